@@ -1,0 +1,68 @@
+/*
+ * memlib.h - the simulated heap, the only memory that an allocator may use.
+ *
+ *     mem_heap_lo()          mem_heap_hi()
+ *     v                                  v
+ *     | the heap, mem_heapsize() bytes   | the break: mem_sbrk moves it
+ *
+ * The heap starts at the same page-aligned address on every run.
+ */
+#ifndef MEMLIB_H
+#define MEMLIB_H
+
+#include <stdint.h>
+#include <unistd.h>
+
+/*
+ * Moves the break by `increment` bytes, up or down, and returns the old break. Fresh memory is
+ * zero (junk under --poison). On failure it returns (void *)-1 and sets errno to ENOMEM.
+ */
+void *mem_sbrk(intptr_t increment);
+
+void *mem_heap_lo(void); /* the first byte of the heap */
+void *mem_heap_hi(void); /* the last byte of the heap */
+size_t mem_heapsize(void);
+size_t mem_pagesize(void);
+
+/* The driver has done these already. An allocator may call them only from mm_init. */
+void mem_init(void);      /* makes an empty heap */
+void mem_reset_brk(void); /* empties the heap */
+void mem_deinit(void);    /* gives the heap back to the system */
+
+/* memcpy, memset, and loads and stores of up to 8 bytes, under the names that CMU's lab uses. */
+void *mem_memcpy(void *to, const void *from, size_t size);
+void *mem_memset(void *to, int byte, size_t size);
+uint64_t mem_read(const void *address, size_t size);
+void mem_write(void *address, uint64_t value, size_t size);
+
+#ifdef MEMLIB_CONTROL
+/* ---- The driver's side ---- */
+
+#include <stdbool.h>
+
+typedef struct {
+    size_t limit;           /* bytes that mem_sbrk will hand out */
+    size_t prefault;        /* bytes to fault in at once, when not guarded */
+    bool guarded;           /* trap accesses outside the heap, at a cost in speed */
+    bool poisoned;          /* fresh memory is junk instead of zero */
+    void (*on_reset)(void); /* called when anyone empties the heap; may be NULL */
+} mem_setup_t;
+
+typedef struct {
+    size_t peak;       /* the largest that the heap has been */
+    size_t refusals;   /* calls of mem_sbrk that failed */
+    const char *stray; /* a byte past the break that was written, or NULL */
+    int system_error;  /* the errno with which the system denied us memory, or 0 */
+} mem_report_t;
+
+/* Bytes kept unreadable below the heap and above its limit. */
+enum { MEM_GUARD_BYTES = 1 << 20 };
+
+/* Starts over with an empty heap. The limit cannot change until mem_deinit. */
+void mem_start(const mem_setup_t *setup);
+
+/* What has happened since mem_start. Looks for stray writes in `reach` bytes past the break. */
+const mem_report_t *mem_report(size_t reach);
+#endif
+
+#endif

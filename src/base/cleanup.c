@@ -1,0 +1,139 @@
+#include "base/cleanup.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+
+typedef struct chore {
+    struct chore *next;
+    pid_t group; /* or 0, for a path */
+    char path[];
+} chore_t;
+
+static chore_t *chores; /* newest first, so a process dies before its folder goes */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static sigset_t fatal_signals;
+
+static void do_chore(chore_t **link)
+{
+    chore_t *chore = *link;
+
+    if (chore->group)
+        kill(-chore->group, SIGKILL);
+    else
+        folder_remove(chore->path);
+    *link = chore->next;
+    free(chore);
+}
+
+/* Keeps the lock, so that no other thread starts anything new or reports a killed child. */
+static void do_all_chores(void)
+{
+    pthread_mutex_lock(&lock);
+    while (chores)
+        do_chore(&chores);
+}
+
+static void add_chore(pid_t group, const char *path)
+{
+    static bool registered;
+    chore_t *chore = allocate(1, sizeof *chore + strlen(path) + 1);
+
+    chore->group = group;
+    memcpy(chore->path, path, strlen(path));
+    pthread_mutex_lock(&lock);
+    if (!registered)
+        registered = atexit(do_all_chores) == 0;
+    chore->next = chores;
+    chores = chore;
+    pthread_mutex_unlock(&lock);
+}
+
+static void finish_chore(pid_t group, const char *path)
+{
+    chore_t **link = &chores;
+
+    pthread_mutex_lock(&lock);
+    while (*link && ((*link)->group != group || !text_equal((*link)->path, path)))
+        link = &(*link)->next;
+    if (*link)
+        do_chore(link);
+    pthread_mutex_unlock(&lock);
+}
+
+static void *await_signal(void *unused)
+{
+    int number;
+
+    sigwait(&fatal_signals, &number);
+    do_all_chores();
+    dprintf(STDERR_FILENO, "\nmdriver: interrupted\n");
+    pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
+    raise(number);
+    return unused;
+}
+
+void cleanup_on_signals(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    pthread_t thread;
+    struct sigaction action;
+
+    signal(SIGPIPE, SIG_IGN); /* these two become errors from write, which we report */
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* if it were left ignored, children would have no exit status */
+    sigemptyset(&fatal_signals);
+    for (size_t i = 0; i < COUNT(numbers); i++)
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&fatal_signals, numbers[i]); /* so nohup still works */
+    pthread_sigmask(SIG_BLOCK, &fatal_signals, NULL);
+    if (pthread_create(&thread, NULL, await_signal, NULL) == 0)
+        pthread_detach(thread);
+    else
+        pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
+}
+
+void cleanup_add_path(const char *path)
+{
+    add_chore(0, path);
+}
+
+void cleanup_remove_path(const char *path)
+{
+    finish_chore(0, path);
+}
+
+void cleanup_add_group(pid_t group)
+{
+    add_chore(group, "");
+}
+
+void cleanup_kill_group(pid_t group)
+{
+    finish_chore(group, "");
+}
+
+char *cleanup_new_folder(const char *parent)
+{
+    if (!parent)
+        parent = getenv("TMPDIR");
+    if (!parent || !*parent)
+        parent = "/tmp";
+
+    SCOPED char *path = text_format("%s/mdriver.XXXXXX", parent);
+
+    if (!mkdtemp(path)) {
+        fail_errno("cannot make a scratch folder in %s", parent);
+        return NULL;
+    }
+
+    char *absolute = must_have(realpath(path, NULL));
+
+    cleanup_add_path(absolute);
+    return absolute;
+}

@@ -1,0 +1,52 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+
+enum { MESSAGE_BYTES = 2048 };
+
+static _Thread_local char message[MESSAGE_BYTES];
+
+bool fail(const char *pattern, ...)
+{
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    memcpy(message, text, strlen(text) + 1);
+    return false;
+}
+
+bool fail_errno(const char *pattern, ...)
+{
+    int cause = errno;
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    return fail("%s: %s", text, strerror(cause));
+}
+
+const char *fail_message(void)
+{
+    return message;
+}
+
+void warning(const char *pattern, ...)
+{
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    fprintf(stderr, "mdriver: warning: %s\n", text_defuse(text));
+}

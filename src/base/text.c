@@ -1,0 +1,242 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/memory.h"
+
+void text_release(char **text)
+{
+    free(*text);
+}
+
+static char *format_list(const char *pattern, va_list arguments)
+{
+    char *text;
+
+    return must_have(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
+}
+
+char *text_format(const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    char *text = format_list(pattern, arguments);
+    va_end(arguments);
+    return text;
+}
+
+char *text_copy(const char *text)
+{
+    return must_have(strdup(text));
+}
+
+void text_append(char **text, const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    char *head = *text, *tail = format_list(pattern, arguments);
+    va_end(arguments);
+    *text = text_format("%s%s", head ? head : "", tail);
+    free(head);
+    free(tail);
+}
+
+bool text_equal(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+bool text_starts(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool text_ends(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), tail = strlen(suffix);
+
+    return length >= tail && text_equal(text + length - tail, suffix);
+}
+
+size_t text_character_length(const char *text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+        return 0;
+
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+
+    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
+}
+
+static bool is_control(const unsigned char *bytes)
+{
+    if (bytes[0] == 0xc2)
+        return bytes[1] < 0xa0; /* U+0080 to U+009F, which some terminals obey */
+    return bytes[0] == 0x7f || (bytes[0] < ' ' && bytes[0] != '\n' && bytes[0] != '\t');
+}
+
+char *text_defuse(char *text)
+{
+    for (char *at = text; *at;) {
+        size_t length = text_character_length(at);
+
+        if (length == 0 || is_control((unsigned char *)at))
+            *at++ = '?';
+        else
+            at += length;
+    }
+    return text;
+}
+
+/* Returns what follows the digits, or NULL if there are none or too many. */
+static const char *read_digits(const char *text, uint64_t *number)
+{
+    char *end;
+
+    if (!isdigit((unsigned char)*text))
+        return NULL;
+    errno = 0;
+    *number = strtoull(text, &end, 10);
+    return errno ? NULL : end;
+}
+
+bool text_to_number(const char *text, uint64_t *number)
+{
+    const char *rest = read_digits(text, number);
+
+    return rest && !*rest;
+}
+
+bool text_to_size(const char *text, uint64_t *size)
+{
+    static const char units[] = "KMG";
+    const char *rest = read_digits(text, size);
+
+    if (!rest || !*rest)
+        return rest != NULL;
+    rest += strspn(rest, " ");
+
+    const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+
+    if (!unit || (rest[1] && strcasecmp(rest + 1, "B") != 0 && strcasecmp(rest + 1, "iB") != 0))
+        return false;
+    return !__builtin_mul_overflow(*size, UINT64_C(1024) << 10 * (unit - units), size);
+}
+
+short_text_t text_size(uint64_t bytes)
+{
+    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    short_text_t result;
+    double amount = (double)bytes / 1024;
+    size_t unit = 0;
+
+    for (; amount >= 1024; unit++)
+        amount /= 1024;
+    if (bytes < 1024)
+        snprintf(result.text, sizeof result.text, "%d byte%s", (int)bytes, bytes == 1 ? "" : "s");
+    else
+        snprintf(result.text, sizeof result.text, "%.*f %s", amount > (int)amount, amount,
+                 units[unit]);
+    return result;
+}
+
+short_text_t text_count(uint64_t number)
+{
+    char digits[24];
+    short_text_t result = {{0}};
+    int length = snprintf(digits, sizeof digits, "%" PRIu64, number);
+    char *out = result.text;
+
+    for (int i = 0; i < length; i++) {
+        if (i > 0 && (length - i) % 3 == 0)
+            *out++ = ',';
+        *out++ = digits[i];
+    }
+    return result;
+}
+
+static void strings_take(strings_t *list, char *text)
+{
+    list->items = grow(list->items, list->count + 1, sizeof *list->items);
+    list->items[list->count++] = text;
+    list->items[list->count] = NULL;
+}
+
+void strings_add(strings_t *list, const char *text)
+{
+    strings_take(list, text_copy(text));
+}
+
+void strings_addf(strings_t *list, const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    strings_take(list, format_list(pattern, arguments));
+    va_end(arguments);
+}
+
+void strings_add_all(strings_t *list, const strings_t *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        strings_add(list, more->items[i]);
+}
+
+void strings_split(strings_t *list, const char *text, const char *separators)
+{
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+
+        strings_take(list, must_have(strndup(text, length)));
+        text += length;
+    }
+}
+
+bool strings_contain(const strings_t *list, const char *text)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (text_equal(list->items[i], text))
+            return true;
+    return false;
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+void strings_sort(strings_t *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_strings);
+}
+
+void strings_free(strings_t *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (strings_t){0};
+}

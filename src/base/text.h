@@ -1,0 +1,65 @@
+/* Strings, lists of them, and numbers as people write them. */
+#ifndef BASE_TEXT_H
+#define BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+/* Marks a `char *` that is freed when it goes out of scope. */
+#define SCOPED __attribute__((cleanup(text_release)))
+void text_release(char **text);
+
+/* New strings, which the caller frees. */
+char *text_format(const char *pattern, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *text_copy(const char *text) __attribute__((returns_nonnull));
+
+/* Extends an allocated string, or NULL. For messages: each call copies the whole. */
+void text_append(char **text, const char *pattern, ...) PRINTF_LIKE(2);
+
+bool text_equal(const char *a, const char *b);
+bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);
+
+/*
+ * Makes untrusted text safe for a terminal or a UTF-8 file, in place: control codes other than
+ * newline and tab, and bytes that are not UTF-8, become '?'.
+ */
+char *text_defuse(char *text);
+
+/* The length of the well-formed UTF-8 character at `text`, or 0. */
+size_t text_character_length(const char *text);
+
+/* Reads decimal digits and nothing else. */
+bool text_to_number(const char *text, uint64_t *number);
+
+/* Reads a byte count, with an optional K, M or G (powers of 1024), as in "64k" or "20MiB". */
+bool text_to_size(const char *text, uint64_t *size);
+
+/* Returned by value, so that it can be an argument: printf("%s", text_size(n).text). */
+typedef struct {
+    char text[32];
+} short_text_t;
+
+short_text_t text_size(uint64_t bytes);   /* "640 bytes", "1.5 MiB" */
+short_text_t text_count(uint64_t number); /* "12,345" */
+
+/* A list that owns its strings. It starts as {0}, and once not empty ends in NULL, like argv. */
+typedef struct {
+    char **items;
+    size_t count;
+} strings_t;
+
+#define SCOPED_STRINGS __attribute__((cleanup(strings_free)))
+
+void strings_add(strings_t *list, const char *text);
+void strings_addf(strings_t *list, const char *pattern, ...) PRINTF_LIKE(2);
+void strings_add_all(strings_t *list, const strings_t *more);
+void strings_split(strings_t *list, const char *text, const char *separators); /* no empties */
+bool strings_contain(const strings_t *list, const char *text);
+void strings_sort(strings_t *list); /* by bytes, whatever the locale */
+void strings_free(strings_t *list);
+
+#endif

@@ -1,0 +1,78 @@
+# shellcheck shell=sh
+# What end-to-end tests share. A test runs under `set -eu` in an empty folder. $ROOT is the
+# project and $MDRIVER the driver.
+
+die() {
+    echo "$*"
+    for stream in out err; do
+        [ ! -s $stream ] || { echo "--- $stream:" && head -n 25 $stream; }
+    done
+    exit 1
+}
+
+skip() {
+    echo "$*"
+    exit 77
+}
+
+# needs PROGRAM: skips the test without it.
+needs() {
+    command -v "$1" >/dev/null || skip "needs $1"
+}
+
+needs_32_bits() {
+    printf '#include <errno.h>\nint main(void) { return errno * 0; }\n' >probe.c
+    { "${CC:-cc}" -m32 probe.c -o probe && ./probe; } 2>/dev/null || skip "needs a 32-bit toolchain"
+    rm probe.c probe
+}
+
+# exits STATUS COMMAND...: runs it with its output in ./out and ./err.
+exits() {
+    wanted=$1
+    shift
+    "$@" >out 2>err && got=0 || got=$?
+    [ "$got" -eq "$wanted" ] || die "exit status $got, not $wanted: $*"
+}
+
+# mdriver STATUS ARGUMENT...
+mdriver() {
+    wanted=$1
+    shift
+    exits "$wanted" "$MDRIVER" "$@"
+}
+
+# has FILE TEXT, lacks FILE TEXT: fixed strings.
+has() {
+    grep -qF -e "$2" "$1" || die "$1 lacks: $2"
+}
+
+lacks() {
+    [ -f "$1" ] || die "there is no $1"
+    ! grep -qF -e "$2" "$1" || die "$1 has: $2"
+}
+
+# same GOT WANTED
+same() {
+    [ "$1" = "$2" ] || die "got '$1', not '$2'"
+}
+
+# holds 'A < B': a comparison of numbers.
+holds() {
+    awk "BEGIN { exit !($1) }" || die "not so: $1"
+}
+
+# fields KEY [FILE]: every value of that key in the JSON in ./out, one on a line. field: the first.
+fields() {
+    sed -n "s/^ *\"$1\": //p" "${2:-out}" | sed 's/,$//; s/^"\(.*\)"$/\1/'
+}
+
+field() {
+    fields "$@" | sed -n 1p
+}
+
+# trace FILE OP...: writes a trace with no header, so op N is on line N.
+trace() {
+    file=$1
+    shift
+    printf '%s\n' "$@" >"$file"
+}

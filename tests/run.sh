@@ -1,0 +1,53 @@
+#!/bin/sh
+# Usage: run.sh DRIVER UNIT [WORD]
+#
+# Runs each unit test and each test_* function of tests/*_test.sh whose file or name holds WORD.
+# Every test has a process and a scratch folder of its own. Status 77 means skipped.
+set -u
+
+if [ "$1" = --one ]; then
+    folder=$SCRATCH/$2.$3
+    mkdir "$folder" && cd "$folder" || exit 1
+    if [ "$2" = unit ]; then
+        "$UNIT" "$3"
+    else
+        sh -euc '. "$ROOT/tests/lib.sh"; . "$ROOT/tests/$1_test.sh"; "test_$2"' test "$2" "$3"
+    fi >"$folder.log" 2>&1 </dev/null
+    case $? in
+    0) echo "ok    $2: $3" ;;
+    77) echo "skip  $2: $3 ($(tail -n 1 "$folder.log"))" ;;
+    *) printf 'FAIL  %s: %s\n%s\n' "$2" "$3" "$(tail -n 60 "$folder.log" | sed 's/^/      /')" ;;
+    esac
+    exit 0
+fi
+
+absolute() {
+    echo "$(cd "$(dirname "$1")" && pwd)/$(basename "$1")"
+}
+
+ROOT=$(cd "$(dirname "$0")/.." && pwd)
+MDRIVER=$(absolute "$1")
+UNIT=$(absolute "$2")
+SCRATCH=$(mktemp -d) || exit 1
+XDG_CACHE_HOME=$SCRATCH/cache
+export ROOT MDRIVER UNIT SCRATCH XDG_CACHE_HOME
+trap 'chmod -R u+rwx "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
+trap 'exit 130' INT TERM
+
+{
+    "$UNIT" | sed 's/^/unit /'
+    for file in "$ROOT"/tests/*_test.sh; do
+        sed -n "s/^test_\([a-z0-9_]*\)() {\$/$(basename "$file" _test.sh) \1/p" "$file"
+    done
+} | grep -e "${3:-}" >"$SCRATCH/list"
+
+xargs -n 2 -P "$(getconf _NPROCESSORS_ONLN)" sh "$ROOT/tests/run.sh" --one <"$SCRATCH/list" |
+    tee "$SCRATCH/results"
+
+total=$(grep -c . "$SCRATCH/list")
+passed=$(grep -c '^ok ' "$SCRATCH/results")
+skipped=$(grep -c '^skip ' "$SCRATCH/results")
+failed=$((total - passed - skipped))
+[ "$skipped" -eq 0 ] || echo "$skipped skipped"
+echo "$passed passed, $failed failed"
+[ "$failed" -eq 0 ] && [ "$total" -gt 0 ]
