@@ -2,6 +2,8 @@
 # What end-to-end tests share. A test runs under `set -eu` in an empty folder. $ROOT is the
 # project and $MDRIVER the driver.
 
+SANITIZE=${SANITIZE:-} # --sanitize, for runs of our own allocators
+
 die() {
     echo "$*"
     for stream in out err; do

@@ -21,6 +21,13 @@ char *path_join(const char *folder, const char *name)
     return text_format("%s%s%s", folder, text_ends(folder, "/") ? "" : "/", name);
 }
 
+char *path_absolute(const char *path)
+{
+    SCOPED char *here = getcwd(NULL, 0);
+
+    return path_join(here ? here : ".", path);
+}
+
 char *path_folder(const char *path)
 {
     SCOPED char *copy = text_copy(path);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 
 char *path_join(const char *folder, const char *name); /* an absolute `name` stands alone */
+char *path_absolute(const char *path);
 char *path_folder(const char *path);
 const char *path_name(const char *path); /* the last component, within `path` */
 bool path_is_file(const char *path);

@@ -16,7 +16,7 @@ void text_release(char **text)
     free(*text);
 }
 
-static char *format_list(const char *pattern, va_list arguments)
+char *text_format_list(const char *pattern, va_list arguments)
 {
     char *text;
 
@@ -28,7 +28,7 @@ char *text_format(const char *pattern, ...)
     va_list arguments;
 
     va_start(arguments, pattern);
-    char *text = format_list(pattern, arguments);
+    char *text = text_format_list(pattern, arguments);
     va_end(arguments);
     return text;
 }
@@ -43,7 +43,7 @@ void text_append(char **text, const char *pattern, ...)
     va_list arguments;
 
     va_start(arguments, pattern);
-    char *head = *text, *tail = format_list(pattern, arguments);
+    char *head = *text, *tail = text_format_list(pattern, arguments);
     va_end(arguments);
     *text = text_format("%s%s", head ? head : "", tail);
     free(head);
@@ -194,7 +194,7 @@ void strings_addf(strings_t *list, const char *pattern, ...)
     va_list arguments;
 
     va_start(arguments, pattern);
-    strings_take(list, format_list(pattern, arguments));
+    strings_take(list, text_format_list(pattern, arguments));
     va_end(arguments);
 }
 
@@ -212,6 +212,15 @@ void strings_split(strings_t *list, const char *text, const char *separators)
         strings_take(list, must_have(strndup(text, length)));
         text += length;
     }
+}
+
+char *strings_join(const strings_t *list, const char *separator)
+{
+    char *text = NULL;
+
+    for (size_t i = 0; i < list->count; i++)
+        text_append(&text, "%s%s", i ? separator : "", list->items[i]);
+    return text;
 }
 
 bool strings_contain(const strings_t *list, const char *text)

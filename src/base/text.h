@@ -2,6 +2,7 @@
 #ifndef BASE_TEXT_H
 #define BASE_TEXT_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -14,6 +15,7 @@ void text_release(char **text);
 
 /* New strings, which the caller frees. */
 char *text_format(const char *pattern, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
+char *text_format_list(const char *pattern, va_list arguments);
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 
 /* Extends an allocated string, or NULL. For messages: each call copies the whole. */
@@ -58,6 +60,7 @@ void strings_add(strings_t *list, const char *text);
 void strings_addf(strings_t *list, const char *pattern, ...) PRINTF_LIKE(2);
 void strings_add_all(strings_t *list, const strings_t *more);
 void strings_split(strings_t *list, const char *text, const char *separators); /* no empties */
+char *strings_join(const strings_t *list, const char *separator);              /* NULL if empty */
 bool strings_contain(const strings_t *list, const char *text);
 void strings_sort(strings_t *list); /* by bytes, whatever the locale */
 void strings_free(strings_t *list);

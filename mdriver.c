@@ -1,0 +1,102 @@
+/*
+ * mdriver.c - reads the command line and picks the command. docs/architecture.md is the map of
+ * the rest.
+ */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/cleanup.h"
+#include "base/memory.h"
+#include "base/progress.h"
+#include "commands/options.h"
+
+#define VERSION "1.0"
+
+static const command_t COMMANDS[] = {
+    {"", FOR_SCORE, command_score, "[OPTIONS] [TRACE|DIR ...]",
+     "Score ./mm.c, by default on ./traces or else on the lab's own."},
+    {"trace gen", FOR_GEN, command_trace_gen, "SHAPE [OPTIONS]", "Make a seeded trace."},
+};
+
+/* Returns how many words after argv[0] spell the command's name, or 0. */
+static int words_matched(const command_t *command, int argc, char **argv)
+{
+    SCOPED_STRINGS strings_t words = {0};
+
+    strings_split(&words, command->name, " ");
+    for (size_t i = 0; i < words.count; i++)
+        if ((int)i + 1 >= argc || !text_equal(words.items[i], argv[i + 1]))
+            return 0;
+    return (int)words.count;
+}
+
+/* Catches `mdriver trace`, which would otherwise be taken for a file's name. */
+static bool is_half_a_name(const char *word)
+{
+    SCOPED char *prefix = text_format("%s ", word);
+    SCOPED_STRINGS strings_t names = {0};
+
+    for (size_t i = 0; i < COUNT(COMMANDS); i++)
+        if (text_starts(COMMANDS[i].name, prefix))
+            strings_add(&names, COMMANDS[i].name + strlen(prefix));
+
+    SCOPED char *choices = strings_join(&names, ", ");
+
+    return choices && !fail("`mdriver %s` needs one of: %s", word, choices);
+}
+
+static void print_help(const command_t *command)
+{
+    printf("Usage: mdriver %s%s%s\n%s\n\n", command->name, *command->name ? " " : "",
+           command->usage, command->help);
+    options_print_help(command);
+    if (command != COMMANDS)
+        return;
+    puts("\nOther commands, each with its own --help:");
+    for (size_t i = 1; i < COUNT(COMMANDS); i++)
+        printf("  %-14s%s\n", COMMANDS[i].name, COMMANDS[i].help);
+    puts("\nExit status: 0, all valid. 1, an allocator failed or did not compile.\n"
+         "2, bad usage, a bad trace or a fault of the machine.");
+}
+
+static int run(int argc, char **argv, request_t *request)
+{
+    const command_t *command = COMMANDS;
+    int words = 0;
+
+    for (size_t i = 1; i < COUNT(COMMANDS) && !words; i++)
+        if ((words = words_matched(&COMMANDS[i], argc, argv)))
+            command = &COMMANDS[i];
+    if ((!words && argc > 1 && is_half_a_name(argv[1])) ||
+        !options_read(command, argc - words, argv + words, request))
+        return EXIT_TROUBLE;
+    if (request->settings.help)
+        print_help(command);
+    else if (request->settings.version)
+        puts("mdriver " VERSION);
+    else
+        return command->run(request);
+    return EXIT_VALID;
+}
+
+int main(int argc, char **argv)
+{
+    request_t request = {0};
+
+    cleanup_on_signals();
+
+    int status = run(argc, argv, &request);
+
+    progress_end();
+    request_free(&request);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_TROUBLE) {
+        fail_errno("cannot write the output");
+        status = EXIT_TROUBLE;
+    }
+    if (status == EXIT_TROUBLE) {
+        SCOPED char *message = text_copy(fail_message());
+
+        fprintf(stderr, "mdriver: %s\n", text_defuse(message));
+    }
+    return status;
+}

@@ -1,0 +1,100 @@
+/* The names a to h, and the constants, are those of FIPS 180-4. */
+#include "base/digest.h"
+
+#include <math.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { ROUNDS = 64 };
+
+static uint32_t initial_state[8], round_constants[ROUNDS];
+
+static uint32_t fraction_bits(double number)
+{
+    return (uint32_t)ldexp(number - floor(number), 32);
+}
+
+/* They are the fractions of the square and cube roots of the first primes. */
+static void derive_constants(void)
+{
+    for (unsigned number = 2, found = 0; found < ROUNDS; number++) {
+        unsigned divisor = 2;
+
+        while (number % divisor)
+            divisor++;
+        if (divisor < number)
+            continue;
+        if (found < 8)
+            initial_state[found] = fraction_bits(sqrt(number));
+        round_constants[found++] = fraction_bits(cbrt(number));
+    }
+}
+
+static uint32_t rotate(uint32_t word, unsigned bits)
+{
+    return word >> bits | word << (32 - bits);
+}
+
+static void compress(digest_t *digest)
+{
+    enum { A, B, C, D, E, F, G, H };
+    uint32_t w[ROUNDS] = {0}, v[8];
+
+    for (size_t i = 0; i < sizeof digest->block; i++)
+        w[i / 4] = w[i / 4] << 8 | digest->block[i];
+    for (size_t i = 16; i < ROUNDS; i++)
+        w[i] = w[i - 16] + (rotate(w[i - 15], 7) ^ rotate(w[i - 15], 18) ^ w[i - 15] >> 3) +
+               w[i - 7] + (rotate(w[i - 2], 17) ^ rotate(w[i - 2], 19) ^ w[i - 2] >> 10);
+    memcpy(v, digest->state, sizeof v);
+    for (size_t i = 0; i < ROUNDS; i++) {
+        uint32_t first = v[H] + (rotate(v[E], 6) ^ rotate(v[E], 11) ^ rotate(v[E], 25)) +
+                         ((v[E] & v[F]) ^ (~v[E] & v[G])) + round_constants[i] + w[i];
+        uint32_t second = (rotate(v[A], 2) ^ rotate(v[A], 13) ^ rotate(v[A], 22)) +
+                          ((v[A] & v[B]) ^ (v[A] & v[C]) ^ (v[B] & v[C]));
+
+        v[H] = v[G], v[G] = v[F], v[F] = v[E], v[E] = v[D] + first;
+        v[D] = v[C], v[C] = v[B], v[B] = v[A], v[A] = first + second;
+    }
+    for (size_t i = 0; i < 8; i++)
+        digest->state[i] += v[i];
+}
+
+digest_t digest_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    digest_t digest = {0};
+
+    pthread_once(&once, derive_constants);
+    memcpy(digest.state, initial_state, sizeof initial_state);
+    return digest;
+}
+
+void digest_add(digest_t *digest, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        digest->block[digest->length++ % sizeof digest->block] = ((const uint8_t *)bytes)[i];
+        if (digest->length % sizeof digest->block == 0)
+            compress(digest);
+    }
+}
+
+void digest_add_text(digest_t *digest, const char *text)
+{
+    digest_add(digest, text, strlen(text) + 1);
+}
+
+fingerprint_t digest_finish(digest_t digest)
+{
+    uint64_t bits = digest.length * 8;
+    fingerprint_t fingerprint;
+
+    digest_add(&digest, "\x80", 1);
+    while (digest.length % sizeof digest.block != sizeof digest.block - sizeof bits)
+        digest_add(&digest, "", 1);
+    for (int shift = 56; shift >= 0; shift -= 8)
+        digest_add(&digest, &(uint8_t){(uint8_t)(bits >> shift)}, 1);
+    for (size_t i = 0; i < 8; i++)
+        snprintf(fingerprint.hex + 8 * i, 9, "%08x", (unsigned)digest.state[i]);
+    return fingerprint;
+}

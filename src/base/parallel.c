@@ -1,0 +1,55 @@
+#include "base/parallel.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+typedef struct {
+    bool (*task)(void *context, size_t index);
+    void *context;
+    size_t count;
+    atomic_size_t next;
+    atomic_bool failed;
+    char *message; /* written by the first thread to fail */
+} pool_t;
+
+static void *work(void *shared)
+{
+    pool_t *pool = shared;
+
+    for (size_t index; !pool->failed && (index = pool->next++) < pool->count;)
+        if (!pool->task(pool->context, index) && !atomic_exchange(&pool->failed, true))
+            pool->message = text_copy(fail_message());
+    return NULL;
+}
+
+static size_t usable_cores(void)
+{
+    cpu_set_t cores;
+
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+}
+
+bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t index),
+                  void *context)
+{
+    pool_t pool = {.task = task, .context = context, .count = count};
+    size_t wanted = jobs ? jobs : usable_cores(), started = 0;
+    pthread_t *threads = allocate(wanted, sizeof *threads);
+
+    while (started + 1 < wanted && started + 1 < count &&
+           pthread_create(&threads[started], NULL, work, &pool) == 0)
+        started++;
+    work(&pool);
+    while (started)
+        pthread_join(threads[--started], NULL);
+    free(threads);
+
+    SCOPED char *message = pool.message;
+
+    return !message || fail("%s", message);
+}

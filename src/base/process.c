@@ -1,0 +1,180 @@
+#include "base/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/cleanup.h"
+#include "base/memory.h"
+
+enum { OUTPUT_LIMIT = 4 << 20, PATIENCE_SECONDS = 120, LAST_INHERITED_FILE = 255 };
+
+static strings_t environment_for(const launch_t *launch)
+{
+    strings_t list = {0};
+
+    if (launch->variables)
+        strings_add_all(&list, launch->variables);
+
+    size_t own = list.count;
+
+    for (char **variable = environ; !launch->bare && *variable; variable++) {
+        bool replaced = false;
+
+        for (size_t i = 0; i < own; i++)
+            replaced |= strncmp(list.items[i], *variable, strcspn(*variable, "=") + 1) == 0;
+        if (!replaced)
+            strings_add(&list, *variable);
+    }
+    return list;
+}
+
+/* Undoes cleanup_on_signals, whose settings a new program would inherit. */
+static void restore_signals(void)
+{
+    sigset_t none;
+
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+}
+
+static bool arrange_files(const launch_t *launch)
+{
+    int spare[LAUNCH_MAX_FILES], count = (int)launch->file_count;
+
+    /* Move them all out of the way first, since one may sit where another belongs. */
+    for (int i = 0; i < count; i++) {
+        int file = launch->files[i] < 0 ? open("/dev/null", O_RDWR | O_CLOEXEC) : launch->files[i];
+
+        spare[i] = fcntl(file, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES);
+    }
+    if (launch->prepare && !launch->prepare(launch->context))
+        return false;
+    for (int i = 0; i < count; i++)
+        if (dup2(spare[i], i) < 0)
+            return false;
+    for (int i = count; i <= LAST_INHERITED_FILE; i++)
+        fcntl(i, F_SETFD, FD_CLOEXEC);
+    return true;
+}
+
+static _Noreturn void become_child(const launch_t *launch, char *const *environment, int report)
+{
+    report = fcntl(report, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES);
+    restore_signals();
+    if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+        (!launch->folder || chdir(launch->folder) == 0) && arrange_files(launch))
+        execvpe(launch->argv[0], launch->argv, environment);
+
+    int cause = errno;
+
+    _exit(write(report, &cause, sizeof cause) < 0);
+}
+
+pid_t process_start(const launch_t *launch)
+{
+    SCOPED_STRINGS strings_t environment = environment_for(launch);
+    char *nothing[] = {NULL};
+    int report[2], cause; /* the child sends errno if exec fails, and nothing if it works */
+
+    if (pipe2(report, O_CLOEXEC) != 0) {
+        fail_errno("cannot run %s", launch->argv[0]);
+        return -1;
+    }
+
+    pid_t child = fork();
+
+    if (child == 0)
+        become_child(launch, environment.count ? environment.items : nothing, report[1]);
+    cause = errno;
+    close(report[1]);
+    if (child > 0 && read(report[0], &cause, sizeof cause) > 0) {
+        waitpid(child, NULL, 0);
+        child = -1;
+    }
+    close(report[0]);
+    errno = cause;
+    if (child < 0)
+        fail_errno("cannot run %s", launch->argv[0]);
+    else
+        cleanup_add_group(child);
+    return child;
+}
+
+int process_stop(pid_t process)
+{
+    int status = 0;
+
+    cleanup_kill_group(process);
+    waitpid(process, &status, 0);
+    return status;
+}
+
+/* Returns whether the stream ended in time. */
+static bool collect(int file, FILE *sink)
+{
+    struct pollfd event = {.fd = file, .events = POLLIN};
+    char chunk[BUFSIZ];
+
+    for (int idle = 0; idle < PATIENCE_SECONDS;) {
+        if (poll(&event, 1, 1000) <= 0) {
+            idle++;
+            continue;
+        }
+
+        ssize_t length = read(file, chunk, sizeof chunk);
+
+        if (length <= 0)
+            return true;
+        if (ftell(sink) < OUTPUT_LIMIT)
+            fwrite(chunk, 1, (size_t)length, sink);
+    }
+    fprintf(sink, "stopped after %d seconds\n", PATIENCE_SECONDS);
+    return false;
+}
+
+bool process_run(const launch_t *launch, outcome_t *outcome)
+{
+    launch_t piped = *launch;
+    int ends[2];
+    size_t size;
+    siginfo_t ending;
+
+    *outcome = (outcome_t){0};
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return fail_errno("cannot run %s", launch->argv[0]);
+    piped.files[0] = -1;
+    piped.files[1] = piped.files[2] = ends[1];
+    piped.file_count = 3;
+
+    pid_t child = process_start(&piped);
+
+    close(ends[1]);
+    if (child > 0) {
+        FILE *sink = must_have(open_memstream(&outcome->output, &size));
+
+        if (collect(ends[0], sink))
+            waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
+        fclose(sink);
+        outcome->succeeded = process_stop(child) == 0;
+    }
+    close(ends[0]);
+    return child > 0;
+}
+
+bool process_become(char *const *argv)
+{
+    fflush(NULL);
+    restore_signals();
+    execvp(argv[0], argv);
+    return fail_errno("cannot run %s", argv[0]);
+}

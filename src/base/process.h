@@ -1,0 +1,42 @@
+/* Other programs. They start from argument vectors, and never outlive the driver. */
+#ifndef BASE_PROCESS_H
+#define BASE_PROCESS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "base/text.h"
+
+enum { LAUNCH_MAX_FILES = 5 };
+
+typedef struct {
+    char *const *argv;
+    const char *folder;          /* where it starts; NULL for here */
+    const strings_t *variables;  /* NAME=VALUE, over the driver's environment; may be NULL */
+    bool bare;                   /* ... or over none at all */
+    int files[LAUNCH_MAX_FILES]; /* its descriptors 0, 1, ...; -1 gives /dev/null */
+    size_t file_count;           /* it has no others */
+
+    /* Runs between fork and exec, so it may only make system calls. May be NULL. */
+    bool (*prepare)(const void *context);
+    const void *context;
+} launch_t;
+
+/* Starts it in a process group of its own. Returns -1 after fail(). */
+pid_t process_start(const launch_t *launch);
+
+/* Kills what is left of the group, and returns the status as waitpid gives it. */
+int process_stop(pid_t process);
+
+typedef struct {
+    char *output; /* stdout and stderr together, cut at a generous limit; the caller frees it */
+    bool succeeded;
+} outcome_t;
+
+/* Runs it to its end, for at most two minutes. Fails only if it could not be started. */
+bool process_run(const launch_t *launch, outcome_t *outcome);
+
+/* The driver becomes the program, with the terminal and every open file. Returns on failure. */
+bool process_become(char *const *argv);
+
+#endif

@@ -1,0 +1,14 @@
+/*
+ * One progress bar on stderr, which any thread may advance. Short runs show nothing. A terminal
+ * gets a bar that is erased at the end, and a log gets a line now and then.
+ */
+#ifndef BASE_PROGRESS_H
+#define BASE_PROGRESS_H
+
+#include <stddef.h>
+
+void progress_begin(const char *activity, size_t steps);
+void progress_step(void);
+void progress_end(void);
+
+#endif

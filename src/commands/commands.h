@@ -1,0 +1,29 @@
+/* The commands. Each is a short file, and returns the program's exit status. */
+#ifndef COMMANDS_COMMANDS_H
+#define COMMANDS_COMMANDS_H
+
+#include "settings/settings.h"
+
+enum {
+    EXIT_VALID = 0,
+    EXIT_INVALID = 1, /* an allocator failed, or did not compile */
+    EXIT_TROUBLE = 2  /* bad usage, a bad trace, or a fault of the machine; main prints fail()'s */
+};
+
+typedef struct {
+    assignments_t assignments; /* the options, as typed */
+    settings_t settings;       /* what they amount to */
+    strings_t arguments;       /* the words that are not options */
+} request_t;
+
+typedef struct {
+    const char *name; /* one or two words; empty for the default command */
+    unsigned bit;     /* its FOR_ constant */
+    int (*run)(const request_t *request);
+    const char *usage, *help;
+} command_t;
+
+int command_score(const request_t *request);
+int command_trace_gen(const request_t *request);
+
+#endif

@@ -1,0 +1,117 @@
+#include "commands/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* What getopt_long returns for SETTINGS[0]; for the others it counts up from here. */
+enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
+
+static int code_of(const setting_t *setting)
+{
+    return setting->letter ? setting->letter : FIRST_LONG_CODE + (int)(setting - SETTINGS);
+}
+
+static const setting_t *setting_with(int code)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (code_of(&SETTINGS[i]) == code)
+            return &SETTINGS[i];
+    return NULL;
+}
+
+static bool refuse(const command_t *command, int code, const char *word)
+{
+    SCOPED char *name = text_format("mdriver%s%s", *command->name ? " " : "", command->name);
+    const setting_t *setting = setting_with(optopt);
+
+    if (code == ':' && setting)
+        return fail("%s needs a value: %s", word, setting->argument);
+    if (setting && setting->commands & command->bit)
+        return fail("--%s takes no value", setting->name);
+    if (optopt)
+        return fail("-%c is not an option of `%s`; try `%s --help`", optopt, name, name);
+    return fail("%s is not an option of `%s`; try `%s --help`", word, name, name);
+}
+
+bool options_read(const command_t *command, int argc, char **argv, request_t *request)
+{
+    struct option *words = allocate(SETTING_COUNT + 1, sizeof *words), *word = words;
+    SCOPED char *letters = text_copy("-:"); /* arguments come in order, and errors are ours */
+    const setting_t *setting;
+    int code;
+
+    *request = (request_t){0};
+    for (setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        if (!(setting->commands & command->bit))
+            continue;
+        *word++ = (struct option){.name = setting->name,
+                                  .has_arg = setting->argument ? required_argument : no_argument,
+                                  .val = code_of(setting)};
+        if (setting->letter)
+            text_append(&letters, "%c%s", setting->letter, setting->argument ? ":" : "");
+    }
+    while ((code = getopt_long(argc, argv, letters, words, NULL)) != -1) {
+        if (code == 1)
+            strings_add(&request->arguments, optarg);
+        else if ((setting = setting_with(code)))
+            assignments_add(&request->assignments, setting, setting->argument ? optarg : "yes");
+        else
+            break;
+    }
+    free(words);
+    if (code != -1)
+        return refuse(command, code, argv[optind - 1]);
+    while (optind < argc)
+        strings_add(&request->arguments, argv[optind++]);
+    return settings_make(&request->settings, &request->assignments);
+}
+
+void request_free(request_t *request)
+{
+    settings_free(&request->settings);
+    assignments_free(&request->assignments);
+    strings_free(&request->arguments);
+}
+
+static char *help_with_default(const setting_t *setting)
+{
+    SCOPED char *value = setting->argument ? setting_show(setting, &DEFAULT_SETTINGS) : NULL;
+    uint64_t bytes;
+
+    if (!value || text_equal(value, "0"))
+        return text_copy(setting->help);
+    if (setting->type == TYPE_SIZE && text_to_number(value, &bytes))
+        return text_format("%s (%s)", setting->help, text_size(bytes).text);
+    return text_format("%s (%s)", setting->help, value);
+}
+
+static void print_option(const setting_t *setting)
+{
+    SCOPED char *help = help_with_default(setting);
+    SCOPED_STRINGS strings_t words = {0};
+    int column = setting->letter ? printf("  -%c, ", setting->letter) : printf("      ");
+
+    column += printf("--%s %s", setting->name, setting->argument ? setting->argument : "");
+    strings_split(&words, help, " ");
+    for (size_t i = 0; i < words.count; i++) {
+        if (column + (int)strlen(words.items[i]) >= HELP_WIDTH || (!i && column > HELP_COLUMN)) {
+            putchar('\n');
+            column = 0;
+        }
+        column +=
+            printf("%*s %s", column < HELP_COLUMN ? HELP_COLUMN - column : 0, "", words.items[i]);
+    }
+    putchar('\n');
+}
+
+void options_print_help(const command_t *command)
+{
+    puts("Options, with their defaults:");
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (SETTINGS[i].commands & command->bit)
+            print_option(&SETTINGS[i]);
+}

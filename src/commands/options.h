@@ -1,0 +1,13 @@
+/* The command line, read and explained from the table of settings. */
+#ifndef COMMANDS_OPTIONS_H
+#define COMMANDS_OPTIONS_H
+
+#include "commands/commands.h"
+
+/* argv[0] is the last word of the command's name. Free the request even if this fails. */
+bool options_read(const command_t *command, int argc, char **argv, request_t *request);
+void request_free(request_t *request);
+
+void options_print_help(const command_t *command);
+
+#endif

@@ -1,0 +1,19 @@
+/* What --mm names: a built-in allocator, a C file, a folder that holds mm.c, or libc. */
+#ifndef COMPILE_ALLOCATOR_H
+#define COMPILE_ALLOCATOR_H
+
+#include "compile/sources.h"
+
+typedef struct {
+    char *name;        /* as the user gave it */
+    bool foreign;      /* it has memory of its own, and can only be timed */
+    sources_t sources; /* the first is the allocator's own file */
+} allocator_t;
+
+bool allocator_open(allocator_t *allocator, const char *name);
+void allocator_free(allocator_t *allocator);
+
+/* The names of the built-in allocators: the files and folders in allocators/. */
+strings_t allocator_built_ins(void);
+
+#endif

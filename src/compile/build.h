@@ -1,0 +1,27 @@
+/*
+ * From an allocator's sources to a worker program.
+ *
+ *     mm.c -> preprocess -> dialect -> compile -> hide its names -> link with the runtime
+ */
+#ifndef COMPILE_BUILD_H
+#define COMPILE_BUILD_H
+
+#include "compile/allocator.h"
+#include "compile/symbols.h"
+#include "compile/toolchain.h"
+
+typedef struct {
+    char *worker;   /* the program; NULL if the allocator does not compile */
+    char *messages; /* the compiler's errors or warnings */
+    char *compiler; /* its name and version */
+    unsigned bits;
+    bool foreign;
+    symbols_t symbols; /* the allocator's */
+} build_t;
+
+/* Fails only for a fault of the machine. Free the build either way. */
+bool build_worker(build_t *build, const allocator_t *allocator, const settings_t *settings,
+                  unsigned bits);
+void build_free(build_t *build);
+
+#endif

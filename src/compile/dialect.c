@@ -1,0 +1,64 @@
+#include "compile/dialect.h"
+
+#include "compile/tokens.h"
+
+static void rename_symbol(dialect_t *dialect, const char *from, const char *to, const char *suffix)
+{
+    strings_addf(&dialect->renames, "--redefine-sym=%s=%s%s", from, to, suffix);
+}
+
+static bool returns_bool(const definition_t *function)
+{
+    return strings_contain(&function->type, "_Bool") || strings_contain(&function->type, "bool");
+}
+
+static void detect_init(dialect_t *dialect, const strings_t *tokens)
+{
+    definition_t init = {0};
+    bool is_bool = tokens_define(tokens, "mm_init", &init) && returns_bool(&init);
+
+    /* A `bool` that survives the preprocessor is the file's own typedef, which mm.h cannot name. */
+    if (is_bool)
+        strings_addf(&dialect->flags, "-DMM_INIT_DECLARATION=%s",
+                     strings_contain(&init.type, "_Bool") ? "_Bool mm_init(void);" : "");
+    rename_symbol(dialect, "mm_init", "mm_init_", is_bool ? "bool" : "int");
+    definition_free(&init);
+}
+
+static void detect_checker(dialect_t *dialect, const strings_t *tokens)
+{
+    definition_t check = {0};
+    bool defined = tokens_define(tokens, "mm_checkheap", &check);
+    bool is_void = strings_contain(&check.type, "void");
+    bool callable =
+        defined && !strings_contain(&check.type, "static") && !strings_contain(&check.type, "*") &&
+        !strings_contain(&check.parameters, ",") && !strings_contain(&check.parameters, "*");
+    bool usual = callable && check.type.count == 1 && !strings_contain(&check.type, "bool") &&
+                 check.parameters.count == 2 && text_equal(check.parameters.items[0], "int");
+
+    if (usual)
+        strings_addf(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=%s mm_checkheap(int);",
+                     check.type.items[0]);
+    else
+        strings_add(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=");
+    if (callable)
+        rename_symbol(dialect, "mm_checkheap", "mm_checkheap_",
+                      returns_bool(&check) ? "bool"
+                      : is_void            ? "void"
+                                           : "int");
+    definition_free(&check);
+}
+
+void dialect_detect(dialect_t *dialect, const char *preprocessed)
+{
+    SCOPED_STRINGS strings_t tokens = tokens_of(preprocessed);
+
+    detect_init(dialect, &tokens);
+    detect_checker(dialect, &tokens);
+}
+
+void dialect_free(dialect_t *dialect)
+{
+    strings_free(&dialect->flags);
+    strings_free(&dialect->renames);
+}

@@ -1,0 +1,15 @@
+/* Which course's interface a file was written for, read from its preprocessed text. */
+#ifndef COMPILE_DIALECT_H
+#define COMPILE_DIALECT_H
+
+#include "base/text.h"
+
+typedef struct {
+    strings_t flags;   /* for the compiler: they make our headers agree with the file */
+    strings_t renames; /* for objcopy: they give its functions the names that the worker calls */
+} dialect_t;
+
+void dialect_detect(dialect_t *dialect, const char *preprocessed);
+void dialect_free(dialect_t *dialect);
+
+#endif

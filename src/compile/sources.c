@@ -1,0 +1,209 @@
+#include "compile/sources.h"
+
+#include <iconv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+
+enum { MAX_FILES = 500, MAX_FILE_BYTES = 4 << 20 };
+
+/* The copy sits this deep, so that an include may climb as many levels. */
+#define STAGE "stage/_/_/_/_"
+#define TOO_HIGH "../../../../.."
+
+static char *tidy(const char *name)
+{
+    SCOPED_STRINGS strings_t parts = {0};
+    SCOPED_STRINGS strings_t kept = {0};
+
+    strings_split(&parts, name, "/");
+    for (size_t i = 0; i < parts.count; i++) {
+        if (text_equal(parts.items[i], "..") && kept.count &&
+            !text_equal(kept.items[kept.count - 1], ".."))
+            free(kept.items[--kept.count]);
+        else if (!text_equal(parts.items[i], "."))
+            strings_add(&kept, parts.items[i]);
+    }
+
+    SCOPED char *joined = strings_join(&kept, "/");
+
+    return text_format("%s%s", name[0] == '/' ? "/" : "", joined ? joined : ".");
+}
+
+/* An include is looked for beside the file that has it, and then in the allocator's folder. */
+static strings_t names_for(const char *from, const char *included)
+{
+    SCOPED char *folder = path_folder(from), *beside = path_join(folder, included);
+    SCOPED char *first = tidy(beside), *second = tidy(included);
+    strings_t names = {0};
+
+    strings_add(&names, first);
+    strings_add(&names, second);
+    return names;
+}
+
+static const source_t *find(const sources_t *sources, const char *name)
+{
+    for (size_t i = 0; i < sources->count; i++)
+        if (text_equal(sources->files[i].name, name))
+            return &sources->files[i];
+    return NULL;
+}
+
+const source_t *sources_resolve(const sources_t *sources, const source_t *from, const char *name)
+{
+    SCOPED_STRINGS strings_t names = names_for(from->name, name);
+    const source_t *found = find(sources, names.items[0]);
+
+    return found ? found : find(sources, names.items[1]);
+}
+
+static char *own_path(const sources_t *sources, const char *name)
+{
+    SCOPED char *path = path_join(sources->folder, name), *real = realpath(path, NULL);
+    SCOPED char *inside = text_format("%s/", sources->folder);
+
+    if (text_equal(path_name(name), "memlib.h") || text_equal(path_name(name), "config.h"))
+        return NULL; /* these describe our machine, so the student's copies would be wrong */
+    if (!real || !path_is_file(real) || (sources->fenced && !text_starts(real, inside)))
+        return NULL;
+    return text_copy(path);
+}
+
+static char *lab_path(const sources_t *sources, const char *name)
+{
+    static const struct {
+        const char *name, *folder;
+    } headers[] = {
+        {"mm.h", "."}, {"memlib.h", "."}, {"config.h", "."}, {"contracts.h", "src/compile/kit"}};
+
+    for (size_t i = 0; i < COUNT(headers); i++)
+        if (text_equal(path_name(name), headers[i].name))
+            return text_format("%s/%s/%s", path_home(), headers[i].folder, headers[i].name);
+
+    /* A built-in allocator that was copied elsewhere still finds its parts. */
+    SCOPED char *path = text_format("%s/allocators/%s", path_home(), name);
+
+    return !sources->fenced && !text_starts(name, "..") && path_is_file(path) ? text_copy(path)
+                                                                              : NULL;
+}
+
+/* Some Windows editors save UTF-16, which no compiler reads. */
+static void convert_utf16(source_t *file)
+{
+    if (!text_starts(file->text, "\xff\xfe") && !text_starts(file->text, "\xfe\xff"))
+        return;
+
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    size_t left = file->size, room = 2 * file->size;
+    char *text = allocate(room + 1, 1), *in = file->text, *out = text;
+
+    if (converter != (iconv_t)-1) {
+        iconv(converter, &in, &left, &out, &room);
+        iconv_close(converter);
+    }
+    free(file->text);
+    file->text = text;
+    file->size = (size_t)(out - text);
+}
+
+static bool add_file(sources_t *sources, const char *name, const char *path, bool own);
+
+static bool add_included(sources_t *sources, const char *from, const char *included)
+{
+    SCOPED_STRINGS strings_t names = names_for(from, included);
+
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+
+        if (find(sources, name) || text_starts(name, TOO_HIGH))
+            return true;
+
+        SCOPED char *own = own_path(sources, name), *lab = own ? NULL : lab_path(sources, name);
+
+        if (own || lab)
+            return add_file(sources, name, own ? own : lab, own != NULL);
+    }
+    return true;
+}
+
+/* Takes the first quoted name on any directive, since `#define H "x.h"` can feed an include. */
+static bool add_includes(sources_t *sources, const char *from, const char *text)
+{
+    for (const char *at = text; (at = strchr(at, '#'));) {
+        at += strcspn(at, "\"<\r\n");
+        if (*at != '"' && *at != '<')
+            continue;
+
+        size_t length = strcspn(++at, "\">\r\n");
+        SCOPED char *included = must_have(strndup(at, length));
+
+        if (strchr(included, '.') && !add_included(sources, from, included))
+            return false;
+        at += length;
+    }
+    return true;
+}
+
+static bool add_file(sources_t *sources, const char *name, const char *path, bool own)
+{
+    source_t file = {.own = own};
+
+    if (sources->count == MAX_FILES)
+        return fail("%s: an allocator may have at most %d files", sources->folder, MAX_FILES);
+    if (!(file.text = file_read(path, MAX_FILE_BYTES, &file.size)))
+        return false;
+    convert_utf16(&file);
+    file.name = text_copy(name);
+    sources->files = grow(sources->files, sources->count, sizeof file);
+    sources->files[sources->count++] = file;
+    return add_includes(sources, file.name, file.text);
+}
+
+bool sources_add(sources_t *sources, const char *name)
+{
+    SCOPED char *path = own_path(sources, name);
+
+    if (find(sources, name))
+        return true;
+    if (!path)
+        return fail("%s/%s is missing, or is not an ordinary file", sources->folder, name);
+    return add_file(sources, name, path, true);
+}
+
+char *sources_stage(const sources_t *sources, const char *root)
+{
+    SCOPED char *stage = path_join(root, STAGE);
+
+    for (size_t i = 0; i < sources->count; i++) {
+        const source_t *file = &sources->files[i];
+        SCOPED char *path = path_join(stage, file->name), *folder = path_folder(path);
+
+        if (file->name[0] != '/' &&
+            (!folder_make(folder) || !file_write(path, file->text, file->size)))
+            return NULL;
+    }
+    return text_copy(stage);
+}
+
+void sources_digest(const sources_t *sources, digest_t *digest)
+{
+    for (size_t i = 0; i < sources->count; i++) {
+        digest_add_text(digest, sources->files[i].name);
+        digest_add_text(digest, text_count(sources->files[i].size).text);
+        digest_add(digest, sources->files[i].text, sources->files[i].size);
+    }
+}
+
+void sources_free(sources_t *sources)
+{
+    for (size_t i = 0; i < sources->count; i++) {
+        free(sources->files[i].name);
+        free(sources->files[i].text);
+    }
+    free(sources->files);
+    free(sources->folder);
+    *sources = (sources_t){0};
+}

@@ -1,0 +1,37 @@
+/*
+ * A snapshot of the files that an allocator is made from. The compiler sees only a copy of these,
+ * so a stray memlib.h beside mm.c is never used, and a cached worker is never stale.
+ */
+#ifndef COMPILE_SOURCES_H
+#define COMPILE_SOURCES_H
+
+#include "base/digest.h"
+#include "base/text.h"
+
+typedef struct {
+    char *name; /* relative to the folder, and tidy: ".." comes only at the start */
+    char *text;
+    size_t size;
+    bool own; /* from the allocator's folder, not from the lab */
+} source_t;
+
+typedef struct {
+    char *folder; /* absolute */
+    bool fenced;  /* a submission: nothing from outside the folder, and no parts of built-ins */
+    source_t *files;
+    size_t count;
+} sources_t;
+
+/* Adds a file of the folder, and all that it includes except the system's headers. */
+bool sources_add(sources_t *sources, const char *name);
+
+/* The file that `#include "name"` in `from` stands for. NULL for one of the system's. */
+const source_t *sources_resolve(const sources_t *sources, const source_t *from, const char *name);
+
+/* Copies them below `root`, and returns the copy's equivalent of `folder`. NULL on failure. */
+char *sources_stage(const sources_t *sources, const char *root);
+
+void sources_digest(const sources_t *sources, digest_t *digest);
+void sources_free(sources_t *sources);
+
+#endif

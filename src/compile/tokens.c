@@ -1,0 +1,94 @@
+#include "compile/tokens.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static bool is_word_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || character == '$';
+}
+
+static const char *end_of_token(const char *at)
+{
+    char first = *at++;
+
+    if (first == '"' || first == '\'') {
+        for (; *at && *at != first && *at != '\n'; at++)
+            at += at[0] == '\\' && at[1];
+        return at + (*at == first);
+    }
+    while (is_word_character(first) && is_word_character(*at))
+        at++;
+    return at;
+}
+
+strings_t tokens_of(const char *preprocessed)
+{
+    strings_t tokens = {0};
+
+    for (const char *at = preprocessed, *end; *at; at = end) {
+        if (*at == '#' && (at == preprocessed || at[-1] == '\n')) {
+            end = at + strcspn(at, "\n");
+            continue;
+        }
+        end = end_of_token(at);
+        if (!isspace((unsigned char)*at))
+            strings_addf(&tokens, "%.*s", (int)(end - at), at);
+    }
+    return tokens;
+}
+
+static char mark_at(const strings_t *tokens, size_t index)
+{
+    return index < tokens->count ? tokens->items[index][0] : ';';
+}
+
+static size_t closing_parenthesis(const strings_t *tokens, size_t open)
+{
+    size_t index = open;
+
+    for (int depth = 0; index < tokens->count; index++)
+        if (!(depth += (mark_at(tokens, index) == '(') - (mark_at(tokens, index) == ')')))
+            break;
+    return index;
+}
+
+/* A body follows at once, or after the declarations of old-style parameters. */
+static bool body_follows(const strings_t *tokens, size_t index)
+{
+    return mark_at(tokens, index) == '{' || (isalpha((unsigned char)mark_at(tokens, index)) &&
+                                             !text_equal(tokens->items[index], "asm"));
+}
+
+bool tokens_define(const strings_t *tokens, const char *name, definition_t *found)
+{
+    size_t start = 0; /* of the declaration that we are in */
+    int depth = 0;
+
+    for (size_t i = 0; i < tokens->count; i++) {
+        char mark = mark_at(tokens, i);
+
+        depth += (mark == '{') - (mark == '}');
+        if (mark == ';' || mark == '}')
+            start = i + 1;
+        if (depth != 0 || !text_equal(tokens->items[i], name) || mark_at(tokens, i + 1) != '(')
+            continue;
+
+        size_t close = closing_parenthesis(tokens, i + 1);
+
+        if (body_follows(tokens, close + 1)) {
+            for (size_t k = start; found && k < close; k++)
+                if (k < i || k > i + 1)
+                    strings_add(k < i ? &found->type : &found->parameters, tokens->items[k]);
+            return true;
+        }
+        i = close;
+    }
+    return false;
+}
+
+void definition_free(definition_t *definition)
+{
+    strings_free(&definition->type);
+    strings_free(&definition->parameters);
+}

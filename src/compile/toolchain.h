@@ -1,0 +1,32 @@
+/* The compiler and binutils, and the half of a worker that is the same for every allocator. */
+#ifndef COMPILE_TOOLCHAIN_H
+#define COMPILE_TOOLCHAIN_H
+
+#include "base/digest.h"
+#include "base/process.h"
+#include "settings/settings.h"
+
+enum { NATIVE_BITS = sizeof(void *) * 8 };
+
+typedef struct {
+    strings_t cc;      /* the compiler, with the flags that choose the machine */
+    strings_t lenient; /* flags that let old code build */
+    strings_t partial; /* flags that link objects into one object */
+    char *version;     /* such as "gcc version 12.2.0" */
+    char *runtime;     /* an object file: memlib and src/worker */
+    digest_t identity; /* of all that */
+} toolchain_t;
+
+/* Fails if this machine cannot build and run workers with that many bits. Free it either way. */
+bool toolchain_open(toolchain_t *toolchain, const settings_t *settings, unsigned bits);
+void toolchain_free(toolchain_t *toolchain);
+
+/* Runs a tool in `folder`, within limits on time and memory. Fails for faults of the machine. */
+bool tool_run(const strings_t *command, const char *folder, outcome_t *outcome);
+
+/* The compiler's command line: its own words, then `words` split at spaces. */
+strings_t toolchain_command(const toolchain_t *toolchain, const char *words);
+
+#define WORKER_LINK_FLAGS "-no-pie -static-libgcc -lm"
+
+#endif

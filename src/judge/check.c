@@ -1,0 +1,101 @@
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "judge/describe.h"
+#include "judge/judge.h"
+#include "judge/verify.h"
+
+/* The second shows a global that mm_init forgets to reset. */
+enum { CHECKED_PASSES = 2 };
+
+/* What keeps the allocator from running any trace at all. */
+static bool can_start(const build_t *build, trace_result_t *result)
+{
+    static const char *const required[] = {"mm_malloc", "mm_free"};
+    const symbols_t *symbols = &build->symbols;
+    const char *missing = NULL;
+
+    if (!build->worker) {
+        trace_fail(result, VERDICT_COMPILE_ERROR, BEFORE_TRACE, "it does not compile");
+        text_append(&result->failure.detail, "%s", build->messages);
+        return false;
+    }
+    if (!symbols_export(symbols, "mm_init_int") && !symbols_export(symbols, "mm_init_bool"))
+        missing = "mm_init";
+    for (size_t i = 0; !missing && i < COUNT(required); i++)
+        if (!symbols_export(symbols, required[i]))
+            missing = required[i];
+    return !missing || trace_fail(result, VERDICT_MISSING_FUNCTION, BEFORE_TRACE,
+                                  "it does not define %s", missing);
+}
+
+static bool can_run(const result_t *whole, trace_result_t *result)
+{
+    const trace_t *trace = result->trace;
+    bool has[] = {[OP_MALLOC] = true,
+                  [OP_FREE] = true,
+                  [OP_REALLOC] = symbols_export(&whole->build.symbols, "mm_realloc"),
+                  [OP_CALLOC] = symbols_export(&whole->build.symbols, "mm_calloc")};
+
+    if (trace->peak_payload > whole->settings->heap)
+        return trace_fail(result, VERDICT_SKIPPED, BEFORE_TRACE,
+                          "it is unscored, and needs %s of a heap limited to %s (--heap)",
+                          text_size(trace->peak_payload).text,
+                          text_size(whole->settings->heap).text);
+    for (size_t i = 0; i < trace->op_count; i++)
+        if (!has[trace->ops[i].kind])
+            return trace_fail(result, VERDICT_MISSING_FUNCTION, i,
+                              "the trace needs %s, which the allocator does not define",
+                              function_of(&trace->ops[i]));
+    return true;
+}
+
+static void keep_placements(const worker_t *worker, trace_result_t *result)
+{
+    result->placement_count = (size_t)worker->status.returned;
+    result->placements = allocate(result->placement_count, sizeof *result->placements);
+    for (size_t i = 0; i < result->placement_count; i++)
+        result->placements[i] =
+            worker->addresses[i] ? worker->addresses[i] - worker->status.heap_start : NO_PLACEMENT;
+}
+
+static bool replay_checked(const result_t *whole, trace_result_t *result)
+{
+    const settings_t *settings = whole->settings;
+    worker_t worker;
+
+    worker_open(&worker, &whole->build, settings, result->trace);
+
+    bool ran = worker_start(&worker);
+
+    for (int pass = 0; ran && pass < CHECKED_PASSES && result->verdict == VERDICT_VALID; pass++) {
+        if (!(ran = worker_pass(&worker, settings->deep && !pass ? PASS_DEEP : PASS_CHECKED)))
+            break;
+        verify_pass(&worker, NULL, result);
+        if (settings->placements && !pass)
+            keep_placements(&worker, result);
+    }
+    worker_close(&worker);
+    return ran;
+}
+
+static bool check_trace(void *context, size_t index)
+{
+    result_t *whole = context;
+    trace_result_t *result = &whole->traces[index];
+    bool ran = !can_start(&whole->build, result) || !can_run(whole, result) ||
+               whole->build.foreign || replay_checked(whole, result);
+
+    progress_step();
+    return ran;
+}
+
+bool judge_check(result_t *result, size_t jobs)
+{
+    unsigned bits = result->settings->bits == BITS_32 ? 32 : NATIVE_BITS;
+
+    return build_worker(&result->build, result->allocator, result->settings, bits) &&
+           parallel_for(result->count, jobs, check_trace, result);
+}

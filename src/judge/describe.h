@@ -1,0 +1,16 @@
+/* The words for ops, blocks and addresses, so that every message names them alike. */
+#ifndef JUDGE_DESCRIBE_H
+#define JUDGE_DESCRIBE_H
+
+#include "judge/worker.h"
+
+typedef struct {
+    char text[360];
+} phrase_t;
+
+phrase_t describe_op(const trace_t *trace, size_t op);         /* "r 7 640" */
+phrase_t describe_block(const trace_t *trace, uint32_t block); /* "block 7 (640 bytes, ...)" */
+phrase_t describe_address(const worker_t *worker, uint64_t address); /* "heap+0x2a10" */
+const char *function_of(const op_t *op);                             /* "mm_realloc" */
+
+#endif

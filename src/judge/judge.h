@@ -1,0 +1,33 @@
+/*
+ * Judging an allocator takes three steps:
+ *
+ *     judge_check    compile it, and replay each trace twice with every check on
+ *     judge_time     time the traces that passed, in turns with the reference
+ *     score          apply the formula
+ *
+ * An allocator's failure goes in the result. These functions fail for faults of the machine.
+ */
+#ifndef JUDGE_JUDGE_H
+#define JUDGE_JUDGE_H
+
+#include "judge/result.h"
+
+/* Takes a result from result_start. Checks `jobs` traces at once. A progress step for each. */
+bool judge_check(result_t *result, size_t jobs);
+
+/* What speed is measured against: an allocator, or else a fixed throughput. */
+typedef struct {
+    allocator_t allocator;
+    build_t build;
+    settings_t settings;
+    double ops_per_second;
+} reference_t;
+
+/* `name` is as for --reference. Free the reference either way. */
+bool reference_open(reference_t *reference, const char *name, const settings_t *settings);
+void reference_free(reference_t *reference);
+
+/* `libc` may be NULL; otherwise it is timed as well. A progress step for each trace. */
+bool judge_time(result_t *result, const reference_t *reference, const reference_t *libc);
+
+#endif

@@ -1,0 +1,161 @@
+/*
+ * Replays the logged addresses over a bitmap of the heap, one bit for every 8 bytes. Payloads
+ * start on multiples of 8, so two of them overlap exactly when they share a bit.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "judge/describe.h"
+#include "judge/verify.h"
+
+enum { GRAIN = 8, WORD_BITS = 64 };
+
+typedef enum { LOOK, CLAIM, RELEASE } action_t;
+
+typedef struct {
+    const worker_t *worker;
+    const op_t *ops;
+    trace_result_t *result;
+    uint64_t *taken;    /* the bitmap */
+    uint64_t capacity;  /* bytes that it covers */
+    uint64_t heap_size; /* after the op being judged */
+} map_t;
+
+static uint64_t grains(uint64_t bytes)
+{
+    return (bytes + GRAIN - 1) / GRAIN;
+}
+
+/* Returns whether any of the bytes from `start` to `end` was taken. */
+static bool apply(map_t *map, action_t action, uint64_t start, uint64_t end)
+{
+    uint64_t hits = 0;
+
+    if (start >= end || end > map->capacity)
+        return false;
+    for (uint64_t bit = grains(start), last = grains(end); bit < last;) {
+        uint64_t *word = &map->taken[bit / WORD_BITS], first = bit % WORD_BITS;
+        uint64_t count = last - bit < WORD_BITS - first ? last - bit : WORD_BITS - first;
+        uint64_t mask = UINT64_MAX >> (WORD_BITS - count) << first;
+
+        hits |= *word & mask;
+        *word = action == CLAIM ? *word | mask : action == RELEASE ? *word & ~mask : *word;
+        bit += count;
+    }
+    return hits != 0;
+}
+
+static uint64_t offset_of(const map_t *map, uint32_t block)
+{
+    return map->worker->addresses[block] - map->worker->status.heap_start;
+}
+
+/* The lowest block that is live after `op`, other than its own, and has a byte in the range. */
+static uint32_t block_within(const map_t *map, uint32_t op, uint64_t start, uint64_t end)
+{
+    bool *gone = allocate(op + 1, sizeof *gone);
+    uint32_t found = NO_BLOCK;
+
+    for (uint32_t block = op + 1; block-- > 0;) {
+        uint64_t offset = offset_of(map, block), size = map->ops[block].size;
+
+        if (map->ops[block].block != NO_BLOCK)
+            gone[map->ops[block].block] = true;
+        if (block != op && !gone[block] && size && offset < end && offset + size > start &&
+            (found == NO_BLOCK || offset < offset_of(map, found)))
+            found = block;
+    }
+    free(gone);
+    return found == NO_BLOCK ? op : found;
+}
+
+static void locate_block(const map_t *map, uint32_t block)
+{
+    uint64_t address = map->worker->addresses[block];
+
+    text_append(&map->result->failure.detail, "%s is at %s to %s\n",
+                describe_block(map->worker->trace, block).text,
+                describe_address(map->worker, address).text,
+                describe_address(map->worker, address + map->ops[block].size).text);
+}
+
+static bool reject_null(const map_t *map, uint32_t op)
+{
+    const status_t *status = &map->worker->status;
+    const char *function = function_of(&map->ops[op]);
+
+    if (status->refusals)
+        return trace_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
+                          "%s returned NULL after mem_sbrk refused it: the heap is %s and its "
+                          "limit (--heap) is %s",
+                          function, text_size(map->heap_size).text,
+                          text_size(map->worker->job.heap_limit).text);
+    return trace_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
+                      "%s returned NULL, though mem_sbrk has refused it nothing", function);
+}
+
+static bool judge_new_block(map_t *map, uint32_t op)
+{
+    const worker_t *worker = map->worker;
+    uint64_t offset = offset_of(map, op), size = map->ops[op].size, align = worker->settings->align;
+    const char *function = function_of(&map->ops[op]);
+    uint32_t other = NO_BLOCK;
+
+    if (!worker->addresses[op])
+        return reject_null(map, op);
+    if (offset > map->heap_size || size > map->heap_size - offset) {
+        trace_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
+                   "%s returned a payload that is not inside the heap, which ends at %s", function,
+                   describe_address(worker, worker->status.heap_start + map->heap_size).text);
+    } else if (offset & (align - 1)) {
+        trace_fail(map->result, VERDICT_MISALIGNED, op,
+                   "%s returned %s, which is %" PRIu64 " past a multiple of %" PRIu64, function,
+                   describe_address(worker, worker->addresses[op]).text, offset % align, align);
+    } else if (apply(map, CLAIM, offset, offset + size)) {
+        other = block_within(map, op, offset, offset + size);
+        trace_fail(map->result, VERDICT_OVERLAP, op,
+                   "%s returned a payload that overlaps a live one", function);
+    } else {
+        return true;
+    }
+    locate_block(map, op);
+    if (other != NO_BLOCK)
+        locate_block(map, other);
+    return false;
+}
+
+static bool judge_op(map_t *map, uint32_t op)
+{
+    const worker_t *worker = map->worker;
+    uint32_t old = map->ops[op].block;
+    uint64_t before = map->heap_size;
+
+    /* A timed pass logs no heap sizes, so it is held to its largest. */
+    if (worker->pass != PASS_TIMED)
+        map->heap_size =
+            worker->heap_sizes[op] < map->capacity ? worker->heap_sizes[op] : map->capacity;
+    if (old != NO_BLOCK)
+        apply(map, RELEASE, offset_of(map, old), offset_of(map, old) + map->ops[old].size);
+    if (op > 0 && apply(map, LOOK, map->heap_size, before)) {
+        trace_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
+                   "%s shrank the heap to %" PRIu64 " bytes, which cuts off a live payload",
+                   function_of(&map->ops[op]), map->heap_size);
+        locate_block(map, block_within(map, op, map->heap_size, before));
+        return false;
+    }
+    return !map->ops[op].size || judge_new_block(map, op);
+}
+
+bool verify_placement(const worker_t *worker, trace_result_t *result)
+{
+    map_t map = {.worker = worker, .ops = worker->trace->ops, .result = result};
+    uint32_t op = 0;
+
+    map.capacity = map.heap_size = worker->status.heap_peak;
+    map.taken = allocate(grains(map.capacity) / WORD_BITS + 1, sizeof *map.taken);
+    while (op < worker->status.returned && judge_op(&map, op))
+        op++;
+    free(map.taken);
+    return op == worker->status.returned;
+}

@@ -1,0 +1,69 @@
+#include "judge/watchdog.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "config.h"
+
+#define TICK_SECONDS (WATCHDOG_TICK_MS / 1000.0)
+
+/* Filling a payload of gigabytes takes seconds, so our own code gets far longer than a call. */
+enum { DRIVER_SECONDS = 30 * LAB_HANG_SECONDS };
+
+static double seconds_on(clockid_t clock)
+{
+    struct timespec now = {0};
+
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* Sleeping or stopped: waiting of its own accord, not for a core or a disk. */
+static bool is_asleep(pid_t process)
+{
+    SCOPED char *path = text_format("/proc/%d/stat", (int)process);
+    SCOPED char *line = file_read(path, BUFSIZ, NULL);
+    const char *after_name = line ? strrchr(line, ')') : NULL;
+
+    return after_name && (text_starts(after_name, ") S") || text_starts(after_name, ") T"));
+}
+
+watchdog_t watchdog_start(pid_t process, const volatile status_t *status, uint64_t pass_limit)
+{
+    watchdog_t watchdog = {.process = process, .status = status, .pass_limit = (double)pass_limit};
+
+    if (clock_getcpuclockid(process, &watchdog.clock) != 0)
+        watchdog.clock = CLOCK_MONOTONIC;
+    watchdog.looked = seconds_on(CLOCK_MONOTONIC);
+    watchdog.pass_start = watchdog.call_start = seconds_on(watchdog.clock);
+    return watchdog;
+}
+
+stop_t watchdog_look(watchdog_t *watchdog)
+{
+    double now = seconds_on(CLOCK_MONOTONIC);
+
+    if (now - watchdog->looked < TICK_SECONDS)
+        return STOP_NONE;
+
+    /* One tick, however long it has been: the driver itself may have been suspended. */
+    bool asleep = is_asleep(watchdog->process);
+
+    watchdog->asleep += asleep ? TICK_SECONDS : 0;
+    watchdog->looked = now;
+
+    double spent = seconds_on(watchdog->clock) + watchdog->asleep;
+
+    if (watchdog->status->op != watchdog->op || watchdog->status->phase != watchdog->phase) {
+        watchdog->op = watchdog->status->op;
+        watchdog->phase = watchdog->status->phase;
+        watchdog->call_start = spent;
+    }
+    if (spent - watchdog->call_start >=
+        (watchdog->phase == PHASE_DRIVER ? DRIVER_SECONDS : LAB_HANG_SECONDS))
+        return asleep ? STOP_BLOCKED : STOP_HUNG;
+    if (watchdog->pass_limit > 0 && spent - watchdog->pass_start >= watchdog->pass_limit)
+        return STOP_TOO_SLOW;
+    return STOP_NONE;
+}

@@ -1,0 +1,36 @@
+/* Decides when a worker has had enough time. It counts CPU time, so a busy machine fails nobody. */
+#ifndef JUDGE_WATCHDOG_H
+#define JUDGE_WATCHDOG_H
+
+#include <sys/types.h>
+#include <time.h>
+
+#include "worker/protocol.h"
+
+enum { WATCHDOG_TICK_MS = 50 };
+
+typedef enum {
+    STOP_NONE,    /* it answered or died by itself */
+    STOP_HUNG,    /* one call used up its time */
+    STOP_BLOCKED, /* one call waited for as long, using none */
+    STOP_TOO_SLOW /* the whole pass used up its time */
+} stop_t;
+
+typedef struct {
+    pid_t process;
+    clockid_t clock;
+    const volatile status_t *status;
+    double pass_limit;             /* seconds; 0 for none */
+    double looked;                 /* when, by the wall clock */
+    double asleep;                 /* seconds for which it has been found waiting */
+    double pass_start, call_start; /* CPU time plus `asleep` */
+    uint64_t op;                   /* as last seen */
+    uint32_t phase;
+} watchdog_t;
+
+watchdog_t watchdog_start(pid_t process, const volatile status_t *status, uint64_t pass_limit);
+
+/* Call it at least once a tick. */
+stop_t watchdog_look(watchdog_t *watchdog);
+
+#endif

@@ -1,0 +1,202 @@
+#include "judge/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "judge/watchdog.h"
+
+enum { STACK_BYTES = 8 << 20 };
+
+void worker_open(worker_t *worker, const build_t *build, const settings_t *settings,
+                 const trace_t *trace)
+{
+    *worker = (worker_t){.build = build,
+                         .settings = settings,
+                         .trace = trace,
+                         .job = {.op_count = trace->op_count,
+                                 .heap_limit = settings->heap,
+                                 .poison = settings->poison,
+                                 .foreign = build->foreign},
+                         .core = -1,
+                         .shared_file = -1,
+                         .control = -1,
+                         .output_pipe = -1};
+}
+
+static bool share_trace(worker_t *worker)
+{
+    layout_t layout = shared_layout(worker->trace->op_count);
+    char *shared;
+
+    /* The seal keeps a worker from cutting the memory from under the judge. */
+    worker->shared_file = memfd_create("trace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (worker->shared_file < 0 || ftruncate(worker->shared_file, (off_t)layout.size) != 0 ||
+        fcntl(worker->shared_file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0 ||
+        (shared = mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED,
+                       worker->shared_file, 0)) == MAP_FAILED)
+        return fail_errno("cannot share %s with a worker", worker->trace->path);
+    worker->mailbox = (void *)shared;
+    worker->mailbox->job = worker->job;
+    memcpy(shared + layout.ops, worker->trace->ops, worker->trace->op_count * sizeof(op_t));
+    worker->addresses = (void *)(shared + layout.addresses);
+    worker->heap_sizes = (void *)(shared + layout.heap_sizes);
+    return true;
+}
+
+static bool prepare_process(const void *context)
+{
+    const worker_t *worker = context;
+    cpu_set_t cores;
+
+    if (worker->core >= 0) {
+        CPU_ZERO(&cores);
+        CPU_SET((size_t)worker->core, &cores);
+        sched_setaffinity(0, sizeof cores, &cores);
+    }
+    setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_BYTES, STACK_BYTES});
+    return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
+}
+
+bool worker_start(worker_t *worker)
+{
+    SCOPED_STRINGS strings_t variables = {0}; /* none of ours: MALLOC_CHECK_ would slow libc */
+    int control[2], output[2];
+
+    if (!share_trace(worker))
+        return false;
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) != 0)
+        return fail_errno("cannot start a worker");
+    worker->control = control[0];
+    if (pipe2(output, O_CLOEXEC) != 0) {
+        close(control[1]);
+        return fail_errno("cannot start a worker");
+    }
+    worker->output_pipe = output[0];
+    fcntl(output[0], F_SETFL, O_NONBLOCK);
+    if (worker->settings->sanitize) {
+        strings_add(&variables, "ASAN_OPTIONS=abort_on_error=1:print_legend=0");
+        strings_add(&variables, "UBSAN_OPTIONS=abort_on_error=1");
+    }
+    worker->process = process_start(&(launch_t){
+        .argv = (char *[]){worker->build->worker, NULL},
+        .variables = &variables,
+        .bare = true,
+        .files = {-1, output[1], output[1], [SHARED_FILE] = worker->shared_file, control[1]},
+        .file_count = CONTROL_FILE + 1,
+        .prepare = prepare_process,
+        .context = worker});
+    close(control[1]);
+    close(output[1]);
+    return worker->process > 0;
+}
+
+/* Keeps only the end of what the allocator prints. */
+static void drain_output(worker_t *worker)
+{
+    char chunk[1 << 16];
+    ssize_t got = read(worker->output_pipe, chunk, sizeof chunk);
+
+    if (got == 0) {
+        close(worker->output_pipe);
+        worker->output_pipe = -1;
+    }
+    if (got <= 0)
+        return;
+
+    size_t added = got < OUTPUT_KEPT ? (size_t)got : OUTPUT_KEPT, held = strlen(worker->output);
+    size_t kept = held + added > OUTPUT_KEPT ? OUTPUT_KEPT - added : held;
+
+    memmove(worker->output, worker->output + held - kept, kept);
+    for (const char *byte = chunk + (size_t)got - added; byte < chunk + got; byte++)
+        worker->output[kept++] = (char)(*byte ? *byte : '?');
+    worker->output[kept] = '\0';
+    worker->output_bytes += (uint64_t)got;
+}
+
+static void await_answer(worker_t *worker)
+{
+    /* A deep pass is mostly our own checking, so only its single calls are limited. */
+    watchdog_t watchdog = watchdog_start(worker->process, &worker->mailbox->status,
+                                         worker->pass == PASS_DEEP ? 0 : worker->settings->seconds);
+    char answer;
+
+    while (!worker->stopped) {
+        struct pollfd events[] = {{.fd = worker->control, .events = POLLIN},
+                                  {.fd = worker->output_pipe, .events = POLLIN}};
+
+        poll(events, 2, WATCHDOG_TICK_MS);
+        if (events[0].revents) {
+            worker->answered = read(worker->control, &answer, 1) == 1;
+            return;
+        }
+        if (events[1].revents)
+            drain_output(worker);
+        worker->stopped = watchdog_look(&watchdog);
+    }
+}
+
+static void copy_status(worker_t *worker)
+{
+    status_t *status = &worker->status;
+    uint64_t count = worker->trace->op_count;
+
+    *status = worker->mailbox->status;
+    if (status->op >= count)
+        status->op = count - 1;
+    if (status->returned < status->op || status->returned > status->op + 1)
+        status->returned = status->op;
+    if (status->block >= count)
+        status->block = 0;
+    if (status->end == END_UNKNOWN) /* it died with no chance to report, so assume the most */
+        status->heap_peak = status->heap_size = worker->job.heap_limit;
+    if (status->heap_peak > worker->job.heap_limit)
+        status->heap_peak = worker->job.heap_limit;
+}
+
+bool worker_pass(worker_t *worker, pass_t pass)
+{
+    worker->mailbox->status = (status_t){.phase = worker->passes ? PHASE_DRIVER : PHASE_LOADING};
+    worker->pass = pass;
+    worker->passes++;
+    worker->answered = false;
+    if (send(worker->control, &(unsigned char){(unsigned char)pass}, 1, MSG_NOSIGNAL) == 1)
+        await_answer(worker);
+    if (!worker->answered) {
+        worker->ending = process_stop(worker->process);
+        worker->process = 0;
+    }
+    drain_output(worker);
+    copy_status(worker);
+
+    errno = (int)worker->status.code;
+    if (worker->status.end == END_SYSTEM)
+        return fail_errno("%s: the system would not give the worker a heap of %s",
+                          worker->trace->name, text_size(worker->job.heap_limit).text);
+    if (!worker->answered && !worker->stopped && WIFSIGNALED(worker->ending) &&
+        WTERMSIG(worker->ending) == SIGKILL)
+        return fail("%s: the worker was killed from outside; is the machine out of memory?",
+                    worker->trace->name);
+    return true;
+}
+
+void worker_close(worker_t *worker)
+{
+    const int files[] = {worker->shared_file, worker->control, worker->output_pipe};
+
+    if (worker->process > 0)
+        process_stop(worker->process);
+    if (worker->mailbox)
+        munmap(worker->mailbox, (size_t)shared_layout(worker->trace->op_count).size);
+    for (size_t i = 0; i < sizeof files / sizeof files[0]; i++)
+        if (files[i] >= 0)
+            close(files[i]);
+}

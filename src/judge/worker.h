@@ -1,0 +1,45 @@
+/* A worker process, seen from outside: start it on a trace, ask for passes, and watch over it. */
+#ifndef JUDGE_WORKER_H
+#define JUDGE_WORKER_H
+
+#include <sys/types.h>
+
+#include "compile/build.h"
+#include "judge/watchdog.h"
+#include "trace/trace.h"
+#include "worker/protocol.h"
+
+enum { OUTPUT_KEPT = 2048 };
+
+typedef struct {
+    const build_t *build;
+    const settings_t *settings;
+    const trace_t *trace;
+    job_t job; /* worker_open fills it; change it before worker_start */
+    int core;  /* the one to run on, or -1 for any */
+
+    /* After a pass. */
+    pass_t pass;
+    unsigned passes;
+    status_t status; /* a copy, with its op numbers brought into range */
+    const uint64_t *addresses, *heap_sizes;
+    stop_t stopped;
+    bool answered; /* if not, the process is gone, and ... */
+    int ending;    /* ... this is its status from waitpid */
+    char output[OUTPUT_KEPT + 1];
+    uint64_t output_bytes;
+
+    /* Private. */
+    pid_t process;
+    int shared_file, control, output_pipe;
+    mailbox_t *mailbox;
+} worker_t;
+
+/* These fail only for faults of the machine. After worker_open, always call worker_close. */
+void worker_open(worker_t *worker, const build_t *build, const settings_t *settings,
+                 const trace_t *trace);
+bool worker_start(worker_t *worker);
+bool worker_pass(worker_t *worker, pass_t pass);
+void worker_close(worker_t *worker);
+
+#endif

@@ -1,0 +1,75 @@
+#include <math.h>
+
+#include "report/report.h"
+
+enum { RESULT_FORMAT = 1 };
+
+static void write_settings(const settings_t *settings, json_t *json)
+{
+    json_open(json, "settings", '{');
+    for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        SCOPED char *value = setting->graded ? setting_show(setting, settings) : NULL;
+        setting_type_t type = setting->type;
+
+        if (value && (type == TYPE_FLAG || type == TYPE_NUMBER || type == TYPE_SIZE))
+            json_literal(json, setting->name, value);
+        else if (value)
+            json_text(json, setting->name, value);
+    }
+    json_close(json, '}');
+}
+
+static void write_failure(const trace_result_t *result, json_t *json)
+{
+    const failure_t *failure = &result->failure;
+
+    json_open(json, "error", '{');
+    if (failure->op < IN_INIT) {
+        json_integer(json, "op", failure->op + 1);
+        json_integer(json, "trace_line", result->trace->origins[failure->op].line);
+    }
+    json_text(json, "message", failure->message);
+    if (failure->detail)
+        json_text(json, "detail", failure->detail);
+    json_close(json, '}');
+}
+
+static void write_trace(const trace_result_t *result, json_t *json)
+{
+    json_open(json, NULL, '{');
+    json_text(json, "name", result->trace->name);
+    json_text(json, "verdict", verdict_name(result->verdict));
+    json_integer(json, "weight", result->trace->weight);
+    json_integer(json, "ops", result->trace->op_count);
+    json_integer(json, "peak_payload", result->trace->peak_payload);
+    if (!isnan(result->utilization))
+        json_integer(json, "heap_bytes", result->heap_bytes);
+    json_number(json, "utilization", result->utilization);
+    json_number(json, "ops_per_sec", trace_ops_per_second(result));
+    json_number(json, "speed_ratio", trace_speed_ratio(result));
+    if (result->verdict != VERDICT_VALID)
+        write_failure(result, json);
+    if (result->output)
+        json_text(json, "output", result->output);
+    json_close(json, '}');
+}
+
+void report_json(const result_t *result, json_t *json)
+{
+    json_integer(json, "format", RESULT_FORMAT);
+    json_text(json, "allocator", result->allocator->name);
+    json_bool(json, "valid", result->failures == 0);
+    json_number(json, "score", result->score);
+    json_number(json, "utilization", result->utilization);
+    json_number(json, "speed_ratio", result->speed_ratio);
+    json_number(json, "ops_per_sec", result->ops_per_second);
+    json_integer(json, "bits", result->build.bits);
+    json_text(json, "compiler", result->build.compiler);
+    if (result->note)
+        json_text(json, "note", result->note);
+    write_settings(result->settings, json);
+    json_open(json, "traces", '[');
+    for (size_t i = 0; i < result->count; i++)
+        write_trace(&result->traces[i], json);
+    json_close(json, ']');
+}

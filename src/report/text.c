@@ -1,0 +1,158 @@
+#include <math.h>
+
+#include "base/table.h"
+#include "config.h"
+#include "judge/score.h"
+#include "report/report.h"
+
+static double kops(double ops_per_second)
+{
+    return ops_per_second / 1000;
+}
+
+static const char *weight_remark(const result_t *result, const trace_result_t *trace)
+{
+    bool space = counts_for(result, trace, MEASURE_UTILIZATION);
+    bool speed = counts_for(result, trace, MEASURE_SPEED);
+
+    return space && speed ? "" : space ? "util only" : speed ? "speed only" : "not scored";
+}
+
+static void add_trace_row(table_t *table, const result_t *result, const trace_result_t *trace)
+{
+    bool valid = trace->verdict == VERDICT_VALID;
+
+    table_text(table, PLAIN, "%s", trace->trace->name);
+    table_text(table,
+               valid                 ? GOOD
+               : trace_failed(trace) ? BAD
+                                     : FAINT,
+               "%s", verdict_name(trace->verdict));
+    table_count(table, trace->trace->op_count);
+    table_text(table, PLAIN, "%s", text_size(trace->trace->peak_payload).text);
+    table_text(table, PLAIN, "%s",
+               isnan(trace->utilization) ? "" : text_size(trace->heap_bytes).text);
+    table_number(table, 100 * trace->utilization, 1, "%");
+    if (!result->settings->check) {
+        table_number(table, kops(trace_ops_per_second(trace)), 0, "");
+        if (result->settings->libc)
+            table_number(table, kops((double)trace->trace->op_count / trace->libc_seconds), 0, "");
+        table_number(table, trace_speed_ratio(trace), trace_speed_ratio(trace) < 0.1 ? 3 : 2, "x");
+    }
+    table_text(table, FAINT, "%s", weight_remark(result, trace));
+    table_end_row(table);
+}
+
+static void add_mean_row(table_t *table, const result_t *result)
+{
+    table_text(table, BOLD, "mean");
+    for (int i = 0; i < 4; i++)
+        table_number(table, NAN, 0, "");
+    table_number(table, 100 * result->utilization, 1, "%");
+    if (!result->settings->check) {
+        table_number(table, kops(result->ops_per_second), 0, "");
+        if (result->settings->libc)
+            table_number(table, NAN, 0, "");
+        table_number(table, result->speed_ratio, result->speed_ratio < 0.1 ? 3 : 2, "x");
+    }
+    table_end_row(table);
+}
+
+static void print_table(const result_t *result, FILE *stream)
+{
+    const settings_t *settings = result->settings;
+    table_t table = {0};
+
+    table_headings(&table, "trace|verdict|>ops|>payload|>heap|>util");
+    if (!settings->check) {
+        table_headings(&table, settings->libc ? ">Kops/s|>libc Kops/s" : ">Kops/s");
+        table_headings(&table, text_equal(settings->reference, "libc") ? ">vs libc" : ">vs ref");
+    }
+    table_text(&table, PLAIN, "%s", "");
+    table_end_row(&table);
+    for (size_t i = 0; i < result->count; i++)
+        add_trace_row(&table, result, &result->traces[i]);
+    if (result->count > 1 && result->passes)
+        add_mean_row(&table, result);
+    table_print(&table, stream);
+    table_free(&table);
+}
+
+static void print_greatest_loss(const result_t *result, FILE *stream)
+{
+    double space = LAB_UTIL_POINTS - result->utilization_points;
+    double speed = 100 - LAB_UTIL_POINTS - result->speed_points;
+    measure_t measure = space >= speed ? MEASURE_UTILIZATION : MEASURE_SPEED;
+    const trace_result_t *worst = NULL;
+    double most = 0;
+
+    for (size_t i = 0; i < result->count; i++) {
+        double lost = points_lost(result, i, measure);
+
+        if (lost > most) {
+            most = lost;
+            worst = &result->traces[i];
+        }
+    }
+    if (fmax(space, speed) < 0.05)
+        return;
+    fprintf(stream, "%s cost the most: %.1f points", space >= speed ? "Utilization" : "Speed",
+            fmax(space, speed));
+    if (worst && result->count > 1) {
+        SCOPED char *name = text_defuse(text_copy(worst->trace->name));
+
+        fprintf(stream, ", %.1f of them on %s", most, name);
+    }
+    fprintf(stream, ". %s cost %.1f.\n", space >= speed ? "Speed" : "Utilization",
+            fmin(space, speed));
+}
+
+static double or_zero(double value)
+{
+    return isnan(value) ? 0 : value;
+}
+
+static void print_conclusion(const result_t *result, FILE *stream)
+{
+    const settings_t *settings = result->settings;
+    double score = or_zero(result->score);
+    SCOPED char *line = NULL;
+
+    if (result->failures) {
+        line = text_format("Terminated with %zu errors", result->failures);
+    } else if (isnan(result->score)) {
+        line = text_format("Valid on %zu of %zu traces", result->passes, result->count);
+    } else {
+        print_greatest_loss(result, stream);
+        line = text_format("Perf index = %.0f (util) + %.0f (thru) = %.0f/100",
+                           result->utilization_points, result->speed_points, score);
+    }
+    print_styled(stream, result->failures ? BAD : BOLD, line);
+    fputc('\n', stream);
+    if (settings->summary)
+        fprintf(stream, "correct:%zu\nperfidx:%.0f\n", result->passes, score);
+    if (settings->autolab)
+        fprintf(
+            stream,
+            "{\"scores\": {\"Autograded Score\": %.1f}, \"scoreboard\": [%.1f, 0, %.0f, %.1f]}\n",
+            score, score, or_zero(kops(result->ops_per_second)),
+            or_zero(100 * result->utilization));
+}
+
+void report_text(const result_t *result, FILE *stream)
+{
+    SCOPED char *name = text_defuse(text_copy(result->allocator->name));
+    const trace_result_t *first = &result->traces[0];
+
+    fprintf(stream, "%s: %u-bit, %u-byte alignment, heap limit %s\n", name, result->build.bits,
+            (unsigned)result->settings->align, text_size(result->settings->heap).text);
+    if (!trace_failed(first) || first->failure.op != BEFORE_TRACE) {
+        fputc('\n', stream);
+        print_table(result, stream);
+    }
+    report_failures(result, stream);
+    fputc('\n', stream);
+    if (result->note)
+        fprintf(stream, "%s\n", result->note);
+    print_conclusion(result, stream);
+}

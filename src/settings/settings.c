@@ -1,0 +1,148 @@
+#include "settings/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/memory.h"
+
+void assignments_add(assignments_t *list, const setting_t *setting, const char *value)
+{
+    list->items = grow(list->items, list->count, sizeof *list->items);
+    list->items[list->count++] = (assignment_t){setting, text_copy(value)};
+}
+
+void assignments_free(assignments_t *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i].value);
+    free(list->items);
+    *list = (assignments_t){0};
+}
+
+static bool read_choice(const char *choices, const char *value, unsigned *position)
+{
+    SCOPED_STRINGS strings_t words = {0};
+
+    strings_split(&words, choices, "|");
+    for (*position = 0; *position < words.count; ++*position)
+        if (strcasecmp(words.items[*position], value) == 0)
+            return true;
+    return fail("'%s' is not one of %s", value, choices);
+}
+
+static bool read_number(const setting_t *setting, const char *value, uint64_t *number)
+{
+    bool is_size = setting->type == TYPE_SIZE;
+    short_text_t (*show)(uint64_t) = is_size ? text_size : text_count;
+
+    if (!(is_size ? text_to_size : text_to_number)(value, number))
+        return fail("'%s' is not %s", value,
+                    is_size ? "a size, such as 4096, 64K or 20M" : "a whole number");
+    if (*number < setting->least || *number > setting->most)
+        return fail("%s is not between %s and %s", value, show(setting->least).text,
+                    show(setting->most).text);
+    return true;
+}
+
+static bool assign(settings_t *settings, const setting_t *setting, const char *value)
+{
+    void *field = (char *)settings + setting->offset;
+    unsigned position;
+
+    if (!*value)
+        return fail("the value is empty");
+    if (setting->accepts && !setting->accepts(value))
+        return false;
+    switch (setting->type) {
+    case TYPE_FLAG:
+        if (!read_choice("no|yes|false|true|off|on|0|1", value, &position))
+            return fail("'%s' is not yes or no", value);
+        *(bool *)field = position % 2;
+        return true;
+    case TYPE_NUMBER:
+    case TYPE_SIZE:
+        return read_number(setting, value, field);
+    case TYPE_CHOICE:
+        return read_choice(setting->argument, value, field);
+    case TYPE_TEXT:
+        *(const char **)field = value;
+        return true;
+    case TYPE_LIST:
+        strings_add(field, value);
+        return true;
+    }
+    return false;
+}
+
+static bool assign_all(settings_t *settings, const assignments_t *assignments)
+{
+    for (size_t i = 0; i < assignments->count; i++) {
+        const assignment_t *item = &assignments->items[i];
+
+        if (!assign(settings, item->setting, item->value)) {
+            settings_free(settings);
+            return fail("--%s: %s", item->setting->name, fail_message());
+        }
+    }
+    return true;
+}
+
+static settings_t defaults_of(preset_t preset)
+{
+    settings_t settings = DEFAULT_SETTINGS;
+
+    if (preset == PRESET_CSAPP) {
+        settings.align = 8;
+        settings.heap = 20 << 20;
+        settings.reference = "600";
+    } else if (preset == PRESET_CMU) {
+        settings.align = 16;
+        settings.heap = 100 << 20;
+    }
+    return settings;
+}
+
+bool settings_make(settings_t *settings, const assignments_t *assignments)
+{
+    /* A first reading finds the preset, which may come after a flag that overrides it. */
+    *settings = DEFAULT_SETTINGS;
+    if (!assign_all(settings, assignments))
+        return false;
+    settings_free(settings);
+    *settings = defaults_of(settings->preset);
+    if (!assign_all(settings, assignments))
+        return false;
+    strings_add_all(&settings->files, &settings->checked_files);
+    settings->check |= settings->checked_files.count > 0;
+    return true;
+}
+
+void settings_free(settings_t *settings)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (SETTINGS[i].type == TYPE_LIST)
+            strings_free((void *)((char *)settings + SETTINGS[i].offset));
+}
+
+char *setting_show(const setting_t *setting, const settings_t *settings)
+{
+    const void *field = (const char *)settings + setting->offset;
+    SCOPED_STRINGS strings_t choices = {0};
+
+    switch (setting->type) {
+    case TYPE_FLAG:
+        return text_copy(*(const bool *)field ? "true" : "false");
+    case TYPE_NUMBER:
+    case TYPE_SIZE:
+        return text_format("%" PRIu64, *(const uint64_t *)field);
+    case TYPE_CHOICE:
+        strings_split(&choices, setting->argument, "|");
+        return text_copy(choices.items[*(const unsigned *)field]);
+    case TYPE_TEXT:
+        return *(char *const *)field ? text_copy(*(char *const *)field) : NULL;
+    case TYPE_LIST:
+        return strings_join(field, " ");
+    }
+    return NULL;
+}

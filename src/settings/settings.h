@@ -1,0 +1,97 @@
+/*
+ * Everything that a user can set. Each setting is declared once, in table.c, and that row gives
+ * its flag, its help, its key in a course file and its place in a result.
+ */
+#ifndef SETTINGS_SETTINGS_H
+#define SETTINGS_SETTINGS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/text.h"
+
+typedef enum { PRESET_LAB, PRESET_CSAPP, PRESET_CMU } preset_t;
+typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
+
+/* Texts are borrowed from the assignments that made them. Unset ones are NULL. */
+typedef struct {
+    /* the allocator */
+    const char *mm;
+    strings_t defines;
+
+    /* the traces */
+    strings_t files, checked_files, folders;
+
+    /* the machine and its rules */
+    uint64_t align, heap, seconds;
+    unsigned bits; /* a bits_t */
+    bool poison, deep, sanitize;
+    const char *cc;
+
+    /* scoring */
+    bool check;
+    unsigned preset; /* a preset_t */
+    const char *reference;
+
+    /* output */
+    bool json, table, verbose, libc, summary, autolab, no_team, help, version;
+    const char *placements, *output;
+    uint64_t jobs;
+
+    /* generated traces */
+    uint64_t seed, ops, lifetime;
+    const char *sizes;
+} settings_t;
+
+/* The commands, as bits, so that a setting can say which of them take it. */
+enum { FOR_SCORE = 1 << 0, FOR_GEN = 1 << 1 };
+
+typedef enum {
+    TYPE_FLAG,   /* bool */
+    TYPE_NUMBER, /* uint64_t, from `least` to `most` */
+    TYPE_SIZE,   /* the same, with K, M or G */
+    TYPE_CHOICE, /* unsigned: the value's position in `argument`, which reads "a|b|c" */
+    TYPE_TEXT,   /* const char * */
+    TYPE_LIST    /* strings_t; each use adds to it */
+} setting_type_t;
+
+typedef struct {
+    const char *name; /* --name, and the key in a course file */
+    char letter;      /* -l, or 0 */
+    setting_type_t type;
+    size_t offset; /* in settings_t */
+    const char *argument;
+    unsigned commands;
+    const char *help;
+    uint64_t least, most;
+    bool graded;                        /* it can change a result, so results record it */
+    bool (*accepts)(const char *value); /* a further test, which calls fail(); may be NULL */
+} setting_t;
+
+extern const setting_t SETTINGS[];
+extern const size_t SETTING_COUNT;
+extern const settings_t DEFAULT_SETTINGS;
+
+/* One `--name value`. */
+typedef struct {
+    const setting_t *setting;
+    char *value;
+} assignment_t;
+
+typedef struct {
+    assignment_t *items;
+    size_t count;
+} assignments_t;
+
+void assignments_add(assignments_t *list, const setting_t *setting, const char *value);
+void assignments_free(assignments_t *list);
+
+/* The defaults, then what the preset implies, then the assignments in order. */
+bool settings_make(settings_t *settings, const assignments_t *assignments);
+void settings_free(settings_t *settings);
+
+/* The value as a user would type it, in a new string. NULL if it is unset. */
+char *setting_show(const setting_t *setting, const settings_t *settings);
+
+#endif

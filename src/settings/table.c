@@ -1,0 +1,122 @@
+/* Every setting, in the order of --help. */
+#include <ctype.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "config.h"
+#include "settings/settings.h"
+
+const settings_t DEFAULT_SETTINGS = {
+    .mm = "mm.c",
+    .align = ALIGNMENT,
+    .heap = MAX_HEAP,
+    .seconds = LAB_TRACE_SECONDS,
+    .cc = BUILD_CC,
+    .reference = "libc",
+    .seed = 1,
+};
+
+static bool is_definition(const char *value)
+{
+    const char *end = value;
+
+    while (isalnum((unsigned char)*end) || *end == '_')
+        end++;
+    if (end == value || isdigit((unsigned char)*value) || (*end && *end != '=') ||
+        strchr(value, '\n'))
+        return fail("'%s' is not NAME or NAME=VALUE", value);
+    if (text_starts(value, "ALIGNMENT=") || text_starts(value, "LAB_"))
+        return fail("'%s' is the driver's to set; see --align and --heap", value);
+    return true;
+}
+
+static bool is_alignment(const char *value)
+{
+    return text_equal(value, "8") || text_equal(value, "16") || fail("'%s' is not 8 or 16", value);
+}
+
+#define FLAG(field) TYPE_FLAG, offsetof(settings_t, field), NULL
+#define NUMBER(field, argument) TYPE_NUMBER, offsetof(settings_t, field), argument
+#define SIZE(field) TYPE_SIZE, offsetof(settings_t, field), "SIZE"
+#define CHOICE(field, choices) TYPE_CHOICE, offsetof(settings_t, field), choices
+#define TEXT(field, argument) TYPE_TEXT, offsetof(settings_t, field), argument
+#define LIST(field, argument) TYPE_LIST, offsetof(settings_t, field), argument
+
+#define FOR_RUNS FOR_SCORE   /* the commands that run an allocator on traces */
+#define FOR_SCORES FOR_SCORE /* those that score it too */
+#define FOR_ALL (~0U)
+
+/* clang-format off */
+const setting_t SETTINGS[] = {
+    {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS,
+     .help = "a built-in allocator, a C file, or a folder that holds mm.c"},
+    {"define", 0, LIST(defines, "K=V"), FOR_RUNS, .graded = true, .accepts = is_definition,
+     .help = "define a macro in the allocator; repeatable"},
+
+    {"file", 'f', LIST(files, "FILE"), FOR_RUNS,
+     .help = "run this trace; repeatable"},
+    {"traces", 't', LIST(folders, "DIR"), FOR_RUNS,
+     .help = "run the traces in this folder; with -f, where to look for them"},
+    {"check-file", 'c', LIST(checked_files, "FILE"), FOR_SCORE,
+     .help = "the same as --check -f FILE"},
+    {"check", 0, FLAG(check), FOR_SCORES, .graded = true,
+     .help = "validity and utilization only: no timing, no score"},
+    {"deep", 'D', FLAG(deep), FOR_RUNS, .graded = true,
+     .help = "call mm_checkheap and check every payload after every op"},
+
+    {"align", 0, NUMBER(align, "8|16"), FOR_RUNS, .graded = true, .least = 8, .most = 16,
+     .accepts = is_alignment, .help = "the alignment that payloads must have"},
+    {"heap", 0, SIZE(heap), FOR_RUNS, .graded = true, .least = 1, .most = UINT64_C(32) << 30,
+     .help = "the most that mem_sbrk hands out"},
+    {"bits", 0, CHOICE(bits, "auto|32|64"), FOR_RUNS, .graded = true,
+     .help = "the size of a pointer; auto tries 32 if 64 fails"},
+    {"poison", 0, FLAG(poison), FOR_RUNS, .graded = true,
+     .help = "fill fresh heap memory with junk instead of zeros"},
+    {"seconds", 's', NUMBER(seconds, "SECS"), FOR_RUNS, .graded = true, .most = 86400,
+     .help = "CPU time for one replay of one trace; 0 is no limit"},
+    {"cc", 0, TEXT(cc, "PROGRAM"), FOR_RUNS,
+     .help = "the compiler for allocators"},
+    {"sanitize", 0, FLAG(sanitize), FOR_RUNS, .graded = true,
+     .help = "compile the allocator with the address and undefined-behaviour sanitizers"},
+
+    {"preset", 0, CHOICE(preset, "lab|csapp|cmu"), FOR_RUNS, .graded = true,
+     .help = "the formula and machine of this lab, the 2002 one, or CMU's"},
+    {"reference", 0, TEXT(reference, "NAME|FILE|KOPS"), FOR_SCORES, .graded = true,
+     .help = "the allocator, or thousands of ops a second, that speed is measured against"},
+
+    {"json", 0, FLAG(json), FOR_SCORES,
+     .help = "print the result as JSON, and nothing else on stdout"},
+    {"placements", 0, TEXT(placements, "FILE"), FOR_SCORE,
+     .help = "write each op's payload offset, or - for a free or NULL"},
+    {"table", 'v', FLAG(table), FOR_SCORE,
+     .help = "print the table of traces, as is done anyway"},
+    {"verbose", 'V', FLAG(verbose), FOR_SCORES,
+     .help = "print more"},
+    {"libc", 'l', FLAG(libc), FOR_SCORE,
+     .help = "print libc's throughput too"},
+    {"summary", 'g', FLAG(summary), FOR_SCORE,
+     .help = "end with the correct: and perfidx: lines of the 2002 autograder"},
+    {"autolab", 'A', FLAG(autolab), FOR_SCORE,
+     .help = "end with the line that Autolab reads"},
+    {"no-team", 'a', FLAG(no_team), FOR_SCORE,
+     .help = "accepted for old scripts: a team is never required"},
+    {"jobs", 'j', NUMBER(jobs, "N"), FOR_SCORES, .most = 256,
+     .help = "how many checks run at once; 0 is one for each core"},
+
+    {"seed", 0, NUMBER(seed, "N"), FOR_GEN, .most = UINT64_MAX,
+     .help = "the same seed gives the same trace"},
+    {"ops", 0, NUMBER(ops, "N"), FOR_GEN, .least = 1, .most = UINT64_MAX,
+     .help = "about how many ops to make"},
+    {"sizes", 0, TEXT(sizes, "MIN:MAX"), FOR_GEN,
+     .help = "the range of block sizes, in bytes"},
+    {"lifetime", 0, NUMBER(lifetime, "N"), FOR_GEN, .least = 1, .most = UINT64_MAX,
+     .help = "how long a block lives, on average"},
+    {"output", 'o', TEXT(output, "PATH"), FOR_GEN,
+     .help = "where to write"},
+
+    {"help", 'h', FLAG(help), FOR_ALL, .help = "print this help"},
+    {"version", 0, FLAG(version), FOR_ALL, .help = "print the version"},
+};
+/* clang-format on */
+
+const size_t SETTING_COUNT = COUNT(SETTINGS);

@@ -1,0 +1,36 @@
+/*
+ * Courses give mm_init and mm_checkheap different types. The driver renames each after its type
+ * (src/compile/dialect.c), so at most one of each group below exists.
+ */
+#include "worker.h"
+
+int mm_init_int(void) __attribute__((weak));
+bool mm_init_bool(void) __attribute__((weak));
+
+bool mm_checkheap_bool(int line) __attribute__((weak));
+int mm_checkheap_int(int verbose) __attribute__((weak));
+void mm_checkheap_void(int verbose) __attribute__((weak));
+
+bool allocator_init(void)
+{
+    return mm_init_bool ? mm_init_bool() : mm_init_int() >= 0;
+}
+
+bool allocator_check(uint64_t op)
+{
+    /* Some int checkers return 0 for a sound heap and some 1. The first answer shows which. */
+    static bool sound_is_zero;
+
+    if (mm_checkheap_bool)
+        return mm_checkheap_bool((int)op);
+    if (mm_checkheap_void)
+        mm_checkheap_void(0);
+    if (!mm_checkheap_int)
+        return true;
+
+    int answer = mm_checkheap_int(0);
+
+    if (op == 0)
+        sound_is_zero = answer == 0;
+    return sound_is_zero ? answer == 0 : answer > 0;
+}

@@ -1,0 +1,111 @@
+/*
+ * Each payload holds a stretch of one long, random, circular pattern, from a starting point that
+ * depends on the block and the pass. So a byte depends on both block and offset, and filling and
+ * verifying run at the speed of memcpy and memcmp.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "worker.h"
+
+enum { PERIOD = 16381 }; /* a prime, so no likely shift of the data maps it onto itself */
+
+static char pattern[2 * PERIOD]; /* twice over, so that any period is contiguous */
+static uint32_t passes;
+
+/* The live blocks in no order, and where each one is in that list. */
+static uint32_t *live, *position, live_count;
+
+static void prepare(void)
+{
+    uint32_t random = 1;
+
+    for (size_t i = 0; i < PERIOD; i++) {
+        random = random * 1664525 + 1013904223;
+        /* Never 0, 1 or 0xff, the values that a stray store most often leaves. */
+        pattern[i] = pattern[i + PERIOD] = (char)(2 + (random >> 16) % 253);
+    }
+    live = malloc((size_t)job.op_count * sizeof *live);
+    position = malloc((size_t)job.op_count * sizeof *position);
+    if (!live || !position) {
+        status->code = ENOMEM;
+        end_pass(END_SYSTEM);
+    }
+}
+
+void payloads_start(void)
+{
+    if (passes++ == 0)
+        prepare();
+    live_count = 0;
+}
+
+static const char *pattern_of(uint32_t block)
+{
+    return pattern + (block * 2654435761U + passes * 7919) % PERIOD;
+}
+
+/* `wanted` is one period of what the payload at `bytes` should hold. */
+static void verify(uint32_t block, const char *bytes, size_t size, const char *wanted, end_t end)
+{
+    for (size_t done = 0; done < size; done += PERIOD) {
+        size_t i = 0;
+
+        if (memcmp(bytes + done, wanted, size - done < PERIOD ? size - done : PERIOD) == 0)
+            continue;
+        while (bytes[done + i] == wanted[i])
+            i++;
+        status->block = block;
+        status->offset = done + i;
+        status->found = (unsigned char)bytes[done + i];
+        status->want = (unsigned char)wanted[i];
+        end_pass(end);
+    }
+}
+
+static void verify_unchanged(uint32_t block)
+{
+    verify(block, payload_of(block), (size_t)ops[block].size, pattern_of(block),
+           END_PAYLOAD_CHANGED);
+}
+
+void payload_fill(uint32_t block)
+{
+    size_t size = (size_t)ops[block].size;
+
+    for (size_t done = 0; done < size; done += PERIOD)
+        memcpy(payload_of(block) + done, pattern_of(block),
+               size - done < PERIOD ? size - done : PERIOD);
+    position[block] = live_count;
+    live[live_count++] = block;
+}
+
+void payload_retire(uint32_t block)
+{
+    uint32_t last = live[--live_count];
+
+    verify_unchanged(block);
+    live[position[block]] = last;
+    position[last] = position[block];
+}
+
+void payload_verify_moved(uint32_t block, uint32_t old_block)
+{
+    uint64_t kept = ops[block].size < ops[old_block].size ? ops[block].size : ops[old_block].size;
+
+    verify(block, payload_of(block), (size_t)kept, pattern_of(old_block), END_REALLOC_LOST);
+}
+
+void payload_verify_zeroed(uint32_t block)
+{
+    static const char zeros[PERIOD];
+
+    verify(block, payload_of(block), (size_t)ops[block].size, zeros, END_CALLOC_DIRTY);
+}
+
+void payloads_verify_all(void)
+{
+    for (uint32_t i = 0; i < live_count; i++)
+        verify_unchanged(live[i]);
+}

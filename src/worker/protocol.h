@@ -1,0 +1,96 @@
+/*
+ * What the judge and a worker share. A worker may be 32-bit, so every field has a fixed width and
+ * is aligned to it.
+ *
+ *     | mailbox | ops (read-only) | address of each op | heap size after each op |
+ *
+ * The judge sends one byte, a pass_t, on the control socket. The worker replays the trace and
+ * answers with one byte. The judge trusts nothing in the mailbox to be in range.
+ */
+#ifndef WORKER_PROTOCOL_H
+#define WORKER_PROTOCOL_H
+
+#include <stdint.h>
+
+#include "../trace/op.h"
+
+enum { SHARED_FILE = 3, CONTROL_FILE = 4 };
+
+typedef enum {
+    PASS_CHECKED, /* payloads filled and verified, heap guarded */
+    PASS_DEEP,    /* and after every op, mm_checkheap and all payloads */
+    PASS_TIMED
+} pass_t;
+
+/* Whose code is running. */
+typedef enum {
+    PHASE_LOADING, /* before main: the system's loader, and the allocator's constructors */
+    PHASE_DRIVER,
+    PHASE_INIT,
+    PHASE_CALL,
+    PHASE_CHECKER
+} phase_t;
+
+/* Why a pass ended. */
+typedef enum {
+    END_UNKNOWN, /* it is still running, or the process died without a word */
+    END_FINISHED,
+    END_INIT_FAILED,
+    END_BAD_POINTER, /* not safe to fill; the judge will say what is wrong with it */
+    END_PAYLOAD_CHANGED,
+    END_REALLOC_LOST,
+    END_CALLOC_DIRTY,
+    END_CHECKER_FAILED,
+    END_STRAY_WRITE,
+    END_HEAP_RESET,
+    END_SIGNAL,
+    END_SYSTEM /* the machine denied the worker something; `code` is the errno */
+} end_t;
+
+typedef struct {
+    uint64_t op_count;
+    uint64_t heap_limit;
+    uint64_t prefault; /* bytes of heap that a timed pass is expected to need */
+    uint32_t poison;
+    uint32_t foreign; /* the allocator has memory of its own, like libc, and is only timed */
+} job_t;
+
+typedef struct {
+    uint64_t op;       /* the one in progress, or the last */
+    uint64_t returned; /* ops whose calls have returned; a timed pass sets it only at its end */
+    uint32_t phase, end;
+    uint64_t heap_start, heap_size, heap_peak, refusals;
+    uint64_t nanoseconds;
+
+    /* Evidence, for the ends that have it. */
+    uint32_t block;       /* whose payload is wrong */
+    uint32_t code;        /* the signal or errno */
+    uint64_t offset;      /* of the first wrong byte in that payload */
+    uint32_t found, want; /* that byte */
+    uint64_t address;     /* where a stray write or a fault was */
+} status_t;
+
+typedef struct {
+    job_t job;
+    status_t status;
+} mailbox_t;
+
+/* Each part starts on a multiple of the largest page size, so it can be protected on its own. */
+enum { PART_ALIGNMENT = 1 << 16 };
+_Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
+
+typedef struct {
+    uint64_t ops, addresses, heap_sizes, size;
+} layout_t;
+
+static inline layout_t shared_layout(uint64_t op_count)
+{
+    layout_t layout = {.ops = PART_ALIGNMENT};
+
+    layout.addresses = layout.ops + (op_count * sizeof(op_t) / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
+    layout.heap_sizes = layout.addresses + op_count * sizeof(uint64_t);
+    layout.size = layout.heap_sizes + op_count * sizeof(uint64_t);
+    return layout;
+}
+
+#endif

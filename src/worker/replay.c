@@ -1,0 +1,194 @@
+/* One pass over the trace. The worker only logs addresses; the judge decides if they are right. */
+#include <time.h>
+
+#include "worker.h"
+
+/* How far past the break to look for a stray write after each op. mem_sbrk looks at the rest. */
+enum { NEAR_BREAK = 64 };
+
+static inline char *call(const op_t *op)
+{
+    switch (op->kind) {
+    case OP_MALLOC:
+        return mm_malloc((size_t)op->size);
+    case OP_FREE:
+        mm_free(payload_of(op->block));
+        return NULL;
+    case OP_REALLOC:
+        return mm_realloc(payload_of(op->block), (size_t)op->size);
+    default:
+        /* Split the size, so that an allocator which forgets either factor is caught. */
+        return op->size % 4 ? mm_calloc(1, (size_t)op->size) : mm_calloc((size_t)op->size / 4, 4);
+    }
+}
+
+/* ---- Checked passes ---- */
+
+static void look_past_break(size_t reach)
+{
+    const char *stray = mem_report(reach)->stray;
+
+    if (stray) {
+        status->address = (uintptr_t)stray;
+        end_pass(END_STRAY_WRITE);
+    }
+}
+
+static void run_checker(uint64_t ops_done)
+{
+    status->phase = PHASE_CHECKER;
+    if (!allocator_check(ops_done))
+        end_pass(END_CHECKER_FAILED);
+    status->phase = PHASE_DRIVER;
+    payloads_verify_all();
+}
+
+static bool in_heap(const char *payload, uint64_t size)
+{
+    uintptr_t offset = (uintptr_t)payload - (uintptr_t)mem_heap_lo();
+
+    return offset <= mem_heapsize() && size <= mem_heapsize() - offset;
+}
+
+static void checked_op(uint32_t index)
+{
+    const op_t *op = &ops[index];
+
+    if (op->block != NO_BLOCK && ops[op->block].size)
+        payload_retire(op->block);
+    status->phase = PHASE_CALL;
+    addresses[index] = (uintptr_t)call(op);
+    status->phase = PHASE_DRIVER;
+    heap_sizes[index] = mem_heapsize();
+    status->returned = index + 1;
+    look_past_break(NEAR_BREAK);
+    if (!op->size)
+        return;
+    if (!in_heap(payload_of(index), op->size))
+        end_pass(END_BAD_POINTER);
+    if (op->kind == OP_CALLOC)
+        payload_verify_zeroed(index);
+    else if (op->block != NO_BLOCK)
+        payload_verify_moved(index, op->block);
+    payload_fill(index);
+}
+
+static void checked_pass(bool deep)
+{
+    payloads_start();
+    look_past_break(SIZE_MAX);
+    if (deep)
+        run_checker(0);
+    for (uint32_t i = 0; i < job.op_count; i++) {
+        status->op = i;
+        checked_op(i);
+        if (deep)
+            run_checker(i + 1);
+    }
+    look_past_break(SIZE_MAX);
+    payloads_verify_all();
+}
+
+/* ---- Timed passes ---- */
+
+static uint64_t cpu_nanoseconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Payloads are not filled, so one byte stands for them: a realloc must not skip its copy. */
+static char *spot_checked_realloc(uint32_t index, uint32_t salt)
+{
+    const op_t *op = &ops[index];
+    uint64_t kept = op->size < ops[op->block].size ? op->size : ops[op->block].size;
+    uint32_t random = (index + salt) * 2654435761U;
+    size_t offset = (size_t)((uint64_t)random * (uint32_t)kept >> 32);
+    char mark = (char)(random >> 8 | 1);
+
+    if (!kept)
+        return call(op);
+    payload_of(op->block)[offset] = mark;
+
+    char *moved = call(op);
+
+    if (moved && (job.foreign || in_heap(moved, kept)) && moved[offset] != mark) {
+        addresses[index] = (uintptr_t)moved;
+        status->returned = index + 1;
+        status->block = index;
+        status->offset = offset;
+        status->found = (unsigned char)moved[offset];
+        status->want = (unsigned char)mark;
+        end_pass(END_REALLOC_LOST);
+    }
+    return moved;
+}
+
+static void timed_pass(uint32_t salt)
+{
+    /* Copies, which can stay in registers across the calls. */
+    volatile uint64_t *progress = &status->op;
+    const op_t *op = ops;
+    uint64_t *log = addresses;
+
+    status->phase = PHASE_CALL;
+    for (uint32_t i = 0, count = (uint32_t)job.op_count; i < count; i++, op++) {
+        *progress = i;
+        if (op->kind == OP_REALLOC && op->block != NO_BLOCK)
+            log[i] = (uintptr_t)spot_checked_realloc(i, salt);
+        else
+            log[i] = (uintptr_t)call(op);
+    }
+    status->phase = PHASE_DRIVER;
+    status->returned = job.op_count;
+}
+
+/* A foreign allocator has no heap that we can reset, so it gets its blocks back instead. */
+static void free_leftovers(void)
+{
+    for (size_t i = 0; i < job.op_count; i++)
+        if (ops[i].block != NO_BLOCK)
+            addresses[ops[i].block] = 0;
+    for (uint32_t i = 0; i < job.op_count; i++)
+        if (addresses[i])
+            mm_free(payload_of(i));
+}
+
+/* ---- Both ---- */
+
+static void on_reset(void)
+{
+    if (status->phase != PHASE_INIT)
+        end_pass(END_HEAP_RESET);
+}
+
+void replay(pass_t pass)
+{
+    status->phase = PHASE_DRIVER;
+    /* Fault the heap in first: page faults would otherwise be most of the time measured. */
+    mem_start(&(mem_setup_t){.limit = (size_t)job.heap_limit,
+                             .prefault = (size_t)job.prefault,
+                             .guarded = pass != PASS_TIMED,
+                             .poisoned = job.poison,
+                             .on_reset = on_reset});
+    status->heap_start = (uintptr_t)mem_heap_lo();
+    if (mem_report(0)->system_error)
+        end_pass(END_SYSTEM);
+
+    uint64_t start = cpu_nanoseconds();
+
+    status->phase = PHASE_INIT;
+    if (!allocator_init())
+        end_pass(END_INIT_FAILED);
+    status->phase = PHASE_DRIVER;
+    if (pass == PASS_TIMED)
+        timed_pass((uint32_t)start);
+    else
+        checked_pass(pass == PASS_DEEP);
+    status->nanoseconds = cpu_nanoseconds() - start;
+    if (job.foreign)
+        free_leftovers();
+    end_pass(END_FINISHED);
+}

@@ -1,0 +1,55 @@
+/* The worker: the only driver code that shares a process with an allocator. */
+#ifndef WORKER_WORKER_H
+#define WORKER_WORKER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define MEMLIB_CONTROL
+#include "../../memlib.h"
+#include "protocol.h"
+
+/* ---- main.c: the shared memory ---- */
+
+extern job_t job;
+extern volatile status_t *status;
+extern const op_t *ops;
+extern uint64_t *addresses, *heap_sizes;
+
+/* Records why the pass ended, and the state of the heap. Unless it finished, the worker exits. */
+void end_pass(end_t end);
+
+static inline char *payload_of(uint32_t block)
+{
+    return block == NO_BLOCK ? NULL : (char *)(uintptr_t)addresses[block];
+}
+
+/* ---- replay.c ---- */
+
+void replay(pass_t pass);
+
+/* ---- payloads.c: what the live blocks must hold. A wrong byte ends the pass. ---- */
+
+void payloads_start(void);
+void payload_fill(uint32_t block);
+void payload_retire(uint32_t block); /* verifies it for the last time */
+void payload_verify_moved(uint32_t block, uint32_t old_block);
+void payload_verify_zeroed(uint32_t block);
+void payloads_verify_all(void);
+
+/* ---- dialect.c: the allocator, whichever course it was written for ---- */
+
+bool allocator_init(void);
+bool allocator_check(uint64_t op); /* true if it has no checker */
+
+/* The judge runs no trace that needs a function which is missing. */
+void *mm_malloc(size_t size) __attribute__((weak));
+void mm_free(void *payload) __attribute__((weak));
+void *mm_realloc(void *payload, size_t size) __attribute__((weak));
+void *mm_calloc(size_t count, size_t size) __attribute__((weak));
+
+/* ---- crash.c ---- */
+
+void catch_crashes(void);
+
+#endif
