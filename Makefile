@@ -36,7 +36,7 @@ test: $(DRIVER) $(BUILD)/unit
 	@CC='$(CC)' sh tests/run.sh $(DRIVER) $(BUILD)/unit $(T)
 
 bench: $(DRIVER)
-	@sh bench/run.sh
+	@CC='$(CC)' sh bench/run.sh $(T)
 
 lint:
 	@sh .ci/lint

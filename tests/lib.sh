@@ -78,3 +78,19 @@ trace() {
     shift
     printf '%s\n' "$@" >"$file"
 }
+
+BUMP=$ROOT/tests/submissions/bump.c
+
+# planted VERDICT HOOK ARGUMENT...: checks bump.c, with a fault planted in it, on ./t.rep.
+planted() {
+    verdict=$1 hook=$2
+    shift 2
+    [ "$verdict" = valid ] && status=0 || status=1
+    mdriver $status --mm "$BUMP" --define "$hook" --check --json -f t.rep "$@"
+    same "$(field verdict)" "$verdict"
+}
+
+# near A B TOLERANCE
+near() {
+    holds "($1) - ($2) <= $3 && ($2) - ($1) <= $3"
+}

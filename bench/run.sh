@@ -1,0 +1,102 @@
+#!/bin/sh
+# Usage: run.sh [WORD]
+#
+# Measures the targets in docs/performance.md: each bench_* function below whose name holds WORD.
+# Run it on an idle machine. It exits 1 if a target is missed.
+set -eu
+
+ROOT=$(cd "$(dirname "$0")/.." && pwd)
+MDRIVER=$ROOT/mdriver
+SCRATCH=$(mktemp -d)
+XDG_CACHE_HOME=$SCRATCH/cache
+export XDG_CACHE_HOME
+load=
+missed=0
+trap '[ -z "$load" ] || kill "$load"; rm -rf "$SCRATCH"' EXIT
+trap 'exit 130' INT TERM
+cd "$SCRATCH"
+"${CC:-cc}" -O2 -o measure "$ROOT/bench/measure.c"
+
+# report WHAT FIGURE UNIT '<='|'>=' TARGET
+report() {
+    verdict=ok
+    awk "BEGIN { exit !($2 $4 $5) }" || verdict=MISSED missed=1
+    printf '%-62s %9.3f %-6s %s %-5s %s\n' "$1" "$2" "$3" "$4" "$5" "$verdict"
+}
+
+# timed STATUS ARGUMENT...: runs the driver, and sets $seconds and $mebibytes.
+timed() {
+    wanted=$1
+    shift
+    ./measure "$MDRIVER" "$@" >figures 2>log && got=0 || got=$?
+    [ "$got" -eq "$wanted" ] || { cat log && echo "mdriver $*: status $got" && exit 2; }
+    read -r seconds mebibytes <figures
+}
+
+top() {
+    sed -n "s/^  \"$1\": \(.*\),\$/\1/p"
+}
+
+# churn LIVE OPS: that many blocks stay live while random ones are replaced.
+churn() {
+    awk -v live="$1" -v ops="$2" 'BEGIN {
+        srand(1)
+        for (i = 0; i < live; i++) print "a", i, 8 + int(rand() * 120)
+        for (i = 2 * live; i < ops; i += 2) {
+            id = int(rand() * live)
+            print "f", id
+            print "a", id, 8 + int(rand() * 120)
+        }
+        for (i = 0; i < live; i++) print "f", i
+    }'
+}
+
+# span WHAT ARGUMENT...: the highest score of 20 less the lowest, beside a busy loop.
+span() {
+    what=$1
+    shift
+    sh -c 'while :; do :; done' &
+    load=$!
+    for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20; do
+        "$MDRIVER" --json "$@" | top score
+    done | sort -n >scores
+    kill "$load"
+    load=
+    report "score span, 20 runs, one core busy: $what" \
+        "$(awk 'NR == 1 { low = $1 } END { print NR == 20 ? $1 - low : 100 }' scores)" points '<=' 1
+}
+
+bench_default_run() {
+    timed 0 --mm "$ROOT/mm.c"
+    report 'default suite, empty cache' "$seconds" s '<=' 3
+    timed 0 --mm "$ROOT/mm.c"
+    report 'default suite, cached' "$seconds" s '<=' 3
+    report 'score of mm.c' "$("$MDRIVER" --json --mm "$ROOT/mm.c" | top score)" points '>=' 85
+}
+
+bench_large_traces() {
+    churn 100000 200000 >small.rep
+    churn 100000 1000000 >medium.rep
+    churn 1000000 10000000 >large.rep
+    timed 0 --mm "$ROOT/mm.c" -c small.rep
+    timed 0 --mm "$ROOT/mm.c" -c small.rep
+    report '--check, 100,000 live blocks' "$seconds" s '<=' 0.25
+    timed 0 --mm "$ROOT/mm.c" -c medium.rep
+    medium=$seconds
+    timed 0 --mm "$ROOT/mm.c" -c large.rep
+    report '--check, 10 million ops, a million live' "$seconds" s '<=' 20
+    report '  its largest process' "$mebibytes" MiB '<=' 1024
+    report '  its time per op, over that of a tenth the size' \
+        "$(awk "BEGIN { print $seconds / $medium / 10 }")" x '<=' 3
+}
+
+bench_repeatability() {
+    span mm.c --mm "$ROOT/mm.c"
+    span 'a slow allocator' --mm "$ROOT/tests/submissions/faults/faulty_mm.c"
+}
+
+sed -n 's/^\(bench_[a-z_]*\)() {$/\1/p' "$ROOT/bench/run.sh" | grep -e "${1:-}" >chosen
+while read -r name; do
+    "$name" </dev/null
+done <chosen
+exit $missed

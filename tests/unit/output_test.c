@@ -1,0 +1,69 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/digest.h"
+#include "base/json.h"
+#include "base/table.h"
+#include "unit.h"
+
+/* The expected values are the examples in FIPS 180. */
+TEST(digest_is_sha256)
+{
+    const char *two_blocks = "abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq";
+    digest_t digest = digest_start();
+
+    digest_add(&digest, "abc", 3);
+    CHECK_TEXT(digest_finish(digest).hex,
+               "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+    digest = digest_start();
+    digest_add(&digest, two_blocks, strlen(two_blocks));
+    CHECK_TEXT(digest_finish(digest).hex,
+               "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
+}
+
+TEST(json_escapes_quotes_controls_and_bad_bytes)
+{
+    SCOPED char *text = NULL;
+    size_t size;
+    json_t json = {.stream = open_memstream(&text, &size)};
+
+    json_open(&json, NULL, '[');
+    json_text(&json, NULL, "\"\\\033\xff\xc3\xa9");
+    json_number(&json, NULL, strtod("inf", NULL));
+    json_close(&json, ']');
+    fclose(json.stream);
+    CHECK_TEXT(text, "[\n  \"\\\"\\\\\\u001b\\ufffd\xc3\xa9\",\n  null\n]\n");
+}
+
+static char *printed(void (*print)(const table_t *, FILE *))
+{
+    char *text;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    table_t table = {0};
+
+    table_headings(&table, "name|>n");
+    table_end_row(&table);
+    table_text(&table, PLAIN, "=a,\"\xc3\xa9\"");
+    table_number(&table, -1.5, 1, "");
+    table_text(&table, PLAIN, "b");
+    table_end_row(&table);
+    print(&table, stream);
+    fclose(stream);
+    table_free(&table);
+    return text;
+}
+
+TEST(tables_align_by_characters)
+{
+    SCOPED char *text = printed(table_print);
+
+    CHECK_TEXT(text, "name       n\n=a,\"\xc3\xa9\"  -1.5\nb\n");
+}
+
+TEST(csv_text_never_becomes_a_formula)
+{
+    SCOPED char *text = printed(table_print_csv);
+
+    CHECK_TEXT(text, "name,n\n\"'=a,\"\"\xc3\xa9\"\"\",-1.5\nb,\n");
+}
