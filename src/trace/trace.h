@@ -8,6 +8,17 @@
 
 #include "trace/op.h"
 
+enum {
+    TRACE_MAX_OPS = 20000000, /* each takes 24 bytes of the driver's memory */
+    TRACE_MAX_LINES = 100000000,
+    TRACE_MAX_LINE_BYTES = 4096
+};
+
+#define TRACE_MAX_ID (NO_BLOCK - 1)
+
+/* The numbers before the first op, in a file that has a header. */
+enum { TRACE_HEADER_NUMBERS = 4 };
+
 /* The values are those of the file's header. */
 typedef enum { WEIGHT_NONE, WEIGHT_BOTH, WEIGHT_UTILIZATION, WEIGHT_SPEED } weight_t;
 
@@ -31,7 +42,15 @@ typedef struct {
 /* Fails with "path:line: cause", leaving nothing to free. Oddities get a warning on stderr. */
 bool trace_read(const char *path, trace_t *trace);
 
+/* Whether the file starts as a trace does. It may still be a broken one. */
+bool trace_is_plausible(const char *path);
+
+/* Writes the header in the 2002 order, which most drivers read. */
 void trace_write(const trace_t *trace, FILE *stream);
+
+/* One more than the highest id that is allocated: what a header gives as its id count. */
+uint64_t trace_id_limit(const trace_t *trace);
+
 void trace_free(trace_t *trace);
 
 #endif

@@ -1,0 +1,68 @@
+/* mdriver trace gen: makes a seeded trace. */
+#include <string.h>
+
+#include "base/files.h"
+#include "commands/commands.h"
+#include "trace/generate.h"
+
+static bool fail_with_shapes(const char *complaint)
+{
+    SCOPED char *list = NULL;
+
+    for (size_t i = 0; i < SHAPE_COUNT; i++)
+        text_append(&list, "\n  %-11s%s", SHAPES[i].name, SHAPES[i].description);
+    return fail("%s. The shapes are:%s", complaint, list);
+}
+
+static bool read_sizes(const char *text, range_t *sizes)
+{
+    SCOPED char *least = text_copy(text);
+    char *most = strchr(least, ':');
+
+    if (most)
+        *most++ = '\0';
+    if (!most || !text_to_size(least, &sizes->least) || !text_to_size(most, &sizes->most) ||
+        !sizes->least)
+        return fail("--sizes: '%s' is not MIN:MAX with positive sizes, such as 16:4K", text);
+    return true;
+}
+
+static bool write_trace(const trace_t *trace, const char *path)
+{
+    output_t output;
+
+    if (!output_open(&output, path))
+        return false;
+    trace_write(trace, output.stream);
+    return output_close(&output);
+}
+
+static bool generate(const strings_t *arguments, const settings_t *settings)
+{
+    if (arguments->count != 1)
+        return fail_with_shapes("`mdriver trace gen` needs one shape");
+
+    const shape_t *shape = shape_named(arguments->items[0]);
+    recipe_t recipe = {
+        .seed = settings->seed, .ops = settings->ops, .lifetime = settings->lifetime};
+    trace_t trace;
+
+    if (!shape) {
+        SCOPED char *complaint = text_format("'%.40s' is no shape", arguments->items[0]);
+
+        return fail_with_shapes(complaint);
+    }
+    if ((settings->sizes && !read_sizes(settings->sizes, &recipe.sizes)) ||
+        !trace_generate(shape, recipe, &trace))
+        return false;
+
+    bool written = write_trace(&trace, settings->output);
+
+    trace_free(&trace);
+    return written;
+}
+
+int command_trace_gen(const request_t *request)
+{
+    return generate(&request->arguments, &request->settings) ? EXIT_VALID : EXIT_TROUBLE;
+}

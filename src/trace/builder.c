@@ -1,0 +1,126 @@
+#include "trace/builder.h"
+
+#include <stdlib.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+
+enum { FIRST_SLOT_COUNT = 64 };
+
+builder_t builder_start(trace_t *trace, const char *path)
+{
+    *trace = (trace_t){
+        .path = text_copy(path),
+        .name = text_copy(path_name(path)),
+        .weight = WEIGHT_BOTH,
+    };
+    return (builder_t){
+        .trace = trace,
+        .slots = allocate(FIRST_SLOT_COUNT, sizeof(uint32_t)),
+        .slot_count = FIRST_SLOT_COUNT,
+    };
+}
+
+void builder_finish(builder_t *builder)
+{
+    free(builder->slots);
+    builder->slots = NULL;
+}
+
+/*
+ * The id's slot, or the empty one where it belongs. The first probe is the id itself, so ids that
+ * count up never collide and stay in cache. The stride scatters the others; being odd, it reaches
+ * every slot.
+ */
+static uint32_t *find_slot(const builder_t *builder, uint32_t id)
+{
+    size_t mask = builder->slot_count - 1;
+    size_t stride = (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
+    size_t at = id & mask;
+
+    while (builder->slots[at] && builder->trace->origins[builder->slots[at] - 1].id != id)
+        at = (at + stride) & mask;
+    return &builder->slots[at];
+}
+
+static void double_slots(builder_t *builder)
+{
+    uint32_t *old = builder->slots;
+    size_t old_count = builder->slot_count;
+
+    builder->slot_count *= 2;
+    builder->slots = allocate(builder->slot_count, sizeof *old);
+    for (size_t i = 0; i < old_count; i++)
+        if (old[i])
+            *find_slot(builder, builder->trace->origins[old[i] - 1].id) = old[i];
+    free(old);
+}
+
+static id_state_t state_of(const trace_t *trace, uint32_t slot)
+{
+    if (!slot)
+        return ID_UNUSED;
+
+    const op_t *latest = &trace->ops[slot - 1];
+
+    if (latest->kind == OP_FREE)
+        return ID_FREED;
+    return latest->kind == OP_REALLOC && !latest->size ? ID_NULL : ID_LIVE;
+}
+
+id_state_t builder_state(const builder_t *builder, uint32_t id)
+{
+    return state_of(builder->trace, *find_slot(builder, id));
+}
+
+uint64_t builder_size(const builder_t *builder, uint32_t id)
+{
+    uint32_t slot = *find_slot(builder, id);
+
+    return slot ? builder->trace->ops[slot - 1].size : 0;
+}
+
+static void append(builder_t *builder, op_t op, origin_t origin)
+{
+    trace_t *trace = builder->trace;
+
+    /* After an overflow the live count means nothing, but the peak can no longer change. */
+    if (op.block != NO_BLOCK)
+        builder->live_payload -= trace->ops[op.block].size;
+    if (__builtin_add_overflow(builder->live_payload, op.size, &builder->live_payload))
+        builder->live_payload = UINT64_MAX;
+    if (builder->live_payload > trace->peak_payload) {
+        trace->peak_payload = builder->live_payload;
+        trace->peak_op = trace->op_count;
+    }
+    trace->ops = grow(trace->ops, trace->op_count, sizeof op);
+    trace->origins = grow(trace->origins, trace->op_count, sizeof origin);
+    trace->ops[trace->op_count] = op;
+    trace->origins[trace->op_count++] = origin;
+}
+
+bool builder_add(builder_t *builder, op_kind_t kind, origin_t origin, uint64_t size)
+{
+    const trace_t *trace = builder->trace;
+    uint32_t *slot = find_slot(builder, origin.id);
+    id_state_t state = state_of(trace, *slot);
+    bool takes_block = kind == OP_REALLOC || kind == OP_FREE;
+
+    if (trace->op_count == TRACE_MAX_OPS)
+        return fail("a trace may have at most %s ops", text_count(TRACE_MAX_OPS).text);
+    if (state == ID_LIVE && !takes_block)
+        return fail("id %u is still live, from line %u", origin.id, trace->origins[*slot - 1].line);
+    if (state == ID_FREED && takes_block)
+        return fail("id %u was already freed, at line %u", origin.id,
+                    trace->origins[*slot - 1].line);
+
+    op_t op = {.size = size, .block = state == ID_LIVE ? *slot - 1 : NO_BLOCK, .kind = kind};
+
+    append(builder, op, origin);
+    if (kind == OP_FREE && state != ID_LIVE)
+        return true; /* free(NULL) changes nothing */
+    *slot = (uint32_t)trace->op_count;
+    if (state == ID_UNUSED && ++builder->id_count > builder->slot_count / 4 * 3)
+        double_slots(builder);
+    return true;
+}

@@ -1,0 +1,118 @@
+#include "trace/generate.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "trace/generator.h"
+
+/* SplitMix64. The bias of the remainder is below 2^-33 for the ranges that shapes use. */
+uint64_t draw(generator_t *generator, uint64_t least, uint64_t most)
+{
+    uint64_t bits = generator->random += UINT64_C(0x9e3779b97f4a7c15);
+
+    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return least + (bits ^ (bits >> 31)) % (most - least + 1);
+}
+
+uint64_t draw_size(generator_t *generator, range_t sizes)
+{
+    return draw(generator, sizes.least, sizes.most);
+}
+
+uint64_t draw_power_law(generator_t *generator, range_t sizes)
+{
+    uint64_t least = sizes.least;
+
+    while (draw(generator, 1, 3) > 1)
+        least = 2 * least < sizes.most ? 2 * least : sizes.least;
+    return draw(generator, least, 2 * least < sizes.most ? 2 * least - 1 : sizes.most);
+}
+
+bool has_room(const generator_t *generator)
+{
+    return generator->ops_left >= 2;
+}
+
+static void emit(generator_t *generator, op_kind_t kind, uint32_t id, uint64_t size)
+{
+    size_t line = TRACE_HEADER_NUMBERS + generator->builder.trace->op_count + 1;
+
+    if (!builder_add(&generator->builder, kind, (origin_t){(uint32_t)line, id}, size)) {
+        warning("a shape has a bug: %s", fail_message());
+        abort();
+    }
+}
+
+uint32_t emit_malloc(generator_t *generator, uint64_t size)
+{
+    if (!has_room(generator))
+        return NO_BLOCK;
+    generator->ops_left -= 2;
+    emit(generator, OP_MALLOC, generator->next_id, size);
+    return generator->next_id++;
+}
+
+void emit_realloc(generator_t *generator, uint32_t id, uint64_t size)
+{
+    if (id == NO_BLOCK || !generator->ops_left)
+        return;
+    generator->ops_left--;
+    emit(generator, OP_REALLOC, id, size);
+}
+
+void emit_free(generator_t *generator, uint32_t id)
+{
+    if (id != NO_BLOCK)
+        emit(generator, OP_FREE, id, 0);
+}
+
+const shape_t *shape_named(const char *name)
+{
+    for (size_t i = 0; i < SHAPE_COUNT; i++)
+        if (text_equal(SHAPES[i].name, name))
+            return &SHAPES[i];
+    return NULL;
+}
+
+static bool complete_recipe(const shape_t *shape, recipe_t *recipe)
+{
+    if (recipe->lifetime && !shape->lifetime)
+        return fail("the shape '%s' takes no --lifetime", shape->name);
+    if (!recipe->lifetime)
+        recipe->lifetime = shape->lifetime;
+    if (!recipe->ops)
+        recipe->ops = GENERATE_DEFAULT_OPS;
+    if (!recipe->sizes.least && !recipe->sizes.most)
+        recipe->sizes = shape->sizes;
+
+    range_t sizes = recipe->sizes;
+
+    if (recipe->ops < 2 || recipe->ops > TRACE_MAX_OPS)
+        return fail("--ops must be from 2 to %s", text_count(TRACE_MAX_OPS).text);
+    if (recipe->lifetime > TRACE_MAX_OPS)
+        return fail("--lifetime may be at most %s", text_count(TRACE_MAX_OPS).text);
+    if (!sizes.least || sizes.least > sizes.most || sizes.most > GENERATE_MAX_SIZE)
+        return fail("--sizes needs 1 <= MIN <= MAX <= %s", text_size(GENERATE_MAX_SIZE).text);
+    return true;
+}
+
+bool trace_generate(const shape_t *shape, recipe_t recipe, trace_t *trace)
+{
+    if (!complete_recipe(shape, &recipe))
+        return false;
+
+    generator_t generator = {
+        .recipe = recipe,
+        .builder = builder_start(trace, shape->name),
+        .random = recipe.seed,
+        .ops_left = recipe.ops,
+    };
+
+    shape->run(&generator);
+    for (uint32_t id = 0; id < generator.next_id; id++)
+        if (builder_state(&generator.builder, id) == ID_LIVE)
+            emit_free(&generator, id);
+    builder_finish(&generator.builder);
+    return true;
+}

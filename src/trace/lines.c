@@ -1,0 +1,85 @@
+#include "trace/lines.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* What bytes that have no place in a trace most likely are. */
+static const struct {
+    const char *start, *cause;
+} STRANGERS[] = {
+    {"\xff\xfe", "the file is UTF-16; save it as UTF-8 or ASCII"},
+    {"\xfe\xff", "the file is UTF-16; save it as UTF-8 or ASCII"},
+    {"\x1f\x8b", "the file is compressed; unpack it with gunzip"},
+    {"\xc2\xa0", "a non-breaking space; type a plain one"},
+    {"\xa0", "a non-breaking space; type a plain one"},
+};
+
+static bool fail_on_stranger(const char *at)
+{
+    for (size_t i = 0; i < COUNT(STRANGERS); i++)
+        if (text_starts(at, STRANGERS[i].start))
+            return fail("%s", STRANGERS[i].cause);
+    if (!*at)
+        return fail("a NUL byte: the file is binary or UTF-16, and a trace is ASCII text");
+    return fail("byte 0x%02x is not ASCII text, which a trace must be outside its comments",
+                (unsigned char)*at);
+}
+
+/* Reads up to LF, CR LF or CR. getline would hold a line of any length, and knows only LF. */
+static bool read_line(lines_t *lines, size_t *length)
+{
+    size_t count = 0;
+    int byte;
+
+    if (++lines->number > TRACE_MAX_LINES)
+        return fail("a trace may have at most %s lines", text_count(TRACE_MAX_LINES).text);
+    while ((byte = getc_unlocked(lines->stream)) != EOF && byte != '\n' && byte != '\r') {
+        if (count == TRACE_MAX_LINE_BYTES)
+            return fail("a line may have at most %s bytes", text_count(TRACE_MAX_LINE_BYTES).text);
+        lines->text[count++] = (char)byte;
+    }
+    lines->text[count] = '\0';
+    lines->unfinished = byte == EOF;
+    *length = count;
+    if (byte == '\r' && (byte = getc_unlocked(lines->stream)) != '\n' && byte != EOF)
+        ungetc(byte, lines->stream);
+    return byte != EOF || !ferror(lines->stream) || fail_errno("cannot read");
+}
+
+static bool split_line(lines_t *lines, size_t length)
+{
+    char *at = lines->text;
+    bool in_field = false;
+
+    if (lines->number == 1 && text_starts(at, BYTE_ORDER_MARK))
+        at += strlen(BYTE_ORDER_MARK);
+    for (; at < lines->text + length && *at != '#'; at++) {
+        bool is_blank = *at == ' ' || *at == '\t';
+
+        if (is_blank)
+            *at = '\0';
+        else if (*at < '!' || *at > '~')
+            return fail_on_stranger(at);
+        else if (!in_field && lines->field_count < LINE_MAX_FIELDS)
+            lines->fields[lines->field_count++] = at;
+        in_field = !is_blank;
+    }
+    *at = '\0';
+    return true;
+}
+
+bool lines_next(lines_t *lines)
+{
+    lines->field_count = 0;
+    while (!lines->field_count && !lines->unfinished) {
+        size_t length = 0;
+
+        if (!read_line(lines, &length) || !split_line(lines, length))
+            return false;
+    }
+    return true;
+}

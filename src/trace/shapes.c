@@ -1,0 +1,220 @@
+/* The shapes of generated traces. To add one, write a function and give it a row at the end. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "trace/generator.h"
+
+static uint64_t smaller(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+/* The part of a range that lies between from/256 and to/256 of the way up it. */
+static range_t slice(range_t range, uint64_t from, uint64_t to)
+{
+    uint64_t width = range.most - range.least;
+
+    return (range_t){range.least + width * from / 256, range.least + width * to / 256};
+}
+
+/*
+ * Once a pool is full, each newcomer evicts a block at random. So a block survives `capacity`
+ * arrivals on average, and that many are live.
+ */
+typedef struct {
+    uint32_t *ids; /* the shape frees this */
+    size_t count;
+    uint64_t capacity;
+} pool_t;
+
+/* Returns the place for the newcomer's id. */
+static uint32_t *pool_vacancy(generator_t *generator, pool_t *pool)
+{
+    if (pool->count < pool->capacity) {
+        pool->ids = grow(pool->ids, pool->count, sizeof *pool->ids);
+        return &pool->ids[pool->count++];
+    }
+
+    uint32_t *place = &pool->ids[draw(generator, 0, pool->count - 1)];
+
+    emit_free(generator, *place);
+    return place;
+}
+
+static void pool_malloc(generator_t *generator, pool_t *pool, uint64_t size)
+{
+    uint32_t *place = pool_vacancy(generator, pool);
+
+    *place = emit_malloc(generator, size);
+}
+
+/* Frees every block, in random order. */
+static void pool_drain(generator_t *generator, pool_t *pool)
+{
+    while (pool->count) {
+        uint32_t *place = &pool->ids[draw(generator, 0, pool->count - 1)];
+
+        emit_free(generator, *place);
+        *place = pool->ids[--pool->count];
+    }
+}
+
+/* The small blocks stay, and fence in holes that are each too small for what comes next. */
+static void alternate(generator_t *generator)
+{
+    enum { ROUNDS = 4, OPS_PER_PAIR = 6 };
+    range_t sizes = generator->recipe.sizes;
+    uint64_t pairs = generator->recipe.ops / ROUNDS / OPS_PER_PAIR + 1;
+    pool_t fences = {.capacity = pairs}, others = {.capacity = pairs};
+
+    while (has_room(generator)) {
+        uint64_t small = draw_size(generator, slice(sizes, 0, 32));
+        uint64_t large = draw_size(generator, slice(sizes, 128, 192));
+        uint64_t larger = draw_size(generator, slice(sizes, 208, 256));
+
+        for (uint64_t i = 0; i < pairs; i++) {
+            pool_malloc(generator, &fences, small);
+            pool_malloc(generator, &others, large);
+        }
+        pool_drain(generator, &others);
+        for (uint64_t i = 0; i < pairs; i++)
+            pool_malloc(generator, &others, larger);
+        pool_drain(generator, &others);
+        pool_drain(generator, &fences);
+    }
+    free(fences.ids);
+    free(others.ids);
+}
+
+/* Like reading files: a buffer grows in `lifetime` steps, with a small block made after each. */
+static void growing(generator_t *generator)
+{
+    range_t sizes = generator->recipe.sizes;
+    uint64_t steps = generator->recipe.lifetime;
+    pool_t buffers = {.capacity = 32}, scraps = {.capacity = 4};
+
+    while (has_room(generator)) {
+        uint64_t growth = draw_size(generator, slice(sizes, 64, 256)) - sizes.least;
+        uint32_t *buffer = pool_vacancy(generator, &buffers);
+
+        *buffer = emit_malloc(generator, sizes.least);
+        for (uint64_t step = 1; step <= steps && has_room(generator); step++) {
+            emit_realloc(generator, *buffer, sizes.least + growth * step / steps);
+            pool_malloc(generator, &scraps, draw_size(generator, slice(sizes, 0, 1)));
+        }
+    }
+    free(buffers.ids);
+    free(scraps.ids);
+}
+
+/* `lifetime` arrays are live. One at a time grows by half, or is dropped for a new one. */
+static void vectors(generator_t *generator)
+{
+    range_t sizes = generator->recipe.sizes;
+    range_t starts = {sizes.least, smaller(4 * sizes.least, sizes.most)};
+    pool_t pool = {.capacity = generator->recipe.lifetime};
+
+    do {
+        pool_malloc(generator, &pool, draw_size(generator, starts));
+        for (int i = 0; i < 4 && has_room(generator); i++) {
+            uint32_t id = pool.ids[draw(generator, 0, pool.count - 1)];
+            uint64_t size = builder_size(&generator->builder, id);
+
+            if (size < sizes.most)
+                emit_realloc(generator, id, smaller(size + size / 2 + 1, sizes.most));
+        }
+    } while (has_room(generator));
+    free(pool.ids);
+}
+
+/* Each round needs about the same memory in other sizes, so it fits only if the last one merged. */
+static void merge(generator_t *generator)
+{
+    enum { LARGEST_PER_ROUND = 48, MOST_BLOCKS = 2000 };
+    range_t sizes = generator->recipe.sizes;
+    pool_t pool = {.capacity = MOST_BLOCKS};
+
+    for (bool small = true; has_room(generator); small = !small) {
+        uint64_t size = draw_size(generator, small ? slice(sizes, 0, 16) : slice(sizes, 64, 256));
+        uint64_t count = smaller(LARGEST_PER_ROUND * sizes.most / size, MOST_BLOCKS);
+
+        while (pool.count < count)
+            pool_malloc(generator, &pool, size);
+        pool_drain(generator, &pool);
+    }
+    free(pool.ids);
+}
+
+static void churn(generator_t *generator, uint64_t (*next_size)(generator_t *, range_t))
+{
+    pool_t pool = {.capacity = generator->recipe.lifetime};
+
+    while (has_room(generator))
+        pool_malloc(generator, &pool, next_size(generator, generator->recipe.sizes));
+    free(pool.ids);
+}
+
+static void uniform(generator_t *generator)
+{
+    churn(generator, draw_size);
+}
+
+static void power_law(generator_t *generator)
+{
+    churn(generator, draw_power_law);
+}
+
+static void nodes(generator_t *generator)
+{
+    uint64_t sizes[3];
+    pool_t pool = {.capacity = generator->recipe.lifetime};
+
+    for (size_t i = 0; i < COUNT(sizes); i++)
+        sizes[i] = draw_size(generator, generator->recipe.sizes);
+    while (has_room(generator))
+        pool_malloc(generator, &pool, sizes[draw(generator, 0, COUNT(sizes) - 1)]);
+    free(pool.ids);
+}
+
+/* Three blocks in four die young. The two pools together hold about `lifetime` blocks. */
+static void mix(generator_t *generator)
+{
+    range_t sizes = generator->recipe.sizes;
+    uint64_t lifetime = generator->recipe.lifetime;
+    pool_t young = {.capacity = lifetime / 32 + 1}, old = {.capacity = lifetime - lifetime / 32};
+
+    while (has_room(generator)) {
+        pool_t *pool = draw(generator, 1, 4) == 1 ? &old : &young;
+        uint64_t size = draw_power_law(generator, sizes);
+
+        if (pool->count && draw(generator, 1, 10) == 1)
+            emit_realloc(generator, pool->ids[draw(generator, 0, pool->count - 1)], size);
+        else
+            pool_malloc(generator, pool, size);
+    }
+    free(young.ids);
+    free(old.ids);
+}
+
+/* clang-format off */
+const shape_t SHAPES[] = {
+    {"alternate", "small and large blocks in turn; the large give way to larger ones",
+     alternate, {16, 512}, 0},
+    {"grow", "a buffer grows by realloc in small steps, among short-lived blocks",
+     growing, {16, 16384}, 100},
+    {"vectors", "many arrays, each growing by half at a time",
+     vectors, {16, 16384}, 1000},
+    {"merge", "rounds of small blocks and of large ones, each freed in random order",
+     merge, {32, 8192}, 0},
+    {"uniform", "random frees and mallocs, with every size as likely",
+     uniform, {1, 4096}, 1000},
+    {"power-law", "random frees and mallocs, mostly small and now and then huge",
+     power_law, {8, 32768}, 2000},
+    {"nodes", "random frees and mallocs of three fixed sizes",
+     nodes, {16, 96}, 4000},
+    {"mix", "power-law sizes, short and long lives, and some reallocs",
+     mix, {8, 8192}, 2000},
+};
+/* clang-format on */
+
+const size_t SHAPE_COUNT = COUNT(SHAPES);
