@@ -119,7 +119,7 @@ test_the_worst_pass_counts() {
     three_blocks
     planted valid 'ON_INIT=mem_sbrk(passes == 2 ? 160 : 0)'
     same "$(field heap_bytes)" 368
-    mdriver 0 --mm "$BUMP" --define 'ON_INIT=mem_sbrk(passes == 4 ? 320 : 0)' --json -f t.rep
+    mdriver 0 --mm "$BUMP" --define 'ON_INIT=mem_sbrk(passes == 3 ? 320 : 0)' --json -f t.rep
     same "$(field heap_bytes)" 528
 }
 

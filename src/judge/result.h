@@ -43,6 +43,7 @@ typedef struct {
     uint64_t heap_bytes;
     double utilization;
     double seconds, reference_seconds, libc_seconds; /* for one pass */
+    double seconds_spent;                            /* on all its timed passes */
     char *output;                                    /* the end of what the allocator printed */
     uint64_t output_bytes;                           /* how much it printed in all */
     uint64_t *placements;                            /* if asked for: an offset for each op */

@@ -1,7 +1,7 @@
 /*
- * The allocator and the reference each have a worker, on one core, and take turns at the trace.
- * What slows the machine down slows both, so the ratio of their CPU times holds steady where
- * either time alone would not.
+ * The allocator and the reference each have a worker, on one core, and take turns at a trace. What
+ * slows the machine slows both, but not equally, and it comes in bursts of a second or so. So the
+ * suite is swept several times, and each side's fastest pass of all counts.
  */
 #include <math.h>
 #include <sched.h>
@@ -15,19 +15,18 @@
 #include "judge/verify.h"
 
 enum { OWN, REFERENCE, LIBC, RUNNERS };
-enum { MOST_TURNS = 15, ENOUGH_TURNS = 5, WARM_UP_PASSES = 2 };
+enum { SWEEPS = 6, TURNS = 3 };
 
-/* CPU seconds on one trace after which to stop: with enough turns, and with any number. */
-#define SOFT_BUDGET 0.06
-#define HARD_BUDGET 0.25
+/* CPU seconds of one allocator on one trace after which it gets no more turns, or sweeps. */
+#define SWEEP_BUDGET 0.02
+#define TRACE_BUDGET 0.15
 
 typedef struct {
     bool present;
     worker_t worker;
     trace_result_t *result, spare; /* the spare is a reference's own */
     uint64_t *known;               /* the addresses of its first pass */
-    double seconds[MOST_TURNS + ENOUGH_TURNS + WARM_UP_PASSES], spent;
-    size_t passes;
+    double best, spent;            /* seconds */
 } runner_t;
 
 bool reference_open(reference_t *reference, const char *name, const settings_t *settings)
@@ -62,6 +61,7 @@ static bool start(runner_t *runner, const build_t *build, const settings_t *sett
 {
     runner->present = true;
     runner->result = result;
+    runner->best = NAN;
     worker_open(&runner->worker, build, settings, result->trace);
     runner->worker.core = core;
     runner->worker.job.prefault = result->heap_bytes;
@@ -80,8 +80,11 @@ static bool take_turn(runner_t *runner)
         return true;
     if (!runner->known)
         runner->known = memcpy(allocate(bytes, 1), worker->addresses, bytes);
-    runner->seconds[runner->passes] = fmax((double)worker->status.nanoseconds, 1) / 1e9;
-    runner->spent += runner->seconds[runner->passes++];
+
+    double seconds = fmax((double)worker->status.nanoseconds, 1) / 1e9;
+
+    runner->best = fmin(runner->best, seconds);
+    runner->spent += seconds;
     return true;
 }
 
@@ -97,38 +100,34 @@ static bool references_take_turn(runner_t runners[RUNNERS])
     return true;
 }
 
-static bool has_had_enough(const runner_t *runner)
-{
-    return runner->passes >= MOST_TURNS || runner->spent >= HARD_BUDGET ||
-           (runner->passes >= ENOUGH_TURNS && runner->spent >= SOFT_BUDGET);
-}
-
 static bool race(runner_t runners[RUNNERS])
 {
-    runner_t *own = &runners[OWN], *reference = &runners[REFERENCE];
+    runner_t *own = &runners[OWN];
 
-    /* The reference's first pass finds out how much memory it needs. */
-    for (int i = 0; i < WARM_UP_PASSES && reference->spent < HARD_BUDGET; i++)
-        if (!references_take_turn(runners))
+    /* The reference goes first and last, since its first pass is spent on getting memory. */
+    if (!references_take_turn(runners))
+        return false;
+    for (int turn = 0; turn < TURNS; turn++) {
+        if (own->spent < SWEEP_BUDGET && own->result->verdict == VERDICT_VALID && !take_turn(own))
             return false;
-    while (!has_had_enough(own) && own->result->verdict == VERDICT_VALID)
-        if (!take_turn(own) || (reference->spent < HARD_BUDGET && !references_take_turn(runners)))
+        if (runners[REFERENCE].spent < TRACE_BUDGET && !references_take_turn(runners))
             return false;
-    while (reference->present && reference->passes < WARM_UP_PASSES + ENOUGH_TURNS &&
-           reference->spent < HARD_BUDGET)
-        if (!references_take_turn(runners))
-            return false;
+    }
     return true;
 }
 
-/* Disturbances only ever add time, so the fastest pass is the truest. */
-static double best_time(const runner_t *runner)
+static void keep_best_times(const runner_t runners[RUNNERS], const reference_t *reference)
 {
-    double best = NAN;
+    trace_result_t *result = runners[OWN].result;
+    double reference_seconds = runners[REFERENCE].present
+                                   ? runners[REFERENCE].best
+                                   : (double)result->trace->op_count / reference->ops_per_second;
 
-    for (size_t i = 0; i < runner->passes; i++)
-        best = fmin(best, runner->seconds[i]);
-    return best;
+    result->seconds_spent += runners[OWN].spent;
+    result->seconds = fmin(result->seconds, runners[OWN].best);
+    result->reference_seconds = fmin(result->reference_seconds, reference_seconds);
+    if (runners[LIBC].present)
+        result->libc_seconds = fmin(result->libc_seconds, runners[LIBC].best);
 }
 
 static bool time_trace(result_t *whole, trace_result_t *result,
@@ -144,14 +143,8 @@ static bool time_trace(result_t *whole, trace_result_t *result,
             ran = start(&runners[i], &references[i]->build, &references[i]->settings,
                         &runners[i].spare, core);
     }
-    if (ran && (ran = race(runners)) && result->verdict == VERDICT_VALID) {
-        result->seconds = best_time(&runners[OWN]);
-        result->reference_seconds =
-            runners[REFERENCE].present
-                ? best_time(&runners[REFERENCE])
-                : (double)result->trace->op_count / references[REFERENCE]->ops_per_second;
-        result->libc_seconds = best_time(&runners[LIBC]);
-    }
+    if (ran && (ran = race(runners)) && result->verdict == VERDICT_VALID)
+        keep_best_times(runners, references[REFERENCE]);
     for (size_t i = 0; i < RUNNERS; i++) {
         if (runners[i].present)
             worker_close(&runners[i].worker);
@@ -165,13 +158,14 @@ bool judge_time(result_t *result, const reference_t *reference, const reference_
 {
     const reference_t *const references[RUNNERS] = {[REFERENCE] = reference, [LIBC] = libc};
 
-    for (size_t i = 0; i < result->count; i++) {
-        trace_result_t *trace = &result->traces[i];
+    for (size_t step = 1; step <= SWEEPS * result->count; step++) {
+        trace_result_t *trace = &result->traces[(step - 1) % result->count];
 
         if (trace->verdict == VERDICT_VALID && counts_for(result, trace, MEASURE_SPEED) &&
-            !time_trace(result, trace, references))
+            trace->seconds_spent < TRACE_BUDGET && !time_trace(result, trace, references))
             return false;
-        progress_step();
+        if (step % SWEEPS == 0)
+            progress_step();
     }
     return true;
 }

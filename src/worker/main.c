@@ -32,7 +32,8 @@ static bool map_shared(int file)
         return false;
 
     layout_t layout = shared_layout(job.op_count);
-    char *shared = mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    char *shared =
+        mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
 
     if (shared == MAP_FAILED)
         return false;
