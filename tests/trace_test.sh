@@ -1,0 +1,155 @@
+# shellcheck shell=sh
+# Reading traces, generating them, and the default suite.
+
+# replay STATUS ARGUMENT...
+replay() {
+    status=$1
+    shift
+    mdriver "$status" --mm "$BUMP" --check --json "$@"
+}
+
+# one_of GOT 'A|B'
+one_of() {
+    case "|$2|" in
+    *"|$1|"*) ;;
+    *) die "$file: got '$1', not '$2'" ;;
+    esac
+}
+
+test_every_case_has_its_listed_outcome() {
+    sed 1d "$ROOT/tests/cases/cases.tsv" >cases
+    [ -s cases ] || die "there are no cases"
+    while read -r file outcome ops line _; do
+        "$MDRIVER" --mm "$BUMP" --check --json -f "$ROOT/tests/cases/$file" >out 2>err </dev/null &&
+            status=0 || status=$?
+        case $status,$(grep -c . err) in
+        0,0) one_of accept "$outcome" ;;
+        0,1) one_of warn "$outcome" ;;
+        2,1) one_of reject "$outcome" ;;
+        *) die "$file: status $status" ;;
+        esac
+        [ "$status" -eq 2 ] || one_of "$(field ops)" "$ops"
+        [ "$status" -eq 0 ] || has err "$file"
+        [ "$line" = - ] || has err "$file:$line:"
+    done <cases
+}
+
+test_a_trace_too_large_for_the_heap_names_the_limit() {
+    trace t.rep 'a 0 600000' 'f 0' 'a 1 600000' 'a 2 600000' 'a 3 600000'
+    replay 2 --heap 1M t.rep
+    has err t.rep:4:
+    has err --heap
+}
+
+test_an_unscored_trace_too_large_for_the_heap_is_skipped() {
+    trace huge.rep 0 1 2 84000000000000000 'a 0 84000000000000000' 'f 0'
+    trace small.rep 'a 0 8'
+    replay 0 huge.rep small.rep
+    same "$(field verdict)" skipped
+}
+
+test_missing_sizes_share_one_warning() {
+    trace t.rep 'a 0 8' 'a 1' 'a 2' 'a 3'
+    replay 0 t.rep
+    same "$(grep -c . err)" 1
+    same "$(field peak_payload)" 32
+}
+
+test_a_trace_may_come_from_a_pipe() {
+    "$MDRIVER" trace gen nodes --ops 100 | replay 0 -f /dev/stdin
+    same "$(field ops)" 100
+}
+
+test_an_endless_line_is_refused() {
+    yes a | tr -d '\n' | replay 2 -f /dev/stdin
+    has err 'at most 4,096 bytes'
+}
+
+test_a_folder_yields_only_its_traces() {
+    mkdir -p d/sub.rep
+    for name in b.rep c.script .hidden.rep b.rep~ b.rep.bak '#b.rep#' sub.rep/inner.rep; do
+        trace "d/$name" 'a 0 8'
+    done
+    trace d/a_bare 4096 1 2 1 'a 0 8' 'w 0 8'
+    trace d/README 'A 64 bit lab' 'a 0 8'
+    trace d/Makefile 'all:' '	./gen.pl'
+    trace d/gen.pl '#!/usr/bin/perl' 'print "a 0 8";'
+    trace d/numbers 1 2 3 4 5 6
+    printf '\177ELF\0\0' >d/program
+    : >d/empty
+    mkfifo d/pipe
+    replay 0 d
+    same "$(fields name | xargs)" 'a_bare b.rep c.script'
+}
+
+test_a_broken_trace_in_a_folder_is_an_error() {
+    mkdir d
+    replay 2 d
+    has err 'no traces in d'
+    trace d/a.rep 'a 0 8'
+    trace d/b.rep 'junk'
+    replay 2 d
+    has err d/b.rep:1:
+    trace d/b.rep 'a 0 8'
+    trace d/bare 'a 0 8' 'junk'
+    replay 2 d
+    has err d/bare:2:
+}
+
+test_gen_lists_the_shapes() {
+    mdriver 2 trace gen
+    has err power-law
+    mdriver 2 trace gen spiral
+    has err "'spiral' is no shape"
+    has err power-law
+}
+
+test_gen_refuses_what_it_cannot_honour() {
+    mdriver 2 trace gen merge --lifetime 5 -o t.rep
+    has err 'takes no --lifetime'
+    for sizes in 8 0:0 0:8 9:8 8: :8 1:2:3 1:2G; do
+        mdriver 2 trace gen mix --sizes $sizes -o t.rep
+        has err --sizes
+    done
+    for ops in 1 20000001; do
+        mdriver 2 trace gen mix --ops $ops -o t.rep
+        has err --ops
+    done
+    [ ! -e t.rep ] || die "a refusal left a file"
+}
+
+test_another_seed_changes_the_sizes() {
+    mdriver 2 trace gen
+    shapes=$(awk '/^  / { print $1 }' err)
+    [ -n "$shapes" ] || die "no shapes are listed"
+    for shape in $shapes; do
+        for seed in 1 2; do
+            mdriver 0 trace gen "$shape" --seed $seed --ops 500
+            awk '{ print $3 }' out | sort -u >sizes$seed
+        done
+        ! cmp -s sizes1 sizes2 || die "$shape has the same sizes"
+    done
+}
+
+test_the_readme_reproduces_the_generated_traces() {
+    mkdir traces
+    ln -s "$MDRIVER" mdriver
+    grep '^\./mdriver trace gen' "$ROOT/traces/README.md" | sh -e
+    for file in traces/*; do
+        cmp "$file" "$ROOT/$file"
+    done
+}
+
+test_default_traces_are_plain_balanced_and_described() {
+    for file in "$ROOT"/traces/*.rep; do
+        has "$ROOT/traces/README.md" "\`${file##*/}\`"
+        awk 'NR <= 4 { header[NR] = $1; next }
+             $1 == "a" && !($2 in live) && $3 > 0 { live[$2]; count++; ids++; next }
+             $1 == "r" && $2 in live && $3 > 0 { next }
+             $1 == "f" && $2 in live { delete live[$2]; count--; next }
+             { odd++ }
+             END { exit odd || count || header[1] < 100 || header[2] != ids || header[3] != NR - 4 }
+            ' "$file" || die "$file is not plain and balanced, with a 2002 header"
+    done
+    holds "$(cat "$ROOT"/traces/* | wc -c) < 6000000"
+}
