@@ -30,7 +30,7 @@ typedef struct {
 /* Returns the place for the newcomer's id. */
 static uint32_t *pool_vacancy(generator_t *generator, pool_t *pool)
 {
-    if (pool->count < pool->capacity) {
+    if (!pool->count || pool->count < pool->capacity) {
         pool->ids = grow(pool->ids, pool->count, sizeof *pool->ids);
         return &pool->ids[pool->count++];
     }
