@@ -22,7 +22,7 @@
 
 #if UINTPTR_MAX == UINT32_MAX
 #define HEAP_ADDRESS 0x40000000
-#elif defined(LAB_SANITIZE)
+#elif defined(LAB_SANITIZE) || defined(__SANITIZE_ADDRESS__)
 #define HEAP_ADDRESS 0x200000000000 /* AddressSanitizer keeps the usual place for itself */
 #else
 #define HEAP_ADDRESS 0x800000000 /* allocators written for CMU's lab count on this */

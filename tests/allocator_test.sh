@@ -1,0 +1,73 @@
+# shellcheck shell=sh
+# Our own allocators, on random traces and against C's rules.
+
+ALLOCATORS="$ROOT/mm.c
+$(find "$ROOT/allocators" -name '*.c')"
+
+# for_each FUNCTION: calls it with the path of each allocator.
+for_each() {
+    printf '%s\n' "$ALLOCATORS" >allocators
+    while read -r path; do
+        "$1" "$path"
+    done <allocators
+}
+
+# random_trace SEED: every kind of op, with sizes from 0 to about 60,000.
+random_trace() {
+    awk -v seed="$1" 'function size() { return int(exp(rand() * rand() * 11)) - 1 }
+        BEGIN {
+            srand(seed)
+            for (op = 0; op < 1500; op++) {
+                id = int(rand() * 120)
+                if (rand() < 0.01) print "f -1"
+                if (!live[id]) print (used[id] || rand() < 0.7 ? rand() < 0.8 ? "a" : "c" : "r"), id, size()
+                else if (rand() < 0.4) print "r", id, size()
+                else { print "f", id; live[id] = 0; continue }
+                live[id] = used[id] = 1
+            }
+        }' >"$1.rep"
+}
+
+survives() {
+    # shellcheck disable=SC2086
+    mdriver 0 --mm "$1" --check -D --poison $machine 1.rep 2.rep 3.rep
+}
+
+survive_on() {
+    machine=$*
+    for seed in 1 2 3; do random_trace $seed; done
+    for_each survives
+}
+
+test_random_traces_at_8_byte_alignment() {
+    survive_on --align 8 --bits 64 "$SANITIZE"
+}
+
+test_random_traces_at_16_byte_alignment() {
+    survive_on --align 16 --bits 64 "$SANITIZE"
+}
+
+test_random_traces_at_32_bits() {
+    needs_32_bits
+    survive_on --align 8 --bits 32
+    survive_on --align 16 --bits 32
+}
+
+keeps_the_contract() {
+    exits 0 "${CC:-cc}" -I"$ROOT" -o contract "$ROOT/tests/allocator/contract.c" "$1" "$ROOT/memlib.c"
+    exits 0 ./contract
+    for damage in 0 1 2 3; do
+        case $1:$damage in */naive.c:[123]) continue ;; esac # it has no free blocks to damage
+        exits 0 ./contract $damage
+        has err mm_checkheap
+    done
+}
+
+test_each_follows_the_rules_of_c_and_its_checker_notices_damage() {
+    for_each keeps_the_contract
+}
+
+test_naive_fits_the_default_suite() {
+    # shellcheck disable=SC2086
+    mdriver 0 --mm naive --check $SANITIZE
+}
