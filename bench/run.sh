@@ -3,6 +3,7 @@
 #
 # Measures the targets in docs/performance.md: each bench_* function below whose name holds WORD.
 # Run it on an idle machine. It exits 1 if a target is missed.
+# shellcheck disable=SC2317 # the functions are called by name
 set -eu
 
 ROOT=$(cd "$(dirname "$0")/.." && pwd)

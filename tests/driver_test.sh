@@ -135,6 +135,7 @@ test_colour_is_for_terminals_unless_no_color_is_set() {
     lacks out "$escape"
 }
 
+# shellcheck disable=SC2016
 test_odd_file_names_stay_text() {
     mkdir 'a b'
     cp "$BUMP" 'a b/-x $(y) ".c'

@@ -86,7 +86,7 @@ planted() {
     verdict=$1 hook=$2
     shift 2
     [ "$verdict" = valid ] && status=0 || status=1
-    mdriver $status --mm "$BUMP" --define "$hook" --check --json -f t.rep "$@"
+    mdriver "$status" --mm "$BUMP" --define "$hook" --check --json -f t.rep "$@"
     same "$(field verdict)" "$verdict"
 }
 

@@ -40,7 +40,7 @@ strings_t tokens_of(const char *preprocessed)
 
 static char mark_at(const strings_t *tokens, size_t index)
 {
-    return index < tokens->count ? tokens->items[index][0] : ';';
+    return *(index < tokens->count ? tokens->items[index] : ";");
 }
 
 static size_t closing_parenthesis(const strings_t *tokens, size_t open)

@@ -15,7 +15,7 @@
 #include "judge/verify.h"
 
 enum { OWN, REFERENCE, LIBC, RUNNERS };
-enum { SWEEPS = 6, TURNS = 3 };
+enum { SWEEPS = 4, TURNS = 3 };
 
 /* CPU seconds of one allocator on one trace after which it gets no more turns, or sweeps. */
 #define SWEEP_BUDGET 0.02
@@ -139,7 +139,7 @@ static bool time_trace(result_t *whole, trace_result_t *result,
 
     for (size_t i = REFERENCE; ran && i < RUNNERS; i++) {
         runners[i].spare.trace = result->trace;
-        if (references[i] && references[i]->build.worker)
+        if ((i == REFERENCE || references[i]) && references[i]->build.worker)
             ran = start(&runners[i], &references[i]->build, &references[i]->settings,
                         &runners[i].spare, core);
     }

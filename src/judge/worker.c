@@ -35,18 +35,20 @@ void worker_open(worker_t *worker, const build_t *build, const settings_t *setti
 static bool share_trace(worker_t *worker)
 {
     layout_t layout = shared_layout(worker->trace->op_count);
+    size_t op_bytes = worker->trace->op_count * sizeof(op_t);
     char *shared;
 
     /* The seal keeps a worker from cutting the memory from under the judge. */
     worker->shared_file = memfd_create("trace", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (worker->shared_file < 0 || ftruncate(worker->shared_file, (off_t)layout.size) != 0 ||
         fcntl(worker->shared_file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW) != 0 ||
+        pwrite(worker->shared_file, worker->trace->ops, op_bytes, (off_t)layout.ops) !=
+            (ssize_t)op_bytes ||
         (shared = mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED,
                        worker->shared_file, 0)) == MAP_FAILED)
         return fail_errno("cannot share %s with a worker", worker->trace->path);
     worker->mailbox = (void *)shared;
     worker->mailbox->job = worker->job;
-    memcpy(shared + layout.ops, worker->trace->ops, worker->trace->op_count * sizeof(op_t));
     worker->addresses = (void *)(shared + layout.addresses);
     worker->heap_sizes = (void *)(shared + layout.heap_sizes);
     return true;

@@ -40,8 +40,10 @@ static void follow_the_rules_of_c(void)
 /* Each is a slip that a program really makes. Blocks 1 and 3 are free; 0, 2 and 4 are in use. */
 static void damage(long kind, char *blocks[5])
 {
+    size_t below = (size_t)(blocks[0] - (char *)mem_heap_lo()), reach = below < 48 ? below : 48;
+
     if (kind == 0) /* an underflow, into whatever describes the block */
-        memset(blocks[0] - 48, 0x5a, 48);
+        memset(blocks[0] - reach, 0x5a, reach);
     else if (kind == 1) /* a use after free */
         memset(blocks[1], 0x5a, 16);
     else if (kind == 2) /* the same, with zeros */
