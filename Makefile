@@ -33,7 +33,7 @@ run: $(DRIVER)
 	./$(DRIVER)
 
 test: $(DRIVER) $(BUILD)/unit
-	@CC='$(CC)' sh tests/run.sh $(DRIVER) $(BUILD)/unit $(T)
+	@CC='$(CC)' sh tests/run.sh $(DRIVER) $(BUILD)/unit '$(T)'
 
 bench: $(DRIVER)
 	@CC='$(CC)' sh bench/run.sh $(T)

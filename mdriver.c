@@ -15,6 +15,10 @@
 static const command_t COMMANDS[] = {
     {"", FOR_SCORE, command_score, "[OPTIONS] [TRACE|DIR ...]",
      "Score ./mm.c, by default on ./traces or else on the lab's own."},
+    {"compare", FOR_COMPARE, command_compare, "[OPTIONS] [TRACE|DIR ...]",
+     "Rank allocators, by default the built-in ones. Any option takes a,b,c."},
+    {"export", FOR_EXPORT, command_export, "NAME [POLICIES]",
+     "Print a strategy as one standalone mm.c."},
     {"trace gen", FOR_GEN, command_trace_gen, "SHAPE [OPTIONS]", "Make a seeded trace."},
 };
 
@@ -74,6 +78,8 @@ static int run(int argc, char **argv, request_t *request)
         print_help(command);
     else if (request->settings.version)
         puts("mdriver " VERSION);
+    else if (request->settings.list)
+        return command_list();
     else
         return command->run(request);
     return EXIT_VALID;

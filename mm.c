@@ -370,6 +370,14 @@ void *mm_calloc(size_t count, size_t size)
     return payload ? memset(payload, 0, count * size) : NULL;
 }
 
+/* Optional. It lets `./mdriver -V` and `./mdriver view` show where the heap went. */
+void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))
+{
+    for (block_t *block = lowest_block; block != end_marker(); block = block_above(block))
+        visit(block, block_size(block), is_free(block) ? NULL : payload_of(block),
+              capacity_of(block));
+}
+
 /* ---- Checking. The numbers are those of the invariants at the top. ---- */
 
 static bool holds(bool condition, const char *invariant, const void *where)

@@ -29,6 +29,13 @@ void *mm_calloc(size_t count, size_t size);
 /* Returns whether the heap is sound. `mdriver -D` calls it after every op. */
 MM_CHECKHEAP_DECLARATION
 
+/*
+ * Calls `visit` once for each block, in any order, so that the driver can show where the heap
+ * went. For a block in use, `capacity` is the most that its payload could hold. For a free one,
+ * `payload` is NULL. Bytes in no block count as metadata.
+ */
+void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity));
+
 /* Who wrote the allocator. The 2002 driver requires it; this one does not. */
 typedef struct {
     char *teamname;

@@ -81,6 +81,17 @@ void *mm_calloc(size_t count, size_t size)
     return payload ? memset(payload, 0, count * size) : NULL;
 }
 
+/* Optional. A freed block looks like any other here, but the driver knows which are live. */
+void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))
+{
+    for (size_t offset = 0; offset < mem_heapsize();) {
+        header_t *header = (void *)((char *)mem_heap_lo() + offset);
+
+        visit(header, sizeof *header + header->size, header + 1, header->size);
+        offset += sizeof *header + header->size;
+    }
+}
+
 /* The one invariant so far: stepping from header to header ends exactly at the break. */
 bool mm_checkheap(int line)
 {

@@ -91,6 +91,15 @@ bench_large_traces() {
         "$(awk "BEGIN { print $seconds / $medium / 10 }")" x '<=' 3
 }
 
+bench_strategies() {
+    timed 0 --mm implicit --fit first
+    report 'implicit with first fit, default suite' "$seconds" s '<=' 120
+    timed 0 compare
+    report 'compare, the built-in allocators' "$seconds" s '<=' 60
+    timed 0 compare --mm explicit,segregated --fit first,best --order lifo,fifo,address
+    report 'compare, twelve combinations' "$seconds" s '<=' 60
+}
+
 bench_repeatability() {
     span mm.c --mm "$ROOT/mm.c"
     span 'a slow allocator' --mm "$ROOT/tests/submissions/faults/faulty_mm.c"

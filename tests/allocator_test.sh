@@ -56,8 +56,8 @@ test_random_traces_at_32_bits() {
 keeps_the_contract() {
     exits 0 "${CC:-cc}" -I"$ROOT" -o contract "$ROOT/tests/allocator/contract.c" "$1" "$ROOT/memlib.c"
     exits 0 ./contract
-    for damage in 0 1 2 3; do
-        case $1:$damage in */naive.c:[123]) continue ;; esac # it has no free blocks to damage
+    for damage in 0 1 2 3 4; do
+        case $1:$damage in */naive.c:[124] | */implicit.c:[124]) continue ;; esac # no links to damage
         exits 0 ./contract $damage
         has err mm_checkheap
     done

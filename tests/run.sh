@@ -39,7 +39,7 @@ trap 'exit 130' INT TERM
     for file in "$ROOT"/tests/*_test.sh; do
         sed -n "s/^test_\([a-z0-9_]*\)() {\$/$(basename "$file" _test.sh) \1/p" "$file"
     done
-} | grep -e "${3:-}" >"$SCRATCH/list"
+} | grep -E -e "${3:-.}" >"$SCRATCH/list" || { echo "no test matches $3" && exit 1; }
 
 xargs -n 2 -P "$(getconf _NPROCESSORS_ONLN)" sh "$ROOT/tests/run.sh" --one <"$SCRATCH/list" |
     tee "$SCRATCH/results"

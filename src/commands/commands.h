@@ -12,8 +12,8 @@ enum {
 
 typedef struct {
     assignments_t assignments; /* the options, as typed */
-    settings_t settings;       /* what they amount to */
-    strings_t arguments;       /* the words that are not options */
+    settings_t settings; /* what they amount to; only the flags, for a command that takes lists */
+    strings_t arguments; /* the words that are not options */
 } request_t;
 
 typedef struct {
@@ -24,6 +24,9 @@ typedef struct {
 } command_t;
 
 int command_score(const request_t *request);
+int command_list(void);
+int command_compare(const request_t *request);
+int command_export(const request_t *request);
 int command_trace_gen(const request_t *request);
 
 #endif

@@ -9,6 +9,7 @@
 
 /* What getopt_long returns for SETTINGS[0]; for the others it counts up from here. */
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
+enum { FOR_LISTS = FOR_COMPARE };
 
 static int code_of(const setting_t *setting)
 {
@@ -35,6 +36,23 @@ static bool refuse(const command_t *command, int code, const char *word)
     if (optopt)
         return fail("-%c is not an option of `%s`; try `%s --help`", optopt, name, name);
     return fail("%s is not an option of `%s`; try `%s --help`", word, name, name);
+}
+
+/* A command that takes comma lists reads the values itself, so here only its flags count. */
+static bool make_settings(const command_t *command, request_t *request)
+{
+    assignments_t flags = {0};
+
+    if (!(command->bit & FOR_LISTS))
+        return settings_make(&request->settings, &request->assignments);
+    for (size_t i = 0; i < request->assignments.count; i++)
+        if (request->assignments.items[i].setting->type == TYPE_FLAG)
+            assignments_add(&flags, request->assignments.items[i].setting, "yes");
+
+    bool made = settings_make(&request->settings, &flags);
+
+    assignments_free(&flags);
+    return made;
 }
 
 bool options_read(const command_t *command, int argc, char **argv, request_t *request)
@@ -67,7 +85,7 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
         return refuse(command, code, argv[optind - 1]);
     while (optind < argc)
         strings_add(&request->arguments, argv[optind++]);
-    return settings_make(&request->settings, &request->assignments);
+    return make_settings(command, request);
 }
 
 void request_free(request_t *request)

@@ -34,7 +34,8 @@ static bool measure(result_t *result)
 
     progress_begin("checking", result->count);
 
-    bool measured = judge_check(result, (size_t)settings->jobs);
+    bool measured =
+        judge_check(result, (size_t)settings->jobs) && (!settings->verbose || judge_survey(result));
 
     if (measured && !settings->check) {
         progress_begin("timing", result->count);

@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "compile/cache.h"
 #include "compile/dialect.h"
+#include "compile/policies.h"
 
 enum { MAX_TOOL_OUTPUT = 16 << 20 };
 
@@ -20,12 +21,12 @@ enum { MAX_TOOL_OUTPUT = 16 << 20 };
 /* The allocator's names are hidden, lest its `clock_gettime` or `main` replace the real one. */
 #define HIDE_FLAGS                                                                                 \
     "-G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "           \
-    "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void"
+    "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk"
 
 typedef struct {
     const sources_t *sources;
     toolchain_t toolchain;
-    strings_t flags;
+    strings_t flags, macros;
     dialect_t dialect;
     const char *entry; /* the cache entry being filled */
     char *stage;       /* the copy of the sources, where the tools run */
@@ -65,6 +66,30 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode, const 
     strings_add(&command, "-xc");
     strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
     return step(recipe, command);
+}
+
+/* A plain `#define CHUNK 4096` would win over -D, so in the copy it defines another name. */
+static bool override_defines(const recipe_t *recipe)
+{
+    for (size_t i = 0; i < recipe->sources->count; i++) {
+        const source_t *file = &recipe->sources->files[i];
+        SCOPED char *text = text_copy(file->text), *path = path_join(recipe->stage, file->name);
+
+        for (size_t k = 0; k < recipe->macros.count; k++) {
+            const char *macro = recipe->macros.items[k];
+            SCOPED char *name = must_have(strndup(macro, strcspn(macro, "=")));
+
+            for (const char *at; (at = find_define(text, name));) {
+                SCOPED char *old = text;
+
+                text = text_format("%.*sOVERRIDDEN_%s", (int)(at - old), old, at);
+            }
+        }
+        if (file->name[0] != '/' && !text_equal(text, file->text) &&
+            !file_write(path, text, strlen(text)))
+            return false;
+    }
+    return true;
 }
 
 static bool detect_dialect(recipe_t *recipe)
@@ -123,21 +148,23 @@ static bool fill_entry(const char *entry, void *context)
     recipe->entry = entry;
 
     bool made = (recipe->stage = sources_stage(recipe->sources, scratch)) &&
-                detect_dialect(recipe) && make_object(recipe) && link_worker(recipe);
+                override_defines(recipe) && detect_dialect(recipe) && make_object(recipe) &&
+                link_worker(recipe);
 
     folder_remove(scratch);
     return made;
 }
 
-static strings_t flags_for(const toolchain_t *toolchain, const settings_t *settings)
+static strings_t flags_for(const toolchain_t *toolchain, const settings_t *settings,
+                           const strings_t *macros)
 {
     strings_t flags = words(COMPILE_FLAGS);
 
     strings_add_all(&flags, &toolchain->lenient);
     strings_addf(&flags, "-DLAB_ALIGNMENT=%" PRIu64, settings->align);
     strings_addf(&flags, "-DLAB_MAX_HEAP=%" PRIu64, settings->heap);
-    for (size_t i = 0; i < settings->defines.count; i++)
-        strings_addf(&flags, "-D%s", settings->defines.items[i]);
+    for (size_t i = 0; i < macros->count; i++)
+        strings_addf(&flags, "-D%s", macros->items[i]);
     return flags;
 }
 
@@ -183,15 +210,17 @@ bool build_worker(build_t *build, const allocator_t *allocator, const settings_t
                   unsigned bits)
 {
     recipe_t recipe = {.sources = &allocator->sources};
-    bool built = toolchain_open(&recipe.toolchain, settings, bits);
+    bool built = macros_for(allocator, settings, &recipe.macros) &&
+                 toolchain_open(&recipe.toolchain, settings, bits);
 
     *build = (build_t){.bits = bits, .foreign = allocator->foreign};
     if (built) {
-        recipe.flags = flags_for(&recipe.toolchain, settings);
+        recipe.flags = flags_for(&recipe.toolchain, settings, &recipe.macros);
         built = cook(build, &recipe);
     }
     toolchain_free(&recipe.toolchain);
     strings_free(&recipe.flags);
+    strings_free(&recipe.macros);
     dialect_free(&recipe.dialect);
     free(recipe.stage);
     free(recipe.output);

@@ -15,6 +15,9 @@
 /* Takes a result from result_start. Checks `jobs` traces at once. A progress step for each. */
 bool judge_check(result_t *result, size_t jobs);
 
+/* Finds where the heap went on each trace that passed. */
+bool judge_survey(result_t *result);
+
 /* What speed is measured against: an allocator, or else a fixed throughput. */
 typedef struct {
     allocator_t allocator;

@@ -36,12 +36,25 @@ typedef struct {
     char *detail;  /* more lines, each with its newline; may be NULL */
 } failure_t;
 
+/* What a heap's bytes are at the moment of peak payload. They add up to its peak size. */
+typedef enum {
+    PART_PAYLOAD,
+    PART_PADDING,
+    PART_METADATA,
+    PART_FREE,
+    PART_UNKNOWN, /* what the last two, and some padding, are when there is no mm_walk */
+    PART_LATER,   /* not yet in the heap */
+    PART_COUNT
+} part_t;
+
 typedef struct {
     const trace_t *trace;
     verdict_t verdict;
     failure_t failure; /* unless valid */
     uint64_t heap_bytes;
     double utilization;
+    bool surveyed, walked; /* `parts` is known; and exactly, from mm_walk */
+    uint64_t parts[PART_COUNT];
     double seconds, reference_seconds, libc_seconds; /* for one pass */
     double seconds_spent;                            /* on all its timed passes */
     char *output;                                    /* the end of what the allocator printed */

@@ -47,6 +47,13 @@ static void write_trace(const trace_result_t *result, json_t *json)
     json_number(json, "utilization", result->utilization);
     json_number(json, "ops_per_sec", trace_ops_per_second(result));
     json_number(json, "speed_ratio", trace_speed_ratio(result));
+    if (part_is_known(result, PART_PAYLOAD)) {
+        json_open(json, "breakdown", '{');
+        for (part_t part = 0; part < PART_COUNT; part++)
+            if (part_is_known(result, part))
+                json_integer(json, PART_NAMES[part], result->parts[part]);
+        json_close(json, '}');
+    }
     if (result->verdict != VERDICT_VALID)
         write_failure(result, json);
     if (result->output)

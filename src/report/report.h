@@ -3,6 +3,7 @@
 #define REPORT_REPORT_H
 
 #include "base/json.h"
+#include "base/table.h"
 #include "judge/result.h"
 
 /* The table, the failures, and last the lines that scripts read. */
@@ -13,5 +14,21 @@ void report_failures(const result_t *result, FILE *stream);
 
 /* The members of the result's object, which the caller opens and closes. */
 void report_json(const result_t *result, json_t *json);
+
+/* The column of speed ratios. */
+const char *ratio_heading(const settings_t *settings);
+void add_ratio(table_t *table, double ratio);
+
+/* ---- Where the heap went, after judge_survey. `only` is one trace, or NULL for the mean. ---- */
+
+extern const char *const PART_NAMES[PART_COUNT];
+
+bool part_is_known(const trace_result_t *trace, part_t part);
+double part_share(const result_t *result, const trace_result_t *only, part_t part); /* or NAN */
+
+/* The first two end the row. */
+void breakdown_headings(table_t *table);
+void breakdown_cells(table_t *table, const result_t *result, const trace_result_t *only);
+void breakdown_print(const table_t *table, FILE *stream); /* with a title and a key */
 
 #endif

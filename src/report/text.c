@@ -10,6 +10,16 @@ static double kops(double ops_per_second)
     return ops_per_second / 1000;
 }
 
+const char *ratio_heading(const settings_t *settings)
+{
+    return text_equal(settings->reference, "libc") ? ">vs libc" : ">vs ref";
+}
+
+void add_ratio(table_t *table, double ratio)
+{
+    table_number(table, ratio, ratio < 0.1 ? 3 : 2, "x");
+}
+
 static const char *weight_remark(const result_t *result, const trace_result_t *trace)
 {
     bool space = counts_for(result, trace, MEASURE_UTILIZATION);
@@ -37,7 +47,7 @@ static void add_trace_row(table_t *table, const result_t *result, const trace_re
         table_number(table, kops(trace_ops_per_second(trace)), 0, "");
         if (result->settings->libc)
             table_number(table, kops((double)trace->trace->op_count / trace->libc_seconds), 0, "");
-        table_number(table, trace_speed_ratio(trace), trace_speed_ratio(trace) < 0.1 ? 3 : 2, "x");
+        add_ratio(table, trace_speed_ratio(trace));
     }
     table_text(table, FAINT, "%s", weight_remark(result, trace));
     table_end_row(table);
@@ -53,7 +63,7 @@ static void add_mean_row(table_t *table, const result_t *result)
         table_number(table, kops(result->ops_per_second), 0, "");
         if (result->settings->libc)
             table_number(table, NAN, 0, "");
-        table_number(table, result->speed_ratio, result->speed_ratio < 0.1 ? 3 : 2, "x");
+        add_ratio(table, result->speed_ratio);
     }
     table_end_row(table);
 }
@@ -66,7 +76,7 @@ static void print_table(const result_t *result, FILE *stream)
     table_headings(&table, "trace|verdict|>ops|>payload|>heap|>util");
     if (!settings->check) {
         table_headings(&table, settings->libc ? ">Kops/s|>libc Kops/s" : ">Kops/s");
-        table_headings(&table, text_equal(settings->reference, "libc") ? ">vs libc" : ">vs ref");
+        table_headings(&table, ratio_heading(settings));
     }
     table_text(&table, PLAIN, "%s", "");
     table_end_row(&table);
@@ -75,6 +85,22 @@ static void print_table(const result_t *result, FILE *stream)
     if (result->count > 1 && result->passes)
         add_mean_row(&table, result);
     table_print(&table, stream);
+    table_free(&table);
+}
+
+static void print_breakdown(const result_t *result, FILE *stream)
+{
+    table_t table = {0};
+
+    table_headings(&table, "trace");
+    breakdown_headings(&table);
+    for (size_t i = 0; i < result->count; i++) {
+        table_text(&table, PLAIN, "%s", result->traces[i].trace->name);
+        breakdown_cells(&table, result, &result->traces[i]);
+    }
+    table_text(&table, BOLD, "mean");
+    breakdown_cells(&table, result, NULL);
+    breakdown_print(&table, stream);
     table_free(&table);
 }
 
@@ -150,6 +176,8 @@ void report_text(const result_t *result, FILE *stream)
         fputc('\n', stream);
         print_table(result, stream);
     }
+    if (result->settings->verbose && !isnan(result->utilization))
+        print_breakdown(result, stream);
     report_failures(result, stream);
     fputc('\n', stream);
     if (result->note)

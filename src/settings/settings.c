@@ -6,6 +6,14 @@
 
 #include "base/memory.h"
 
+const setting_t *setting_named(const char *name)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (strcasecmp(SETTINGS[i].name, name) == 0)
+            return &SETTINGS[i];
+    return NULL;
+}
+
 void assignments_add(assignments_t *list, const setting_t *setting, const char *value)
 {
     list->items = grow(list->items, list->count, sizeof *list->items);
@@ -33,7 +41,7 @@ static bool read_choice(const char *choices, const char *value, unsigned *positi
 
 static bool read_number(const setting_t *setting, const char *value, uint64_t *number)
 {
-    bool is_size = setting->type == TYPE_SIZE;
+    bool is_size = setting->type != TYPE_NUMBER;
     short_text_t (*show)(uint64_t) = is_size ? text_size : text_count;
 
     if (!(is_size ? text_to_size : text_to_number)(value, number))
@@ -43,6 +51,17 @@ static bool read_number(const setting_t *setting, const char *value, uint64_t *n
         return fail("%s is not between %s and %s", value, show(setting->least).text,
                     show(setting->most).text);
     return true;
+}
+
+static bool read_policy(const setting_t *setting, const char *value)
+{
+    unsigned position;
+    uint64_t bytes;
+
+    if (text_starts(setting->argument, "BYTES") && text_to_size(value, &bytes))
+        return read_number(setting, value, &bytes);
+    return (strcasecmp(value, "BYTES") != 0 && read_choice(setting->argument, value, &position)) ||
+           fail("'%s' is not one of %s", value, setting->argument);
 }
 
 static bool assign(settings_t *settings, const setting_t *setting, const char *value)
@@ -66,8 +85,9 @@ static bool assign(settings_t *settings, const setting_t *setting, const char *v
     case TYPE_CHOICE:
         return read_choice(setting->argument, value, field);
     case TYPE_TEXT:
+    case TYPE_POLICY:
         *(const char **)field = value;
-        return true;
+        return setting->type == TYPE_TEXT || read_policy(setting, value);
     case TYPE_LIST:
         strings_add(field, value);
         return true;
@@ -140,6 +160,7 @@ char *setting_show(const setting_t *setting, const settings_t *settings)
         strings_split(&choices, setting->argument, "|");
         return text_copy(choices.items[*(const unsigned *)field]);
     case TYPE_TEXT:
+    case TYPE_POLICY:
         return *(char *const *)field ? text_copy(*(char *const *)field) : NULL;
     case TYPE_LIST:
         return strings_join(field, " ");

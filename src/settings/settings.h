@@ -19,6 +19,7 @@ typedef struct {
     /* the allocator */
     const char *mm;
     strings_t defines;
+    const char *fit, *order, *coalesce, *split, *footers, *grow, *realloc;
 
     /* the traces */
     strings_t files, checked_files, folders;
@@ -35,8 +36,8 @@ typedef struct {
     const char *reference;
 
     /* output */
-    bool json, table, verbose, libc, summary, autolab, no_team, help, version;
-    const char *placements, *output;
+    bool json, csv, table, verbose, libc, summary, autolab, no_team, list, help, version;
+    const char *placements, *plot, *output;
     uint64_t jobs;
 
     /* generated traces */
@@ -45,7 +46,7 @@ typedef struct {
 } settings_t;
 
 /* The commands, as bits, so that a setting can say which of them take it. */
-enum { FOR_SCORE = 1 << 0, FOR_GEN = 1 << 1 };
+enum { FOR_SCORE = 1 << 0, FOR_GEN = 1 << 1, FOR_COMPARE = 1 << 2, FOR_EXPORT = 1 << 3 };
 
 typedef enum {
     TYPE_FLAG,   /* bool */
@@ -53,6 +54,7 @@ typedef enum {
     TYPE_SIZE,   /* the same, with K, M or G */
     TYPE_CHOICE, /* unsigned: the value's position in `argument`, which reads "a|b|c" */
     TYPE_TEXT,   /* const char * */
+    TYPE_POLICY, /* const char *: a word of `argument`, or a size if that has BYTES */
     TYPE_LIST    /* strings_t; each use adds to it */
 } setting_type_t;
 
@@ -72,6 +74,8 @@ typedef struct {
 extern const setting_t SETTINGS[];
 extern const size_t SETTING_COUNT;
 extern const settings_t DEFAULT_SETTINGS;
+
+const setting_t *setting_named(const char *name); /* NULL if there is none */
 
 /* One `--name value`. */
 typedef struct {

@@ -41,17 +41,35 @@ static bool is_alignment(const char *value)
 #define CHOICE(field, choices) TYPE_CHOICE, offsetof(settings_t, field), choices
 #define TEXT(field, argument) TYPE_TEXT, offsetof(settings_t, field), argument
 #define LIST(field, argument) TYPE_LIST, offsetof(settings_t, field), argument
+#define POLICY(field, choices) TYPE_POLICY, offsetof(settings_t, field), choices
 
-#define FOR_RUNS FOR_SCORE   /* the commands that run an allocator on traces */
-#define FOR_SCORES FOR_SCORE /* those that score it too */
+#define FOR_SCORES (FOR_SCORE | FOR_COMPARE) /* the commands that score an allocator, */
+#define FOR_RUNS FOR_SCORES                  /* that run one, */
+#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT)   /* and that set its macros */
 #define FOR_ALL (~0U)
 
 /* clang-format off */
 const setting_t SETTINGS[] = {
     {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS,
      .help = "a built-in allocator, a C file, or a folder that holds mm.c"},
-    {"define", 0, LIST(defines, "K=V"), FOR_RUNS, .graded = true, .accepts = is_definition,
-     .help = "define a macro in the allocator; repeatable"},
+    {"define", 0, LIST(defines, "K=V"), FOR_BUILDS, .graded = true, .accepts = is_definition,
+     .help = "set a macro in the allocator, over its own #define; repeatable"},
+    {"fit", 0, POLICY(fit, "first|next|best|worst"), FOR_BUILDS, .graded = true,
+     .help = "which free block a request takes"},
+    {"order", 0, POLICY(order, "lifo|fifo|address|size"), FOR_BUILDS, .graded = true,
+     .help = "where in its list a free block goes"},
+    {"coalesce", 0, POLICY(coalesce, "immediate|deferred|never"), FOR_BUILDS, .graded = true,
+     .help = "when free neighbours merge; deferred is when a search fails"},
+    {"split", 0, POLICY(split, "BYTES|never"), FOR_BUILDS, .graded = true, .most = 1 << 30,
+     .help = "the smallest remainder worth keeping"},
+    {"footers", 0, POLICY(footers, "all|free"), FOR_BUILDS, .graded = true,
+     .help = "which blocks have a footer"},
+    {"grow", 0, POLICY(grow, "BYTES"), FOR_BUILDS, .graded = true, .most = 1 << 30,
+     .help = "the least that the heap grows by"},
+    {"realloc", 0, POLICY(realloc, "copy|in-place"), FOR_BUILDS, .graded = true,
+     .help = "whether realloc tries to leave a block where it is"},
+    {"list", 0, FLAG(list), FOR_SCORE,
+     .help = "list the built-in allocators, with their policies and defaults"},
 
     {"file", 'f', LIST(files, "FILE"), FOR_RUNS,
      .help = "run this trace; repeatable"},
@@ -64,7 +82,7 @@ const setting_t SETTINGS[] = {
     {"deep", 'D', FLAG(deep), FOR_RUNS, .graded = true,
      .help = "call mm_checkheap and check every payload after every op"},
 
-    {"align", 0, NUMBER(align, "8|16"), FOR_RUNS, .graded = true, .least = 8, .most = 16,
+    {"align", 0, NUMBER(align, "8|16"), FOR_BUILDS, .graded = true, .least = 8, .most = 16,
      .accepts = is_alignment, .help = "the alignment that payloads must have"},
     {"heap", 0, SIZE(heap), FOR_RUNS, .graded = true, .least = 1, .most = UINT64_C(32) << 30,
      .help = "the most that mem_sbrk hands out"},
@@ -74,7 +92,7 @@ const setting_t SETTINGS[] = {
      .help = "fill fresh heap memory with junk instead of zeros"},
     {"seconds", 's', NUMBER(seconds, "SECS"), FOR_RUNS, .graded = true, .most = 86400,
      .help = "CPU time for one replay of one trace; 0 is no limit"},
-    {"cc", 0, TEXT(cc, "PROGRAM"), FOR_RUNS,
+    {"cc", 0, TEXT(cc, "PROGRAM"), FOR_RUNS, .graded = true,
      .help = "the compiler for allocators"},
     {"sanitize", 0, FLAG(sanitize), FOR_RUNS, .graded = true,
      .help = "compile the allocator with the address and undefined-behaviour sanitizers"},
@@ -86,12 +104,16 @@ const setting_t SETTINGS[] = {
 
     {"json", 0, FLAG(json), FOR_SCORES,
      .help = "print the result as JSON, and nothing else on stdout"},
+    {"csv", 0, FLAG(csv), FOR_COMPARE,
+     .help = "print the ranking as CSV; with -v, a row for each trace"},
+    {"plot", 0, TEXT(plot, "FILE.svg|png"), FOR_COMPARE,
+     .help = "draw a chart, with gnuplot"},
     {"placements", 0, TEXT(placements, "FILE"), FOR_SCORE,
      .help = "write each op's payload offset, or - for a free or NULL"},
-    {"table", 'v', FLAG(table), FOR_SCORE,
-     .help = "print the table of traces, as is done anyway"},
+    {"table", 'v', FLAG(table), FOR_SCORES,
+     .help = "print each trace's figures, as a single allocator's report does anyway"},
     {"verbose", 'V', FLAG(verbose), FOR_SCORES,
-     .help = "print more"},
+     .help = "print more: where the heap went on each trace"},
     {"libc", 'l', FLAG(libc), FOR_SCORE,
      .help = "print libc's throughput too"},
     {"summary", 'g', FLAG(summary), FOR_SCORE,
@@ -111,7 +133,7 @@ const setting_t SETTINGS[] = {
      .help = "the range of block sizes, in bytes"},
     {"lifetime", 0, NUMBER(lifetime, "N"), FOR_GEN, .least = 1, .most = UINT64_MAX,
      .help = "how long a block lives, on average"},
-    {"output", 'o', TEXT(output, "PATH"), FOR_GEN,
+    {"output", 'o', TEXT(output, "PATH"), FOR_GEN | FOR_EXPORT,
      .help = "where to write"},
 
     {"help", 'h', FLAG(help), FOR_ALL, .help = "print this help"},

@@ -109,3 +109,25 @@ void payloads_verify_all(void)
     for (uint32_t i = 0; i < live_count; i++)
         verify_unchanged(live[i]);
 }
+
+static int compare_with_block(const void *payload, const void *block)
+{
+    uintptr_t wanted = (uintptr_t)payload, found = (uintptr_t)addresses[*(const uint32_t *)block];
+
+    return (wanted > found) - (wanted < found);
+}
+
+static int compare_blocks(const void *a, const void *b)
+{
+    return compare_with_block(payload_of(*(const uint32_t *)a), b);
+}
+
+void payloads_index(void)
+{
+    qsort(live, live_count, sizeof *live, compare_blocks);
+}
+
+bool payload_is_live(const void *payload)
+{
+    return bsearch(payload, live, live_count, sizeof *live, compare_with_block) != NULL;
+}

@@ -19,6 +19,7 @@ enum { SHARED_FILE = 3, CONTROL_FILE = 4 };
 typedef enum {
     PASS_CHECKED, /* payloads filled and verified, heap guarded */
     PASS_DEEP,    /* and after every op, mm_checkheap and all payloads */
+    PASS_SURVEY,  /* checked, and then mm_walk */
     PASS_TIMED
 } pass_t;
 
@@ -28,7 +29,8 @@ typedef enum {
     PHASE_DRIVER,
     PHASE_INIT,
     PHASE_CALL,
-    PHASE_CHECKER
+    PHASE_CHECKER,
+    PHASE_WALK
 } phase_t;
 
 /* Why a pass ended. */
@@ -61,6 +63,7 @@ typedef struct {
     uint32_t phase, end;
     uint64_t heap_start, heap_size, heap_peak, refusals;
     uint64_t nanoseconds;
+    uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
 
     /* Evidence, for the ends that have it. */
     uint32_t block;       /* whose payload is wrong */

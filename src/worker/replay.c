@@ -89,6 +89,16 @@ static void checked_pass(bool deep)
     payloads_verify_all();
 }
 
+/* A block that the allocator holds on to after its free is free space all the same. */
+static void add_up_block(void *block, size_t size, void *payload, size_t capacity)
+{
+    (void)block;
+    if (payload && payload_is_live(payload))
+        status->walked_capacity += capacity;
+    else
+        status->walked_free += size;
+}
+
 /* ---- Timed passes ---- */
 
 static uint64_t cpu_nanoseconds(void)
@@ -188,6 +198,11 @@ void replay(pass_t pass)
     else
         checked_pass(pass == PASS_DEEP);
     status->nanoseconds = cpu_nanoseconds() - start;
+    if (pass == PASS_SURVEY && mm_walk) {
+        payloads_index();
+        status->phase = PHASE_WALK;
+        mm_walk(add_up_block);
+    }
     if (job.foreign)
         free_leftovers();
     end_pass(END_FINISHED);

@@ -37,6 +37,10 @@ void payload_verify_moved(uint32_t block, uint32_t old_block);
 void payload_verify_zeroed(uint32_t block);
 void payloads_verify_all(void);
 
+/* After the last op: sort the live blocks, and then look them up by address. */
+void payloads_index(void);
+bool payload_is_live(const void *payload);
+
 /* ---- dialect.c: the allocator, whichever course it was written for ---- */
 
 bool allocator_init(void);
@@ -47,6 +51,7 @@ void *mm_malloc(size_t size) __attribute__((weak));
 void mm_free(void *payload) __attribute__((weak));
 void *mm_realloc(void *payload, size_t size) __attribute__((weak));
 void *mm_calloc(size_t count, size_t size) __attribute__((weak));
+void mm_walk(void (*visit)(void *, size_t, void *, size_t)) __attribute__((weak));
 
 /* ---- crash.c ---- */
 

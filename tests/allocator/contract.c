@@ -48,6 +48,8 @@ static void damage(long kind, char *blocks[5])
         memset(blocks[1], 0x5a, 16);
     else if (kind == 2) /* the same, with zeros */
         memset(blocks[1], 0, 16), memset(blocks[3], 0, 16);
+    else if (kind == 3) /* an overflow */
+        memset(blocks[0], 0x5a, 72);
     else /* a double free */
         mm_free(blocks[1]);
 }

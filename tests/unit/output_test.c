@@ -1,9 +1,11 @@
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/table.h"
+#include "report/labels.h"
 #include "unit.h"
 
 /* The expected values are the examples in FIPS 180. */
@@ -66,4 +68,19 @@ TEST(csv_text_never_becomes_a_formula)
     SCOPED char *text = printed(table_print_csv);
 
     CHECK_TEXT(text, "name,n\n\"'=a,\"\"\xc3\xa9\"\"\",-1.5\nb,\n");
+}
+
+TEST(labels_of_crowded_points_do_not_collide)
+{
+    label_t labels[12];
+
+    for (size_t i = 0; i < 12; i++)
+        labels[i] = (label_t){.x = 500 + 3 * (double)i, .y = 200 + (double)(i % 3), .width = 150};
+    labels_place(labels, 12, 1000, 400);
+    for (size_t i = 0; i < 12; i++) {
+        CHECK(labels[i].placed);
+        for (size_t k = 0; k < i; k++)
+            CHECK(fabs(labels[i].left - labels[k].left) >= 150 ||
+                  fabs(labels[i].middle - labels[k].middle) >= LABEL_HEIGHT);
+    }
 }

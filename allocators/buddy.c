@@ -1,0 +1,219 @@
+/*
+ * buddy.c - a binary buddy system. Every block's size is a power of two, and its offset is a
+ * multiple of its size.
+ *
+ *     |              256              |
+ *     |      128      |      128      |     a block splits into two buddies,
+ *     |  64   |  64   |                     and merges only with its own buddy,
+ *     |32 |32 |                             whose offset differs in one bit
+ *
+ * Splitting and merging are quick and need no footers. The price is internal fragmentation: a
+ * request just over a power of two wastes nearly half of its block.
+ *
+ * No --fit: the smallest size that has a free block is always taken, and its blocks are all alike.
+ * No --order size: the blocks of a list all have one size.
+ * No --footers: a buddy is found by arithmetic, so no block has a footer.
+ */
+#include "parts/interface.h"
+#include "parts/list.h"
+
+typedef struct {
+    uint16_t log2_size;
+    uint16_t in_use;
+} block_t;
+
+enum { LOG2_LIMIT = 31, SMALLEST_LOG2 = sizeof(node_t) > 8 ? 5 : 4 };
+
+static list_t *lists; /* by log2_size */
+static char *base;    /* offset 0 */
+static size_t extent; /* the offset where the blocks end */
+
+static block_t *block_at(size_t offset)
+{
+    return (void *)(base + offset);
+}
+
+static size_t offset_of(const block_t *block)
+{
+    return (size_t)((const char *)block - base);
+}
+
+static block_t *block_of(void *payload)
+{
+    return (block_t *)payload - 1;
+}
+
+static size_t block_size(const block_t *block)
+{
+    return (size_t)1 << block->log2_size;
+}
+
+static size_t node_size(node_t *node)
+{
+    return block_size(block_of(node));
+}
+
+static unsigned log2_size_for(size_t size)
+{
+    return floor_log2(larger(size, 1 << SMALLEST_LOG2) - 1) + 1;
+}
+
+/* The block's buddy, if that exists, is free and is in one piece. */
+static block_t *free_buddy(size_t offset, unsigned log2_size)
+{
+    size_t other = offset ^ (size_t)1 << log2_size;
+    block_t *buddy = other < extent ? block_at(other) : NULL;
+
+    return buddy && !buddy->in_use && buddy->log2_size == log2_size ? buddy : NULL;
+}
+
+static void unlist(block_t *block)
+{
+    list_remove(&lists[block->log2_size], (void *)(block + 1));
+}
+
+static block_t *make_free(size_t offset, unsigned log2_size, bool merge)
+{
+    for (block_t *buddy; merge && (buddy = free_buddy(offset, log2_size)); log2_size++) {
+        unlist(buddy);
+        offset &= ~block_size(buddy);
+    }
+    *block_at(offset) = (block_t){.log2_size = (uint16_t)log2_size};
+    list_insert(&lists[log2_size], (void *)(block_at(offset) + 1));
+    return block_at(offset);
+}
+
+static void merge_whole_heap(void)
+{
+    for (size_t offset = 0; offset < extent;) {
+        block_t *block = block_at(offset);
+
+        if (!block->in_use && free_buddy(offset, block->log2_size)) {
+            unlist(block);
+            block = make_free(offset, block->log2_size, true);
+        }
+        offset = offset_of(block) + block_size(block);
+    }
+}
+
+static block_t *find(unsigned log2_size)
+{
+    for (; log2_size < LOG2_LIMIT; log2_size++)
+        if (lists[log2_size].head)
+            return block_of(lists[log2_size].head);
+    return NULL;
+}
+
+/* Adds one block of the size wanted, or a smaller one if the extent is not yet a multiple of it. */
+static bool grow_heap(unsigned log2_size)
+{
+    unsigned wanted = log2_size_for(larger((size_t)1 << log2_size, POLICY_GROW));
+    unsigned step = (unsigned)__builtin_ctz((unsigned)extent | 1U << wanted);
+
+    if (!heap_extend((size_t)1 << step))
+        return false;
+    extent += (size_t)1 << step;
+    make_free(extent - ((size_t)1 << step), step, POLICY_COALESCE != COALESCE_NEVER);
+    return true;
+}
+
+/* The upper halves need no merging: their buddies are in use. */
+static void use_and_split(block_t *block, unsigned log2_size)
+{
+    block->in_use = true;
+    while (block->log2_size > log2_size && block_size(block) / 2 >= larger(1, POLICY_SPLIT)) {
+        block->log2_size--;
+        make_free(offset_of(block) + block_size(block), block->log2_size, false);
+    }
+}
+
+static void *allocate(size_t request)
+{
+    unsigned log2_size = log2_size_for(request + sizeof(block_t));
+    block_t *block = find(log2_size);
+
+    if (!block && POLICY_COALESCE == COALESCE_DEFERRED)
+        merge_whole_heap();
+    while (!block && !(block = find(log2_size)))
+        if (log2_size >= LOG2_LIMIT || !grow_heap(log2_size))
+            return NULL;
+    unlist(block);
+    use_and_split(block, log2_size);
+    return block + 1;
+}
+
+static void release(void *payload)
+{
+    block_t *block = block_of(payload);
+
+    make_free(offset_of(block), block->log2_size, POLICY_COALESCE == COALESCE_IMMEDIATE);
+}
+
+static size_t capacity_of(void *payload)
+{
+    return block_size(block_of(payload)) - sizeof(block_t);
+}
+
+/* A block can grow only while it is the lower buddy of a free one. */
+static bool resize_in_place(void *payload, size_t request)
+{
+    block_t *block = block_of(payload);
+    size_t offset = offset_of(block);
+    unsigned wanted = log2_size_for(request + sizeof(block_t));
+
+    for (unsigned log2_size = block->log2_size; log2_size < wanted; log2_size++)
+        if (offset >> log2_size & 1 || !free_buddy(offset, log2_size))
+            return false;
+    for (; block->log2_size < wanted; block->log2_size++)
+        unlist(block_at(offset + block_size(block)));
+    use_and_split(block, wanted);
+    return true;
+}
+
+int mm_init(void)
+{
+    lists = heap_start(LOG2_LIMIT * sizeof *lists, sizeof(block_t));
+    base = heap_end();
+    extent = 0;
+    return lists ? 0 : -1;
+}
+
+void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))
+{
+    for (size_t offset = 0; offset < extent; offset += block_size(block_at(offset))) {
+        block_t *block = block_at(offset);
+
+        visit(block, block_size(block), block->in_use ? block + 1 : NULL, capacity_of(block + 1));
+    }
+}
+
+static list_t *list_for(node_t *node)
+{
+    block_t *block = block_of(node);
+
+    return block->in_use || block->log2_size >= LOG2_LIMIT ? NULL : &lists[block->log2_size];
+}
+
+bool mm_checkheap(int line)
+{
+    size_t free_count = 0, listed = 0;
+
+    (void)line;
+    for (size_t offset = 0; offset < extent; offset += block_size(block_at(offset))) {
+        block_t *block = block_at(offset);
+
+        if (!holds(block->log2_size >= SMALLEST_LOG2 && block->log2_size < LOG2_LIMIT &&
+                       block_size(block) <= extent - offset,
+                   "a block ends inside the heap", block) ||
+            !holds(offset % block_size(block) == 0, "an offset is a multiple of the size", block) ||
+            !holds(POLICY_COALESCE != COALESCE_IMMEDIATE || block->in_use ||
+                       !free_buddy(offset, block->log2_size),
+                   "free buddies are merged", block))
+            return false;
+        free_count += !block->in_use;
+    }
+    for (size_t i = 0; i < LOG2_LIMIT; i++)
+        if (!list_check(&lists[i], list_for, &listed))
+            return false;
+    return holds(listed == free_count, "every free block is listed", lists);
+}

@@ -1,0 +1,15 @@
+#ifndef COMPILE_EXPORT_H
+#define COMPILE_EXPORT_H
+
+#include <stdio.h>
+
+#include "compile/allocator.h"
+#include "settings/settings.h"
+
+/*
+ * Prints the allocator as one file, with its own includes written out and the settings' policies
+ * and alignment built in. It needs only the 2002 lab's mm.h and memlib.h.
+ */
+bool export_allocator(const allocator_t *allocator, const settings_t *settings, FILE *stream);
+
+#endif

@@ -1,0 +1,101 @@
+#include "compile/policies.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* "in-place" becomes IN_PLACE. */
+static char *shouted(char *text)
+{
+    for (char *at = text; *at; at++)
+        *at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
+    return text;
+}
+
+const char *find_define(const char *text, const char *name)
+{
+    for (const char *at = text; (at = strchr(at, '#'));) {
+        at += 1 + strspn(at + 1, " \t");
+        if (!text_starts(at, "define ") && !text_starts(at, "define\t"))
+            continue;
+        at += strlen("define");
+        at += strspn(at, " \t");
+        if (text_starts(at, name) && strchr(" \t\r\n", at[strlen(name)]))
+            return at;
+    }
+    return NULL;
+}
+
+/* What follows the name in the first definition of the policy's macro, or NULL. */
+static const char *definition_of(const allocator_t *allocator, const setting_t *policy)
+{
+    SCOPED char *macro = shouted(text_format("policy-%s", policy->name));
+
+    for (size_t i = 0; i < allocator->sources.count; i++) {
+        const char *name = find_define(allocator->sources.files[i].text, macro);
+
+        if (name)
+            return name + strlen(macro) + strspn(name + strlen(macro), " \t");
+    }
+    return NULL;
+}
+
+bool policy_applies(const allocator_t *allocator, const setting_t *policy, const char *value)
+{
+    SCOPED char *whole = text_format("--%s", policy->name);
+    SCOPED char *part = text_format("--%s %s", policy->name, value ? value : "");
+    const char *const flags[] = {whole, part};
+
+    for (size_t i = 0; i < COUNT(flags); i++) {
+        SCOPED char *opening = text_format("No %s: ", flags[i]);
+        const char *reason = strcasestr(allocator->sources.files[0].text, opening);
+
+        if (reason) {
+            reason += strlen(opening);
+            return fail("%s takes no %s: %.*s", allocator->name, flags[i],
+                        (int)strcspn(reason, ".\r\n"), reason);
+        }
+    }
+
+    SCOPED char *macro = shouted(text_format("policy-%s", policy->name));
+
+    return definition_of(allocator, policy) ||
+           fail("%s takes no %s: its policy is fixed, with no %s macro to set", allocator->name,
+                whole, macro);
+}
+
+char *policy_default(const allocator_t *allocator, const setting_t *policy)
+{
+    SCOPED char *prefix = shouted(text_format("%s-", policy->name));
+    const char *value = definition_of(allocator, policy);
+
+    value += text_starts(value, prefix) ? strlen(prefix) : 0;
+
+    char *word = must_have(strndup(value, strcspn(value, " \t\r\n")));
+
+    for (char *at = word; *at; at++)
+        *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
+    return word;
+}
+
+bool macros_for(const allocator_t *allocator, const settings_t *settings, strings_t *macros)
+{
+    for (const setting_t *policy = SETTINGS; policy < SETTINGS + SETTING_COUNT; policy++) {
+        SCOPED char *value = policy->type == TYPE_POLICY ? setting_show(policy, settings) : NULL;
+        uint64_t bytes;
+
+        if (!value)
+            continue;
+        if (!policy_applies(allocator, policy, value))
+            return false;
+        if (text_to_size(value, &bytes))
+            strings_addf(macros, "policy-%s=%lu", policy->name, (unsigned long)bytes);
+        else
+            strings_addf(macros, "policy-%s=%s-%s", policy->name, policy->name, value);
+        shouted(macros->items[macros->count - 1]);
+    }
+    strings_add_all(macros, &settings->defines);
+    return true;
+}

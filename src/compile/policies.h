@@ -1,0 +1,26 @@
+/*
+ * Policies are macros: `--fit best` defines POLICY_FIT as FIT_BEST. An allocator has the policies
+ * whose macros its sources define, less those that a line in its opening comment refuses:
+ *
+ *     No --fit: the reason.
+ *     No --order size: the reason.
+ */
+#ifndef COMPILE_POLICIES_H
+#define COMPILE_POLICIES_H
+
+#include "compile/allocator.h"
+#include "settings/settings.h"
+
+/* Fails with the reason if the allocator lacks the policy, or that value of it (unless NULL). */
+bool policy_applies(const allocator_t *allocator, const setting_t *policy, const char *value);
+
+/* The value that the allocator's sources give a policy that it has, as a user would type it. */
+char *policy_default(const allocator_t *allocator, const setting_t *policy);
+
+/* NAME=VALUE or NAME for each policy that is set and each --define. Fails if one cannot apply. */
+bool macros_for(const allocator_t *allocator, const settings_t *settings, strings_t *macros);
+
+/* The next `#define NAME ...` line in `text` that takes no parameters: a pointer to NAME. */
+const char *find_define(const char *text, const char *name);
+
+#endif

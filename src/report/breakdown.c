@@ -1,0 +1,61 @@
+/* Where the heap went: the columns that `-V` and `compare` share. */
+#include <math.h>
+
+#include "judge/score.h"
+#include "report/report.h"
+
+const char *const PART_NAMES[PART_COUNT] = {
+    [PART_PAYLOAD] = "payload", [PART_PADDING] = "padding", [PART_METADATA] = "metadata",
+    [PART_FREE] = "free",       [PART_UNKNOWN] = "unknown", [PART_LATER] = "later"};
+
+bool part_is_known(const trace_result_t *trace, part_t part)
+{
+    if (!trace->surveyed || trace->verdict != VERDICT_VALID || !trace->heap_bytes)
+        return false;
+    return part == PART_UNKNOWN ? !trace->walked
+                                : trace->walked || (part != PART_METADATA && part != PART_FREE);
+}
+
+double part_share(const result_t *result, const trace_result_t *only, part_t part)
+{
+    double sum = 0, count = 0;
+    bool known = false;
+
+    for (const trace_result_t *trace = result->traces; trace < result->traces + result->count;
+         trace++) {
+        if ((only ? trace != only : !counts_for(result, trace, MEASURE_UTILIZATION)) ||
+            !part_is_known(trace, PART_PAYLOAD))
+            continue;
+        sum += (double)trace->parts[part] / (double)trace->heap_bytes;
+        count++;
+        known |= part_is_known(trace, part);
+    }
+    return known ? sum / count : NAN;
+}
+
+void breakdown_headings(table_t *table)
+{
+    for (part_t part = 0; part < PART_COUNT; part++) {
+        SCOPED char *heading = text_format(">%s", PART_NAMES[part]);
+
+        table_headings(table, heading);
+    }
+    table_end_row(table);
+}
+
+void breakdown_cells(table_t *table, const result_t *result, const trace_result_t *only)
+{
+    for (part_t part = 0; part < PART_COUNT; part++)
+        table_number(table, 100 * part_share(result, only, part), 1, "%");
+    table_end_row(table);
+}
+
+void breakdown_print(const table_t *table, FILE *stream)
+{
+    fputs("\nWhere the heap went, when the most payload was live:\n\n", stream);
+    table_print(table, stream);
+    fputs("\nPadding and metadata are internal fragmentation; free space is external. Later is\n"
+          "what the heap grew by afterwards. With no sound mm_walk, padding is only what\n"
+          "alignment forces, and the rest is unknown.\n",
+          stream);
+}

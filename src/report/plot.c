@@ -1,0 +1,127 @@
+#include "report/plot.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/process.h"
+
+enum { MAX_PICTURE_BYTES = 256 << 20 };
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool plot_path_is_valid(const char *path)
+{
+    SCOPED char *folder = path_folder(path);
+
+    if (!has_extension(path, ".svg") && !has_extension(path, ".png"))
+        return fail("--plot: %s does not end in .svg or .png", path);
+    return path_is_folder(folder) || fail("--plot: there is no folder %s", folder);
+}
+
+void plot_start(plot_t *plot)
+{
+    plot->script = must_have(open_memstream(&plot->script_text, &plot->script_size));
+    plot->data = must_have(open_memstream(&plot->data_text, &plot->data_size));
+}
+
+/* Between single quotes gnuplot expands nothing, not even backquotes. A quote is doubled. */
+static void write_string(FILE *stream, const char *text)
+{
+    SCOPED char *safe = text_defuse(text_copy(text));
+
+    fputc('\'', stream);
+    for (const char *at = safe; *at; at++) {
+        if (*at == '\'')
+            fputc('\'', stream);
+        fputc(*at == '\n' ? ' ' : *at, stream);
+    }
+    fputc('\'', stream);
+}
+
+void plot_text(plot_t *plot, const char *text)
+{
+    write_string(plot->script, text);
+}
+
+/* To gnuplot, a file name that starts with '|' or '<' is a command. None of ours does. */
+static void write_path(FILE *stream, const char *before, const char *path)
+{
+    SCOPED char *explicit = text_format("%s%s", path[0] == '/' ? "" : "./", path);
+
+    fputs(before, stream);
+    write_string(stream, explicit);
+    fputc('\n', stream);
+}
+
+/* Writes PATH.gp and PATH.dat, from which gnuplot draws PATH. */
+static bool write_inputs(const plot_t *plot, const char *path, int height)
+{
+    SCOPED char *script = text_format("%s.gp", path), *data = text_format("%s.dat", path);
+    SCOPED char *style_path = path_join(path_home(), "src/report/plot.gp");
+    SCOPED char *style = file_read(style_path, MAX_PICTURE_BYTES, NULL);
+    output_t output;
+
+    if (!style || !file_write(data, plot->data_text, plot->data_size) ||
+        !output_open(&output, script))
+        return false;
+    fprintf(output.stream, "set terminal %s size %d,%d noenhanced background '#ffffff'\n",
+            has_extension(path, ".png") ? "pngcairo font 'sans,9'" : "svg font 'sans-serif,12'",
+            PLOT_WIDTH, height);
+    write_path(output.stream, "set output ", path);
+    write_path(output.stream, "data = ", data);
+    fprintf(output.stream, "\n%s\n%s", style, plot->script_text);
+    return output_close(&output);
+}
+
+static bool draw(const plot_t *plot, const char *path, int height, const char *scratch)
+{
+    SCOPED char *draft = path_join(scratch, has_extension(path, ".png") ? "a.png" : "a.svg");
+    SCOPED char *script = text_format("%s.gp", draft);
+    outcome_t outcome;
+    size_t size;
+
+    if (!write_inputs(plot, draft, height))
+        return false;
+    if (!process_run(&(launch_t){.argv = (char *[]){"gnuplot", "-d", script, NULL}}, &outcome)) {
+        if (!write_inputs(plot, path, height))
+            return false;
+        warning("gnuplot is not installed (Debian's package is gnuplot-nox), so the script and "
+                "data were written instead. To draw the chart, run gnuplot on %s.gp",
+                path);
+        return true;
+    }
+
+    SCOPED char *complaint = outcome.output;
+
+    if (!outcome.succeeded)
+        return fail("gnuplot could not draw %s:\n%.600s", path, complaint);
+
+    SCOPED char *picture = file_read(draft, MAX_PICTURE_BYTES, &size);
+
+    return picture && file_write(path, picture, size);
+}
+
+bool plot_finish(plot_t *plot, const char *path, int height)
+{
+    SCOPED char *scratch = cleanup_new_folder(NULL);
+
+    fclose(plot->script);
+    fclose(plot->data);
+
+    bool drawn = scratch && draw(plot, path, height, scratch);
+
+    if (scratch)
+        cleanup_remove_path(scratch);
+    free(plot->script_text);
+    free(plot->data_text);
+    return drawn;
+}
