@@ -49,9 +49,11 @@ enum {
     MIN_BLOCK = (2 * sizeof(tag_t) + sizeof(links_t) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT,
     HEAP_LIMIT = INT32_MAX, /* so a size fits in a tag, and the sum of two cannot overflow */
     CLASSES = 64,
-    EXACT_BELOW = 256, /* smaller sizes have a class each */
-    SEARCH_LIMIT = 16  /* blocks to look at in one list; more buys little space for the time */
+    EXACT_BELOW = 256 /* smaller sizes have a class each */
 };
+
+/* Blocks to look at in one list. Try `./mdriver compare --mm mm.c --define SEARCH_LIMIT=1,16`. */
+#define SEARCH_LIMIT 16
 
 _Static_assert(ALIGNMENT > FLAGS, "the flags fit below the size");
 
