@@ -18,7 +18,7 @@
 
 #define LAB_MAX_GLOBALS 4096 /* bytes of writable globals that an allocator may have */
 #define LAB_TRACE_SECONDS 60 /* CPU seconds for one replay of one trace */
-#define LAB_HANG_SECONDS 2   /* CPU seconds for one call */
+#define LAB_CALL_MS 2000     /* CPU milliseconds for one call */
 #define LAB_UTIL_POINTS 60   /* of the perf index's 100; speed earns the rest */
 
 #endif

@@ -19,6 +19,10 @@ static const command_t COMMANDS[] = {
      "Rank allocators, by default the built-in ones. Any option takes a,b,c."},
     {"export", FOR_EXPORT, command_export, "NAME [POLICIES]",
      "Print a strategy as one standalone mm.c."},
+    {"shrink", FOR_SHRINK, command_shrink, "-f TRACE -o FILE [OPTIONS]",
+     "Cut a failing trace to a small one that fails the same way."},
+    {"debug", FOR_DEBUG, command_debug, "-f TRACE [--with CMD] [OPTIONS]",
+     "Open gdb, stopped just before the failing op."},
     {"trace gen", FOR_GEN, command_trace_gen, "SHAPE [OPTIONS]", "Make a seeded trace."},
 };
 

@@ -63,7 +63,7 @@ test_any_payload_byte_is_checked_before_a_free_and_at_the_end() {
     trace t.rep 'a 0 70000' 'a 1 8' 'f 0'
     for byte in 0 16381 69999; do
         planted payload-corrupted "ON_MALLOC=if (calls == 2) first[$byte]++"
-        same "$(field op)" 3
+        has out 'noticed later, at t.rep:3'
         has out "byte $byte of block 0"
     done
     trace t.rep 'a 0 100' 'a 1 8' 'f 1'

@@ -67,6 +67,27 @@ bool text_ends(const char *text, const char *suffix)
     return length >= tail && text_equal(text + length - tail, suffix);
 }
 
+size_t text_occurrences(const char *text, const char *part)
+{
+    size_t count = 0;
+
+    for (; (text = strstr(text, part)); text++)
+        count++;
+    return count;
+}
+
+char *text_quote(const char *text)
+{
+    bool plain = *text;
+    SCOPED char *inside = text_copy("");
+
+    for (const char *at = text; *at; at++) {
+        plain &= isalnum((unsigned char)*at) || strchr("_-+=./,:@", *at);
+        text_append(&inside, *at == '\'' ? "'\\'%c" : "%c", *at);
+    }
+    return plain ? text_copy(text) : text_format("'%s'", inside);
+}
+
 size_t text_character_length(const char *text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -212,6 +233,24 @@ void strings_split(strings_t *list, const char *text, const char *separators)
         strings_take(list, must_have(strndup(text, length)));
         text += length;
     }
+}
+
+bool strings_split_quoted(strings_t *list, const char *command)
+{
+    for (const char *at = command; *(at += strspn(at, " \t"));) {
+        char *word = text_copy(""), quote = '\0';
+
+        for (; *at && (quote || !strchr(" \t", *at)); at++) {
+            if (quote ? *at == quote : *at == '\'' || *at == '"')
+                quote = (char)(quote ? '\0' : *at);
+            else
+                text_append(&word, "%c", *at);
+        }
+        strings_take(list, word);
+        if (quote)
+            return fail("a quote is not closed in: %s", command);
+    }
+    return true;
 }
 
 char *strings_join(const strings_t *list, const char *separator)

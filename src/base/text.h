@@ -25,6 +25,11 @@ bool text_equal(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 
+size_t text_occurrences(const char *text, const char *part);
+
+/* As one word of a shell command that a person might paste. */
+char *text_quote(const char *text);
+
 /*
  * Makes untrusted text safe for a terminal or a UTF-8 file, in place: control codes other than
  * newline and tab, and bytes that are not UTF-8, become '?'.
@@ -60,7 +65,9 @@ void strings_add(strings_t *list, const char *text);
 void strings_addf(strings_t *list, const char *pattern, ...) PRINTF_LIKE(2);
 void strings_add_all(strings_t *list, const strings_t *more);
 void strings_split(strings_t *list, const char *text, const char *separators); /* no empties */
-char *strings_join(const strings_t *list, const char *separator);              /* NULL if empty */
+bool strings_split_quoted(strings_t *list,
+                          const char *command); /* as a shell would, but with no expansion */
+char *strings_join(const strings_t *list, const char *separator); /* NULL if empty */
 bool strings_contain(const strings_t *list, const char *text);
 void strings_sort(strings_t *list); /* by bytes, whatever the locale */
 void strings_free(strings_t *list);

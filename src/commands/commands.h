@@ -27,6 +27,8 @@ int command_score(const request_t *request);
 int command_list(void);
 int command_compare(const request_t *request);
 int command_export(const request_t *request);
+int command_shrink(const request_t *request);
+int command_debug(const request_t *request);
 int command_trace_gen(const request_t *request);
 
 #endif

@@ -3,6 +3,9 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/progress.h"
+#include "judge/conformance.h"
+#include "judge/judge.h"
 
 /* A file that is not where the user said may be in one of the -t folders. */
 static bool add_file(suite_t *suite, const char *name, const strings_t *folders)
@@ -31,4 +34,31 @@ bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *pat
         if (!add_file(suite, all.items[i], &settings->folders))
             return false;
     return suite_fits(suite, settings->heap);
+}
+
+int with_checked_allocator(const request_t *request, bool one_trace, int (*use)(result_t *result))
+{
+    const settings_t *settings = &request->settings;
+    allocator_t allocator = {0};
+    suite_t suite = {0};
+    result_t result = {0};
+    int status = EXIT_TROUBLE;
+
+    if (settings->conformance)
+        conformance_suite(&suite);
+    if ((settings->conformance || load_suite(&suite, settings, &request->arguments)) &&
+        (!one_trace || suite.count == 1 || fail("name one trace, with -f")) &&
+        allocator_open(&allocator, settings->mm)) {
+        result_start(&result, &allocator, settings, &suite);
+        progress_begin("checking", suite.count);
+
+        bool checked = judge_check(&result, (size_t)settings->jobs);
+
+        progress_end();
+        status = checked ? use(&result) : EXIT_TROUBLE;
+    }
+    result_free(&result);
+    allocator_free(&allocator);
+    suite_free(&suite);
+    return status;
 }

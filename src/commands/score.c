@@ -1,9 +1,10 @@
 /* mdriver: scores one allocator. */
+#include <errno.h>
 #include <inttypes.h>
 
 #include "base/files.h"
 #include "base/progress.h"
-#include "commands/commands.h"
+#include "commands/debug.h"
 #include "commands/inputs.h"
 #include "judge/judge.h"
 #include "judge/score.h"
@@ -27,33 +28,32 @@ static bool write_placements(const result_t *result, const char *path)
     return output_close(&output);
 }
 
-static bool measure(result_t *result)
+static bool time_valid_traces(result_t *result)
 {
     const settings_t *settings = result->settings;
     reference_t reference = {0}, libc = {0};
 
-    progress_begin("checking", result->count);
+    progress_begin("timing", result->count);
 
-    bool measured =
-        judge_check(result, (size_t)settings->jobs) && (!settings->verbose || judge_survey(result));
+    bool timed = reference_open(&reference, settings->reference, settings) &&
+                 (!settings->libc || reference_open(&libc, "libc", settings)) &&
+                 judge_time(result, &reference, settings->libc ? &libc : NULL);
 
-    if (measured && !settings->check) {
-        progress_begin("timing", result->count);
-        measured = reference_open(&reference, settings->reference, settings) &&
-                   (!settings->libc || reference_open(&libc, "libc", settings)) &&
-                   judge_time(result, &reference, settings->libc ? &libc : NULL);
-    }
     progress_end();
     reference_free(&reference);
     reference_free(&libc);
-    return measured;
+    return timed;
 }
 
-static int judge_and_report(result_t *result)
+static int score_and_report(result_t *result)
 {
     const settings_t *settings = result->settings;
 
-    if (!measure(result) ||
+    if (debugger_is_attached() && !settings->conformance)
+        return judge_diagnose(result, 1) ? become_debugged_worker(result) : EXIT_TROUBLE;
+    if ((settings->verbose && !settings->conformance && !judge_survey(result)) ||
+        (!settings->check && !time_valid_traces(result)) ||
+        !judge_diagnose(result, (size_t)settings->jobs) ||
         (settings->placements && !write_placements(result, settings->placements)))
         return EXIT_TROUBLE;
     score(result);
@@ -64,27 +64,12 @@ static int judge_and_report(result_t *result)
         report_json(result, &json);
         json_close(&json, '}');
     } else {
-        report_text(result, stdout);
+        report_text(result, program_invocation_name, stdout);
     }
     return result->failures ? EXIT_INVALID : EXIT_VALID;
 }
 
 int command_score(const request_t *request)
 {
-    const settings_t *settings = &request->settings;
-    allocator_t allocator = {0};
-    suite_t suite;
-    int status = EXIT_TROUBLE;
-
-    if (load_suite(&suite, settings, &request->arguments) &&
-        allocator_open(&allocator, settings->mm)) {
-        result_t result;
-
-        result_start(&result, &allocator, settings, &suite);
-        status = judge_and_report(&result);
-        result_free(&result);
-    }
-    allocator_free(&allocator);
-    suite_free(&suite);
-    return status;
+    return with_checked_allocator(request, false, score_and_report);
 }

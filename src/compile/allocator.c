@@ -60,21 +60,57 @@ static char *locate(const char *name)
     return NULL;
 }
 
-bool allocator_open(allocator_t *allocator, const char *name)
+/* The other C files beside it, and those named after its headers. Any that we cannot read is left.
+ */
+static void add_helpers(sources_t *sources)
 {
-    SCOPED char *path = locate(name), *folder = path ? path_folder(path) : NULL;
+    enum { CROWDED_FOLDER = 40 }; /* C files: so many are not all one allocator's */
+    SCOPED_STRINGS strings_t entries = {0};
+    SCOPED_STRINGS strings_t names = {0};
 
-    *allocator = (allocator_t){0};
-    if (!path)
-        return false;
+    folder_list(sources->folder, &entries);
+    for (size_t i = 0; i < entries.count; i++)
+        if (text_ends(entries.items[i], ".c") && entries.items[i][0] != '.')
+            strings_add(&names, entries.items[i]);
+    if (names.count > CROWDED_FOLDER)
+        strings_free(&names);
+    for (const source_t *file = sources->files; file < sources->files + sources->count; file++)
+        if (file->own && text_ends(file->name, ".h"))
+            strings_addf(&names, "%.*sc", (int)strlen(file->name) - 1, file->name);
+    for (size_t i = 0; i < names.count; i++)
+        if (!text_equal(names.items[i], "mdriver.c") && !text_equal(names.items[i], "memlib.c"))
+            sources_add(sources, names.items[i]);
+}
+
+static bool open_file(allocator_t *allocator, const char *name, const char *path, bool alone)
+{
+    SCOPED char *folder = path_folder(path);
+
     if (!(allocator->sources.folder = realpath(folder, NULL)))
         return fail_errno("cannot read %s", folder);
     allocator->name = text_copy(name);
-    allocator->foreign = text_equal(name, "libc");
-    if (sources_add(&allocator->sources, path_name(path)))
-        return true;
-    allocator_free(allocator);
-    return false;
+    if (!sources_add(&allocator->sources, path_name(path))) {
+        allocator_free(allocator);
+        return false;
+    }
+    allocator->core_files = allocator->sources.count;
+    if (!alone)
+        add_helpers(&allocator->sources);
+    return true;
+}
+
+bool allocator_open(allocator_t *allocator, const char *name)
+{
+    SCOPED char *path = locate(name), *built_in = built_in_path(name);
+
+    *allocator = (allocator_t){.foreign = text_equal(name, "libc")};
+    return path && open_file(allocator, name, path, built_in || allocator->foreign);
+}
+
+bool allocator_open_submission(allocator_t *allocator, const char *path)
+{
+    *allocator = (allocator_t){.sources.fenced = true};
+    return open_file(allocator, path_name(path), path, false);
 }
 
 void allocator_free(allocator_t *allocator)

@@ -8,9 +8,12 @@ typedef struct {
     char *name;        /* as the user gave it */
     bool foreign;      /* it has memory of its own, and can only be timed */
     sources_t sources; /* the first is the allocator's own file */
+    size_t core_files; /* it and what it includes; then come helpers that it may need */
 } allocator_t;
 
 bool allocator_open(allocator_t *allocator, const char *name);
+/* A student's file, whose includes and helpers may not come from outside its folder. */
+bool allocator_open_submission(allocator_t *allocator, const char *path);
 void allocator_free(allocator_t *allocator);
 
 /* The names of the built-in allocators: the files and folders in allocators/. */

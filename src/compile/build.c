@@ -3,141 +3,70 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/memory.h"
 #include "compile/cache.h"
-#include "compile/dialect.h"
 #include "compile/policies.h"
+#include "compile/recipe.h"
 
 enum { MAX_TOOL_OUTPUT = 16 << 20 };
 
 /* As lenient as the compilers that the courses' files were written with. */
-#define COMPILE_FLAGS                                                                              \
-    "-std=gnu11 -O2 -gdwarf-4 -fno-strict-aliasing -fgnu89-inline -fcommon -fno-pie "              \
+#define COMMON_FLAGS                                                                               \
+    "-std=gnu11 -gdwarf-4 -fno-strict-aliasing -fgnu89-inline -fcommon -fno-pie "                  \
     "-fno-builtin-malloc -U_FORTIFY_SOURCE -DDRIVER -Wall -Wno-unused-function -iquote . "         \
     "-idirafter ."
 
-/* The allocator's names are hidden, lest its `clock_gettime` or `main` replace the real one. */
-#define HIDE_FLAGS                                                                                 \
-    "-G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "           \
-    "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk"
+static const struct {
+    const char *flags;
+    const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
+} FLAVOURS[] = {
+    [FLAVOUR_FAST] = {"-O2", "", ""},
+    [FLAVOUR_DEBUG] = {"-O0 -g3", "", ""},
+    /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
+    [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls",
+                         "watched_",
+                         "memset memcpy memmove bzero strcpy mem_memset mem_memcpy mem_write"},
+};
 
-typedef struct {
-    const sources_t *sources;
-    toolchain_t toolchain;
-    strings_t flags, macros;
-    dialect_t dialect;
-    const char *entry; /* the cache entry being filled */
-    char *stage;       /* the copy of the sources, where the tools run */
-    char *output;      /* of the last tool */
-    bool rejected;     /* a tool failed, and `output` says why */
-} recipe_t;
+/* Tried in order until one builds. They stand for the ways in which handouts' headers differ. */
+static const struct {
+    const char *flags;
+    bool old_headers;
+} ATTEMPTS[] = {
+    {"", false}, {"-include stdbool.h", false}, {"-fno-gnu89-inline", false},
+    {"", true},  {"-DMM_OWN_TEAM", true},
+};
 
-/* Runs the command, and frees it. */
-static bool step(recipe_t *recipe, strings_t command)
+static size_t errors_in(const char *output)
 {
-    outcome_t outcome;
-    bool ran = tool_run(&command, recipe->stage, &outcome);
-
-    strings_free(&command);
-    free(recipe->output);
-    recipe->output = outcome.output;
-    recipe->rejected = ran && !outcome.succeeded;
-    return ran && outcome.succeeded;
+    return text_occurrences(output, "error: ");
 }
 
-static strings_t words(const char *text)
+/* If none builds, the one with the fewest errors is the likeliest to be what the author meant. */
+static bool try_attempts(recipe_t *recipe)
 {
-    strings_t command = {0};
+    SCOPED char *best = NULL;
 
-    strings_split(&command, text, " ");
-    return command;
-}
-
-static bool compile(recipe_t *recipe, const char *name, const char *mode, const char *product)
-{
-    strings_t command = toolchain_command(&recipe->toolchain, mode);
-
-    strings_add_all(&command, &recipe->flags);
-    strings_add_all(&command, &recipe->dialect.flags);
-    strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->stage, recipe->sources->folder);
-    strings_addf(&command, "-o%s", product);
-    strings_add(&command, "-xc");
-    strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
-    return step(recipe, command);
-}
-
-/* A plain `#define CHUNK 4096` would win over -D, so in the copy it defines another name. */
-static bool override_defines(const recipe_t *recipe)
-{
-    for (size_t i = 0; i < recipe->sources->count; i++) {
-        const source_t *file = &recipe->sources->files[i];
-        SCOPED char *text = text_copy(file->text), *path = path_join(recipe->stage, file->name);
-
-        for (size_t k = 0; k < recipe->macros.count; k++) {
-            const char *macro = recipe->macros.items[k];
-            SCOPED char *name = must_have(strndup(macro, strcspn(macro, "=")));
-
-            for (const char *at; (at = find_define(text, name));) {
-                SCOPED char *old = text;
-
-                text = text_format("%.*sOVERRIDDEN_%s", (int)(at - old), old, at);
-            }
-        }
-        if (file->name[0] != '/' && !text_equal(text, file->text) &&
-            !file_write(path, text, strlen(text)))
+    for (size_t i = 0; i < COUNT(ATTEMPTS); i++) {
+        recipe->rejected = false;
+        if ((!ATTEMPTS[i].old_headers || stage_2002_headers(recipe)) &&
+            make_worker(recipe, ATTEMPTS[i].flags))
+            return true;
+        if (!recipe->rejected)
             return false;
+        if (!best || errors_in(recipe->output) < errors_in(best)) {
+            free(best);
+            best = text_copy(recipe->output);
+        }
+        if (!errors_in(best) || strstr(best, "fatal error") || strstr(best, "internal compiler"))
+            break; /* it ran out of time or memory, or lacks a file: no dialect mends that */
     }
-    return true;
-}
-
-static bool detect_dialect(recipe_t *recipe)
-{
-    if (!compile(recipe, recipe->sources->files[0].name, "-E -w", "mm.i"))
-        return false;
-
-    SCOPED char *path = path_join(recipe->stage, "mm.i");
-    SCOPED char *text = file_read(path, MAX_TOOL_OUTPUT, NULL);
-
-    dialect_detect(&recipe->dialect, text ? text : "");
-    return true;
-}
-
-static bool keep(const recipe_t *recipe, const char *name, const char *text)
-{
-    SCOPED char *path = path_join(recipe->entry, name);
-
-    return file_write(path, text, strlen(text));
-}
-
-static bool make_object(recipe_t *recipe)
-{
-    if (!compile(recipe, recipe->sources->files[0].name, "-c", "part0.o") ||
-        !keep(recipe, "warnings", recipe->output))
-        return false;
-
-    strings_t join = toolchain_command(&recipe->toolchain, "-o mm.o part0.o");
-
-    strings_add_all(&join, &recipe->toolchain.partial);
-    if (!step(recipe, join))
-        return false;
-
-    strings_t hide = words("objcopy " HIDE_FLAGS " mm.o");
-
-    strings_add_all(&hide, &recipe->dialect.renames);
-    return step(recipe, hide) && step(recipe, words("nm -P mm.o")) &&
-           keep(recipe, "symbols", recipe->output);
-}
-
-static bool link_worker(recipe_t *recipe)
-{
-    strings_t link = toolchain_command(&recipe->toolchain, "mm.o");
-
-    strings_add(&link, recipe->toolchain.runtime);
-    strings_addf(&link, "-o%s/worker", recipe->entry);
-    strings_split(&link, WORKER_LINK_FLAGS, " ");
-    return step(recipe, link);
+    free(recipe->output);
+    recipe->output = text_copy(best);
+    return false;
 }
 
 static bool fill_entry(const char *entry, void *context)
@@ -147,36 +76,40 @@ static bool fill_entry(const char *entry, void *context)
 
     recipe->entry = entry;
 
-    bool made = (recipe->stage = sources_stage(recipe->sources, scratch)) &&
-                override_defines(recipe) && detect_dialect(recipe) && make_object(recipe) &&
-                link_worker(recipe);
+    bool made = stage_sources(recipe, scratch) && try_attempts(recipe);
 
     folder_remove(scratch);
     return made;
 }
 
-static strings_t flags_for(const toolchain_t *toolchain, const settings_t *settings,
-                           const strings_t *macros)
+static void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t flavour)
 {
-    strings_t flags = words(COMPILE_FLAGS);
+    SCOPED_STRINGS strings_t functions = {0};
 
-    strings_add_all(&flags, &toolchain->lenient);
-    strings_addf(&flags, "-DLAB_ALIGNMENT=%" PRIu64, settings->align);
-    strings_addf(&flags, "-DLAB_MAX_HEAP=%" PRIu64, settings->heap);
-    for (size_t i = 0; i < macros->count; i++)
-        strings_addf(&flags, "-D%s", macros->items[i]);
-    return flags;
+    strings_split(&recipe->flags, COMMON_FLAGS, " ");
+    strings_split(&recipe->flags, FLAVOURS[flavour].flags, " ");
+    strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
+    strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, settings->align);
+    strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, settings->heap);
+    for (size_t i = 0; i < recipe->macros.count; i++)
+        strings_addf(&recipe->flags, "-D%s", recipe->macros.items[i]);
+    strings_split(&functions, FLAVOURS[flavour].redirected, " ");
+    for (size_t i = 0; i < functions.count; i++)
+        strings_addf(&recipe->redirects, "--redefine-sym=%s=%s%s", functions.items[i],
+                     FLAVOURS[flavour].prefix, functions.items[i]);
 }
 
 static fingerprint_t key_of(const recipe_t *recipe)
 {
     digest_t digest = recipe->toolchain.identity;
+    struct stat driver = {0};
 
-    digest_add_text(&digest, __DATE__ __TIME__); /* another driver may have another recipe */
-    digest_add_text(&digest, recipe->sources->folder);
+    stat("/proc/self/exe", &driver); /* another build of the driver may have another recipe */
+    digest_add(&digest, &driver.st_mtim, sizeof driver.st_mtim);
+    digest_add_text(&digest, recipe->allocator->sources.folder);
     for (size_t i = 0; i < recipe->flags.count; i++)
         digest_add_text(&digest, recipe->flags.items[i]);
-    sources_digest(recipe->sources, &digest);
+    sources_digest(&recipe->allocator->sources, &digest);
     return digest_finish(digest);
 }
 
@@ -197,30 +130,31 @@ static bool cook(build_t *build, recipe_t *recipe)
         return recipe->rejected;
     }
 
-    SCOPED char *listing = recall(entry, "symbols");
+    SCOPED char *names = recall(entry, "symbols"), *sizes = recall(entry, "sizes");
 
-    if (!listing || !(build->messages = recall(entry, "warnings")))
+    if (!names || !sizes || !(build->messages = recall(entry, "warnings")))
         return fail("%s. Remove %s and try again", fail_message(), entry);
-    build->symbols = symbols_parse(listing);
+    build->symbols = symbols_parse(names, sizes);
     build->worker = path_join(entry, "worker");
     return true;
 }
 
 bool build_worker(build_t *build, const allocator_t *allocator, const settings_t *settings,
-                  unsigned bits)
+                  unsigned bits, flavour_t flavour)
 {
-    recipe_t recipe = {.sources = &allocator->sources};
+    recipe_t recipe = {.allocator = allocator};
     bool built = macros_for(allocator, settings, &recipe.macros) &&
                  toolchain_open(&recipe.toolchain, settings, bits);
 
     *build = (build_t){.bits = bits, .foreign = allocator->foreign};
     if (built) {
-        recipe.flags = flags_for(&recipe.toolchain, settings, &recipe.macros);
+        choose_flags(&recipe, settings, flavour);
         built = cook(build, &recipe);
     }
     toolchain_free(&recipe.toolchain);
     strings_free(&recipe.flags);
     strings_free(&recipe.macros);
+    strings_free(&recipe.redirects);
     dialect_free(&recipe.dialect);
     free(recipe.stage);
     free(recipe.output);

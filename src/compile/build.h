@@ -1,14 +1,16 @@
-/*
- * From an allocator's sources to a worker program.
- *
- *     mm.c -> preprocess -> dialect -> compile -> hide its names -> link with the runtime
- */
+/* From an allocator's sources to a worker program, through the cache. */
 #ifndef COMPILE_BUILD_H
 #define COMPILE_BUILD_H
 
 #include "compile/allocator.h"
 #include "compile/symbols.h"
 #include "compile/toolchain.h"
+
+typedef enum {
+    FLAVOUR_FAST,   /* the one that is judged */
+    FLAVOUR_DEBUG,  /* unoptimized, for stacks and debuggers */
+    FLAVOUR_WATCHED /* it reports every store to src/worker/watch.c */
+} flavour_t;
 
 typedef struct {
     char *worker;   /* the program; NULL if the allocator does not compile */
@@ -19,9 +21,9 @@ typedef struct {
     symbols_t symbols; /* the allocator's */
 } build_t;
 
-/* Fails only for a fault of the machine. Free the build either way. */
+/* Fails only for a fault of the machine or of the settings. Free the build either way. */
 bool build_worker(build_t *build, const allocator_t *allocator, const settings_t *settings,
-                  unsigned bits);
+                  unsigned bits, flavour_t flavour);
 void build_free(build_t *build);
 
 #endif

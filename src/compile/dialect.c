@@ -1,5 +1,6 @@
 #include "compile/dialect.h"
 
+#include "base/memory.h"
 #include "compile/tokens.h"
 
 static void rename_symbol(dialect_t *dialect, const char *from, const char *to, const char *suffix)
@@ -49,12 +50,56 @@ static void detect_checker(dialect_t *dialect, const strings_t *tokens)
     definition_free(&check);
 }
 
-void dialect_detect(dialect_t *dialect, const char *preprocessed)
+/* Penn State's memlib has the same functions under other names. */
+static void detect_memlib_names(dialect_t *dialect, const strings_t *tokens)
+{
+    static const char *const stems[] = {"sbrk",     "heap_lo", "heap_hi", "heapsize",
+                                        "pagesize", "memcpy",  "memset"};
+
+    for (size_t i = 0; i < COUNT(stems) && strings_contain(tokens, "mm_sbrk"); i++) {
+        SCOPED char *name = text_format("mm_%s", stems[i]);
+
+        if (!tokens_define(tokens, "mm_sbrk", NULL) && !tokens_define(tokens, name, NULL))
+            strings_addf(&dialect->flags, "-D%s=mem_%s", name, stems[i]);
+    }
+}
+
+/* CMU's files define malloc and the rest, and rename them with macros that some have lost. */
+static void detect_plain_names(dialect_t *dialect, const strings_t *tokens)
+{
+    static const char *const names[] = {"malloc", "free", "realloc", "calloc"};
+
+    for (size_t i = 0; i < COUNT(names); i++) {
+        SCOPED char *ours = text_format("mm_%s", names[i]);
+
+        if (tokens_define(tokens, names[i], NULL) && !tokens_define(tokens, ours, NULL))
+            strings_addf(&dialect->flags, "-D%s=%s", names[i], ours);
+    }
+}
+
+/* A file's own mm_walk, say one that prints the heap, must not be called as ours. */
+static void detect_walk(dialect_t *dialect, const strings_t *tokens)
+{
+    definition_t walk = {0};
+
+    if (tokens_define(tokens, "mm_walk", &walk) && !strings_contain(&walk.parameters, "("))
+        rename_symbol(dialect, "mm_walk", "own_", "mm_walk");
+    definition_free(&walk);
+}
+
+bool dialect_detect(dialect_t *dialect, const char *preprocessed)
 {
     SCOPED_STRINGS strings_t tokens = tokens_of(preprocessed);
 
+    if (tokens_call(&tokens, "mem_map") && !tokens_define(&tokens, "mem_map", NULL))
+        return fail("It calls mem_map, so it was written for Utah's lab, which maps and unmaps "
+                    "pages.\nThat interface is not supported: the heap here grows by mem_sbrk.");
     detect_init(dialect, &tokens);
     detect_checker(dialect, &tokens);
+    detect_memlib_names(dialect, &tokens);
+    detect_plain_names(dialect, &tokens);
+    detect_walk(dialect, &tokens);
+    return true;
 }
 
 void dialect_free(dialect_t *dialect)

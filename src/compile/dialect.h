@@ -9,7 +9,8 @@ typedef struct {
     strings_t renames; /* for objcopy: they give its functions the names that the worker calls */
 } dialect_t;
 
-void dialect_detect(dialect_t *dialect, const char *preprocessed);
+/* Fails, with the reason, for an interface that the lab does not offer. */
+bool dialect_detect(dialect_t *dialect, const char *preprocessed);
 void dialect_free(dialect_t *dialect);
 
 #endif

@@ -33,7 +33,7 @@ static const char *definition_of(const allocator_t *allocator, const setting_t *
 {
     SCOPED char *macro = shouted(text_format("policy-%s", policy->name));
 
-    for (size_t i = 0; i < allocator->sources.count; i++) {
+    for (size_t i = 0; i < allocator->core_files; i++) {
         const char *name = find_define(allocator->sources.files[i].text, macro);
 
         if (name)

@@ -9,8 +9,6 @@
 
 enum { MAX_FILES = 500, MAX_FILE_BYTES = 4 << 20 };
 
-/* The copy sits this deep, so that an include may climb as many levels. */
-#define STAGE "stage/_/_/_/_"
 #define TOO_HIGH "../../../../.."
 
 static char *tidy(const char *name)
@@ -171,21 +169,6 @@ bool sources_add(sources_t *sources, const char *name)
     if (!path)
         return fail("%s/%s is missing, or is not an ordinary file", sources->folder, name);
     return add_file(sources, name, path, true);
-}
-
-char *sources_stage(const sources_t *sources, const char *root)
-{
-    SCOPED char *stage = path_join(root, STAGE);
-
-    for (size_t i = 0; i < sources->count; i++) {
-        const source_t *file = &sources->files[i];
-        SCOPED char *path = path_join(stage, file->name), *folder = path_folder(path);
-
-        if (file->name[0] != '/' &&
-            (!folder_make(folder) || !file_write(path, file->text, file->size)))
-            return NULL;
-    }
-    return text_copy(stage);
 }
 
 void sources_digest(const sources_t *sources, digest_t *digest)

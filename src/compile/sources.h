@@ -8,6 +8,9 @@
 #include "base/digest.h"
 #include "base/text.h"
 
+/* The copy that is compiled sits this deep, so that an include may climb four levels. */
+#define SOURCES_STAGE "_/_/_/_/_"
+
 typedef struct {
     char *name; /* relative to the folder, and tidy: ".." comes only at the start */
     char *text;
@@ -27,9 +30,6 @@ bool sources_add(sources_t *sources, const char *name);
 
 /* The file that `#include "name"` in `from` stands for. NULL for one of the system's. */
 const source_t *sources_resolve(const sources_t *sources, const source_t *from, const char *name);
-
-/* Copies them below `root`, and returns the copy's equivalent of `folder`. NULL on failure. */
-char *sources_stage(const sources_t *sources, const char *root);
 
 void sources_digest(const sources_t *sources, digest_t *digest);
 void sources_free(sources_t *sources);

@@ -2,44 +2,66 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
-symbols_t symbols_parse(const char *listing)
+/* After a line of headings, `size` prints the bytes of text, data and bss. */
+static uint64_t writable_bytes(const char *size_output)
+{
+    char *at = strchr(size_output, '\n');
+
+    if (!at)
+        return 0;
+    (void)strtoull(at, &at, 10);
+
+    uint64_t data = strtoull(at, &at, 10);
+
+    return data + strtoull(at, NULL, 10);
+}
+
+symbols_t symbols_parse(const char *nm_output, const char *size_output)
 {
     enum { NAME, TYPE, VALUE, SIZE };
     SCOPED_STRINGS strings_t lines = {0};
-    symbols_t symbols = {0};
+    symbols_t symbols = {.data_bytes = writable_bytes(size_output)};
 
-    strings_split(&lines, listing, "\n");
+    strings_split(&lines, nm_output, "\n");
     for (size_t i = 0; i < lines.count; i++) {
         SCOPED_STRINGS strings_t fields = {0};
+        char *place = lines.items[i];
 
-        strings_split(&fields, lines.items[i], " ");
+        strings_split(&fields, strsep(&place, "\t"), " ");
         if (fields.count <= TYPE || fields.items[TYPE][1])
             continue; /* a remark, such as "nm: mm.o: no symbols" */
         symbols.items = grow(symbols.items, symbols.count, sizeof *symbols.items);
         symbols.items[symbols.count++] =
             (symbol_t){text_copy(fields.items[NAME]), fields.items[TYPE][0],
-                       fields.count > SIZE ? strtoull(fields.items[SIZE], NULL, 16) : 0};
+                       fields.count > SIZE ? strtoull(fields.items[SIZE], NULL, 16) : 0,
+                       place ? text_copy(place) : NULL};
     }
     return symbols;
 }
 
+bool symbol_is_undefined(const symbol_t *symbol)
+{
+    return strchr("Uwv", symbol->type) != NULL; /* the last two are weak references */
+}
+
 bool symbols_export(const symbols_t *symbols, const char *name)
 {
-    for (const symbol_t *symbol = symbols->items; symbol < symbols->items + symbols->count;
-         symbol++)
-        if (text_equal(symbol->name, name))
-            if (symbol->type != 'U' && isupper((unsigned char)symbol->type))
-                return true;
+    for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++)
+        if (text_equal(it->name, name) && it->type != 'U' && isupper((unsigned char)it->type))
+            return true;
     return false;
 }
 
 void symbols_free(symbols_t *symbols)
 {
-    for (size_t i = 0; i < symbols->count; i++)
+    for (size_t i = 0; i < symbols->count; i++) {
         free(symbols->items[i].name);
+        free(symbols->items[i].place);
+    }
     free(symbols->items);
     *symbols = (symbols_t){0};
 }

@@ -1,4 +1,4 @@
-/* The symbols of an object file, from the output of `nm -P`. */
+/* What an object file holds, from the output of `nm -P -l` and `size`. */
 #ifndef COMPILE_SYMBOLS_H
 #define COMPILE_SYMBOLS_H
 
@@ -8,14 +8,17 @@ typedef struct {
     char *name;
     char type; /* nm's letter */
     uint64_t size;
+    char *place; /* "file:line" of its definition or of a use; may be NULL */
 } symbol_t;
 
 typedef struct {
     symbol_t *items;
     size_t count;
+    uint64_t data_bytes; /* in writable sections */
 } symbols_t;
 
-symbols_t symbols_parse(const char *listing);
+symbols_t symbols_parse(const char *nm_output, const char *size_output);
+bool symbol_is_undefined(const symbol_t *symbol);
 bool symbols_export(const symbols_t *symbols, const char *name); /* defined, and not static */
 void symbols_free(symbols_t *symbols);
 

@@ -87,6 +87,14 @@ bool tokens_define(const strings_t *tokens, const char *name, definition_t *foun
     return false;
 }
 
+bool tokens_call(const strings_t *tokens, const char *name)
+{
+    for (size_t i = 0; i < tokens->count; i++)
+        if (text_equal(tokens->items[i], name) && mark_at(tokens, i + 1) == '(')
+            return true;
+    return false;
+}
+
 void definition_free(definition_t *definition)
 {
     strings_free(&definition->type);

@@ -1,10 +1,10 @@
-#include <stdlib.h>
+/* Checks one trace: what can be told without running it, and then two replays. */
 
 #include "base/memory.h"
-#include "base/parallel.h"
-#include "base/progress.h"
+#include "compile/rules.h"
 #include "judge/describe.h"
 #include "judge/judge.h"
+#include "judge/stack.h"
 #include "judge/verify.h"
 
 /* The second shows a global that mm_init forgets to reset. */
@@ -31,6 +31,19 @@ static bool can_start(const build_t *build, trace_result_t *result)
                                   "it does not define %s", missing);
 }
 
+/* Sanitizers add calls and data of their own. */
+static bool keeps_rules(const result_t *whole, trace_result_t *result)
+{
+    const symbol_t *culprit;
+
+    if (whole->build.foreign || whole->settings->sanitize ||
+        rules_kept(&whole->build.symbols, whole->settings->max_globals, &culprit))
+        return true;
+    trace_fail(result, VERDICT_RULE_VIOLATION, BEFORE_TRACE, "%s", fail_message());
+    result->failure.source = culprit ? own_place(whole->allocator, culprit->place) : NULL;
+    return false;
+}
+
 static bool can_run(const result_t *whole, trace_result_t *result)
 {
     const trace_t *trace = result->trace;
@@ -46,8 +59,8 @@ static bool can_run(const result_t *whole, trace_result_t *result)
                           text_size(whole->settings->heap).text);
     for (size_t i = 0; i < trace->op_count; i++)
         if (!has[trace->ops[i].kind])
-            return trace_fail(result, VERDICT_MISSING_FUNCTION, i,
-                              "the trace needs %s, which the allocator does not define",
+            return trace_fail(result, result->probe ? VERDICT_SKIPPED : VERDICT_MISSING_FUNCTION, i,
+                              "this needs %s, which the allocator does not define",
                               function_of(&trace->ops[i]));
     return true;
 }
@@ -67,6 +80,7 @@ static bool replay_checked(const result_t *whole, trace_result_t *result)
     worker_t worker;
 
     worker_open(&worker, &whole->build, settings, result->trace);
+    worker.job.probe = result->probe;
 
     bool ran = worker_start(&worker);
 
@@ -81,21 +95,9 @@ static bool replay_checked(const result_t *whole, trace_result_t *result)
     return ran;
 }
 
-static bool check_trace(void *context, size_t index)
+bool judge_trace(const result_t *whole, trace_result_t *result)
 {
-    result_t *whole = context;
-    trace_result_t *result = &whole->traces[index];
-    bool ran = !can_start(&whole->build, result) || !can_run(whole, result) ||
-               whole->build.foreign || replay_checked(whole, result);
-
-    progress_step();
-    return ran;
-}
-
-bool judge_check(result_t *result, size_t jobs)
-{
-    unsigned bits = result->settings->bits == BITS_32 ? 32 : NATIVE_BITS;
-
-    return build_worker(&result->build, result->allocator, result->settings, bits) &&
-           parallel_for(result->count, jobs, check_trace, result);
+    result->checked = true;
+    return !can_start(&whole->build, result) || !keeps_rules(whole, result) ||
+           !can_run(whole, result) || whole->build.foreign || replay_checked(whole, result);
 }

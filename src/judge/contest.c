@@ -26,7 +26,7 @@ static bool time_contestant(result_t *result)
 
     reference_free(&reference);
     score(result);
-    return timed;
+    return timed && judge_diagnose(result, (size_t)result->settings->jobs);
 }
 
 /* Those with a score; those with only a speed; those that failed. */

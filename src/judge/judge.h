@@ -1,8 +1,9 @@
 /*
- * Judging an allocator takes three steps:
+ * Judging an allocator takes four steps:
  *
  *     judge_check    compile it, and replay each trace twice with every check on
  *     judge_time     time the traces that passed, in turns with the reference
+ *     judge_diagnose find the line to blame for each failure
  *     score          apply the formula
  *
  * An allocator's failure goes in the result. These functions fail for faults of the machine.
@@ -14,6 +15,11 @@
 
 /* Takes a result from result_start. Checks `jobs` traces at once. A progress step for each. */
 bool judge_check(result_t *result, size_t jobs);
+
+/* The part of that which is for one trace, with the build that `whole` has. */
+bool judge_trace(const result_t *whole, trace_result_t *result);
+
+bool judge_diagnose(result_t *result, size_t jobs);
 
 /* Finds where the heap went on each trace that passed. */
 bool judge_survey(result_t *result);

@@ -7,9 +7,11 @@
 
 #include "base/memory.h"
 #include "judge/describe.h"
+#include "judge/sketch.h"
 #include "judge/verify.h"
 
 enum { GRAIN = 8, WORD_BITS = 64 };
+enum { MARGIN = 16, NEARBY = 1 << 20 }; /* bytes, for pictures */
 
 typedef enum { LOOK, CLAIM, RELEASE } action_t;
 
@@ -51,7 +53,8 @@ static uint64_t offset_of(const map_t *map, uint32_t block)
     return map->worker->addresses[block] - map->worker->status.heap_start;
 }
 
-/* The lowest block that is live after `op`, other than its own, and has a byte in the range. */
+/* The lowest block that is live after `op`, other than its own, and has a byte in the range;
+ * or NO_BLOCK. */
 static uint32_t block_within(const map_t *map, uint32_t op, uint64_t start, uint64_t end)
 {
     bool *gone = allocate(op + 1, sizeof *gone);
@@ -67,17 +70,38 @@ static uint32_t block_within(const map_t *map, uint32_t op, uint64_t start, uint
             found = block;
     }
     free(gone);
-    return found == NO_BLOCK ? op : found;
+    return found;
 }
 
-static void locate_block(const map_t *map, uint32_t block)
+/* Says where `block` and `other` are, and draws the place. `other` may be NO_BLOCK. */
+static bool illustrate(const map_t *map, uint32_t block, uint32_t other)
 {
-    uint64_t address = map->worker->addresses[block];
+    const worker_t *worker = map->worker;
+    const uint32_t blocks[] = {block, other};
+    size_t count = other == NO_BLOCK ? 1 : 2;
+    int64_t start = INT64_MAX, end = INT64_MIN, heap_end = (int64_t)map->heap_size;
+    bool misaligned = map->result->verdict == VERDICT_MISALIGNED;
 
-    text_append(&map->result->failure.detail, "%s is at %s to %s\n",
-                describe_block(map->worker->trace, block).text,
-                describe_address(map->worker, address).text,
-                describe_address(map->worker, address + map->ops[block].size).text);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = worker->addresses[blocks[i]], size = map->ops[blocks[i]].size;
+        int64_t offset = (int64_t)offset_of(map, blocks[i]);
+
+        text_append(&map->result->failure.detail, "%s is at %s to %s\n",
+                    describe_block(worker->trace, blocks[i]).text,
+                    describe_address(worker, address).text,
+                    describe_address(worker, address + size).text);
+        if (offset < -NEARBY || offset > heap_end + NEARBY + (int64_t)map->capacity)
+            return false; /* it is not in any part of the heap */
+        start = offset < start ? offset : start;
+        end = offset + (int64_t)size > end ? offset + (int64_t)size : end;
+    }
+    if (start > heap_end)
+        start = heap_end;
+    if (misaligned)
+        start = (int64_t)offset_of(map, block) / MARGIN * MARGIN;
+    sketch_heap(&map->result->failure.detail, worker, map->heap_size, blocks, count, start - MARGIN,
+                (end < 0 ? 0 : end) + MARGIN, misaligned);
+    return false;
 }
 
 static bool reject_null(const map_t *map, uint32_t op)
@@ -119,10 +143,9 @@ static bool judge_new_block(map_t *map, uint32_t op)
     } else {
         return true;
     }
-    locate_block(map, op);
-    if (other != NO_BLOCK)
-        locate_block(map, other);
-    return false;
+    if (other == NO_BLOCK && offset <= map->heap_size) /* show its neighbour below, if close */
+        other = block_within(map, op, offset > MARGIN ? offset - MARGIN : 0, offset);
+    return illustrate(map, op, other);
 }
 
 static bool judge_op(map_t *map, uint32_t op)
@@ -141,8 +164,10 @@ static bool judge_op(map_t *map, uint32_t op)
         trace_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
                    "%s shrank the heap to %" PRIu64 " bytes, which cuts off a live payload",
                    function_of(&map->ops[op]), map->heap_size);
-        locate_block(map, block_within(map, op, map->heap_size, before));
-        return false;
+
+        uint32_t victim = block_within(map, op, map->heap_size, before);
+
+        return victim != NO_BLOCK && illustrate(map, victim, NO_BLOCK);
     }
     return !map->ops[op].size || judge_new_block(map, op);
 }

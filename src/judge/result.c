@@ -34,6 +34,9 @@ static void failure_free(failure_t *failure)
 {
     free(failure->message);
     free(failure->detail);
+    free(failure->source);
+    free(failure->hint);
+    strings_free(&failure->stack);
 }
 
 bool trace_fail(trace_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
@@ -55,6 +58,14 @@ bool trace_failed(const trace_result_t *result)
     return result->verdict != VERDICT_VALID && result->verdict != VERDICT_SKIPPED;
 }
 
+const trace_result_t *first_failure(const result_t *result)
+{
+    for (size_t i = 0; i < result->count; i++)
+        if (trace_failed(&result->traces[i]))
+            return &result->traces[i];
+    return NULL;
+}
+
 double trace_speed_ratio(const trace_result_t *result)
 {
     return result->reference_seconds / result->seconds;
@@ -68,14 +79,17 @@ double trace_ops_per_second(const trace_result_t *result)
 void result_start(result_t *result, const allocator_t *allocator, const settings_t *settings,
                   const suite_t *suite)
 {
-    *result = (result_t){.allocator = allocator, .settings = settings, .count = suite->count};
+    *result = (result_t){
+        .allocator = allocator, .settings = settings, .suite = suite, .count = suite->count};
     result->traces = allocate(suite->count, sizeof *result->traces);
     for (size_t i = 0; i < suite->count; i++)
-        result->traces[i] = (trace_result_t){.trace = &suite->traces[i],
-                                             .utilization = NAN,
-                                             .seconds = NAN,
-                                             .reference_seconds = NAN,
-                                             .libc_seconds = NAN};
+        result->traces[i] =
+            (trace_result_t){.trace = &suite->traces[i],
+                             .probe = settings->conformance ? (probe_t)(i + 1) : PROBE_NONE,
+                             .utilization = NAN,
+                             .seconds = NAN,
+                             .reference_seconds = NAN,
+                             .libc_seconds = NAN};
 }
 
 void trace_result_free(trace_result_t *result)

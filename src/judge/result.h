@@ -3,6 +3,7 @@
 #define JUDGE_RESULT_H
 
 #include "compile/build.h"
+#include "judge/watchdog.h"
 #include "trace/suite.h"
 
 typedef enum {
@@ -31,9 +32,18 @@ const char *verdict_name(verdict_t verdict);
 #define IN_INIT (SIZE_MAX - 1)
 
 typedef struct {
-    size_t op;     /* from 0, or one of the above */
-    char *message; /* one line */
-    char *detail;  /* more lines, each with its newline; may be NULL */
+    size_t op;       /* from 0, or one of the above */
+    char *message;   /* one line */
+    char *detail;    /* more lines, each with its newline; may be NULL */
+    char *source;    /* "mm.c:57", if one line is to blame */
+    strings_t stack; /* "mm.c:57 in place()", innermost first */
+    char *hint;
+
+    /* Evidence, if it happened in a worker. */
+    unsigned passes; /* which pass of that process, from 1 */
+    pass_t pass;
+    stop_t stopped;
+    status_t status;
 } failure_t;
 
 /* What a heap's bytes are at the moment of peak payload. They add up to its peak size. */
@@ -49,6 +59,8 @@ typedef enum {
 
 typedef struct {
     const trace_t *trace;
+    probe_t probe; /* what stands in for the trace, under --conformance */
+    bool checked;
     verdict_t verdict;
     failure_t failure; /* unless valid */
     uint64_t heap_bytes;
@@ -68,10 +80,12 @@ typedef struct {
 typedef struct {
     const allocator_t *allocator;
     const settings_t *settings;
+    const suite_t *suite;
     build_t build;
     trace_result_t *traces;
     size_t count;
-    char *note; /* something that the report must say, or NULL */
+    char *note;           /* something that the report must say, or NULL */
+    bool untried_32_bits; /* this machine could not, and it might have mattered */
 
     /* From score(). */
     size_t failures, passes;
@@ -83,7 +97,8 @@ typedef struct {
 bool trace_fail(trace_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
     PRINTF_LIKE(4);
 
-bool trace_failed(const trace_result_t *result); /* neither valid nor skipped */
+bool trace_failed(const trace_result_t *result);             /* neither valid nor skipped */
+const trace_result_t *first_failure(const result_t *result); /* or NULL */
 double trace_speed_ratio(const trace_result_t *result);
 double trace_ops_per_second(const trace_result_t *result);
 

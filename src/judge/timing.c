@@ -44,7 +44,8 @@ bool reference_open(reference_t *reference, const char *name, const settings_t *
         return (kops > 0 && isfinite(1000 * kops)) || fail("--reference: %s is not above 0", name);
     }
     if (!allocator_open(&reference->allocator, name) ||
-        !build_worker(&reference->build, &reference->allocator, &reference->settings, NATIVE_BITS))
+        !build_worker(&reference->build, &reference->allocator, &reference->settings, NATIVE_BITS,
+                      FLAVOUR_FAST))
         return fail("--reference: %s", fail_message());
     return reference->build.worker ||
            fail("the reference %s does not compile:\n%s", name, reference->build.messages);

@@ -6,24 +6,18 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "config.h"
+#include "judge/conformance.h"
 #include "judge/describe.h"
-
-static size_t failing_op(const worker_t *worker)
-{
-    const status_t *status = &worker->status;
-    bool started = status->phase == PHASE_CALL || status->returned > 0;
-
-    return started ? (size_t)status->op : IN_INIT;
-}
 
 static const char *running_function(const worker_t *worker)
 {
     if (worker->status.phase == PHASE_CHECKER)
         return "mm_checkheap";
+    if (worker->job.probe && worker->status.phase == PHASE_CALL)
+        return "the allocator";
     if (worker->status.phase == PHASE_LOADING)
         return "the worker, before mm_init,";
-    if (failing_op(worker) == IN_INIT)
+    if (worker_failing_op(worker) == IN_INIT)
         return "mm_init";
     return function_of(&worker->trace->ops[worker->status.op]);
 }
@@ -31,14 +25,14 @@ static const char *running_function(const worker_t *worker)
 static bool reject_time(const worker_t *worker, trace_result_t *result)
 {
     if (worker->stopped == STOP_TOO_SLOW)
-        return trace_fail(result, VERDICT_TIMEOUT, failing_op(worker),
+        return trace_fail(result, VERDICT_TIMEOUT, worker_failing_op(worker),
                           "too slow: %" PRIu64 " s (-s) was enough for only %s of %s ops",
                           worker->settings->seconds, text_count(worker->status.op).text,
                           text_count(worker->trace->op_count).text);
-    return trace_fail(result, VERDICT_TIMEOUT, failing_op(worker),
-                      "%s did not return after %s %d s", running_function(worker),
+    return trace_fail(result, VERDICT_TIMEOUT, worker_failing_op(worker),
+                      "%s did not return after %s %g s", running_function(worker),
                       worker->stopped == STOP_HUNG ? "running for" : "waiting for",
-                      LAB_HANG_SECONDS);
+                      (double)worker->settings->call_ms / 1000);
 }
 
 static bool reject_byte(const worker_t *worker, trace_result_t *result, verdict_t verdict,
@@ -46,7 +40,7 @@ static bool reject_byte(const worker_t *worker, trace_result_t *result, verdict_
 {
     const status_t *status = &worker->status;
 
-    trace_fail(result, verdict, failing_op(worker), "%s", message);
+    trace_fail(result, verdict, worker_failing_op(worker), "%s", message);
     text_append(&result->failure.detail,
                 "byte %" PRIu64 " of %s, at %s, is 0x%02x and should be 0x%02x\n", status->offset,
                 describe_block(worker->trace, status->block).text,
@@ -60,7 +54,7 @@ static bool reject_access(const worker_t *worker, trace_result_t *result, const 
     const status_t *status = &worker->status;
     const char *subject = status->end == END_SIGNAL ? running_function(worker) : "the allocator";
 
-    return trace_fail(result, VERDICT_OUTSIDE_HEAP, failing_op(worker),
+    return trace_fail(result, VERDICT_OUTSIDE_HEAP, worker_failing_op(worker),
                       "%s %s %s, %s the heap, which ends at %s", subject, verb,
                       describe_address(worker, status->address).text,
                       status->address < status->heap_start ? "before" : "past the end of",
@@ -74,16 +68,24 @@ static bool reject_signal(const worker_t *worker, trace_result_t *result, int nu
 
     if (has_address && text_starts(place.text, "heap"))
         return reject_access(worker, result, "touched");
-    return trace_fail(result, VERDICT_CRASH, failing_op(worker), "%s crashed: %s%s%s",
+    if (has_address &&
+        worker->status.stack_start - worker->status.address < STACK_BYTES + STACK_BYTES / 8)
+        return trace_fail(result, VERDICT_CRASH, worker_failing_op(worker),
+                          "%s overflowed the stack", running_function(worker));
+    if (number == SIGABRT)
+        return trace_fail(result, VERDICT_CRASH, worker_failing_op(worker), "%s %s",
+                          running_function(worker),
+                          strstr(worker->output, "Assertion") ? "failed an assertion" : "aborted");
+    return trace_fail(result, VERDICT_CRASH, worker_failing_op(worker), "%s crashed: %s%s%s",
                       running_function(worker), strsignal(number),
                       has_address ? " at address " : "", has_address ? place.text : "");
 }
 
 static bool verify_ending(const worker_t *worker, trace_result_t *result)
 {
-    size_t op = failing_op(worker);
+    size_t op = worker_failing_op(worker);
 
-    if (worker->stopped)
+    if (worker->stopped && (worker->status.end == END_STOPPED || !worker->status.end))
         return reject_time(worker, result);
     switch (worker->status.end) {
     case END_INIT_FAILED:
@@ -106,6 +108,10 @@ static bool verify_ending(const worker_t *worker, trace_result_t *result)
                           "%s reset the heap (mem_reset_brk, mem_init or mem_deinit), which only "
                           "mm_init may do",
                           running_function(worker));
+    case END_PROBE_FAILED:
+        return trace_fail(result, conformance_verdict(result->probe), op, "%s",
+                          worker->status.complaint);
+    case END_STOPPED:
     case END_SIGNAL:
         return reject_signal(worker, result, (int)worker->status.code);
     default:
@@ -130,6 +136,21 @@ static void keep_output(const worker_t *worker, trace_result_t *result)
     result->output_bytes = worker->output_bytes;
 }
 
+/* After a bad address, how the worker went on to end is beside the point. */
+static void keep_evidence(const worker_t *worker, failure_t *failure, bool placed)
+{
+    failure->passes = worker->passes;
+    failure->pass = worker->pass;
+    if (placed) {
+        failure->stopped = worker->stopped;
+        failure->status = worker->status;
+    } else {
+        failure->status = (status_t){.address = worker->addresses[failure->op],
+                                     .heap_size = worker->status.heap_size,
+                                     .refusals = worker->status.refusals};
+    }
+}
+
 bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *result)
 {
     const trace_t *trace = worker->trace;
@@ -137,12 +158,14 @@ bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *
                 memcmp(known, worker->addresses, trace->op_count * sizeof *known) == 0;
 
     /* A bad address comes first: whatever else went wrong later may well follow from it. */
-    bool valid = (same || worker->job.foreign || verify_placement(worker, result)) &&
-                 verify_ending(worker, result);
+    bool placed = same || worker->job.foreign || verify_placement(worker, result);
+    bool valid = placed && verify_ending(worker, result);
 
+    if (!valid)
+        keep_evidence(worker, &result->failure, placed);
     if (!valid || !result->output)
         keep_output(worker, result);
-    if (!valid || worker->job.foreign)
+    if (!valid || worker->job.foreign || result->probe)
         return valid;
     if (worker->status.heap_peak > result->heap_bytes)
         result->heap_bytes = worker->status.heap_peak;

@@ -4,12 +4,11 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "config.h"
 
 #define TICK_SECONDS (WATCHDOG_TICK_MS / 1000.0)
 
-/* Filling a payload of gigabytes takes seconds, so our own code gets far longer than a call. */
-enum { DRIVER_SECONDS = 30 * LAB_HANG_SECONDS };
+/* Filling a payload of gigabytes takes seconds, and so can loading a long trace. */
+enum { DRIVER_SECONDS = 60 };
 
 static double seconds_on(clockid_t clock)
 {
@@ -29,9 +28,11 @@ static bool is_asleep(pid_t process)
     return after_name && (text_starts(after_name, ") S") || text_starts(after_name, ") T"));
 }
 
-watchdog_t watchdog_start(pid_t process, const volatile status_t *status, uint64_t pass_limit)
+watchdog_t watchdog_start(pid_t process, const volatile status_t *status, double pass_limit,
+                          double call_limit)
 {
-    watchdog_t watchdog = {.process = process, .status = status, .pass_limit = (double)pass_limit};
+    watchdog_t watchdog = {
+        .process = process, .status = status, .pass_limit = pass_limit, .call_limit = call_limit};
 
     if (clock_getcpuclockid(process, &watchdog.clock) != 0)
         watchdog.clock = CLOCK_MONOTONIC;
@@ -61,7 +62,7 @@ stop_t watchdog_look(watchdog_t *watchdog)
         watchdog->call_start = spent;
     }
     if (spent - watchdog->call_start >=
-        (watchdog->phase == PHASE_DRIVER ? DRIVER_SECONDS : LAB_HANG_SECONDS))
+        (watchdog->phase <= PHASE_DRIVER ? DRIVER_SECONDS : watchdog->call_limit))
         return asleep ? STOP_BLOCKED : STOP_HUNG;
     if (watchdog->pass_limit > 0 && spent - watchdog->pass_start >= watchdog->pass_limit)
         return STOP_TOO_SLOW;

@@ -7,7 +7,7 @@
 
 #include "worker/protocol.h"
 
-enum { WATCHDOG_TICK_MS = 50 };
+enum { WATCHDOG_TICK_MS = 25 };
 
 typedef enum {
     STOP_NONE,    /* it answered or died by itself */
@@ -20,7 +20,8 @@ typedef struct {
     pid_t process;
     clockid_t clock;
     const volatile status_t *status;
-    double pass_limit;             /* seconds; 0 for none */
+    double pass_limit; /* seconds; 0 for none */
+    double call_limit;
     double looked;                 /* when, by the wall clock */
     double asleep;                 /* seconds for which it has been found waiting */
     double pass_start, call_start; /* CPU time plus `asleep` */
@@ -28,7 +29,8 @@ typedef struct {
     uint32_t phase;
 } watchdog_t;
 
-watchdog_t watchdog_start(pid_t process, const volatile status_t *status, uint64_t pass_limit);
+watchdog_t watchdog_start(pid_t process, const volatile status_t *status, double pass_limit,
+                          double call_limit);
 
 /* Call it at least once a tick. */
 stop_t watchdog_look(watchdog_t *watchdog);

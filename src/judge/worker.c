@@ -12,9 +12,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "judge/watchdog.h"
-
-enum { STACK_BYTES = 8 << 20 };
+/* How long a worker that is told to stop may take to record its stack. */
+enum { LAST_WORDS_MS = 2000 };
 
 void worker_open(worker_t *worker, const build_t *build, const settings_t *settings,
                  const trace_t *trace)
@@ -127,8 +126,10 @@ static void drain_output(worker_t *worker)
 static void await_answer(worker_t *worker)
 {
     /* A deep pass is mostly our own checking, so only its single calls are limited. */
-    watchdog_t watchdog = watchdog_start(worker->process, &worker->mailbox->status,
-                                         worker->pass == PASS_DEEP ? 0 : worker->settings->seconds);
+    watchdog_t watchdog =
+        watchdog_start(worker->process, &worker->mailbox->status,
+                       worker->pass == PASS_DEEP ? 0 : (double)worker->settings->seconds,
+                       (double)worker->settings->call_ms / 1000);
     char answer;
 
     while (!worker->stopped) {
@@ -144,6 +145,8 @@ static void await_answer(worker_t *worker)
             drain_output(worker);
         worker->stopped = watchdog_look(&watchdog);
     }
+    kill(worker->process, SIGNAL_TO_STOP);
+    poll(&(struct pollfd){.fd = worker->control, .events = POLLIN}, 1, LAST_WORDS_MS);
 }
 
 static void copy_status(worker_t *worker)
@@ -158,6 +161,9 @@ static void copy_status(worker_t *worker)
         status->returned = status->op;
     if (status->block >= count)
         status->block = 0;
+    if (status->frame_count > MAX_FRAMES)
+        status->frame_count = 0;
+    status->complaint[sizeof status->complaint - 1] = '\0';
     if (status->end == END_UNKNOWN) /* it died with no chance to report, so assume the most */
         status->heap_peak = status->heap_size = worker->job.heap_limit;
     if (status->heap_peak > worker->job.heap_limit)
@@ -188,6 +194,23 @@ bool worker_pass(worker_t *worker, pass_t pass)
         return fail("%s: the worker was killed from outside; is the machine out of memory?",
                     worker->trace->name);
     return true;
+}
+
+bool worker_detach(worker_t *worker, strings_t *command)
+{
+    /* By name, since debuggers close the files that they would hand down. */
+    if (!share_trace(worker) || fcntl(worker->shared_file, F_SETFD, 0) != 0)
+        return false;
+    strings_add(command, worker->build->worker);
+    strings_addf(command, "/proc/%d/fd/%d", (int)getpid(), worker->shared_file);
+    return true;
+}
+
+size_t worker_failing_op(const worker_t *worker)
+{
+    bool started = worker->status.phase == PHASE_CALL || worker->status.returned > 0;
+
+    return started ? (size_t)worker->status.op : IN_INIT;
 }
 
 void worker_close(worker_t *worker)

@@ -4,10 +4,7 @@
 
 #include <sys/types.h>
 
-#include "compile/build.h"
-#include "judge/watchdog.h"
-#include "trace/trace.h"
-#include "worker/protocol.h"
+#include "judge/result.h"
 
 enum { OUTPUT_KEPT = 2048 };
 
@@ -41,5 +38,13 @@ void worker_open(worker_t *worker, const build_t *build, const settings_t *setti
 bool worker_start(worker_t *worker);
 bool worker_pass(worker_t *worker, pass_t pass);
 void worker_close(worker_t *worker);
+
+/*
+ * In place of worker_start: adds to `command` the words that run the job with no judge. They work
+ * for as long as this process, or what it becomes, is alive.
+ */
+bool worker_detach(worker_t *worker, strings_t *command);
+
+size_t worker_failing_op(const worker_t *worker); /* or IN_INIT */
 
 #endif

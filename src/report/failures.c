@@ -1,58 +1,72 @@
+/* Failures for people: what happened, where, and what to try, once for each bug. */
 #include <string.h>
 
-#include "base/table.h"
+#include "base/memory.h"
 #include "judge/describe.h"
 #include "report/report.h"
 
-enum { OUTPUT_LINES = 12, DETAIL_LINES = 40, LINE_WIDTH = 200 };
-
-/* Each line gets a margin, so that nothing an allocator says can pass for a line of ours. */
-static void print_lines(FILE *stream, const char *margin, const strings_t *lines, size_t first,
-                        size_t most)
-{
-    for (size_t i = first; i < lines->count && i < first + most; i++) {
-        SCOPED char *line = text_format("%.*s", LINE_WIDTH, lines->items[i]);
-
-        fprintf(stream, "%s%s%s\n", margin, text_defuse(line),
-                strlen(lines->items[i]) > LINE_WIDTH ? "..." : "");
-    }
-    if (lines->count > first + most)
-        fprintf(stream, "%s... and %zu more lines\n", margin, lines->count - first - most);
-}
-
-static void print_detail(FILE *stream, const char *text)
-{
-    SCOPED_STRINGS strings_t lines = {0};
-
-    strings_split(&lines, text, "\n");
-    print_lines(stream, "  ", &lines, 0, DETAIL_LINES);
-}
+enum { OUTPUT_LINES = 12, DETAIL_LINES = 40, LINE_WIDTH = 200, NAMES_SHOWN = 4 };
 
 /* Old grading scripts search the whole output for these, and would find the allocator's. */
 static void disarm(char *text)
 {
     static const char *const marks[] = {"Perf index", "perfidx:", "correct:", "\"scores\""};
 
-    for (size_t i = 0; i < sizeof marks / sizeof marks[0]; i++)
+    for (size_t i = 0; i < COUNT(marks); i++)
         for (char *at = text; (at = strstr(at, marks[i]));)
             at[4] = '_';
 }
 
-static void print_output(FILE *stream, const trace_result_t *result)
+static void print_line(FILE *stream, style_t style, const char *pattern, ...) PRINTF_LIKE(3);
+
+static void print_line(FILE *stream, style_t style, const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    SCOPED char *line = text_defuse(text_format_list(pattern, arguments));
+    va_end(arguments);
+    disarm(line);
+    print_styled(stream, style, line);
+    fputc('\n', stream);
+}
+
+/* Prints at most `most` lines, from the start or from the end. Returns whether that was all. */
+static bool print_lines(FILE *stream, const char *margin, const char *text, size_t most,
+                        bool from_end)
 {
     SCOPED_STRINGS strings_t lines = {0};
-    SCOPED char *name = text_defuse(text_copy(result->trace->name));
 
-    strings_split(&lines, result->output, "\n");
-    for (size_t i = 0; i < lines.count; i++)
-        disarm(lines.items[i]);
+    strings_split(&lines, text, "\n");
 
-    bool cut = lines.count > OUTPUT_LINES || result->output_bytes > strlen(result->output);
+    size_t first = from_end && lines.count > most ? lines.count - most : 0;
 
-    fprintf(stream, "  The allocator printed %s on %s%s:\n", text_size(result->output_bytes).text,
-            name, cut ? ", ending with" : "");
-    print_lines(stream, "  | ", &lines, lines.count > OUTPUT_LINES ? lines.count - OUTPUT_LINES : 0,
-                OUTPUT_LINES);
+    for (size_t i = first; i < lines.count && i < first + most; i++)
+        print_line(stream, PLAIN, "%s%.*s%s", margin, LINE_WIDTH, lines.items[i],
+                   strlen(lines.items[i]) > LINE_WIDTH ? "..." : "");
+    return lines.count <= most;
+}
+
+void report_quoted(const char *text, FILE *stream)
+{
+    if (!print_lines(stream, "  ", text, DETAIL_LINES, false))
+        fputs("  ...\n", stream);
+}
+
+static void print_output(FILE *stream, const trace_result_t *result)
+{
+    bool cut = text_occurrences(result->output, "\n") > OUTPUT_LINES ||
+               result->output_bytes > strlen(result->output);
+
+    print_line(stream, PLAIN,
+               "  The allocator printed %s on %s%s:", text_size(result->output_bytes).text,
+               result->trace->name, cut ? ", ending with" : "");
+    print_lines(stream, "  | ", result->output, OUTPUT_LINES, true);
+}
+
+static bool is_everywhere(const trace_result_t *result)
+{
+    return trace_failed(result) && result->failure.op == BEFORE_TRACE;
 }
 
 static char *place_of(const result_t *whole, const trace_result_t *result)
@@ -60,43 +74,102 @@ static char *place_of(const result_t *whole, const trace_result_t *result)
     const trace_t *trace = result->trace;
     size_t op = result->failure.op;
 
-    if (op == BEFORE_TRACE && result->verdict != VERDICT_SKIPPED)
-        return text_copy(whole->allocator->name);
-    if (op >= IN_INIT)
+    if (is_everywhere(result))
+        return text_copy(result->failure.source ? result->failure.source : whole->allocator->name);
+    if (op >= IN_INIT || result->probe)
         return text_copy(trace->name);
     return text_format("%s:%u: %s (op %zu)", trace->name, (unsigned)trace->origins[op].line,
                        describe_op(trace, op).text, op + 1);
 }
 
-static void print_failure(FILE *stream, const result_t *whole, const trace_result_t *result)
+/* With no line to go by, the same verdict in the same function is the best sign there is. */
+static bool same_bug(const trace_result_t *a, const trace_result_t *b)
 {
-    SCOPED char *place = place_of(whole, result);
-    SCOPED char *headline = text_format("%s: %s", place, result->failure.message);
+    const failure_t *x = &a->failure, *y = &b->failure;
 
-    fputc('\n', stream);
-    print_styled(stream, trace_failed(result) ? BAD : PLAIN, text_defuse(headline));
-    fputc('\n', stream);
-    if (result->failure.detail)
-        print_detail(stream, result->failure.detail);
-    if (result->output)
-        print_output(stream, result);
+    if (a->verdict != b->verdict || !x->source != !y->source || a->verdict == VERDICT_SKIPPED)
+        return a == b;
+    if (x->source || is_everywhere(a))
+        return is_everywhere(a) || text_equal(x->source, y->source);
+    return a == b || (!a->probe && strncmp(x->message, y->message, strcspn(x->message, " ")) == 0);
 }
 
-void report_failures(const result_t *result, FILE *stream)
+static void print_others(FILE *stream, const result_t *whole, const trace_result_t *shown)
+{
+    SCOPED_STRINGS strings_t names = {0};
+    size_t count = 0;
+
+    for (const trace_result_t *it = whole->traces; it < whole->traces + whole->count; it++)
+        if (it != shown && same_bug(shown, it) && count++ < NAMES_SHOWN)
+            strings_add(&names, it->trace->name);
+
+    SCOPED char *list = strings_join(&names, ", ");
+
+    if (count && !is_everywhere(shown))
+        print_line(stream, PLAIN, "  The same on %zu more: %s%s", count, list,
+                   count > NAMES_SHOWN ? ", ..." : "");
+}
+
+static void print_next_step(FILE *stream, const char *program, const result_t *whole,
+                            const trace_result_t *result)
+{
+    enum { SMALL_ENOUGH = 20 };
+    const failure_t *failure = &result->failure;
+    bool small = result->trace->op_count <= SMALL_ENOUGH || failure->op == IN_INIT;
+
+    if (!program || !failure->passes || result->probe || failure->pass == PASS_TIMED ||
+        failure->stopped == STOP_TOO_SLOW)
+        return;
+
+    SCOPED char *flags = settings_as_flags(whole->settings, small ? FOR_DEBUG : FOR_SHRINK);
+    SCOPED char *path = text_quote(result->trace->path), *name = text_quote(program);
+
+    print_line(stream, PLAIN, "  Next: %s %s%s -f %s%s", name, small ? "debug" : "shrink", flags,
+               path, small ? "" : " -o small.rep");
+}
+
+static void print_failure(FILE *stream, const char *program, const result_t *whole,
+                          const trace_result_t *result)
+{
+    const failure_t *failure = &result->failure;
+    SCOPED char *place = place_of(whole, result);
+
+    fputc('\n', stream);
+    print_line(stream, trace_failed(result) ? BAD : PLAIN, "%s: %s", place, failure->message);
+    if (failure->detail)
+        report_quoted(failure->detail, stream);
+    for (size_t i = 0; i < failure->stack.count; i++)
+        print_line(stream, PLAIN, "    %s %s", i ? "from" : "  at", failure->stack.items[i]);
+    if (result->output)
+        print_output(stream, result);
+    if (failure->hint)
+        print_line(stream, PLAIN, "  Hint: %s", failure->hint);
+    print_others(stream, whole, result);
+    print_next_step(stream, program, whole, result);
+}
+
+/* Of the traces with one bug, the one where it comes soonest is the easiest to follow. */
+static bool is_best_example(const result_t *whole, const trace_result_t *result)
+{
+    for (const trace_result_t *it = whole->traces; it < whole->traces + whole->count; it++)
+        if (same_bug(result, it) && (it->failure.op < result->failure.op ||
+                                     (it->failure.op == result->failure.op && it < result)))
+            return false;
+    return true;
+}
+
+void report_failures(const result_t *result, const char *program, FILE *stream)
 {
     const trace_result_t *printer = NULL;
     bool shown = false;
 
-    for (const trace_result_t *trace = result->traces; trace < result->traces + result->count;
-         trace++) {
-        if (trace->verdict == VERDICT_VALID) {
-            printer = !printer && trace->output ? trace : printer;
-            continue;
+    for (const trace_result_t *it = result->traces; it < result->traces + result->count; it++) {
+        if (it->verdict == VERDICT_VALID) {
+            printer = !printer && it->output ? it : printer;
+        } else if (is_best_example(result, it)) {
+            print_failure(stream, program, result, it);
+            shown |= it->output != NULL;
         }
-        print_failure(stream, result, trace);
-        shown |= trace->output != NULL;
-        if (trace_failed(trace) && trace->failure.op == BEFORE_TRACE)
-            return; /* it is the same for every trace */
     }
     if (printer && !shown) {
         fputc('\n', stream);

@@ -24,13 +24,23 @@ static void write_failure(const trace_result_t *result, json_t *json)
     const failure_t *failure = &result->failure;
 
     json_open(json, "error", '{');
-    if (failure->op < IN_INIT) {
+    if (failure->op < IN_INIT && !result->probe) {
         json_integer(json, "op", failure->op + 1);
         json_integer(json, "trace_line", result->trace->origins[failure->op].line);
     }
+    if (failure->source)
+        json_text(json, "source", failure->source);
     json_text(json, "message", failure->message);
     if (failure->detail)
         json_text(json, "detail", failure->detail);
+    if (failure->stack.count) {
+        json_open(json, "stack", '[');
+        for (size_t i = 0; i < failure->stack.count; i++)
+            json_text(json, NULL, failure->stack.items[i]);
+        json_close(json, ']');
+    }
+    if (failure->hint)
+        json_text(json, "hint", failure->hint);
     json_close(json, '}');
 }
 

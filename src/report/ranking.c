@@ -4,14 +4,6 @@
 
 #include "report/report.h"
 
-static const trace_result_t *first_failure(const result_t *result)
-{
-    for (size_t i = 0; i < result->count; i++)
-        if (trace_failed(&result->traces[i]))
-            return &result->traces[i];
-    return NULL;
-}
-
 static void print_and_free(table_t *table, FILE *stream)
 {
     table_print(table, stream);

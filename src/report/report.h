@@ -7,10 +7,13 @@
 #include "judge/result.h"
 
 /* The table, the failures, and last the lines that scripts read. */
-void report_text(const result_t *result, FILE *stream);
+void report_text(const result_t *result, const char *program, FILE *stream);
 
-/* Each failure, and what the allocator printed. */
-void report_failures(const result_t *result, FILE *stream);
+/* Each bug, and what the allocator printed. With `program`, also the command to try next. */
+void report_failures(const result_t *result, const char *program, FILE *stream);
+
+/* Text from the allocator or its compiler: indented, cut short, and made harmless. */
+void report_quoted(const char *text, FILE *stream);
 
 /* The members of the result's object, which the caller opens and closes. */
 void report_json(const result_t *result, json_t *json);

@@ -165,7 +165,37 @@ static void print_conclusion(const result_t *result, FILE *stream)
             or_zero(100 * result->utilization));
 }
 
-void report_text(const result_t *result, FILE *stream)
+static void print_probes(const result_t *result, FILE *stream)
+{
+    table_t table = {0};
+
+    table_headings(&table, "case|result");
+    table_end_row(&table);
+    for (const trace_result_t *it = result->traces; it < result->traces + result->count; it++) {
+        table_text(&table, PLAIN, "%s", it->trace->name);
+        if (it->verdict == VERDICT_VALID)
+            table_text(&table, GOOD, "ok");
+        else
+            table_text(&table, trace_failed(it) ? BAD : FAINT, "%s: %s",
+                       trace_failed(it) ? "FAILS" : "skipped", it->failure.message);
+    }
+    table_print(&table, stream);
+    table_free(&table);
+}
+
+static void print_warnings(const result_t *result, FILE *stream)
+{
+    const build_t *build = &result->build;
+    size_t count = build->worker ? text_occurrences(build->messages, "warning: ") : 0;
+
+    if (count)
+        fprintf(stream, "The compiler gave %zu warning%s%s\n", count, count == 1 ? "" : "s",
+                result->settings->verbose ? ":" : "; see them with -V.");
+    if (count && result->settings->verbose)
+        report_quoted(build->messages, stream);
+}
+
+void report_text(const result_t *result, const char *program, FILE *stream)
 {
     SCOPED char *name = text_defuse(text_copy(result->allocator->name));
     const trace_result_t *first = &result->traces[0];
@@ -174,13 +204,21 @@ void report_text(const result_t *result, FILE *stream)
             (unsigned)result->settings->align, text_size(result->settings->heap).text);
     if (!trace_failed(first) || first->failure.op != BEFORE_TRACE) {
         fputc('\n', stream);
-        print_table(result, stream);
+        (first->probe ? print_probes : print_table)(result, stream);
     }
     if (result->settings->verbose && !isnan(result->utilization))
         print_breakdown(result, stream);
-    report_failures(result, stream);
+    report_failures(result, program, stream);
     fputc('\n', stream);
-    if (result->note)
-        fprintf(stream, "%s\n", result->note);
-    print_conclusion(result, stream);
+    print_warnings(result, stream);
+    if (result->note) {
+        SCOPED char *note = text_defuse(text_copy(result->note));
+
+        fprintf(stream, "%s\n", note);
+    }
+    if (first->probe)
+        fprintf(stream, "%zu of %zu cases hold. They are not part of the score.\n", result->passes,
+                result->passes + result->failures);
+    else
+        print_conclusion(result, stream);
 }

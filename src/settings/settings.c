@@ -119,6 +119,7 @@ static settings_t defaults_of(preset_t preset)
     } else if (preset == PRESET_CMU) {
         settings.align = 16;
         settings.heap = 100 << 20;
+        settings.max_globals = 128;
     }
     return settings;
 }
@@ -134,7 +135,7 @@ bool settings_make(settings_t *settings, const assignments_t *assignments)
     if (!assign_all(settings, assignments))
         return false;
     strings_add_all(&settings->files, &settings->checked_files);
-    settings->check |= settings->checked_files.count > 0;
+    settings->check |= settings->checked_files.count > 0 || settings->conformance;
     return true;
 }
 
@@ -166,4 +167,33 @@ char *setting_show(const setting_t *setting, const settings_t *settings)
         return strings_join(field, " ");
     }
     return NULL;
+}
+
+static void append_flag(char **flags, const setting_t *setting, const char *value)
+{
+    SCOPED char *word = text_quote(value);
+
+    text_append(flags, " --%s%s%s", setting->name, setting->argument ? " " : "",
+                setting->argument ? word : "");
+}
+
+char *settings_as_flags(const settings_t *settings, unsigned command)
+{
+    settings_t usual = defaults_of(settings->preset);
+    char *flags = text_copy("");
+
+    for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        SCOPED char *value = setting_show(setting, settings),
+                    *plain = setting_show(setting, &usual);
+
+        if (!(setting->commands & command) || !(setting->graded || setting == setting_named("mm")))
+            continue;
+        if (setting == setting_named("define")) {
+            for (size_t i = 0; i < settings->defines.count; i++)
+                append_flag(&flags, setting, settings->defines.items[i]);
+        } else if (value && !(plain && text_equal(value, plain))) {
+            append_flag(&flags, setting, value);
+        }
+    }
+    return flags;
 }

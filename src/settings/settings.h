@@ -25,13 +25,13 @@ typedef struct {
     strings_t files, checked_files, folders;
 
     /* the machine and its rules */
-    uint64_t align, heap, seconds;
+    uint64_t align, heap, seconds, call_ms, max_globals;
     unsigned bits; /* a bits_t */
     bool poison, deep, sanitize;
     const char *cc;
 
     /* scoring */
-    bool check;
+    bool check, conformance;
     unsigned preset; /* a preset_t */
     const char *reference;
 
@@ -40,13 +40,24 @@ typedef struct {
     const char *placements, *plot, *output;
     uint64_t jobs;
 
+    /* debugging */
+    const char *with;
+    bool optimized;
+
     /* generated traces */
     uint64_t seed, ops, lifetime;
     const char *sizes;
 } settings_t;
 
 /* The commands, as bits, so that a setting can say which of them take it. */
-enum { FOR_SCORE = 1 << 0, FOR_GEN = 1 << 1, FOR_COMPARE = 1 << 2, FOR_EXPORT = 1 << 3 };
+enum {
+    FOR_SCORE = 1 << 0,
+    FOR_GEN = 1 << 1,
+    FOR_COMPARE = 1 << 2,
+    FOR_EXPORT = 1 << 3,
+    FOR_SHRINK = 1 << 4,
+    FOR_DEBUG = 1 << 5,
+};
 
 typedef enum {
     TYPE_FLAG,   /* bool */
@@ -97,5 +108,8 @@ void settings_free(settings_t *settings);
 
 /* The value as a user would type it, in a new string. NULL if it is unset. */
 char *setting_show(const setting_t *setting, const settings_t *settings);
+
+/* The flags, each after a space, that give `command` the same allocator on the same machine. */
+char *settings_as_flags(const settings_t *settings, unsigned command);
 
 #endif

@@ -11,6 +11,8 @@ const settings_t DEFAULT_SETTINGS = {
     .align = ALIGNMENT,
     .heap = MAX_HEAP,
     .seconds = LAB_TRACE_SECONDS,
+    .call_ms = LAB_CALL_MS,
+    .max_globals = LAB_MAX_GLOBALS,
     .cc = BUILD_CC,
     .reference = "libc",
     .seed = 1,
@@ -43,9 +45,9 @@ static bool is_alignment(const char *value)
 #define LIST(field, argument) TYPE_LIST, offsetof(settings_t, field), argument
 #define POLICY(field, choices) TYPE_POLICY, offsetof(settings_t, field), choices
 
-#define FOR_SCORES (FOR_SCORE | FOR_COMPARE) /* the commands that score an allocator, */
-#define FOR_RUNS FOR_SCORES                  /* that run one, */
-#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT)   /* and that set its macros */
+#define FOR_SCORES (FOR_SCORE | FOR_COMPARE)           /* the commands that score an allocator, */
+#define FOR_RUNS (FOR_SCORES | FOR_SHRINK | FOR_DEBUG) /* that run one, */
+#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT)             /* and that set its macros */
 #define FOR_ALL (~0U)
 
 /* clang-format off */
@@ -79,6 +81,8 @@ const setting_t SETTINGS[] = {
      .help = "the same as --check -f FILE"},
     {"check", 0, FLAG(check), FOR_SCORES, .graded = true,
      .help = "validity and utilization only: no timing, no score"},
+    {"conformance", 0, FLAG(conformance), FOR_SCORE,
+     .help = "instead of traces, try NULL, zero, huge sizes and a full heap"},
     {"deep", 'D', FLAG(deep), FOR_RUNS, .graded = true,
      .help = "call mm_checkheap and check every payload after every op"},
 
@@ -92,6 +96,10 @@ const setting_t SETTINGS[] = {
      .help = "fill fresh heap memory with junk instead of zeros"},
     {"seconds", 's', NUMBER(seconds, "SECS"), FOR_RUNS, .graded = true, .most = 86400,
      .help = "CPU time for one replay of one trace; 0 is no limit"},
+    {"call-limit", 0, NUMBER(call_ms, "MS"), FOR_RUNS, .graded = true, .least = 100, .most = 86400000,
+     .help = "CPU time after which one call is a hang"},
+    {"max-globals", 0, SIZE(max_globals), FOR_RUNS, .graded = true, .most = UINT64_MAX,
+     .help = "the most writable global data that an allocator may have"},
     {"cc", 0, TEXT(cc, "PROGRAM"), FOR_RUNS, .graded = true,
      .help = "the compiler for allocators"},
     {"sanitize", 0, FLAG(sanitize), FOR_RUNS, .graded = true,
@@ -125,6 +133,11 @@ const setting_t SETTINGS[] = {
     {"jobs", 'j', NUMBER(jobs, "N"), FOR_SCORES, .most = 256,
      .help = "how many checks run at once; 0 is one for each core"},
 
+    {"with", 0, TEXT(with, "CMD"), FOR_DEBUG,
+     .help = "run the worker under this command, such as valgrind, instead of gdb"},
+    {"optimized", 0, FLAG(optimized), FOR_DEBUG,
+     .help = "for a profiler: the optimized build, making 100 timed passes"},
+
     {"seed", 0, NUMBER(seed, "N"), FOR_GEN, .most = UINT64_MAX,
      .help = "the same seed gives the same trace"},
     {"ops", 0, NUMBER(ops, "N"), FOR_GEN, .least = 1, .most = UINT64_MAX,
@@ -133,7 +146,7 @@ const setting_t SETTINGS[] = {
      .help = "the range of block sizes, in bytes"},
     {"lifetime", 0, NUMBER(lifetime, "N"), FOR_GEN, .least = 1, .most = UINT64_MAX,
      .help = "how long a block lives, on average"},
-    {"output", 'o', TEXT(output, "PATH"), FOR_GEN | FOR_EXPORT,
+    {"output", 'o', TEXT(output, "PATH"), FOR_GEN | FOR_EXPORT | FOR_SHRINK,
      .help = "where to write"},
 
     {"help", 'h', FLAG(help), FOR_ALL, .help = "print this help"},

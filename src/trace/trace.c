@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/files.h"
+
 /* Readers tell the two header orders apart by a first number this large. */
 enum { LEAST_HEAP_HINT = 100 };
 
@@ -34,6 +36,14 @@ void trace_write(const trace_t *trace, FILE *stream)
         else
             fputs("f -1\n", stream);
     }
+}
+
+void trace_rename(trace_t *trace, const char *path)
+{
+    free(trace->path);
+    free(trace->name);
+    trace->path = text_copy(path);
+    trace->name = text_copy(path_name(path));
 }
 
 void trace_free(trace_t *trace)

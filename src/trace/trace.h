@@ -51,6 +51,7 @@ void trace_write(const trace_t *trace, FILE *stream);
 /* One more than the highest id that is allocated: what a header gives as its id count. */
 uint64_t trace_id_limit(const trace_t *trace);
 
+void trace_rename(trace_t *trace, const char *path);
 void trace_free(trace_t *trace);
 
 #endif

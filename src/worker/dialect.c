@@ -11,6 +11,14 @@ bool mm_checkheap_bool(int line) __attribute__((weak));
 int mm_checkheap_int(int verbose) __attribute__((weak));
 void mm_checkheap_void(int verbose) __attribute__((weak));
 
+/* The 2002 memlib.h, which some files need, passes an int. */
+void *mem_sbrk_int(int increment);
+
+void *mem_sbrk_int(int increment)
+{
+    return mem_sbrk(increment);
+}
+
 bool allocator_init(void)
 {
     return mm_init_bool ? mm_init_bool() : mm_init_int() >= 0;

@@ -1,4 +1,5 @@
 /* Maps the memory that the judge shares, and runs the passes that it asks for. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +10,23 @@ job_t job;
 volatile status_t *status;
 const op_t *ops;
 uint64_t *addresses, *heap_sizes;
+
+/* With no judge to read the mailbox, say it in words. */
+static void explain(end_t end)
+{
+    static const char *const endings[END_SYSTEM + 1] = {
+        [END_INIT_FAILED] = "mm_init failed",
+        [END_BAD_POINTER] = "the payload is NULL, or not inside the heap",
+        [END_PAYLOAD_CHANGED] = "a live payload was overwritten",
+        [END_REALLOC_LOST] = "mm_realloc did not keep the block's data",
+        [END_CALLOC_DIRTY] = "the block from mm_calloc is not all zero",
+        [END_CHECKER_FAILED] = "mm_checkheap found a fault",
+        [END_STRAY_WRITE] = "memory past the break was written",
+        [END_HEAP_RESET] = "the heap was reset outside mm_init",
+        [END_SYSTEM] = "the system would not give the heap its memory"};
+
+    fprintf(stderr, "worker: op %lu: %s\n", (unsigned long)status->op + 1, endings[end]);
+}
 
 void end_pass(end_t end)
 {
@@ -22,8 +40,18 @@ void end_pass(end_t end)
         end = END_SYSTEM;
     }
     status->end = end;
-    if (status->end != END_FINISHED)
-        _exit(1);
+    if (end == END_FINISHED)
+        return;
+    if (job.passes)
+        explain(end);
+    if (status->phase != PHASE_DRIVER)
+        record_stack();
+    _exit(1);
+}
+
+__attribute__((noinline)) void before_failing_op(void)
+{
+    __asm__ volatile(""); /* or the call would be optimized away */
 }
 
 static bool map_shared(int file)
@@ -45,17 +73,26 @@ static bool map_shared(int file)
            close(file) == 0;
 }
 
-int main(void)
+/* The judge passes the shared file open. For a debugger, it is named, and the job says what to run.
+ */
+int main(int argc, char **argv)
 {
     unsigned char pass;
 
-    if (!map_shared(SHARED_FILE)) {
+    if (!map_shared(argc > 1 ? open(argv[1], O_RDWR) : SHARED_FILE)) {
         perror("cannot map the trace");
         return 2;
     }
     setvbuf(stdout, NULL, _IONBF, 0); /* the last line before a crash is the one that matters */
+    for (uint32_t i = 0; i < job.passes; i++) {
+        *status = (status_t){0};
+        replay((pass_t)job.pass);
+    }
+    if (job.passes)
+        return 0;
     catch_crashes();
     while (read(CONTROL_FILE, &pass, 1) == 1) {
+        status->stack_start = (uintptr_t)__builtin_frame_address(0);
         replay((pass_t)pass);
         if (write(CONTROL_FILE, &pass, 1) != 1)
             break;

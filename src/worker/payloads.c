@@ -86,6 +86,7 @@ void payload_retire(uint32_t block)
     uint32_t last = live[--live_count];
 
     verify_unchanged(block);
+    watch_retire(block);
     live[position[block]] = last;
     position[last] = position[block];
 }

@@ -10,11 +10,15 @@
 #ifndef WORKER_PROTOCOL_H
 #define WORKER_PROTOCOL_H
 
+#include <signal.h>
 #include <stdint.h>
 
 #include "../trace/op.h"
 
 enum { SHARED_FILE = 3, CONTROL_FILE = 4 };
+enum { SIGNAL_TO_STOP = SIGXCPU, STACK_BYTES = 8 << 20, MAX_FRAMES = 48 };
+
+#define STOP_AT_INIT UINT64_MAX
 
 typedef enum {
     PASS_CHECKED, /* payloads filled and verified, heap guarded */
@@ -22,6 +26,20 @@ typedef enum {
     PASS_SURVEY,  /* checked, and then mm_walk */
     PASS_TIMED
 } pass_t;
+
+/* What --conformance runs in place of a trace. */
+typedef enum {
+    PROBE_NONE,
+    PROBE_FREE_NULL,
+    PROBE_MALLOC_ZERO,
+    PROBE_REALLOC_NULL,
+    PROBE_REALLOC_ZERO,
+    PROBE_FAILED_REALLOC,
+    PROBE_HUGE_SIZES,
+    PROBE_CALLOC_ZEROES,
+    PROBE_CALLOC_OVERFLOW,
+    PROBE_RECOVERY
+} probe_t;
 
 /* Whose code is running. */
 typedef enum {
@@ -45,8 +63,10 @@ typedef enum {
     END_CHECKER_FAILED,
     END_STRAY_WRITE,
     END_HEAP_RESET,
+    END_PROBE_FAILED,
     END_SIGNAL,
-    END_SYSTEM /* the machine denied the worker something; `code` is the errno */
+    END_STOPPED, /* by the judge, for taking too long */
+    END_SYSTEM   /* the machine denied the worker something; `code` is the errno */
 } end_t;
 
 typedef struct {
@@ -55,6 +75,15 @@ typedef struct {
     uint64_t prefault; /* bytes of heap that a timed pass is expected to need */
     uint32_t poison;
     uint32_t foreign; /* the allocator has memory of its own, like libc, and is only timed */
+    uint32_t probe, unused;
+
+    /* The byte of a payload whose damage is to be caught in the act. */
+    uint32_t watching, watched_block;
+    uint64_t watched_offset;
+
+    /* For a worker with no judge: what to run, and where to call before_failing_op. */
+    uint32_t pass, passes;
+    uint64_t stop_pass, stop_op;
 } job_t;
 
 typedef struct {
@@ -71,6 +100,10 @@ typedef struct {
     uint64_t offset;      /* of the first wrong byte in that payload */
     uint32_t found, want; /* that byte */
     uint64_t address;     /* where a stray write or a fault was */
+    uint64_t store_size;  /* of the store at `address`, if a watched build saw it */
+    uint64_t stack_start; /* about where the stack grows down from */
+    uint64_t frame_count, frames[MAX_FRAMES]; /* code addresses, innermost first */
+    char complaint[96];                       /* a probe's */
 } status_t;
 
 typedef struct {

@@ -6,6 +6,14 @@
 /* How far past the break to look for a stray write after each op. mem_sbrk looks at the rest. */
 enum { NEAR_BREAK = 64 };
 
+static uint64_t passes;
+
+static void pause_if_at(uint64_t op)
+{
+    if (passes == job.stop_pass && op == job.stop_op)
+        before_failing_op();
+}
+
 static inline char *call(const op_t *op)
 {
     switch (op->kind) {
@@ -37,13 +45,16 @@ static void look_past_break(size_t reach)
 static void run_checker(uint64_t ops_done)
 {
     status->phase = PHASE_CHECKER;
-    if (!allocator_check(ops_done))
-        end_pass(END_CHECKER_FAILED);
+
+    bool sound = allocator_check(ops_done);
+
     status->phase = PHASE_DRIVER;
+    if (!sound)
+        end_pass(END_CHECKER_FAILED);
     payloads_verify_all();
 }
 
-static bool in_heap(const char *payload, uint64_t size)
+bool in_heap(const char *payload, uint64_t size)
 {
     uintptr_t offset = (uintptr_t)payload - (uintptr_t)mem_heap_lo();
 
@@ -56,6 +67,7 @@ static void checked_op(uint32_t index)
 
     if (op->block != NO_BLOCK && ops[op->block].size)
         payload_retire(op->block);
+    pause_if_at(index);
     status->phase = PHASE_CALL;
     addresses[index] = (uintptr_t)call(op);
     status->phase = PHASE_DRIVER;
@@ -82,6 +94,7 @@ static void checked_pass(bool deep)
     for (uint32_t i = 0; i < job.op_count; i++) {
         status->op = i;
         checked_op(i);
+        watch_after_op();
         if (deep)
             run_checker(i + 1);
     }
@@ -176,7 +189,9 @@ static void on_reset(void)
 
 void replay(pass_t pass)
 {
+    passes++;
     status->phase = PHASE_DRIVER;
+    watch_retire(NO_BLOCK);
     /* Fault the heap in first: page faults would otherwise be most of the time measured. */
     mem_start(&(mem_setup_t){.limit = (size_t)job.heap_limit,
                              .prefault = (size_t)job.prefault,
@@ -189,11 +204,14 @@ void replay(pass_t pass)
 
     uint64_t start = cpu_nanoseconds();
 
+    pause_if_at(STOP_AT_INIT);
     status->phase = PHASE_INIT;
     if (!allocator_init())
         end_pass(END_INIT_FAILED);
     status->phase = PHASE_DRIVER;
-    if (pass == PASS_TIMED)
+    if (job.probe)
+        run_probe((probe_t)job.probe);
+    else if (pass == PASS_TIMED)
         timed_pass((uint32_t)start);
     else
         checked_pass(pass == PASS_DEEP);

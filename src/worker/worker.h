@@ -24,8 +24,12 @@ static inline char *payload_of(uint32_t block)
     return block == NO_BLOCK ? NULL : (char *)(uintptr_t)addresses[block];
 }
 
+/* Debuggers break here. It does nothing. */
+void before_failing_op(void);
+
 /* ---- replay.c ---- */
 
+bool in_heap(const char *payload, uint64_t size);
 void replay(pass_t pass);
 
 /* ---- payloads.c: what the live blocks must hold. A wrong byte ends the pass. ---- */
@@ -56,5 +60,15 @@ void mm_walk(void (*visit)(void *, size_t, void *, size_t)) __attribute__((weak)
 /* ---- crash.c ---- */
 
 void catch_crashes(void);
+void record_stack(void);
+
+/* ---- watch.c ---- */
+
+void watch_after_op(void);
+void watch_retire(uint32_t block); /* NO_BLOCK: all of them */
+
+/* ---- probes.c ---- */
+
+void run_probe(probe_t probe);
 
 #endif

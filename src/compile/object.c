@@ -1,0 +1,187 @@
+/*
+ *     mm.c -> preprocess -> dialect -> compile -> add helpers -> hide its names -> link
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "compile/recipe.h"
+#include "compile/rules.h"
+
+enum { MAX_PREPROCESSED = 16 << 20 };
+
+/* The allocator's other names are hidden, lest its `clock_gettime` replace the real one. */
+#define HIDE_COMMAND                                                                               \
+    "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
+    "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk mm.o"
+
+/* Runs the command, and frees it. */
+static bool step(recipe_t *recipe, strings_t command)
+{
+    outcome_t outcome;
+    bool ran = tool_run(&command, recipe->stage, &outcome);
+
+    strings_free(&command);
+    free(recipe->output);
+    recipe->output = outcome.output;
+    recipe->rejected = ran && !outcome.succeeded;
+    return ran && outcome.succeeded;
+}
+
+static strings_t words(const char *text)
+{
+    strings_t command = {0};
+
+    strings_split(&command, text, " ");
+    return command;
+}
+
+static bool keep(const recipe_t *recipe, const char *name, const char *text)
+{
+    SCOPED char *path = path_join(recipe->entry, name);
+
+    return file_write(path, text, strlen(text));
+}
+
+static bool compile(recipe_t *recipe, const char *name, const char *mode)
+{
+    strings_t command = toolchain_command(&recipe->toolchain, "");
+
+    strings_add_all(&command, &recipe->flags);
+    strings_add_all(&command, &recipe->dialect.flags);
+    strings_split(&command, mode, " ");
+    strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->stage,
+                 recipe->allocator->sources.folder);
+    strings_add(&command, "-xc");
+    strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
+    return step(recipe, command);
+}
+
+static bool detect_dialect(recipe_t *recipe)
+{
+    if (!compile(recipe, recipe->allocator->sources.files[0].name, "-E -w -o mm.i"))
+        return false;
+
+    SCOPED char *path = path_join(recipe->stage, "mm.i");
+    SCOPED char *text = file_read(path, MAX_PREPROCESSED, NULL);
+
+    if (text && dialect_detect(&recipe->dialect, text))
+        return true;
+    free(recipe->output);
+    recipe->output = text_copy(text ? fail_message() : "its macros expand to too much text");
+    recipe->rejected = true;
+    return false;
+}
+
+static bool join(recipe_t *recipe, const strings_t *objects)
+{
+    strings_t command = toolchain_command(&recipe->toolchain, "-o mm.o");
+
+    strings_add_all(&command, objects);
+    strings_add_all(&command, &recipe->toolchain.partial);
+    return step(recipe, command);
+}
+
+static bool list_symbols(recipe_t *recipe, const char *object, symbols_t *symbols)
+{
+    strings_t command = words("nm -P");
+
+    strings_add(&command, object);
+    if (!step(recipe, command))
+        return false;
+    *symbols = symbols_parse(recipe->output, "");
+    return true;
+}
+
+/* Whether the helper mentions a name that is missing or, once it is compiled, defines one. */
+static bool supplies(const symbols_t *wanting, const source_t *helper, const symbols_t *defined)
+{
+    for (const symbol_t *it = wanting->items; it < wanting->items + wanting->count; it++)
+        if (symbol_is_undefined(it) && !rules_allow(it->name) &&
+            (defined ? symbols_export(defined, it->name) : !!strstr(helper->text, it->name)))
+            return true;
+    return false;
+}
+
+/* Adds the helper to `objects` if it is needed. Another allocator in the folder never is. */
+static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting, strings_t *objects,
+                       char **complaints)
+{
+    const source_t *helper = &recipe->allocator->sources.files[index];
+    SCOPED char *object = text_format("part%zu.o", index), *mode = text_format("-c -o %s", object);
+    symbols_t defined = {0};
+
+    if (!text_ends(helper->name, ".c") || strings_contain(objects, object) ||
+        !supplies(wanting, helper, NULL))
+        return true;
+    if (!compile(recipe, helper->name, mode)) {
+        text_append(complaints, "%s", recipe->rejected ? recipe->output : "");
+        return recipe->rejected; /* which matters only if the link then fails */
+    }
+    if (!list_symbols(recipe, object, &defined))
+        return false;
+    if (supplies(wanting, helper, &defined) && !symbols_export(&defined, "mm_malloc"))
+        strings_add(objects, object);
+    symbols_free(&defined);
+    return true;
+}
+
+/* Makes mm.o from the allocator's own object and the helpers that it needs, and that they need. */
+static bool join_with_helpers(recipe_t *recipe, char **complaints)
+{
+    const allocator_t *allocator = recipe->allocator;
+    SCOPED_STRINGS strings_t objects = words("part0.o");
+    bool sound = join(recipe, &objects);
+
+    for (size_t i = allocator->core_files; sound && i < allocator->sources.count;) {
+        symbols_t wanting = {0};
+        size_t count = objects.count;
+
+        sound = list_symbols(recipe, "mm.o", &wanting);
+        for (; sound && i < allocator->sources.count && objects.count == count; i++)
+            sound = try_helper(recipe, i, &wanting, &objects, complaints);
+        symbols_free(&wanting);
+        if (sound && objects.count > count) {
+            sound = join(recipe, &objects);
+            i = allocator->core_files;
+        }
+    }
+    return sound;
+}
+
+static bool hide_names(recipe_t *recipe)
+{
+    strings_t command = words(HIDE_COMMAND);
+
+    strings_add_all(&command, &recipe->dialect.renames);
+    strings_add_all(&command, &recipe->redirects);
+    return step(recipe, command);
+}
+
+static bool link_worker(recipe_t *recipe, const char *complaints)
+{
+    strings_t command = toolchain_command(&recipe->toolchain, "mm.o");
+
+    strings_add(&command, recipe->toolchain.runtime);
+    strings_addf(&command, "-o%s/worker", recipe->entry);
+    strings_split(&command, WORKER_LINK_FLAGS, " ");
+    if (step(recipe, command))
+        return true;
+    if (recipe->rejected && complaints)
+        text_append(&recipe->output, "%s", complaints);
+    return false;
+}
+
+bool make_worker(recipe_t *recipe, const char *flags)
+{
+    SCOPED char *complaints = NULL;
+
+    dialect_free(&recipe->dialect);
+    strings_split(&recipe->dialect.flags, flags, " ");
+    return detect_dialect(recipe) &&
+           compile(recipe, recipe->allocator->sources.files[0].name, "-c -o part0.o") &&
+           keep(recipe, "warnings", recipe->output) && join_with_helpers(recipe, &complaints) &&
+           hide_names(recipe) && step(recipe, words("nm -P -l mm.o")) &&
+           keep(recipe, "symbols", recipe->output) && step(recipe, words("size mm.o")) &&
+           keep(recipe, "sizes", recipe->output) && link_worker(recipe, complaints);
+}

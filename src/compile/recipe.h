@@ -1,0 +1,31 @@
+/* One build in progress, shared by build.c (the plan), stage.c (the files) and object.c (the
+ * tools). */
+#ifndef COMPILE_RECIPE_H
+#define COMPILE_RECIPE_H
+
+#include "compile/allocator.h"
+#include "compile/dialect.h"
+#include "compile/toolchain.h"
+
+typedef struct {
+    const allocator_t *allocator;
+    toolchain_t toolchain;
+    strings_t flags, macros;
+    strings_t redirects; /* objcopy's renames of the functions that the allocator calls */
+    const char *entry;   /* the cache entry being filled */
+    char *stage;         /* the copy of the sources, where the tools run */
+
+    /* Of the attempt in progress. */
+    dialect_t dialect;
+    char *output;  /* of the last tool */
+    bool rejected; /* the allocator is at fault, and `output` says how */
+} recipe_t;
+
+/* Copies the sources below `root`, less the #defines that `macros` override. */
+bool stage_sources(recipe_t *recipe, const char *root);
+bool stage_2002_headers(const recipe_t *recipe); /* in place of ours */
+
+/* Leaves worker, warnings, symbols and sizes in the entry. `flags` are for this attempt alone. */
+bool make_worker(recipe_t *recipe, const char *flags);
+
+#endif

@@ -1,0 +1,13 @@
+/* The rules that can be read off an object file: what it calls, and how much data it has. */
+#ifndef COMPILE_RULES_H
+#define COMPILE_RULES_H
+
+#include "compile/symbols.h"
+
+/* Whether the lab or the C library supplies this name to an allocator that keeps the rules. */
+bool rules_allow(const char *name);
+
+/* Fails with the broken rule, and sets `culprit` to the symbol most at fault, or NULL. */
+bool rules_kept(const symbols_t *symbols, uint64_t max_globals, const symbol_t **culprit);
+
+#endif

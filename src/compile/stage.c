@@ -1,0 +1,67 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "compile/policies.h"
+#include "compile/recipe.h"
+
+/* A plain `#define CHUNK 4096` would win over -D, so in the copy it defines another name. */
+static char *without_overridden(const char *original, const strings_t *macros)
+{
+    char *text = text_copy(original);
+
+    for (size_t i = 0; i < macros->count; i++) {
+        SCOPED char *name = must_have(strndup(macros->items[i], strcspn(macros->items[i], "=")));
+
+        for (const char *at; (at = find_define(text, name));) {
+            SCOPED char *old = text;
+
+            text = text_format("%.*sOVERRIDDEN_%s", (int)(at - old), old, at);
+        }
+    }
+    return text;
+}
+
+static bool stage_file(const recipe_t *recipe, const source_t *file)
+{
+    SCOPED char *path = path_join(recipe->stage, file->name), *folder = path_folder(path);
+    SCOPED char *text = without_overridden(file->text, &recipe->macros);
+    bool changed = !text_equal(text, file->text);
+
+    if (file->name[0] == '/')
+        return true; /* the compiler will read the original */
+    return folder_make(folder) &&
+           file_write(path, changed ? text : file->text, changed ? strlen(text) : file->size);
+}
+
+bool stage_sources(recipe_t *recipe, const char *root)
+{
+    const sources_t *sources = &recipe->allocator->sources;
+
+    recipe->stage = path_join(root, SOURCES_STAGE);
+    for (size_t i = 0; i < sources->count; i++)
+        if (!stage_file(recipe, &sources->files[i]))
+            return false;
+    return true;
+}
+
+bool stage_2002_headers(const recipe_t *recipe)
+{
+    const sources_t *sources = &recipe->allocator->sources;
+
+    for (const source_t *file = sources->files; file < sources->files + sources->count; file++) {
+        SCOPED char *path =
+            text_format("%s/src/compile/kit/2002/%s", path_home(), path_name(file->name));
+        source_t old = {.name = file->name};
+
+        if (file->own || !path_is_file(path))
+            continue;
+
+        SCOPED char *text = old.text = file_read(path, BUFSIZ, &old.size);
+
+        if (!text || !stage_file(recipe, &old))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,98 @@
+/*
+ * Finds the store that did the damage. In a watched build, the compiler's ThreadSanitizer pass
+ * calls a __tsan_ function before each access, and the allocator's calls of memset and its kin come
+ * here too. No sanitizer library is linked.
+ */
+#include <string.h>
+
+#include "worker.h"
+
+static const char *watched; /* the byte that will be damaged, while its block is live */
+static char healthy;        /* what it should hold */
+
+void watch_after_op(void)
+{
+    if (watched && *watched != healthy)
+        payloads_verify_all();
+    if (job.watching && status->op == job.watched_block && status->returned) {
+        watched = payload_of(job.watched_block) + job.watched_offset;
+        healthy = *watched;
+    }
+}
+
+void watch_retire(uint32_t block)
+{
+    if (block == job.watched_block || block == NO_BLOCK)
+        watched = NULL;
+}
+
+static void on_store(const void *start, size_t size)
+{
+    uintptr_t offset = (uintptr_t)start - (uintptr_t)mem_heap_lo();
+    bool past_break = offset < job.heap_limit && size && offset + size > mem_heapsize();
+
+    if (!past_break && !(watched && (uintptr_t)watched - (uintptr_t)start < size))
+        return;
+    status->address = (uintptr_t)start;
+    status->store_size = size;
+    if (past_break)
+        end_pass(END_STRAY_WRITE);
+    record_stack(); /* and go on: the last such store of the op that changes the byte is the one */
+}
+
+/* Only compiled code calls these, so they have no prototypes. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+#define ACCESSES(name, size)                                                                       \
+    void __tsan_##name##read##size(void *address)                                                  \
+    {                                                                                              \
+        (void)address;                                                                             \
+    }                                                                                              \
+    void __tsan_##name##write##size(void *address)                                                 \
+    {                                                                                              \
+        on_store(address, size);                                                                   \
+    }
+
+/* clang-format off */
+ACCESSES(, 1) ACCESSES(, 2) ACCESSES(, 4) ACCESSES(, 8) ACCESSES(, 16)
+ACCESSES(unaligned_, 2) ACCESSES(unaligned_, 4) ACCESSES(unaligned_, 8) ACCESSES(unaligned_, 16)
+
+void __tsan_init(void) {}
+void __tsan_func_entry(void *caller) { (void)caller; }
+void __tsan_func_exit(void) {}
+void __tsan_read_range(void *start, size_t size) { (void)start, (void)size; }
+void __tsan_write_range(void *start, size_t size) { on_store(start, size); }
+/* clang-format on */
+
+void *watched_memset(void *to, int byte, size_t size)
+{
+    on_store(to, size);
+    return memset(to, byte, size);
+}
+
+void *watched_memmove(void *to, const void *from, size_t size)
+{
+    on_store(to, size);
+    return memmove(to, from, size);
+}
+
+void watched_bzero(void *to, size_t size)
+{
+    watched_memset(to, 0, size);
+}
+
+char *watched_strcpy(char *to, const char *from)
+{
+    return watched_memmove(to, from, strlen(from) + 1);
+}
+
+void watched_mem_write(void *to, uint64_t value, size_t size)
+{
+    on_store(to, size);
+    mem_write(to, value, size);
+}
+
+#define SAME_AS(function) __attribute__((alias(#function))) __typeof__(function)
+
+SAME_AS(watched_memset) watched_mem_memset, __tsan_memset;
+SAME_AS(watched_memmove) watched_memcpy, watched_mem_memcpy, __tsan_memcpy, __tsan_memmove;

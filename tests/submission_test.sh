@@ -1,0 +1,147 @@
+# shellcheck shell=sh
+# Files as students really write them, and the rules that they must keep.
+
+DIALECTS=$ROOT/tests/submissions/dialects
+MIXED=$ROOT/tests/submissions/faults/mixed.rep
+
+runs_unchanged() {
+    mdriver 0 --json -c "$MIXED" "$@"
+    same "$(field heap_bytes)" 306192
+}
+
+# variant DIALECT SED_SCRIPT: an edited copy of that sample, as ./mm.c, must still run.
+variant() {
+    sed "$2" "$DIALECTS/$1/mm.c" >mm.c
+    ! cmp -s mm.c "$DIALECTS/$1/mm.c" || die "no edit was made: $2"
+    shift 2
+    runs_unchanged --bits 64 "$@"
+}
+
+test_every_dialect_is_found_without_a_flag() {
+    for folder in "$DIALECTS"/*; do
+        case $folder in */no-realloc | */only-32-bit) continue ;; esac
+        runs_unchanged --mm "$folder" -D
+        same "$(field bits)" 64
+    done
+}
+
+test_a_missing_function_costs_only_the_traces_that_need_it() {
+    trace t.rep 'a 0 8' 'f 0'
+    mdriver 1 --mm "$DIALECTS/no-realloc" --json --check "$MIXED" t.rep
+    same "$(fields verdict | tr '\n' ' ')" 'missing-function valid '
+    : >mm.c
+    mdriver 1 -c t.rep
+    has out 'does not define mm_init'
+}
+
+test_a_32_bit_file_is_run_at_32_bits_and_the_report_says_so() {
+    needs_32_bits
+    runs_unchanged --mm "$DIALECTS/only-32-bit"
+    same "$(field bits)" 32
+    mdriver 0 --mm "$DIALECTS/only-32-bit" "$MIXED"
+    has out 'was run at 32 bits. At 64 bits it fails: crash'
+    runs_unchanged --mm "$DIALECTS/classic" --preset csapp
+    same "$(field bits)" 32
+}
+
+test_if_both_sizes_fail_the_one_that_got_further_is_reported() {
+    needs_32_bits
+    trace t.rep 'a 0 8' 'a 1 8' 'a 2 8' 'a 3 8' 'a 4 8' 'a 5 8' 'a 6 8' 'a 7 8'
+    planted crash 'ON_MALLOC=if (calls == sizeof p) abort()'
+    same "$(field bits) $(field op)" '64 8'
+    planted crash 'ON_MALLOC=if (calls == 10 - sizeof p) abort()'
+    same "$(field bits) $(field op)" '32 6'
+}
+
+test_a_missing_32_bit_toolchain_is_named() {
+    # shellcheck disable=SC2016
+    printf '#!/bin/sh\ncase "$*" in *-m32*) exit 1 ;; esac\nexec %s "$@"\n' "${CC:-cc}" >cc64
+    chmod +x cc64
+    mdriver 1 --cc ./cc64 --mm "$DIALECTS/only-32-bit" -c "$MIXED"
+    has out gcc-multilib
+    mdriver 2 --cc ./cc64 --mm "$DIALECTS/classic" --bits 32 -c "$MIXED"
+    has err gcc-multilib
+}
+
+test_another_courses_handout_folder_just_works() {
+    cp "$DIALECTS"/own-files/* .
+    cp "$DIALECTS/classic/mm.c" mm-naive.c
+    for theirs in memlib.h memlib.c config.h; do echo '#error not ours' >$theirs; done
+    echo 'int log2_above(unsigned long); this does not compile' >fsecs.c
+    mkdir traces
+    cp "$MIXED" traces
+    echo 'Traces for the lab' >traces/README
+    mdriver 0 --json --check
+    same "$(field heap_bytes)" 306192
+}
+
+test_helpers_bring_their_own_helpers() {
+    cp "$DIALECTS"/own-files/mm.[ch] .
+    echo 'int deeper(unsigned long); int log2_above(unsigned long n) { return deeper(n); }' >z.c
+    sed 's/log2_above/deeper/' "$DIALECTS/own-files/sizes.c" >a.c
+    runs_unchanged
+    echo 'oops' >>a.c
+    mdriver 1 -c "$MIXED" --bits 64
+    has out 'a.c:'
+}
+
+test_habits_of_the_2002_family() {
+    variant classic 's/^team_t team/extern void *mem_sbrk(int); static int mem_read, mm_walk; &/'
+    variant classic 's/^team_t team/typedef struct { char *a, *b, *c, *d, *e; } team_t; &/'
+    variant classic 's/^team_t team/typedef int bool; static void mm_checkheap(char *s) { abort(); } &/' -D
+    variant classic 's/^team_t team/int mm_checkheap(void) { return 1; } int main() { return 0; } &/' -D
+    variant classic 's/^static int class_of/extern inline int class_of/' --define NOTHING
+    variant classic 's/^static int class_of(size_t size)/static class_of(size) size_t size;/'
+    variant classic 's/^int mm_init(void)/int\nmm_init ()/; s/= lists\[c\];/= (int *)lists[c];/'
+}
+
+test_habits_of_the_later_families() {
+    variant cmu-2016 '/stdbool/d' -D
+    variant cmu-2016 's/^    memset(lists, 0, sizeof lists);/& mm_checkheap(__LINE__);/'
+    variant cmu-2013 's/^#ifdef DRIVER/#include "contracts.h"\n#if 0/' -D
+    variant cmu-2013 's/^void mm_checkheap.*/int mm_checkheap(int v) { return 0; }/' -D
+    sed 's/^void mm_checkheap.*/int mm_checkheap(int v) { return -!!lists[6]; }/' "$DIALECTS/cmu-2013/mm.c" >mm.c
+    mdriver 1 -D --json -c "$MIXED" --bits 64
+    same "$(field verdict)" checker-failed
+}
+
+test_a_file_saved_as_utf_16_builds() {
+    needs iconv
+    iconv -f UTF-8 -t UTF-16 "$DIALECTS/classic/mm.c" >mm.c
+    runs_unchanged
+}
+
+test_a_compile_error_is_the_compilers_own_for_the_right_dialect() {
+    sed 's/int c = 5;/int c = 5/' "$DIALECTS/cmu-2016/mm.c" >mm.c
+    mdriver 1 -c "$MIXED"
+    grep -q '^  mm.c:30:[0-9]*: error: expected' out || die 'no message'
+    lacks out conflicting
+    same "$(grep -c 'does not compile' out)" 1
+}
+
+test_utahs_interface_is_refused_by_name() {
+    sed 's/mem_sbrk/mem_map/' "$DIALECTS/no-team/mm.c" >mm.c
+    mdriver 1 -c "$MIXED" --bits 64
+    has out Utah
+}
+
+test_memory_from_elsewhere_breaks_a_rule() {
+    trace t.rep 'a 0 8'
+    for call in 'malloc(size)' 'strdup(p)' 'sbrk(size)' 'syscall(9)' 'fork()'; do
+        planted rule-violation "ON_MALLOC=*(volatile intptr_t *)p = (intptr_t)$call" --bits 64
+        has out "${call%(*}"
+        has out '"source": "bump.c:'
+    done
+    planted valid 'ON_MALLOC=fprintf(stderr, "%zu", strlen("")); assert(__builtin_log2f(size) > 2)'
+}
+
+test_globals_have_a_limit() {
+    trace t.rep 'a 0 8' 'f 0'
+    planted valid 'GLOBALS=char table[4000]; const char constant[9000] = {1};'
+    planted rule-violation 'GLOBALS=_Thread_local char table[4100];' --bits 64
+    has out 'the largest is table, with 4,100'
+    planted valid 'GLOBALS=char table[4100];' --max-globals 8K
+    planted rule-violation 'GLOBALS=__asm__(".pushsection .data; .zero 9000; .popsection");' --bits 64
+    planted rule-violation 'GLOBALS=char table[130];' --preset cmu --bits 64
+    planted valid 'GLOBALS=char table[100]; team_t team = {"a"};' --preset cmu --bits 64
+}
