@@ -100,6 +100,19 @@ bench_strategies() {
     report 'compare, twelve combinations' "$seconds" s '<=' 60
 }
 
+bench_diagnosis() {
+    faults=$ROOT/tests/submissions/faults
+    for number in 4 7 8 12; do
+        timed 0 shrink --mm "$faults/faulty_mm.c" --define FAULT=$number --align 16 --poison \
+            -f "$faults/mixed.rep" -o shrunk.rep
+        report "shrink, fault $number" "$seconds" s '<=' 10
+    done
+    churn 20000 100000 >long.rep
+    timed 1 --mm "$ROOT/tests/submissions/bump.c" -c long.rep \
+        --define 'ON_MALLOC=static char *last; if (calls == 79000) ++*last; last = p'
+    report 'the store that damaged a payload, late in 100,000 ops' "$seconds" s '<=' 5
+}
+
 bench_repeatability() {
     span mm.c --mm "$ROOT/mm.c"
     span 'a slow allocator' --mm "$ROOT/tests/submissions/faults/faulty_mm.c"

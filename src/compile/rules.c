@@ -13,14 +13,12 @@ static const char ALLOWED[] =
     "memcpy memmove memset memcmp memchr memrchr mempcpy bcopy bzero bcmp explicit_bzero st[pr]cpy "
     "st[pr]ncpy strlen strnlen strcat strncat strcmp strncmp strcasecmp strncasecmp strchr strrchr "
     "index rindex strstr strspn strcspn strpbrk strtok strtok_r strerror strto[dfl] strtoll "
-    "strtoul "
-    "strtoull __isoc*_strto* ato[fil] atoll isalnum isalpha isdigit islower isupper isprint "
-    "isspace isxdigit tolower toupper __ctype_*_loc "
+    "strtoul strtoull __isoc*_strto* ato[fil] atoll isalnum isalpha isdigit islower isupper "
+    "isprint isspace isxdigit tolower toupper __ctype_*_loc "
     /* printing, and pausing to read what was printed */
     "printf [fsd]printf snprintf vprintf v[fsd]printf vsnprintf __printf_chk __[fs]printf_chk "
     "puts fputs putc fputc putchar fwrite fflush perror write stdin stdout stderr setbuf setvbuf "
-    "fopen "
-    "fopen64 fclose getc fgetc getchar fgets scanf sscanf __isoc*scanf sleep usleep pause "
+    "fopen fopen64 fclose getc fgetc getchar fgets scanf sscanf __isoc*scanf sleep usleep pause "
     /* giving up */
     "__assert* abort exit _exit _Exit atexit __cxa_atexit raise err errx warn warnx "
     "__errno_location __stack_chk_* "
