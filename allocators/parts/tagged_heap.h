@@ -15,7 +15,7 @@
 static void free_set_add(block_t *block);
 static void free_set_remove(block_t *block); /* called while its size is as it was added */
 static block_t *free_set_find(size_t size);  /* leaves it in the set; NULL if none will do */
-static bool free_set_check(size_t free_blocks);
+static bool free_set_check(size_t free_count);
 
 static block_t *lowest_block;
 static block_t *bookmark;   /* for the strategy's use: merging keeps it on a block */

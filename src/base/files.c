@@ -56,6 +56,12 @@ bool path_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
+bool path_is_within(const char *path, const char *folder)
+{
+    return text_starts(path, folder) &&
+           (text_ends(folder, "/") || strchr("/", path[strlen(folder)]));
+}
+
 static char *home;
 
 static void find_home(void)
@@ -110,6 +116,14 @@ bool file_write(const char *path, const void *bytes, size_t size)
         return false;
     fwrite(bytes, 1, size, output.stream);
     return output_close(&output);
+}
+
+bool file_copy(const char *from, const char *to)
+{
+    size_t size;
+    SCOPED char *bytes = file_read(from, SIZE_MAX, &size), *folder = path_folder(to);
+
+    return bytes && folder_make(folder) && file_write(to, bytes, size);
 }
 
 bool folder_make(const char *path)

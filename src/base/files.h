@@ -13,6 +13,7 @@ char *path_folder(const char *path);
 const char *path_name(const char *path); /* the last component, within `path` */
 bool path_is_file(const char *path);
 bool path_is_folder(const char *path);
+bool path_is_within(const char *path, const char *folder); /* by their text; or the same */
 
 /* The folder that holds the real mdriver, and with it memlib.c, src/worker and the rest. */
 const char *path_home(void);
@@ -20,6 +21,8 @@ const char *path_home(void);
 /* The whole of a file of at most `limit` bytes, with a NUL added. `size` may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *size);
 bool file_write(const char *path, const void *bytes, size_t size); /* whole or not at all */
+
+bool file_copy(const char *from, const char *to); /* makes the folders it needs */
 
 bool folder_make(const char *path);                   /* with its parents */
 bool folder_list(const char *path, strings_t *names); /* sorted, without "." and ".." */

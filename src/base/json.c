@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-static void write_string(FILE *stream, const char *text)
+void json_string(FILE *stream, const char *text)
 {
     fputc('"', stream);
     while (*text) {
@@ -32,7 +32,7 @@ static void begin_value(json_t *json, const char *key)
     if (json->depth > 0)
         fprintf(json->stream, "%s\n%*s", json->after_value ? "," : "", 2 * json->depth, "");
     if (key) {
-        write_string(json->stream, key);
+        json_string(json->stream, key);
         fputs(": ", json->stream);
     }
     json->after_value = true;
@@ -65,7 +65,7 @@ void json_text(json_t *json, const char *key, const char *text)
 {
     json_literal(json, key, text ? "" : "null");
     if (text)
-        write_string(json->stream, text);
+        json_string(json->stream, text);
 }
 
 void json_integer(json_t *json, const char *key, uint64_t number)

@@ -21,4 +21,6 @@ void json_number(json_t *json, const char *key, double number); /* NAN is null *
 void json_bool(json_t *json, const char *key, bool truth);
 void json_literal(json_t *json, const char *key, const char *literal);
 
+void json_string(FILE *stream, const char *text); /* on its own, in quotes */
+
 #endif

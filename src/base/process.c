@@ -12,9 +12,25 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/files.h"
 #include "base/memory.h"
 
 enum { OUTPUT_LIMIT = 4 << 20, PATIENCE_SECONDS = 120, LAST_INHERITED_FILE = 255 };
+
+char *process_find(const char *name)
+{
+    SCOPED_STRINGS strings_t folders = {0};
+    const char *search = getenv("PATH");
+
+    strings_split(&folders, strchr(name, '/') ? "." : search ? search : "/bin:/usr/bin", ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        SCOPED char *path = path_join(folders.items[i], name);
+
+        if (path_is_file(path) && access(path, X_OK) == 0)
+            return text_copy(path);
+    }
+    return NULL;
+}
 
 static strings_t environment_for(const launch_t *launch)
 {
@@ -72,7 +88,8 @@ static _Noreturn void become_child(const launch_t *launch, char *const *environm
     report = fcntl(report, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES);
     restore_signals();
     if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-        (!launch->folder || chdir(launch->folder) == 0) && arrange_files(launch))
+        (!launch->folder || chdir(launch->folder) == 0) && arrange_files(launch) &&
+        (!launch->sandbox || sandbox_enter(launch->sandbox)))
         execvpe(launch->argv[0], launch->argv, environment);
 
     int cause = errno;

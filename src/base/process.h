@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "base/sandbox.h"
 #include "base/text.h"
 
 enum { LAUNCH_MAX_FILES = 5 };
@@ -20,7 +21,11 @@ typedef struct {
     /* Runs between fork and exec, so it may only make system calls. May be NULL. */
     bool (*prepare)(const void *context);
     const void *context;
+    const sandbox_t *sandbox; /* may be NULL */
 } launch_t;
+
+/* The file that a program's name stands for, by PATH. NULL if there is none. */
+char *process_find(const char *name);
 
 /* Starts it in a process group of its own. Returns -1 after fail(). */
 pid_t process_start(const launch_t *launch);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -48,10 +49,10 @@ static void draw(void)
     }
 }
 
-void progress_step(void)
+void progress_step(const char *activity)
 {
     pthread_mutex_lock(&lock);
-    if (bar.done < bar.steps) {
+    if (bar.done < bar.steps && strcmp(activity, bar.activity) == 0) {
         bar.done++;
         draw();
     }

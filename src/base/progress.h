@@ -8,7 +8,7 @@
 #include <stddef.h>
 
 void progress_begin(const char *activity, size_t steps);
-void progress_step(void);
+void progress_step(const char *activity); /* nothing, if it is only a part of what has the bar */
 void progress_end(void);
 
 #endif

@@ -67,6 +67,23 @@ bool text_ends(const char *text, const char *suffix)
     return length >= tail && text_equal(text + length - tail, suffix);
 }
 
+char *text_trim(char *text)
+{
+    for (size_t length = strlen(text); length && strchr(" \t\r\n", text[length - 1]);)
+        text[--length] = '\0';
+    return text + strspn(text, " \t\r\n");
+}
+
+char *text_next_line(const char **text)
+{
+    char *line = must_have(strndup(*text, strcspn(*text, "\r\n")));
+
+    *text += strlen(line);
+    *text += **text == '\r';
+    *text += **text == '\n';
+    return line;
+}
+
 size_t text_occurrences(const char *text, const char *part)
 {
     size_t count = 0;

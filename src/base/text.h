@@ -27,6 +27,13 @@ bool text_ends(const char *text, const char *suffix);
 
 size_t text_occurrences(const char *text, const char *part);
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+char *text_trim(char *text); /* cuts white space off its end, and returns where the rest starts */
+
+/* A copy of the line at *text. Moves *text past its LF, CR LF or CR. */
+char *text_next_line(const char **text);
+
 /* As one word of a shell command that a person might paste. */
 char *text_quote(const char *text);
 

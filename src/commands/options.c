@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "settings/course.h"
 
 /* What getopt_long returns for SETTINGS[0]; for the others it counts up from here. */
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
@@ -47,7 +48,8 @@ static bool make_settings(const command_t *command, request_t *request)
         return settings_make(&request->settings, &request->assignments);
     for (size_t i = 0; i < request->assignments.count; i++)
         if (request->assignments.items[i].setting->type == TYPE_FLAG)
-            assignments_add(&flags, request->assignments.items[i].setting, "yes");
+            assignments_add(&flags, request->assignments.items[i].setting,
+                            request->assignments.items[i].value);
 
     bool made = settings_make(&request->settings, &flags);
 
@@ -85,7 +87,11 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
         return refuse(command, code, argv[optind - 1]);
     while (optind < argc)
         strings_add(&request->arguments, argv[optind++]);
-    return make_settings(command, request);
+
+    bool own_traces = request->arguments.count && !(command->bit & (FOR_GRADE | FOR_KIT));
+
+    return course_apply(&request->assignments, command->bit, own_traces) &&
+           make_settings(command, request);
 }
 
 void request_free(request_t *request)

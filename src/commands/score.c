@@ -30,18 +30,11 @@ static bool write_placements(const result_t *result, const char *path)
 
 static bool time_valid_traces(result_t *result)
 {
-    const settings_t *settings = result->settings;
-    reference_t reference = {0}, libc = {0};
-
     progress_begin("timing", result->count);
 
-    bool timed = reference_open(&reference, settings->reference, settings) &&
-                 (!settings->libc || reference_open(&libc, "libc", settings)) &&
-                 judge_time(result, &reference, settings->libc ? &libc : NULL);
+    bool timed = judge_speed(result);
 
     progress_end();
-    reference_free(&reference);
-    reference_free(&libc);
     return timed;
 }
 

@@ -107,10 +107,11 @@ bool allocator_open(allocator_t *allocator, const char *name)
     return path && open_file(allocator, name, path, built_in || allocator->foreign);
 }
 
-bool allocator_open_submission(allocator_t *allocator, const char *path)
+bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence)
 {
-    *allocator = (allocator_t){.sources.fenced = true};
-    return open_file(allocator, path_name(path), path, false);
+    *allocator = (allocator_t){.sources.fence = realpath(fence, NULL)};
+    return allocator->sources.fence ? open_file(allocator, path_name(path), path, false)
+                                    : fail_errno("cannot read %s", fence);
 }
 
 void allocator_free(allocator_t *allocator)

@@ -12,8 +12,8 @@ typedef struct {
 } allocator_t;
 
 bool allocator_open(allocator_t *allocator, const char *name);
-/* A student's file, whose includes and helpers may not come from outside its folder. */
-bool allocator_open_submission(allocator_t *allocator, const char *path);
+/* A student's file, whose includes and helpers may not come from outside the folder `fence`. */
+bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence);
 void allocator_free(allocator_t *allocator);
 
 /* The names of the built-in allocators: the files and folders in allocators/. */

@@ -24,6 +24,13 @@ static const struct {
     const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
 } FLAVOURS[] = {
     [FLAVOUR_FAST] = {"-O2", "", ""},
+    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc", "metered_",
+                         "memcpy memmove mem_memcpy mempcpy memset mem_memset bcopy bzero memcmp "
+                         "bcmp memchr memrchr strnlen strncpy strncat strlen atoi atol puts strchr "
+                         "strrchr strcpy stpcpy strcat strstr strpbrk strcmp strcasecmp strspn "
+                         "strcspn strncmp strncasecmp fputs fwrite vfprintf vsnprintf vsprintf "
+                         "vprintf printf fprintf sprintf snprintf setbuf setvbuf clock getpid time "
+                         "gettimeofday clock_gettime qsort mem_sbrk mem_sbrk_int"},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "", ""},
     /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
     [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls",
@@ -69,6 +76,18 @@ static bool try_attempts(recipe_t *recipe)
     return false;
 }
 
+/* The tools see the system, the copy of the sources and the worker's runtime, and no more. */
+static bool try_confined(recipe_t *recipe)
+{
+    bool made = sandbox_open(&recipe->sandbox, ROLE_TOOL, recipe->toolchain.cc.items[0]);
+
+    sandbox_grant(&recipe->sandbox, recipe->entry, true);
+    sandbox_grant(&recipe->sandbox, recipe->toolchain.runtime, false);
+    made = made && try_attempts(recipe);
+    sandbox_close(&recipe->sandbox);
+    return made;
+}
+
 static bool fill_entry(const char *entry, void *context)
 {
     recipe_t *recipe = context;
@@ -76,7 +95,8 @@ static bool fill_entry(const char *entry, void *context)
 
     recipe->entry = entry;
 
-    bool made = stage_sources(recipe, scratch) && try_attempts(recipe);
+    bool made = stage_sources(recipe, scratch) &&
+                (recipe->confined ? try_confined(recipe) : try_attempts(recipe));
 
     folder_remove(scratch);
     return made;
@@ -89,6 +109,8 @@ static void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t
     strings_split(&recipe->flags, COMMON_FLAGS, " ");
     strings_split(&recipe->flags, FLAVOURS[flavour].flags, " ");
     strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
+    if (recipe->metered)
+        strings_add_all(&recipe->flags, &recipe->toolchain.metered);
     strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, settings->align);
     strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, settings->heap);
     for (size_t i = 0; i < recipe->macros.count; i++)
@@ -106,6 +128,7 @@ static fingerprint_t key_of(const recipe_t *recipe)
 
     stat("/proc/self/exe", &driver); /* another build of the driver may have another recipe */
     digest_add(&digest, &driver.st_mtim, sizeof driver.st_mtim);
+    digest_add(&digest, &recipe->confined, sizeof recipe->confined);
     digest_add_text(&digest, recipe->allocator->sources.folder);
     for (size_t i = 0; i < recipe->flags.count; i++)
         digest_add_text(&digest, recipe->flags.items[i]);
@@ -125,6 +148,7 @@ static bool cook(build_t *build, recipe_t *recipe)
     SCOPED char *entry = cache_entry(key_of(recipe), fill_entry, recipe);
 
     build->compiler = text_copy(recipe->toolchain.version);
+    build->flags = strings_join(&recipe->flags, " ");
     if (!entry) {
         build->messages = recipe->rejected ? text_copy(recipe->output) : NULL;
         return recipe->rejected;
@@ -132,7 +156,8 @@ static bool cook(build_t *build, recipe_t *recipe)
 
     SCOPED char *names = recall(entry, "symbols"), *sizes = recall(entry, "sizes");
 
-    if (!names || !sizes || !(build->messages = recall(entry, "warnings")))
+    if (!names || !sizes || !(build->messages = recall(entry, "warnings")) ||
+        !(build->escape = recall(entry, "escape")))
         return fail("%s. Remove %s and try again", fail_message(), entry);
     build->symbols = symbols_parse(names, sizes);
     build->worker = path_join(entry, "worker");
@@ -142,7 +167,9 @@ static bool cook(build_t *build, recipe_t *recipe)
 bool build_worker(build_t *build, const allocator_t *allocator, const settings_t *settings,
                   unsigned bits, flavour_t flavour)
 {
-    recipe_t recipe = {.allocator = allocator};
+    recipe_t recipe = {.allocator = allocator,
+                       .metered = flavour == FLAVOUR_METERED,
+                       .confined = allocator->sources.fence && settings_confine(settings)};
     bool built = macros_for(allocator, settings, &recipe.macros) &&
                  toolchain_open(&recipe.toolchain, settings, bits);
 
@@ -158,6 +185,7 @@ bool build_worker(build_t *build, const allocator_t *allocator, const settings_t
     dialect_free(&recipe.dialect);
     free(recipe.stage);
     free(recipe.output);
+    free(recipe.escape);
     return built;
 }
 
@@ -166,6 +194,8 @@ void build_free(build_t *build)
     free(build->worker);
     free(build->messages);
     free(build->compiler);
+    free(build->flags);
+    free(build->escape);
     symbols_free(&build->symbols);
     *build = (build_t){0};
 }

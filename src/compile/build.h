@@ -7,15 +7,18 @@
 #include "compile/toolchain.h"
 
 typedef enum {
-    FLAVOUR_FAST,   /* the one that is judged */
-    FLAVOUR_DEBUG,  /* unoptimized, for stacks and debuggers */
-    FLAVOUR_WATCHED /* it reports every store to src/worker/watch.c */
+    FLAVOUR_FAST,    /* the one that is judged */
+    FLAVOUR_METERED, /* ... or this, which reports its work to src/worker/meter.c */
+    FLAVOUR_DEBUG,   /* unoptimized, for stacks and debuggers */
+    FLAVOUR_WATCHED  /* it reports every store to src/worker/watch.c */
 } flavour_t;
 
 typedef struct {
     char *worker;   /* the program; NULL if the allocator does not compile */
     char *messages; /* the compiler's errors or warnings */
     char *compiler; /* its name and version */
+    char *flags;
+    char *escape; /* how its code evades the work meter; empty if it does not */
     unsigned bits;
     bool foreign;
     symbols_t symbols; /* the allocator's */

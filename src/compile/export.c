@@ -74,10 +74,9 @@ static bool replace_include(exporter_t *exporter, const source_t *from, const ch
 
 static void write_file(exporter_t *exporter, const source_t *file)
 {
-    for (const char *at = file->text; *at; at += *at == '\r', at += *at == '\n') {
-        SCOPED char *line = must_have(strndup(at, strcspn(at, "\r\n")));
+    for (const char *at = file->text; *at;) {
+        SCOPED char *line = text_next_line(&at);
 
-        at += strlen(line);
         if (!text_equal(line, "#pragma once") && !replace_include(exporter, file, line) &&
             !replace_define(exporter, line))
             write_line(exporter, line);

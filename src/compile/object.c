@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "compile/escapes.h"
 #include "compile/recipe.h"
 #include "compile/rules.h"
 
@@ -19,7 +20,8 @@ enum { MAX_PREPROCESSED = 16 << 20 };
 static bool step(recipe_t *recipe, strings_t command)
 {
     outcome_t outcome;
-    bool ran = tool_run(&command, recipe->stage, &outcome);
+    bool ran =
+        tool_run(&command, recipe->stage, recipe->confined ? &recipe->sandbox : NULL, &outcome);
 
     strings_free(&command);
     free(recipe->output);
@@ -55,6 +57,21 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode)
     strings_add(&command, "-xc");
     strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
     return step(recipe, command);
+}
+
+static bool look_for_escapes(recipe_t *recipe, const char *name)
+{
+    if (!recipe->metered || recipe->escape)
+        return true;
+    if (!compile(recipe, name, "-S -g0 -w -o part.s"))
+        return false;
+
+    SCOPED char *path = path_join(recipe->stage, "part.s");
+    SCOPED char *assembly = file_read(path, MAX_PREPROCESSED, NULL);
+
+    if (!assembly || !all_code_is_counted(assembly))
+        recipe->escape = text_copy(assembly ? fail_message() : "it has too much code to meter");
+    return true;
 }
 
 static bool detect_dialect(recipe_t *recipe)
@@ -120,10 +137,13 @@ static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting,
     }
     if (!list_symbols(recipe, object, &defined))
         return false;
-    if (supplies(wanting, helper, &defined) && !symbols_export(&defined, "mm_malloc"))
+
+    bool needed = supplies(wanting, helper, &defined) && !symbols_export(&defined, "mm_malloc");
+
+    if (needed)
         strings_add(objects, object);
     symbols_free(&defined);
-    return true;
+    return !needed || look_for_escapes(recipe, helper->name);
 }
 
 /* Makes mm.o from the allocator's own object and the helpers that it needs, and that they need. */
@@ -175,13 +195,17 @@ static bool link_worker(recipe_t *recipe, const char *complaints)
 bool make_worker(recipe_t *recipe, const char *flags)
 {
     SCOPED char *complaints = NULL;
+    const char *name = recipe->allocator->sources.files[0].name;
 
+    free(recipe->escape);
+    recipe->escape = NULL;
     dialect_free(&recipe->dialect);
     strings_split(&recipe->dialect.flags, flags, " ");
-    return detect_dialect(recipe) &&
-           compile(recipe, recipe->allocator->sources.files[0].name, "-c -o part0.o") &&
-           keep(recipe, "warnings", recipe->output) && join_with_helpers(recipe, &complaints) &&
-           hide_names(recipe) && step(recipe, words("nm -P -l mm.o")) &&
-           keep(recipe, "symbols", recipe->output) && step(recipe, words("size mm.o")) &&
-           keep(recipe, "sizes", recipe->output) && link_worker(recipe, complaints);
+    return detect_dialect(recipe) && compile(recipe, name, "-c -o part0.o") &&
+           keep(recipe, "warnings", recipe->output) && look_for_escapes(recipe, name) &&
+           join_with_helpers(recipe, &complaints) &&
+           keep(recipe, "escape", recipe->escape ? recipe->escape : "") && hide_names(recipe) &&
+           step(recipe, words("nm -P -l mm.o")) && keep(recipe, "symbols", recipe->output) &&
+           step(recipe, words("size mm.o")) && keep(recipe, "sizes", recipe->output) &&
+           link_worker(recipe, complaints);
 }

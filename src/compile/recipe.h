@@ -12,11 +12,14 @@ typedef struct {
     toolchain_t toolchain;
     strings_t flags, macros;
     strings_t redirects; /* objcopy's renames of the functions that the allocator calls */
-    const char *entry;   /* the cache entry being filled */
-    char *stage;         /* the copy of the sources, where the tools run */
+    bool metered, confined;
+    sandbox_t sandbox; /* if confined */
+    const char *entry; /* the cache entry being filled */
+    char *stage;       /* the copy of the sources, where the tools run */
 
     /* Of the attempt in progress. */
     dialect_t dialect;
+    char *escape;  /* how its code evades the work meter, or NULL */
     char *output;  /* of the last tool */
     bool rejected; /* the allocator is at fault, and `output` says how */
 } recipe_t;
@@ -25,7 +28,8 @@ typedef struct {
 bool stage_sources(recipe_t *recipe, const char *root);
 bool stage_2002_headers(const recipe_t *recipe); /* in place of ours */
 
-/* Leaves worker, warnings, symbols and sizes in the entry. `flags` are for this attempt alone. */
+/* Leaves worker, warnings, escape, symbols and sizes in the entry. `flags` are for this attempt
+ * alone. */
 bool make_worker(recipe_t *recipe, const char *flags);
 
 #endif

@@ -28,7 +28,11 @@ static const char ALLOWED[] =
     "pthread_mutex_* "
     /* what compilers call by themselves */
     "__*[sdt][if][234] __fix* __float* __aarch64_* __atomic_* __cpu_* _GLOBAL_OFFSET_TABLE_ "
-    "__dso_handle";
+    "__dso_handle __sanitizer_cov_trace_pc metered_*";
+
+/* Of those, the ones whose cost grows with their input, and that the work meter does not charge. */
+static const char UNCHARGED[] = "explicit_bzero stpncpy index rindex strtok* strto* __isoc*_strto* "
+                                "atof atoll *sscanf dprintf vdprintf __*printf_chk __atomic_*[a-z]";
 
 /* Each also with f or l at the end. */
 static const char MATHEMATICS[] =
@@ -104,14 +108,16 @@ static bool globals_fit(const symbols_t *symbols, uint64_t limit, const symbol_t
                             text_count((*largest)->size).text);
 }
 
-bool rules_kept(const symbols_t *symbols, uint64_t max_globals, const symbol_t **culprit)
+bool rules_kept(const symbols_t *symbols, const settings_t *settings, const symbol_t **culprit)
 {
     for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++) {
-        if (symbol_is_undefined(it) && !rules_allow(it->name)) {
-            *culprit = it;
+        *culprit = it;
+        if (symbol_is_undefined(it) && !rules_allow(it->name))
             return refuse_call(it->name);
-        }
+        if (symbol_is_undefined(it) && settings->meter == METER_WORK &&
+            matches(UNCHARGED, it->name))
+            return fail("it calls %s, which the work meter cannot count", it->name);
     }
     *culprit = NULL;
-    return globals_fit(symbols, max_globals, culprit);
+    return globals_fit(symbols, settings->max_globals, culprit);
 }

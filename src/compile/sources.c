@@ -61,11 +61,10 @@ const source_t *sources_resolve(const sources_t *sources, const source_t *from, 
 static char *own_path(const sources_t *sources, const char *name)
 {
     SCOPED char *path = path_join(sources->folder, name), *real = realpath(path, NULL);
-    SCOPED char *inside = text_format("%s/", sources->folder);
 
     if (text_equal(path_name(name), "memlib.h") || text_equal(path_name(name), "config.h"))
         return NULL; /* these describe our machine, so the student's copies would be wrong */
-    if (!real || !path_is_file(real) || (sources->fenced && !text_starts(real, inside)))
+    if (!real || !path_is_file(real) || (sources->fence && !path_is_within(real, sources->fence)))
         return NULL;
     return text_copy(path);
 }
@@ -84,8 +83,8 @@ static char *lab_path(const sources_t *sources, const char *name)
     /* A built-in allocator that was copied elsewhere still finds its parts. */
     SCOPED char *path = text_format("%s/allocators/%s", path_home(), name);
 
-    return !sources->fenced && !text_starts(name, "..") && path_is_file(path) ? text_copy(path)
-                                                                              : NULL;
+    return !sources->fence && !text_starts(name, "..") && path_is_file(path) ? text_copy(path)
+                                                                             : NULL;
 }
 
 /* Some Windows editors save UTF-16, which no compiler reads. */
@@ -188,5 +187,6 @@ void sources_free(sources_t *sources)
     }
     free(sources->files);
     free(sources->folder);
+    free(sources->fence);
     *sources = (sources_t){0};
 }

@@ -20,7 +20,7 @@ typedef struct {
 
 typedef struct {
     char *folder; /* absolute */
-    bool fenced;  /* a submission: nothing from outside the folder, and no parts of built-ins */
+    char *fence;  /* for a submission: nothing comes from outside this folder, nor from built-ins */
     source_t *files;
     size_t count;
 } sources_t;

@@ -35,7 +35,8 @@ static bool disk_is_full(const char *folder)
     return statvfs(folder, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < 1 << 20;
 }
 
-bool tool_run(const strings_t *command, const char *folder, outcome_t *outcome)
+bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
+              outcome_t *outcome)
 {
     SCOPED_STRINGS strings_t variables = {0};
 
@@ -45,7 +46,8 @@ bool tool_run(const strings_t *command, const char *folder, outcome_t *outcome)
     if (!process_run(&(launch_t){.argv = command->items,
                                  .folder = folder,
                                  .variables = &variables,
-                                 .prepare = limit_tool},
+                                 .prepare = limit_tool,
+                                 .sandbox = sandbox},
                      outcome))
         return fail("%s. The lab needs a C compiler and binutils", fail_message());
     if (!outcome->succeeded && (disk_is_full(folder) || !path_is_folder(folder) ||
@@ -67,7 +69,7 @@ static bool identify(toolchain_t *toolchain)
 {
     SCOPED_STRINGS strings_t command = toolchain_command(toolchain, "-v");
     outcome_t outcome;
-    bool ran = tool_run(&command, "/", &outcome);
+    bool ran = tool_run(&command, "/", NULL, &outcome);
     SCOPED char *output = outcome.output;
 
     if (!ran)
@@ -86,6 +88,12 @@ static bool identify(toolchain_t *toolchain)
     strings_split(&toolchain->partial, "-r -nostdlib -no-pie -Wl,-d", " ");
     if (clang)
         strings_add(&toolchain->partial, "-fno-sanitize-link-runtime");
+
+    /* gcc would split and share functions, and on x86 copy by one instruction of any length. */
+    if (!clang)
+        strings_split(&toolchain->metered, "-fno-ipa-icf -fno-reorder-blocks-and-partition", " ");
+    if (!clang && strstr(output, "Target: x86_64"))
+        strings_add(&toolchain->metered, "-mstringop-strategy=libcall");
 
     /* Newer compilers turn these warnings into errors. */
     if (clang)
@@ -108,7 +116,7 @@ typedef struct {
 static bool must_succeed(const strings_t *command, const char *folder)
 {
     outcome_t outcome;
-    bool ran = tool_run(command, folder, &outcome);
+    bool ran = tool_run(command, folder, NULL, &outcome);
     SCOPED char *output = outcome.output;
 
     return ran && (outcome.succeeded ||
@@ -200,6 +208,7 @@ void toolchain_free(toolchain_t *toolchain)
     strings_free(&toolchain->cc);
     strings_free(&toolchain->lenient);
     strings_free(&toolchain->partial);
+    strings_free(&toolchain->metered);
     free(toolchain->version);
     free(toolchain->runtime);
 }

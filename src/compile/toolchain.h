@@ -12,6 +12,7 @@ typedef struct {
     strings_t cc;      /* the compiler, with the flags that choose the machine */
     strings_t lenient; /* flags that let old code build */
     strings_t partial; /* flags that link objects into one object */
+    strings_t metered; /* flags that leave no code uncounted */
     char *version;     /* such as "gcc version 12.2.0" */
     char *runtime;     /* an object file: memlib and src/worker */
     digest_t identity; /* of all that */
@@ -21,8 +22,12 @@ typedef struct {
 bool toolchain_open(toolchain_t *toolchain, const settings_t *settings, unsigned bits);
 void toolchain_free(toolchain_t *toolchain);
 
-/* Runs a tool in `folder`, within limits on time and memory. Fails for faults of the machine. */
-bool tool_run(const strings_t *command, const char *folder, outcome_t *outcome);
+/*
+ * Runs a tool in `folder`, within limits on time and memory, and in the sandbox unless that is
+ * NULL. Fails for faults of the machine.
+ */
+bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
+              outcome_t *outcome);
 
 /* The compiler's command line: its own words, then `words` split at spaces. */
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words);

@@ -34,10 +34,11 @@ static bool can_start(const build_t *build, trace_result_t *result)
 /* Sanitizers add calls and data of their own. */
 static bool keeps_rules(const result_t *whole, trace_result_t *result)
 {
-    const symbol_t *culprit;
+    const symbol_t *culprit = NULL;
 
     if (whole->build.foreign || whole->settings->sanitize ||
-        rules_kept(&whole->build.symbols, whole->settings->max_globals, &culprit))
+        (*whole->build.escape ? fail("%s", whole->build.escape)
+                              : rules_kept(&whole->build.symbols, whole->settings, &culprit)))
         return true;
     trace_fail(result, VERDICT_RULE_VIOLATION, BEFORE_TRACE, "%s", fail_message());
     result->failure.source = culprit ? own_place(whole->allocator, culprit->place) : NULL;

@@ -19,12 +19,8 @@ static bool check_contestant(void *context, size_t index)
 
 static bool time_contestant(result_t *result)
 {
-    reference_t reference = {0};
-    bool timed = result->settings->check ||
-                 (reference_open(&reference, result->settings->reference, result->settings) &&
-                  judge_time(result, &reference, NULL));
+    bool timed = result->settings->check || judge_speed(result);
 
-    reference_free(&reference);
     score(result);
     return timed && judge_diagnose(result, (size_t)result->settings->jobs);
 }

@@ -114,14 +114,9 @@ static bool values_are_valid(const sweep_t *sweep)
     for (const axis_t *axis = sweep->axes; axis < sweep->axes + sweep->count; axis++) {
         if (axis->values.count > 1 && !axis->setting->graded && axis != sweep->axes)
             return fail("--%s takes one value, not a list", axis->setting->name);
-        for (size_t i = 0; i < axis->values.count; i++) {
-            assignment_t one = {axis->setting, axis->values.items[i]};
-            settings_t settings;
-
-            if (!settings_make(&settings, &(assignments_t){&one, 1}))
-                return false;
-            settings_free(&settings);
-        }
+        for (size_t i = 0; i < axis->values.count; i++)
+            if (!setting_accepts(axis->setting, axis->values.items[i]))
+                return fail("--%s: %s", axis->setting->name, fail_message());
     }
     return true;
 }

@@ -2,7 +2,7 @@
  * Judging an allocator takes four steps:
  *
  *     judge_check    compile it, and replay each trace twice with every check on
- *     judge_time     time the traces that passed, in turns with the reference
+ *     judge_speed    time the traces that passed, in turns with the reference, or take their work
  *     judge_diagnose find the line to blame for each failure
  *     score          apply the formula
  *
@@ -24,6 +24,11 @@ bool judge_diagnose(result_t *result, size_t jobs);
 /* Finds where the heap went on each trace that passed. */
 bool judge_survey(result_t *result);
 
+/* One allocator at a time, whatever thread calls it. A progress step for each trace. */
+bool judge_speed(result_t *result);
+
+/* ---- The parts of judge_speed ---- */
+
 /* What speed is measured against: an allocator, or else a fixed throughput. */
 typedef struct {
     allocator_t allocator;
@@ -36,7 +41,6 @@ typedef struct {
 bool reference_open(reference_t *reference, const char *name, const settings_t *settings);
 void reference_free(reference_t *reference);
 
-/* `libc` may be NULL; otherwise it is timed as well. A progress step for each trace. */
-bool judge_time(result_t *result, const reference_t *reference, const reference_t *libc);
+bool judge_work(result_t *result, const reference_t *reference);
 
 #endif

@@ -64,6 +64,7 @@ typedef struct {
     verdict_t verdict;
     failure_t failure; /* unless valid */
     uint64_t heap_bytes;
+    uint64_t work; /* of one pass, under --meter work */
     double utilization;
     bool surveyed, walked; /* `parts` is known; and exactly, from mm_walk */
     uint64_t parts[PART_COUNT];
@@ -90,7 +91,7 @@ typedef struct {
     /* From score(). */
     size_t failures, passes;
     double utilization, speed_ratio, ops_per_second;
-    double utilization_points, speed_points, score;
+    double utilization_points, speed_points, score, grade;
 } result_t;
 
 /* Records the trace's failure, in place of any earlier one. Returns false. */

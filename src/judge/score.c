@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "config.h"
-
 /* Sums over the traces that count for one measure. */
 typedef struct {
     double count;
@@ -89,11 +87,12 @@ static double points(const result_t *result, measure_t measure, size_t perfect)
 {
     sums_t sums = add_up(result, measure, perfect);
     preset_t preset = result->settings->preset;
+    double for_space = (double)result->settings->utilization_points;
 
     if (measure == MEASURE_SPEED)
-        return (100 - LAB_UTIL_POINTS) * FORMULAS[preset].speed(&sums);
-    return LAB_UTIL_POINTS * ramp(sums.utilization / sums.count, FORMULAS[preset].no_utilization,
-                                  FORMULAS[preset].full_utilization);
+        return (100 - for_space) * FORMULAS[preset].speed(&sums);
+    return for_space * ramp(sums.utilization / sums.count, FORMULAS[preset].no_utilization,
+                            FORMULAS[preset].full_utilization);
 }
 
 void score(result_t *result)
@@ -115,6 +114,11 @@ void score(result_t *result)
         result->score = NAN;
     else
         result->score = result->failures ? 0 : result->utilization_points + result->speed_points;
+
+    double passed = (double)result->passes / (double)(result->passes + result->failures);
+
+    result->grade = (double)result->settings->correctness_points * passed +
+                    (double)result->settings->performance_points * result->score / 100;
 }
 
 double points_lost(const result_t *result, size_t trace, measure_t measure)

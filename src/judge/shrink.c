@@ -123,7 +123,7 @@ static bool search_all(search_t *search)
             progress_begin("shrinking", halvings);
             for (; ran && length; length /= 2) {
                 ran = sweep(search, whole_blocks, length);
-                progress_step();
+                progress_step("shrinking");
             }
         }
     }

@@ -46,7 +46,7 @@ bool locate_failure(failure_t *failure, const status_t *status, const build_t *b
         strings_addf(&command, "0x%" PRIx64, status->frames[i]);
 
     SCOPED char *entry = path_folder(build->worker);
-    bool ran = tool_run(&command, entry, &outcome);
+    bool ran = tool_run(&command, entry, NULL, &outcome);
     SCOPED char *output = outcome.output;
 
     if (!ran)

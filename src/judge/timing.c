@@ -4,6 +4,7 @@
  * suite is swept several times, and each side's fastest pass of all counts.
  */
 #include <math.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,6 +40,8 @@ bool reference_open(reference_t *reference, const char *name, const settings_t *
     reference->settings.align = settings->align;
     reference->settings.heap = settings->heap;
     reference->settings.cc = settings->cc;
+    reference->settings.meter = settings->meter;
+    reference->settings.max_globals = UINT64_MAX;
     if (!*end && name[0] <= '9') {
         reference->ops_per_second = 1000 * kops;
         return (kops > 0 && isfinite(1000 * kops)) || fail("--reference: %s is not above 0", name);
@@ -155,7 +158,8 @@ static bool time_trace(result_t *whole, trace_result_t *result,
     return ran;
 }
 
-bool judge_time(result_t *result, const reference_t *reference, const reference_t *libc)
+/* `libc` may be NULL; otherwise it is timed as well. */
+static bool judge_time(result_t *result, const reference_t *reference, const reference_t *libc)
 {
     const reference_t *const references[RUNNERS] = {[REFERENCE] = reference, [LIBC] = libc};
 
@@ -166,7 +170,27 @@ bool judge_time(result_t *result, const reference_t *reference, const reference_
             trace->seconds_spent < TRACE_BUDGET && !time_trace(result, trace, references))
             return false;
         if (step % SWEEPS == 0)
-            progress_step();
+            progress_step("timing");
     }
     return true;
+}
+
+bool judge_speed(result_t *result)
+{
+    static pthread_mutex_t stopwatch = PTHREAD_MUTEX_INITIALIZER;
+    const settings_t *settings = result->settings;
+    reference_t reference = {0}, libc = {0};
+    bool ran = reference_open(&reference, settings->reference, settings) &&
+               (!settings->libc || reference_open(&libc, "libc", settings));
+
+    if (ran && settings->meter == METER_WORK) {
+        ran = judge_work(result, &reference);
+    } else if (ran) {
+        pthread_mutex_lock(&stopwatch);
+        ran = judge_time(result, &reference, settings->libc ? &libc : NULL);
+        pthread_mutex_unlock(&stopwatch);
+    }
+    reference_free(&reference);
+    reference_free(&libc);
+    return ran;
 }

@@ -85,7 +85,8 @@ static bool verify_ending(const worker_t *worker, trace_result_t *result)
 {
     size_t op = worker_failing_op(worker);
 
-    if (worker->stopped && (worker->status.end == END_STOPPED || !worker->status.end))
+    if (worker->stopped && (worker->status.end == END_STOPPED ||
+                            worker->status.end == END_OVERWORKED || !worker->status.end))
         return reject_time(worker, result);
     switch (worker->status.end) {
     case END_INIT_FAILED:
@@ -169,6 +170,8 @@ bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *
         return valid;
     if (worker->status.heap_peak > result->heap_bytes)
         result->heap_bytes = worker->status.heap_peak;
+    if (worker->settings->meter == METER_WORK && worker->status.work > result->work)
+        result->work = worker->status.work;
     result->utilization =
         result->heap_bytes ? (double)trace->peak_payload / (double)result->heap_bytes : 1;
     return true;

@@ -32,7 +32,7 @@ static bool check_one(void *context, size_t index)
 
     if (may_be_word_size(trace))
         round->failed = true;
-    progress_step();
+    progress_step("checking");
     return ran;
 }
 
@@ -43,8 +43,10 @@ static bool check_traces(result_t *result, size_t jobs, bool hasty)
 
 static bool build_at(result_t *result, unsigned bits)
 {
+    flavour_t flavour = result->settings->meter == METER_WORK ? FLAVOUR_METERED : FLAVOUR_FAST;
+
     build_free(&result->build);
-    return build_worker(&result->build, result->allocator, result->settings, bits, FLAVOUR_FAST);
+    return build_worker(&result->build, result->allocator, result->settings, bits, flavour);
 }
 
 static const trace_result_t *first_suspect(const result_t *result)

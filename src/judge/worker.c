@@ -7,13 +7,27 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "config.h"
+
 /* How long a worker that is told to stop may take to record its stack. */
 enum { LAST_WORDS_MS = 2000 };
+
+/* Address space for a confined worker's code, libraries and stack. */
+enum { SPARE_BYTES = 256 << 20 };
+
+/* Where -s is not a limit on CPU time, this many times as much still is, if nobody is watching. */
+enum { BACKSTOP = 10 };
+
+static bool is_confined(const worker_t *worker)
+{
+    return settings_confine(worker->settings) && !worker->build->foreign;
+}
 
 void worker_open(worker_t *worker, const build_t *build, const settings_t *settings,
                  const trace_t *trace)
@@ -23,6 +37,9 @@ void worker_open(worker_t *worker, const build_t *build, const settings_t *setti
                          .trace = trace,
                          .job = {.op_count = trace->op_count,
                                  .heap_limit = settings->heap,
+                                 .work_limit = settings->meter == METER_WORK
+                                                   ? settings->seconds * LAB_WORK_PER_SECOND
+                                                   : 0,
                                  .poison = settings->poison,
                                  .foreign = build->foreign},
                          .core = -1,
@@ -63,13 +80,46 @@ static bool prepare_process(const void *context)
         CPU_SET((size_t)worker->core, &cores);
         sched_setaffinity(0, sizeof cores, &cores);
     }
+    if (worker->settings->meter == METER_WORK)
+        personality(ADDR_NO_RANDOMIZE); /* so that even a read of stale stack repeats */
+    if (is_confined(worker)) {
+        rlim_t bytes =
+            worker->job.heap_limit + 2 * shared_layout(worker->job.op_count).size + SPARE_BYTES;
+
+        setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}); /* a lower limit stays */
+    }
     setrlimit(RLIMIT_STACK, &(struct rlimit){STACK_BYTES, STACK_BYTES});
     return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
 }
 
-bool worker_start(worker_t *worker)
+static pid_t launch_worker(const worker_t *worker, int output, int control)
 {
     SCOPED_STRINGS strings_t variables = {0}; /* none of ours: MALLOC_CHECK_ would slow libc */
+    sandbox_t sandbox = {.ruleset = -1};
+    pid_t process = -1;
+
+    if (worker->settings->sanitize) {
+        strings_add(&variables, "ASAN_OPTIONS=abort_on_error=1:print_legend=0");
+        strings_add(&variables, "UBSAN_OPTIONS=abort_on_error=1");
+    }
+    if (!is_confined(worker) || sandbox_open(&sandbox, ROLE_WORKER, NULL)) {
+        sandbox_grant(&sandbox, worker->build->worker, false);
+        process = process_start(
+            &(launch_t){.argv = (char *[]){worker->build->worker, NULL},
+                        .variables = &variables,
+                        .bare = true,
+                        .files = {-1, output, output, [SHARED_FILE] = worker->shared_file, control},
+                        .file_count = CONTROL_FILE + 1,
+                        .prepare = prepare_process,
+                        .context = worker,
+                        .sandbox = is_confined(worker) ? &sandbox : NULL});
+    }
+    sandbox_close(&sandbox);
+    return process;
+}
+
+bool worker_start(worker_t *worker)
+{
     int control[2], output[2];
 
     if (!share_trace(worker))
@@ -83,18 +133,7 @@ bool worker_start(worker_t *worker)
     }
     worker->output_pipe = output[0];
     fcntl(output[0], F_SETFL, O_NONBLOCK);
-    if (worker->settings->sanitize) {
-        strings_add(&variables, "ASAN_OPTIONS=abort_on_error=1:print_legend=0");
-        strings_add(&variables, "UBSAN_OPTIONS=abort_on_error=1");
-    }
-    worker->process = process_start(&(launch_t){
-        .argv = (char *[]){worker->build->worker, NULL},
-        .variables = &variables,
-        .bare = true,
-        .files = {-1, output[1], output[1], [SHARED_FILE] = worker->shared_file, control[1]},
-        .file_count = CONTROL_FILE + 1,
-        .prepare = prepare_process,
-        .context = worker});
+    worker->process = launch_worker(worker, output[1], control[1]);
     close(control[1]);
     close(output[1]);
     return worker->process > 0;
@@ -123,12 +162,20 @@ static void drain_output(worker_t *worker)
     worker->output_bytes += (uint64_t)got;
 }
 
+/* A deep pass is mostly our own checking, and a metered one is limited by its work. */
+static double seconds_for_pass(const worker_t *worker)
+{
+    double seconds = (double)worker->settings->seconds;
+
+    if (worker->pass == PASS_DEEP)
+        return is_confined(worker) ? BACKSTOP * seconds : 0;
+    return worker->job.work_limit ? BACKSTOP * seconds : seconds;
+}
+
 static void await_answer(worker_t *worker)
 {
-    /* A deep pass is mostly our own checking, so only its single calls are limited. */
     watchdog_t watchdog =
-        watchdog_start(worker->process, &worker->mailbox->status,
-                       worker->pass == PASS_DEEP ? 0 : (double)worker->settings->seconds,
+        watchdog_start(worker->process, &worker->mailbox->status, seconds_for_pass(worker),
                        (double)worker->settings->call_ms / 1000);
     char answer;
 
@@ -184,6 +231,8 @@ bool worker_pass(worker_t *worker, pass_t pass)
     }
     drain_output(worker);
     copy_status(worker);
+    if (worker->status.end == END_OVERWORKED)
+        worker->stopped = STOP_TOO_SLOW;
 
     errno = (int)worker->status.code;
     if (worker->status.end == END_SYSTEM)

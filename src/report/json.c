@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "base/sandbox.h"
 #include "report/report.h"
 
 enum { RESULT_FORMAT = 1 };
@@ -16,6 +17,17 @@ static void write_settings(const settings_t *settings, json_t *json)
         else if (value)
             json_text(json, setting->name, value);
     }
+    json_close(json, '}');
+}
+
+static void write_protections(const settings_t *settings, json_t *json)
+{
+    bool confined = settings_confine(settings);
+
+    json_open(json, "protections", '{');
+    json_bool(json, "limits", confined);
+    json_bool(json, "landlock", confined && landlock_is_available());
+    json_bool(json, "seccomp", confined && seccomp_is_available());
     json_close(json, '}');
 }
 
@@ -44,18 +56,22 @@ static void write_failure(const trace_result_t *result, json_t *json)
     json_close(json, '}');
 }
 
-static void write_trace(const trace_result_t *result, json_t *json)
+static void write_trace(const trace_result_t *result, const settings_t *settings, json_t *json)
 {
     json_open(json, NULL, '{');
     json_text(json, "name", result->trace->name);
     json_text(json, "verdict", verdict_name(result->verdict));
     json_integer(json, "weight", result->trace->weight);
-    json_integer(json, "ops", result->trace->op_count);
-    json_integer(json, "peak_payload", result->trace->peak_payload);
-    if (!isnan(result->utilization))
-        json_integer(json, "heap_bytes", result->heap_bytes);
+    if (!result->trace->hidden) {
+        json_integer(json, "ops", result->trace->op_count);
+        json_integer(json, "peak_payload", result->trace->peak_payload);
+        if (!isnan(result->utilization))
+            json_integer(json, "heap_bytes", result->heap_bytes);
+        if (!isnan(result->utilization) && result->work)
+            json_integer(json, "work", result->work);
+    }
     json_number(json, "utilization", result->utilization);
-    json_number(json, "ops_per_sec", trace_ops_per_second(result));
+    json_number(json, "ops_per_sec", timed_throughput(settings, trace_ops_per_second(result)));
     json_number(json, "speed_ratio", trace_speed_ratio(result));
     if (part_is_known(result, PART_PAYLOAD)) {
         json_open(json, "breakdown", '{');
@@ -77,16 +93,19 @@ void report_json(const result_t *result, json_t *json)
     json_text(json, "allocator", result->allocator->name);
     json_bool(json, "valid", result->failures == 0);
     json_number(json, "score", result->score);
+    json_number(json, "grade", result->grade);
     json_number(json, "utilization", result->utilization);
     json_number(json, "speed_ratio", result->speed_ratio);
-    json_number(json, "ops_per_sec", result->ops_per_second);
+    json_number(json, "ops_per_sec", timed_throughput(result->settings, result->ops_per_second));
     json_integer(json, "bits", result->build.bits);
     json_text(json, "compiler", result->build.compiler);
+    json_text(json, "flags", result->build.flags);
+    write_protections(result->settings, json);
     if (result->note)
         json_text(json, "note", result->note);
     write_settings(result->settings, json);
     json_open(json, "traces", '[');
     for (size_t i = 0; i < result->count; i++)
-        write_trace(&result->traces[i], json);
+        write_trace(&result->traces[i], result->settings, json);
     json_close(json, ']');
 }

@@ -20,7 +20,7 @@ static void add_ranked_row(table_t *table, const contestant_t *contestant, size_
                contestant->unbeaten ? " *" : "");
     table_number(table, failure ? NAN : 100 * result->utilization, 1, "%");
     if (!result->settings->check) {
-        table_number(table, failure ? NAN : result->ops_per_second / 1000, 0, "");
+        add_speed(table, result->settings, failure ? NAN : result->ops_per_second);
         add_ratio(table, failure ? NAN : result->speed_ratio);
         table_number(table, result->score, 1, "");
     }
@@ -39,7 +39,7 @@ static void print_ranking(const contest_t *contest, FILE *stream)
 
     table_headings(&table, ">#|allocator|>util");
     if (!settings->check) {
-        table_headings(&table, ">Kops/s");
+        table_headings(&table, speed_heading(settings));
         table_headings(&table, ratio_heading(settings));
         table_headings(&table, ">score");
     }
@@ -125,7 +125,10 @@ static void add_csv_row(table_t *table, const contestant_t *contestant, const tr
         table_text(table, PLAIN, "%s", trace->trace->name);
     table_text(table, PLAIN, "%s", verdict_name(decisive ? decisive->verdict : VERDICT_VALID));
     table_number(table, trace ? trace->utilization : result->utilization, 4, "");
-    table_number(table, trace ? trace_ops_per_second(trace) : result->ops_per_second, 0, "");
+    table_number(table,
+                 timed_throughput(result->settings,
+                                  trace ? trace_ops_per_second(trace) : result->ops_per_second),
+                 0, "");
     table_number(table, trace ? trace_speed_ratio(trace) : result->speed_ratio, 4, "");
     if (!trace) {
         table_number(table, result->score, 2, "");

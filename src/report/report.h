@@ -9,6 +9,9 @@
 /* The table, the failures, and last the lines that scripts read. */
 void report_text(const result_t *result, const char *program, FILE *stream);
 
+/* The line that Autolab reads. A figure that is NAN counts as 0. */
+void report_autolab(const result_t *result, FILE *stream);
+
 /* Each bug, and what the allocator printed. With `program`, also the command to try next. */
 void report_failures(const result_t *result, const char *program, FILE *stream);
 
@@ -18,7 +21,10 @@ void report_quoted(const char *text, FILE *stream);
 /* The members of the result's object, which the caller opens and closes. */
 void report_json(const result_t *result, json_t *json);
 
-/* The column of speed ratios. */
+/* The columns of speed: thousands of ops a second or else work per op, and the ratio. */
+const char *speed_heading(const settings_t *settings);
+void add_speed(table_t *table, const settings_t *settings, double ops_per_second);
+double timed_throughput(const settings_t *settings, double ops_per_second); /* NAN if metered */
 const char *ratio_heading(const settings_t *settings);
 void add_ratio(table_t *table, double ratio);
 

@@ -10,9 +10,28 @@ static double kops(double ops_per_second)
     return ops_per_second / 1000;
 }
 
+const char *speed_heading(const settings_t *settings)
+{
+    return settings->meter == METER_WORK ? ">work/op" : ">Kops/s";
+}
+
+void add_speed(table_t *table, const settings_t *settings, double ops_per_second)
+{
+    if (settings->meter == METER_WORK)
+        table_number(table, LAB_WORK_PER_SECOND / ops_per_second, 1, "");
+    else
+        table_number(table, kops(ops_per_second), 0, "");
+}
+
+double timed_throughput(const settings_t *settings, double ops_per_second)
+{
+    return settings->meter == METER_WORK ? NAN : ops_per_second;
+}
+
 const char *ratio_heading(const settings_t *settings)
 {
-    return text_equal(settings->reference, "libc") ? ">vs libc" : ">vs ref";
+    return text_equal(settings->reference, "libc") && settings->meter == METER_TIME ? ">vs libc"
+                                                                                    : ">vs ref";
 }
 
 void add_ratio(table_t *table, double ratio)
@@ -30,7 +49,7 @@ static const char *weight_remark(const result_t *result, const trace_result_t *t
 
 static void add_trace_row(table_t *table, const result_t *result, const trace_result_t *trace)
 {
-    bool valid = trace->verdict == VERDICT_VALID;
+    bool valid = trace->verdict == VERDICT_VALID, hidden = trace->trace->hidden;
 
     table_text(table, PLAIN, "%s", trace->trace->name);
     table_text(table,
@@ -38,15 +57,16 @@ static void add_trace_row(table_t *table, const result_t *result, const trace_re
                : trace_failed(trace) ? BAD
                                      : FAINT,
                "%s", verdict_name(trace->verdict));
-    table_count(table, trace->trace->op_count);
-    table_text(table, PLAIN, "%s", text_size(trace->trace->peak_payload).text);
+    table_text(table, PLAIN, "%s", hidden ? "" : text_count(trace->trace->op_count).text);
+    table_text(table, PLAIN, "%s", hidden ? "" : text_size(trace->trace->peak_payload).text);
     table_text(table, PLAIN, "%s",
-               isnan(trace->utilization) ? "" : text_size(trace->heap_bytes).text);
+               hidden || isnan(trace->utilization) ? "" : text_size(trace->heap_bytes).text);
     table_number(table, 100 * trace->utilization, 1, "%");
     if (!result->settings->check) {
-        table_number(table, kops(trace_ops_per_second(trace)), 0, "");
+        add_speed(table, result->settings, trace_ops_per_second(trace));
         if (result->settings->libc)
-            table_number(table, kops((double)trace->trace->op_count / trace->libc_seconds), 0, "");
+            add_speed(table, result->settings,
+                      (double)trace->trace->op_count / trace->libc_seconds);
         add_ratio(table, trace_speed_ratio(trace));
     }
     table_text(table, FAINT, "%s", weight_remark(result, trace));
@@ -60,7 +80,7 @@ static void add_mean_row(table_t *table, const result_t *result)
         table_number(table, NAN, 0, "");
     table_number(table, 100 * result->utilization, 1, "%");
     if (!result->settings->check) {
-        table_number(table, kops(result->ops_per_second), 0, "");
+        add_speed(table, result->settings, result->ops_per_second);
         if (result->settings->libc)
             table_number(table, NAN, 0, "");
         add_ratio(table, result->speed_ratio);
@@ -75,7 +95,9 @@ static void print_table(const result_t *result, FILE *stream)
 
     table_headings(&table, "trace|verdict|>ops|>payload|>heap|>util");
     if (!settings->check) {
-        table_headings(&table, settings->libc ? ">Kops/s|>libc Kops/s" : ">Kops/s");
+        table_headings(&table, speed_heading(settings));
+        if (settings->libc)
+            table_headings(&table, settings->meter == METER_WORK ? ">libc" : ">libc Kops/s");
         table_headings(&table, ratio_heading(settings));
     }
     table_text(&table, PLAIN, "%s", "");
@@ -106,8 +128,9 @@ static void print_breakdown(const result_t *result, FILE *stream)
 
 static void print_greatest_loss(const result_t *result, FILE *stream)
 {
-    double space = LAB_UTIL_POINTS - result->utilization_points;
-    double speed = 100 - LAB_UTIL_POINTS - result->speed_points;
+    double for_space = (double)result->settings->utilization_points;
+    double space = for_space - result->utilization_points;
+    double speed = 100 - for_space - result->speed_points;
     measure_t measure = space >= speed ? MEASURE_UTILIZATION : MEASURE_SPEED;
     const trace_result_t *worst = NULL;
     double most = 0;
@@ -138,6 +161,29 @@ static double or_zero(double value)
     return isnan(value) ? 0 : value;
 }
 
+void report_autolab(const result_t *result, FILE *stream)
+{
+    const settings_t *settings = result->settings;
+    double grade = or_zero(result->grade);
+
+    fputs("{\"scores\": {", stream);
+    json_string(stream, settings->problem);
+    fprintf(stream, ": %.1f}, \"scoreboard\": [%.1f, 0, %.0f, %.1f]}\n", grade, grade,
+            or_zero(kops(result->ops_per_second)), or_zero(100 * result->utilization));
+}
+
+static void print_grade(const result_t *result, FILE *stream)
+{
+    uint64_t correctness = result->settings->correctness_points;
+    uint64_t performance = result->settings->performance_points;
+    double earned = (double)performance * result->score / 100;
+
+    if (!isnan(result->grade) && (result->settings->course || correctness || performance != 100))
+        fprintf(stream, "Grade = %.2f (%zu of %zu traces) + %.2f (performance) = %.2f/%.0f\n",
+                fabs(result->grade - earned), result->passes, result->passes + result->failures,
+                earned, result->grade, (double)(correctness + performance));
+}
+
 static void print_conclusion(const result_t *result, FILE *stream)
 {
     const settings_t *settings = result->settings;
@@ -153,16 +199,13 @@ static void print_conclusion(const result_t *result, FILE *stream)
         line = text_format("Perf index = %.0f (util) + %.0f (thru) = %.0f/100",
                            result->utilization_points, result->speed_points, score);
     }
+    print_grade(result, stream);
     print_styled(stream, result->failures ? BAD : BOLD, line);
     fputc('\n', stream);
     if (settings->summary)
         fprintf(stream, "correct:%zu\nperfidx:%.0f\n", result->passes, score);
     if (settings->autolab)
-        fprintf(
-            stream,
-            "{\"scores\": {\"Autograded Score\": %.1f}, \"scoreboard\": [%.1f, 0, %.0f, %.1f]}\n",
-            score, score, or_zero(kops(result->ops_per_second)),
-            or_zero(100 * result->utilization));
+        report_autolab(result, stream);
 }
 
 static void print_probes(const result_t *result, FILE *stream)
@@ -200,8 +243,9 @@ void report_text(const result_t *result, const char *program, FILE *stream)
     SCOPED char *name = text_defuse(text_copy(result->allocator->name));
     const trace_result_t *first = &result->traces[0];
 
-    fprintf(stream, "%s: %u-bit, %u-byte alignment, heap limit %s\n", name, result->build.bits,
-            (unsigned)result->settings->align, text_size(result->settings->heap).text);
+    fprintf(stream, "%s: %u-bit, %u-byte alignment, heap limit %s%s\n", name, result->build.bits,
+            (unsigned)result->settings->align, text_size(result->settings->heap).text,
+            result->settings->course ? ", with the course's settings" : "");
     if (!trace_failed(first) || first->failure.op != BEFORE_TRACE) {
         fputc('\n', stream);
         (first->probe ? print_probes : print_table)(result, stream);

@@ -95,6 +95,21 @@ static bool assign(settings_t *settings, const setting_t *setting, const char *v
     return false;
 }
 
+bool setting_accepts(const setting_t *setting, const char *value)
+{
+    settings_t settings = DEFAULT_SETTINGS;
+    bool accepted = assign(&settings, setting, value);
+
+    settings_free(&settings);
+    return accepted;
+}
+
+bool settings_confine(const settings_t *settings)
+{
+    return !settings->sanitize && settings->confine != CONFINE_OFF &&
+           (settings->confine != CONFINE_AUTO || settings->course);
+}
+
 static bool assign_all(settings_t *settings, const assignments_t *assignments)
 {
     for (size_t i = 0; i < assignments->count; i++) {

@@ -13,6 +13,9 @@
 
 typedef enum { PRESET_LAB, PRESET_CSAPP, PRESET_CMU } preset_t;
 typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
+typedef enum { METER_TIME, METER_WORK } meter_t;
+typedef enum { CONFINE_AUTO, CONFINE_ALL, CONFINE_AVAILABLE, CONFINE_OFF } confine_t;
+typedef enum { PLATFORM_NONE, PLATFORM_GRADESCOPE, PLATFORM_AUTOLAB } platform_t;
 
 /* Texts are borrowed from the assignments that made them. Unset ones are NULL. */
 typedef struct {
@@ -34,6 +37,15 @@ typedef struct {
     bool check, conformance;
     unsigned preset; /* a preset_t */
     const char *reference;
+    unsigned meter; /* a meter_t */
+    uint64_t work_per_op, utilization_points;
+
+    /* a course */
+    const char *course, *secret, *shard, *problem;
+    uint64_t correctness_points, performance_points;
+    strings_t hidden;
+    unsigned confine;  /* a confine_t */
+    unsigned platform; /* a platform_t */
 
     /* output */
     bool json, csv, table, verbose, libc, summary, autolab, no_team, list, help, version;
@@ -57,6 +69,9 @@ enum {
     FOR_EXPORT = 1 << 3,
     FOR_SHRINK = 1 << 4,
     FOR_DEBUG = 1 << 5,
+    FOR_GRADE = 1 << 6,
+    FOR_KIT = 1 << 7,    /* handout and package */
+    FOR_COURSE = 1 << 8, /* no command, but a course file */
 };
 
 typedef enum {
@@ -87,6 +102,11 @@ extern const size_t SETTING_COUNT;
 extern const settings_t DEFAULT_SETTINGS;
 
 const setting_t *setting_named(const char *name); /* NULL if there is none */
+
+bool setting_accepts(const setting_t *setting, const char *value); /* fails with the cause */
+
+/* Whether workers, and the compiling of submissions, are kept in a sandbox. */
+bool settings_confine(const settings_t *settings);
 
 /* One `--name value`. */
 typedef struct {

@@ -5,8 +5,6 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* What bytes that have no place in a trace most likely are. */
 static const struct {
     const char *start, *cause;

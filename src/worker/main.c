@@ -28,7 +28,7 @@ static void explain(end_t end)
     fprintf(stderr, "worker: op %lu: %s\n", (unsigned long)status->op + 1, endings[end]);
 }
 
-void end_pass(end_t end)
+static void record_end(end_t end)
 {
     const mem_report_t *heap = mem_report(0);
 
@@ -40,8 +40,18 @@ void end_pass(end_t end)
         end = END_SYSTEM;
     }
     status->end = end;
-    if (end == END_FINISHED)
-        return;
+}
+
+void finish_pass(void)
+{
+    record_end(END_FINISHED);
+    if (status->end != END_FINISHED)
+        end_pass(END_SYSTEM);
+}
+
+void end_pass(end_t end)
+{
+    record_end(end);
     if (job.passes)
         explain(end);
     if (status->phase != PHASE_DRIVER)
@@ -73,8 +83,7 @@ static bool map_shared(int file)
            close(file) == 0;
 }
 
-/* The judge passes the shared file open. For a debugger, it is named, and the job says what to run.
- */
+/* The judge passes the shared file open. A debugger names it, and the job says what to run. */
 int main(int argc, char **argv)
 {
     unsigned char pass;

@@ -64,6 +64,7 @@ typedef enum {
     END_STRAY_WRITE,
     END_HEAP_RESET,
     END_PROBE_FAILED,
+    END_OVERWORKED,
     END_SIGNAL,
     END_STOPPED, /* by the judge, for taking too long */
     END_SYSTEM   /* the machine denied the worker something; `code` is the errno */
@@ -72,7 +73,8 @@ typedef enum {
 typedef struct {
     uint64_t op_count;
     uint64_t heap_limit;
-    uint64_t prefault; /* bytes of heap that a timed pass is expected to need */
+    uint64_t prefault;   /* bytes of heap that a timed pass is expected to need */
+    uint64_t work_limit; /* for one pass; 0 for none */
     uint32_t poison;
     uint32_t foreign; /* the allocator has memory of its own, like libc, and is only timed */
     uint32_t probe, unused;
@@ -91,7 +93,7 @@ typedef struct {
     uint64_t returned; /* ops whose calls have returned; a timed pass sets it only at its end */
     uint32_t phase, end;
     uint64_t heap_start, heap_size, heap_peak, refusals;
-    uint64_t nanoseconds;
+    uint64_t nanoseconds, work;
     uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
 
     /* Evidence, for the ends that have it. */

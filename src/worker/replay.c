@@ -6,6 +6,9 @@
 /* How far past the break to look for a stray write after each op. mem_sbrk looks at the rest. */
 enum { NEAR_BREAK = 64 };
 
+/* The replay loop is part of a timed pass, so it is part of the count too. */
+enum { WORK_OF_A_CALL = 4 };
+
 static uint64_t passes;
 
 static void pause_if_at(uint64_t op)
@@ -44,10 +47,13 @@ static void look_past_break(size_t reach)
 
 static void run_checker(uint64_t ops_done)
 {
+    uint64_t work = work_done; /* checking is free */
+
     status->phase = PHASE_CHECKER;
 
     bool sound = allocator_check(ops_done);
 
+    work_done = work;
     status->phase = PHASE_DRIVER;
     if (!sound)
         end_pass(END_CHECKER_FAILED);
@@ -95,6 +101,9 @@ static void checked_pass(bool deep)
         status->op = i;
         checked_op(i);
         watch_after_op();
+        work_done += WORK_OF_A_CALL;
+        if (job.work_limit && work_done > job.work_limit)
+            end_pass(END_OVERWORKED);
         if (deep)
             run_checker(i + 1);
     }
@@ -190,6 +199,7 @@ static void on_reset(void)
 void replay(pass_t pass)
 {
     passes++;
+    work_done = 0;
     status->phase = PHASE_DRIVER;
     watch_retire(NO_BLOCK);
     /* Fault the heap in first: page faults would otherwise be most of the time measured. */
@@ -216,6 +226,7 @@ void replay(pass_t pass)
     else
         checked_pass(pass == PASS_DEEP);
     status->nanoseconds = cpu_nanoseconds() - start;
+    status->work = work_done;
     if (pass == PASS_SURVEY && mm_walk) {
         payloads_index();
         status->phase = PHASE_WALK;
@@ -223,5 +234,5 @@ void replay(pass_t pass)
     }
     if (job.foreign)
         free_leftovers();
-    end_pass(END_FINISHED);
+    finish_pass();
 }

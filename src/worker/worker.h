@@ -16,8 +16,9 @@ extern volatile status_t *status;
 extern const op_t *ops;
 extern uint64_t *addresses, *heap_sizes;
 
-/* Records why the pass ended, and the state of the heap. Unless it finished, the worker exits. */
-void end_pass(end_t end);
+/* Both record why the pass ended, and the state of the heap. */
+void finish_pass(void);
+_Noreturn void end_pass(end_t end);
 
 static inline char *payload_of(uint32_t block)
 {
@@ -66,6 +67,10 @@ void record_stack(void);
 
 void watch_after_op(void);
 void watch_retire(uint32_t block); /* NO_BLOCK: all of them */
+
+/* ---- meter.c ---- */
+
+extern uint64_t work_done;
 
 /* ---- probes.c ---- */
 

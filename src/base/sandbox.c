@@ -1,0 +1,178 @@
+/* Landlock: everything in the file system is closed but what a rule opens. */
+#include "base/sandbox.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/process.h"
+
+/* The kernel's interface, from landlock(7). Its header is newer than many machines that have it. */
+enum { CREATE_RULESET = 444, ADD_RULE = 445, RESTRICT_SELF = 446 };
+enum { ASK_VERSION = 1, PATH_BENEATH = 1 };
+enum { RUN = 1 << 0, WRITE = 1 << 1, READ = 1 << 2, LIST = 1 << 3, TRUNCATE = 1 << 14 };
+enum { FILE_RIGHTS = RUN | WRITE | READ | TRUNCATE };
+
+typedef struct __attribute__((packed)) {
+    uint64_t rights;
+    int32_t file;
+} rule_t;
+
+/* Patterns below an installation's prefix, such as /usr. */
+static const struct {
+    const char *pattern;
+    uint64_t rights[2];
+} SYSTEM[] = {
+    {"lib*", {[ROLE_TOOL] = READ | LIST | RUN, [ROLE_WORKER] = READ}},
+    {"lib*/ld-*", {[ROLE_WORKER] = READ | RUN}},
+    {"etc/ld.so.*", {[ROLE_TOOL] = READ | LIST, [ROLE_WORKER] = READ}},
+    {"bin", {[ROLE_TOOL] = READ | LIST | RUN}},
+    {"include", {[ROLE_TOOL] = READ | LIST}},
+    {"*-linux-*", {[ROLE_TOOL] = READ | LIST | RUN}},
+};
+
+static strings_t concealed;
+
+static long version(void)
+{
+    return syscall(CREATE_RULESET, NULL, 0, ASK_VERSION);
+}
+
+bool landlock_is_available(void)
+{
+    return version() > 0;
+}
+
+/* The first version knew 13 rights, and the next two added one each. */
+static uint64_t known_rights(void)
+{
+    long known = version();
+
+    return (UINT64_C(1) << (12 + (known < 3 ? known : 3))) - 1;
+}
+
+void sandbox_conceal(const char *path)
+{
+    SCOPED char *real = realpath(path, NULL);
+
+    if (real)
+        strings_add(&concealed, real);
+}
+
+/* A rule that cannot be added leaves its path closed, which is the safe side. */
+static void add_rule(const sandbox_t *sandbox, const char *path, uint64_t rights)
+{
+    rule_t rule = {rights & known_rights(), open(path, O_PATH | O_CLOEXEC)};
+
+    if (!path_is_folder(path))
+        rule.rights &= FILE_RIGHTS;
+    if (rule.file >= 0) {
+        syscall(ADD_RULE, sandbox->ruleset, PATH_BENEATH, &rule, 0);
+        close(rule.file);
+    }
+}
+
+/* Rules can only open. So a folder with something concealed in it is opened entry by entry. */
+static void open_system_path(const sandbox_t *sandbox, const char *path, uint64_t rights)
+{
+    SCOPED char *real = realpath(path, NULL);
+    SCOPED_STRINGS strings_t names = {0};
+    bool holds_secret = false;
+    struct stat status;
+
+    for (size_t i = 0; real && i <= concealed.count; i++) {
+        const char *secret = i < concealed.count ? concealed.items[i] : path_home();
+
+        if (text_equal(real, secret))
+            return;
+        holds_secret |= path_is_within(secret, real);
+    }
+    if (real && !holds_secret)
+        add_rule(sandbox, real, rights);
+    if (!holds_secret || !folder_list(real, &names))
+        return;
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED char *entry = path_join(real, names.items[i]);
+
+        if (lstat(entry, &status) == 0 && !S_ISLNK(status.st_mode))
+            open_system_path(sandbox, entry, rights);
+    }
+}
+
+static void open_installation(const sandbox_t *sandbox, const char *prefix)
+{
+    for (size_t i = 0; i < COUNT(SYSTEM); i++) {
+        SCOPED char *pattern = path_join(prefix, SYSTEM[i].pattern);
+        uint64_t rights = SYSTEM[i].rights[sandbox->role];
+        glob_t found;
+
+        if (!rights || glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
+            continue;
+        for (size_t k = 0; k < found.gl_pathc; k++)
+            open_system_path(sandbox, found.gl_pathv[k], rights);
+        globfree(&found);
+    }
+}
+
+static void open_installation_of(const sandbox_t *sandbox, const char *program)
+{
+    SCOPED char *path = process_find(program), *real = path ? realpath(path, NULL) : NULL;
+    SCOPED char *bin = real ? path_folder(real) : NULL, *prefix = bin ? path_folder(bin) : NULL;
+
+    if (!prefix)
+        return;
+    add_rule(sandbox, real, READ | RUN);
+    if (text_equal(path_name(bin), "bin") && !text_equal(prefix, "/usr"))
+        open_installation(sandbox, prefix);
+}
+
+bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program)
+{
+    *sandbox = (sandbox_t){role, -1};
+    if (!landlock_is_available())
+        return true;
+
+    uint64_t handled = known_rights();
+    int ruleset = (int)syscall(CREATE_RULESET, &handled, sizeof handled, 0);
+
+    /* Above the descriptors that a child is given, which are set up before it enters. */
+    if (ruleset < 0 || (sandbox->ruleset = fcntl(ruleset, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES)) < 0)
+        fail_errno("cannot set up Landlock");
+    if (ruleset >= 0)
+        close(ruleset);
+    if (sandbox->ruleset < 0)
+        return false;
+    open_installation(sandbox, "/");
+    open_installation(sandbox, "/usr");
+    open_installation(sandbox, "/usr/local");
+    if (program)
+        open_installation_of(sandbox, program);
+    add_rule(sandbox, "/dev/null", READ | WRITE | TRUNCATE);
+    return true;
+}
+
+void sandbox_close(sandbox_t *sandbox)
+{
+    if (sandbox->ruleset >= 0)
+        close(sandbox->ruleset);
+}
+
+void sandbox_grant(const sandbox_t *sandbox, const char *path, bool writable)
+{
+    if (sandbox->ruleset >= 0)
+        add_rule(sandbox, path, writable ? UINT64_MAX : READ | LIST | RUN);
+}
+
+bool sandbox_enter(const sandbox_t *sandbox)
+{
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           (sandbox->ruleset < 0 || syscall(RESTRICT_SELF, sandbox->ruleset, 0) == 0) &&
+           (!seccomp_is_available() || seccomp_enter(sandbox->role));
+}

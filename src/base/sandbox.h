@@ -1,0 +1,38 @@
+/*
+ * Confines a child process, with no need for root. Landlock limits the files that it can open
+ * (sandbox.c) and seccomp the system calls that it can make (seccomp.c). Each is used if the
+ * kernel has it.
+ */
+#ifndef BASE_SANDBOX_H
+#define BASE_SANDBOX_H
+
+#include <stdbool.h>
+
+bool landlock_is_available(void);
+bool seccomp_is_available(void);
+
+typedef enum {
+    ROLE_TOOL,  /* runs the system's programs and reads its headers; opens no socket */
+    ROLE_WORKER /* loads the system's libraries, and then only computes */
+} role_t;
+
+typedef struct {
+    role_t role;
+    int ruleset; /* Landlock's, or -1 */
+} sandbox_t;
+
+/* Keeps a path out of every sandbox, even if it is among the system's. Call before any thread. */
+void sandbox_conceal(const char *path);
+
+/* `program` is a tool that may be installed in a place of its own, or NULL. Close it either way. */
+bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program);
+void sandbox_close(sandbox_t *sandbox);
+
+/* Lets it read and run a file, or all in a folder. With `writable`, it may change them too. */
+void sandbox_grant(const sandbox_t *sandbox, const char *path, bool writable);
+
+/* For the child, as its last act before exec. Makes only system calls. */
+bool sandbox_enter(const sandbox_t *sandbox);
+bool seccomp_enter(role_t role);
+
+#endif

@@ -1,0 +1,156 @@
+#include "settings/course.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+
+enum { MAX_COURSE_BYTES = 64 << 10 };
+
+static bool is_named(const setting_t *setting, const char *name)
+{
+    return text_equal(setting->name, name);
+}
+
+static bool names_traces(const setting_t *setting)
+{
+    return is_named(setting, "file") || is_named(setting, "traces");
+}
+
+static const assignment_t *find(const assignments_t *list, const setting_t *setting)
+{
+    for (size_t i = list->count; i-- > 0;)
+        if (list->items[i].setting == setting)
+            return &list->items[i];
+    return NULL;
+}
+
+/* A comment starts at a '#' that follows a blank and is outside quotes. */
+static void cut_comment(char *line)
+{
+    bool quoted = false;
+
+    for (char *at = line; *at; at++) {
+        quoted ^= *at == '"';
+        if (*at == '#' && !quoted && (at == line || isblank((unsigned char)at[-1]))) {
+            *at = '\0';
+            return;
+        }
+    }
+}
+
+static char *unquoted(char *value)
+{
+    size_t length = strlen(value);
+
+    if (length < 2 || !strchr("\"'", value[0]) || value[length - 1] != value[0])
+        return value;
+    value[length - 1] = '\0';
+    return value + 1;
+}
+
+static const setting_t *setting_for(char *key)
+{
+    for (char *at = key; (at = strchr(at, '_'));)
+        *at = '-';
+
+    const setting_t *setting = setting_named(key + (text_starts(key, "--") ? 2 : 0));
+
+    if (!setting)
+        fail("unknown key '%.60s'; `mdriver grade --help` lists the keys, as flags", key);
+    else if (!(setting->commands & FOR_COURSE))
+        fail("'%s' can be given only on the command line", setting->name);
+    return setting && setting->commands & FOR_COURSE ? setting : NULL;
+}
+
+static bool read_line(char *line, const char *folder, assignments_t *list)
+{
+    cut_comment(line);
+
+    char *equals = strchr(line, '=');
+
+    if (strstr(line, "\xc2\xa0"))
+        return fail("a non-breaking space; type a plain one");
+    if (strstr(line, "\xe2\x80\x9c") || strstr(line, "\xe2\x80\x98"))
+        return fail("curly quotes; type plain ones, or none");
+    if (!equals)
+        return !*text_trim(line) || fail("'%.60s' is not `key = value`", text_trim(line));
+    *equals = '\0';
+
+    const setting_t *setting = setting_for(text_trim(line));
+    const char *value = unquoted(text_trim(equals + 1));
+
+    if (!setting)
+        return false;
+    if (!setting_accepts(setting, value))
+        return fail("%s: %s", setting->name, fail_message());
+
+    bool is_path = names_traces(setting) || is_named(setting, "secret") ||
+                   (is_named(setting, "reference") && text_ends(value, ".c")) ||
+                   (is_named(setting, "cc") && strchr(value, '/'));
+    SCOPED char *placed = is_path ? path_join(folder, value) : text_copy(value);
+    const assignment_t *earlier = find(list, setting);
+
+    if (earlier && setting->type != TYPE_LIST && !text_equal(earlier->value, placed))
+        return fail("%s is already set, to %.60s", setting->name, earlier->value);
+    assignments_add(list, setting, placed);
+    return true;
+}
+
+bool course_parse(const char *path, const char *text, size_t size, assignments_t *list)
+{
+    SCOPED char *folder = path_folder(path);
+
+    if (strlen(text) != size)
+        return fail("%s is UTF-16 or binary; save it as UTF-8", path);
+    text += text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    for (size_t number = 1; *text; number++) {
+        SCOPED char *line = text_next_line(&text);
+
+        if (!read_line(line, folder, list))
+            return fail("%s:%zu: %s", path, number, fail_message());
+    }
+    return true;
+}
+
+bool course_read(const char *path, assignments_t *list)
+{
+    size_t size;
+    SCOPED char *text = file_read(path, MAX_COURSE_BYTES, &size);
+
+    return text && course_parse(path, text, size, list);
+}
+
+bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
+{
+    const setting_t *option = setting_named("course");
+    assignments_t course = {0}, all = {0};
+
+    if (option->commands & command && !find(typed, option) && path_is_file(COURSE_FILE))
+        assignments_add(typed, option, COURSE_FILE);
+    if (!find(typed, option))
+        return true;
+
+    bool sound = course_read(find(typed, option)->value, &course);
+
+    for (size_t i = 0; i < typed->count; i++)
+        own_traces |= names_traces(typed->items[i].setting) ||
+                      is_named(typed->items[i].setting, "check-file");
+    for (size_t i = 0; i < course.count; i++) {
+        const setting_t *setting = course.items[i].setting;
+        bool replaced = names_traces(setting)
+                            ? own_traces
+                            : find(typed, setting) && !is_named(setting, "define");
+
+        if (setting->commands & command && !replaced)
+            assignments_add(&all, setting, course.items[i].value);
+    }
+    for (size_t i = 0; i < typed->count; i++)
+        assignments_add(&all, typed->items[i].setting, typed->items[i].value);
+    assignments_free(&course);
+    assignments_free(typed);
+    *typed = all;
+    return sound;
+}
