@@ -20,7 +20,7 @@
 #define LAB_TRACE_SECONDS 60 /* CPU seconds for one replay of one trace */
 #define LAB_CALL_MS 2000     /* CPU milliseconds for one call */
 #define LAB_UTIL_POINTS 60   /* of the perf index's 100; speed earns the rest */
-#define LAB_WORK_PER_OP 24   /* under --meter work, what stands for libc's speed */
+#define LAB_WORK_PER_OP 29   /* under --meter work, what stands for libc's speed */
 
 /* The units of work that stand for a second, in a time limit or a reference given in Kops. */
 #define LAB_WORK_PER_SECOND 1000000000

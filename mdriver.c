@@ -10,8 +10,6 @@
 #include "base/progress.h"
 #include "commands/options.h"
 
-#define VERSION "1.0"
-
 static const command_t COMMANDS[] = {
     {"", FOR_SCORE, command_score, "[OPTIONS] [TRACE|DIR ...]",
      "Score ./mm.c, by default on ./traces or else on the lab's own."},
@@ -23,6 +21,13 @@ static const command_t COMMANDS[] = {
      "Cut a failing trace to a small one that fails the same way."},
     {"debug", FOR_DEBUG, command_debug, "-f TRACE [--with CMD] [OPTIONS]",
      "Open gdb, stopped just before the failing op."},
+    {"grade", FOR_GRADE, command_grade, "DIR -o OUT [OPTIONS]",
+     "Grade a class: OUT/gradebook.csv, and a folder for each student."},
+    {"handout", FOR_KIT, command_handout, "-o DIR [OPTIONS]", "Write a student's kit."},
+    {"package gradescope", FOR_KIT, command_package_gradescope, "-o FILE.zip [OPTIONS]",
+     "Write an autograder for Gradescope."},
+    {"package autolab", FOR_KIT, command_package_autolab, "-o DIR [OPTIONS]",
+     "Write an autograder for Autolab."},
     {"trace gen", FOR_GEN, command_trace_gen, "SHAPE [OPTIONS]", "Make a seeded trace."},
 };
 
@@ -62,7 +67,7 @@ static void print_help(const command_t *command)
         return;
     puts("\nOther commands, each with its own --help:");
     for (size_t i = 1; i < COUNT(COMMANDS); i++)
-        printf("  %-14s%s\n", COMMANDS[i].name, COMMANDS[i].help);
+        printf("  %-20s%s\n", COMMANDS[i].name, COMMANDS[i].help);
     puts("\nExit status: 0, all valid. 1, an allocator failed or did not compile.\n"
          "2, bad usage, a bad trace or a fault of the machine.");
 }

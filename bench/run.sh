@@ -103,7 +103,7 @@ bench_strategies() {
 bench_diagnosis() {
     faults=$ROOT/tests/submissions/faults
     for number in 4 7 8 12; do
-        timed 0 shrink --mm "$faults/faulty_mm.c" --define FAULT=$number --align 16 --poison \
+        timed 0 shrink --mm "$faults/faulty_mm.c" --define "FAULT=$number" --align 16 --poison \
             -f "$faults/mixed.rep" -o shrunk.rep
         report "shrink, fault $number" "$seconds" s '<=' 10
     done
@@ -111,6 +111,35 @@ bench_diagnosis() {
     timed 1 --mm "$ROOT/tests/submissions/bump.c" -c long.rep \
         --define 'ON_MALLOC=static char *last; if (calls == 79000) ++*last; last = p'
     report 'the store that damaged a payload, late in 100,000 ops' "$seconds" s '<=' 5
+}
+
+# ranks ARGUMENT...: "allocator rank score" for each built-in one, by name.
+ranks() {
+    "$MDRIVER" compare --csv "$@" | awk -F , 'NR > 1 && $1 != "libc" { print $5, $1, $6 }' |
+        sort -g | awk '{ print $2, NR, $3 }' | sort
+}
+
+bench_work_meter() {
+    ranks >by_time
+    ranks --meter work | join by_time - >both
+    report "Spearman's rho of work against time, built-in allocators" \
+        "$(awk '{ d += ($2 - $4) ^ 2 } END { print 1 - 6 * d / (NR ^ 3 - NR) }' both)" '' '>=' 0.95
+    report '  the largest gap between their two scores' \
+        "$(awk '{ d = $3 > $5 ? $3 - $5 : $5 - $3; if (d > m) m = d } END { print m }' both)" points '<=' 4
+}
+
+bench_grading() {
+    mkdir class
+    "$MDRIVER" export explicit >explicit.c
+    "$MDRIVER" export segregated >segregated.c
+    for number in $(seq 100); do
+        { cat explicit.c && echo "/* $number */"; } >"class/a$number.c"
+        { cat segregated.c && echo "/* $number */"; } >"class/b$number.c"
+    done
+    for meter in time work; do
+        timed 0 grade class -o "$meter" --meter "$meter"
+        report "grade, 200 submissions, --meter $meter" "$seconds" s '<=' 600
+    done
 }
 
 bench_repeatability() {

@@ -94,3 +94,25 @@ planted() {
 near() {
     holds "($1) - ($2) <= $3 && ($2) - ($1) <= $3"
 }
+
+# bump_with FILE NAME=VALUE...: a copy of bump.c with those hooks defined in it.
+bump_with() {
+    file=$1
+    shift
+    mkdir -p "$(dirname "$file")"
+    { printf '%s\n' "$@" | sed 's/^\([A-Z_]*\)=/#define \1 /' && cat "$BUMP"; } >"$file"
+}
+
+# cell FOLDER COLUMN: from results/gradebook.csv, for a row with no quotes in it.
+cell() {
+    awk -F , -v row="$1" -v name="$2" 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) k = i }
+        $1 == row { print $k }' results/gradebook.csv
+}
+
+# grade STATUS ARGUMENT...: grades ./class on ./t.rep into ./results, with no clock.
+grade() {
+    status=$1
+    shift
+    [ -f t.rep ] || trace t.rep 'a 0 16' 'a 1 48' 'f 0'
+    mdriver "$status" grade class -o results -f t.rep --meter work --bits 64 --confine available "$@"
+}

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,6 +41,13 @@ const char *path_name(const char *path)
     const char *slash = strrchr(path, '/');
 
     return slash ? slash + 1 : path;
+}
+
+bool path_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot && strcasecmp(dot, extension) == 0;
 }
 
 bool path_is_file(const char *path)
@@ -118,6 +126,11 @@ bool file_write(const char *path, const void *bytes, size_t size)
     return output_close(&output);
 }
 
+bool file_write_text(const char *path, const char *text)
+{
+    return file_write(path, text, strlen(text));
+}
+
 bool file_copy(const char *from, const char *to)
 {
     size_t size;
@@ -152,6 +165,27 @@ bool folder_list(const char *path, strings_t *names)
     closedir(folder);
     strings_sort(names);
     return true;
+}
+
+bool folder_list_files(const char *path, strings_t *names)
+{
+    SCOPED_STRINGS strings_t entries = {0};
+    bool listed = folder_list(path, &entries);
+
+    for (size_t i = 0; listed && i < entries.count; i++) {
+        SCOPED char *entry = path_join(path, entries.items[i]);
+        SCOPED_STRINGS strings_t inner = {0};
+
+        if (entries.items[i][0] == '.')
+            continue;
+        if (path_is_folder(entry))
+            listed = folder_list_files(entry, &inner);
+        else
+            strings_add(names, entries.items[i]);
+        for (size_t k = 0; k < inner.count; k++)
+            strings_addf(names, "%s/%s", entries.items[i], inner.items[k]);
+    }
+    return listed;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -200,6 +234,11 @@ bool output_close(output_t *output)
         fail_errno("cannot write %s", output->path ? output->path : "the output");
     output_discard(output);
     return written;
+}
+
+bool output_is_draft(const char *name)
+{
+    return name[0] == '.' && text_ends(name, ".part");
 }
 
 void output_discard(output_t *output)

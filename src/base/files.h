@@ -11,6 +11,7 @@ char *path_join(const char *folder, const char *name); /* an absolute `name` sta
 char *path_absolute(const char *path);
 char *path_folder(const char *path);
 const char *path_name(const char *path); /* the last component, within `path` */
+bool path_has_extension(const char *path, const char *extension); /* such as ".c", in any case */
 bool path_is_file(const char *path);
 bool path_is_folder(const char *path);
 bool path_is_within(const char *path, const char *folder); /* by their text; or the same */
@@ -22,11 +23,13 @@ const char *path_home(void);
 char *file_read(const char *path, size_t limit, size_t *size);
 bool file_write(const char *path, const void *bytes, size_t size); /* whole or not at all */
 
+bool file_write_text(const char *path, const char *text);
 bool file_copy(const char *from, const char *to); /* makes the folders it needs */
 
-bool folder_make(const char *path);                   /* with its parents */
-bool folder_list(const char *path, strings_t *names); /* sorted, without "." and ".." */
-void folder_remove(const char *path);                 /* with all that it holds */
+bool folder_make(const char *path);                         /* with its parents */
+bool folder_list(const char *path, strings_t *names);       /* sorted, without "." and ".." */
+bool folder_list_files(const char *path, strings_t *names); /* at any depth, but no dot files */
+void folder_remove(const char *path);                       /* with all that it holds */
 
 /* A file that appears under its name only once it is complete. */
 typedef struct {
@@ -37,5 +40,6 @@ typedef struct {
 bool output_open(output_t *output, const char *path); /* NULL or "-" is stdout */
 bool output_close(output_t *output);
 void output_discard(output_t *output);
+bool output_is_draft(const char *name); /* one that a killed run may have left */
 
 #endif

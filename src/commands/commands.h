@@ -29,6 +29,10 @@ int command_compare(const request_t *request);
 int command_export(const request_t *request);
 int command_shrink(const request_t *request);
 int command_debug(const request_t *request);
+int command_grade(const request_t *request);
+int command_handout(const request_t *request);
+int command_package_gradescope(const request_t *request);
+int command_package_autolab(const request_t *request);
 int command_trace_gen(const request_t *request);
 
 #endif

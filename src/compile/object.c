@@ -42,7 +42,7 @@ static bool keep(const recipe_t *recipe, const char *name, const char *text)
 {
     SCOPED char *path = path_join(recipe->entry, name);
 
-    return file_write(path, text, strlen(text));
+    return file_write_text(path, text);
 }
 
 static bool compile(recipe_t *recipe, const char *name, const char *mode)

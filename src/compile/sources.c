@@ -166,7 +166,8 @@ bool sources_add(sources_t *sources, const char *name)
     if (find(sources, name))
         return true;
     if (!path)
-        return fail("%s/%s is missing, or is not an ordinary file", sources->folder, name);
+        return fail("%s/%s is missing, or is not an ordinary file%s", sources->folder, name,
+                    sources->fence ? " of the submission" : "");
     return add_file(sources, name, path, true);
 }
 

@@ -3,8 +3,6 @@
 #include "base/sandbox.h"
 #include "report/report.h"
 
-enum { RESULT_FORMAT = 1 };
-
 static void write_settings(const settings_t *settings, json_t *json)
 {
     json_open(json, "settings", '{');

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/cleanup.h"
 #include "base/files.h"
@@ -11,18 +10,11 @@
 
 enum { MAX_PICTURE_BYTES = 256 << 20 };
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
 bool plot_path_is_valid(const char *path)
 {
     SCOPED char *folder = path_folder(path);
 
-    if (!has_extension(path, ".svg") && !has_extension(path, ".png"))
+    if (!path_has_extension(path, ".svg") && !path_has_extension(path, ".png"))
         return fail("--plot: %s does not end in .svg or .png", path);
     return path_is_folder(folder) || fail("--plot: there is no folder %s", folder);
 }
@@ -74,7 +66,8 @@ static bool write_inputs(const plot_t *plot, const char *path, int height)
         !output_open(&output, script))
         return false;
     fprintf(output.stream, "set terminal %s size %d,%d noenhanced background '#ffffff'\n",
-            has_extension(path, ".png") ? "pngcairo font 'sans,9'" : "svg font 'sans-serif,12'",
+            path_has_extension(path, ".png") ? "pngcairo font 'sans,9'"
+                                             : "svg font 'sans-serif,12'",
             PLOT_WIDTH, height);
     write_path(output.stream, "set output ", path);
     write_path(output.stream, "data = ", data);
@@ -84,7 +77,7 @@ static bool write_inputs(const plot_t *plot, const char *path, int height)
 
 static bool draw(const plot_t *plot, const char *path, int height, const char *scratch)
 {
-    SCOPED char *draft = path_join(scratch, has_extension(path, ".png") ? "a.png" : "a.svg");
+    SCOPED char *draft = path_join(scratch, path_has_extension(path, ".png") ? "a.png" : "a.svg");
     SCOPED char *script = text_format("%s.gp", draft);
     outcome_t outcome;
     size_t size;

@@ -6,6 +6,8 @@
 #include "base/table.h"
 #include "judge/result.h"
 
+enum { RESULT_FORMAT = 1 };
+
 /* The table, the failures, and last the lines that scripts read. */
 void report_text(const result_t *result, const char *program, FILE *stream);
 

@@ -11,6 +11,8 @@
 
 #include "base/text.h"
 
+#define VERSION "1.0"
+
 typedef enum { PRESET_LAB, PRESET_CSAPP, PRESET_CMU } preset_t;
 typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
 typedef enum { METER_TIME, METER_WORK } meter_t;

@@ -14,7 +14,7 @@
 #include "worker.h"
 
 /* About what memcpy moves in the time of one basic block. Text is slower. */
-enum { BYTES_PER_UNIT = 32, CHARACTER = BYTES_PER_UNIT / 2 };
+enum { BYTES_PER_UNIT = 32, CHARACTER = BYTES_PER_UNIT / 2, SBRK_BRANCHES = 4 };
 
 uint64_t work_done;
 
@@ -130,11 +130,12 @@ void metered_qsort(void *items, size_t count, size_t size, int (*order)(const vo
         charge(count * (size + BYTES_PER_UNIT));
 }
 
-/* Growing is an addition, but shrinking clears the bytes that are given back. */
+/* Growing costs a few branches, and shrinking also clears the bytes that are given back. */
 void *metered_mem_sbrk(intptr_t increment)
 {
     void *old_break = mem_sbrk(increment);
 
+    work_done += SBRK_BRANCHES;
     charge(increment < 0 && old_break != (void *)-1 ? (size_t)-increment : 0);
     return old_break;
 }

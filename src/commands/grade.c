@@ -1,0 +1,137 @@
+/* mdriver grade: a whole class. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "base/progress.h"
+#include "commands/inputs.h"
+#include "course/gradebook.h"
+#include "course/hidden.h"
+
+typedef struct {
+    exam_t exam;
+    roster_t roster;
+    mark_t *marks;
+    uint64_t shard, shards; /* from 1 */
+} class_t;
+
+static bool read_shard(const char *text, class_t *class)
+{
+    SCOPED_STRINGS strings_t parts = {0};
+
+    strings_split(&parts, text ? text : "1/1", "/");
+    return (parts.count == 2 && text_to_number(parts.items[0], &class->shard) &&
+            text_to_number(parts.items[1], &class->shards) && class->shard >= 1 &&
+            class->shard <= class->shards) ||
+           fail("--shard: '%s' is not K/N, with K from 1 to N", text);
+}
+
+static bool grade_student(void *context, size_t index)
+{
+    class_t *class = context;
+
+    if (index % class->shards != class->shard - 1)
+        return true;
+
+    bool marked = mark_student(&class->exam, &class->roster.students[index], &class->marks[index]);
+
+    progress_step("grading");
+    return marked;
+}
+
+static bool is_complete(const class_t *class)
+{
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (text_equal(class->marks[i].status, STATUS_ERROR))
+            return fail("%s has no grade, for a fault of the machine: %s\nRun the same command "
+                        "again to finish",
+                        class->roster.students[i].folder, class->marks[i].note);
+    return true;
+}
+
+static bool grade_class(class_t *class)
+{
+    const settings_t *settings = class->exam.settings;
+    SCOPED char *path = path_join(settings->output, "gradebook.csv");
+    size_t count = class->roster.count;
+    size_t share = (size_t)(count / class->shards + (count % class->shards >= class->shard));
+
+    class->marks = allocate(count, sizeof *class->marks);
+    progress_begin("grading", share);
+
+    bool graded = parallel_for(count, (size_t)settings->jobs, grade_student, class);
+
+    progress_end();
+    if (graded && settings->shard)
+        printf("Part %s: %zu of %zu students. Run without --shard to merge the parts.\n",
+               settings->shard, share, count);
+    if (graded && !settings->shard && !settings->platform &&
+        (graded = gradebook_write(path, &class->exam, &class->roster, class->marks))) {
+        gradebook_summarize(&class->exam, &class->roster, class->marks, stdout);
+        printf("\nWrote %s\n", text_defuse(path));
+    }
+    return graded && is_complete(class);
+}
+
+/* Results among a student's files could overwrite them, and could be read by their code. */
+static bool prepare_folders(const char *input, const settings_t *settings)
+{
+    SCOPED char *in = realpath(input, NULL);
+
+    if (!in)
+        return fail_errno("cannot read the folder %s", input);
+    if (!folder_make(settings->output))
+        return false;
+
+    SCOPED char *out = must_have(realpath(settings->output, NULL));
+
+    sandbox_conceal(in);
+    sandbox_conceal(out);
+    if (settings->secret)
+        sandbox_conceal(settings->secret);
+    return !text_equal(in, out) || fail("-o must be another folder than %s", input);
+}
+
+/* Feedback should name each trace as it is in the student's own kit. */
+static void name_as_in_handout(suite_t *suite)
+{
+    for (trace_t *trace = suite->traces; trace < suite->traces + suite->count; trace++) {
+        SCOPED char *path = path_join("traces", trace->name);
+
+        trace_rename(trace, path);
+    }
+}
+
+int command_grade(const request_t *request)
+{
+    settings_t settings = request->settings;
+    class_t class = {0};
+    suite_t suite = {0};
+
+    if (request->arguments.count != 1 || !settings.output) {
+        fail("grade takes one folder of submissions, and -o for the results");
+        return EXIT_TROUBLE;
+    }
+    if (settings.confine == CONFINE_AUTO)
+        settings.confine = CONFINE_ALL;
+
+    const char *input = request->arguments.items[0];
+    bool done = read_shard(settings.shard, &class) &&
+                load_suite(&suite, &settings, &(strings_t){0}) &&
+                hidden_add_traces(&suite, &settings) && prepare_folders(input, &settings);
+
+    if (done && settings.platform)
+        roster_of_one(&class.roster, input);
+    if (done)
+        name_as_in_handout(&suite);
+    done = done && (settings.platform || roster_read(&class.roster, input, settings.output)) &&
+           exam_open(&class.exam, &settings, &suite) && grade_class(&class);
+    for (size_t i = 0; class.marks && i < class.roster.count; i++)
+        mark_free(&class.marks[i]);
+    free(class.marks);
+    roster_free(&class.roster);
+    suite_free(&suite);
+    return done ? EXIT_VALID : EXIT_TROUBLE;
+}

@@ -1,0 +1,81 @@
+/* Before a class is graded: is the machine fit, and what do the results depend on? */
+#include "base/files.h"
+#include "base/sandbox.h"
+#include "course/marking.h"
+#include "judge/judge.h"
+#include "trace/builder.h"
+
+static bool is_protected(const settings_t *settings)
+{
+    const char *missing = !landlock_is_available()  ? "Landlock (Linux 5.13), which guards files"
+                          : !seccomp_is_available() ? "seccomp, which guards system calls"
+                                                    : NULL;
+
+    return settings->confine != CONFINE_ALL || !missing ||
+           fail("this kernel lacks %s. To grade without it, add --confine available", missing);
+}
+
+/* Takes the very path that submissions will, so that none is blamed if the path is broken. */
+static bool try_canary(exam_t *exam)
+{
+    SCOPED char *kit = path_join(path_home(), "src/course/kit"), *path = path_join(kit, "canary.c");
+    trace_t trace;
+    suite_t suite = {&trace, 1};
+    builder_t builder = builder_start(&trace, "a test of the machine");
+    allocator_t canary;
+    result_t result;
+
+    builder_add(&builder, OP_MALLOC, (origin_t){1, 0}, 1);
+    builder_finish(&builder);
+    result_start(&result, &canary, exam->settings, &suite);
+
+    bool fit = allocator_open_submission(&canary, path, kit) && judge_check(&result, 1);
+    const failure_t *failure = &result.traces[0].failure;
+
+    if (fit && first_failure(&result))
+        fit = fail("this machine cannot grade: a correct allocator fails, as %s\n%.600s",
+                   failure->message, failure->detail ? failure->detail : "");
+    if (fit)
+        digest_add_text(&exam->identity, result.build.compiler);
+    result_free(&result);
+    allocator_free(&canary);
+    trace_free(&trace);
+    return fit;
+}
+
+static void add_settings(digest_t *digest, const settings_t *settings)
+{
+    bool confined = settings_confine(settings);
+    bool facts[] = {confined, confined && landlock_is_available(),
+                    confined && seccomp_is_available()};
+
+    digest_add(digest, facts, sizeof facts);
+    for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        SCOPED char *value = setting->graded ? setting_show(setting, settings) : NULL;
+
+        digest_add_text(digest, value ? value : "");
+    }
+}
+
+static bool add_reference(digest_t *digest, const settings_t *settings)
+{
+    reference_t reference;
+    bool opened = reference_open(&reference, settings->reference, settings);
+
+    sources_digest(&reference.allocator.sources, digest);
+    reference_free(&reference);
+    return opened;
+}
+
+bool exam_open(exam_t *exam, const settings_t *settings, const suite_t *suite)
+{
+    *exam = (exam_t){settings, suite, digest_start()};
+    digest_add_text(&exam->identity, VERSION);
+    add_settings(&exam->identity, settings);
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
+        digest_add_text(&exam->identity, it->name);
+        digest_add(&exam->identity, &it->weight, sizeof it->weight);
+        digest_add(&exam->identity, it->ops, it->op_count * sizeof *it->ops);
+    }
+    return is_protected(settings) && add_reference(&exam->identity, settings) && try_canary(exam);
+}

@@ -1,0 +1,154 @@
+#include "course/gradebook.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "base/table.h"
+
+enum { BINS = 10, BAR_WIDTH = 40, NAMES_SHOWN = 3 };
+
+bool gradebook_write(const char *path, const exam_t *exam, const roster_t *roster,
+                     const mark_t *marks)
+{
+    table_t table = {0};
+    output_t output;
+
+    if (!output_open(&output, path))
+        return false;
+    table_headings(&table, "folder|student|id|late|status|traces_passed|traces|utilization|"
+                           "speed_ratio|score|grade|bits|file|note");
+    table_end_row(&table);
+    for (size_t i = 0; i < roster->count; i++) {
+        const student_t *student = &roster->students[i];
+        const mark_t *mark = &marks[i];
+        const char *const texts[] = {student->folder, student->name, student->id,
+                                     mark->late ? "yes" : "no", mark->status};
+
+        for (size_t k = 0; k < COUNT(texts); k++)
+            table_text(&table, PLAIN, "%s", texts[k]);
+        table_number(&table, mark->passes, 0, "");
+        table_number(&table, (double)exam->suite->count, 0, "");
+        table_number(&table, mark->utilization, 4, "");
+        table_number(&table, mark->speed_ratio, 4, "");
+        table_number(&table, mark->score, 2, "");
+        table_number(&table, mark->grade, 2, "");
+        table_number(&table, mark->bits, 0, "");
+        table_text(&table, PLAIN, "%s", mark->file ? mark->file : "");
+        table_text(&table, PLAIN, "%s", mark->note ? mark->note : "");
+    }
+    fputs(BYTE_ORDER_MARK, output.stream); /* without it, Excel misreads every name beyond ASCII */
+    table_print_csv(&table, output.stream);
+    table_free(&table);
+    return output_close(&output);
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void print_distribution(const double *grades, size_t count, double most, FILE *stream)
+{
+    size_t bins[BINS] = {0}, tallest = 1;
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        size_t *bin = &bins[grades[i] < most ? (size_t)(BINS * grades[i] / most) : BINS - 1];
+
+        tallest = ++*bin > tallest ? *bin : tallest;
+        sum += grades[i];
+    }
+    fprintf(stream, "\nGrades out of %.0f: mean %.1f, median %.1f\n", most, sum / (double)count,
+            (grades[(count - 1) / 2] + grades[count / 2]) / 2);
+    for (int i = BINS - 1; i >= 0; i--) {
+        size_t width =
+            tallest > BAR_WIDTH ? (bins[i] * BAR_WIDTH + tallest - 1) / tallest : bins[i];
+
+        fprintf(stream, "  from %4g %4zu%s%.*s\n", most * i / BINS, bins[i], width ? " " : "",
+                (int)width, "########################################");
+    }
+}
+
+typedef struct {
+    const char *status;
+    size_t count;
+    char *names;
+} tally_t;
+
+static int commonest_first(const void *a, const void *b)
+{
+    const tally_t *x = a, *y = b;
+
+    return x->count != y->count ? (x->count < y->count ? 1 : -1) : strcmp(x->status, y->status);
+}
+
+static void print_failures(const roster_t *roster, const mark_t *marks, FILE *stream)
+{
+    tally_t *tallies = allocate(roster->count, sizeof *tallies);
+    size_t kinds = 0;
+    table_t table = {0};
+
+    for (size_t i = 0; i < roster->count; i++) {
+        tally_t *tally = tallies;
+
+        if (text_equal(marks[i].status, verdict_name(VERDICT_VALID)))
+            continue;
+        while (tally->status && !text_equal(tally->status, marks[i].status))
+            tally++;
+        kinds += !tally->status;
+        tally->status = marks[i].status;
+        if (tally->count++ <= NAMES_SHOWN)
+            text_append(&tally->names, "%s%s", tally->names ? ", " : "",
+                        tally->count > NAMES_SHOWN ? "..." : roster->students[i].folder);
+    }
+    qsort(tallies, kinds, sizeof *tallies, commonest_first);
+    table_headings(&table, "most common failures|>students|such as");
+    table_end_row(&table);
+    for (size_t i = 0; i < kinds; i++) {
+        table_text(&table, PLAIN, "  %s", tallies[i].status);
+        table_count(&table, tallies[i].count);
+        table_text(&table, PLAIN, "%s", tallies[i].names);
+        free(tallies[i].names);
+    }
+    if (kinds) {
+        fputc('\n', stream);
+        table_print(&table, stream);
+    }
+    table_free(&table);
+    free(tallies);
+}
+
+void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_t *marks,
+                         FILE *stream)
+{
+    const settings_t *settings = exam->settings;
+    double *grades = allocate(roster->count, sizeof *grades);
+    size_t graded = 0, reused = 0, untried = 0;
+    SCOPED char *ignored = strings_join(&roster->ignored, ", ");
+
+    for (size_t i = 0; i < roster->count; i++) {
+        if (!isnan(marks[i].grade))
+            grades[graded++] = marks[i].grade;
+        reused += marks[i].reused;
+        untried += marks[i].untried_32_bits;
+    }
+    qsort(grades, graded, sizeof *grades, ascending);
+    fprintf(stream, "%zu students on %zu traces; %zu unchanged since the last run.\n",
+            roster->count, exam->suite->count, reused);
+    if (ignored)
+        fprintf(stream, "Not graded, as they are nobody's: %s\n", text_defuse(ignored));
+    if (untried)
+        fprintf(stream,
+                "%zu that failed were not tried at 32 bits, where they might pass. On x86-64, "
+                "install gcc-multilib and grade again.\n",
+                untried);
+    if (graded)
+        print_distribution(grades, graded,
+                           (double)(settings->correctness_points + settings->performance_points),
+                           stream);
+    print_failures(roster, marks, stream);
+    free(grades);
+}

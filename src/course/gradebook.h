@@ -1,0 +1,14 @@
+/* The whole class at a glance. `marks` has one for each student of the roster. */
+#ifndef COURSE_GRADEBOOK_H
+#define COURSE_GRADEBOOK_H
+
+#include "course/marking.h"
+
+bool gradebook_write(const char *path, const exam_t *exam, const roster_t *roster,
+                     const mark_t *marks);
+
+/* The distribution of grades, the most common failures, and what needs a person's eye. */
+void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_t *marks,
+                         FILE *stream);
+
+#endif

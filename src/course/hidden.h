@@ -1,0 +1,13 @@
+/* Traces that students never see, made from the instructor's secret. */
+#ifndef COURSE_HIDDEN_H
+#define COURSE_HIDDEN_H
+
+#include "judge/result.h"
+
+/* Adds a trace for each shape in --hidden. */
+bool hidden_add_traces(suite_t *suite, const settings_t *settings);
+
+/* Forgets all about failures on them but the verdict and the place in the student's own code. */
+void hidden_conceal(result_t *result);
+
+#endif

@@ -1,0 +1,144 @@
+#include "course/kit.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/archive.h"
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "base/memory.h"
+#include "settings/course.h"
+
+#define SECRET_FILE "course.secret"
+
+/* It lists what goes in, so a strategy that is added to the lab stays out. */
+static const struct {
+    const char *from, *to;
+} CONTENTS[] = {
+    {"LICENSE", NULL},
+    {"config.h", NULL},
+    {"mdriver.c", NULL},
+    {"memlib.c", NULL},
+    {"memlib.h", NULL},
+    {"mm.h", NULL},
+    {"src", NULL},
+    {"docs/scoring.md", NULL},
+    {"docs/submissions.md", NULL},
+    {"docs/traces.md", NULL},
+    {"allocators/naive.c", "mm.c"},
+    {"src/course/kit/Makefile", "Makefile"},
+    {"src/course/kit/assignment.md", "README.md"},
+};
+
+static bool copy_from_lab(const char *name, const char *folder, const char *new_name)
+{
+    SCOPED char *from = path_join(path_home(), name), *to = path_join(folder, new_name);
+    SCOPED_STRINGS strings_t files = {0};
+
+    if (!path_is_folder(from))
+        return file_copy(from, to);
+
+    bool copied = folder_list_files(from, &files);
+
+    for (size_t i = 0; copied && i < files.count; i++) {
+        SCOPED char *inner = path_join(name, files.items[i]);
+
+        copied = copy_from_lab(inner, to, files.items[i]);
+    }
+    return copied;
+}
+
+static bool copy_traces(const suite_t *suite, const char *folder)
+{
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
+        SCOPED char *path = text_format("%s/traces/%s", folder, it->name);
+
+        if (it->hidden)
+            continue;
+        if (path_is_file(path))
+            return fail("two traces are called %s; rename one", it->name);
+        if (!file_copy(it->path, path))
+            return false;
+    }
+    return true;
+}
+
+static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
+{
+    SCOPED char *path = path_join(folder, COURSE_FILE);
+    SCOPED char *text =
+        text_copy("# The course's settings, which ./mdriver reads.\ntraces = traces\n");
+
+    for (size_t i = 0; i < kit->assignments->count; i++) {
+        const setting_t *setting = kit->assignments->items[i].setting;
+        const char *value = kit->assignments->items[i].value;
+        bool for_grading =
+            setting == setting_named("hidden") || setting == setting_named("problem");
+        const char *quote = strpbrk(value, "#\"'") ? "\"" : "";
+        bool replaced = false;
+
+        for (size_t k = i + 1; k < kit->assignments->count; k++)
+            replaced |= kit->assignments->items[k].setting == setting && setting->type != TYPE_LIST;
+        if (!replaced && (setting->graded || (for_staff && for_grading)))
+            text_append(&text, "%s = %s%s%s\n", setting->name, quote, value, quote);
+    }
+    return file_write_text(path, text);
+}
+
+static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
+{
+    const char *reference = kit->settings->reference;
+    SCOPED char *secret = path_join(folder, SECRET_FILE);
+
+    if (!text_equal(reference, "libc") && reference[strspn(reference, "0123456789.")])
+        return fail("the reference %s is a solution, and so cannot be handed out; use libc or a "
+                    "number",
+                    reference);
+    for (size_t i = 0; i < COUNT(CONTENTS); i++)
+        if (!copy_from_lab(CONTENTS[i].from, folder,
+                           CONTENTS[i].to ? CONTENTS[i].to : CONTENTS[i].from))
+            return false;
+    return copy_traces(kit->suite, folder) && write_course(kit, folder, for_staff) &&
+           (!for_staff || !kit->settings->secret || file_copy(kit->settings->secret, secret));
+}
+
+bool kit_write_handout(const kit_t *kit, const char *folder)
+{
+    SCOPED_STRINGS strings_t present = {0};
+    SCOPED char *parent = path_folder(folder);
+
+    if (path_is_folder(folder) && folder_list(folder, &present) && present.count)
+        return fail("%s is not empty, and could hold somebody's work", folder);
+
+    SCOPED char *scratch = folder_make(parent) ? cleanup_new_folder(parent) : NULL;
+    SCOPED char *draft = scratch ? path_join(scratch, "kit") : NULL;
+
+    return draft && write_lab(kit, draft, false) &&
+           (rename(draft, folder) == 0 || fail_errno("cannot write %s", folder));
+}
+
+/* The scratch folder goes when the driver ends. */
+static char *stage_package(const kit_t *kit)
+{
+    SCOPED char *scratch = cleanup_new_folder(NULL);
+    SCOPED char *lab = scratch ? path_join(scratch, "lab") : NULL;
+
+    return lab && write_lab(kit, lab, true) ? text_copy(scratch) : NULL;
+}
+
+bool kit_write_gradescope(const kit_t *kit, const char *zip)
+{
+    SCOPED char *stage = stage_package(kit);
+
+    return stage && copy_from_lab("src/course/kit/setup.sh", stage, "setup.sh") &&
+           copy_from_lab("src/course/kit/run_autograder.sh", stage, "run_autograder") &&
+           archive_write(ARCHIVE_ZIP, stage, zip);
+}
+
+bool kit_write_autolab(const kit_t *kit, const char *folder)
+{
+    SCOPED char *stage = stage_package(kit), *tar = path_join(folder, "autograde.tar");
+
+    return stage && folder_make(folder) && archive_write(ARCHIVE_TAR, stage, tar) &&
+           copy_from_lab("src/course/kit/autolab.mk", folder, "autograde-Makefile");
+}

@@ -1,0 +1,19 @@
+/* A copy of the lab that builds on its own, with a course's traces and settings and no solution. */
+#ifndef COURSE_KIT_H
+#define COURSE_KIT_H
+
+#include "settings/settings.h"
+#include "trace/suite.h"
+
+typedef struct {
+    const assignments_t *assignments;
+    const settings_t *settings;
+    const suite_t *suite;
+} kit_t;
+
+/* Each appears whole or not at all. */
+bool kit_write_handout(const kit_t *kit, const char *folder);
+bool kit_write_gradescope(const kit_t *kit, const char *zip);
+bool kit_write_autolab(const kit_t *kit, const char *folder);
+
+#endif

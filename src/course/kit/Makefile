@@ -1,0 +1,4 @@
+# make       build ./mdriver
+# make run   score mm.c
+
+include src/driver.mk

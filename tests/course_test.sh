@@ -1,0 +1,133 @@
+# shellcheck shell=sh
+# Course files, hidden traces, handouts and platform packages.
+
+# By hand: bump.c's heap is 32 + 64 bytes for a payload of 64, and its speed is above the cap. So
+# its index is 60 x 2/3 + 40 = 80, and its grade 30 + 70 x 0.8 = 86.
+small_course() {
+    mkdir -p course/traces
+    trace course/traces/one.rep 'a 0 16' 'a 1 48'
+    trace course/traces/two.rep 'a 0 16' 'a 1 48' 'f 0'
+    printf '%s\n' 'traces = traces' 'meter = work' 'bits = 64' 'correctness-points = 30' \
+        'performance-points = 70' "$@" >course/course.conf
+}
+
+CRASH='ON_FREE=*(volatile int *)0 = 1'
+
+test_student_and_instructor_see_the_same_partial_credit() {
+    small_course
+    bump_with class/good.c
+    bump_with class/half.c "$CRASH"
+    mdriver 0 grade class -o results --course course/course.conf --confine available
+    same "$(cell good grade) $(cell half grade) $(cell half traces_passed)" '86.00 15.00 1'
+    cd course || exit
+    mdriver 0 --mm ../class/good.c
+    has out '= 86.00/100'
+    same "$(tail -n 1 out)" 'Perf index = 40 (util) + 40 (thru) = 80/100'
+    mdriver 1 --mm ../class/half.c --json
+    same "$(field grade)" 15
+    mdriver 0 --mm ../class/good.c --json --utilization-points 30 --correctness-points 0
+    same "$(field score) $(field grade)" '90 63'
+}
+
+test_a_course_file_as_people_save_it() {
+    trace t.rep 'a 0 1'
+    printf '\357\273\277# ours\r\n\r\nALIGN\t=\t16  # wide\r\nMax_Globals="1K"\r\nfile = t.rep' >c
+    mdriver 0 --course c --mm "$BUMP" --check --json
+    same "$(field align) $(field max-globals) $(field name)" '16 1024 t.rep'
+}
+
+test_a_bad_course_file_is_blamed_by_line() {
+    for case in 'allign = 16|unknown key' 'align = 12|align: ' 'align 16|' 'heap = 2M|heap is already' \
+        'json = yes|' 'bits =|bits: the value is empty'; do
+        printf 'heap = 1M\n\n%s\n' "${case%|*}" >c.conf
+        mdriver 2 --course c.conf
+        has err "c.conf:3: ${case#*|}"
+    done
+}
+
+test_hidden_traces_follow_the_secret_and_stay_hidden() {
+    small_course 'hidden = uniform' 'secret = secret'
+    bump_with class/good.c
+    bump_with class/spy.c 'ON_MALLOC=if (calls > 2) { printf("saw %zu", size); p++; }'
+    set -- grade class -o results --course course/course.conf --confine available
+    mdriver 2 "$@"
+    has err 'cannot read course/secret'
+    echo first-secret >course/secret
+    mdriver 0 "$@"
+    same "$(cell spy status) $(cell spy traces_passed) $(cell spy traces)" 'misaligned 2 3'
+    cat results/*/* >everything
+    for leak in saw first-secret uniform 'hidden-1:' 30000 30,000; do
+        grep -v 'on a hidden trace' everything >rest
+        lacks rest "$leak"
+    done
+    before=$(cell good utilization)
+    printf '\357\273\277first-secret\r\n' >course/secret
+    mdriver 0 "$@"
+    has out '2 unchanged'
+    echo second-secret >course/secret
+    mdriver 0 "$@"
+    [ "$(cell good utilization)" != "$before" ] || die 'another secret gave the same trace'
+}
+
+# The kits are built unoptimized, to be quick, and with none of this make's settings.
+alone() {
+    env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DRIVER CFLAGS=-O0 "$@"
+}
+
+test_a_handout_builds_and_holds_no_secret_or_solution() {
+    small_course 'hidden = uniform' 'secret = secret'
+    echo "not-for-students" >course/secret
+    mdriver 0 handout -o 'the kit' --course course/course.conf
+    mdriver 2 handout -o 'the kit' --course course/course.conf
+    has err 'is not empty'
+    mdriver 2 handout -o other --reference tlsf
+    has err 'is a solution'
+    cd 'the kit' || exit
+    ! grep -rlE 'not-for-students|free_set_add|merge_with_neighbours' . || die 'it gives too much'
+    lacks course.conf hidden
+    cmp mm.c "$ROOT/allocators/naive.c"
+    exits 0 alone make
+    exits 0 ./mdriver --mm "$BUMP"
+    has out '= 86.00/100'
+    exits 2 ./mdriver --mm segregated
+    exits 2 ./mdriver export segregated
+}
+
+test_the_gradescope_package_runs_as_the_platform_runs_it() {
+    needs unzip
+    small_course 'hidden = nodes' 'secret = secret'
+    echo a-secret >course/secret
+    mdriver 0 package gradescope -o autograder.zip --course course/course.conf
+    mkdir -p autograder/submission
+    unzip -q autograder.zip -d autograder/source
+    cd autograder || exit
+    cp -p source/run_autograder .
+    exits 0 alone ./run_autograder
+    same "$(field score results/results.json)" 0
+    has results/results.json 'there is no mm.c'
+    bump_with submission/mm.c 'ON_FREE=if (calls == 3 && !passes) abort()'
+    exits 0 alone ./run_autograder
+    same "$(fields score results/results.json | sed -n 2p)" 30
+    has results/results.json '3 of 3 traces passed'
+    bump_with submission/mm.c "$CRASH"
+    exits 0 alone ./run_autograder
+    same "$(field score results/results.json) $(field status results/results.json)" '10 failed'
+}
+
+test_the_autolab_package_runs_as_the_platform_runs_it() {
+    needs tar
+    small_course 'problem = Malloc "lab"'
+    mdriver 0 package autolab -o autolab --course course/course.conf
+    cd autolab || exit
+    mv autograde-Makefile Makefile
+    exits 0 alone make
+    same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": 0.0}, "scoreboard": [0.0, 0, 0, 0.0]}'
+    bump_with mm.c
+    exits 0 alone make
+    tail -n 1 out >last
+    has last '": 86.0}, "scoreboard": [86.0, 0, '
+    bump_with mm.c "$CRASH"
+    exits 0 alone make
+    tail -n 1 out >last
+    has last '": 15.0}'
+}
