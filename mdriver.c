@@ -10,26 +10,40 @@
 #include "base/progress.h"
 #include "commands/options.h"
 
+/* clang-format off */
 static const command_t COMMANDS[] = {
     {"", FOR_SCORE, command_score, "[OPTIONS] [TRACE|DIR ...]",
-     "Score ./mm.c, by default on ./traces or else on the lab's own."},
+     "Score ./mm.c, by default on ./traces or else on the lab's own.", ""},
     {"compare", FOR_COMPARE, command_compare, "[OPTIONS] [TRACE|DIR ...]",
-     "Rank allocators, by default the built-in ones. Any option takes a,b,c."},
+     "Rank allocators, by default the built-in ones. Any option takes a,b,c.", ""},
     {"export", FOR_EXPORT, command_export, "NAME [POLICIES]",
-     "Print a strategy as one standalone mm.c."},
+     "Print a strategy as one standalone mm.c.", ""},
     {"shrink", FOR_SHRINK, command_shrink, "-f TRACE -o FILE [OPTIONS]",
-     "Cut a failing trace to a small one that fails the same way."},
+     "Cut a failing trace to a small one that fails the same way.", ""},
     {"debug", FOR_DEBUG, command_debug, "-f TRACE [--with CMD] [OPTIONS]",
-     "Open gdb, stopped just before the failing op."},
+     "Open gdb, stopped just before the failing op.", ""},
+    {"view", FOR_VIEW, command_view, "-f TRACE -o FILE.html [OPTIONS]",
+     "Draw the heap over time, as one web page. Any option takes a,b.", "mm mm.c"},
+    {"exec", FOR_EXEC, command_exec, "[OPTIONS] -- PROGRAM ...",
+     "Run a real program with the allocator as its malloc.", "align 16 heap 2047M"},
+    {"trace gen", FOR_GEN, command_trace_gen, "SHAPE [OPTIONS]",
+     "Make a seeded trace.", ""},
+    {"trace record", FOR_RECORD, command_trace_record, "-o FILE [OPTIONS] -- PROGRAM ...",
+     "Record a real program as a trace.", ""},
+    {"trace import", FOR_IMPORT, command_trace_import, "LOG [OPTIONS]",
+     "Make a trace from a log of mtrace or valgrind --trace-malloc.", ""},
+    {"trace stats", FOR_STATS, command_trace_stats, "[OPTIONS] [TRACE|DIR ...]",
+     "Describe traces: ops, sizes, lifetimes and the best utilization.", ""},
     {"grade", FOR_GRADE, command_grade, "DIR -o OUT [OPTIONS]",
-     "Grade a class: OUT/gradebook.csv, and a folder for each student."},
-    {"handout", FOR_KIT, command_handout, "-o DIR [OPTIONS]", "Write a student's kit."},
+     "Grade a class: OUT/gradebook.csv, and a folder for each student.", "confine all"},
+    {"handout", FOR_KIT, command_handout, "-o DIR [OPTIONS]",
+     "Write a student's kit.", ""},
     {"package gradescope", FOR_KIT, command_package_gradescope, "-o FILE.zip [OPTIONS]",
-     "Write an autograder for Gradescope."},
+     "Write an autograder for Gradescope.", ""},
     {"package autolab", FOR_KIT, command_package_autolab, "-o DIR [OPTIONS]",
-     "Write an autograder for Autolab."},
-    {"trace gen", FOR_GEN, command_trace_gen, "SHAPE [OPTIONS]", "Make a seeded trace."},
+     "Write an autograder for Autolab.", ""},
 };
+/* clang-format on */
 
 /* Returns how many words after argv[0] spell the command's name, or 0. */
 static int words_matched(const command_t *command, int argc, char **argv)
@@ -113,5 +127,5 @@ int main(int argc, char **argv)
 
         fprintf(stderr, "mdriver: %s\n", text_defuse(message));
     }
-    return status;
+    return status % EXIT_OF_PROGRAM;
 }

@@ -142,6 +142,35 @@ bench_grading() {
     done
 }
 
+# slowdown NAME COMMAND...: its time when recorded, over its time alone; the best of three each.
+slowdown() {
+    name=$1
+    shift
+    for _ in 1 2 3; do
+        ./measure "$@" | sed 's/^/alone /'
+        ./measure "$MDRIVER" trace record -o recorded.rep --process "$name" -- "$@" | sed 's/^/with /'
+    done >runs
+    report "recording $name, over its own time" "$(awk '!($1 in best) || $2 < best[$1] { best[$1] = $2 }
+        END { print best["with"] / best["alone"] }' runs)" x '<=' 2
+}
+
+bench_recording() {
+    slowdown cc1 gcc -O2 -c -o /dev/null "$ROOT/mm.c"
+    # shellcheck disable=SC2016 # it is Perl
+    slowdown perl perl -e 'for (1 .. 30) { my %h; $h{"key$_"} = [$_, "v$_"] for 1 .. 30000 }'
+}
+
+bench_view() {
+    "$MDRIVER" trace gen mix --ops 150000 --lifetime 20000 -o viewed.rep
+    timed 0 view --mm segregated,tlsf -f viewed.rep -o page.html
+    report 'view, 150,000 ops and two allocators' "$(($(wc -c <page.html) / 1000))e-3" MB '<=' 10
+    command -v chromium >/dev/null || return 0
+    node "$ROOT/tests/browser/screenshot.js" page.html page.png >figures
+    read -r seconds step <figures
+    report '  opening it' "$seconds" s '<=' 2
+    report '  a frame while scrubbing' "$step" ms '<=' 33
+}
+
 bench_repeatability() {
     span mm.c --mm "$ROOT/mm.c"
     span 'a slow allocator' --mm "$ROOT/tests/submissions/faults/faulty_mm.c"

@@ -18,6 +18,7 @@ typedef struct chore {
 static chore_t *chores; /* newest first, so a process dies before its folder goes */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static sigset_t fatal_signals;
+static _Atomic pid_t deferred_to;
 
 static void do_chore(chore_t **link)
 {
@@ -68,13 +69,23 @@ static void finish_chore(pid_t group, const char *path)
 
 static void *await_signal(void *unused)
 {
-    int number;
+    siginfo_t signal;
 
-    sigwait(&fatal_signals, &number);
+    for (;;) {
+        if (sigwaitinfo(&fatal_signals, &signal) < 0)
+            continue;
+
+        pid_t process = deferred_to;
+
+        if (!process)
+            break;
+        if (signal.si_code == SI_USER) /* one from the terminal has reached it already */
+            kill(process, signal.si_signo);
+    }
     do_all_chores();
     dprintf(STDERR_FILENO, "\nmdriver: interrupted\n");
     pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
-    raise(number);
+    raise(signal.si_signo);
     return unused;
 }
 
@@ -96,6 +107,11 @@ void cleanup_on_signals(void)
         pthread_detach(thread);
     else
         pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
+}
+
+void cleanup_defer_to(pid_t process)
+{
+    deferred_to = process;
 }
 
 void cleanup_add_path(const char *path)

@@ -13,6 +13,9 @@ void cleanup_remove_path(const char *path); /* removes it now */
 void cleanup_add_group(pid_t group);
 void cleanup_kill_group(pid_t group); /* kills it now */
 
+/* Until it is called with 0, those signals are this process's affair, and the driver lives on. */
+void cleanup_defer_to(pid_t process);
+
 /* A new, private folder in `parent`, or in $TMPDIR if that is NULL. NULL on failure. */
 char *cleanup_new_folder(const char *parent);
 

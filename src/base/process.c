@@ -87,8 +87,9 @@ static _Noreturn void become_child(const launch_t *launch, char *const *environm
 {
     report = fcntl(report, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES);
     restore_signals();
-    if (setpgid(0, 0) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-        (!launch->folder || chdir(launch->folder) == 0) && arrange_files(launch) &&
+    if ((launch->attached || setpgid(0, 0) == 0) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
+        (!launch->folder || chdir(launch->folder) == 0) &&
+        (launch->attached || arrange_files(launch)) &&
         (!launch->sandbox || sandbox_enter(launch->sandbox)))
         execvpe(launch->argv[0], launch->argv, environment);
 
@@ -122,7 +123,7 @@ pid_t process_start(const launch_t *launch)
     errno = cause;
     if (child < 0)
         fail_errno("cannot run %s", launch->argv[0]);
-    else
+    else if (!launch->attached)
         cleanup_add_group(child);
     return child;
 }
@@ -186,6 +187,19 @@ bool process_run(const launch_t *launch, outcome_t *outcome)
     }
     close(ends[0]);
     return child > 0;
+}
+
+bool process_run_attached(char *const *argv, const strings_t *variables, int *status)
+{
+    pid_t child =
+        process_start(&(launch_t){.argv = argv, .variables = variables, .attached = true});
+
+    if (child < 0)
+        return false;
+    cleanup_defer_to(child);
+    waitpid(child, status, 0);
+    cleanup_defer_to(0);
+    return true;
 }
 
 bool process_become(char *const *argv)

@@ -17,6 +17,7 @@ typedef struct {
     bool bare;                   /* ... or over none at all */
     int files[LAUNCH_MAX_FILES]; /* its descriptors 0, 1, ...; -1 gives /dev/null */
     size_t file_count;           /* it has no others */
+    bool attached;               /* instead, it has all of the driver's, and shares its terminal */
 
     /* Runs between fork and exec, so it may only make system calls. May be NULL. */
     bool (*prepare)(const void *context);
@@ -40,6 +41,9 @@ typedef struct {
 
 /* Runs it to its end, for at most two minutes. Fails only if it could not be started. */
 bool process_run(const launch_t *launch, outcome_t *outcome);
+
+/* Runs it as a shell would, and gives its status as waitpid does. Ctrl-C ends only the program. */
+bool process_run_attached(char *const *argv, const strings_t *variables, int *status);
 
 /* The driver becomes the program, with the terminal and every open file. Returns on failure. */
 bool process_become(char *const *argv);

@@ -60,6 +60,14 @@ void table_count(table_t *table, uint64_t count)
     add_cell(table, text_copy(text_count(count).text), PLAIN, true);
 }
 
+void table_bar(table_t *table, uint64_t count, uint64_t most)
+{
+    static const char full[] = "########################################";
+    uint64_t width = most > strlen(full) ? (count * strlen(full) + most - 1) / most : count;
+
+    table_text(table, PLAIN, "%.*s", (int)width, full);
+}
+
 void table_end_row(table_t *table)
 {
     if (!table->columns)

@@ -29,6 +29,8 @@ void table_text(table_t *table, style_t style, const char *pattern, ...) PRINTF_
 void table_number(table_t *table, double value, int decimals, const char *unit);
 void table_count(table_t *table, uint64_t count); /* with thousands separators */
 
+void table_bar(table_t *table, uint64_t count, uint64_t most); /* of a histogram */
+
 void table_end_row(table_t *table); /* leaves the rest of the row empty */
 
 void table_print(const table_t *table, FILE *stream);

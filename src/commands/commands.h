@@ -7,7 +7,8 @@
 enum {
     EXIT_VALID = 0,
     EXIT_INVALID = 1, /* an allocator failed, or did not compile */
-    EXIT_TROUBLE = 2  /* bad usage, a bad trace, or a fault of the machine; main prints fail()'s */
+    EXIT_TROUBLE = 2, /* bad usage, a bad trace, or a fault of the machine; main prints fail()'s */
+    EXIT_OF_PROGRAM = 256 /* plus the status of a program that was run, which becomes ours */
 };
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     unsigned bit;     /* its FOR_ constant */
     int (*run)(const request_t *request);
     const char *usage, *help;
+    const char *defaults; /* "name value ...", where the command's differ from the lab's */
 } command_t;
 
 int command_score(const request_t *request);
@@ -33,6 +35,11 @@ int command_grade(const request_t *request);
 int command_handout(const request_t *request);
 int command_package_gradescope(const request_t *request);
 int command_package_autolab(const request_t *request);
+int command_view(const request_t *request);
+int command_exec(const request_t *request);
 int command_trace_gen(const request_t *request);
+int command_trace_stats(const request_t *request);
+int command_trace_record(const request_t *request);
+int command_trace_import(const request_t *request);
 
 #endif

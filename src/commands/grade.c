@@ -106,28 +106,26 @@ static void name_as_in_handout(suite_t *suite)
 
 int command_grade(const request_t *request)
 {
-    settings_t settings = request->settings;
+    const settings_t *settings = &request->settings;
     class_t class = {0};
     suite_t suite = {0};
 
-    if (request->arguments.count != 1 || !settings.output) {
+    if (request->arguments.count != 1 || !settings->output) {
         fail("grade takes one folder of submissions, and -o for the results");
         return EXIT_TROUBLE;
     }
-    if (settings.confine == CONFINE_AUTO)
-        settings.confine = CONFINE_ALL;
 
     const char *input = request->arguments.items[0];
-    bool done = read_shard(settings.shard, &class) &&
-                load_suite(&suite, &settings, &(strings_t){0}) &&
-                hidden_add_traces(&suite, &settings) && prepare_folders(input, &settings);
+    bool done = read_shard(settings->shard, &class) &&
+                load_suite(&suite, settings, &(strings_t){0}) &&
+                hidden_add_traces(&suite, settings) && prepare_folders(input, settings);
 
-    if (done && settings.platform)
+    if (done && settings->platform)
         roster_of_one(&class.roster, input);
     if (done)
         name_as_in_handout(&suite);
-    done = done && (settings.platform || roster_read(&class.roster, input, settings.output)) &&
-           exam_open(&class.exam, &settings, &suite) && grade_class(&class);
+    done = done && (settings->platform || roster_read(&class.roster, input, settings->output)) &&
+           exam_open(&class.exam, settings, &suite) && grade_class(&class);
     for (size_t i = 0; class.marks && i < class.roster.count; i++)
         mark_free(&class.marks[i]);
     free(class.marks);

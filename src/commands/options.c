@@ -10,7 +10,7 @@
 
 /* What getopt_long returns for SETTINGS[0]; for the others it counts up from here. */
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
-enum { FOR_LISTS = FOR_COMPARE };
+enum { FOR_LISTS = FOR_COMPARE | FOR_VIEW };
 
 static int code_of(const setting_t *setting)
 {
@@ -57,6 +57,16 @@ static bool make_settings(const command_t *command, request_t *request)
     return made;
 }
 
+static void add_defaults(const command_t *command, assignments_t *list)
+{
+    SCOPED_STRINGS strings_t words = {0};
+
+    strings_split(&words, command->defaults, " ");
+    for (size_t i = 0; i < words.count; i += 2)
+        if (!assignments_find(list, setting_named(words.items[i])))
+            assignments_add(list, setting_named(words.items[i]), words.items[i + 1]);
+}
+
 bool options_read(const command_t *command, int argc, char **argv, request_t *request)
 {
     struct option *words = allocate(SETTING_COUNT + 1, sizeof *words), *word = words;
@@ -90,8 +100,10 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
 
     bool own_traces = request->arguments.count && !(command->bit & (FOR_GRADE | FOR_KIT));
 
-    return course_apply(&request->assignments, command->bit, own_traces) &&
-           make_settings(command, request);
+    if (!course_apply(&request->assignments, command->bit, own_traces))
+        return false;
+    add_defaults(command, &request->assignments);
+    return make_settings(command, request);
 }
 
 void request_free(request_t *request)
@@ -101,9 +113,9 @@ void request_free(request_t *request)
     strings_free(&request->arguments);
 }
 
-static char *help_with_default(const setting_t *setting)
+static char *help_with_default(const setting_t *setting, const settings_t *usual)
 {
-    SCOPED char *value = setting->argument ? setting_show(setting, &DEFAULT_SETTINGS) : NULL;
+    SCOPED char *value = setting->argument ? setting_show(setting, usual) : NULL;
     uint64_t bytes;
 
     if (!value || text_equal(value, "0"))
@@ -113,9 +125,9 @@ static char *help_with_default(const setting_t *setting)
     return text_format("%s (%s)", setting->help, value);
 }
 
-static void print_option(const setting_t *setting)
+static void print_option(const setting_t *setting, const settings_t *usual)
 {
-    SCOPED char *help = help_with_default(setting);
+    SCOPED char *help = help_with_default(setting, usual);
     SCOPED_STRINGS strings_t words = {0};
     int column = setting->letter ? printf("  -%c, ", setting->letter) : printf("      ");
 
@@ -134,8 +146,15 @@ static void print_option(const setting_t *setting)
 
 void options_print_help(const command_t *command)
 {
+    assignments_t defaults = {0};
+    settings_t usual;
+
+    add_defaults(command, &defaults);
+    settings_make(&usual, &defaults);
     puts("Options, with their defaults:");
     for (size_t i = 0; i < SETTING_COUNT; i++)
         if (SETTINGS[i].commands & command->bit)
-            print_option(&SETTINGS[i]);
+            print_option(&SETTINGS[i], &usual);
+    settings_free(&usual);
+    assignments_free(&defaults);
 }

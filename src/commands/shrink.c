@@ -1,19 +1,8 @@
 /* mdriver shrink: cuts a failing trace down to the few ops that matter. */
 #include "judge/shrink.h"
-#include "base/files.h"
 #include "commands/inputs.h"
 #include "judge/judge.h"
 #include "report/report.h"
-
-static bool save(const trace_t *trace, const char *path)
-{
-    output_t output;
-
-    if (!output_open(&output, path))
-        return false;
-    trace_write(trace, output.stream);
-    return output_close(&output);
-}
 
 /* Judges the new trace under its own name, so that the report points into it. */
 static bool show_failure(const result_t *original, trace_t *smallest, const char *path)
@@ -52,7 +41,7 @@ static int shrink_failure(result_t *result)
     if (!shrink(result, trace, &smallest))
         return EXIT_TROUBLE;
 
-    bool done = save(&smallest, path);
+    bool done = trace_save(&smallest, path);
 
     if (done && !text_equal(path, "-")) {
         printf("%s ops shrank to %s, with the same verdict: %s.\n",

@@ -1,7 +1,6 @@
 /* mdriver trace gen: makes a seeded trace. */
 #include <string.h>
 
-#include "base/files.h"
 #include "commands/commands.h"
 #include "trace/generate.h"
 
@@ -27,16 +26,6 @@ static bool read_sizes(const char *text, range_t *sizes)
     return true;
 }
 
-static bool write_trace(const trace_t *trace, const char *path)
-{
-    output_t output;
-
-    if (!output_open(&output, path))
-        return false;
-    trace_write(trace, output.stream);
-    return output_close(&output);
-}
-
 static bool generate(const strings_t *arguments, const settings_t *settings)
 {
     if (arguments->count != 1)
@@ -56,7 +45,7 @@ static bool generate(const strings_t *arguments, const settings_t *settings)
         !trace_generate(shape, recipe, &trace))
         return false;
 
-    bool written = write_trace(&trace, settings->output);
+    bool written = trace_save(&trace, settings->output);
 
     trace_free(&trace);
     return written;

@@ -31,6 +31,7 @@ static const struct {
                          "strcspn strncmp strncasecmp fputs fwrite vfprintf vsnprintf vsprintf "
                          "vprintf printf fprintf sprintf snprintf setbuf setvbuf clock getpid time "
                          "gettimeofday clock_gettime qsort mem_sbrk mem_sbrk_int"},
+    [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "", ""},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "", ""},
     /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
     [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls",
@@ -169,6 +170,7 @@ bool build_worker(build_t *build, const allocator_t *allocator, const settings_t
 {
     recipe_t recipe = {.allocator = allocator,
                        .metered = flavour == FLAVOUR_METERED,
+                       .library = flavour == FLAVOUR_LIBRARY,
                        .confined = allocator->sources.fence && settings_confine(settings)};
     bool built = macros_for(allocator, settings, &recipe.macros) &&
                  toolchain_open(&recipe.toolchain, settings, bits);

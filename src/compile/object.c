@@ -16,6 +16,10 @@ enum { MAX_PREPROCESSED = 16 << 20 };
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk mm.o"
 
+#define SHIM_SOURCES                                                                               \
+    "src/preload/shim.c src/preload/tenant.c src/preload/attach.c src/worker/crash.c "             \
+    "src/worker/dialect.c memlib.c"
+
 /* Runs the command, and frees it. */
 static bool step(recipe_t *recipe, strings_t command)
 {
@@ -180,11 +184,15 @@ static bool hide_names(recipe_t *recipe)
 
 static bool link_worker(recipe_t *recipe, const char *complaints)
 {
-    strings_t command = toolchain_command(&recipe->toolchain, "mm.o");
+    strings_t command = recipe->library
+                            ? toolchain_library_command(&recipe->toolchain, SHIM_SOURCES)
+                            : toolchain_command(&recipe->toolchain, "");
 
-    strings_add(&command, recipe->toolchain.runtime);
+    strings_add(&command, "mm.o");
+    if (!recipe->library)
+        strings_add(&command, recipe->toolchain.runtime);
     strings_addf(&command, "-o%s/worker", recipe->entry);
-    strings_split(&command, WORKER_LINK_FLAGS, " ");
+    strings_split(&command, recipe->library ? "-lm -Wl,--no-undefined" : WORKER_LINK_FLAGS, " ");
     if (step(recipe, command))
         return true;
     if (recipe->rejected && complaints)

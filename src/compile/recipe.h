@@ -12,7 +12,7 @@ typedef struct {
     toolchain_t toolchain;
     strings_t flags, macros;
     strings_t redirects; /* objcopy's renames of the functions that the allocator calls */
-    bool metered, confined;
+    bool metered, library, confined;
     sandbox_t sandbox; /* if confined */
     const char *entry; /* the cache entry being filled */
     char *stage;       /* the copy of the sources, where the tools run */

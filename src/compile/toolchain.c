@@ -65,6 +65,19 @@ strings_t toolchain_command(const toolchain_t *toolchain, const char *words)
     return command;
 }
 
+strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources)
+{
+    SCOPED_STRINGS strings_t names = {0};
+    strings_t command =
+        toolchain_command(toolchain, "-std=c11 -D_GNU_SOURCE -O2 -shared -fPIC -fno-builtin "
+                                     "-fvisibility=hidden -Wl,-Bsymbolic -pthread -static-libgcc");
+
+    strings_split(&names, sources, " ");
+    for (size_t i = 0; i < names.count; i++)
+        strings_addf(&command, "%s/%s", path_home(), names.items[i]);
+    return command;
+}
+
 static bool identify(toolchain_t *toolchain)
 {
     SCOPED_STRINGS strings_t command = toolchain_command(toolchain, "-v");
@@ -113,7 +126,7 @@ typedef struct {
     sources_t sources;
 } runtime_t;
 
-static bool must_succeed(const strings_t *command, const char *folder)
+bool tool_must_succeed(const strings_t *command, const char *folder)
 {
     outcome_t outcome;
     bool ran = tool_run(command, folder, NULL, &outcome);
@@ -134,12 +147,13 @@ static bool compile_runtime(const char *folder, void *context)
 
     strings_add_all(&compile, &runtime->toolchain->partial);
     for (size_t i = 0; i < runtime->sources.count; i++)
-        if (text_ends(runtime->sources.files[i].name, ".c"))
+        if (text_ends(runtime->sources.files[i].name, ".c") &&
+            !text_starts(runtime->sources.files[i].name, "src/preload"))
             strings_addf(&compile, "%s/%s", path_home(), runtime->sources.files[i].name);
 
     /* Link and start it once with no allocator, so that no allocator is blamed if that fails. */
     bool works =
-        must_succeed(&compile, folder) && must_succeed(&link, folder) &&
+        tool_must_succeed(&compile, folder) && tool_must_succeed(&link, folder) &&
         process_run(&(launch_t){.argv = (char *[]){"./probe", NULL}, .folder = folder}, &probe);
     SCOPED char *output = probe.output;
 
@@ -147,20 +161,30 @@ static bool compile_runtime(const char *folder, void *context)
                      fail("what %s builds does not run here: %.300s", link.items[0], output));
 }
 
+static bool add_folder(sources_t *sources, const char *folder)
+{
+    SCOPED char *path = path_join(path_home(), folder);
+    SCOPED_STRINGS strings_t names = {0};
+    bool found = folder_list_files(path, &names);
+
+    for (size_t i = 0; found && i < names.count; i++) {
+        SCOPED char *name = path_join(folder, names.items[i]);
+
+        found = !text_ends(name, ".c") || sources_add(sources, name);
+    }
+    return found;
+}
+
+/* The preloaded libraries are no part of it, but are part of the identity. */
 static bool find_runtime(toolchain_t *toolchain)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one thread builds it for all */
     runtime_t runtime = {toolchain, {.folder = text_copy(path_home())}};
-    SCOPED char *worker = path_join(path_home(), "src/worker"), *entry = NULL;
-    SCOPED_STRINGS strings_t names = {0};
-    bool found = folder_list(worker, &names) && sources_add(&runtime.sources, "memlib.c");
+    SCOPED char *entry = NULL;
+    bool found = sources_add(&runtime.sources, "memlib.c") &&
+                 add_folder(&runtime.sources, "src/worker") &&
+                 add_folder(&runtime.sources, "src/preload");
 
-    for (size_t i = 0; found && i < names.count; i++) {
-        SCOPED char *name = path_join("src/worker", names.items[i]);
-
-        found = name[strlen("src/worker/")] == '.' || !text_ends(name, ".c") ||
-                sources_add(&runtime.sources, name);
-    }
     if (found) {
         sources_digest(&runtime.sources, &toolchain->identity);
         pthread_mutex_lock(&lock);

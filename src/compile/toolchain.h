@@ -29,8 +29,14 @@ void toolchain_free(toolchain_t *toolchain);
 bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
               outcome_t *outcome);
 
+/* The same for the lab's own code, where any failure is the machine's. */
+bool tool_must_succeed(const strings_t *command, const char *folder);
+
 /* The compiler's command line: its own words, then `words` split at spaces. */
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words);
+
+/* The command that makes a library to preload from `sources`, which are files of the lab. */
+strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources);
 
 #define WORKER_LINK_FLAGS "-no-pie -static-libgcc -lm"
 

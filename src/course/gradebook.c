@@ -8,7 +8,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 
-enum { BINS = 10, BAR_WIDTH = 40, NAMES_SHOWN = 3 };
+enum { BINS = 10, NAMES_SHOWN = 3 };
 
 bool gradebook_write(const char *path, const exam_t *exam, const roster_t *roster,
                      const mark_t *marks)
@@ -54,6 +54,7 @@ static void print_distribution(const double *grades, size_t count, double most, 
 {
     size_t bins[BINS] = {0}, tallest = 1;
     double sum = 0;
+    table_t table = {0};
 
     for (size_t i = 0; i < count; i++) {
         size_t *bin = &bins[grades[i] < most ? (size_t)(BINS * grades[i] / most) : BINS - 1];
@@ -63,13 +64,16 @@ static void print_distribution(const double *grades, size_t count, double most, 
     }
     fprintf(stream, "\nGrades out of %.0f: mean %.1f, median %.1f\n", most, sum / (double)count,
             (grades[(count - 1) / 2] + grades[count / 2]) / 2);
+    table_headings(&table, ">from|>students");
+    table_text(&table, PLAIN, "%s", "");
+    table_end_row(&table);
     for (int i = BINS - 1; i >= 0; i--) {
-        size_t width =
-            tallest > BAR_WIDTH ? (bins[i] * BAR_WIDTH + tallest - 1) / tallest : bins[i];
-
-        fprintf(stream, "  from %4g %4zu%s%.*s\n", most * i / BINS, bins[i], width ? " " : "",
-                (int)width, "########################################");
+        table_text(&table, PLAIN, "%g", most * i / BINS);
+        table_count(&table, bins[i]);
+        table_bar(&table, bins[i], tallest);
     }
+    table_print(&table, stream);
+    table_free(&table);
 }
 
 typedef struct {

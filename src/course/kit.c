@@ -75,10 +75,9 @@ static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
         bool for_grading =
             setting == setting_named("hidden") || setting == setting_named("problem");
         const char *quote = strpbrk(value, "#\"'") ? "\"" : "";
-        bool replaced = false;
+        bool replaced = setting->type != TYPE_LIST &&
+                        assignments_find(kit->assignments, setting)->value != value;
 
-        for (size_t k = i + 1; k < kit->assignments->count; k++)
-            replaced |= kit->assignments->items[k].setting == setting && setting->type != TYPE_LIST;
         if (!replaced && (setting->graded || (for_staff && for_grading)))
             text_append(&text, "%s = %s%s%s\n", setting->name, quote, value, quote);
     }

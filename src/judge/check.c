@@ -10,8 +10,7 @@
 /* The second shows a global that mm_init forgets to reset. */
 enum { CHECKED_PASSES = 2 };
 
-/* What keeps the allocator from running any trace at all. */
-static bool can_start(const build_t *build, trace_result_t *result)
+bool judge_can_start(const build_t *build, trace_result_t *result)
 {
     static const char *const required[] = {"mm_malloc", "mm_free"};
     const symbols_t *symbols = &build->symbols;
@@ -99,6 +98,6 @@ static bool replay_checked(const result_t *whole, trace_result_t *result)
 bool judge_trace(const result_t *whole, trace_result_t *result)
 {
     result->checked = true;
-    return !can_start(&whole->build, result) || !keeps_rules(whole, result) ||
+    return !judge_can_start(&whole->build, result) || !keeps_rules(whole, result) ||
            !can_run(whole, result) || whole->build.foreign || replay_checked(whole, result);
 }

@@ -31,7 +31,7 @@ phrase_t describe_op(const trace_t *trace, size_t op)
 
     if (it->kind == OP_FREE)
         return phrase("f %" PRId64, id_of(trace, op));
-    return phrase("%c %" PRId64 " %" PRIu64, "acr"[it->kind], id_of(trace, op), it -> size);
+    return phrase("%c %" PRId64 " %" PRIu64, OP_LETTERS[it->kind], id_of(trace, op), it->size);
 }
 
 phrase_t describe_block(const trace_t *trace, uint32_t block)

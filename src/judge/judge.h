@@ -19,6 +19,9 @@ bool judge_check(result_t *result, size_t jobs);
 /* The part of that which is for one trace, with the build that `whole` has. */
 bool judge_trace(const result_t *whole, trace_result_t *result);
 
+/* False, with the verdict, if the allocator did not compile or lacks a required function. */
+bool judge_can_start(const build_t *build, trace_result_t *result);
+
 bool judge_diagnose(result_t *result, size_t jobs);
 
 /* Finds where the heap went on each trace that passed. */

@@ -140,6 +140,8 @@ static bool judge_new_block(map_t *map, uint32_t op)
         other = block_within(map, op, offset, offset + size);
         trace_fail(map->result, VERDICT_OVERLAP, op,
                    "%s returned a payload that overlaps a live one", function);
+        map->result->failure.has_victim = other != NO_BLOCK;
+        map->result->failure.victim = other;
     } else {
         return true;
     }

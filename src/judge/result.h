@@ -38,6 +38,8 @@ typedef struct {
     char *source;    /* "mm.c:57", if one line is to blame */
     strings_t stack; /* "mm.c:57 in place()", innermost first */
     char *hint;
+    bool has_victim;
+    uint32_t victim; /* the block that was overlapped or damaged */
 
     /* Evidence, if it happened in a worker. */
     unsigned passes; /* which pass of that process, from 1 */

@@ -22,20 +22,10 @@ typedef struct {
     bool progressed;
 } search_t;
 
-/* For each op, the op that began its block's life. */
-static uint32_t *find_births(const trace_t *trace)
-{
-    uint32_t *births = allocate(trace->op_count, sizeof *births);
-
-    for (uint32_t i = 0; i < trace->op_count; i++)
-        births[i] = trace->ops[i].block == NO_BLOCK ? i : births[trace->ops[i].block];
-    return births;
-}
-
 /* Copies the first `count` ops, less those that are dropped or whose blocks were never born. */
 static trace_t copy_without(const trace_t *trace, size_t count, const bool *dropped)
 {
-    uint32_t *births = find_births(trace), *ids = allocate(count, sizeof *ids), next_id = 0;
+    uint32_t *births = trace_births(trace), *ids = allocate(count, sizeof *ids), next_id = 0;
     trace_t copy;
     builder_t builder = builder_start(&copy, trace->path);
 

@@ -41,6 +41,8 @@ static bool reject_byte(const worker_t *worker, trace_result_t *result, verdict_
     const status_t *status = &worker->status;
 
     trace_fail(result, verdict, worker_failing_op(worker), "%s", message);
+    result->failure.has_victim = true;
+    result->failure.victim = status->block;
     text_append(&result->failure.detail,
                 "byte %" PRIu64 " of %s, at %s, is 0x%02x and should be 0x%02x\n", status->offset,
                 describe_block(worker->trace, status->block).text,

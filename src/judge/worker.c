@@ -50,7 +50,7 @@ void worker_open(worker_t *worker, const build_t *build, const settings_t *setti
 
 static bool share_trace(worker_t *worker)
 {
-    layout_t layout = shared_layout(worker->trace->op_count);
+    layout_t layout = shared_layout(&worker->job);
     size_t op_bytes = worker->trace->op_count * sizeof(op_t);
     char *shared;
 
@@ -67,6 +67,8 @@ static bool share_trace(worker_t *worker)
     worker->mailbox->job = worker->job;
     worker->addresses = (void *)(shared + layout.addresses);
     worker->heap_sizes = (void *)(shared + layout.heap_sizes);
+    worker->holes = (void *)(shared + layout.holes);
+    worker->outlines = (void *)(shared + layout.outlines);
     return true;
 }
 
@@ -83,8 +85,7 @@ static bool prepare_process(const void *context)
     if (worker->settings->meter == METER_WORK)
         personality(ADDR_NO_RANDOMIZE); /* so that even a read of stale stack repeats */
     if (is_confined(worker)) {
-        rlim_t bytes =
-            worker->job.heap_limit + 2 * shared_layout(worker->job.op_count).size + SPARE_BYTES;
+        rlim_t bytes = worker->job.heap_limit + 2 * shared_layout(&worker->job).size + SPARE_BYTES;
 
         setrlimit(RLIMIT_AS, &(struct rlimit){bytes, bytes}); /* a lower limit stays */
     }
@@ -269,7 +270,7 @@ void worker_close(worker_t *worker)
     if (worker->process > 0)
         process_stop(worker->process);
     if (worker->mailbox)
-        munmap(worker->mailbox, (size_t)shared_layout(worker->trace->op_count).size);
+        munmap(worker->mailbox, (size_t)shared_layout(&worker->job).size);
     for (size_t i = 0; i < sizeof files / sizeof files[0]; i++)
         if (files[i] >= 0)
             close(files[i]);

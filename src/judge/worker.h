@@ -20,6 +20,8 @@ typedef struct {
     unsigned passes;
     status_t status; /* a copy, with its op numbers brought into range */
     const uint64_t *addresses, *heap_sizes;
+    const hole_t *holes;
+    const outline_t *outlines;
     stop_t stopped;
     bool answered; /* if not, the process is gone, and ... */
     int ending;    /* ... this is its status from waitpid */

@@ -19,14 +19,6 @@ static bool names_traces(const setting_t *setting)
     return is_named(setting, "file") || is_named(setting, "traces");
 }
 
-static const assignment_t *find(const assignments_t *list, const setting_t *setting)
-{
-    for (size_t i = list->count; i-- > 0;)
-        if (list->items[i].setting == setting)
-            return &list->items[i];
-    return NULL;
-}
-
 /* A comment starts at a '#' that follows a blank and is outside quotes. */
 static void cut_comment(char *line)
 {
@@ -91,7 +83,7 @@ static bool read_line(char *line, const char *folder, assignments_t *list)
                    (is_named(setting, "reference") && text_ends(value, ".c")) ||
                    (is_named(setting, "cc") && strchr(value, '/'));
     SCOPED char *placed = is_path ? path_join(folder, value) : text_copy(value);
-    const assignment_t *earlier = find(list, setting);
+    const assignment_t *earlier = assignments_find(list, setting);
 
     if (earlier && setting->type != TYPE_LIST && !text_equal(earlier->value, placed))
         return fail("%s is already set, to %.60s", setting->name, earlier->value);
@@ -128,12 +120,12 @@ bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
     const setting_t *option = setting_named("course");
     assignments_t course = {0}, all = {0};
 
-    if (option->commands & command && !find(typed, option) && path_is_file(COURSE_FILE))
+    if (option->commands & command && !assignments_find(typed, option) && path_is_file(COURSE_FILE))
         assignments_add(typed, option, COURSE_FILE);
-    if (!find(typed, option))
+    if (!assignments_find(typed, option))
         return true;
 
-    bool sound = course_read(find(typed, option)->value, &course);
+    bool sound = course_read(assignments_find(typed, option)->value, &course);
 
     for (size_t i = 0; i < typed->count; i++)
         own_traces |= names_traces(typed->items[i].setting) ||
@@ -142,7 +134,7 @@ bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
         const setting_t *setting = course.items[i].setting;
         bool replaced = names_traces(setting)
                             ? own_traces
-                            : find(typed, setting) && !is_named(setting, "define");
+                            : assignments_find(typed, setting) && !is_named(setting, "define");
 
         if (setting->commands & command && !replaced)
             assignments_add(&all, setting, course.items[i].value);

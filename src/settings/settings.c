@@ -20,6 +20,14 @@ void assignments_add(assignments_t *list, const setting_t *setting, const char *
     list->items[list->count++] = (assignment_t){setting, text_copy(value)};
 }
 
+const assignment_t *assignments_find(const assignments_t *list, const setting_t *setting)
+{
+    for (size_t i = list->count; i-- > 0;)
+        if (list->items[i].setting == setting)
+            return &list->items[i];
+    return NULL;
+}
+
 void assignments_free(assignments_t *list)
 {
     for (size_t i = 0; i < list->count; i++)

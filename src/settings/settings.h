@@ -58,9 +58,10 @@ typedef struct {
     const char *with;
     bool optimized;
 
-    /* generated traces */
-    uint64_t seed, ops, lifetime;
-    const char *sizes;
+    /* making and describing traces */
+    uint64_t seed, ops, lifetime, header;
+    const char *sizes, *process, *window;
+    bool plain;
 } settings_t;
 
 /* The commands, as bits, so that a setting can say which of them take it. */
@@ -72,8 +73,14 @@ enum {
     FOR_SHRINK = 1 << 4,
     FOR_DEBUG = 1 << 5,
     FOR_GRADE = 1 << 6,
-    FOR_KIT = 1 << 7,    /* handout and package */
-    FOR_COURSE = 1 << 8, /* no command, but a course file */
+    FOR_KIT = 1 << 7, /* handout and package */
+    FOR_VIEW = 1 << 8,
+    FOR_RECORD = 1 << 9,
+    FOR_IMPORT = 1 << 10,
+    FOR_STATS = 1 << 11,
+    FOR_EXEC = 1 << 12,
+    FOR_GC = 1 << 13,
+    FOR_COURSE = 1 << 14, /* no command, but a course file */
 };
 
 typedef enum {
@@ -122,6 +129,8 @@ typedef struct {
 } assignments_t;
 
 void assignments_add(assignments_t *list, const setting_t *setting, const char *value);
+const assignment_t *assignments_find(const assignments_t *list,
+                                     const setting_t *setting); /* last */
 void assignments_free(assignments_t *list);
 
 /* The defaults, then what the preset implies, then the assignments in order. */

@@ -49,15 +49,15 @@ static bool is_alignment(const char *value)
 #define LIST(field, argument) TYPE_LIST, offsetof(settings_t, field), argument
 #define POLICY(field, choices) TYPE_POLICY, offsetof(settings_t, field), choices
 
-#define FOR_SCORES (FOR_SCORE | FOR_COMPARE)           /* the commands that score an allocator, */
-#define FOR_RUNS (FOR_SCORES | FOR_SHRINK | FOR_DEBUG) /* that run one, */
-#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT)             /* and that set its macros */
-#define FOR_CLASS (FOR_GRADE | FOR_KIT | FOR_COURSE)   /* where a course is set up */
+#define FOR_SCORES (FOR_SCORE | FOR_COMPARE) /* the commands that score an allocator, */
+#define FOR_RUNS (FOR_SCORES | FOR_SHRINK | FOR_DEBUG | FOR_VIEW) /* that run one, */
+#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT | FOR_EXEC)             /* and that set its macros */
+#define FOR_CLASS (FOR_GRADE | FOR_KIT | FOR_COURSE)              /* where a course is set up */
 #define FOR_ALL (~(unsigned)FOR_COURSE)
 
 /* clang-format off */
 const setting_t SETTINGS[] = {
-    {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS,
+    {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS | FOR_EXEC,
      .help = "a built-in allocator, a C file, or a folder that holds mm.c"},
     {"define", 0, LIST(defines, "K=V"), FOR_BUILDS | FOR_CLASS, .graded = true, .accepts = is_definition,
      .help = "set a macro in the allocator, over its own #define; repeatable"},
@@ -78,9 +78,9 @@ const setting_t SETTINGS[] = {
     {"list", 0, FLAG(list), FOR_SCORE,
      .help = "list the built-in allocators, with their policies and defaults"},
 
-    {"file", 'f', LIST(files, "FILE"), FOR_RUNS | FOR_CLASS,
+    {"file", 'f', LIST(files, "FILE"), FOR_RUNS | FOR_STATS | FOR_CLASS,
      .help = "run this trace; repeatable"},
-    {"traces", 't', LIST(folders, "DIR"), FOR_RUNS | FOR_CLASS,
+    {"traces", 't', LIST(folders, "DIR"), FOR_RUNS | FOR_STATS | FOR_CLASS,
      .help = "run the traces in this folder; with -f, where to look for them"},
     {"check-file", 'c', LIST(checked_files, "FILE"), FOR_SCORE,
      .help = "the same as --check -f FILE"},
@@ -91,13 +91,13 @@ const setting_t SETTINGS[] = {
     {"deep", 'D', FLAG(deep), FOR_RUNS | FOR_CLASS, .graded = true,
      .help = "call mm_checkheap and check every payload after every op"},
 
-    {"align", 0, NUMBER(align, "8|16"), FOR_BUILDS | FOR_CLASS, .graded = true,
+    {"align", 0, NUMBER(align, "8|16"), FOR_BUILDS | FOR_STATS | FOR_CLASS, .graded = true,
      .least = 8, .most = 16, .accepts = is_alignment, .help = "the alignment that payloads must have"},
-    {"heap", 0, SIZE(heap), FOR_RUNS | FOR_CLASS, .graded = true,
+    {"heap", 0, SIZE(heap), FOR_RUNS | FOR_EXEC | FOR_CLASS, .graded = true,
      .least = 1, .most = UINT64_C(32) << 30, .help = "the most that mem_sbrk hands out"},
     {"bits", 0, CHOICE(bits, "auto|32|64"), FOR_RUNS | FOR_CLASS, .graded = true,
      .help = "the size of a pointer; auto tries 32 if 64 fails"},
-    {"poison", 0, FLAG(poison), FOR_RUNS | FOR_CLASS, .graded = true,
+    {"poison", 0, FLAG(poison), FOR_RUNS | FOR_EXEC | FOR_CLASS, .graded = true,
      .help = "fill fresh heap memory with junk instead of zeros"},
     {"seconds", 's', NUMBER(seconds, "SECS"), FOR_RUNS | FOR_CLASS, .graded = true, .most = 86400,
      .help = "CPU time for one replay of one trace; 0 is no limit"},
@@ -105,7 +105,7 @@ const setting_t SETTINGS[] = {
      .least = 100, .most = 86400000, .help = "CPU time after which one call is a hang"},
     {"max-globals", 0, SIZE(max_globals), FOR_RUNS | FOR_CLASS, .graded = true, .most = UINT64_MAX,
      .help = "the most writable global data that an allocator may have"},
-    {"cc", 0, TEXT(cc, "PROGRAM"), FOR_RUNS | FOR_CLASS, .graded = true,
+    {"cc", 0, TEXT(cc, "PROGRAM"), FOR_RUNS | FOR_EXEC | FOR_RECORD | FOR_CLASS, .graded = true,
      .help = "the compiler for allocators"},
     {"sanitize", 0, FLAG(sanitize), FOR_RUNS, .graded = true,
      .help = "compile the allocator with the address and undefined-behaviour sanitizers"},
@@ -134,14 +134,13 @@ const setting_t SETTINGS[] = {
     {"problem", 0, TEXT(problem, "NAME"), FOR_SCORE | FOR_CLASS,
      .help = "the problem's name in Autolab"},
     {"confine", 0, CHOICE(confine, "auto|all|available|off"), FOR_SCORES | FOR_GRADE | FOR_COURSE,
-     .help = "the protections to run under; auto is all for grade, and those available when "
-             "there is a course file"},
+     .help = "the protections to run under; auto is those available, if there is a course file"},
     {"shard", 0, TEXT(shard, "K/N"), FOR_GRADE,
      .help = "grade only part K of N; a run without it merges the parts"},
     {"platform", 0, CHOICE(platform, "none|gradescope|autolab"), FOR_GRADE,
      .help = "take DIR as one student's, and print what that platform reads"},
 
-    {"json", 0, FLAG(json), FOR_SCORES,
+    {"json", 0, FLAG(json), FOR_SCORES | FOR_STATS,
      .help = "print the result as JSON, and nothing else on stdout"},
     {"csv", 0, FLAG(csv), FOR_COMPARE,
      .help = "print the ranking as CSV; with -v, a row for each trace"},
@@ -177,7 +176,18 @@ const setting_t SETTINGS[] = {
      .help = "the range of block sizes, in bytes"},
     {"lifetime", 0, NUMBER(lifetime, "N"), FOR_GEN, .least = 1, .most = UINT64_MAX,
      .help = "how long a block lives, on average"},
-    {"output", 'o', TEXT(output, "PATH"), FOR_GEN | FOR_EXPORT | FOR_SHRINK | FOR_GRADE | FOR_KIT,
+    {"ops", 0, NUMBER(ops, "N"), FOR_RECORD | FOR_IMPORT, .least = 1, .most = UINT64_MAX,
+     .help = "end the trace after this many ops"},
+    {"process", 0, TEXT(process, "NAME"), FOR_RECORD,
+     .help = "record the first process of this name, instead of the program itself"},
+    {"plain", 0, FLAG(plain), FOR_RECORD | FOR_IMPORT,
+     .help = "for any mm.c: malloc for calloc, 1 for size 0, and all freed at the end"},
+    {"header", 0, SIZE(header), FOR_STATS, .most = 1 << 20,
+     .help = "the bytes that each block needs beside its payload"},
+    {"ops", 0, TEXT(window, "FROM:TO"), FOR_VIEW,
+     .help = "show only these ops, counted from 1"},
+    {"output", 'o', TEXT(output, "PATH"),
+     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT,
      .help = "where to write"},
 
     {"help", 'h', FLAG(help), FOR_ALL, .help = "print this help"},

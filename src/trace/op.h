@@ -6,6 +6,8 @@
 
 typedef enum { OP_MALLOC, OP_CALLOC, OP_REALLOC, OP_FREE } op_kind_t;
 
+#define OP_LETTERS "acrf" /* in a trace file */
+
 /* A block is known by the index of the op that returned it. This stands for NULL. */
 #define NO_BLOCK UINT32_MAX
 

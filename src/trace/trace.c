@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "base/memory.h"
 
 /* Readers tell the two header orders apart by a first number this large. */
 enum { LEAST_HEAP_HINT = 100 };
@@ -18,24 +19,57 @@ uint64_t trace_id_limit(const trace_t *trace)
     return limit;
 }
 
+/* Writes backwards from `end`. With fprintf, recording a program would take twice as long. */
+static char *prepend_number(char *end, uint64_t number)
+{
+    do
+        *--end = (char)('0' + number % 10);
+    while (number /= 10);
+    *--end = ' ';
+    return end;
+}
+
 void trace_write(const trace_t *trace, FILE *stream)
 {
-    static const char LETTERS[] = {[OP_MALLOC] = 'a', [OP_CALLOC] = 'c', [OP_REALLOC] = 'r'};
     uint64_t hint = trace->peak_payload < LEAST_HEAP_HINT ? LEAST_HEAP_HINT : trace->peak_payload;
+    char line[64];
+
+    line[sizeof line - 1] = '\n';
 
     fprintf(stream, "%" PRIu64 "\n%" PRIu64 "\n%zu\n%d\n", hint, trace_id_limit(trace),
             trace->op_count, (int)trace->weight);
     for (size_t i = 0; i < trace->op_count; i++) {
         const op_t *op = &trace->ops[i];
+        char *at = line + sizeof line - 1;
 
-        if (op->kind != OP_FREE)
-            fprintf(stream, "%c %u %" PRIu64 "\n", LETTERS[op->kind], trace->origins[i].id,
-                    op->size);
-        else if (op->block != NO_BLOCK)
-            fprintf(stream, "f %u\n", trace->origins[i].id);
-        else
+        if (op->kind == OP_FREE && op->block == NO_BLOCK) {
             fputs("f -1\n", stream);
+            continue;
+        }
+        at = prepend_number(op->kind == OP_FREE ? at : prepend_number(at, op->size),
+                            trace->origins[i].id);
+        *--at = OP_LETTERS[op->kind];
+        fwrite_unlocked(at, 1, (size_t)(line + sizeof line - at), stream);
     }
+}
+
+bool trace_save(const trace_t *trace, const char *path)
+{
+    output_t output;
+
+    if (!output_open(&output, path))
+        return false;
+    trace_write(trace, output.stream);
+    return output_close(&output);
+}
+
+uint32_t *trace_births(const trace_t *trace)
+{
+    uint32_t *births = allocate(trace->op_count, sizeof *births);
+
+    for (uint32_t i = 0; i < trace->op_count; i++)
+        births[i] = trace->ops[i].block == NO_BLOCK ? i : births[trace->ops[i].block];
+    return births;
 }
 
 void trace_rename(trace_t *trace, const char *path)

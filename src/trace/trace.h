@@ -52,6 +52,11 @@ void trace_write(const trace_t *trace, FILE *stream);
 /* One more than the highest id that is allocated: what a header gives as its id count. */
 uint64_t trace_id_limit(const trace_t *trace);
 
+bool trace_save(const trace_t *trace, const char *path); /* NULL or "-" is stdout */
+
+/* For each op, the op that began its block's life, before any realloc. The caller frees it. */
+uint32_t *trace_births(const trace_t *trace);
+
 void trace_rename(trace_t *trace, const char *path);
 void trace_free(trace_t *trace);
 

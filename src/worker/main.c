@@ -69,7 +69,7 @@ static bool map_shared(int file)
     if (pread(file, &job, sizeof job, 0) != sizeof job)
         return false;
 
-    layout_t layout = shared_layout(job.op_count);
+    layout_t layout = shared_layout(&job);
     char *shared =
         mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
 

@@ -27,7 +27,7 @@ static void prepare(void)
         pattern[i] = pattern[i + PERIOD] = (char)(2 + (random >> 16) % 253);
     }
     live = malloc((size_t)job.op_count * sizeof *live);
-    position = malloc((size_t)job.op_count * sizeof *position);
+    position = calloc((size_t)job.op_count, sizeof *position);
     if (!live || !position) {
         status->code = ENOMEM;
         end_pass(END_SYSTEM);
@@ -109,6 +109,11 @@ void payloads_verify_all(void)
 {
     for (uint32_t i = 0; i < live_count; i++)
         verify_unchanged(live[i]);
+}
+
+bool block_is_live(uint32_t block)
+{
+    return position[block] < live_count && live[position[block]] == block;
 }
 
 static int compare_with_block(const void *payload, const void *block)

@@ -2,7 +2,7 @@
  * What the judge and a worker share. A worker may be 32-bit, so every field has a fixed width and
  * is aligned to it.
  *
- *     | mailbox | ops (read-only) | address of each op | heap size after each op |
+ *     | mailbox | ops (read-only) | address of each op | heap size after each op | a map |
  *
  * The judge sends one byte, a pass_t, on the control socket. The worker replays the trace and
  * answers with one byte. The judge trusts nothing in the mailbox to be in range.
@@ -24,6 +24,7 @@ typedef enum {
     PASS_CHECKED, /* payloads filled and verified, heap guarded */
     PASS_DEEP,    /* and after every op, mm_checkheap and all payloads */
     PASS_SURVEY,  /* checked, and then mm_walk */
+    PASS_MAPPED,  /* checked, with mm_walk all along */
     PASS_TIMED
 } pass_t;
 
@@ -83,6 +84,9 @@ typedef struct {
     uint32_t watching, watched_block;
     uint64_t watched_offset;
 
+    /* For PASS_MAPPED: after how many ops to start, and the room for free blocks. */
+    uint64_t map_from, hole_limit;
+
     /* For a worker with no judge: what to run, and where to call before_failing_op. */
     uint32_t pass, passes;
     uint64_t stop_pass, stop_op;
@@ -95,6 +99,7 @@ typedef struct {
     uint64_t heap_start, heap_size, heap_peak, refusals;
     uint64_t nanoseconds, work;
     uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
+    uint64_t walks, hole_count;
 
     /* Evidence, for the ends that have it. */
     uint32_t block;       /* whose payload is wrong */
@@ -113,21 +118,35 @@ typedef struct {
     status_t status;
 } mailbox_t;
 
+/* The map has one of these for each op: the block around its payload. */
+typedef struct {
+    uint32_t header, capacity, size;
+} outline_t;
+
+/* And then the free blocks. Each is there once `from` ops are done, and gone by `until`. */
+typedef struct {
+    uint64_t offset, size;
+    uint32_t from, until;
+} hole_t;
+
 /* Each part starts on a multiple of the largest page size, so it can be protected on its own. */
 enum { PART_ALIGNMENT = 1 << 16 };
 _Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
 
 typedef struct {
-    uint64_t ops, addresses, heap_sizes, size;
+    uint64_t ops, addresses, heap_sizes, holes, outlines, size;
 } layout_t;
 
-static inline layout_t shared_layout(uint64_t op_count)
+static inline layout_t shared_layout(const job_t *job)
 {
+    uint64_t op_count = job->op_count;
     layout_t layout = {.ops = PART_ALIGNMENT};
 
     layout.addresses = layout.ops + (op_count * sizeof(op_t) / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
     layout.heap_sizes = layout.addresses + op_count * sizeof(uint64_t);
-    layout.size = layout.heap_sizes + op_count * sizeof(uint64_t);
+    layout.holes = layout.heap_sizes + op_count * sizeof(uint64_t);
+    layout.outlines = layout.holes + job->hole_limit * sizeof(hole_t);
+    layout.size = layout.outlines + (job->hole_limit ? op_count * sizeof(outline_t) : 0);
     return layout;
 }
 

@@ -91,11 +91,11 @@ static void checked_op(uint32_t index)
     payload_fill(index);
 }
 
-static void checked_pass(bool deep)
+static void checked_pass(pass_t pass)
 {
     payloads_start();
     look_past_break(SIZE_MAX);
-    if (deep)
+    if (pass == PASS_DEEP)
         run_checker(0);
     for (uint32_t i = 0; i < job.op_count; i++) {
         status->op = i;
@@ -104,8 +104,10 @@ static void checked_pass(bool deep)
         work_done += WORK_OF_A_CALL;
         if (job.work_limit && work_done > job.work_limit)
             end_pass(END_OVERWORKED);
-        if (deep)
+        if (pass == PASS_DEEP)
             run_checker(i + 1);
+        if (pass == PASS_MAPPED)
+            map_after(i + 1);
     }
     look_past_break(SIZE_MAX);
     payloads_verify_all();
@@ -224,7 +226,7 @@ void replay(pass_t pass)
     else if (pass == PASS_TIMED)
         timed_pass((uint32_t)start);
     else
-        checked_pass(pass == PASS_DEEP);
+        checked_pass(pass);
     status->nanoseconds = cpu_nanoseconds() - start;
     status->work = work_done;
     if (pass == PASS_SURVEY && mm_walk) {

@@ -41,6 +41,7 @@ void payload_retire(uint32_t block); /* verifies it for the last time */
 void payload_verify_moved(uint32_t block, uint32_t old_block);
 void payload_verify_zeroed(uint32_t block);
 void payloads_verify_all(void);
+bool block_is_live(uint32_t block);
 
 /* After the last op: sort the live blocks, and then look them up by address. */
 void payloads_index(void);
@@ -67,6 +68,10 @@ void record_stack(void);
 
 void watch_after_op(void);
 void watch_retire(uint32_t block); /* NO_BLOCK: all of them */
+
+/* ---- map.c ---- */
+
+void map_after(uint64_t done); /* ops */
 
 /* ---- meter.c ---- */
 

@@ -1,0 +1,68 @@
+/* mdriver trace record, and mdriver trace import: a trace from a real program. */
+#include "base/files.h"
+#include "commands/commands.h"
+#include "judge/host.h"
+
+static bool from_program(const request_t *request, scribe_t *scribe, int *status)
+{
+    int ending = 0;
+    bool recorded = host_record(&request->arguments, &request->settings, scribe, &ending);
+
+    *status = EXIT_OF_PROGRAM + ending;
+    return recorded;
+}
+
+static bool from_log(const request_t *request, scribe_t *scribe, int *status)
+{
+    const char *path = request->arguments.items[0];
+    FILE *log = text_equal(path, "-") ? stdin : fopen(path, "re");
+    bool imported = log ? scribe_import(scribe, log, path) : fail_errno("cannot read %s", path);
+
+    if (log)
+        fclose(log);
+    if (imported && scribe->strangers)
+        warning("%s frees were dropped: the log does not show their blocks being allocated",
+                text_count(scribe->strangers).text);
+    *status = EXIT_VALID;
+    return imported;
+}
+
+/* The file is opened first, so that a long run is not lost for want of a place to put it. */
+static int capture(const request_t *request,
+                   bool (*fill)(const request_t *, scribe_t *, int *status))
+{
+    const settings_t *settings = &request->settings;
+    output_t output;
+    trace_t trace;
+    int status;
+
+    if (!output_open(&output, settings->output))
+        return EXIT_TROUBLE;
+
+    scribe_t scribe = scribe_start(&trace, "", settings->ops, settings->plain);
+    bool done = fill(request, &scribe, &status);
+
+    scribe_finish(&scribe);
+    if (done)
+        trace_write(&trace, output.stream);
+    done = done && output_close(&output);
+    output_discard(&output);
+    trace_free(&trace);
+    return done ? status : EXIT_TROUBLE;
+}
+
+int command_trace_record(const request_t *request)
+{
+    if (request->arguments.count && request->settings.output)
+        return capture(request, from_program);
+    fail("record takes -o FILE, and then -- and the program");
+    return EXIT_TROUBLE;
+}
+
+int command_trace_import(const request_t *request)
+{
+    if (request->arguments.count == 1)
+        return capture(request, from_log);
+    fail("import takes one log, or - for the standard input");
+    return EXIT_TROUBLE;
+}

@@ -1,0 +1,32 @@
+/* mdriver trace stats: describes traces. */
+#include "commands/inputs.h"
+#include "report/stats.h"
+
+int command_trace_stats(const request_t *request)
+{
+    settings_t settings = request->settings;
+    json_t json = {.stream = stdout};
+    suite_t suite;
+
+    settings.heap = UINT64_MAX; /* nothing is run */
+
+    bool loaded = load_suite(&suite, &settings, &request->arguments);
+    bool as_array = loaded && settings.json && suite.count > 1;
+
+    if (as_array)
+        json_open(&json, NULL, '[');
+    for (size_t i = 0; loaded && i < suite.count; i++) {
+        stats_t stats = trace_stats(&suite.traces[i], settings.align, settings.header);
+
+        if (i && !settings.json)
+            putchar('\n');
+        if (settings.json)
+            stats_json(&suite.traces[i], &stats, &json);
+        else
+            stats_text(&suite.traces[i], &stats, stdout);
+    }
+    if (as_array)
+        json_close(&json, ']');
+    suite_free(&suite);
+    return loaded ? EXIT_VALID : EXIT_TROUBLE;
+}

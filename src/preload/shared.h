@@ -1,0 +1,76 @@
+/*
+ * What the driver shares with a library that it preloads into a real program: one file in memory,
+ * which is named in the environment. What is written there survives a crash.
+ */
+#ifndef PRELOAD_SHARED_H
+#define PRELOAD_SHARED_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "../worker/protocol.h"
+
+#define SHARED_VARIABLE "MDRIVER_SHARED"
+
+enum { NAME_BYTES = 64, MOST_PROCESSES = 4096 };
+
+/* ---- mdriver trace record ---- */
+
+/*
+ * Threads take no lock. An address is logged after it is obtained and before it is given up, so
+ * the order of the log is one that could have happened. A realloc does both, and so is two events.
+ */
+typedef enum {
+    EVENT_NONE, /* the program died before it filled this one in */
+    EVENT_MALLOC,
+    EVENT_CALLOC,
+    EVENT_FREE,
+    EVENT_REALLOC_BEGIN,
+    EVENT_REALLOC_END,
+    EVENT_EXEC
+} event_kind_t;
+
+typedef struct {
+    uint64_t address, size;
+    uint32_t begin; /* of a realloc's end: the number of its first event */
+    _Atomic uint32_t kind;
+} event_t;
+
+typedef struct {
+    int32_t driver;          /* its process id */
+    _Atomic int32_t owner;   /* the process that is being recorded, or 0 */
+    char wanted[NAME_BYTES]; /* the name that it must have; if empty, it is the driver's child */
+    _Atomic uint32_t passed_over;
+    char others[MOST_PROCESSES][NAME_BYTES];
+    uint64_t capacity;
+    _Atomic uint64_t count; /* may exceed the capacity */
+    event_t events[];
+} recording_t;
+
+/* ---- mdriver exec ---- */
+
+/* One process, with a heap of its own. */
+typedef struct {
+    char name[NAME_BYTES];
+    char function[16]; /* the allocator's, while it runs */
+    uint64_t calls, failures, peak_payload;
+    uint64_t library; /* where the library was loaded */
+    status_t status;  /* its heap's peak, and its crash */
+} tenant_t;
+
+typedef struct {
+    uint64_t heap_limit;
+    uint32_t poison;
+    _Atomic uint32_t count; /* may exceed MOST_PROCESSES */
+    tenant_t tenants[MOST_PROCESSES];
+} tenancy_t;
+
+/* ---- In the program: attach.c ---- */
+
+#define EXPORTED __attribute__((visibility("default")))
+
+void *shared_attach(void); /* NULL if the driver is gone. It calls no malloc, and keeps errno. */
+void program_name(char name[NAME_BYTES]);
+bool program_is_called(const char *name); /* by its file, or by the name that started it */
+
+#endif

@@ -1,0 +1,235 @@
+/*
+ * The C library's malloc, over a lab allocator. What the allocator does not know about a block is
+ * kept in a table outside the heap, so that it costs no utilization.
+ *
+ *     | offset | size ...      |
+ *     ^        ^ what the program gets: aligned
+ *     what the allocator gave
+ */
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "tenant.h"
+
+enum { GRAIN = 16, SPARE_BYTES = 1 << 16 };
+enum { LARGEST = INT32_MAX - (1 << 20) }; /* many allocators keep sizes in an int */
+
+typedef struct {
+    uint32_t size, offset;
+} note_t;
+
+void *pvalloc(size_t size);
+
+static note_t *notes;          /* one for every GRAIN bytes of the heap */
+static size_t natural = GRAIN; /* the alignment that the allocator has always kept to */
+static uint64_t live_payload;
+
+/* For the allocator's own printing. Each block has its size in the GRAIN bytes before it. */
+static _Alignas(GRAIN) char spare[SPARE_BYTES];
+static size_t spare_used;
+
+static void *from_spare(size_t size)
+{
+    if (size > SPARE_BYTES || spare_used + size + 2 * (size_t)GRAIN > SPARE_BYTES)
+        return NULL;
+    memcpy(spare + spare_used, &size, sizeof size);
+
+    char *payload = spare + spare_used + GRAIN;
+
+    spare_used += (size / GRAIN + 2) * GRAIN;
+    return payload;
+}
+
+/* NULL for a pointer that is not from the allocator. */
+static note_t *note_of(const void *payload)
+{
+    uintptr_t offset = (uintptr_t)payload - (uintptr_t)mem_heap_lo();
+
+    return notes && offset < tenant_heap_limit() ? &notes[offset / GRAIN] : NULL;
+}
+
+static size_t size_of(const char *payload)
+{
+    size_t size = note_of(payload) ? note_of(payload)->size : 0;
+
+    if ((uintptr_t)payload - (uintptr_t)spare < SPARE_BYTES)
+        memcpy(&size, payload - GRAIN, sizeof size);
+    return size;
+}
+
+static size_t slack_for(size_t alignment)
+{
+    return alignment > natural ? alignment - natural : 0;
+}
+
+static bool is_natural(const char *raw)
+{
+    bool kept = (uintptr_t)raw % natural == 0;
+
+    while ((uintptr_t)raw % natural)
+        natural /= 2;
+    return kept;
+}
+
+static void *hand_out(char *raw, size_t offset, size_t size)
+{
+    if (!note_of(raw + offset) || raw + offset + size > (char *)mem_heap_hi() + 1) {
+        status->address = (uintptr_t)raw;
+        status->code = SIGABRT;
+        end_pass(END_BAD_POINTER);
+    }
+    *note_of(raw + offset) = (note_t){(uint32_t)size, (uint32_t)offset};
+    if ((live_payload += size) > tenant->peak_payload)
+        tenant->peak_payload = live_payload;
+    return raw + offset;
+}
+
+static bool is_possible(size_t size, size_t alignment)
+{
+    if (!notes && tenant_heap_limit()) {
+        notes = mmap(NULL, (tenant_heap_limit() / GRAIN + 1) * sizeof *notes,
+                     PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        notes = notes == MAP_FAILED ? NULL : notes;
+    }
+    return notes && size <= LARGEST && alignment <= LARGEST - size;
+}
+
+static void *obtain(size_t size, size_t alignment)
+{
+    char *raw = is_possible(size, alignment) ? mm_malloc(size + slack_for(alignment)) : NULL;
+
+    if (raw && !is_natural(raw)) { /* from now on, every request has room to be moved up */
+        mm_free(raw);
+        return obtain(size, alignment);
+    }
+    return raw ? hand_out(raw, -(uintptr_t)raw % alignment, size) : NULL;
+}
+
+static void give_back(char *payload)
+{
+    live_payload -= note_of(payload)->size;
+    mm_free(payload - note_of(payload)->offset);
+}
+
+/* Where the allocator is not known to keep blocks aligned, its realloc is given room to spare. */
+static void *resize(char *payload, size_t size)
+{
+    note_t old = *note_of(payload);
+    size_t slack = old.offset > slack_for(GRAIN) ? old.offset : slack_for(GRAIN);
+    size_t kept = size < old.size ? size : old.size;
+    char *raw = is_possible(size, slack) ? mm_realloc(payload - old.offset, size + slack) : NULL;
+
+    if (!raw)
+        return NULL;
+    live_payload -= old.size;
+    if (is_natural(raw)) {
+        if (-(uintptr_t)raw % GRAIN != old.offset)
+            memmove(raw + -(uintptr_t)raw % GRAIN, raw + old.offset, kept);
+        return hand_out(raw, -(uintptr_t)raw % GRAIN, size);
+    }
+
+    void *moved = obtain(size, GRAIN);
+
+    if (!moved)
+        abort(); /* the old block is gone, and the new one is no use */
+    memcpy(moved, raw + old.offset, kept);
+    mm_free(raw);
+    return moved;
+}
+
+static void *leave_with(void *payload, int saved_errno)
+{
+    tenant->failures += !payload;
+    tenant_leave();
+    errno = payload ? saved_errno : ENOMEM;
+    return payload;
+}
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
+EXPORTED void *memalign(size_t alignment, size_t size)
+{
+    int saved = errno;
+    size_t power = GRAIN;
+
+    while (power < alignment && power <= LARGEST)
+        power *= 2;
+    if (!tenant_enter("mm_malloc"))
+        return from_spare(size);
+    return leave_with(obtain(size ? size : 1, power), saved);
+}
+
+EXPORTED void *malloc(size_t size)
+{
+    return memalign(GRAIN, size);
+}
+
+EXPORTED void free(void *payload)
+{
+    int saved = errno;
+
+    if (payload && note_of(payload) && tenant_enter("mm_free")) {
+        give_back(payload);
+        tenant_leave();
+        errno = saved;
+    }
+}
+
+EXPORTED void *calloc(size_t count, size_t size)
+{
+    size_t bytes = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
+    void *payload = malloc(bytes);
+
+    return payload ? memset(payload, 0, bytes) : NULL;
+}
+
+EXPORTED void *realloc(void *payload, size_t size)
+{
+    int saved = errno;
+
+    if (size && mm_realloc && note_of(payload) && tenant_enter("mm_realloc"))
+        return leave_with(resize(payload, size), saved);
+
+    void *moved = size || !payload ? malloc(size) : NULL;
+
+    if (moved && payload)
+        memcpy(moved, payload, size < size_of(payload) ? size : size_of(payload));
+    if (moved || !size)
+        free(payload);
+    return moved;
+}
+
+EXPORTED size_t malloc_usable_size(void *payload)
+{
+    return size_of(payload);
+}
+
+EXPORTED int posix_memalign(void **payload, size_t alignment, size_t size)
+{
+    if (alignment < sizeof(void *) || alignment & (alignment - 1))
+        return EINVAL;
+
+    void *aligned = memalign(alignment, size);
+
+    if (aligned)
+        *payload = aligned;
+    return aligned ? 0 : ENOMEM;
+}
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size)
+{
+    return memalign(alignment, size);
+}
+
+EXPORTED void *valloc(size_t size)
+{
+    return memalign(mem_pagesize(), size);
+}
+
+EXPORTED void *pvalloc(size_t size)
+{
+    return valloc(size > LARGEST ? size : (size + mem_pagesize() - 1) & -mem_pagesize());
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

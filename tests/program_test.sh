@@ -1,0 +1,160 @@
+# shellcheck shell=sh
+# Real programs: recording them, importing their logs, and running them on a lab allocator.
+
+program() {
+    "${CC:-cc}" -w -O0 -fno-builtin -pthread -o program "$ROOT/tests/submissions/program.c" "$@"
+}
+
+# ops FILE: the ops on the program's own blocks, with their ids counted afresh.
+ops() {
+    awk 'NR > 4 && ($3 > 1000 && $3 < 1005 || $3 == 2002 || $2 in id) {
+        if (!($2 in id)) id[$2] = n++
+        printf "%s %s%s,", $1, id[$2], $3 == "" ? "" : " " $3 }' "$1"
+}
+
+CALLS='a 0 1001,c 1 1002,a 2 1003,a 3 1004,r 0 100005,f 1,f 2,f 0,f 3,'
+
+test_a_recording_has_the_calls_and_passes_output_and_status_on() {
+    program
+    mdriver 2 trace record -o t.rep -- ./program calls 2
+    same "$(cat out) $(cat err)" 'out err'
+    same "$(ops t.rep)" "$CALLS"
+    mdriver 0 trace record -o t.rep --plain --ops 6 -- ./program calls
+    same "$(tail -n +5 t.rep | cut -c 1 | tr -d '\n')" aaafff
+}
+
+test_recording_survives_threads_and_forks() {
+    program
+    mdriver 0 trace record -o t.rep -- ./program threads
+    same "$(grep -c '^a .* 77$' t.rep) $(grep -c '^r .* 177$' t.rep)" '20000 20000'
+    holds "$(grep -c '^f' t.rep) >= 20000 - 16"
+    same "$(grep -c '^a .* 3003$' t.rep)" 0
+    mdriver 0 --mm "$BUMP" -c t.rep
+}
+
+test_recording_survives_exec_and_a_crash() {
+    program
+    mdriver 137 trace record -o t.rep -- ./program crash
+    has t.rep ' 2001'
+    mdriver 0 trace record -o t.rep -- ./program exec ./program calls
+    same "$(ops t.rep | cut -d , -f 1-3)" 'a 0 2002,f 0,a 1 1001'
+}
+
+test_a_child_is_picked_by_name() {
+    program
+    mdriver 0 trace record -o t.rep --process program -- sh -c './program calls; true'
+    same "$(ops t.rep)" "$CALLS"
+    mdriver 2 trace record -o none.rep --process nobody -- ./program calls
+    has err 'you can record: program'
+    [ ! -e none.rep ] || die 'it left a file'
+}
+
+test_a_static_program_is_said_to_be_one() {
+    program -static 2>/dev/null || skip 'needs a static libc'
+    mdriver 2 trace record -o t.rep -- ./program calls
+    has err 'statically linked'
+    mdriver 0 exec --mm tlsf -- ./program calls
+    has err 'statically linked'
+}
+
+test_importing_a_real_mtrace_log() {
+    program
+    LD_PRELOAD=libc_malloc_debug.so.0 MALLOC_TRACE=log ./program calls >/dev/null 2>&1 || true
+    [ -s log ] || skip "needs glibc's mtrace"
+    mdriver 0 trace import log -o t.rep
+    same "$(ops t.rep)" "$(echo "$CALLS" | tr c a)"
+}
+
+test_importing_a_real_valgrind_log() {
+    needs valgrind
+    program
+    valgrind --trace-malloc=yes ./program calls >log 2>&1 || true
+    grep -q 'malloc(1001)' log || skip 'valgrind cannot follow this libc'
+    mdriver 0 trace import log -o t.rep
+    same "$(ops t.rep)" "$CALLS"
+}
+
+test_importing_the_odd_lines() {
+    printf '%s\r\n' '--7-- _Znwm(4) = 0x10' 'hello--7-- malloc(900000000)Warning: large' '--8-- free(0x10)' \
+        '--7--  = 0x20' '--7-- calloc(9223372036854775807,4)memalign(al 64, size 200) = 0x30' \
+        '--7-- _ZdlPvm(0x10)' '--7-- free(0x99)' '--7-- malloc_usable_size(0x20) = 5' >log
+    mdriver 0 trace import log
+    same "$(tail -n +5 out | tr '\n' ,)" 'a 0 4,a 1 900000000,a 2 200,f 0,'
+    has err 'only process 7'
+    printf '%s\n' '= Start' '@ ./a b:[0x1] + 0x10 0' '@ x + (nil) 0x5' '@ x ! 0x10 0xff' '@ x + 0x10 0x20' >log
+    mdriver 0 trace import log
+    same "$(tail -n +5 out | tr '\n' ,)" 'a 0 0,f 0,a 1 32,'
+    echo '@ x ? 0x10' >>log
+    mdriver 2 trace import log
+    has err 'log:6: '
+    mdriver 2 trace import "$BUMP"
+    has err 'no allocations'
+}
+
+# By hand: 24 + 40 bytes hold 10 + 30, and then 24 + 112 hold the peak of 110.
+test_stats() {
+    trace t.rep 'a 0 10' 'c 1 30' 'r 1 100' 'f 0' 'a 2 1' 'f 1'
+    mdriver 0 trace stats t.rep --header 8 --json
+    same "$(field malloc) $(field calloc) $(field realloc) $(field free)" '2 1 1 2'
+    same "$(field peak_payload) $(field peak_op) $(field peak_blocks) $(field never_freed)" '110 3 2 1'
+    near "$(field best_utilization)" '110 / 136' 0.000001
+    same "$(fields up_to | xargs) / $(fields count | xargs)" '1 16 32 128 4 / 1 1 1 1 2'
+    mdriver 0 trace stats t.rep --align 16
+    has out '16-byte alignment and 0-byte headers: 85.9%'
+}
+
+test_exec_supplies_what_a_lab_allocator_lacks() {
+    program
+    for allocator in "$ROOT/examples/class/student-a/src/mm.c" 'tlsf --align 8' \
+        "$ROOT/tests/submissions/dialects/no-realloc" "$ROOT/tests/submissions/dialects/cmu-2016"; do
+        for job in calls threads; do
+            # shellcheck disable=SC2086 # it may hold a flag
+            mdriver 3 exec --mm $allocator -- ./program $job 3
+            has err 'utilization'
+        done
+    done
+}
+
+# By hand: bump.c takes 16 + 2,016 bytes for the one block of 2,001.
+test_exec_reports_the_peak() {
+    program
+    mdriver 137 exec --mm "$BUMP" -- ./program crash
+    has err 'peak payload 2.0 KiB, peak heap 2.0 KiB, utilization 98.5%'
+}
+
+test_exec_says_where_the_allocator_crashed() {
+    program
+    mdriver 139 exec --mm "$BUMP" --define 'ON_FREE=*(volatile int *)0 = 1' -- ./program calls
+    has err 'of program, mm_free crashed'
+    has err "at bump.c:$(grep -n '^    ON_FREE;' "$BUMP" | cut -d : -f 1) in mm_free()"
+    mdriver 134 exec --mm "$BUMP" --define 'ON_FREE=assert(!p)' -- ./program calls
+    has err '!p'
+}
+
+test_everyday_programs_give_the_same_output() {
+    ldd "$MDRIVER" 2>&1 | grep -q 'libc\.so\.6' || skip "needs a compiler for the system's libc"
+    seq 30000 | awk '{ print $1 * 7919 % 10007 }' >numbers
+    # shellcheck disable=SC2016 # it is Perl
+    for command in "ls -l $ROOT/src/base" 'sort --parallel=2 -n numbers' 'git hash-object numbers' \
+        'perl -ne $h{$_}++;END{print+sort(%h)} numbers' 'python3 -c print(sorted(open("numbers")))' \
+        "gcc -O2 -S -o - $ROOT/mm.c"; do
+        set -f
+        # shellcheck disable=SC2086 # its words
+        set -- $command
+        command -v "$1" >/dev/null || continue
+        "$@" >wanted
+        mdriver 0 exec --mm "$ROOT/mm.c" -- "$@"
+        cmp wanted out
+        has err 'utilization'
+    done
+}
+
+test_view_is_one_file_and_refuses_what_it_cannot_draw() {
+    mdriver 0 view --mm tlsf -f "$ROOT/traces/tiny-merge.rep" -o page.html
+    ! grep -E 'https?:|src=|href=|\{\{' page.html || die 'the page needs other files'
+    mdriver 0 trace gen nodes --ops 200002 -o long.rep
+    mdriver 2 view --mm tlsf -f long.rep -o long.html
+    has err '--ops FROM:TO'
+    mdriver 2 view --mm libc -f long.rep -o long.html --ops 5:9
+    [ ! -e long.html ] || die 'it left a file'
+}
