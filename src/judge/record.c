@@ -1,35 +1,66 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "compile/recorder.h"
 #include "judge/host.h"
 #include "preload/shared.h"
 
-enum { NAMES_SHOWN = 12 };
+enum { NAMES_SHOWN = 12, NAP_MICROSECONDS = 2000 };
+
+typedef struct {
+    const strings_t *program;
+    const char *library;
+    common_t common;
+    uint64_t capacity;
+    scribe_t *scribe;
+    int ending;
+    atomic_bool ended;
+} session_t;
 
 /* A realloc's first event keeps the id of its block, where it has no size. */
-static void transcribe(recording_t *recording, uint64_t capacity, scribe_t *scribe)
+static void transcribe(event_t *events, uint64_t number, scribe_t *scribe)
 {
-    uint64_t count = recording->count < capacity ? recording->count : capacity;
+    event_t *event = &events[number];
+    uint32_t kind = event->kind;
+    const event_t *begin = &events[event->begin < number ? event->begin : 0];
 
-    for (uint64_t i = 0; i < count && !scribe->full; i++) {
-        event_t *event = &recording->events[i];
-        const event_t *begin = &recording->events[event->begin < i ? event->begin : 0];
-        uint32_t kind = event->kind;
+    if (kind == EVENT_MALLOC || kind == EVENT_CALLOC)
+        scribe_allocate(scribe, kind == EVENT_MALLOC ? OP_MALLOC : OP_CALLOC, event->address, event->size);
+    else if (kind == EVENT_FREE)
+        scribe_free(scribe, event->address);
+    else if (kind == EVENT_REALLOC_BEGIN)
+        event->size = scribe_lift(scribe, event->address);
+    else if (kind == EVENT_REALLOC_END && begin->kind == EVENT_REALLOC_BEGIN)
+        scribe_settle(scribe, (uint32_t)begin->size, begin->address, event->address, event->size);
+    else if (kind == EVENT_EXEC)
+        scribe_free_all(scribe);
+}
 
-        if (kind == EVENT_MALLOC || kind == EVENT_CALLOC)
-            scribe_allocate(scribe, kind == EVENT_MALLOC ? OP_MALLOC : OP_CALLOC, event->address,
-                            event->size);
-        else if (kind == EVENT_FREE)
-            scribe_free(scribe, event->address);
-        else if (kind == EVENT_REALLOC_BEGIN)
-            event->size = scribe_lift(scribe, event->address);
-        else if (kind == EVENT_REALLOC_END && begin->kind == EVENT_REALLOC_BEGIN)
-            scribe_settle(scribe, (uint32_t)begin->size, begin->address, event->address,
-                          event->size);
-        else if (kind == EVENT_EXEC)
-            scribe_free_all(scribe);
+static void follow(session_t *session)
+{
+    recording_t *recording = session->common.bytes;
+
+    for (uint64_t i = 0; i < session->capacity && !session->scribe->full; i++) {
+        while (!recording->events[i].kind && !session->ended)
+            usleep(NAP_MICROSECONDS);
+        if (!recording->events[i].kind && i >= recording->count)
+            return;
+        transcribe(recording->events, i, session->scribe);
     }
+}
+
+/* One thread runs the program, and another makes the trace meanwhile. */
+static bool run_or_follow(void *context, size_t task)
+{
+    session_t *session = context;
+    bool ran = task || host_run(session->program, session->library, &session->common, &session->ending);
+
+    if (task)
+        follow(session);
+    else
+        session->ended = true;
+    return ran;
 }
 
 static char *others_in(const recording_t *recording)
@@ -85,13 +116,11 @@ bool host_record(const strings_t *program, const settings_t *settings, scribe_t 
     recording->capacity = capacity;
     snprintf(recording->wanted, NAME_BYTES, "%s", settings->process ? settings->process : "");
 
-    bool done = host_run(program, library, &common, ending);
+    session_t session = {program, library, common, capacity, scribe, 0, false};
+    bool done = parallel_for(2, 2, run_or_follow, &session) &&
+                account_for(recording, program->items[0], settings->process, scribe->builder.trace->op_count);
 
-    if (done) {
-        transcribe(recording, capacity, scribe);
-        done = account_for(recording, program->items[0], settings->process,
-                           scribe->builder.trace->op_count);
-    }
+    *ending = session.ending;
     common_close(&common);
     return done;
 }

@@ -17,7 +17,10 @@ async function main([page, picture, ...keys]) {
     fs.writeFileSync(picture, await browser.screenshot());
 
     const step = await browser.ask(`(start => {
-        for (let i = 0; i < 50; i++) { goTo(trace.first + i * (trace.end - trace.first) / 50); render(); }
+        for (let i = 0; i < 50; i++) {
+            goTo(trace.first + i * (trace.end - trace.first) / 50);
+            render();
+        }
         return (performance.now() - start) / 50;
     })(performance.now())`);
 

@@ -73,9 +73,8 @@ const tests = {
     },
     async 'it says why the heap grew'() {
         await open(['--mm', bump]);
-        await says(
-            '.why',
-            /op 4 the heap grew by 320 bytes.* for 300 bytes.*: 152 bytes.*gap: 144 bytes. Not enough/);
+        await says('.why', /op 4 the heap grew by 320 bytes.* for 300 bytes/);
+        await says('.why', /: 152 bytes. Largest gap: 144 bytes. Not enough/);
         await browser.press('G', true);
         await says('.why', /op 2 the heap grew by 224 bytes/);
     },

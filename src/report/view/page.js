@@ -141,10 +141,11 @@ const actions = {
         goTo(frame.playing && view.t === trace.end ? trace.first : view.t);
     },
     failure() {
+        const op = failed ? failed.failure.op : view.t;
+
         if (failed && failed.culprits.length)
-            showBlocks(failed, failed.culprits, Math.max(trace.first, failed.failure.op - 30), failed.failure.op + 2);
-        if (failed)
-            goTo(failed.failure.op);
+            showBlocks(failed, failed.culprits, Math.max(trace.first, op - 30), op + 2);
+        goTo(op);
     },
     theme() {
         document.documentElement.classList.toggle('dark');
