@@ -19,7 +19,7 @@ test-browser: $(DRIVER)
 	@node tests/browser/view_test.js $(DRIVER)
 
 bench: $(DRIVER)
-	@CC='$(CC)' sh bench/run.sh $(T)
+	@CC='$(CC)' TRACES='$(TRACES)' ALLOCATORS='$(ALLOCATORS)' sh bench/run.sh $(T)
 
 lint:
 	@sh .ci/lint

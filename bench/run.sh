@@ -2,12 +2,14 @@
 # Usage: run.sh [WORD]
 #
 # Measures the targets in docs/performance.md: each bench_* function below whose name holds WORD.
+# TRACES (folders) and ALLOCATORS (a comma list) add to the peers' contest.
 # Run it on an idle machine. It exits 1 if a target is missed.
 # shellcheck disable=SC2317 # the functions are called by name
 set -eu
 
 ROOT=$(cd "$(dirname "$0")/.." && pwd)
 MDRIVER=$ROOT/mdriver
+HERE=$PWD
 SCRATCH=$(mktemp -d)
 XDG_CACHE_HOME=$SCRATCH/cache
 export XDG_CACHE_HOME
@@ -32,6 +34,10 @@ timed() {
     ./measure "$MDRIVER" "$@" >figures 2>log && got=0 || got=$?
     [ "$got" -eq "$wanted" ] || { cat log && echo "mdriver $*: status $got" && exit 2; }
     read -r seconds mebibytes <figures
+}
+
+quotient() {
+    awk "BEGIN { print $1 / $2 }"
 }
 
 top() {
@@ -169,6 +175,53 @@ bench_view() {
     read -r seconds step <figures
     report '  opening it' "$seconds" s '<=' 2
     report '  a frame while scrubbing' "$step" ms '<=' 33
+}
+
+# The real allocators that are installed, as a comma list's tail.
+real_allocators() {
+    for name in libmimalloc.so.2 libtcmalloc_minimal.so.4; do
+        path=$("${CC:-cc}" -print-file-name=$name)
+        [ ! -f "$path" ] || printf ,%s "$(cd "$(dirname "$path")" && pwd -P)/$name"
+    done
+}
+
+bench_peers() {
+    for traces in "$ROOT/traces" ${TRACES:-}; do
+        for align in 8 16; do
+            printf '\n%s, %s-byte alignment\n' "$traces" $align
+            (cd "$HERE" && "$MDRIVER" compare --align $align "$traces" \
+                --mm "hybrid,$ROOT/mm.c,tlsf,libc$(real_allocators)${ALLOCATORS:+,$ALLOCATORS}") |
+                sed '/^$/,$d'
+        done
+    done
+    echo
+}
+
+# Each line switches one idea off.
+bench_hybrid_ideas() {
+    for macro in UNCHANGED=1 SLAB_WORTH=1000000 QUICK_LIMIT=0 RUN_LIMIT=0 BATCH_SHARE=65536 \
+        YOUNG_BLOCKS=0 FLUSH_SHARE=1; do
+        "$MDRIVER" compare --mm hybrid --define $macro --csv "$ROOT/traces" | awk -F , -v macro=$macro \
+            'NR == 2 { printf "hybrid, %-22s %5.1f%%  %.2fx\n", macro, 100 * $3, $5 }'
+    done
+}
+
+# Ten times the blocks also outgrow a cache, which slows any allocator; hence the ratio to libc.
+bench_hybrid_scaling() {
+    for live in 20000 200000; do
+        { churn $live $((10 * live)) && echo 'a 0 50000000'; } >scaled.rep
+        "$MDRIVER" --mm hybrid --json --meter work -f scaled.rep >counted
+        sed -n 's/.*"worst_call": \([0-9]*\).*/\1/p' counted
+        top speed_ratio <counted
+        "$MDRIVER" --mm hybrid --json -f scaled.rep >clocked
+        top speed_ratio <clocked
+        top ops_per_sec <clocked
+    done | xargs >figures
+    read -r worst work ratio speed worst_10 work_10 ratio_10 speed_10 <figures
+    report 'hybrid, the work of its worst call, with 200,000 live' "$worst_10" units '<=' $((2 * worst))
+    report '  work per op, over that with 20,000 live' "$(quotient "$work" "$work_10")" x '<=' 2
+    report "  time per op, likewise, against libc's" "$(quotient "$ratio" "$ratio_10")" x '<=' 2
+    report '  time per op, likewise, by the clock alone' "$(quotient "$speed" "$speed_10")" x '<=' 2
 }
 
 bench_repeatability() {

@@ -1,4 +1,5 @@
 # shellcheck shell=sh
+# shellcheck disable=SC2086 # $strategy may hold flags
 # Each policy, on a trace whose placements follow from its definition.
 
 # place STRATEGY FLAG...: runs ./t.rep. With no spare growth, the only free blocks are the trace's.
@@ -29,7 +30,7 @@ test_first_best_and_worst_fit() {
     for strategy in implicit 'explicit --order address' 'segregated --order address'; do
         for case in first:1 best:5 worst:3; do
             # shellcheck disable=SC2086
-            place "$strategy" --fit "${case%:*}"
+            place $strategy --fit "${case%:*}"
             lands 13 "${case#*:}"
         done
     done
@@ -39,7 +40,7 @@ test_next_fit_resumes_and_wraps_around() {
     holes 'a 9 470' 'a 10 270' 'a 11 390' 'a 12 270'
     for strategy in implicit 'explicit --order address' 'segregated --order address'; do
         # shellcheck disable=SC2086
-        place "$strategy" --fit next
+        place $strategy --fit next
         lands 13 3
         lands 14 5
         lands 15 7
@@ -51,7 +52,7 @@ test_list_order() {
     holes 'a 9 260'
     for strategy in explicit segregated; do
         for case in lifo:3 fifo:7 address:1 size:5; do
-            place "$strategy" --order "${case%:*}"
+            place $strategy --order "${case%:*}"
             lands 13 "${case#*:}"
         done
     done
@@ -71,14 +72,14 @@ test_coalescing() {
     # Two freed neighbours of 128 bytes. Unmerged, the later one is the first that a list offers.
     for strategy in explicit segregated buddy; do
         trace t.rep 'a 1 120' 'a 2 120' 'a 3 120' 'f 1' 'f 2' 'a 4 120'
-        place "$strategy" --coalesce immediate
+        place $strategy --coalesce immediate
         lands 6 1
-        place "$strategy" --coalesce deferred
+        place $strategy --coalesce deferred
         lands 6 2
         trace t.rep 'a 1 120' 'a 2 120' 'a 3 120' 'f 1' 'f 2' 'a 4 240'
-        place "$strategy" --coalesce deferred
+        place $strategy --coalesce deferred
         lands 6 1
-        place "$strategy" --coalesce never
+        place $strategy --coalesce never
         holds "$(at 6) > $(at 3)"
     done
 }
@@ -87,10 +88,10 @@ test_splitting() {
     # A hole of 512 bytes serves a block of 256, and then has 256 left.
     trace t.rep 'a 1 504' 'a 2 8' 'f 1' 'a 3 248' 'a 4 248'
     for strategy in implicit explicit tlsf buddy; do
-        place "$strategy" --split 256
+        place $strategy --split 256
         lands 5 1 256
         for split in 257 never; do
-            place "$strategy" --split $split
+            place $strategy --split $split
             holds "$(at 5) > $(at 2)"
         done
     done
@@ -99,9 +100,9 @@ test_splitting() {
 test_footers() {
     trace t.rep 'a 1 28' 'a 2 28'
     for strategy in implicit explicit segregated tlsf; do
-        place "$strategy" --footers all
+        place $strategy --footers all
         lands 2 1 40
-        place "$strategy" --footers free
+        place $strategy --footers free
         lands 2 1 32
     done
 }
@@ -109,9 +110,9 @@ test_footers() {
 test_growth() {
     trace t.rep 'a 1 56'
     for strategy in explicit buddy; do
-        place "$strategy"
+        place $strategy
         exact=$(field heap_bytes)
-        place "$strategy" --grow 8K
+        place $strategy --grow 8K
         same $(($(field heap_bytes) - exact)) $((8192 - 64))
     done
 }
@@ -120,11 +121,11 @@ test_realloc() {
     # Block 1 grows over its freed neighbour, shrinks, and last has to move.
     trace t.rep 'a 1 56' 'a 2 56' 'a 3 56' 'f 2' 'r 1 120' 'r 1 20' 'r 1 900'
     for strategy in implicit segregated tlsf buddy; do
-        place "$strategy" --realloc in-place
+        place $strategy --realloc in-place
         lands 5 1
         lands 6 1
         holds "$(at 7) > $(at 3)"
-        place "$strategy" --realloc copy
+        place $strategy --realloc copy
         holds "$(at 5) > $(at 3)"
     done
 }

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/memory.h"
+#include "compile/toolchain.h"
 
 static char *built_in_path(const char *name)
 {
@@ -99,11 +101,49 @@ static bool open_file(allocator_t *allocator, const char *name, const char *path
     return true;
 }
 
+static bool is_binary(const char *path)
+{
+    FILE *file = path_is_file(path) ? fopen(path, "re") : NULL;
+    char start[4] = "";
+    bool is_elf =
+        file && fread(start, 1, sizeof start, file) && memcmp(start, "\177ELF", sizeof start) == 0;
+
+    if (file)
+        fclose(file);
+    return is_elf;
+}
+
+/* It is timed as libc is, in a worker that has it preloaded. */
+static bool open_library(allocator_t *allocator, const char *name)
+{
+    SCOPED char *real = must_have(realpath(name, NULL));
+    SCOPED_STRINGS strings_t command = {0};
+    outcome_t outcome = {0};
+
+    strings_split(&command, "nm -D -P --defined-only", " ");
+    strings_add(&command, real);
+
+    bool listed = tool_run(&command, "/", NULL, &outcome);
+    SCOPED char *symbols = text_format("\n%s", listed ? outcome.output : "");
+
+    free(outcome.output);
+    if (listed && !strstr(symbols, "\nmalloc ") && !strstr(symbols, "\nmalloc@"))
+        return fail("%s is neither C nor a shared library that defines malloc", name);
+    if (!listed || !allocator_open(allocator, "libc"))
+        return false;
+    free(allocator->name);
+    allocator->name = text_copy(name);
+    allocator->library = text_copy(real);
+    return true;
+}
+
 bool allocator_open(allocator_t *allocator, const char *name)
 {
     SCOPED char *path = locate(name), *built_in = built_in_path(name);
 
     *allocator = (allocator_t){.foreign = text_equal(name, "libc")};
+    if (path && is_binary(path))
+        return open_library(allocator, name);
     return path && open_file(allocator, name, path, built_in || allocator->foreign);
 }
 
@@ -117,6 +157,7 @@ bool allocator_open_submission(allocator_t *allocator, const char *path, const c
 void allocator_free(allocator_t *allocator)
 {
     free(allocator->name);
+    free(allocator->library);
     sources_free(&allocator->sources);
     *allocator = (allocator_t){0};
 }

@@ -1,4 +1,5 @@
-/* What --mm names: a built-in allocator, a C file, a folder that holds mm.c, or libc. */
+/* What --mm names: a built-in allocator, a C file, a folder that holds mm.c, libc, or a real
+ * allocator's shared library. */
 #ifndef COMPILE_ALLOCATOR_H
 #define COMPILE_ALLOCATOR_H
 
@@ -7,6 +8,7 @@
 typedef struct {
     char *name;        /* as the user gave it */
     bool foreign;      /* it has memory of its own, and can only be timed */
+    char *library;     /* a shared library that replaces libc's malloc, or NULL */
     sources_t sources; /* the first is the allocator's own file */
     size_t core_files; /* it and what it includes; then come helpers that it may need */
 } allocator_t;

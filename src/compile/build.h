@@ -22,7 +22,8 @@ typedef struct {
     char *escape; /* how its code evades the work meter; empty if it does not */
     unsigned bits;
     bool foreign;
-    symbols_t symbols; /* the allocator's */
+    const char *library; /* the allocator's */
+    symbols_t symbols;   /* the allocator's */
 } build_t;
 
 /* Fails only for a fault of the machine or of the settings. Free the build either way. */

@@ -66,7 +66,7 @@ typedef struct {
     verdict_t verdict;
     failure_t failure; /* unless valid */
     uint64_t heap_bytes;
-    uint64_t work; /* of one pass, under --meter work */
+    uint64_t work, worst_call; /* of one pass and its dearest op, under --meter work */
     double utilization;
     bool surveyed, walked; /* `parts` is known; and exactly, from mm_walk */
     uint64_t parts[PART_COUNT];

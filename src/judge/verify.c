@@ -172,8 +172,10 @@ bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *
         return valid;
     if (worker->status.heap_peak > result->heap_bytes)
         result->heap_bytes = worker->status.heap_peak;
-    if (worker->settings->meter == METER_WORK && worker->status.work > result->work)
+    if (worker->settings->meter == METER_WORK && worker->status.work > result->work) {
         result->work = worker->status.work;
+        result->worst_call = worker->status.worst_call;
+    }
     result->utilization =
         result->heap_bytes ? (double)trace->peak_payload / (double)result->heap_bytes : 1;
     return true;

@@ -27,6 +27,10 @@ bool judge_work(result_t *result, const reference_t *reference)
 {
     result_t counted = {0};
     bool is_allocator = reference->allocator.name && !reference->allocator.foreign;
+
+    if (result->allocator->library || reference->allocator.library)
+        return fail("a shared library can only be timed, and not counted by --meter work");
+
     bool ran = !is_allocator || count_reference(reference, result->suite, &counted);
 
     for (size_t i = 0; ran && i < result->count; i++) {

@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "config.h"
 
 /* How long a worker that is told to stop may take to record its stack. */
@@ -98,7 +99,11 @@ static pid_t launch_worker(const worker_t *worker, int output, int control)
     SCOPED_STRINGS strings_t variables = {0}; /* none of ours: MALLOC_CHECK_ would slow libc */
     sandbox_t sandbox = {.ruleset = -1};
     pid_t process = -1;
+    const char *library = worker->build->library;
+    SCOPED char *folder = library ? path_folder(library) : NULL; /* it may have a space in it */
 
+    if (library)
+        strings_addf(&variables, "LD_PRELOAD=./%s", path_name(library));
     if (worker->settings->sanitize) {
         strings_add(&variables, "ASAN_OPTIONS=abort_on_error=1:print_legend=0");
         strings_add(&variables, "UBSAN_OPTIONS=abort_on_error=1");
@@ -107,6 +112,7 @@ static pid_t launch_worker(const worker_t *worker, int output, int control)
         sandbox_grant(&sandbox, worker->build->worker, false);
         process = process_start(
             &(launch_t){.argv = (char *[]){worker->build->worker, NULL},
+                        .folder = folder,
                         .variables = &variables,
                         .bare = true,
                         .files = {-1, output, output, [SHARED_FILE] = worker->shared_file, control},
@@ -235,6 +241,8 @@ bool worker_pass(worker_t *worker, pass_t pass)
     if (worker->status.end == END_OVERWORKED)
         worker->stopped = STOP_TOO_SLOW;
 
+    if (worker->build->library && strstr(worker->output, "cannot be preloaded"))
+        return fail("the system cannot preload %s", worker->build->library);
     errno = (int)worker->status.code;
     if (worker->status.end == END_SYSTEM)
         return fail_errno("%s: the system would not give the worker a heap of %s",

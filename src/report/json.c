@@ -65,8 +65,10 @@ static void write_trace(const trace_result_t *result, const settings_t *settings
         json_integer(json, "peak_payload", result->trace->peak_payload);
         if (!isnan(result->utilization))
             json_integer(json, "heap_bytes", result->heap_bytes);
-        if (!isnan(result->utilization) && result->work)
+        if (!isnan(result->utilization) && result->work) {
             json_integer(json, "work", result->work);
+            json_integer(json, "worst_call", result->worst_call);
+        }
     }
     json_number(json, "utilization", result->utilization);
     json_number(json, "ops_per_sec", timed_throughput(settings, trace_ops_per_second(result)));

@@ -58,7 +58,8 @@ static bool is_alignment(const char *value)
 /* clang-format off */
 const setting_t SETTINGS[] = {
     {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS | FOR_EXEC,
-     .help = "a built-in allocator, a C file, or a folder that holds mm.c"},
+     .help = "a built-in allocator, a C file, or a folder that holds mm.c; for speed only, libc "
+             "or a shared library"},
     {"define", 0, LIST(defines, "K=V"), FOR_BUILDS | FOR_CLASS, .graded = true, .accepts = is_definition,
      .help = "set a macro in the allocator, over its own #define; repeatable"},
     {"fit", 0, POLICY(fit, "first|next|best|worst"), FOR_BUILDS, .graded = true,

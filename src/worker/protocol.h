@@ -97,7 +97,7 @@ typedef struct {
     uint64_t returned; /* ops whose calls have returned; a timed pass sets it only at its end */
     uint32_t phase, end;
     uint64_t heap_start, heap_size, heap_peak, refusals;
-    uint64_t nanoseconds, work;
+    uint64_t nanoseconds, work, worst_call;
     uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
     uint64_t walks, hole_count;
 

@@ -98,8 +98,12 @@ static void checked_pass(pass_t pass)
     if (pass == PASS_DEEP)
         run_checker(0);
     for (uint32_t i = 0; i < job.op_count; i++) {
+        uint64_t work_before = work_done;
+
         status->op = i;
         checked_op(i);
+        if (work_done - work_before > status->worst_call)
+            status->worst_call = work_done - work_before;
         watch_after_op();
         work_done += WORK_OF_A_CALL;
         if (job.work_limit && work_done > job.work_limit)

@@ -1,0 +1,75 @@
+# shellcheck shell=sh
+# What the shared allocator tests do not reach in hybrid: slabs, full lists and huge blocks.
+
+# phases SEED OPS: each phase has favourite sizes and its own number of live blocks.
+phases() {
+    awk -v seed="$1" -v ops="$2" 'function size(r) {
+            r = rand()
+            return r < 0.7 ? favourite[int(rand() * 3)] : r < 0.997 ? 1 + int(exp(rand() * rand() * 9)) \
+                : 131000 * (1 + int(rand() * 2)) + int(rand() * 200)
+        }
+        BEGIN {
+            srand(seed)
+            for (op = 0; op < ops; op++) {
+                if (op % int(ops / 6) == 0) {
+                    wanted = op % 4 == 0 && live < 50 ? ops / 6 : 40 * rand()
+                    for (i = 0; i < 3; i++) favourite[i] = 8 * (1 + int(rand() * rand() * 34))
+                }
+                k = int(rand() * live)
+                if (live && rand() < 0.08) print "r", ids[k], size()
+                else if (!live || rand() < (live < wanted ? 0.97 : 0.03)) print "a", ids[live++] = op, size()
+                else { print "f", ids[k]; ids[k] = ids[--live] }
+            }
+        }' >"$1.rep"
+}
+
+test_its_invariants_hold_through_changing_phases() {
+    for seed in 1 2; do phases $seed 6000; done
+    for align in 8 16; do
+        # shellcheck disable=SC2086
+        mdriver 0 --mm hybrid --check -D --poison --bits 64 --align $align $SANITIZE \
+            --define QUICK_LIMIT=200 1.rep 2.rep
+    done
+}
+
+test_long_runs_are_valid_at_both_word_sizes() {
+    needs_32_bits
+    phases 3 120000
+    mdriver 0 compare --mm hybrid --check --poison --bits 32,64 --align 8,16 3.rep
+}
+
+# A tagged block of 32 bytes takes 40, which would be 80%.
+test_a_common_snug_size_loses_its_tags() {
+    seq 5000 | sed 's/.*/a & 32/' >t.rep
+    mdriver 0 --mm hybrid -c t.rep --json
+    holds "$(field utilization) > 0.95"
+}
+
+test_the_worst_call_does_not_grow_with_the_heap() {
+    for blocks in 10000 100000; do
+        { seq $blocks | sed 's/.*/a & 20/' && seq $blocks | sed 's/^/f /' && echo "a 0 $((blocks * 20))"; } >t.rep
+        mdriver 0 --mm hybrid --meter work --json -f t.rep
+        holds "$(field utilization) > 0.8"
+        field worst_call
+    done >worst
+    holds "$(sed -n 2p worst) < 1.5 * $(sed -n 1p worst)"
+}
+
+test_it_plays_by_the_students_rules() {
+    mdriver 0 --mm hybrid --conformance --max-globals 128
+    mdriver 0 export hybrid -o mm.c
+    mdriver 0 --meter work --max-globals 128 -f "$ROOT/traces/jq.rep"
+}
+
+test_a_shared_library_is_a_contestant_for_speed_only() {
+    mkdir 'a folder'
+    echo 'static char pool[1 << 20], *top = pool; int puts(const char *);
+        void *malloc(unsigned long n) { return top += 64; } void free(void *p) { puts("ours"); }' >own.c
+    "${CC:-cc}" -w -shared -fPIC -o 'a folder/own.so' own.c
+    trace t.rep 'a 0 8' 'f 0'
+    mdriver 0 compare --mm 'a folder/own.so' --json t.rep
+    same "$(field utilization) $(field output | cut -c 1-4)" 'null ours'
+    holds "$(field speed_ratio) > 0"
+    mdriver 2 compare --mm "$UNIT" t.rep
+    has err 'defines malloc'
+}
