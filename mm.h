@@ -36,6 +36,17 @@ MM_CHECKHEAP_DECLARATION
  */
 void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity));
 
+/*
+ * For `mdriver --explain`. MM_EXPLAIN("split %zu bytes", size) tells one step of an op, and in any
+ * other run compiles to nothing. mm_explain_heap prints the free lists, for --explain=N.
+ */
+#ifdef MM_EXPLAINING
+#define MM_EXPLAIN(...) ((void)printf(__VA_ARGS__), (void)putchar('\n'))
+#else
+#define MM_EXPLAIN(...) ((void)0)
+#endif
+void mm_explain_heap(void);
+
 /* Who wrote the allocator. The 2002 driver requires it; this one does not. */
 typedef struct {
     char *teamname;

@@ -75,6 +75,7 @@ static void unlist(block_t *block)
 static block_t *make_free(size_t offset, unsigned log2_size, bool merge)
 {
     for (block_t *buddy; merge && (buddy = free_buddy(offset, log2_size)); log2_size++) {
+        MM_EXPLAIN("merged with its %zu-byte buddy", block_size(buddy));
         unlist(buddy);
         offset &= ~block_size(buddy);
     }
@@ -112,6 +113,7 @@ static bool grow_heap(unsigned log2_size)
 
     if (!heap_extend((size_t)1 << step))
         return false;
+    MM_EXPLAIN("grew the heap by %zu bytes", (size_t)1 << step);
     extent += (size_t)1 << step;
     make_free(extent - ((size_t)1 << step), step, POLICY_COALESCE != COALESCE_NEVER);
     return true;
@@ -123,6 +125,7 @@ static void use_and_split(block_t *block, unsigned log2_size)
     block->in_use = true;
     while (block->log2_size > log2_size && block_size(block) / 2 >= larger(1, POLICY_SPLIT)) {
         block->log2_size--;
+        MM_EXPLAIN("halved it to %zu", block_size(block));
         make_free(offset_of(block) + block_size(block), block->log2_size, false);
     }
 }
@@ -137,6 +140,7 @@ static void *allocate(size_t request)
     while (!block && !(block = find(log2_size)))
         if (log2_size >= LOG2_LIMIT || !grow_heap(log2_size))
             return NULL;
+    MM_EXPLAIN("found a free block of %zu bytes", block_size(block));
     unlist(block);
     use_and_split(block, log2_size);
     return block + 1;
@@ -146,6 +150,7 @@ static void release(void *payload)
 {
     block_t *block = block_of(payload);
 
+    MM_EXPLAIN("freed %zu bytes", block_size(block));
     make_free(offset_of(block), block->log2_size, POLICY_COALESCE == COALESCE_IMMEDIATE);
 }
 
@@ -176,6 +181,12 @@ int mm_init(void)
     base = heap_end();
     extent = 0;
     return lists ? 0 : -1;
+}
+
+void mm_explain_heap(void)
+{
+    for (size_t i = 0; i < LOG2_LIMIT; i++)
+        list_explain(&lists[i], (size_t)1 << i);
 }
 
 void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))

@@ -44,6 +44,11 @@ static bool free_set_check(size_t free_count)
            holds(listed == free_count, "every free block is listed", free_blocks);
 }
 
+void mm_explain_heap(void)
+{
+    list_explain(&free_blocks->list, MIN_BLOCK);
+}
+
 int mm_init(void)
 {
     free_blocks = tagged_heap_start(sizeof *free_blocks);

@@ -60,6 +60,12 @@ static bool free_set_check(size_t free_count)
     return holds(listed == free_count, "every free block is listed", bins);
 }
 
+void mm_explain_heap(void)
+{
+    for (size_t i = 0; i < CLASSES; i++)
+        list_explain(&bins[i].list, (size_t)1 << (SMALLEST_LOG2 + i));
+}
+
 int mm_init(void)
 {
     bins = tagged_heap_start(CLASSES * sizeof *bins);

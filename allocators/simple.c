@@ -102,6 +102,7 @@ static bool add_chunk(unsigned log2_size)
 
     if (!chunk)
         return false;
+    MM_EXPLAIN("grew the heap by a chunk of %zu blocks", count);
     memset(chunk, 0, chunk_header_size());
     chunk->log2_size = log2_size;
 
@@ -121,6 +122,7 @@ static void *allocate(size_t request)
 
     node_t *block = lists[log2_size].head;
 
+    MM_EXPLAIN("took the head of the %zu-byte list", capacity_of(block));
     list_remove(&lists[log2_size], block);
     flip_in_use(block);
     return block;
@@ -128,6 +130,7 @@ static void *allocate(size_t request)
 
 static void release(void *payload)
 {
+    MM_EXPLAIN("put on the %zu-byte list", capacity_of(payload));
     flip_in_use(payload);
     list_insert(&lists[chunk_of(payload)->log2_size], payload);
 }
@@ -149,6 +152,12 @@ static chunk_t *chunk_after(chunk_t *chunk)
     char *next = chunk ? (char *)chunk + chunk_size(chunk->log2_size) : base;
 
     return next < heap_end() ? (void *)next : NULL;
+}
+
+void mm_explain_heap(void)
+{
+    for (size_t i = 0; i < LOG2_LIMIT; i++)
+        list_explain(&lists[i], (size_t)1 << i);
 }
 
 void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))

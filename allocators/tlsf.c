@@ -90,6 +90,7 @@ static block_t *free_set_find(size_t size)
         columns = table->columns_in_use[cell.row];
     }
     cell.column = (unsigned)__builtin_ctz(columns);
+    MM_EXPLAIN("row %u, column %u", cell.row, cell.column);
     return block_of(list_of(cell)->head);
 }
 
@@ -116,6 +117,12 @@ static bool free_set_check(size_t free_count)
             return false;
     }
     return holds(listed == free_count, "every free block is listed", table);
+}
+
+void mm_explain_heap(void)
+{
+    for (size_t size = 0; size < HEAP_LIMIT; size += class_width(size))
+        list_explain(list_of(class_of(size)), size);
 }
 
 int mm_init(void)

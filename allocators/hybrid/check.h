@@ -139,5 +139,6 @@ bool mm_checkheap(int line)
     for (uint32_t list = 0; sound && heap.tables && list < QUICK_LISTS; list++)
         sound = check_quick_list(list, &cached);
     return sound && HOLDS(!census.listed_bytes && !census.open_slabs) &&
+           HOLDS(!heap.spare || *tag_of(heap.spare) & IN_USE) &&
            HOLDS(!heap.tables || cached + heap.quick_room == QUICK_LIMIT);
 }

@@ -12,6 +12,10 @@
 #include "memlib.h"
 #include "mm.h"
 
+#ifndef MM_EXPLAIN /* another lab's mm.h */
+#define MM_EXPLAIN(...) ((void)0)
+#endif
+
 /* The heap stays below 2 GiB, so a size fits 32 bits, and the sum of two cannot overflow. */
 enum { HEAP_LIMIT = INT_MAX };
 

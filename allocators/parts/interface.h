@@ -30,12 +30,16 @@ void *mm_realloc(void *payload, size_t size)
         release(payload);
         return NULL;
     }
-    if (POLICY_REALLOC == REALLOC_IN_PLACE && size <= HEAP_LIMIT && resize_in_place(payload, size))
+    if (POLICY_REALLOC == REALLOC_IN_PLACE && size <= HEAP_LIMIT &&
+        resize_in_place(payload, size)) {
+        MM_EXPLAIN("resized in place");
         return payload;
+    }
 
     void *moved = mm_malloc(size);
 
     if (moved) {
+        MM_EXPLAIN("copied");
         memcpy(moved, payload, size < capacity_of(payload) ? size : capacity_of(payload));
         release(payload);
     }

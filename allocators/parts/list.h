@@ -61,6 +61,17 @@ static inline void list_remove(list_t *list, node_t *node)
     node->next->prev = node->prev;
 }
 
+/* For mm_explain_heap: each block's offset and size, head first, unless the list is empty. */
+static inline void list_explain(const list_t *list, size_t least_size)
+{
+    if (!list->head)
+        return;
+    printf("free list, from %zu bytes:", least_size);
+    for (node_t *node = list->head; node; node = list_after(list, node))
+        printf(" 0x%zx (%zu)", (size_t)((char *)node - (char *)mem_heap_lo()), node_size(node));
+    putchar('\n');
+}
+
 static inline bool is_node(const node_t *node)
 {
     return heap_contains(node, sizeof *node) && (uintptr_t)node % ALIGNMENT == 0;

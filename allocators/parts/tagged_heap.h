@@ -48,11 +48,13 @@ static void absorb_above(block_t *block)
 static block_t *merge_with_neighbours(block_t *block)
 {
     while (block_is_free(block_above(block))) {
+        MM_EXPLAIN("merged with %zu bytes above", block_size(block_above(block)));
         free_set_remove(block_above(block));
         absorb_above(block);
     }
     if (below_is_free(block)) {
         block = block_below(block);
+        MM_EXPLAIN("merged with %zu bytes below", block_size(block));
         free_set_remove(block);
         absorb_above(block);
     }
@@ -61,6 +63,7 @@ static block_t *merge_with_neighbours(block_t *block)
 
 static void merge_whole_heap(void)
 {
+    MM_EXPLAIN("swept the heap");
     for (block_t *block = lowest_block; block_size(block); block = block_above(block)) {
         if (block_is_free(block) && block_is_free(block_above(block))) {
             free_set_remove(block);
@@ -89,6 +92,7 @@ static void use_and_split(block_t *block, size_t size)
         block_set(block, size + spare, true);
         return;
     }
+    MM_EXPLAIN("split off %zu bytes", spare);
     block_at(block, size)->header = 0;
     block_set(block, size, true);
     make_free(block_above(block), spare);
@@ -106,6 +110,7 @@ static block_t *grow_heap(size_t size)
 
     block_t *block = block_of(start); /* the old end marker becomes its header */
 
+    MM_EXPLAIN("grew the heap by %zu bytes", amount);
     block_at(block, amount)->header = IN_USE;
     block_set(block, amount, false);
     return block;
@@ -121,6 +126,7 @@ static block_t *take_block(size_t size)
         block = free_set_find(size);
     }
     if (block) {
+        MM_EXPLAIN("found a free block of %zu bytes", block_size(block));
         free_set_remove(block);
         return block;
     }
@@ -154,6 +160,7 @@ static void *allocate(size_t request)
 
 static void release(void *payload)
 {
+    MM_EXPLAIN("freed %zu bytes", block_size(block_of(payload)));
     make_free(block_of(payload), block_size(block_of(payload)));
 }
 

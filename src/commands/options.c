@@ -17,6 +17,11 @@ static int code_of(const setting_t *setting)
     return setting->letter ? setting->letter : FIRST_LONG_CODE + (int)(setting - SETTINGS);
 }
 
+static bool is_optional(const setting_t *setting)
+{
+    return setting->argument && *setting->argument == '[';
+}
+
 static const setting_t *setting_with(int code)
 {
     for (size_t i = 0; i < SETTING_COUNT; i++)
@@ -79,7 +84,9 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
         if (!(setting->commands & command->bit))
             continue;
         *word++ = (struct option){.name = setting->name,
-                                  .has_arg = setting->argument ? required_argument : no_argument,
+                                  .has_arg = !setting->argument     ? no_argument
+                                             : is_optional(setting) ? optional_argument
+                                                                    : required_argument,
                                   .val = code_of(setting)};
         if (setting->letter)
             text_append(&letters, "%c%s", setting->letter, setting->argument ? ":" : "");
@@ -88,7 +95,8 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
         if (code == 1)
             strings_add(&request->arguments, optarg);
         else if ((setting = setting_with(code)))
-            assignments_add(&request->assignments, setting, setting->argument ? optarg : "yes");
+            assignments_add(&request->assignments, setting,
+                            setting->argument && optarg ? optarg : "yes");
         else
             break;
     }
@@ -131,7 +139,8 @@ static void print_option(const setting_t *setting, const settings_t *usual)
     SCOPED_STRINGS strings_t words = {0};
     int column = setting->letter ? printf("  -%c, ", setting->letter) : printf("      ");
 
-    column += printf("--%s %s", setting->name, setting->argument ? setting->argument : "");
+    column += printf("--%s%s%s", setting->name, is_optional(setting) ? "" : " ",
+                     setting->argument ? setting->argument : "");
     strings_split(&words, help, " ");
     for (size_t i = 0; i < words.count; i++) {
         if (column + (int)strlen(words.items[i]) >= HELP_WIDTH || (!i && column > HELP_COLUMN)) {

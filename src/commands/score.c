@@ -6,6 +6,7 @@
 #include "base/progress.h"
 #include "commands/debug.h"
 #include "commands/inputs.h"
+#include "judge/explain.h"
 #include "judge/judge.h"
 #include "judge/score.h"
 #include "report/report.h"
@@ -62,7 +63,28 @@ static int score_and_report(result_t *result)
     return result->failures ? EXIT_INVALID : EXIT_VALID;
 }
 
+static int explain_and_report(result_t *result)
+{
+    const settings_t *settings = result->settings;
+    const trace_result_t *trace = &result->traces[0];
+    uint64_t only_op = 0;
+
+    if (settings->json || settings->conformance || result->allocator->foreign) {
+        fail("--explain takes a lab allocator and a trace, and has no --json");
+        return EXIT_TROUBLE;
+    }
+    if (!text_to_number(settings->explain, &only_op))
+        only_op = 0;
+    if (!judge_diagnose(result, 1) || ((trace->verdict == VERDICT_VALID || trace->failure.passes) &&
+                                       !judge_explain(result, (size_t)only_op, stdout)))
+        return EXIT_TROUBLE;
+    report_failures(result, NULL, stdout);
+    return trace_failed(trace) ? EXIT_INVALID : EXIT_VALID;
+}
+
 int command_score(const request_t *request)
 {
+    if (request->settings.explain)
+        return with_checked_allocator(request, true, explain_and_report);
     return with_checked_allocator(request, false, score_and_report);
 }

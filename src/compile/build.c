@@ -32,6 +32,7 @@ static const struct {
                          "vprintf printf fprintf sprintf snprintf setbuf setvbuf clock getpid time "
                          "gettimeofday clock_gettime qsort mem_sbrk mem_sbrk_int"},
     [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "", ""},
+    [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "", ""},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "", ""},
     /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
     [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls",

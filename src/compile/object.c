@@ -14,7 +14,8 @@ enum { MAX_PREPROCESSED = 16 << 20 };
 /* The allocator's other names are hidden, lest its `clock_gettime` replace the real one. */
 #define HIDE_COMMAND                                                                               \
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
-    "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk mm.o"
+    "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
+    "mm.o"
 
 #define SHIM_SOURCES                                                                               \
     "src/preload/shim.c src/preload/tenant.c src/preload/attach.c src/worker/crash.c "             \

@@ -19,6 +19,8 @@
 /* How long a worker that is told to stop may take to record its stack. */
 enum { LAST_WORDS_MS = 2000 };
 
+enum { TRANSCRIPT_BYTES = 256 << 20 };
+
 /* Address space for a confined worker's code, libraries and stack. */
 enum { SPARE_BYTES = 256 << 20 };
 
@@ -158,6 +160,10 @@ static void drain_output(worker_t *worker)
     }
     if (got <= 0)
         return;
+
+    for (ssize_t i = 0; worker->transcript && worker->output_bytes < TRANSCRIPT_BYTES && i < got;
+         i++)
+        putc(chunk[i] ? chunk[i] : '?', worker->transcript);
 
     size_t added = got < OUTPUT_KEPT ? (size_t)got : OUTPUT_KEPT, held = strlen(worker->output);
     size_t kept = held + added > OUTPUT_KEPT ? OUTPUT_KEPT - added : held;

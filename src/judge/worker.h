@@ -12,8 +12,9 @@ typedef struct {
     const build_t *build;
     const settings_t *settings;
     const trace_t *trace;
-    job_t job; /* worker_open fills it; change it before worker_start */
-    int core;  /* the one to run on, or -1 for any */
+    job_t job;        /* worker_open fills it; change it before worker_start */
+    int core;         /* the one to run on, or -1 for any */
+    FILE *transcript; /* gets what it prints, up to a limit; may be NULL */
 
     /* After a pass. */
     pass_t pass;

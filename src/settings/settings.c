@@ -158,7 +158,8 @@ bool settings_make(settings_t *settings, const assignments_t *assignments)
     if (!assign_all(settings, assignments))
         return false;
     strings_add_all(&settings->files, &settings->checked_files);
-    settings->check |= settings->checked_files.count > 0 || settings->conformance;
+    settings->check |=
+        settings->checked_files.count > 0 || settings->conformance || settings->explain;
     return true;
 }
 

@@ -55,7 +55,7 @@ typedef struct {
     uint64_t jobs;
 
     /* debugging */
-    const char *with;
+    const char *with, *explain;
     bool optimized;
 
     /* making and describing traces */
@@ -97,8 +97,8 @@ typedef struct {
     const char *name; /* --name, and the key in a course file */
     char letter;      /* -l, or 0 */
     setting_type_t type;
-    size_t offset; /* in settings_t */
-    const char *argument;
+    size_t offset;        /* in settings_t */
+    const char *argument; /* in brackets if it may be left out, which gives "yes" */
     unsigned commands;
     const char *help;
     uint64_t least, most;

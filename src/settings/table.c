@@ -41,6 +41,14 @@ static bool is_alignment(const char *value)
     return text_equal(value, "8") || text_equal(value, "16") || fail("'%s' is not 8 or 16", value);
 }
 
+static bool is_op_number(const char *value)
+{
+    uint64_t number;
+
+    return text_equal(value, "yes") || (text_to_number(value, &number) && number > 0) ||
+           fail("'%s' is not an op's number, counted from 1", value);
+}
+
 #define FLAG(field) TYPE_FLAG, offsetof(settings_t, field), NULL
 #define NUMBER(field, argument) TYPE_NUMBER, offsetof(settings_t, field), argument
 #define SIZE(field) TYPE_SIZE, offsetof(settings_t, field), "SIZE"
@@ -164,6 +172,8 @@ const setting_t SETTINGS[] = {
     {"jobs", 'j', NUMBER(jobs, "N"), FOR_SCORES | FOR_GRADE, .most = 256,
      .help = "how many checks run at once; 0 is one for each core"},
 
+    {"explain", 0, TEXT(explain, "[=N]"), FOR_SCORE, .accepts = is_op_number,
+     .help = "print the path that each op takes; or op N's, and then the free lists"},
     {"with", 0, TEXT(with, "CMD"), FOR_DEBUG,
      .help = "run the worker under this command, such as valgrind, instead of gdb"},
     {"optimized", 0, FLAG(optimized), FOR_DEBUG,

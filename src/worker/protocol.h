@@ -19,12 +19,14 @@ enum { SHARED_FILE = 3, CONTROL_FILE = 4 };
 enum { SIGNAL_TO_STOP = SIGXCPU, STACK_BYTES = 8 << 20, MAX_FRAMES = 48 };
 
 #define STOP_AT_INIT UINT64_MAX
+#define END_OF_OP "\036"
 
 typedef enum {
-    PASS_CHECKED, /* payloads filled and verified, heap guarded */
-    PASS_DEEP,    /* and after every op, mm_checkheap and all payloads */
-    PASS_SURVEY,  /* checked, and then mm_walk */
-    PASS_MAPPED,  /* checked, with mm_walk all along */
+    PASS_CHECKED,   /* payloads filled and verified, heap guarded */
+    PASS_DEEP,      /* and after every op, mm_checkheap and all payloads */
+    PASS_SURVEY,    /* checked, and then mm_walk */
+    PASS_MAPPED,    /* checked, with mm_walk all along */
+    PASS_EXPLAINED, /* checked, printing END_OF_OP after mm_init and each op */
     PASS_TIMED
 } pass_t;
 
@@ -78,7 +80,8 @@ typedef struct {
     uint64_t work_limit; /* for one pass; 0 for none */
     uint32_t poison;
     uint32_t foreign; /* the allocator has memory of its own, like libc, and is only timed */
-    uint32_t probe, unused;
+    uint32_t probe;
+    uint32_t explain_heap; /* at the end of PASS_EXPLAINED */
 
     /* The byte of a payload whose damage is to be caught in the act. */
     uint32_t watching, watched_block;

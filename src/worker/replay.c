@@ -1,4 +1,5 @@
 /* One pass over the trace. The worker only logs addresses; the judge decides if they are right. */
+#include <stdio.h>
 #include <time.h>
 
 #include "worker.h"
@@ -100,6 +101,8 @@ static void checked_pass(pass_t pass)
     for (uint32_t i = 0; i < job.op_count; i++) {
         uint64_t work_before = work_done;
 
+        if (pass == PASS_EXPLAINED)
+            fputs(END_OF_OP, stdout);
         status->op = i;
         checked_op(i);
         if (work_done - work_before > status->worst_call)
@@ -125,6 +128,25 @@ static void add_up_block(void *block, size_t size, void *payload, size_t capacit
         status->walked_capacity += capacity;
     else
         status->walked_free += size;
+}
+
+static void print_block(void *block, size_t size, void *payload, size_t capacity)
+{
+    (void)capacity;
+    printf("0x%zx: %zu bytes, %s\n", (size_t)((char *)block - (char *)mem_heap_lo()), size,
+           payload ? "in use" : "free");
+}
+
+static void explain_heap(void)
+{
+    fputs(END_OF_OP, stdout);
+    status->phase = PHASE_WALK;
+    if (mm_explain_heap)
+        mm_explain_heap();
+    else if (mm_walk)
+        mm_walk(print_block);
+    else
+        puts("To show its heap, an allocator needs mm_explain_heap or mm_walk; see mm.h.");
 }
 
 /* ---- Timed passes ---- */
@@ -238,6 +260,8 @@ void replay(pass_t pass)
         status->phase = PHASE_WALK;
         mm_walk(add_up_block);
     }
+    if (job.explain_heap)
+        explain_heap();
     if (job.foreign)
         free_leftovers();
     finish_pass();

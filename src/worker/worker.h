@@ -58,6 +58,7 @@ void mm_free(void *payload) __attribute__((weak));
 void *mm_realloc(void *payload, size_t size) __attribute__((weak));
 void *mm_calloc(size_t count, size_t size) __attribute__((weak));
 void mm_walk(void (*visit)(void *, size_t, void *, size_t)) __attribute__((weak));
+void mm_explain_heap(void) __attribute__((weak));
 
 /* ---- crash.c ---- */
 

@@ -6,16 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "expect.h"
 #include "memlib.h"
 #include "mm.h"
 
-#define EXPECT(condition) ((condition) ? (void)0 : give_up(#condition))
-
-static _Noreturn void give_up(const char *condition)
-{
-    printf("not so: %s\n", condition);
-    exit(1);
-}
+enum { SIZE = 2040 }; /* too large for any allocator to cache */
 
 static void follow_the_rules_of_c(void)
 {
@@ -49,7 +44,7 @@ static void damage(long kind, char *blocks[5])
     else if (kind == 2) /* the same, with zeros */
         memset(blocks[1], 0, 16), memset(blocks[3], 0, 16);
     else if (kind == 3) /* an overflow */
-        memset(blocks[0], 0x5a, 72);
+        memset(blocks[0], 0x5a, SIZE + 32);
     else /* a double free */
         mm_free(blocks[1]);
 }
@@ -65,7 +60,7 @@ int main(int argc, char **argv)
         return 0;
     }
     for (size_t i = 0; i < 5; i++)
-        EXPECT((blocks[i] = mm_malloc(40)) != NULL);
+        EXPECT((blocks[i] = mm_malloc(SIZE)) != NULL);
     mm_free(blocks[1]);
     mm_free(blocks[3]);
     EXPECT(mm_checkheap(__LINE__));
