@@ -26,6 +26,8 @@ static const command_t COMMANDS[] = {
      "Draw the heap over time, as one web page. Any option takes a,b.", "mm mm.c"},
     {"exec", FOR_EXEC, command_exec, "[OPTIONS] -- PROGRAM ...",
      "Run a real program with the allocator as its malloc.", "align 16 heap 2047M"},
+    {"gc", FOR_GC, command_gc, "[OPTIONS]",
+     "Judge and compare garbage collectors. Any option takes a,b,c.", ""},
     {"trace gen", FOR_GEN, command_trace_gen, "SHAPE [OPTIONS]",
      "Make a seeded trace.", ""},
     {"trace record", FOR_RECORD, command_trace_record, "-o FILE [OPTIONS] -- PROGRAM ...",

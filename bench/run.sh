@@ -224,6 +224,11 @@ bench_hybrid_scaling() {
     report '  time per op, likewise, by the clock alone' "$(quotient "$speed" "$speed_10")" x '<=' 2
 }
 
+bench_collectors() {
+    timed 0 gc
+    report 'gc, four collectors on six workloads' "$seconds" s '<=' 30
+}
+
 bench_repeatability() {
     span mm.c --mm "$ROOT/mm.c"
     span 'a slow allocator' --mm "$ROOT/tests/submissions/faults/faulty_mm.c"

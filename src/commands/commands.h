@@ -37,6 +37,7 @@ int command_package_gradescope(const request_t *request);
 int command_package_autolab(const request_t *request);
 int command_view(const request_t *request);
 int command_exec(const request_t *request);
+int command_gc(const request_t *request);
 int command_trace_gen(const request_t *request);
 int command_trace_stats(const request_t *request);
 int command_trace_record(const request_t *request);

@@ -34,7 +34,7 @@ int command_compare(const request_t *request)
     suite_t suite = {0};
     int status = EXIT_TROUBLE;
 
-    if (contest_enter(&contest, &request->assignments)) {
+    if (contest_enter(&contest, &request->assignments, FAMILY_ALLOCATORS)) {
         const settings_t *shared = &contest.contestants[0]->settings; /* what takes no list */
 
         if (options_agree(shared) && load_suite(&suite, shared, &request->arguments) &&

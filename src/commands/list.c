@@ -33,7 +33,7 @@ static void print_policy(const allocator_t *allocator, const setting_t *policy)
 
 int command_list(void)
 {
-    SCOPED_STRINGS strings_t names = allocator_built_ins();
+    SCOPED_STRINGS strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
 
     for (size_t i = 0; i < names.count; i++) {
         allocator_t allocator;

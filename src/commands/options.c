@@ -10,7 +10,7 @@
 
 /* What getopt_long returns for SETTINGS[0]; for the others it counts up from here. */
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
-enum { FOR_LISTS = FOR_COMPARE | FOR_VIEW };
+enum { FOR_LISTS = FOR_COMPARE | FOR_VIEW | FOR_GC };
 
 static int code_of(const setting_t *setting)
 {
@@ -123,7 +123,8 @@ void request_free(request_t *request)
 
 static char *help_with_default(const setting_t *setting, const settings_t *usual)
 {
-    SCOPED char *value = setting->argument ? setting_show(setting, usual) : NULL;
+    SCOPED char *value =
+        setting->argument && setting != setting_named("gc") ? setting_show(setting, usual) : NULL;
     uint64_t bytes;
 
     if (!value || text_equal(value, "0"))

@@ -88,7 +88,7 @@ int command_view(const request_t *request)
     suite_t suite = {0};
     int status = EXIT_TROUBLE;
 
-    if (contest_enter(&contest, &request->assignments) &&
+    if (contest_enter(&contest, &request->assignments, FAMILY_ALLOCATORS) &&
         load_suite(&suite, &contest.contestants[0]->settings, &request->arguments))
         status = view(&contest, &suite, &contest.contestants[0]->settings);
     contest_free(&contest);

@@ -8,19 +8,22 @@
 #include "base/memory.h"
 #include "compile/toolchain.h"
 
-static char *built_in_path(const char *name)
+static const char *const FOLDERS[] = {
+    [FAMILY_ALLOCATORS] = "allocators", [FAMILY_COLLECTORS] = "collectors"};
+
+static char *built_in_path(family_t family, const char *name)
 {
-    SCOPED char *file = text_format("%s/allocators/%s.c", path_home(), name);
-    SCOPED char *nested = text_format("%s/allocators/%s/mm.c", path_home(), name);
+    SCOPED char *file = text_format("%s/%s/%s.c", path_home(), FOLDERS[family], name);
+    SCOPED char *nested = text_format("%s/%s/%s/mm.c", path_home(), FOLDERS[family], name);
 
     if (strpbrk(name, "/."))
         return NULL;
     return path_is_file(file) ? text_copy(file) : path_is_file(nested) ? text_copy(nested) : NULL;
 }
 
-strings_t allocator_built_ins(void)
+strings_t allocator_built_ins(family_t family)
 {
-    SCOPED char *folder = path_join(path_home(), "allocators");
+    SCOPED char *folder = path_join(path_home(), FOLDERS[family]);
     SCOPED_STRINGS strings_t entries = {0};
     strings_t names = {0};
 
@@ -31,7 +34,7 @@ strings_t allocator_built_ins(void)
         if (text_ends(name, ".c"))
             name[strlen(name) - 2] = '\0';
 
-        SCOPED char *path = built_in_path(name);
+        SCOPED char *path = built_in_path(family, name);
 
         if (path && !strings_contain(&names, name))
             strings_add(&names, name);
@@ -39,31 +42,31 @@ strings_t allocator_built_ins(void)
     return names;
 }
 
-static char *locate(const char *name)
+static char *locate(family_t family, const char *name)
 {
-    char *path = built_in_path(name);
+    char *path = built_in_path(family, name);
+    const char *usual = family == FAMILY_COLLECTORS ? "gc.c" : "mm.c";
 
     if (path)
         return path;
-    if (text_equal(name, "libc"))
+    if (family == FAMILY_ALLOCATORS && text_equal(name, "libc"))
         return path_join(path_home(), "src/compile/kit/libc.c");
-    path = path_is_folder(name) ? path_join(name, "mm.c") : text_copy(name);
+    path = path_is_folder(name) ? path_join(name, usual) : text_copy(name);
     if (access(path, F_OK) == 0)
         return path;
 
-    SCOPED_STRINGS strings_t names = allocator_built_ins();
+    SCOPED_STRINGS strings_t names = allocator_built_ins(family);
     SCOPED char *list = strings_join(&names, ", ");
 
     fail_errno("cannot read %s", path);
     if (list)
-        fail("%s. --mm takes a C file, a folder that holds mm.c, or one of: %s", fail_message(),
-             list);
+        fail("%s. --%.2s takes a C file, a folder that holds %s, or one of: %s", fail_message(),
+             usual, usual, list);
     free(path);
     return NULL;
 }
 
-/* The other C files beside it, and those named after its headers. Any that we cannot read is left.
- */
+/* The other C files beside it, and those named after its headers, as far as they can be read. */
 static void add_helpers(sources_t *sources)
 {
     enum { CROWDED_FOLDER = 40 }; /* C files: so many are not all one allocator's */
@@ -139,12 +142,22 @@ static bool open_library(allocator_t *allocator, const char *name)
 
 bool allocator_open(allocator_t *allocator, const char *name)
 {
-    SCOPED char *path = locate(name), *built_in = built_in_path(name);
+    SCOPED char *path = locate(FAMILY_ALLOCATORS, name),
+                *built_in = built_in_path(FAMILY_ALLOCATORS, name);
 
     *allocator = (allocator_t){.foreign = text_equal(name, "libc")};
     if (path && is_binary(path))
         return open_library(allocator, name);
     return path && open_file(allocator, name, path, built_in || allocator->foreign);
+}
+
+bool collector_open(allocator_t *collector, const char *name)
+{
+    SCOPED char *path = locate(FAMILY_COLLECTORS, name),
+                *built_in = built_in_path(FAMILY_COLLECTORS, name);
+
+    *collector = (allocator_t){.family = FAMILY_COLLECTORS};
+    return path && open_file(collector, name, path, built_in);
 }
 
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence)

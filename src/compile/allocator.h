@@ -5,8 +5,12 @@
 
 #include "compile/sources.h"
 
+/* A garbage collector is opened, built and run as an allocator is. */
+typedef enum { FAMILY_ALLOCATORS, FAMILY_COLLECTORS } family_t;
+
 typedef struct {
-    char *name;        /* as the user gave it */
+    char *name; /* as the user gave it */
+    family_t family;
     bool foreign;      /* it has memory of its own, and can only be timed */
     char *library;     /* a shared library that replaces libc's malloc, or NULL */
     sources_t sources; /* the first is the allocator's own file */
@@ -14,11 +18,13 @@ typedef struct {
 } allocator_t;
 
 bool allocator_open(allocator_t *allocator, const char *name);
+bool collector_open(allocator_t *collector, const char *name);
+
 /* A student's file, whose includes and helpers may not come from outside the folder `fence`. */
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence);
 void allocator_free(allocator_t *allocator);
 
-/* The names of the built-in allocators: the files and folders in allocators/. */
-strings_t allocator_built_ins(void);
+/* The names of the files and folders in allocators/, or in collectors/. */
+strings_t allocator_built_ins(family_t family);
 
 #endif

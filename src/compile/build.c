@@ -176,7 +176,10 @@ bool build_worker(build_t *build, const allocator_t *allocator, const settings_t
     bool built = macros_for(allocator, settings, &recipe.macros) &&
                  toolchain_open(&recipe.toolchain, settings, bits);
 
-    *build = (build_t){.bits = bits, .foreign = allocator->foreign, .library = allocator->library};
+    *build = (build_t){.bits = bits,
+                       .family = allocator->family,
+                       .foreign = allocator->foreign,
+                       .library = allocator->library};
     if (built) {
         choose_flags(&recipe, settings, flavour);
         built = cook(build, &recipe);

@@ -22,6 +22,7 @@ typedef struct {
     char *flags;
     char *escape; /* how its code evades the work meter; empty if it does not */
     unsigned bits;
+    family_t family;
     bool foreign;
     const char *library; /* the allocator's */
     symbols_t symbols;   /* the allocator's */

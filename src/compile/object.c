@@ -15,6 +15,7 @@ enum { MAX_PREPROCESSED = 16 << 20 };
 #define HIDE_COMMAND                                                                               \
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
+    "-w -G gc_* "                                                                                  \
     "mm.o"
 
 #define SHIM_SOURCES                                                                               \

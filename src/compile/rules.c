@@ -8,7 +8,7 @@
 /* Shell patterns. It lists what is allowed, as there are too many ways to get memory to list. */
 static const char ALLOWED[] =
     "mem_sbrk mem_sbrk_int mem_heap_lo mem_heap_hi mem_heapsize mem_pagesize mem_init mem_deinit "
-    "mem_reset_brk mem_memcpy mem_memset mem_read mem_write "
+    "mem_reset_brk mem_memcpy mem_memset mem_read mem_write gc_note_collection "
     /* strings */
     "memcpy memmove memset memcmp memchr memrchr mempcpy bcopy bzero bcmp explicit_bzero st[pr]cpy "
     "st[pr]ncpy strlen strnlen strcat strncat strcmp strncmp strcasecmp strncasecmp strchr strrchr "

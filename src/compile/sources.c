@@ -73,18 +73,23 @@ static char *lab_path(const sources_t *sources, const char *name)
 {
     static const struct {
         const char *name, *folder;
-    } headers[] = {
-        {"mm.h", "."}, {"memlib.h", "."}, {"config.h", "."}, {"contracts.h", "src/compile/kit"}};
+    } headers[] = {{"mm.h", "."},
+                   {"memlib.h", "."},
+                   {"config.h", "."},
+                   {"gc.h", "collectors"},
+                   {"contracts.h", "src/compile/kit"}};
 
     for (size_t i = 0; i < COUNT(headers); i++)
         if (text_equal(path_name(name), headers[i].name))
             return text_format("%s/%s/%s", path_home(), headers[i].folder, headers[i].name);
 
-    /* A built-in allocator that was copied elsewhere still finds its parts. */
-    SCOPED char *path = text_format("%s/allocators/%s", path_home(), name);
+    /* A built-in that was copied elsewhere still finds its parts. */
+    SCOPED char *part = text_format("%s/allocators/%s", path_home(), name);
+    SCOPED char *other = text_format("%s/collectors/%s", path_home(), name);
 
-    return !sources->fence && !text_starts(name, "..") && path_is_file(path) ? text_copy(path)
-                                                                             : NULL;
+    if (sources->fence || text_starts(name, ".."))
+        return NULL;
+    return path_is_file(part) ? text_copy(part) : path_is_file(other) ? text_copy(other) : NULL;
 }
 
 /* Some Windows editors save UTF-16, which no compiler reads. */

@@ -182,6 +182,7 @@ static bool find_runtime(toolchain_t *toolchain)
     runtime_t runtime = {toolchain, {.folder = text_copy(path_home())}};
     SCOPED char *entry = NULL;
     bool found = sources_add(&runtime.sources, "memlib.c") &&
+                 sources_add(&runtime.sources, "src/trace/graph.c") &&
                  add_folder(&runtime.sources, "src/worker") &&
                  add_folder(&runtime.sources, "src/preload");
 

@@ -22,6 +22,7 @@ static const struct {
     {"memlib.h", NULL},
     {"mm.h", NULL},
     {"src", NULL},
+    {"collectors/gc.h", NULL},
     {"docs/scoring.md", NULL},
     {"docs/submissions.md", NULL},
     {"docs/traces.md", NULL},

@@ -12,7 +12,11 @@ enum { CHECKED_PASSES = 2 };
 
 bool judge_can_start(const build_t *build, trace_result_t *result)
 {
-    static const char *const required[] = {"mm_malloc", "mm_free"};
+    static const char *const required[] = {
+        [FAMILY_ALLOCATORS] = "mm_malloc mm_free",
+        [FAMILY_COLLECTORS] =
+            "gc_init gc_alloc gc_data gc_read gc_write gc_root gc_set_root gc_collect gc_walk"};
+    SCOPED_STRINGS strings_t names = {0};
     const symbols_t *symbols = &build->symbols;
     const char *missing = NULL;
 
@@ -21,11 +25,13 @@ bool judge_can_start(const build_t *build, trace_result_t *result)
         text_append(&result->failure.detail, "%s", build->messages);
         return false;
     }
-    if (!symbols_export(symbols, "mm_init_int") && !symbols_export(symbols, "mm_init_bool"))
+    strings_split(&names, required[build->family], " ");
+    if (build->family == FAMILY_ALLOCATORS && !symbols_export(symbols, "mm_init_int") &&
+        !symbols_export(symbols, "mm_init_bool"))
         missing = "mm_init";
-    for (size_t i = 0; !missing && i < COUNT(required); i++)
-        if (!symbols_export(symbols, required[i]))
-            missing = required[i];
+    for (size_t i = 0; !missing && i < names.count; i++)
+        if (!symbols_export(symbols, names.items[i]))
+            missing = names.items[i];
     return !missing || trace_fail(result, VERDICT_MISSING_FUNCTION, BEFORE_TRACE,
                                   "it does not define %s", missing);
 }
@@ -52,12 +58,14 @@ static bool can_run(const result_t *whole, trace_result_t *result)
                   [OP_REALLOC] = symbols_export(&whole->build.symbols, "mm_realloc"),
                   [OP_CALLOC] = symbols_export(&whole->build.symbols, "mm_calloc")};
 
-    if (trace->peak_payload > whole->settings->heap)
+    uint64_t limit = heap_limit_for(whole->settings, trace);
+
+    if (trace->peak_payload > limit)
         return trace_fail(result, VERDICT_SKIPPED, BEFORE_TRACE,
-                          "it is unscored, and needs %s of a heap limited to %s (--heap)",
-                          text_size(trace->peak_payload).text,
-                          text_size(whole->settings->heap).text);
-    for (size_t i = 0; i < trace->op_count; i++)
+                          "it %sneeds %s of a heap limited to %s (--heap)",
+                          trace->is_workload ? "" : "is unscored, and ",
+                          text_size(trace->peak_payload).text, text_size(limit).text);
+    for (size_t i = 0; !trace->is_workload && i < trace->op_count; i++)
         if (!has[trace->ops[i].kind])
             return trace_fail(result, result->probe ? VERDICT_SKIPPED : VERDICT_MISSING_FUNCTION, i,
                               "this needs %s, which the allocator does not define",

@@ -20,7 +20,7 @@ typedef struct {
 } contest_t;
 
 /* Enters every combination of the options' lists. Free the contest either way. In entries.c. */
-bool contest_enter(contest_t *contest, const assignments_t *typed);
+bool contest_enter(contest_t *contest, const assignments_t *typed, family_t family);
 
 /* Checks them in parallel, times them one at a time, and ranks them. */
 bool contest_judge(contest_t *contest, const suite_t *suite);

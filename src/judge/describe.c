@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "trace/graph.h"
 
 #define MEMLIB_CONTROL
 #include "memlib.h"
@@ -25,10 +26,23 @@ static int64_t id_of(const trace_t *trace, size_t op)
     return trace->origins[op].id == NO_BLOCK ? -1 : (int64_t)trace->origins[op].id;
 }
 
+static phrase_t describe_step(const step_t *step)
+{
+    if (step->kind == STEP_NEW)
+        return phrase("root %u = gc_alloc(%u, %u)", step->target, step->slot, step->bytes);
+    if (step->kind == STEP_LOAD)
+        return phrase("root %u = gc_read(root %u, %u)", step->target, step->holder, step->slot);
+    if (step->kind == STEP_STORE)
+        return phrase("gc_write(root %u, %u, root %u)", step->holder, step->slot, step->target);
+    return phrase("root %u = NULL", step->target);
+}
+
 phrase_t describe_op(const trace_t *trace, size_t op)
 {
     const op_t *it = &trace->ops[op];
 
+    if (trace->is_workload)
+        return describe_step((const step_t *)it);
     if (it->kind == OP_FREE)
         return phrase("f %" PRId64, id_of(trace, op));
     return phrase("%c %" PRId64 " %" PRIu64, OP_LETTERS[it->kind], id_of(trace, op), it->size);

@@ -9,6 +9,7 @@
 
 typedef struct {
     contest_t *contest;
+    family_t family;
     sweep_t sweep;
     strings_t used;       /* "name value" for each that some allocator has taken */
     strings_t refused;    /* the same for each that one lacked, each followed by the reason */
@@ -60,7 +61,7 @@ static void choose(entries_t *entries, contestant_t *contestant, const axis_t *a
     text_append(identity, "%s\n", option);
     if (axis->macro && axis->values.count > 1)
         text_append(&contestant->label, " %s", value);
-    else if (axis->values.count > 1 && !text_equal(setting->name, "mm"))
+    else if (axis->values.count > 1 && axis != entries->sweep.axes)
         text_append(&contestant->label, " %s=%s", setting->name, value);
 }
 
@@ -70,7 +71,8 @@ static bool enter(entries_t *entries, size_t combination)
     contest_t *contest = entries->contest;
     contestant_t *contestant = allocate(1, sizeof *contestant);
     SCOPED char *identity = text_copy("");
-    bool valid = allocator_open(&contestant->allocator, sweep_value(sweep, combination, 0));
+    bool valid = (entries->family == FAMILY_COLLECTORS ? collector_open : allocator_open)(
+        &contestant->allocator, sweep_value(sweep, combination, 0));
 
     contestant->label = text_copy(sweep_value(sweep, combination, 0));
     for (size_t i = 0; valid && i < sweep->count; i++)
@@ -86,19 +88,20 @@ static bool enter(entries_t *entries, size_t combination)
     return true;
 }
 
-/* --mm goes first, so that it is axis 0. By default it lists the built-in allocators. */
-static assignments_t with_allocators_first(const assignments_t *typed)
+/* --mm or --gc goes first, so that it is axis 0. By default it lists the built-in ones. */
+static assignments_t with_allocators_first(const assignments_t *typed, family_t family)
 {
-    const setting_t *mm = setting_named("mm");
+    const setting_t *mm = setting_named(family == FAMILY_COLLECTORS ? "gc" : "mm");
     assignments_t all = {0};
 
     for (size_t i = 0; i < typed->count; i++)
         if (typed->items[i].setting == mm)
             assignments_add(&all, mm, typed->items[i].value);
     if (!all.count) {
-        SCOPED_STRINGS strings_t names = allocator_built_ins();
+        SCOPED_STRINGS strings_t names = allocator_built_ins(family);
 
-        strings_add(&names, "libc");
+        if (family == FAMILY_ALLOCATORS || !names.count) /* a handout has none */
+            strings_add(&names, family == FAMILY_ALLOCATORS ? "libc" : "gc.c");
         for (size_t i = 0; i < names.count; i++)
             assignments_add(&all, mm, names.items[i]);
     }
@@ -112,7 +115,8 @@ static assignments_t with_allocators_first(const assignments_t *typed)
 static bool values_are_valid(const sweep_t *sweep)
 {
     for (const axis_t *axis = sweep->axes; axis < sweep->axes + sweep->count; axis++) {
-        if (axis->values.count > 1 && !axis->setting->graded && axis != sweep->axes)
+        if (axis->values.count > 1 && !axis->setting->graded && !axis->setting->swept &&
+            axis != sweep->axes)
             return fail("--%s takes one value, not a list", axis->setting->name);
         for (size_t i = 0; i < axis->values.count; i++)
             if (!setting_accepts(axis->setting, axis->values.items[i]))
@@ -121,10 +125,10 @@ static bool values_are_valid(const sweep_t *sweep)
     return true;
 }
 
-bool contest_enter(contest_t *contest, const assignments_t *typed)
+bool contest_enter(contest_t *contest, const assignments_t *typed, family_t family)
 {
-    entries_t entries = {.contest = contest};
-    assignments_t all = with_allocators_first(typed);
+    entries_t entries = {.contest = contest, .family = family};
+    assignments_t all = with_allocators_first(typed, family);
     bool valid = sweep_make(&entries.sweep, &all) && values_are_valid(&entries.sweep);
 
     *contest = (contest_t){0};

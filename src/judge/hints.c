@@ -59,7 +59,7 @@ char *hint_for(const result_t *result, const trace_result_t *trace)
         second_replay, cut_pointer, mostly_free};
     char *hint = NULL;
 
-    for (size_t i = 0; i < COUNT(hints) && !hint; i++)
+    for (size_t i = 0; i < COUNT(hints) && !hint && !trace->trace->is_workload; i++)
         hint = hints[i](result, trace);
     return hint;
 }

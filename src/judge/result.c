@@ -17,6 +17,8 @@ const char *verdict_name(verdict_t verdict)
         [VERDICT_REALLOC_LOST_DATA] = "realloc-lost-data",
         [VERDICT_CALLOC_NOT_ZEROED] = "calloc-not-zeroed",
         [VERDICT_CHECKER_FAILED] = "checker-failed",
+        [VERDICT_OBJECT_LOST] = "object-lost",
+        [VERDICT_WRONG_EDGE] = "wrong-edge",
         [VERDICT_OUT_OF_MEMORY] = "out-of-memory",
         [VERDICT_CRASH] = "crash",
         [VERDICT_TIMEOUT] = "timeout",
@@ -74,6 +76,13 @@ double trace_speed_ratio(const trace_result_t *result)
 double trace_ops_per_second(const trace_result_t *result)
 {
     return (double)result->trace->op_count / result->seconds;
+}
+
+uint64_t heap_limit_for(const settings_t *settings, const trace_t *trace)
+{
+    return trace->is_workload && settings->heap_factor
+               ? (uint64_t)(settings->heap_factor * (double)trace->peak_payload)
+               : settings->heap;
 }
 
 void result_start(result_t *result, const allocator_t *allocator, const settings_t *settings,

@@ -15,6 +15,8 @@ typedef enum {
     VERDICT_REALLOC_LOST_DATA,
     VERDICT_CALLOC_NOT_ZEROED,
     VERDICT_CHECKER_FAILED,
+    VERDICT_OBJECT_LOST,
+    VERDICT_WRONG_EDGE,
     VERDICT_OUT_OF_MEMORY,
     VERDICT_CRASH,
     VERDICT_TIMEOUT,
@@ -72,6 +74,8 @@ typedef struct {
     uint64_t parts[PART_COUNT];
     double seconds, reference_seconds, libc_seconds; /* for one pass */
     double seconds_spent;                            /* on all its timed passes */
+    uint64_t collections, leaked_bytes;              /* of a collector */
+    double longest_pause, pause_99;                  /* seconds */
     char *output;                                    /* the end of what the allocator printed */
     uint64_t output_bytes;                           /* how much it printed in all */
     uint64_t *placements;                            /* if asked for: an offset for each op */
@@ -104,6 +108,8 @@ bool trace_failed(const trace_result_t *result);             /* neither valid no
 const trace_result_t *first_failure(const result_t *result); /* or NULL */
 double trace_speed_ratio(const trace_result_t *result);
 double trace_ops_per_second(const trace_result_t *result);
+
+uint64_t heap_limit_for(const settings_t *settings, const trace_t *trace);
 
 void result_start(result_t *result, const allocator_t *allocator, const settings_t *settings,
                   const suite_t *suite);

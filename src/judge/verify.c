@@ -11,6 +11,8 @@
 
 static const char *running_function(const worker_t *worker)
 {
+    if (worker->job.is_workload)
+        return "the collector";
     if (worker->status.phase == PHASE_CHECKER)
         return "mm_checkheap";
     if (worker->job.probe && worker->status.phase == PHASE_CALL)
@@ -114,6 +116,17 @@ static bool verify_ending(const worker_t *worker, trace_result_t *result)
     case END_PROBE_FAILED:
         return trace_fail(result, conformance_verdict(result->probe), op, "%s",
                           worker->status.complaint);
+    case END_NO_ROOM:
+        return trace_fail(result, VERDICT_OUT_OF_MEMORY, op,
+                          "%s, on a heap of %s for at most %s of live objects",
+                          worker->status.complaint, text_size(worker->job.heap_limit).text,
+                          text_size(worker->trace->peak_payload).text);
+    case END_OBJECT_LOST:
+        return trace_fail(result, VERDICT_OBJECT_LOST, op, "%s", worker->status.complaint);
+    case END_WRONG_EDGE:
+        return trace_fail(result, VERDICT_WRONG_EDGE, op, "%s", worker->status.complaint);
+    case END_DATA_CHANGED:
+        return trace_fail(result, VERDICT_PAYLOAD_CORRUPTED, op, "%s", worker->status.complaint);
     case END_STOPPED:
     case END_SIGNAL:
         return reject_signal(worker, result, (int)worker->status.code);
@@ -161,7 +174,8 @@ bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *
                 memcmp(known, worker->addresses, trace->op_count * sizeof *known) == 0;
 
     /* A bad address comes first: whatever else went wrong later may well follow from it. */
-    bool placed = same || worker->job.foreign || verify_placement(worker, result);
+    bool placed =
+        same || worker->job.foreign || trace->is_workload || verify_placement(worker, result);
     bool valid = placed && verify_ending(worker, result);
 
     if (!valid)
@@ -175,6 +189,10 @@ bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *
     if (worker->settings->meter == METER_WORK && worker->status.work > result->work) {
         result->work = worker->status.work;
         result->worst_call = worker->status.worst_call;
+    }
+    if (trace->is_workload && worker->pass == PASS_CHECKED) {
+        result->collections = worker->status.collections;
+        result->leaked_bytes = worker->status.leaked_bytes;
     }
     result->utilization =
         result->heap_bytes ? (double)trace->peak_payload / (double)result->heap_bytes : 1;

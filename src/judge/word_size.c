@@ -124,7 +124,9 @@ bool judge_check(result_t *result, size_t jobs)
 {
     const settings_t *settings = result->settings;
     bool automatic = settings->bits == BITS_AUTO && NATIVE_BITS == 64 && !settings->sanitize &&
-                     !result->allocator->foreign && settings->heap <= LARGEST_32_BIT_HEAP;
+                     !result->allocator->foreign &&
+                     result->allocator->family == FAMILY_ALLOCATORS &&
+                     settings->heap <= LARGEST_32_BIT_HEAP;
     bool small_first = automatic && settings->preset == PRESET_CSAPP;
 
     if (settings->bits == BITS_32 && settings->heap > LARGEST_32_BIT_HEAP)

@@ -39,7 +39,8 @@ void worker_open(worker_t *worker, const build_t *build, const settings_t *setti
                          .settings = settings,
                          .trace = trace,
                          .job = {.op_count = trace->op_count,
-                                 .heap_limit = settings->heap,
+                                 .heap_limit = heap_limit_for(settings, trace),
+                                 .is_workload = trace->is_workload,
                                  .work_limit = settings->meter == METER_WORK
                                                    ? settings->seconds * LAB_WORK_PER_SECOND
                                                    : 0,

@@ -78,6 +78,8 @@ static char *place_of(const result_t *whole, const trace_result_t *result)
         return text_copy(result->failure.source ? result->failure.source : whole->allocator->name);
     if (op >= IN_INIT || result->probe)
         return text_copy(trace->name);
+    if (trace->is_workload)
+        return text_format("%s: %s (op %zu)", trace->name, describe_op(trace, op).text, op + 1);
     return text_format("%s:%u: %s (op %zu)", trace->name, (unsigned)trace->origins[op].line,
                        describe_op(trace, op).text, op + 1);
 }

@@ -29,14 +29,15 @@ static void write_protections(const settings_t *settings, json_t *json)
     json_close(json, '}');
 }
 
-static void write_failure(const trace_result_t *result, json_t *json)
+void report_json_failure(const trace_result_t *result, json_t *json)
 {
     const failure_t *failure = &result->failure;
 
     json_open(json, "error", '{');
     if (failure->op < IN_INIT && !result->probe) {
         json_integer(json, "op", failure->op + 1);
-        json_integer(json, "trace_line", result->trace->origins[failure->op].line);
+        if (result->trace->origins)
+            json_integer(json, "trace_line", result->trace->origins[failure->op].line);
     }
     if (failure->source)
         json_text(json, "source", failure->source);
@@ -81,7 +82,7 @@ static void write_trace(const trace_result_t *result, const settings_t *settings
         json_close(json, '}');
     }
     if (result->verdict != VERDICT_VALID)
-        write_failure(result, json);
+        report_json_failure(result, json);
     if (result->output)
         json_text(json, "output", result->output);
     json_close(json, '}');

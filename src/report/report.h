@@ -22,6 +22,7 @@ void report_quoted(const char *text, FILE *stream);
 
 /* The members of the result's object, which the caller opens and closes. */
 void report_json(const result_t *result, json_t *json);
+void report_json_failure(const trace_result_t *result, json_t *json); /* the member "error" */
 
 /* The columns of speed: thousands of ops a second or else work per op, and the ratio. */
 const char *speed_heading(const settings_t *settings);

@@ -49,7 +49,7 @@ static bool read_choice(const char *choices, const char *value, unsigned *positi
 
 static bool read_number(const setting_t *setting, const char *value, uint64_t *number)
 {
-    bool is_size = setting->type != TYPE_NUMBER;
+    bool is_size = setting->type != TYPE_NUMBER && !text_equal(setting->argument, "N");
     short_text_t (*show)(uint64_t) = is_size ? text_size : text_count;
 
     if (!(is_size ? text_to_size : text_to_number)(value, number))
@@ -66,6 +66,8 @@ static bool read_policy(const setting_t *setting, const char *value)
     unsigned position;
     uint64_t bytes;
 
+    if (text_equal(setting->argument, "N"))
+        return read_number(setting, value, &bytes);
     if (text_starts(setting->argument, "BYTES") && text_to_size(value, &bytes))
         return read_number(setting, value, &bytes);
     return (strcasecmp(value, "BYTES") != 0 && read_choice(setting->argument, value, &position)) ||
@@ -110,6 +112,14 @@ bool setting_accepts(const setting_t *setting, const char *value)
 
     settings_free(&settings);
     return accepted;
+}
+
+double heap_factor_of(const char *text)
+{
+    char *end;
+    double factor = strtod(text, &end);
+
+    return strcasecmp(end, "x") == 0 && factor >= 1 && factor <= 64 ? factor : 0;
 }
 
 bool settings_confine(const settings_t *settings)
@@ -157,6 +167,8 @@ bool settings_make(settings_t *settings, const assignments_t *assignments)
     *settings = defaults_of(settings->preset);
     if (!assign_all(settings, assignments))
         return false;
+    if (settings->gc_heap && !(settings->heap_factor = heap_factor_of(settings->gc_heap)))
+        text_to_size(settings->gc_heap, &settings->heap);
     strings_add_all(&settings->files, &settings->checked_files);
     settings->check |=
         settings->checked_files.count > 0 || settings->conformance || settings->explain;

@@ -26,6 +26,12 @@ typedef struct {
     strings_t defines;
     const char *fit, *order, *coalesce, *split, *footers, *grow, *realloc;
 
+    /* or the collector, which `mm` then names */
+    const char *ratio, *age;
+    const char *gc_heap; /* as typed; it sets `heap`, or else this multiple of the live bytes */
+    double heap_factor;
+    strings_t workloads;
+
     /* the traces */
     strings_t files, checked_files, folders;
 
@@ -89,7 +95,7 @@ typedef enum {
     TYPE_SIZE,   /* the same, with K, M or G */
     TYPE_CHOICE, /* unsigned: the value's position in `argument`, which reads "a|b|c" */
     TYPE_TEXT,   /* const char * */
-    TYPE_POLICY, /* const char *: a word of `argument`, or a size if that has BYTES */
+    TYPE_POLICY, /* const char *: a word of `argument`, or a number if that has BYTES or is N */
     TYPE_LIST    /* strings_t; each use adds to it */
 } setting_type_t;
 
@@ -103,6 +109,7 @@ typedef struct {
     const char *help;
     uint64_t least, most;
     bool graded;                        /* it can change a result, so results record it */
+    bool swept;                         /* it takes a comma list, as the graded ones do */
     bool (*accepts)(const char *value); /* a further test, which calls fail(); may be NULL */
 } setting_t;
 
@@ -113,6 +120,9 @@ extern const settings_t DEFAULT_SETTINGS;
 const setting_t *setting_named(const char *name); /* NULL if there is none */
 
 bool setting_accepts(const setting_t *setting, const char *value); /* fails with the cause */
+
+/* Reads "2.5x". Returns 0 for anything else. */
+double heap_factor_of(const char *text);
 
 /* Whether workers, and the compiling of submissions, are kept in a sandbox. */
 bool settings_confine(const settings_t *settings);

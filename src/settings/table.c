@@ -19,6 +19,7 @@ const settings_t DEFAULT_SETTINGS = {
     .utilization_points = LAB_UTIL_POINTS,
     .performance_points = 100,
     .problem = "Autograded Score",
+    .gc_heap = "3x",
     .seed = 1,
 };
 
@@ -49,6 +50,15 @@ static bool is_op_number(const char *value)
            fail("'%s' is not an op's number, counted from 1", value);
 }
 
+static bool is_gc_heap(const char *value)
+{
+    uint64_t bytes;
+
+    return heap_factor_of(value) ||
+           (text_to_size(value, &bytes) && bytes && bytes <= UINT64_C(2) << 30) ||
+           fail("'%s' is not a size up to 2G, nor a multiple from 1x to 64x", value);
+}
+
 #define FLAG(field) TYPE_FLAG, offsetof(settings_t, field), NULL
 #define NUMBER(field, argument) TYPE_NUMBER, offsetof(settings_t, field), argument
 #define SIZE(field) TYPE_SIZE, offsetof(settings_t, field), "SIZE"
@@ -68,7 +78,7 @@ const setting_t SETTINGS[] = {
     {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS | FOR_EXEC,
      .help = "a built-in allocator, a C file, or a folder that holds mm.c; for speed only, libc "
              "or a shared library"},
-    {"define", 0, LIST(defines, "K=V"), FOR_BUILDS | FOR_CLASS, .graded = true, .accepts = is_definition,
+    {"define", 0, LIST(defines, "K=V"), FOR_BUILDS | FOR_GC | FOR_CLASS, .graded = true, .accepts = is_definition,
      .help = "set a macro in the allocator, over its own #define; repeatable"},
     {"fit", 0, POLICY(fit, "first|next|best|worst"), FOR_BUILDS, .graded = true,
      .help = "which free block a request takes"},
@@ -106,18 +116,29 @@ const setting_t SETTINGS[] = {
      .least = 1, .most = UINT64_C(32) << 30, .help = "the most that mem_sbrk hands out"},
     {"bits", 0, CHOICE(bits, "auto|32|64"), FOR_RUNS | FOR_CLASS, .graded = true,
      .help = "the size of a pointer; auto tries 32 if 64 fails"},
-    {"poison", 0, FLAG(poison), FOR_RUNS | FOR_EXEC | FOR_CLASS, .graded = true,
+    {"poison", 0, FLAG(poison), FOR_RUNS | FOR_GC | FOR_EXEC | FOR_CLASS, .graded = true,
      .help = "fill fresh heap memory with junk instead of zeros"},
-    {"seconds", 's', NUMBER(seconds, "SECS"), FOR_RUNS | FOR_CLASS, .graded = true, .most = 86400,
+    {"seconds", 's', NUMBER(seconds, "SECS"), FOR_RUNS | FOR_GC | FOR_CLASS, .graded = true, .most = 86400,
      .help = "CPU time for one replay of one trace; 0 is no limit"},
-    {"call-limit", 0, NUMBER(call_ms, "MS"), FOR_RUNS | FOR_CLASS, .graded = true,
+    {"call-limit", 0, NUMBER(call_ms, "MS"), FOR_RUNS | FOR_GC | FOR_CLASS, .graded = true,
      .least = 100, .most = 86400000, .help = "CPU time after which one call is a hang"},
-    {"max-globals", 0, SIZE(max_globals), FOR_RUNS | FOR_CLASS, .graded = true, .most = UINT64_MAX,
+    {"max-globals", 0, SIZE(max_globals), FOR_RUNS | FOR_GC | FOR_CLASS, .graded = true, .most = UINT64_MAX,
      .help = "the most writable global data that an allocator may have"},
-    {"cc", 0, TEXT(cc, "PROGRAM"), FOR_RUNS | FOR_EXEC | FOR_RECORD | FOR_CLASS, .graded = true,
+    {"cc", 0, TEXT(cc, "PROGRAM"), FOR_RUNS | FOR_GC | FOR_EXEC | FOR_RECORD | FOR_CLASS, .graded = true,
      .help = "the compiler for allocators"},
-    {"sanitize", 0, FLAG(sanitize), FOR_RUNS, .graded = true,
+    {"sanitize", 0, FLAG(sanitize), FOR_RUNS | FOR_GC, .graded = true,
      .help = "compile the allocator with the address and undefined-behaviour sanitizers"},
+
+    {"gc", 0, TEXT(mm, "NAME|FILE"), FOR_GC,
+     .help = "refcount, mark-sweep, copying, generational, or a C file"},
+    {"workload", 0, LIST(workloads, "NAME"), FOR_GC,
+     .help = "trees, list, cache, cycles, old-to-young or mutation; by default all"},
+    {"heap", 0, TEXT(gc_heap, "SIZE|Nx"), FOR_GC, .swept = true, .accepts = is_gc_heap,
+     .help = "the heap's limit: a size, or a multiple of the workload's live bytes"},
+    {"ratio", 0, POLICY(ratio, "N"), FOR_GC, .swept = true, .least = 1, .most = 1000,
+     .help = "eden's size, in survivor spaces"},
+    {"age", 0, POLICY(age, "N"), FOR_GC, .swept = true, .least = 1, .most = 1000,
+     .help = "the collections that an object survives to be promoted"},
 
     {"preset", 0, CHOICE(preset, "lab|csapp|cmu"), FOR_RUNS | FOR_CLASS, .graded = true,
      .help = "the formula and machine of this lab, the 2002 one, or CMU's"},
@@ -149,11 +170,11 @@ const setting_t SETTINGS[] = {
     {"platform", 0, CHOICE(platform, "none|gradescope|autolab"), FOR_GRADE,
      .help = "take DIR as one student's, and print what that platform reads"},
 
-    {"json", 0, FLAG(json), FOR_SCORES | FOR_STATS,
+    {"json", 0, FLAG(json), FOR_SCORES | FOR_GC | FOR_STATS,
      .help = "print the result as JSON, and nothing else on stdout"},
     {"csv", 0, FLAG(csv), FOR_COMPARE,
      .help = "print the ranking as CSV; with -v, a row for each trace"},
-    {"plot", 0, TEXT(plot, "FILE.svg|png"), FOR_COMPARE,
+    {"plot", 0, TEXT(plot, "FILE.svg|png"), FOR_COMPARE | FOR_GC,
      .help = "draw a chart, with gnuplot"},
     {"placements", 0, TEXT(placements, "FILE"), FOR_SCORE,
      .help = "write each op's payload offset, or - for a free or NULL"},
@@ -169,7 +190,7 @@ const setting_t SETTINGS[] = {
      .help = "end with the line that Autolab reads"},
     {"no-team", 'a', FLAG(no_team), FOR_SCORE,
      .help = "accepted for old scripts: a team is never required"},
-    {"jobs", 'j', NUMBER(jobs, "N"), FOR_SCORES | FOR_GRADE, .most = 256,
+    {"jobs", 'j', NUMBER(jobs, "N"), FOR_SCORES | FOR_GC | FOR_GRADE, .most = 256,
      .help = "how many checks run at once; 0 is one for each core"},
 
     {"explain", 0, TEXT(explain, "[=N]"), FOR_SCORE, .accepts = is_op_number,
@@ -179,7 +200,7 @@ const setting_t SETTINGS[] = {
     {"optimized", 0, FLAG(optimized), FOR_DEBUG,
      .help = "for a profiler: the optimized build, making 100 timed passes"},
 
-    {"seed", 0, NUMBER(seed, "N"), FOR_GEN, .most = UINT64_MAX,
+    {"seed", 0, NUMBER(seed, "N"), FOR_GEN | FOR_GC, .most = UINT64_MAX,
      .help = "the same seed gives the same trace"},
     {"ops", 0, NUMBER(ops, "N"), FOR_GEN, .least = 1, .most = UINT64_MAX,
      .help = "about how many ops to make"},

@@ -1,5 +1,6 @@
 /* Maps the memory that the judge shares, and runs the passes that it asks for. */
 #include <fcntl.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -25,7 +26,8 @@ static void explain(end_t end)
         [END_HEAP_RESET] = "the heap was reset outside mm_init",
         [END_SYSTEM] = "the system would not give the heap its memory"};
 
-    fprintf(stderr, "worker: op %lu: %s\n", (unsigned long)status->op + 1, endings[end]);
+    fprintf(stderr, "worker: op %lu: %s\n", (unsigned long)status->op + 1,
+            endings[end] ? endings[end] : (const char *)status->complaint);
 }
 
 static void record_end(end_t end)
@@ -57,6 +59,16 @@ void end_pass(end_t end)
     if (status->phase != PHASE_DRIVER)
         record_stack();
     _exit(1);
+}
+
+void complain(end_t end, const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    vsnprintf((char *)status->complaint, sizeof status->complaint, pattern, arguments);
+    va_end(arguments);
+    end_pass(end);
 }
 
 __attribute__((noinline)) void before_failing_op(void)

@@ -46,22 +46,30 @@ static const char *pattern_of(uint32_t block)
     return pattern + (block * 2654435761U + passes * 7919) % PERIOD;
 }
 
-/* `wanted` is one period of what the payload at `bytes` should hold. */
-static void verify(uint32_t block, const char *bytes, size_t size, const char *wanted, end_t end)
+/* `wanted` is one period of what the bytes should be. Returns `size` if they are. */
+static size_t first_difference(const char *bytes, size_t size, const char *wanted)
 {
     for (size_t done = 0; done < size; done += PERIOD) {
-        size_t i = 0;
-
         if (memcmp(bytes + done, wanted, size - done < PERIOD ? size - done : PERIOD) == 0)
             continue;
-        while (bytes[done + i] == wanted[i])
-            i++;
-        status->block = block;
-        status->offset = done + i;
-        status->found = (unsigned char)bytes[done + i];
-        status->want = (unsigned char)wanted[i];
-        end_pass(end);
+        while (bytes[done] == wanted[done % PERIOD])
+            done++;
+        return done;
     }
+    return size;
+}
+
+static void verify(uint32_t block, const char *bytes, size_t size, const char *wanted, end_t end)
+{
+    size_t offset = first_difference(bytes, size, wanted);
+
+    if (offset == size)
+        return;
+    status->block = block;
+    status->offset = offset;
+    status->found = (unsigned char)bytes[offset];
+    status->want = (unsigned char)wanted[offset % PERIOD];
+    end_pass(end);
 }
 
 static void verify_unchanged(uint32_t block)
@@ -70,13 +78,20 @@ static void verify_unchanged(uint32_t block)
            END_PAYLOAD_CHANGED);
 }
 
+void pattern_put(char *bytes, size_t size, uint32_t owner)
+{
+    for (size_t done = 0; done < size; done += PERIOD)
+        memcpy(bytes + done, pattern_of(owner), size - done < PERIOD ? size - done : PERIOD);
+}
+
+bool pattern_is_in(const char *bytes, size_t size, uint32_t owner)
+{
+    return first_difference(bytes, size, pattern_of(owner)) == size;
+}
+
 void payload_fill(uint32_t block)
 {
-    size_t size = (size_t)ops[block].size;
-
-    for (size_t done = 0; done < size; done += PERIOD)
-        memcpy(payload_of(block) + done, pattern_of(block),
-               size - done < PERIOD ? size - done : PERIOD);
+    pattern_put(payload_of(block), (size_t)ops[block].size, block);
     position[block] = live_count;
     live[live_count++] = block;
 }

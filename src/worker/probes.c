@@ -1,5 +1,4 @@
 /* What --conformance tries: the cases that traces leave out. Each starts on a fresh heap. */
-#include <stdio.h>
 #include <string.h>
 
 #include "worker.h"
@@ -8,10 +7,8 @@ enum { SMALL = 100, MARK = 0x5c };
 
 static void require(bool condition, const char *complaint)
 {
-    if (condition)
-        return;
-    snprintf((char *)status->complaint, sizeof status->complaint, "%s", complaint);
-    end_pass(END_PROBE_FAILED);
+    if (!condition)
+        complain(END_PROBE_FAILED, "%s", complaint);
 }
 
 static char *marked(char *payload, size_t size)

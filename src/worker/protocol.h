@@ -27,6 +27,7 @@ typedef enum {
     PASS_SURVEY,    /* checked, and then mm_walk */
     PASS_MAPPED,    /* checked, with mm_walk all along */
     PASS_EXPLAINED, /* checked, printing END_OF_OP after mm_init and each op */
+    PASS_PAUSES,    /* of a workload: logs each step's nanoseconds, and whether it collected */
     PASS_TIMED
 } pass_t;
 
@@ -68,6 +69,10 @@ typedef enum {
     END_HEAP_RESET,
     END_PROBE_FAILED,
     END_OVERWORKED,
+    END_NO_ROOM, /* these four are a collector's */
+    END_OBJECT_LOST,
+    END_WRONG_EDGE,
+    END_DATA_CHANGED,
     END_SIGNAL,
     END_STOPPED, /* by the judge, for taking too long */
     END_SYSTEM   /* the machine denied the worker something; `code` is the errno */
@@ -80,6 +85,7 @@ typedef struct {
     uint64_t work_limit; /* for one pass; 0 for none */
     uint32_t poison;
     uint32_t foreign; /* the allocator has memory of its own, like libc, and is only timed */
+    uint32_t is_workload, unused;
     uint32_t probe;
     uint32_t explain_heap; /* at the end of PASS_EXPLAINED */
 
@@ -103,6 +109,7 @@ typedef struct {
     uint64_t nanoseconds, work, worst_call;
     uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
     uint64_t walks, hole_count;
+    uint64_t collections, leaked_bytes;
 
     /* Evidence, for the ends that have it. */
     uint32_t block;       /* whose payload is wrong */
@@ -113,7 +120,7 @@ typedef struct {
     uint64_t store_size;  /* of the store at `address`, if a watched build saw it */
     uint64_t stack_start; /* about where the stack grows down from */
     uint64_t frame_count, frames[MAX_FRAMES]; /* code addresses, innermost first */
-    char complaint[96];                       /* a probe's */
+    char complaint[160];                      /* from a probe or an audit */
 } status_t;
 
 typedef struct {

@@ -233,7 +233,7 @@ void replay(pass_t pass)
     /* Fault the heap in first: page faults would otherwise be most of the time measured. */
     mem_start(&(mem_setup_t){.limit = (size_t)job.heap_limit,
                              .prefault = (size_t)job.prefault,
-                             .guarded = pass != PASS_TIMED,
+                             .guarded = pass != PASS_TIMED && pass != PASS_PAUSES,
                              .poisoned = job.poison,
                              .on_reset = on_reset});
     status->heap_start = (uintptr_t)mem_heap_lo();
@@ -244,10 +244,12 @@ void replay(pass_t pass)
 
     pause_if_at(STOP_AT_INIT);
     status->phase = PHASE_INIT;
-    if (!allocator_init())
+    if (!job.is_workload && !allocator_init())
         end_pass(END_INIT_FAILED);
     status->phase = PHASE_DRIVER;
-    if (job.probe)
+    if (job.is_workload)
+        run_workload(pass);
+    else if (job.probe)
         run_probe((probe_t)job.probe);
     else if (pass == PASS_TIMED)
         timed_pass((uint32_t)start);

@@ -19,6 +19,7 @@ extern uint64_t *addresses, *heap_sizes;
 /* Both record why the pass ended, and the state of the heap. */
 void finish_pass(void);
 _Noreturn void end_pass(end_t end);
+_Noreturn void complain(end_t end, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
 
 static inline char *payload_of(uint32_t block)
 {
@@ -42,6 +43,10 @@ void payload_verify_moved(uint32_t block, uint32_t old_block);
 void payload_verify_zeroed(uint32_t block);
 void payloads_verify_all(void);
 bool block_is_live(uint32_t block);
+
+/* The same pattern, for an object of a collector's, by its number. */
+void pattern_put(char *bytes, size_t size, uint32_t owner);
+bool pattern_is_in(const char *bytes, size_t size, uint32_t owner);
 
 /* After the last op: sort the live blocks, and then look them up by address. */
 void payloads_index(void);
@@ -77,6 +82,10 @@ void map_after(uint64_t done); /* ops */
 /* ---- meter.c ---- */
 
 extern uint64_t work_done;
+
+/* ---- workload.c ---- */
+
+void run_workload(pass_t pass);
 
 /* ---- probes.c ---- */
 
