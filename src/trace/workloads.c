@@ -81,7 +81,7 @@ static void cache(generator_t *maker)
         uint64_t largest = 64 + 2000 * i / TURNS;
 
         make(maker, HOLDER, 1, 16);
-        make(maker, OTHER, 0, draw(maker, 16, i % 500 ? largest : 16 * largest));
+        make(maker, OTHER, 0, draw(maker, 16, i % 500 ? largest : 4 * largest));
         store(maker, HOLDER, 0, OTHER);
         store(maker, TABLE, draw(maker, 0, ENTRIES - 1), HOLDER);
     }
@@ -139,7 +139,7 @@ static void mutation(generator_t *maker)
         uint64_t entry = i < TIERS * TIER ? i : draw(maker, 0, TIERS * TIER - 1);
 
         if (i < TIERS * TIER || draw(maker, 0, 2)) {
-            make(maker, HOLDER, SLOTS, draw_power_law(maker, (range_t){8, 4096}));
+            make(maker, HOLDER, SLOTS, draw_power_law(maker, (range_t){8, 2048}));
             store(maker, TABLE, entry, HOLDER);
         } else {
             load(maker, HOLDER, TABLE, entry);
