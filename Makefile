@@ -37,7 +37,8 @@ $(FUZZERS): fuzz-%: $(OBJECTS) $(BUILD)/tests/fuzz/targets.o
 	    tests/fuzz/entry.c $^ $(LIBS)
 	@mkdir -p $(BUILD)/corpus-$*
 	$(BUILD)/$@ -max_total_time=$(SECONDS) -timeout=5 -close_fd_mask=2 -verbosity=0 \
-	    -print_final_stats=1 -artifact_prefix=$(BUILD)/$*- $(BUILD)/corpus-$* tests/fuzz/cases/$*
+	    -print_funcs=0 -print_final_stats=1 -artifact_prefix=$(BUILD)/$*- \
+	    $(BUILD)/corpus-$* tests/fuzz/cases/$*
 
 lint:
 	@sh .ci/lint
