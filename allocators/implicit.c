@@ -27,9 +27,9 @@ static void free_set_remove(block_t *block)
     (void)block;
 }
 
-static bool free_set_check(size_t free_blocks)
+static bool free_set_check(size_t free_count)
 {
-    (void)free_blocks;
+    (void)free_count;
     return true;
 }
 

@@ -188,8 +188,8 @@ real_allocators() {
 bench_peers() {
     for traces in "$ROOT/traces" ${TRACES:-}; do
         for align in 8 16; do
-            printf '\n%s, %s-byte alignment\n' "$traces" $align
-            (cd "$HERE" && "$MDRIVER" compare --align $align "$traces" \
+            printf '\n%s, %s-byte alignment\n' "$traces" "$align"
+            (cd "$HERE" && "$MDRIVER" compare --align "$align" "$traces" \
                 --mm "hybrid,$ROOT/mm.c,tlsf,libc$(real_allocators)${ALLOCATORS:+,$ALLOCATORS}") |
                 sed '/^$/,$d'
         done
@@ -201,7 +201,7 @@ bench_peers() {
 bench_hybrid_ideas() {
     for macro in UNCHANGED=1 SLAB_WORTH=1000000 QUICK_LIMIT=0 RUN_LIMIT=0 BATCH_SHARE=65536 \
         YOUNG_BLOCKS=0 FLUSH_SHARE=1; do
-        "$MDRIVER" compare --mm hybrid --define $macro --csv "$ROOT/traces" | awk -F , -v macro=$macro \
+        "$MDRIVER" compare --mm hybrid --define "$macro" --csv "$ROOT/traces" | awk -F , -v macro="$macro" \
             'NR == 2 { printf "hybrid, %-22s %5.1f%%  %.2fx\n", macro, 100 * $3, $5 }'
     done
 }
@@ -209,7 +209,7 @@ bench_hybrid_ideas() {
 # Ten times the blocks also outgrow a cache, which slows any allocator; hence the ratio to libc.
 bench_hybrid_scaling() {
     for live in 20000 200000; do
-        { churn $live $((10 * live)) && echo 'a 0 50000000'; } >scaled.rep
+        { churn "$live" $((10 * live)) && echo 'a 0 50000000'; } >scaled.rep
         "$MDRIVER" --mm hybrid --json --meter work -f scaled.rep >counted
         sed -n 's/.*"worst_call": \([0-9]*\).*/\1/p' counted
         top speed_ratio <counted

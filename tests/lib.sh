@@ -116,3 +116,15 @@ grade() {
     [ -f t.rep ] || trace t.rep 'a 0 16' 'a 1 48' 'f 0'
     mdriver "$status" grade class -o results -f t.rep --meter work --bits 64 --confine available "$@"
 }
+
+# A library that this compiler builds can be preloaded only into programs of its own kind.
+needs_native_programs() {
+    echo 'int main(void) { return 0; }' >probe.c
+    "${CC:-cc}" probe.c -o probe
+    [ "$(loader_of probe)" = "$(loader_of /bin/sh)" ] || skip "needs a system built for $CC"
+    rm probe.c probe
+}
+
+loader_of() {
+    readelf -l "$1" | sed -n 's|.*interpreter: .*/||p'
+}

@@ -132,14 +132,14 @@ test_exec_says_where_the_allocator_crashed() {
 }
 
 test_everyday_programs_give_the_same_output() {
-    ldd "$MDRIVER" 2>&1 | grep -q 'libc\.so\.6' || skip "needs a compiler for the system's libc"
+    needs_native_programs
     seq 30000 | awk '{ print $1 * 7919 % 10007 }' >numbers
-    # shellcheck disable=SC2016 # it is Perl
+    # shellcheck disable=SC2016,SC2089 # it is Perl and Python
     for command in "ls -l $ROOT/src/base" 'sort --parallel=2 -n numbers' 'git hash-object numbers' \
         'perl -ne $h{$_}++;END{print+sort(%h)} numbers' 'python3 -c print(sorted(open("numbers")))' \
         "gcc -O2 -S -o - $ROOT/mm.c"; do
         set -f
-        # shellcheck disable=SC2086 # its words
+        # shellcheck disable=SC2086,SC2090 # its words
         set -- $command
         command -v "$1" >/dev/null || continue
         "$@" >wanted

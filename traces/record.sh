@@ -24,8 +24,8 @@ record() {
             setarch -R "$@" 9<"${LD_PRELOAD%%:*}"' sh "$@" >/dev/null
 }
 
-# words COUNT: one on a line, of 1 to 12 letters; a few are common and most are rare.
-words() {
+# text COUNT: one on a line, of 1 to 12 letters; a few are common and most are rare.
+text() {
     awk -v count="$1" 'function draw(n) { seed = seed * 16807 % 2147483647; return seed % n }
         BEGIN { seed = 1
             while (count--) {
@@ -33,7 +33,7 @@ words() {
                 print substr("etaoinshrdlucmfwypvbgkqjxz", 1 + rank % 15, rank % 9) rank } }'
 }
 
-words 20000 >words
+text 20000 >words
 
 record bash bash bash -c 'declare -A seen
     while read -r word; do seen[${word:0:3}]+="${word^^} "; done <words'

@@ -1,5 +1,5 @@
 /*
- * mm.c - the guarded firmware pool of pool.c: one region, which grows with the heap.
+ * mm.c - a guarded pool for firmware: pool.c on one region, which grows with the heap.
  *
  * Its large headers, and its searches of whole lists, are the price of its checks. See
  * docs/pool.md.

@@ -210,7 +210,7 @@ static void add_free(call_t *call, block_t *block)
 
     block->magic = FREE;
     block->seal = seal_of(block);
-    if (after == above(block)) {
+    if (after && after == above(block)) {
         block->size += after->size;
         after = after->next;
     }

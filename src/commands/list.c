@@ -10,8 +10,11 @@ static void print_title(const allocator_t *allocator)
 {
     const char *dash = strstr(allocator->sources.files[0].text, " - ");
     const char *summary = dash ? dash + strlen(" - ") : "";
+    const char *end = summary + strcspn(summary, ":.\n");
 
-    printf("%s: %.*s\n", allocator->name, (int)strcspn(summary, ":.\n"), summary);
+    while (*end == '.' && end[1] > ' ') /* as in a version */
+        end += 1 + strcspn(end + 1, ":.\n");
+    printf("%s: %.*s\n", allocator->name, (int)(end - summary), summary);
 }
 
 static void print_policy(const allocator_t *allocator, const setting_t *policy)

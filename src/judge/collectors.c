@@ -28,8 +28,11 @@ static void rank_pauses(const worker_t *worker, uint32_t *nanoseconds, trace_res
             nanoseconds[count++] = nanoseconds[i];
     }
     qsort(nanoseconds, count, sizeof *nanoseconds, longest_first);
+
+    size_t longer = count / 100;
+
     result->longest_pause = longest / 1e9;
-    result->pause_99 = count ? nanoseconds[count / 100] / 1e9 : NAN;
+    result->pause_99 = count ? nanoseconds[longer] / 1e9 : NAN;
 }
 
 static bool measure(const result_t *whole, trace_result_t *result)

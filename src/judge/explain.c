@@ -31,8 +31,9 @@ static void print_op(const worker_t *worker, size_t op, const strings_t *steps, 
 
 static void print_transcript(const worker_t *worker, const char *text, size_t only_op, FILE *stream)
 {
-    SCOPED_STRINGS strings_t from_init = next_part(&text);
+    strings_t from_init = next_part(&text);
 
+    strings_free(&from_init);
     fprintf(stream, "%5s  %-14s %-13s %s\n", "op", "call", "returned", "path");
     for (size_t op = 0; op <= worker->status.op && worker_failing_op(worker) != IN_INIT; op++) {
         SCOPED_STRINGS strings_t steps = next_part(&text);

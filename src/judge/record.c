@@ -26,7 +26,8 @@ static void transcribe(event_t *events, uint64_t number, scribe_t *scribe)
     const event_t *begin = &events[event->begin < number ? event->begin : 0];
 
     if (kind == EVENT_MALLOC || kind == EVENT_CALLOC)
-        scribe_allocate(scribe, kind == EVENT_MALLOC ? OP_MALLOC : OP_CALLOC, event->address, event->size);
+        scribe_allocate(scribe, kind == EVENT_MALLOC ? OP_MALLOC : OP_CALLOC, event->address,
+                        event->size);
     else if (kind == EVENT_FREE)
         scribe_free(scribe, event->address);
     else if (kind == EVENT_REALLOC_BEGIN)
@@ -54,7 +55,8 @@ static void follow(session_t *session)
 static bool run_or_follow(void *context, size_t task)
 {
     session_t *session = context;
-    bool ran = task || host_run(session->program, session->library, &session->common, &session->ending);
+    bool ran =
+        task || host_run(session->program, session->library, &session->common, &session->ending);
 
     if (task)
         follow(session);
@@ -118,7 +120,8 @@ bool host_record(const strings_t *program, const settings_t *settings, scribe_t 
 
     session_t session = {program, library, common, capacity, scribe, 0, false};
     bool done = parallel_for(2, 2, run_or_follow, &session) &&
-                account_for(recording, program->items[0], settings->process, scribe->builder.trace->op_count);
+                account_for(recording, program->items[0], settings->process,
+                            scribe->builder.trace->op_count);
 
     *ending = session.ending;
     common_close(&common);

@@ -80,7 +80,7 @@ double trace_ops_per_second(const trace_result_t *result)
 
 uint64_t heap_limit_for(const settings_t *settings, const trace_t *trace)
 {
-    return trace->is_workload && settings->heap_factor
+    return trace->is_workload && settings->heap_factor > 0
                ? (uint64_t)(settings->heap_factor * (double)trace->peak_payload)
                : settings->heap;
 }

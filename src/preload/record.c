@@ -10,8 +10,6 @@
 
 #define NOT_LOGGED UINT32_MAX
 
-void *pvalloc(size_t size);
-
 static recording_t *recording; /* NULL in a process that is not being recorded */
 
 static struct {

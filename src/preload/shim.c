@@ -21,8 +21,6 @@ typedef struct {
     uint32_t size, offset;
 } note_t;
 
-void *pvalloc(size_t size);
-
 static note_t *notes;          /* one for every GRAIN bytes of the heap */
 static size_t natural = GRAIN; /* the alignment that the allocator has always kept to */
 static uint64_t live_payload;
@@ -180,7 +178,7 @@ EXPORTED void free(void *payload)
 EXPORTED void *calloc(size_t count, size_t size)
 {
     size_t bytes = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
-    void *payload = malloc(bytes);
+    void *payload = memalign(GRAIN, bytes);
 
     return payload ? memset(payload, 0, bytes) : NULL;
 }
@@ -192,7 +190,7 @@ EXPORTED void *realloc(void *payload, size_t size)
     if (size && mm_realloc && note_of(payload) && tenant_enter("mm_realloc"))
         return leave_with(resize(payload, size), saved);
 
-    void *moved = size || !payload ? malloc(size) : NULL;
+    void *moved = size || !payload ? memalign(GRAIN, size) : NULL;
 
     if (moved && payload)
         memcpy(moved, payload, size < size_of(payload) ? size : size_of(payload));

@@ -167,7 +167,7 @@ bool settings_make(settings_t *settings, const assignments_t *assignments)
     *settings = defaults_of(settings->preset);
     if (!assign_all(settings, assignments))
         return false;
-    if (settings->gc_heap && !(settings->heap_factor = heap_factor_of(settings->gc_heap)))
+    if (settings->gc_heap && (settings->heap_factor = heap_factor_of(settings->gc_heap)) == 0)
         text_to_size(settings->gc_heap, &settings->heap);
     strings_add_all(&settings->files, &settings->checked_files);
     settings->check |=

@@ -54,7 +54,7 @@ static bool is_gc_heap(const char *value)
 {
     uint64_t bytes;
 
-    return heap_factor_of(value) ||
+    return heap_factor_of(value) > 0 ||
            (text_to_size(value, &bytes) && bytes && bytes <= UINT64_C(2) << 30) ||
            fail("'%s' is not a size up to 2G, nor a multiple from 1x to 64x", value);
 }

@@ -1,0 +1,110 @@
+# shellcheck shell=sh
+# The commands that the manual shows are run, and print what it shows.
+#
+# In a ```console block a command starts with "$ ", and "..." stands for any lines. A block marked
+# "console timed" has figures from a clock, so its numbers and spacing may differ.
+
+like_the_project() {
+    for name in mm.c traces examples allocators collectors; do
+        cp -R "$ROOT/$name" .
+    done
+    ln -s "$MDRIVER" mdriver
+}
+
+# matches SHOWN PRINTED
+matches() {
+    awk 'function from(i, j) {
+            for (; i <= shown_count && shown[i] != "..."; i++)
+                if (j > count || shown[i] != printed[j++]) return 0
+            if (i > shown_count) return j > count
+            for (; j <= count + 1; j++) if (from(i + 1, j)) return 1
+            return 0
+        }
+        FILENAME == ARGV[1] { timed = timed || FNR == 1 && /timed/ }
+        timed { gsub(/[0-9][0-9.,]*/, "N"); gsub(/ +/, " ") }
+        FILENAME == ARGV[1] { if (FNR > 1) shown[++shown_count] = $0 ""; next }
+        { printed[++count] = $0 "" }
+        END { exit !from(1, 1) }' "$1" "$2"
+}
+
+# follows PAGE
+follows() {
+    like_the_project
+    mkdir steps
+    awk '/^```/ { kind = /^```console/ ? $0 : ""; next }
+        kind && /^\$ / { step = sprintf("steps/%02d", ++count); print substr($0, 3) >(step ".sh")
+                         print kind >(step ".shown"); next }
+        kind { print >(step ".shown") }' "$ROOT/$1"
+    for step in steps/*.sh; do
+        sh "$step" >out 2>&1 || [ $? -eq 1 ] || die "trouble in: $(cat "$step")"
+        matches "${step%.sh}.shown" out || die "$1 shows other output for: $(cat "$step")"
+    done
+}
+
+test_readme() {
+    follows README.md
+}
+
+test_debugging() {
+    follows docs/debugging.md
+}
+
+test_submissions() {
+    follows docs/submissions.md
+}
+
+test_instructors() {
+    needs parallel
+    follows docs/instructors.md
+}
+
+test_policies() {
+    follows docs/policies.md
+}
+
+test_traces() {
+    follows docs/traces.md
+}
+
+test_view() {
+    follows docs/view.md
+}
+
+test_ptmalloc() {
+    follows docs/ptmalloc.md
+}
+
+test_pool() {
+    follows docs/pool.md
+}
+
+test_collectors() {
+    follows docs/collectors.md
+}
+
+test_the_commands_behind_the_measured_claims_run_on_a_small_input() {
+    like_the_project
+    sed -n 's|^    \./mdriver ||p' "$ROOT"/docs/*.md >commands
+    has commands compare
+    while read -r command; do
+        case $command in
+        gc*) small='--gc mark-sweep --workload cycles' ;;
+        *) small='-f traces/tiny-merge.rep' ;;
+        esac
+        # shellcheck disable=SC2086
+        mdriver 0 $command $small </dev/null
+    done <commands
+}
+
+test_every_page_is_listed_and_followed_and_its_links_lead_somewhere() {
+    for page in "$ROOT"/docs/*.md; do
+        has "$ROOT/README.md" "(docs/${page##*/})"
+        ! grep -q '^```console' "$page" || has "$ROOT/tests/docs_test.sh" "follows docs/${page##*/}"
+    done
+    for page in "$ROOT"/README.md "$ROOT"/docs/*.md "$ROOT"/traces/README.md; do
+        grep -o ']([^)#]*' "$page" | cut -c 3- >links
+        while read -r link; do
+            [ -e "${page%/*}/$link" ] || die "$page links to $link"
+        done <links
+    done
+}
