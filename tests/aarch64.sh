@@ -14,12 +14,17 @@ trap 'umount -l "$scratch"; rmdir "$scratch"' EXIT
 mkdir "$scratch/formats" "$scratch/bin"
 mount -t binfmt_misc none "$scratch/formats"
 
-# At byte 18, an ELF file names its machine.
-printf ':aarch64:M:18:\\xb7\\x00::%s:' "$(command -v qemu-aarch64)" >"$scratch/formats/register"
 for tool in addr2line nm objcopy size; do
     ln -s "${compiler%gcc}$tool" "$scratch/bin/$tool"
 done
 
+# Workers have an empty environment, so qemu learns where the libraries are from a flag.
 loader=$(realpath "$("$compiler" -print-file-name=ld-linux-aarch64.so.1)")
-PATH=$scratch/bin:$PATH QEMU_LD_PREFIX=${loader%/*/*} \
+printf '#!/bin/sh\nexec "%s" -L "%s" "$@"\n' "$(command -v qemu-aarch64)" "${loader%/*/*}" >"$scratch/qemu"
+chmod +x "$scratch/qemu"
+
+# At byte 18, an ELF file names its machine.
+printf ':aarch64:M:18:\\xb7\\x00::%s:' "$scratch/qemu" >"$scratch/formats/register"
+
+PATH=$scratch/bin:$PATH \
     make -j"$(nproc)" test CC="$compiler" BUILD=build/aarch64 DRIVER=mdriver-aarch64 T="${2:-}"

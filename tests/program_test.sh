@@ -87,6 +87,9 @@ test_importing_the_odd_lines() {
     echo '@ x ? 0x10' >>log
     mdriver 2 trace import log
     has err 'log:6: '
+    printf '%s\r' '--7-- malloc(4) = 0x10' '--7-- malloc(8) = 0x20' >log
+    mdriver 2 trace import log
+    has err 'CR alone'
     mdriver 2 trace import "$BUMP"
     has err 'no allocations'
 }

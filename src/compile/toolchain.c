@@ -154,7 +154,9 @@ static bool compile_runtime(const char *folder, void *context)
     /* Link and start it once with no allocator, so that no allocator is blamed if that fails. */
     bool works =
         tool_must_succeed(&compile, folder) && tool_must_succeed(&link, folder) &&
-        process_run(&(launch_t){.argv = (char *[]){"./probe", NULL}, .folder = folder}, &probe);
+        process_run(
+            &(launch_t){.argv = (char *[]){"./probe", NULL}, .folder = folder, .bare = true},
+            &probe);
     SCOPED char *output = probe.output;
 
     return works && (strstr(output, "cannot map the trace") ||

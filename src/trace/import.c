@@ -147,6 +147,8 @@ bool scribe_import(scribe_t *scribe, FILE *log, const char *path)
     ssize_t length;
 
     for (size_t number = 1; !scribe->full && (length = getline(&line, &room, log)) > 0; number++) {
+        if (number == 1 && line[length - 1] != '\n' && memchr(line, '\r', (size_t)length - 1))
+            return fail("%s: its lines end in CR alone; save it with LF or CR LF", path);
         if (line[length - 1] != '\n' && importer.calls) {
             warning("%s:%zu: the last line is unfinished, so its numbers may be cut short", path,
                     number);
