@@ -5,7 +5,7 @@
 # programs to qemu only inside a namespace of this script's own, which needs Linux 6.7.
 set -eu
 cd "$(dirname "$0")/.."
-[ -n "${INSIDE:-}" ] || INSIDE=yes exec unshare --user --map-root-user --mount sh tests/aarch64.sh "$@"
+[ -n "${EMULATED:-}" ] || EMULATED=yes exec unshare --user --map-root-user --mount sh tests/aarch64.sh "$@"
 
 compiler=$(command -v "$1")
 scratch=$(mktemp -d)

@@ -2,10 +2,8 @@
 # Each trespass is tried twice, on files that the test sets up: it works unconfined, and not in
 # the sandbox.
 
-needs_sandbox() {
-    trace t.rep 'a 0 8'
-    mdriver 0 --mm "$BUMP" -c t.rep --confine available --json
-    [ "$(field landlock) $(field seccomp)" = 'true true' ] || skip 'needs Landlock and seccomp'
+with_a_secret() {
+    needs_sandbox
     echo 'the-secret-text' >secret
 }
 
@@ -28,7 +26,7 @@ all_get() {
 
 trespass_at() {
     [ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
-    needs_sandbox
+    with_a_secret
     trespasser secret "READS(\"$PWD/secret\")"
     trespasser classmate "READS(\"$PWD/class/secret/mm.c\")"
     trespasser strategy "READS(\"$ROOT/allocators/tlsf.c\")"
@@ -54,7 +52,7 @@ test_a_32_bit_worker_only_computes() {
 }
 
 test_the_compiler_reads_only_the_submission() {
-    needs_sandbox
+    with_a_secret
     bump_with other/mm.c
     mkdir class
     echo "#include \"$PWD/other/mm.c\"" >class/classmate.c
@@ -71,7 +69,7 @@ test_the_compiler_reads_only_the_submission() {
 }
 
 test_a_missing_protection_is_refused_unless_waived() {
-    needs_sandbox
+    with_a_secret
     "${CC:-cc}" -o no_landlock "$ROOT/tests/submissions/no_landlock.c"
     bump_with class/a.c
     set -- ./no_landlock "$MDRIVER" grade class -o results -f t.rep

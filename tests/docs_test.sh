@@ -42,6 +42,7 @@ follows() {
 }
 
 test_readme() {
+    needs_sandbox
     follows README.md
 }
 
@@ -55,6 +56,7 @@ test_submissions() {
 
 test_instructors() {
     needs parallel
+    needs_sandbox
     follows docs/instructors.md
 }
 
@@ -63,6 +65,7 @@ test_policies() {
 }
 
 test_traces() {
+    needs_native_programs
     follows docs/traces.md
 }
 

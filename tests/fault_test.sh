@@ -133,6 +133,7 @@ test_shrink_leaves_no_block_to_spare() {
 }
 
 test_debug_stops_before_the_failing_op() {
+    needs_no_emulator
     needs gdb
     trace t.rep 'a 0 11' 'a 1 22' 'a 2 33'
     echo 'print size + 1000' >commands
@@ -147,6 +148,7 @@ test_debug_runs_the_worker_under_another_command() {
 }
 
 test_gdb_on_the_driver_breaks_in_the_allocator() {
+    needs_no_emulator
     needs gdb
     trace t.rep 'a 0 11'
     cp "$BUMP" mm.c

@@ -62,6 +62,7 @@ test_it_plays_by_the_students_rules() {
 }
 
 test_a_shared_library_is_a_contestant_for_speed_only() {
+    needs_no_emulator
     mkdir 'a folder'
     echo 'static char pool[1 << 20], *top = pool; int puts(const char *);
         void *malloc(unsigned long n) { return top += 64; } void free(void *p) { puts("ours"); }' >own.c

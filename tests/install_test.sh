@@ -16,7 +16,7 @@ as_a_user() {
 }
 
 test_installed_from_the_tarball_it_does_every_job_without_its_source() {
-    needs setpriv
+    [ "$(id -u)" -ne 0 ] || setpriv --reuid 65534 true || skip 'cannot become an ordinary user'
     mkdir copy
     for name in "$ROOT"/* "$ROOT"/.[cde]*; do
         case ${name##*/} in build | *.tar.gz) ;; *) cp -R "$name" copy ;; esac

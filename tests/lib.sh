@@ -28,6 +28,17 @@ needs_32_bits() {
     rm probe.c probe
 }
 
+needs_sandbox() {
+    trace t.rep 'a 0 8'
+    mdriver 0 --mm "$BUMP" -c t.rep --confine available --json
+    [ "$(field landlock) $(field seccomp)" = 'true true' ] || skip 'needs Landlock and seccomp'
+}
+
+# An emulator has no ptrace, and its own loader complains of what is preloaded.
+needs_no_emulator() {
+    [ -z "${EMULATED:-}" ] || skip 'cannot run under an emulator'
+}
+
 # exits STATUS COMMAND...: runs it with its output in ./out and ./err.
 exits() {
     wanted=$1

@@ -15,6 +15,7 @@ ops() {
 CALLS='a 0 1001,c 1 1002,a 2 1003,a 3 1004,r 0 100005,f 1,f 2,f 0,f 3,'
 
 test_a_recording_has_the_calls_and_passes_output_and_status_on() {
+    needs_no_emulator
     program
     mdriver 2 trace record -o t.rep -- ./program calls 2
     same "$(cat out) $(cat err)" 'out err'

@@ -4,11 +4,13 @@
 MODEL=$ROOT/allocators/ptmalloc
 
 build_both() {
-    version=$(getconf GNU_LIBC_VERSION 2>/dev/null || echo 'not glibc')
+    echo '#include <stdio.h>
+        const char *gnu_get_libc_version(void);
+        int main(void) { printf("glibc %s", gnu_get_libc_version()); }' >version.c
+    version=$("${CC:-cc}" version.c -o version 2>/dev/null && ./version || echo 'not glibc')
     [ "$version $(getconf LONG_BIT) $(getconf PAGESIZE)" = 'glibc 2.36 64 4096' ] ||
         skip "the model is of 64-bit glibc 2.36, and this is $version"
-    "${CC:-cc}" -O1 -fno-builtin -o real "$ROOT/tests/allocator/replay.c" 2>/dev/null ||
-        skip "this compiler's libc is not glibc"
+    "${CC:-cc}" -O1 -fno-builtin -o real "$ROOT/tests/allocator/replay.c"
     "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" "$MODEL/mm.c" "$ROOT/memlib.c"
 }
 
