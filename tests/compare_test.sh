@@ -101,6 +101,7 @@ test_without_gnuplot_the_script_and_data_are_written() {
     small_trace
     mkdir bin
     for tool in "${CC:-cc}" as ld nm objcopy size; do ln -s "$(command -v "$tool")" bin/; done
+    ln -s /usr/bin/*-linux-*-gcc bin/ # which musl-gcc runs
     exits 0 env PATH="$PWD/bin" "$MDRIVER" compare --mm naive --plot chart.svg t.rep
     has err 'run gnuplot on chart.svg.gp'
     needs gnuplot

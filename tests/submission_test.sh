@@ -114,7 +114,7 @@ test_a_file_saved_as_utf_16_builds() {
 test_a_compile_error_is_the_compilers_own_for_the_right_dialect() {
     sed 's/int c = 5;/int c = 5/' "$DIALECTS/cmu-2016/mm.c" >mm.c
     mdriver 1 -c "$MIXED"
-    grep -q '^  mm.c:30:[0-9]*: error: expected' out || die 'no message'
+    grep -qE '^  mm.c:(29|30):[0-9]*: error: expected' out || die 'no message'
     lacks out conflicting
     same "$(grep -c 'does not compile' out)" 1
 }

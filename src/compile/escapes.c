@@ -8,23 +8,26 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 #define CALLBACK "__sanitizer_cov_trace_pc"
 
-/* A function that only traps is left uncounted by clang. */
-enum { TRAP_INSTRUCTIONS = 2 };
+/* clang leaves a function uncounted if it runs straight to a trap, or to a call such as exit. */
+enum { TRAP_INSTRUCTIONS = 2, STRAIGHT_INSTRUCTIONS = 100 };
 
 typedef struct {
     char function[128]; /* the one being read, or empty */
     size_t instructions;
-    bool counted, returns, in_code;
+    bool counted, returns, jumps, in_code;
 } reader_t;
 
 static bool end_function(reader_t *reader)
 {
+    size_t excused = reader->jumps ? TRAP_INSTRUCTIONS : STRAIGHT_INSTRUCTIONS;
+
     if (*reader->function && !reader->counted &&
-        (reader->returns || reader->instructions > TRAP_INSTRUCTIONS))
+        (reader->returns || reader->instructions > excused))
         return fail("%s() is hidden from the work meter, by an attribute such as no_sanitize",
                     reader->function);
     *reader = (reader_t){.in_code = reader->in_code};
@@ -58,6 +61,17 @@ static bool is_data(const char *line)
            text_starts(line, ".base64");
 }
 
+/* On x86, and then on aarch64. */
+static bool is_jump(const char *instruction)
+{
+    static const char *const starts[] = {"j", "notrack", "loop", "b\t", "b.", "br\t", "cb", "tb"};
+
+    for (size_t i = 0; i < COUNT(starts); i++)
+        if (text_starts(instruction, starts[i]))
+            return true;
+    return false;
+}
+
 bool all_code_is_counted(const char *assembly)
 {
     reader_t reader = {0};
@@ -78,6 +92,7 @@ bool all_code_is_counted(const char *assembly)
             reader.instructions++;
             reader.counted |= strstr(line, CALLBACK) != NULL;
             reader.returns |= text_starts(line, "ret");
+            reader.jumps |= is_jump(line);
         }
     }
     return end_function(&reader);

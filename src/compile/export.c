@@ -100,6 +100,8 @@ bool export_allocator(const allocator_t *allocator, const settings_t *settings, 
     for (size_t i = 0; i < macros.count; i++)
         if (!strings_contain(&exporter.placed, macros.items[i]))
             write_define(stream, macros.items[i]);
+    if (strstr(body, "static inline")) /* clang minds an unused one, except in a header */
+        fputs("#pragma GCC diagnostic ignored \"-Wunused-function\"\n", stream);
     fputs(body, stream);
     if (!strstr(body, "team_t team"))
         fputs("\n/* The 2002 driver asks for a team name, and each member's name and login. */\n"

@@ -15,7 +15,7 @@
 static bool limit_tool(const void *unused)
 {
     static const struct {
-        int resource;
+        __typeof__(RLIMIT_CPU) resource;
         rlim_t most;
     } limits[] = {{RLIMIT_CPU, 30},
                   {RLIMIT_AS, (rlim_t)2 << 30},
@@ -24,7 +24,7 @@ static bool limit_tool(const void *unused)
 
     (void)unused;
     for (size_t i = 0; i < COUNT(limits); i++) /* a limit that is lower already stays */
-        setrlimit((unsigned)limits[i].resource, &(struct rlimit){limits[i].most, limits[i].most});
+        setrlimit(limits[i].resource, &(struct rlimit){limits[i].most, limits[i].most});
     return true;
 }
 
@@ -70,7 +70,8 @@ strings_t toolchain_library_command(const toolchain_t *toolchain, const char *so
     SCOPED_STRINGS strings_t names = {0};
     strings_t command =
         toolchain_command(toolchain, "-std=c11 -D_GNU_SOURCE -O2 -shared -fPIC -fno-builtin "
-                                     "-fvisibility=hidden -Wl,-Bsymbolic -pthread -static-libgcc");
+                                     "-fvisibility=hidden -Wl,-Bsymbolic,--eh-frame-hdr -pthread "
+                                     "-static-libgcc");
 
     strings_split(&names, sources, " ");
     for (size_t i = 0; i < names.count; i++)

@@ -38,6 +38,6 @@ strings_t toolchain_command(const toolchain_t *toolchain, const char *words);
 /* The command that makes a library to preload from `sources`, which are files of the lab. */
 strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources);
 
-#define WORKER_LINK_FLAGS "-no-pie -static-libgcc -lm"
+#define WORKER_LINK_FLAGS "-no-pie -static-libgcc -Wl,--eh-frame-hdr -lm"
 
 #endif

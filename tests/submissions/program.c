@@ -15,7 +15,7 @@
 void mtrace(void) __attribute__((weak));
 
 static void *volatile nothing;
-static void *_Atomic mailbox[16];
+static void *mailbox[16];
 
 static void calls(void)
 {
