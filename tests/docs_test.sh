@@ -56,6 +56,7 @@ test_submissions() {
 
 test_instructors() {
     needs parallel
+    needs_32_bits
     needs_sandbox
     follows docs/instructors.md
 }

@@ -57,7 +57,7 @@ test_code_that_escapes_the_count_breaks_the_rules() {
 
 test_the_time_limit_is_a_limit_on_work() {
     trace t.rep 'a 0 32000000' 'a 1 1' 'a 2 1'
-    planted timeout 'ON_MALLOC=for (int i = 0; i < 600; i++) calls += !!memcmp(first, first + 1 + i, 32000000 - 700)' \
-        --meter work --bits 64 -s 1 --call-limit 60000
+    planted timeout 'ON_MALLOC=*first |= 1; for (int i = 0; i < 600; i++) calls += !!memcmp(first, first + 1 + i, 32000000 - 700)' \
+        --meter work --bits 64 -s 1
     same "$(field op)" 2
 }

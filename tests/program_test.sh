@@ -42,6 +42,7 @@ test_recording_survives_exec_and_a_crash() {
 }
 
 test_a_child_is_picked_by_name() {
+    needs_native_programs
     program
     mdriver 0 trace record -o t.rep --process program -- sh -c './program calls; true'
     same "$(ops t.rep)" "$CALLS"
@@ -121,6 +122,7 @@ test_exec_supplies_what_a_lab_allocator_lacks() {
 
 # By hand: bump.c takes 16 + 2,016 bytes for the one block of 2,001.
 test_exec_reports_the_peak() {
+    ! loader_of "$MDRIVER" | grep -q musl || skip 'musl allocates for itself too'
     program
     mdriver 137 exec --mm "$BUMP" -- ./program crash
     has err 'peak payload 2.0 KiB, peak heap 2.0 KiB, utilization 98.5%'

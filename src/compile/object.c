@@ -20,7 +20,7 @@ enum { MAX_PREPROCESSED = 16 << 20 };
 
 #define SHIM_SOURCES                                                                               \
     "src/preload/shim.c src/preload/tenant.c src/preload/attach.c src/worker/crash.c "             \
-    "src/worker/dialect.c memlib.c"
+    "src/worker/musl.c src/worker/dialect.c memlib.c"
 
 /* Runs the command, and frees it. */
 static bool step(recipe_t *recipe, strings_t command)

@@ -12,6 +12,9 @@
 
 static recording_t *recording; /* NULL in a process that is not being recorded */
 
+/* How deep this thread is in the real functions. musl's calloc calls malloc, which is no event. */
+static _Thread_local unsigned depth __attribute__((tls_model("initial-exec")));
+
 static struct {
     __typeof__(malloc) *malloc, *valloc, *pvalloc;
     __typeof__(calloc) *calloc, *aligned_alloc, *memalign;
@@ -22,7 +25,7 @@ static struct {
 
 static uint32_t log_event(event_kind_t kind, const void *address, size_t size, uint32_t begin)
 {
-    if (!recording || recording->count > recording->capacity)
+    if (!recording || depth || recording->count > recording->capacity)
         return NOT_LOGGED;
 
     uint64_t number = atomic_fetch_add(&recording->count, 1);
@@ -89,8 +92,14 @@ static void *obtained(event_kind_t kind, void *payload, size_t size)
     return payload;
 }
 
+static void *come_back(void *payload)
+{
+    depth--;
+    return payload;
+}
+
 /* dlsym may itself ask for memory, and manages without. */
-#define FORWARD(name, ...) (start(), real.name ? real.name(__VA_ARGS__) : NULL)
+#define FORWARD(name, ...) (start(), depth++, come_back(real.name ? real.name(__VA_ARGS__) : NULL))
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's are reserved */
 EXPORTED void *malloc(size_t size)
@@ -127,9 +136,11 @@ EXPORTED void *realloc(void *payload, size_t size)
 EXPORTED int posix_memalign(void **payload, size_t alignment, size_t size)
 {
     start();
+    depth++;
 
     int error = real.posix_memalign(payload, alignment, size);
 
+    depth--;
     obtained(EVENT_MALLOC, error ? NULL : *payload, size);
     return error;
 }

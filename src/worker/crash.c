@@ -1,10 +1,11 @@
 /* Tells the judge where the allocator was when a signal, or a call of exit, ended it. */
-#include <link.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unwind.h>
 
 #include "worker.h"
+
+bool stack_is_final;
 
 /* Each frame is stored at once, since unwinding a smashed stack can itself crash. */
 static _Unwind_Reason_Code record_frame(struct _Unwind_Context *context, void *unused)
@@ -23,6 +24,8 @@ static _Unwind_Reason_Code record_frame(struct _Unwind_Context *context, void *u
 
 void record_stack(void)
 {
+    if (stack_is_final)
+        return;
     status->frame_count = 0;
     _Unwind_Backtrace(record_frame, NULL);
 }
@@ -31,7 +34,8 @@ static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
     status->code = (uint32_t)number;
-    status->address = (uintptr_t)info->si_addr;
+    /* A signal that was sent, as by abort, has a process id where a fault has its address. */
+    status->address = info->si_code > 0 ? (uintptr_t)info->si_addr : 0;
     end_pass(number == SIGNAL_TO_STOP ? END_STOPPED : END_SIGNAL);
 }
 
@@ -49,39 +53,3 @@ void catch_crashes(void)
         sigaction(numbers[i], &action, NULL);
     atexit(record_stack);
 }
-
-#ifndef __GLIBC__
-/*
- * musl-gcc borrows the unwinder of a compiler that was built for glibc. That unwinder asks this
- * function of glibc's where the unwind tables for an address are.
- */
-typedef struct {
-    unsigned long long flags;
-    void *map_start, *map_end, *link_map, *tables;
-} found_object_t;
-
-static int find_tables(struct dl_phdr_info *object, size_t size, void *context)
-{
-    found_object_t *found = context;
-    uintptr_t wanted = (uintptr_t)found->map_start - object->dlpi_addr;
-    bool is_here = false;
-
-    (void)size;
-    found->tables = NULL;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const ElfW(Phdr) *part = &object->dlpi_phdr[i];
-
-        is_here |= part->p_type == PT_LOAD && wanted - part->p_vaddr < part->p_memsz;
-        if (part->p_type == PT_GNU_EH_FRAME)
-            found->tables = (void *)(object->dlpi_addr + part->p_vaddr);
-    }
-    return is_here;
-}
-
-int _dl_find_object(void *address, found_object_t *found);
-int _dl_find_object(void *address, found_object_t *found)
-{
-    *found = (found_object_t){.map_start = address};
-    return dl_iterate_phdr(find_tables, found) ? 0 : -1;
-}
-#endif

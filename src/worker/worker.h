@@ -69,6 +69,7 @@ void mm_explain_heap(void) __attribute__((weak));
 
 void catch_crashes(void);
 void record_stack(void);
+extern bool stack_is_final; /* so that record_stack leaves it alone */
 
 /* ---- watch.c ---- */
 
