@@ -14,17 +14,11 @@
 /* A file can ask for endless work: by including /dev/zero, or with a macro that multiplies. */
 static bool limit_tool(const void *unused)
 {
-    static const struct {
-        __typeof__(RLIMIT_CPU) resource;
-        rlim_t most;
-    } limits[] = {{RLIMIT_CPU, 30},
-                  {RLIMIT_AS, (rlim_t)2 << 30},
-                  {RLIMIT_FSIZE, 128 << 20},
-                  {RLIMIT_CORE, 0}};
-
-    (void)unused;
-    for (size_t i = 0; i < COUNT(limits); i++) /* a limit that is lower already stays */
-        setrlimit(limits[i].resource, &(struct rlimit){limits[i].most, limits[i].most});
+    (void)unused; /* a limit that is lower already stays */
+    setrlimit(RLIMIT_CPU, &(struct rlimit){30, 30});
+    setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)2 << 30, (rlim_t)2 << 30});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){128 << 20, 128 << 20});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     return true;
 }
 
