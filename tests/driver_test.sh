@@ -112,6 +112,8 @@ test_bad_usage_names_the_cause() {
 --cc no-such-compiler|cannot run no-such-compiler
 --placements no/such/folder|cannot write no/such/folder
 absent.rep|absent.rep
+mine.c|name an allocator with --mm
+compre|neither a command nor a trace
 END
 }
 

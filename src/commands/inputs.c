@@ -1,5 +1,6 @@
 #include "commands/inputs.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "base/files.h"
@@ -19,11 +20,24 @@ static bool add_file(suite_t *suite, const char *name, const strings_t *folders)
     return suite_add(suite, name);
 }
 
+/* An operand is a trace. These two slips would otherwise be reported as bad ones. */
+static bool is_no_slip(const char *operand, const strings_t *folders)
+{
+    if (text_ends(operand, ".c"))
+        return fail("%s is not a trace; name an allocator with --mm", operand);
+    if (!strpbrk(operand, "./") && !folders->count && access(operand, F_OK) != 0)
+        return fail("%s is neither a command nor a trace; see `mdriver --help`", operand);
+    return true;
+}
+
 bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *paths)
 {
     SCOPED_STRINGS strings_t all = {0};
 
     *suite = (suite_t){0};
+    for (size_t i = 0; i < paths->count; i++)
+        if (!is_no_slip(paths->items[i], &settings->folders))
+            return false;
     strings_add_all(&all, settings->files.count ? &settings->files : &settings->folders);
     strings_add_all(&all, paths);
     if (!all.count && path_is_folder("traces"))

@@ -7,7 +7,6 @@
 #define COURSE_FILE "course.conf" /* in the current folder, it needs no --course */
 
 /* Fails with "path:line: cause". Paths come out as seen from the current folder. */
-bool course_read(const char *path, assignments_t *list);
 bool course_parse(const char *path, const char *text, size_t size, assignments_t *list);
 
 /*
