@@ -180,7 +180,7 @@ bench_view() {
 # The real allocators that are installed, as a comma list's tail.
 real_allocators() {
     for name in libmimalloc.so.2 libtcmalloc_minimal.so.4; do
-        path=$("${CC:-cc}" -print-file-name=$name)
+        path=$("${CC:-cc}" -print-file-name="$name")
         [ ! -f "$path" ] || printf ,%s "$(cd "$(dirname "$path")" && pwd -P)/$name"
     done
 }
