@@ -26,7 +26,7 @@ test-browser: $(DRIVER)
 	@node tests/browser/view_test.js $(DRIVER)
 
 bench: $(DRIVER)
-	@CC='$(CC)' TRACES='$(TRACES)' ALLOCATORS='$(ALLOCATORS)' sh bench/run.sh $(T)
+	@CC='$(CC)' TRACES='$(TRACES)' ALLOCATORS='$(ALLOCATORS)' sh bench/run.sh '$(T)'
 
 fuzz:
 	@$(MAKE) $(FUZZERS) CC=clang BUILD=build/fuzz \

@@ -234,7 +234,7 @@ bench_repeatability() {
     span 'a slow allocator' --mm "$ROOT/tests/submissions/faults/faulty_mm.c"
 }
 
-sed -n 's/^\(bench_[a-z_]*\)() {$/\1/p' "$ROOT/bench/run.sh" | grep -e "${1:-}" >chosen
+sed -n 's/^\(bench_[a-z_]*\)() {$/\1/p' "$ROOT/bench/run.sh" | grep -E -e "${1:-.}" >chosen
 while read -r name; do
     "$name" </dev/null
 done <chosen
