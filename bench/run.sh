@@ -231,7 +231,7 @@ bench_collectors() {
 
 bench_repeatability() {
     span mm.c --mm "$ROOT/mm.c"
-    span 'a slow allocator' --mm "$ROOT/tests/submissions/faults/faulty_mm.c"
+    span 'a slow allocator' --mm explicit --order address
 }
 
 sed -n 's/^\(bench_[a-z_]*\)() {$/\1/p' "$ROOT/bench/run.sh" | grep -E -e "${1:-.}" >chosen
