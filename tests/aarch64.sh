@@ -26,6 +26,5 @@ chmod +x "$scratch/qemu"
 # At byte 18, an ELF file names its machine.
 printf ':aarch64:M:18:\\xb7\\x00::%s:' "$scratch/qemu" >"$scratch/formats/register"
 
-# With glib's own allocator, qemu 7 can deadlock when a program that has threads forks.
-PATH=$scratch/bin:$PATH G_SLICE=always-malloc \
+PATH=$scratch/bin:$PATH \
     make -j"$(nproc)" test CC="$compiler" BUILD=build/aarch64 DRIVER=mdriver-aarch64 T="${2:-}"
