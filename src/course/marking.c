@@ -11,22 +11,11 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "course/hidden.h"
+#include "course/submission.h"
 #include "judge/judge.h"
 #include "judge/score.h"
 
 #define STAMP ".graded"
-
-static void add_note(mark_t *mark, const char *note)
-{
-    text_append(&mark->note, "%s%s", mark->note ? "; " : "", note);
-}
-
-static void set_status(mark_t *mark, const char *status, double grade)
-{
-    snprintf(mark->status, sizeof mark->status, "%s", status);
-    mark->passes = mark->score = mark->grade = grade;
-    mark->bits = mark->utilization = mark->speed_ratio = NAN;
-}
 
 static bool recall(const char *folder, fingerprint_t key, mark_t *mark)
 {
@@ -87,42 +76,11 @@ static fingerprint_t key_for(const exam_t *exam, const student_t *student, const
     return digest_finish(digest);
 }
 
-/* Leaves the allocator unopened, and says why in the mark, if there is nothing to judge. */
-static bool open_submission(const student_t *student, const char *folder, allocator_t *allocator,
-                            mark_t *mark)
-{
-    choice_t choice = choose_file(student);
-    const upload_t *upload = choice.upload ? choice.upload : &student->uploads[0];
-    SCOPED char *path = choice.path, *gathered = path_join(folder, ".submission");
-    SCOPED char *copy = path_join(gathered, "mm.c");
-
-    mark->note = choice.note;
-    mark->late = upload->name.late;
-    set_status(mark, "missing", 0);
-    if (!path)
-        return true;
-    mark->file = text_copy(path + (path_name(upload->path) - upload->path));
-    folder_remove(gathered);
-    if (!upload->is_folder && !gather_files(student, &choice, gathered))
-        return false;
-    if (!allocator_open_submission(allocator, upload->is_folder ? path : copy,
-                                   upload->is_folder ? upload->path : gathered)) {
-        set_status(mark, "unreadable", 0);
-        add_note(mark, fail_message());
-        allocator_free(allocator);
-    } else if (!allocator->sources.files[0]
-                    .text[strspn(allocator->sources.files[0].text, " \t\r\n")]) {
-        set_status(mark, "empty", 0);
-        allocator_free(allocator);
-    }
-    return true;
-}
-
 static void judge(result_t *result, mark_t *mark)
 {
     if (!judge_check(result, 1) || !judge_speed(result) || !judge_diagnose(result, 1)) {
-        set_status(mark, STATUS_ERROR, NAN);
-        add_note(mark, fail_message());
+        mark_set_status(mark, STATUS_ERROR, NAN);
+        mark_add_note(mark, fail_message());
         result->allocator = NULL;
         return;
     }
@@ -131,7 +89,7 @@ static void judge(result_t *result, mark_t *mark)
 
     const trace_result_t *failure = first_failure(result);
 
-    set_status(mark, verdict_name(failure ? failure->verdict : VERDICT_VALID), result->grade);
+    mark_set_status(mark, verdict_name(failure ? failure->verdict : VERDICT_VALID), result->grade);
     mark->passes = (double)result->passes;
     mark->bits = result->build.bits;
     mark->utilization = result->utilization;
@@ -139,7 +97,7 @@ static void judge(result_t *result, mark_t *mark)
     mark->score = result->score;
     mark->untried_32_bits = result->untried_32_bits && failure;
     if (mark->untried_32_bits)
-        add_note(mark, "not tried at 32 bits");
+        mark_add_note(mark, "not tried at 32 bits");
 }
 
 static bool mark_afresh(const exam_t *exam, const student_t *student, const char *folder,
@@ -165,23 +123,15 @@ static bool mark_afresh(const exam_t *exam, const student_t *student, const char
 bool mark_student(const exam_t *exam, const student_t *student, mark_t *mark)
 {
     SCOPED char *folder = path_join(exam->settings->output, student->folder);
-    SCOPED char *gathered = path_join(folder, ".submission");
     allocator_t allocator = {0};
 
     *mark = (mark_t){0};
 
-    bool done = folder_make(folder) && open_submission(student, folder, &allocator, mark);
+    bool done = folder_make(folder) && submission_open(student, folder, &allocator, mark);
 
-    folder_remove(gathered); /* the allocator holds a snapshot */
     if (done && (exam->settings->platform || !allocator.name ||
                  !recall(folder, key_for(exam, student, mark, &allocator), mark)))
         done = unstamp(folder) && mark_afresh(exam, student, folder, &allocator, mark);
     allocator_free(&allocator);
     return done;
-}
-
-void mark_free(mark_t *mark)
-{
-    free(mark->file);
-    free(mark->note);
 }

@@ -2,6 +2,7 @@
 #ifndef COURSE_MARKING_H
 #define COURSE_MARKING_H
 
+#include "course/mark.h"
 #include "course/roster.h"
 #include "judge/result.h"
 
@@ -15,22 +16,8 @@ typedef struct {
 /* Fails if this machine cannot grade: an allocator that is known to be right must pass. */
 bool exam_open(exam_t *exam, const settings_t *settings, const suite_t *suite);
 
-#define STATUS_ERROR                                                                               \
-    "error" /* the machine's fault: there is no grade, and the next run retries                    \
-             */
-
-/* A row of the gradebook. A figure that was not measured is NAN. */
-typedef struct {
-    char status[24]; /* a verdict, "missing", "empty", "unreadable" or STATUS_ERROR */
-    double passes, bits, utilization, speed_ratio, score, grade;
-    bool untried_32_bits;
-    bool late, reused; /* reused: it is from an earlier run */
-    char *file, *note; /* may be NULL */
-} mark_t;
-
 /* Fails only if the results cannot be written. Free the mark either way. */
 bool mark_student(const exam_t *exam, const student_t *student, mark_t *mark);
-void mark_free(mark_t *mark);
 
 /* ---- feedback.c ---- */
 
