@@ -3,7 +3,7 @@
 #ifndef COMPILE_RECIPE_H
 #define COMPILE_RECIPE_H
 
-#include "compile/allocator.h"
+#include "compile/build.h"
 #include "compile/dialect.h"
 #include "compile/toolchain.h"
 
@@ -23,6 +23,9 @@ typedef struct {
     char *output;  /* of the last tool */
     bool rejected; /* the allocator is at fault, and `output` says how */
 } recipe_t;
+
+/* Fills in `flags` and `redirects`. */
+void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t flavour);
 
 /* Copies the sources below `root`, less the #defines that `macros` override. */
 bool stage_sources(recipe_t *recipe, const char *root);

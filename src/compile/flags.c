@@ -1,0 +1,50 @@
+/* How each flavour of build is compiled, and where its library calls are sent. */
+#include <inttypes.h>
+
+#include "compile/recipe.h"
+
+/* As lenient as the compilers that the courses' files were written with. */
+#define COMMON_FLAGS                                                                               \
+    "-std=gnu11 -gdwarf-4 -fno-strict-aliasing -fgnu89-inline -fcommon -fno-pie "                  \
+    "-fno-builtin-malloc -U_FORTIFY_SOURCE -DDRIVER -Wall -Wno-unused-function -iquote . "         \
+    "-idirafter ."
+
+static const struct {
+    const char *flags;
+    const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
+} FLAVOURS[] = {
+    [FLAVOUR_FAST] = {"-O2", "", ""},
+    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc", "metered_",
+                         "memcpy memmove mem_memcpy mempcpy memset mem_memset bcopy bzero memcmp "
+                         "bcmp memchr memrchr strnlen strncpy strncat strlen atoi atol puts strchr "
+                         "strrchr strcpy stpcpy strcat strstr strpbrk strcmp strcasecmp strspn "
+                         "strcspn strncmp strncasecmp fputs fwrite vfprintf vsnprintf vsprintf "
+                         "vprintf printf fprintf sprintf snprintf setbuf setvbuf clock getpid time "
+                         "gettimeofday clock_gettime qsort mem_sbrk mem_sbrk_int"},
+    [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "", ""},
+    [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "", ""},
+    [FLAVOUR_DEBUG] = {"-O0 -g3", "", ""},
+    /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
+    [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls",
+                         "watched_",
+                         "memset memcpy memmove bzero strcpy mem_memset mem_memcpy mem_write"},
+};
+
+void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t flavour)
+{
+    SCOPED_STRINGS strings_t functions = {0};
+
+    strings_split(&recipe->flags, COMMON_FLAGS, " ");
+    strings_split(&recipe->flags, FLAVOURS[flavour].flags, " ");
+    strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
+    if (recipe->metered)
+        strings_add_all(&recipe->flags, &recipe->toolchain.metered);
+    strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, settings->align);
+    strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, settings->heap);
+    for (size_t i = 0; i < recipe->macros.count; i++)
+        strings_addf(&recipe->flags, "-D%s", recipe->macros.items[i]);
+    strings_split(&functions, FLAVOURS[flavour].redirected, " ");
+    for (size_t i = 0; i < functions.count; i++)
+        strings_addf(&recipe->redirects, "--redefine-sym=%s=%s%s", functions.items[i],
+                     FLAVOURS[flavour].prefix, functions.items[i]);
+}
