@@ -58,6 +58,7 @@ typedef struct {
     /* output */
     bool json, csv, table, verbose, libc, summary, autolab, no_team, list, help, version;
     const char *placements, *plot, *output;
+    bool force;
     uint64_t jobs;
 
     /* debugging */

@@ -221,6 +221,9 @@ const setting_t SETTINGS[] = {
     {"output", 'o', TEXT(output, "PATH"),
      FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT,
      .help = "where to write"},
+    {"force", 0, FLAG(force),
+     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_KIT | FOR_SCORES | FOR_GC,
+     .help = "let an output replace an input, a source file or a read-only file"},
 
     {"help", 'h', FLAG(help), FOR_ALL, .help = "print this help"},
     {"version", 0, FLAG(version), FOR_ALL, .help = "print the version"},
