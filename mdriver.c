@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "commands/options.h"
+#include "commands/outputs.h"
 
 /* clang-format off */
 static const command_t COMMANDS[] = {
@@ -105,6 +106,8 @@ static int run(int argc, char **argv, request_t *request)
         puts("mdriver " VERSION);
     else if (request->settings.list)
         return command_list();
+    else if (!outputs_are_safe(command, request))
+        return EXIT_TROUBLE;
     else
         return command->run(request);
     return EXIT_VALID;

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
+#include "base/guard.h"
 #include "base/memory.h"
 
 char *path_join(const char *folder, const char *name)
@@ -89,6 +90,9 @@ const char *path_home(void)
 
 char *file_read(const char *path, size_t limit, size_t *size)
 {
+    if (!guard_input(path))
+        return NULL;
+
     FILE *file = fopen(path, "re");
     char *bytes = NULL;
     size_t length = 0;
@@ -200,28 +204,50 @@ void folder_remove(const char *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-bool output_open(output_t *output, const char *path)
+/*
+ * The ordinary file that writing to `path` would make or replace. NULL for a device, a pipe, or
+ * another name for an open file, such as /dev/stdout: those are written to as they are.
+ */
+static char *file_behind(const char *path)
 {
     struct stat status;
+
+    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode))
+        return text_copy(path);
+    if (!path_is_file(path) || text_starts(path, "/dev/") || text_starts(path, "/proc/"))
+        return NULL;
+    return realpath(path, NULL);
+}
+
+bool output_open(output_t *output, const char *path)
+{
+    struct stat old;
 
     *output = (output_t){.stream = stdout};
     if (!path || text_equal(path, "-"))
         return true;
-    output->path = text_copy(path);
+    if (!guard_read_only(path))
+        return false;
+    output->path = file_behind(path);
+    if (output->path) {
+        SCOPED char *folder = path_folder(output->path);
 
-    /* Renaming over a device, a pipe or a link would replace it, so write through those. */
-    if (lstat(path, &status) != 0 || S_ISREG(status.st_mode)) {
-        SCOPED char *folder = path_folder(path);
-
-        output->draft = text_format("%s/.%.200s.%d.part", folder, path_name(path), (int)getpid());
+        output->draft =
+            text_format("%s/.%.200s.%d.part", folder, path_name(output->path), (int)getpid());
         cleanup_add_path(output->draft);
+        output->stream = fopen(output->draft, "we");
+    } else {
+        output->path = text_copy(path);
+        output->stream = fopen(path, "we");
     }
-    output->stream = fopen(output->draft ? output->draft : path, "we");
-    if (output->stream)
-        return true;
-    fail_errno("cannot write %s", path);
-    output_discard(output);
-    return false;
+    if (!output->stream) {
+        fail_errno("cannot write %s", path);
+        output_discard(output);
+        return false;
+    }
+    if (output->draft && stat(path, &old) == 0)
+        fchmod(fileno(output->stream), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+    return true;
 }
 
 bool output_close(output_t *output)

@@ -31,7 +31,7 @@ bool folder_list(const char *path, strings_t *names);       /* sorted, without "
 bool folder_list_files(const char *path, strings_t *names); /* at any depth, but no dot files */
 void folder_remove(const char *path);                       /* with all that it holds */
 
-/* A file that appears under its name only once it is complete. */
+/* A file that appears under its name only once it is complete, with the old one's mode. */
 typedef struct {
     FILE *stream;
     char *path, *draft;

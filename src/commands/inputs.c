@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/guard.h"
 #include "base/progress.h"
 #include "judge/conformance.h"
 #include "judge/judge.h"
@@ -46,6 +47,9 @@ bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *pat
         strings_addf(&all, "%s/traces", path_home());
     for (size_t i = 0; i < all.count; i++)
         if (!add_file(suite, all.items[i], &settings->folders))
+            return false;
+    for (size_t i = 0; i < suite->count; i++)
+        if (!guard_input(suite->traces[i].path))
             return false;
     return suite_fits(suite, settings->heap);
 }

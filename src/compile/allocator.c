@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/guard.h"
 #include "base/memory.h"
 #include "compile/toolchain.h"
 
@@ -146,6 +147,8 @@ bool allocator_open(allocator_t *allocator, const char *name)
                 *built_in = built_in_path(FAMILY_ALLOCATORS, name);
 
     *allocator = (allocator_t){.foreign = text_equal(name, "libc")};
+    if (path && !guard_input(path))
+        return false;
     if (path && is_binary(path))
         return open_library(allocator, name);
     return path && open_file(allocator, name, path, built_in || allocator->foreign);

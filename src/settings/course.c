@@ -107,7 +107,7 @@ bool course_parse(const char *path, const char *text, size_t size, assignments_t
     return true;
 }
 
-static bool course_read(const char *path, assignments_t *list)
+bool course_read(const char *path, assignments_t *list)
 {
     size_t size;
     SCOPED char *text = file_read(path, MAX_COURSE_BYTES, &size);

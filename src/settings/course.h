@@ -8,6 +8,7 @@
 
 /* Fails with "path:line: cause". Paths come out as seen from the current folder. */
 bool course_parse(const char *path, const char *text, size_t size, assignments_t *list);
+bool course_read(const char *path, assignments_t *list);
 
 /*
  * Puts what the course file has for `command` before the options that were typed, which win.

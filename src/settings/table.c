@@ -222,7 +222,8 @@ const setting_t SETTINGS[] = {
      FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT,
      .help = "where to write"},
     {"force", 0, FLAG(force),
-     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_KIT | FOR_SCORES | FOR_GC,
+     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT |
+         FOR_SCORES | FOR_GC,
      .help = "let an output replace an input, a source file or a read-only file"},
 
     {"help", 'h', FLAG(help), FOR_ALL, .help = "print this help"},
