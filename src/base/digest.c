@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/files.h"
+
 enum { ROUNDS = 64 };
 
 static uint32_t initial_state[8], round_constants[ROUNDS];
@@ -72,9 +74,16 @@ digest_t digest_start(void)
 
 void digest_add(digest_t *digest, const void *bytes, size_t size)
 {
-    for (size_t i = 0; i < size; i++) {
-        digest->block[digest->length++ % sizeof digest->block] = ((const uint8_t *)bytes)[i];
-        if (digest->length % sizeof digest->block == 0)
+    for (size_t done = 0; done < size;) {
+        size_t used = digest->length % sizeof digest->block;
+        size_t part = sizeof digest->block - used;
+
+        if (part > size - done)
+            part = size - done;
+        memcpy(digest->block + used, (const char *)bytes + done, part);
+        digest->length += part;
+        done += part;
+        if (used + part == sizeof digest->block)
             compress(digest);
     }
 }
@@ -82,6 +91,20 @@ void digest_add(digest_t *digest, const void *bytes, size_t size)
 void digest_add_text(digest_t *digest, const char *text)
 {
     digest_add(digest, text, strlen(text) + 1);
+}
+
+void digest_add_file(digest_t *digest, const char *path)
+{
+    FILE *file = path_is_file(path) ? fopen(path, "re") : NULL;
+    char chunk[BUFSIZ];
+    size_t length;
+
+    digest_add_text(digest, file ? "a file" : "no file");
+    if (!file)
+        return;
+    while ((length = fread(chunk, 1, sizeof chunk, file)) > 0)
+        digest_add(digest, chunk, length);
+    fclose(file);
 }
 
 fingerprint_t digest_finish(digest_t digest)

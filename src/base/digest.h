@@ -18,6 +18,7 @@ typedef struct {
 digest_t digest_start(void);
 void digest_add(digest_t *digest, const void *bytes, size_t size);
 void digest_add_text(digest_t *digest, const char *text); /* with its NUL, to mark the end */
+void digest_add_file(digest_t *digest, const char *path); /* its bytes, or its absence */
 fingerprint_t digest_finish(digest_t digest);
 
 #endif

@@ -32,7 +32,9 @@ bool fail_errno(const char *pattern, ...)
     va_start(arguments, pattern);
     vsnprintf(text, sizeof text, pattern, arguments);
     va_end(arguments);
-    return fail("%s: %s", text, strerror(cause));
+    fail("%s: %s", text, strerror(cause));
+    errno = cause;
+    return false;
 }
 
 const char *fail_message(void)

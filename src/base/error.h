@@ -13,7 +13,7 @@
 
 /* Both set this thread's message and return false. An argument may be the previous message. */
 bool fail(const char *pattern, ...) PRINTF_LIKE(1);
-bool fail_errno(const char *pattern, ...) PRINTF_LIKE(1); /* adds what errno says */
+bool fail_errno(const char *pattern, ...) PRINTF_LIKE(1); /* adds errno, and keeps it */
 
 const char *fail_message(void);
 

@@ -17,6 +17,9 @@
 
 enum { OUTPUT_LIMIT = 4 << 20, PATIENCE_SECONDS = 120, LAST_INHERITED_FILE = 255 };
 
+/* A script exits with this plus the signal that ended its last command. */
+enum { SHELL_SIGNAL_BASE = 128 };
+
 char *process_find(const char *name)
 {
     SCOPED_STRINGS strings_t folders = {0};
@@ -165,7 +168,7 @@ bool process_run(const launch_t *launch, outcome_t *outcome)
     launch_t piped = *launch;
     int ends[2];
     size_t size;
-    siginfo_t ending;
+    siginfo_t ending = {0};
 
     *outcome = (outcome_t){0};
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -182,6 +185,10 @@ bool process_run(const launch_t *launch, outcome_t *outcome)
 
         if (collect(ends[0], sink))
             waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
+        if (ending.si_code == CLD_KILLED || ending.si_code == CLD_DUMPED)
+            outcome->signal = ending.si_status;
+        if (ending.si_code == CLD_EXITED && ending.si_status > SHELL_SIGNAL_BASE)
+            outcome->signal = ending.si_status - SHELL_SIGNAL_BASE;
         fclose(sink);
         outcome->succeeded = process_stop(child) == 0;
     }

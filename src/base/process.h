@@ -37,6 +37,7 @@ int process_stop(pid_t process);
 typedef struct {
     char *output; /* stdout and stderr together, cut at a generous limit; the caller frees it */
     bool succeeded;
+    int signal; /* the one that ended it, if the driver did not send it; or 0 */
 } outcome_t;
 
 /* Runs it to its end, for at most two minutes. Fails only if it could not be started. */

@@ -120,8 +120,8 @@ static void allow_call(program_t *program, uint32_t architecture, int number, si
             (test_t){argument, IF_ANY_BIT, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, false};
     if (WORKER_CALLS[row].proviso == ITSELF_ONLY) {
         tests[count++] = (test_t){ARGUMENTS_AT, IF_EQUAL, (uint32_t)getpid(), true};
-        /* To the judge, this signal means that the machine is out of memory. */
-        tests[count++] = (test_t){argument, IF_EQUAL, SIGKILL, false};
+        /* To the judge, most other signals mean that the machine ended the worker. */
+        tests[count++] = (test_t){argument, IF_EQUAL, SIGABRT, true};
     }
     if (number != NONE)
         add_rule(program, tests, count, ALLOW);

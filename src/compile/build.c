@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/memory.h"
@@ -45,8 +44,13 @@ static bool try_attempts(recipe_t *recipe)
         if (!errors_in(best) || strstr(best, "fatal error") || strstr(best, "internal compiler"))
             break; /* it ran out of time or memory, or lacks a file: no dialect mends that */
     }
+    if (!tools_work(recipe)) {
+        recipe->rejected = false;
+        return false;
+    }
     free(recipe->output);
     recipe->output = text_copy(best);
+    recipe->rejected = true;
     return false;
 }
 
@@ -62,12 +66,13 @@ static bool try_confined(recipe_t *recipe)
     return made;
 }
 
-static bool fill_entry(const char *entry, void *context)
+static bool fill_entry(const char *entry, strings_t *headers, void *context)
 {
     recipe_t *recipe = context;
     SCOPED char *scratch = path_join(entry, "scratch");
 
     recipe->entry = entry;
+    recipe->headers = headers;
 
     bool made = stage_sources(recipe, scratch) &&
                 (recipe->confined ? try_confined(recipe) : try_attempts(recipe));
@@ -76,19 +81,18 @@ static bool fill_entry(const char *entry, void *context)
     return made;
 }
 
-static fingerprint_t key_of(const recipe_t *recipe)
+/* All that is known to go into a build before it is made. */
+static digest_t ingredients_of(const recipe_t *recipe)
 {
     digest_t digest = recipe->toolchain.identity;
-    struct stat driver = {0};
 
-    stat("/proc/self/exe", &driver); /* another build of the driver may have another recipe */
-    digest_add(&digest, &driver.st_mtim, sizeof driver.st_mtim);
     digest_add(&digest, &recipe->confined, sizeof recipe->confined);
-    digest_add_text(&digest, recipe->allocator->sources.folder);
+    if (recipe->allocator->library)
+        digest_add_file(&digest, recipe->allocator->library);
     for (size_t i = 0; i < recipe->flags.count; i++)
         digest_add_text(&digest, recipe->flags.items[i]);
     sources_digest(&recipe->allocator->sources, &digest);
-    return digest_finish(digest);
+    return digest;
 }
 
 static char *recall(const char *entry, const char *name)
@@ -100,8 +104,17 @@ static char *recall(const char *entry, const char *name)
 
 static bool cook(build_t *build, recipe_t *recipe)
 {
-    SCOPED char *entry = cache_entry(key_of(recipe), fill_entry, recipe);
+    digest_t ingredients = ingredients_of(recipe), key = ingredients;
 
+    digest_add_text(&key, recipe->allocator->sources.folder); /* the debugging data names it */
+
+    SCOPED char *entry = cache_entry(digest_finish(key), fill_entry, recipe);
+
+    if (entry)
+        digest_add_text(&ingredients, cache_headers(entry).hex);
+    else if (recipe->rejected)
+        digest_add_text(&ingredients, recipe->output);
+    build->fingerprint = digest_finish(ingredients);
     build->compiler = text_copy(recipe->toolchain.version);
     build->flags = strings_join(&recipe->flags, " ");
     if (!entry) {
@@ -132,7 +145,8 @@ bool build_worker(build_t *build, const allocator_t *allocator, const settings_t
     *build = (build_t){.bits = bits,
                        .family = allocator->family,
                        .foreign = allocator->foreign,
-                       .library = allocator->library};
+                       .library = allocator->library,
+                       .unsupported = recipe.toolchain.unsupported};
     if (built) {
         choose_flags(&recipe, settings, flavour);
         built = cook(build, &recipe);

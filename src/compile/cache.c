@@ -15,6 +15,11 @@
 /* An entry is about 100 KB. One that a run in progress may still need is spared. */
 enum { MAX_ENTRIES = 300, SPARED_SECONDS = 3600, ROOM_NEEDED = 16 << 20 };
 
+enum { MAX_LIST_BYTES = 4 << 20 };
+
+#define HEADERS "headers"
+#define SEAL "seal"
+
 static char *root, *root_error;
 
 static bool is_usable(const char *folder)
@@ -58,7 +63,9 @@ static void evict(const char *name)
 
     /* Move it away first, so that nobody finds half of it. */
     if (bin) {
-        (void)rename(path, bin);
+        SCOPED char *binned = path_join(bin, name);
+
+        (void)rename(path, binned);
         cleanup_remove_path(bin);
     }
 }
@@ -85,7 +92,73 @@ static void prune(void)
     free(uses);
 }
 
-char *cache_entry(fingerprint_t key, bool (*fill)(const char *folder, void *context), void *context)
+fingerprint_t cache_headers(const char *entry)
+{
+    SCOPED char *path = path_join(entry, HEADERS), *list = file_read(path, MAX_LIST_BYTES, NULL);
+    SCOPED_STRINGS strings_t headers = {0};
+    digest_t digest = digest_start();
+
+    strings_split(&headers, list ? list : "", "\n");
+    for (size_t i = 0; i < headers.count; i++)
+        digest_add_file(&digest, headers.items[i]);
+    return digest_finish(digest);
+}
+
+/* Covers the entry's headers, and each of its own files with its right to be run. */
+static fingerprint_t seal_for(const char *entry)
+{
+    SCOPED_STRINGS strings_t names = {0};
+    digest_t digest = digest_start();
+
+    digest_add_text(&digest, cache_headers(entry).hex);
+    folder_list(entry, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED char *path = path_join(entry, names.items[i]);
+
+        if (text_equal(names.items[i], SEAL))
+            continue;
+        digest_add_text(&digest, names.items[i]);
+        digest_add_text(&digest, access(path, X_OK) == 0 ? "runs" : "");
+        digest_add_file(&digest, path);
+    }
+    return digest_finish(digest);
+}
+
+static bool is_sound(const char *entry)
+{
+    SCOPED char *path = path_join(entry, SEAL), *seal = file_read(path, BUFSIZ, NULL);
+
+    return seal && text_equal(seal, seal_for(entry).hex);
+}
+
+static bool fill_and_seal(const char *entry, cache_filler_t *fill, void *context)
+{
+    SCOPED_STRINGS strings_t headers = {0};
+    SCOPED char *list_path = path_join(entry, HEADERS), *seal_path = path_join(entry, SEAL);
+
+    if (!fill(entry, &headers, context))
+        return false;
+
+    SCOPED char *list = strings_join(&headers, "\n");
+
+    if (!file_write_text(list_path, list ? list : ""))
+        return false;
+    return file_write_text(seal_path, seal_for(entry).hex);
+}
+
+/* Gives the draft the entry's name, unless another run has just made the same thing. */
+static bool publish(const char *draft, const char *entry)
+{
+    if (is_sound(entry))
+        return true;
+    if (access(entry, F_OK) == 0)
+        evict(path_name(entry));
+    if (rename(draft, entry) != 0 && !path_is_folder(entry))
+        return fail_errno("cannot write %s", entry);
+    return true;
+}
+
+char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -95,23 +168,21 @@ char *cache_entry(fingerprint_t key, bool (*fill)(const char *folder, void *cont
         return NULL;
     }
 
-    SCOPED char *path = text_format("%s/%.32s", root, key.hex);
+    SCOPED char *entry = text_format("%s/%.32s", root, key.hex);
 
-    if (utimensat(AT_FDCWD, path, NULL, 0) == 0)
-        return text_copy(path);
+    if (utimensat(AT_FDCWD, entry, NULL, 0) == 0 && is_sound(entry))
+        return text_copy(entry);
 
     SCOPED char *draft = cleanup_new_folder(root);
 
     if (!draft)
         return NULL;
 
-    /* If the rename finds the name taken, another run has just made the same thing. */
-    bool made = fill(draft, context) && (rename(draft, path) == 0 || path_is_folder(path) ||
-                                         fail_errno("cannot write %s", path));
+    bool made = fill_and_seal(draft, fill, context) && publish(draft, entry);
 
     cleanup_remove_path(draft);
     if (!made)
         return NULL;
     prune();
-    return text_copy(path);
+    return text_copy(entry);
 }

@@ -22,16 +22,23 @@ enum { MAX_PREPROCESSED = 16 << 20 };
     "src/preload/shim.c src/preload/tenant.c src/preload/attach.c src/worker/crash.c "             \
     "src/worker/musl.c src/worker/dialect.c memlib.c"
 
-/* Runs the command, and frees it. */
+/*
+ * Runs the command, and frees it. A failure counts only if it repeats, since one of the compiler's
+ * own programs may have been killed, or have found no process to spare.
+ */
 static bool step(recipe_t *recipe, strings_t command)
 {
-    outcome_t outcome;
-    bool ran =
-        tool_run(&command, recipe->stage, recipe->confined ? &recipe->sandbox : NULL, &outcome);
+    enum { TRIES = 2 };
+    const sandbox_t *sandbox = recipe->confined ? &recipe->sandbox : NULL;
+    outcome_t outcome = {0};
+    bool ran = true;
 
+    for (int i = 0; i < TRIES && ran && !outcome.succeeded; i++) {
+        ran = tool_run(&command, recipe->stage, sandbox, &outcome);
+        free(recipe->output);
+        recipe->output = outcome.output;
+    }
     strings_free(&command);
-    free(recipe->output);
-    recipe->output = outcome.output;
     recipe->rejected = ran && !outcome.succeeded;
     return ran && outcome.succeeded;
 }
@@ -60,9 +67,14 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode)
     strings_split(&command, mode, " ");
     strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->stage,
                  recipe->allocator->sources.folder);
-    strings_add(&command, "-xc");
+    strings_split(&command, "-H -xc", " ");
     strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
-    return step(recipe, command);
+
+    bool compiled = step(recipe, command);
+
+    if (compiled || recipe->rejected)
+        tool_take_headers(recipe->output, recipe->stage, recipe->headers);
+    return compiled;
 }
 
 static bool look_for_escapes(recipe_t *recipe, const char *name)
@@ -218,4 +230,23 @@ bool make_worker(recipe_t *recipe, const char *flags)
            step(recipe, words("nm -P -l mm.o")) && keep(recipe, "symbols", recipe->output) &&
            step(recipe, words("size mm.o")) && keep(recipe, "sizes", recipe->output) &&
            link_worker(recipe, complaints);
+}
+
+/* The empty file has the allocator's own name, in case that is what the fault goes by. */
+bool tools_work(recipe_t *recipe)
+{
+    const char *name = recipe->allocator->sources.files[0].name;
+
+    folder_remove(recipe->stage);
+
+    SCOPED char *path = path_join(recipe->stage, name);
+
+    if (!folder_make(recipe->stage) || !file_write_text(path, "int mm_init(void) { return 0; }\n"))
+        return false;
+    dialect_free(&recipe->dialect);
+    if (compile(recipe, name, "-c -o mm.o") && hide_names(recipe) && link_worker(recipe, NULL))
+        return true;
+    if (recipe->rejected)
+        fail("this machine cannot compile even an empty allocator: %.600s", recipe->output);
+    return false;
 }

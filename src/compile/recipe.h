@@ -13,9 +13,10 @@ typedef struct {
     strings_t flags, macros;
     strings_t redirects; /* objcopy's renames of the functions that the allocator calls */
     bool metered, library, confined;
-    sandbox_t sandbox; /* if confined */
-    const char *entry; /* the cache entry being filled */
-    char *stage;       /* the copy of the sources, where the tools run */
+    sandbox_t sandbox;  /* if confined */
+    const char *entry;  /* the cache entry being filled */
+    strings_t *headers; /* those that were read from outside the stage */
+    char *stage;        /* the copy of the sources, where the tools run */
 
     /* Of the attempt in progress. */
     dialect_t dialect;
@@ -34,5 +35,8 @@ bool stage_2002_headers(const recipe_t *recipe); /* in place of ours */
 /* Leaves worker, warnings, escape, symbols and sizes in the entry. `flags` are for this attempt
  * alone. */
 bool make_worker(recipe_t *recipe, const char *flags);
+
+/* Fails if the tools cannot build even an empty allocator: then a rejection proves nothing. */
+bool tools_work(recipe_t *recipe);
 
 #endif

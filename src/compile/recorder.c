@@ -4,11 +4,12 @@
 #include "compile/cache.h"
 #include "compile/toolchain.h"
 
-static bool compile_recorder(const char *folder, void *toolchain)
+static bool compile_recorder(const char *folder, strings_t *headers, void *toolchain)
 {
     SCOPED_STRINGS strings_t command =
         toolchain_library_command(toolchain, "src/preload/record.c src/preload/attach.c");
 
+    (void)headers; /* the toolchain's identity covers the lab's sources and libc's headers */
     strings_split(&command, "-o record.so -ldl", " ");
     return tool_must_succeed(&command, folder);
 }

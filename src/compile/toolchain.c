@@ -1,54 +1,15 @@
 #include "compile/toolchain.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/statvfs.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/memory.h"
 #include "compile/cache.h"
 #include "compile/sources.h"
-
-/* A file can ask for endless work: by including /dev/zero, or with a macro that multiplies. */
-static bool limit_tool(const void *unused)
-{
-    (void)unused; /* a limit that is lower already stays */
-    setrlimit(RLIMIT_CPU, &(struct rlimit){30, 30});
-    setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)2 << 30, (rlim_t)2 << 30});
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){128 << 20, 128 << 20});
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    return true;
-}
-
-static bool disk_is_full(const char *folder)
-{
-    struct statvfs disk;
-
-    return statvfs(folder, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < 1 << 20;
-}
-
-bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
-              outcome_t *outcome)
-{
-    SCOPED_STRINGS strings_t variables = {0};
-
-    strings_add(&variables, "LC_ALL=C");
-    strings_addf(&variables, "TMPDIR=%s", folder);
-    strings_addf(&variables, "PWD=%s", folder);
-    if (!process_run(&(launch_t){.argv = command->items,
-                                 .folder = folder,
-                                 .variables = &variables,
-                                 .prepare = limit_tool,
-                                 .sandbox = sandbox},
-                     outcome))
-        return fail("%s. The lab needs a C compiler and binutils", fail_message());
-    if (!outcome->succeeded && (disk_is_full(folder) || !path_is_folder(folder) ||
-                                strstr(outcome->output, ": No space left on device\n")))
-        return fail("cannot compile in %s: the disk is full", folder);
-    return true;
-}
 
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words)
 {
@@ -73,6 +34,54 @@ strings_t toolchain_library_command(const toolchain_t *toolchain, const char *so
     return command;
 }
 
+/* A script is known by its text. A binary may be huge, so its size and date stand for it. */
+static void add_program(digest_t *digest, const char *name)
+{
+    enum { LARGEST_SCRIPT = 64 << 10 };
+    SCOPED char *path = process_find(name);
+    struct stat status;
+
+    if (!path || stat(path, &status) != 0)
+        return;
+    if (status.st_size <= LARGEST_SCRIPT) {
+        digest_add_file(digest, path);
+    } else {
+        digest_add(digest, &status.st_size, sizeof status.st_size);
+        digest_add(digest, &status.st_mtim, sizeof status.st_mtim);
+    }
+}
+
+static fingerprint_t driver_fingerprint;
+
+static void take_driver_fingerprint(void)
+{
+    digest_t digest = digest_start();
+
+    digest_add_file(&digest, "/proc/self/exe");
+    driver_fingerprint = digest_finish(digest);
+}
+
+/* The driver, the programs that it runs, and the variables that steer them. */
+static void identify_programs(toolchain_t *toolchain)
+{
+    static const char *const programs[] = {"as", "ld", "objcopy"};
+    static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
+                                            "COMPILER_PATH", "GCC_EXEC_PREFIX"};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, take_driver_fingerprint);
+    digest_add_text(&toolchain->identity, driver_fingerprint.hex);
+    for (size_t i = 0; i < toolchain->cc.count; i++)
+        add_program(&toolchain->identity, toolchain->cc.items[i]);
+    for (size_t i = 0; i < COUNT(programs); i++)
+        add_program(&toolchain->identity, programs[i]);
+    for (size_t i = 0; i < COUNT(variables); i++) {
+        const char *value = getenv(variables[i]);
+
+        digest_add_text(&toolchain->identity, value ? value : "");
+    }
+}
+
 static bool identify(toolchain_t *toolchain)
 {
     SCOPED_STRINGS strings_t command = toolchain_command(toolchain, "-v");
@@ -92,6 +101,7 @@ static bool identify(toolchain_t *toolchain)
     if (text_ends(toolchain->version, " "))
         toolchain->version[strlen(toolchain->version) - 1] = '\0';
     digest_add_text(&toolchain->identity, output);
+    identify_programs(toolchain);
 
     strings_split(&toolchain->partial, "-r -nostdlib -no-pie -Wl,-d", " ");
     if (clang)
@@ -117,45 +127,66 @@ static bool identify(toolchain_t *toolchain)
 }
 
 typedef struct {
-    const toolchain_t *toolchain;
+    toolchain_t *toolchain;
     sources_t sources;
 } runtime_t;
 
-bool tool_must_succeed(const strings_t *command, const char *folder)
+/* A compiler that runs, and refuses the lab's own code, does not support this word size. */
+static bool runtime_step(toolchain_t *toolchain, const strings_t *command, const char *folder,
+                         strings_t *headers)
 {
     outcome_t outcome;
     bool ran = tool_run(command, folder, NULL, &outcome);
     SCOPED char *output = outcome.output;
 
-    return ran && (outcome.succeeded ||
-                   fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output));
+    if (!ran)
+        return false;
+    tool_take_headers(output, folder, headers);
+    toolchain->unsupported = !outcome.succeeded;
+    return outcome.succeeded ||
+           fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
 }
 
-static bool compile_runtime(const char *folder, void *context)
+/* Starts a worker that has no allocator, so that no allocator is blamed if workers cannot run. */
+static bool probe_runs(toolchain_t *toolchain, const char *folder)
+{
+    launch_t launch = {.argv = (char *[]){"./probe", NULL}, .folder = folder, .bare = true};
+    outcome_t outcome;
+
+    if (!process_run(&launch, &outcome)) {
+        toolchain->unsupported = errno == ENOEXEC || errno == ENOENT;
+        return false;
+    }
+
+    SCOPED char *output = outcome.output;
+
+    if (strstr(output, "cannot map the trace"))
+        return true;
+    toolchain->unsupported = outcome.signal == 0;
+    return fail("what %s builds does not run here: %.300s", toolchain->cc.items[0], output);
+}
+
+static bool compile_runtime(const char *folder, strings_t *headers, void *context)
 {
     const runtime_t *runtime = context;
+    toolchain_t *toolchain = runtime->toolchain;
     SCOPED_STRINGS strings_t compile =
-        toolchain_command(runtime->toolchain, "-std=c11 -D_GNU_SOURCE -O2 -fno-pie -o runtime.o");
+        toolchain_command(toolchain, "-std=c11 -D_GNU_SOURCE -O2 -fno-pie -H -o runtime.o");
     SCOPED_STRINGS strings_t link =
-        toolchain_command(runtime->toolchain, "runtime.o -o probe " WORKER_LINK_FLAGS);
-    outcome_t probe = {0};
+        toolchain_command(toolchain, "runtime.o -o probe " WORKER_LINK_FLAGS);
 
-    strings_add_all(&compile, &runtime->toolchain->partial);
-    for (size_t i = 0; i < runtime->sources.count; i++)
-        if (text_ends(runtime->sources.files[i].name, ".c") &&
-            !text_starts(runtime->sources.files[i].name, "src/preload"))
-            strings_addf(&compile, "%s/%s", path_home(), runtime->sources.files[i].name);
+    strings_add_all(&compile, &toolchain->partial);
+    for (size_t i = 0; i < runtime->sources.count; i++) {
+        const char *name = runtime->sources.files[i].name;
 
-    /* Link and start it once with no allocator, so that no allocator is blamed if that fails. */
-    bool works =
-        tool_must_succeed(&compile, folder) && tool_must_succeed(&link, folder) &&
-        process_run(
-            &(launch_t){.argv = (char *[]){"./probe", NULL}, .folder = folder, .bare = true},
-            &probe);
-    SCOPED char *output = probe.output;
-
-    return works && (strstr(output, "cannot map the trace") ||
-                     fail("what %s builds does not run here: %.300s", link.items[0], output));
+        if (text_ends(name, ".c") && !text_starts(name, "src/preload"))
+            strings_addf(&compile, "%s/%s", path_home(), name);
+    }
+    if (!runtime_step(toolchain, &compile, folder, headers))
+        return false;
+    if (!runtime_step(toolchain, &link, folder, headers))
+        return false;
+    return probe_runs(toolchain, folder);
 }
 
 static bool add_folder(sources_t *sources, const char *folder)
@@ -192,8 +223,11 @@ static bool find_runtime(toolchain_t *toolchain)
         fail("%s. mdriver must stay in the folder where it was built or installed", fail_message());
     }
     sources_free(&runtime.sources);
-    toolchain->runtime = entry ? path_join(entry, "runtime.o") : NULL;
-    return entry != NULL;
+    if (!entry)
+        return false;
+    toolchain->runtime = path_join(entry, "runtime.o");
+    digest_add_text(&toolchain->identity, cache_headers(entry).hex);
+    return true;
 }
 
 bool toolchain_open(toolchain_t *toolchain, const settings_t *settings, unsigned bits)
@@ -218,7 +252,7 @@ bool toolchain_open(toolchain_t *toolchain, const settings_t *settings, unsigned
         digest_add_text(&toolchain->identity, toolchain->cc.items[i]);
     if (find_runtime(toolchain))
         return true;
-    if (bits == NATIVE_BITS)
+    if (bits == NATIVE_BITS || !toolchain->unsupported)
         return false;
     return fail("this machine cannot build and run %u-bit programs (on x86-64 Debian or Ubuntu, "
                 "install gcc-multilib)",

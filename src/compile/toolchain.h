@@ -3,7 +3,7 @@
 #define COMPILE_TOOLCHAIN_H
 
 #include "base/digest.h"
-#include "base/process.h"
+#include "compile/tool.h"
 #include "settings/settings.h"
 
 enum { NATIVE_BITS = sizeof(void *) * 8 };
@@ -15,22 +15,13 @@ typedef struct {
     strings_t metered; /* flags that leave no code uncounted */
     char *version;     /* such as "gcc version 12.2.0" */
     char *runtime;     /* an object file: memlib and src/worker */
-    digest_t identity; /* of all that */
+    digest_t identity; /* of all that, and of the driver */
+    bool unsupported;  /* after a failure: this machine has no such word size */
 } toolchain_t;
 
 /* Fails if this machine cannot build and run workers with that many bits. Free it either way. */
 bool toolchain_open(toolchain_t *toolchain, const settings_t *settings, unsigned bits);
 void toolchain_free(toolchain_t *toolchain);
-
-/*
- * Runs a tool in `folder`, within limits on time and memory, and in the sandbox unless that is
- * NULL. Fails for faults of the machine.
- */
-bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
-              outcome_t *outcome);
-
-/* The same for the lab's own code, where any failure is the machine's. */
-bool tool_must_succeed(const strings_t *command, const char *folder);
 
 /* The compiler's command line: its own words, then `words` split at spaces. */
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words);

@@ -1,0 +1,135 @@
+#include "compile/tool.h"
+
+#include <regex.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+
+/*
+ * All that gcc prints when a program of its own is killed, or cannot be started. A source file can
+ * put these words in a message, but cannot make them the whole of the output.
+ */
+#define OUTSIDE_CAUSE                                                                              \
+    "^[[:alnum:]_.+-]+: fatal error: ("                                                            \
+    "(Killed|Terminated|Interrupt|Quit) signal terminated program [[:alnum:]]+|"                   \
+    "ld terminated with signal (9|15) .(Killed|Terminated).|"                                      \
+    "(cannot execute '[^'\n]*': )?(v?fork|posix_spawnp?): "                                        \
+    "(Resource temporarily unavailable|Cannot allocate memory)"                                    \
+    ")\ncompilation terminated.\n$"
+
+/*
+ * A file can ask for endless work: by including /dev/zero, or with a macro that multiplies. The
+ * soft limit on time comes first, so that it ends the tool by SIGXCPU and never by SIGKILL.
+ */
+static bool limit_tool(const void *unused)
+{
+    (void)unused; /* a limit that is lower already stays */
+    setrlimit(RLIMIT_CPU, &(struct rlimit){30, 40});
+    setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)2 << 30, (rlim_t)2 << 30});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){128 << 20, 128 << 20});
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    return true;
+}
+
+static bool disk_is_full(const char *folder)
+{
+    struct statvfs disk;
+
+    return statvfs(folder, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < 1 << 20;
+}
+
+static bool tells_of_outside_cause(const char *output)
+{
+    regex_t pattern;
+
+    if (regcomp(&pattern, OUTSIDE_CAUSE, REG_EXTENDED | REG_NOSUB) != 0)
+        must_have(NULL); /* the pattern is ours, so only memory can be lacking */
+
+    bool matches = regexec(&pattern, output, 0, NULL, 0) == 0;
+
+    regfree(&pattern);
+    return matches;
+}
+
+/* Fails if the machine, and not the input, is why a tool did not succeed. */
+static bool machine_is_innocent(const char *tool, const char *folder, const outcome_t *outcome)
+{
+    int signal = outcome->signal;
+
+    if (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
+        signal == SIGQUIT)
+        return fail("%s was ended from outside (%s)", tool, strsignal(signal));
+    if (tells_of_outside_cause(outcome->output))
+        return fail("%.*s", (int)strcspn(outcome->output, "\n"), outcome->output);
+    if (!path_is_folder(folder))
+        return fail("cannot compile in %s: it was removed", folder);
+    if (disk_is_full(folder))
+        return fail("cannot compile in %s: the disk is full", folder);
+    return true;
+}
+
+bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
+              outcome_t *outcome)
+{
+    SCOPED_STRINGS strings_t variables = {0};
+    launch_t launch = {.argv = command->items,
+                       .folder = folder,
+                       .variables = &variables,
+                       .prepare = limit_tool,
+                       .sandbox = sandbox};
+
+    strings_add(&variables, "LC_ALL=C");
+    strings_addf(&variables, "TMPDIR=%s", folder);
+    strings_addf(&variables, "PWD=%s", folder);
+    if (!process_run(&launch, outcome)) {
+        SCOPED char *program = process_find(command->items[0]);
+
+        if (!program)
+            fail("%s. The lab needs a C compiler and binutils", fail_message());
+        return false;
+    }
+    return outcome->succeeded || machine_is_innocent(command->items[0], folder, outcome);
+}
+
+bool tool_must_succeed(const strings_t *command, const char *folder)
+{
+    outcome_t outcome;
+    bool ran = tool_run(command, folder, NULL, &outcome);
+    SCOPED char *output = outcome.output;
+
+    if (ran && !outcome.succeeded)
+        return fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
+    return ran;
+}
+
+/* A header is on a line of its own, after a dot for each level of nesting. */
+void tool_take_headers(char *output, const char *folder, strings_t *headers)
+{
+    char *kept = output;
+    bool in_advice = false; /* gcc ends with a list of files that have no include guard */
+
+    for (const char *rest = output; *rest;) {
+        const char *start = rest;
+        SCOPED char *line = text_next_line(&rest);
+        size_t depth = strspn(line, ".");
+
+        if (depth > 0 && line[depth] == ' ') {
+            SCOPED char *path = path_join(folder, line + depth + 1);
+            SCOPED char *real = realpath(path, NULL);
+
+            if (real && !path_is_within(real, folder) && !strings_contain(headers, path))
+                strings_add(headers, line[depth + 1] == '/' ? path : real);
+        } else if (text_starts(line, "Multiple include guards")) {
+            in_advice = true;
+        } else if (!in_advice || strchr(line, ':')) {
+            memmove(kept, start, (size_t)(rest - start));
+            kept += rest - start;
+        }
+    }
+    *kept = '\0';
+}
