@@ -60,6 +60,8 @@ static bool can_run(const result_t *whole, trace_result_t *result)
 
     uint64_t limit = heap_limit_for(whole->settings, trace);
 
+    if (result->probe && whole->build.foreign)
+        return trace_fail(result, VERDICT_SKIPPED, 0, "this needs a simulated heap");
     if (trace->peak_payload > limit)
         return trace_fail(result, VERDICT_SKIPPED, BEFORE_TRACE,
                           "it %sneeds %s of a heap limited to %s (--heap)",
@@ -96,7 +98,7 @@ static bool replay_checked(const result_t *whole, trace_result_t *result)
         if (!(ran = worker_pass(&worker, settings->deep && !pass ? PASS_DEEP : PASS_CHECKED)))
             break;
         verify_pass(&worker, NULL, result);
-        if (settings->placements && !pass)
+        if (settings->placements && !pass && !whole->build.foreign)
             keep_placements(&worker, result);
     }
     worker_close(&worker);
@@ -107,5 +109,5 @@ bool judge_trace(const result_t *whole, trace_result_t *result)
 {
     result->checked = true;
     return !judge_can_start(&whole->build, result) || !keeps_rules(whole, result) ||
-           !can_run(whole, result) || whole->build.foreign || replay_checked(whole, result);
+           !can_run(whole, result) || replay_checked(whole, result);
 }

@@ -16,6 +16,10 @@
 /* Takes a result from result_start. Checks `jobs` traces at once. A progress step for each. */
 bool judge_check(result_t *result, size_t jobs);
 
+/* Makes the build that judge_check would, at that word size. Free it either way. */
+bool judge_build(build_t *build, const allocator_t *allocator, const settings_t *settings,
+                 unsigned bits);
+
 /* The part of that which is for one trace, with the build that `whole` has. */
 bool judge_trace(const result_t *whole, trace_result_t *result);
 

@@ -92,6 +92,7 @@ typedef struct {
     trace_result_t *traces;
     size_t count;
     char *note;           /* something that the report must say, or NULL */
+    bool both_sizes;      /* the result rests on what both word sizes did, or could not do */
     bool untried_32_bits; /* this machine could not, and it might have mattered */
 
     /* From score(). */

@@ -17,7 +17,7 @@ static const char *running_function(const worker_t *worker)
         return "mm_checkheap";
     if (worker->job.probe && worker->status.phase == PHASE_CALL)
         return "the allocator";
-    if (worker->status.phase == PHASE_LOADING)
+    if (worker->status.phase <= PHASE_CONSTRUCTORS)
         return "the worker, before mm_init,";
     if (worker_failing_op(worker) == IN_INIT)
         return "mm_init";
@@ -167,6 +167,15 @@ static void keep_evidence(const worker_t *worker, failure_t *failure, bool place
     }
 }
 
+static bool is_well_placed(const worker_t *worker, trace_result_t *result)
+{
+    if (worker->trace->is_workload)
+        return true;
+    if (worker->job.foreign) /* its timed passes earn no score, and all differ */
+        return worker->pass == PASS_TIMED || verify_foreign_placement(worker, result);
+    return verify_placement(worker, result);
+}
+
 bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *result)
 {
     const trace_t *trace = worker->trace;
@@ -174,8 +183,7 @@ bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *
                 memcmp(known, worker->addresses, trace->op_count * sizeof *known) == 0;
 
     /* A bad address comes first: whatever else went wrong later may well follow from it. */
-    bool placed =
-        same || worker->job.foreign || trace->is_workload || verify_placement(worker, result);
+    bool placed = same || is_well_placed(worker, result);
     bool valid = placed && verify_ending(worker, result);
 
     if (!valid)

@@ -15,4 +15,7 @@ bool verify_pass(const worker_t *worker, const uint64_t *known, trace_result_t *
 /* Alignment, bounds and overlap of the calls that returned. In placement.c. */
 bool verify_placement(const worker_t *worker, trace_result_t *result);
 
+/* The same where there is no simulated heap, and so no bounds. In foreign.c. */
+bool verify_foreign_placement(const worker_t *worker, trace_result_t *result);
+
 #endif

@@ -10,6 +10,9 @@
 /* Filling a payload of gigabytes takes seconds, and so can loading a long trace. */
 enum { DRIVER_SECONDS = 60 };
 
+/* A worker cannot stop itself. If another process stops it, we wait this long for it to go on. */
+enum { SUSPENDED_SECONDS = 10 };
+
 static double seconds_on(clockid_t clock)
 {
     struct timespec now = {0};
@@ -18,14 +21,17 @@ static double seconds_on(clockid_t clock)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* Sleeping or stopped: waiting of its own accord, not for a core or a disk. */
-static bool is_asleep(pid_t process)
+/* The kernel's letter: S if it waits of its own accord, and not for a core or a disk; T if stopped.
+ */
+static char state_of(pid_t process)
 {
     SCOPED char *path = text_format("/proc/%d/stat", (int)process);
     SCOPED char *line = file_read(path, BUFSIZ, NULL);
     const char *after_name = line ? strrchr(line, ')') : NULL;
 
-    return after_name && (text_starts(after_name, ") S") || text_starts(after_name, ") T"));
+    if (!after_name || !after_name[1])
+        return '?';
+    return after_name[2];
 }
 
 watchdog_t watchdog_start(pid_t process, const volatile status_t *status, double pass_limit,
@@ -49,8 +55,12 @@ stop_t watchdog_look(watchdog_t *watchdog)
         return STOP_NONE;
 
     /* One tick, however long it has been: the driver itself may have been suspended. */
-    bool asleep = is_asleep(watchdog->process);
+    char state = state_of(watchdog->process);
+    bool asleep = state == 'S';
 
+    watchdog->suspended = state == 'T' ? watchdog->suspended + TICK_SECONDS : 0;
+    if (watchdog->suspended >= SUSPENDED_SECONDS)
+        return STOP_SUSPENDED;
     watchdog->asleep += asleep ? TICK_SECONDS : 0;
     watchdog->looked = now;
 

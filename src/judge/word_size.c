@@ -41,12 +41,18 @@ static bool check_traces(result_t *result, size_t jobs, bool hasty)
     return parallel_for(result->count, jobs, check_one, &(round_t){result, hasty, false});
 }
 
+bool judge_build(build_t *build, const allocator_t *allocator, const settings_t *settings,
+                 unsigned bits)
+{
+    flavour_t flavour = settings->meter == METER_WORK ? FLAVOUR_METERED : FLAVOUR_FAST;
+
+    return build_worker(build, allocator, settings, bits, flavour);
+}
+
 static bool build_at(result_t *result, unsigned bits)
 {
-    flavour_t flavour = result->settings->meter == METER_WORK ? FLAVOUR_METERED : FLAVOUR_FAST;
-
     build_free(&result->build);
-    return build_worker(&result->build, result->allocator, result->settings, bits, flavour);
+    return judge_build(&result->build, result->allocator, result->settings, bits);
 }
 
 static const trace_result_t *first_suspect(const result_t *result)
@@ -96,7 +102,10 @@ static void prefer(result_t *result, result_t *other)
 
 static bool try_other_size(result_t *result, result_t *other, size_t jobs)
 {
+    result->both_sizes = other->both_sizes = true;
     if (!build_at(other, result->build.bits == 32 ? 64 : 32)) {
+        if (!other->build.unsupported)
+            return false;
         result->note =
             text_format("It was not tried at %u bits: %s.", other->build.bits, fail_message());
         result->untried_32_bits = true;
@@ -132,6 +141,9 @@ bool judge_check(result_t *result, size_t jobs)
     if (settings->bits == BITS_32 && settings->heap > LARGEST_32_BIT_HEAP)
         return fail("at 32 bits, --heap may be at most %s", text_size(LARGEST_32_BIT_HEAP).text);
     if (small_first && !build_at(result, 32)) {
+        if (!result->build.unsupported)
+            return false;
+        result->both_sizes = true;
         result->note = text_format("It was run at 64 bits: %s.", fail_message());
         result->untried_32_bits = true;
         automatic = small_first = false;

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
@@ -231,9 +232,53 @@ static void copy_status(worker_t *worker)
         status->heap_peak = worker->job.heap_limit;
 }
 
+/* The signals that a program brings on itself. */
+static bool is_fault(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
+}
+
+/* The signal with which another process, or a limit that is not ours, ended the worker; or 0. */
+static int signal_from_outside(const worker_t *worker)
+{
+    const status_t *status = &worker->status;
+
+    if (worker->stopped == STOP_SUSPENDED)
+        return SIGSTOP;
+    if (worker->answered || worker->stopped)
+        return 0;
+    if (status->end == END_KILLED || status->end == END_STOPPED)
+        return (int)status->code;
+    if (WIFSIGNALED(worker->ending) && !is_fault(WTERMSIG(worker->ending)))
+        return WTERMSIG(worker->ending);
+    return 0;
+}
+
+/* Fails if the machine, and not the allocator, is why the pass ended. */
+static bool machine_is_innocent(const worker_t *worker)
+{
+    const char *trace = worker->trace->name;
+    int signal = signal_from_outside(worker);
+
+    if (worker->build->library && strstr(worker->output, "cannot be preloaded"))
+        return fail("the system cannot preload %s", worker->build->library);
+    errno = (int)worker->status.code;
+    if (worker->status.end == END_SYSTEM)
+        return fail_errno("%s: the system would not give the worker a heap of %s", trace,
+                          text_size(worker->job.heap_limit).text);
+    if (signal)
+        return fail("%s: the worker was ended from outside (%s)%s", trace, strsignal(signal),
+                    signal == SIGKILL ? "; is the machine out of memory?" : "");
+    if (worker->status.phase == PHASE_LOADING && !worker->build->library)
+        return fail("%s: the system could not load the worker: %.300s", trace, worker->output);
+    return true;
+}
+
 bool worker_pass(worker_t *worker, pass_t pass)
 {
-    worker->mailbox->status = (status_t){.phase = worker->passes ? PHASE_DRIVER : PHASE_LOADING};
+    if (worker->passes)
+        worker->mailbox->status = (status_t){.phase = PHASE_DRIVER};
     worker->pass = pass;
     worker->passes++;
     worker->answered = false;
@@ -248,17 +293,7 @@ bool worker_pass(worker_t *worker, pass_t pass)
     if (worker->status.end == END_OVERWORKED)
         worker->stopped = STOP_TOO_SLOW;
 
-    if (worker->build->library && strstr(worker->output, "cannot be preloaded"))
-        return fail("the system cannot preload %s", worker->build->library);
-    errno = (int)worker->status.code;
-    if (worker->status.end == END_SYSTEM)
-        return fail_errno("%s: the system would not give the worker a heap of %s",
-                          worker->trace->name, text_size(worker->job.heap_limit).text);
-    if (!worker->answered && !worker->stopped && WIFSIGNALED(worker->ending) &&
-        WTERMSIG(worker->ending) == SIGKILL)
-        return fail("%s: the worker was killed from outside; is the machine out of memory?",
-                    worker->trace->name);
-    return true;
+    return machine_is_innocent(worker);
 }
 
 bool worker_detach(worker_t *worker, strings_t *command)
@@ -266,9 +301,11 @@ bool worker_detach(worker_t *worker, strings_t *command)
     /* By name, since debuggers close the files that they would hand down. */
     if (!share_trace(worker) || fcntl(worker->shared_file, F_SETFD, 0) != 0)
         return false;
+
+    SCOPED char *path = text_format("/proc/%d/fd/%d", (int)getpid(), worker->shared_file);
+
     strings_add(command, worker->build->worker);
-    strings_addf(command, "/proc/%d/fd/%d", (int)getpid(), worker->shared_file);
-    return true;
+    return setenv(SHARED_VARIABLE, path, 1) == 0 || fail_errno("cannot set " SHARED_VARIABLE);
 }
 
 size_t worker_failing_op(const worker_t *worker)

@@ -10,8 +10,6 @@
 
 #include "../worker/protocol.h"
 
-#define SHARED_VARIABLE "MDRIVER_SHARED"
-
 enum { NAME_BYTES = 64, MOST_PROCESSES = 4096 };
 
 /* ---- mdriver trace record ---- */

@@ -36,7 +36,11 @@ static void on_signal(int number, siginfo_t *info, void *context)
     status->code = (uint32_t)number;
     /* A signal that was sent, as by abort, has a process id where a fault has its address. */
     status->address = info->si_code > 0 ? (uintptr_t)info->si_addr : 0;
-    end_pass(number == SIGNAL_TO_STOP ? END_STOPPED : END_SIGNAL);
+    if (number == SIGNAL_TO_STOP)
+        end_pass(END_STOPPED);
+    if (info->si_code <= 0 && info->si_pid != getpid())
+        end_pass(END_KILLED);
+    end_pass(END_SIGNAL);
 }
 
 void catch_crashes(void)

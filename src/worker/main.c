@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -95,15 +96,44 @@ static bool map_shared(int file)
            close(file) == 0;
 }
 
-/* The judge passes the shared file open. A debugger names it, and the job says what to run. */
-int main(int argc, char **argv)
+/*
+ * The judge passes the shared file open, and a debugger names it. This comes before any constructor
+ * of the allocator's, so that the judge can tell a worker that the machine could not load.
+ */
+__attribute__((constructor(101))) static void attach(void)
+{
+    const char *path = getenv(SHARED_VARIABLE);
+
+    if (!map_shared(path ? open(path, O_RDWR) : SHARED_FILE)) {
+        perror("cannot map the trace");
+        _exit(2);
+    }
+    status->phase = PHASE_CONSTRUCTORS;
+}
+
+/*
+ * A signal that the allocator sends itself is its own crash, and is reported without being sent.
+ * So any that does arrive is from outside. A debugger gets the real thing.
+ */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is reserved */
+int raise(int number)
+{
+    bool is_harmless = number == 0 || number == SIGCHLD || number == SIGCONT || number == SIGURG ||
+                       number == SIGWINCH;
+
+    if (job.passes)
+        return kill(getpid(), number);
+    if (is_harmless)
+        return 0;
+    status->code = (uint32_t)number;
+    end_pass(END_SIGNAL);
+}
+
+/* With no judge, the job says what to run. */
+int main(void)
 {
     unsigned char pass;
 
-    if (!map_shared(argc > 1 ? open(argv[1], O_RDWR) : SHARED_FILE)) {
-        perror("cannot map the trace");
-        return 2;
-    }
     setvbuf(stdout, NULL, _IONBF, 0); /* the last line before a crash is the one that matters */
     for (uint32_t i = 0; i < job.passes; i++) {
         *status = (status_t){0};

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "worker.h"
 
@@ -26,12 +27,15 @@ static void prepare(void)
         /* Never 0, 1 or 0xff, the values that a stray store most often leaves. */
         pattern[i] = pattern[i + PERIOD] = (char)(2 + (random >> 16) % 253);
     }
-    live = malloc((size_t)job.op_count * sizeof *live);
-    position = calloc((size_t)job.op_count, sizeof *position);
-    if (!live || !position) {
+
+    /* Not from malloc, which may be the very allocator on trial. */
+    live = mmap(NULL, 2 * (size_t)job.op_count * sizeof *live, PROT_READ | PROT_WRITE,
+                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (live == MAP_FAILED) {
         status->code = ENOMEM;
         end_pass(END_SYSTEM);
     }
+    position = live + job.op_count;
 }
 
 void payloads_start(void)

@@ -18,6 +18,7 @@
 enum { SHARED_FILE = 3, CONTROL_FILE = 4 };
 enum { SIGNAL_TO_STOP = SIGXCPU, STACK_BYTES = 8 << 20, MAX_FRAMES = 48 };
 
+#define SHARED_VARIABLE "MDRIVER_SHARED" /* names the shared file, where it is not passed open */
 #define STOP_AT_INIT UINT64_MAX
 #define END_OF_OP "\036"
 
@@ -47,7 +48,8 @@ typedef enum {
 
 /* Whose code is running. */
 typedef enum {
-    PHASE_LOADING, /* before main: the system's loader, and the allocator's constructors */
+    PHASE_LOADING,      /* the system's loader */
+    PHASE_CONSTRUCTORS, /* the allocator's, before main */
     PHASE_DRIVER,
     PHASE_INIT,
     PHASE_CALL,
@@ -75,6 +77,7 @@ typedef enum {
     END_DATA_CHANGED,
     END_SIGNAL,
     END_STOPPED, /* by the judge, for taking too long */
+    END_KILLED,  /* by a signal that another process sent */
     END_SYSTEM   /* the machine denied the worker something; `code` is the errno */
 } end_t;
 

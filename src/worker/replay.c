@@ -65,6 +65,8 @@ bool in_heap(const char *payload, uint64_t size)
 {
     uintptr_t offset = (uintptr_t)payload - (uintptr_t)mem_heap_lo();
 
+    if (job.foreign)
+        return payload != NULL;
     return offset <= mem_heapsize() && size <= mem_heapsize() - offset;
 }
 
@@ -174,7 +176,7 @@ static char *spot_checked_realloc(uint32_t index, uint32_t salt)
 
     char *moved = call(op);
 
-    if (moved && (job.foreign || in_heap(moved, kept)) && moved[offset] != mark) {
+    if (moved && in_heap(moved, kept) && moved[offset] != mark) {
         addresses[index] = (uintptr_t)moved;
         status->returned = index + 1;
         status->block = index;
@@ -226,6 +228,8 @@ static void on_reset(void)
 
 void replay(pass_t pass)
 {
+    if (job.foreign && passes > 0)
+        free_leftovers();
     passes++;
     work_done = 0;
     status->phase = PHASE_DRIVER;
@@ -264,7 +268,5 @@ void replay(pass_t pass)
     }
     if (job.explain_heap)
         explain_heap();
-    if (job.foreign)
-        free_leftovers();
     finish_pass();
 }
