@@ -35,8 +35,6 @@ static bool try_canary(exam_t *exam)
     if (fit && first_failure(&result))
         fit = fail("this machine cannot grade: a correct allocator fails, as %s\n%.600s",
                    failure->message, failure->detail ? failure->detail : "");
-    if (fit)
-        digest_add_text(&exam->identity, result.build.compiler);
     result_free(&result);
     allocator_free(&canary);
     trace_free(&trace);
@@ -62,7 +60,7 @@ static bool add_reference(digest_t *digest, const settings_t *settings)
     reference_t reference;
     bool opened = reference_open(&reference, settings->reference, settings);
 
-    sources_digest(&reference.allocator.sources, digest);
+    digest_add_text(digest, reference.build.fingerprint.hex);
     reference_free(&reference);
     return opened;
 }
@@ -70,12 +68,13 @@ static bool add_reference(digest_t *digest, const settings_t *settings)
 bool exam_open(exam_t *exam, const settings_t *settings, const suite_t *suite)
 {
     *exam = (exam_t){settings, suite, digest_start()};
-    digest_add_text(&exam->identity, VERSION);
     add_settings(&exam->identity, settings);
     for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
         digest_add_text(&exam->identity, it->name);
+        digest_add(&exam->identity, &it->hidden, sizeof it->hidden);
         digest_add(&exam->identity, &it->weight, sizeof it->weight);
         digest_add(&exam->identity, it->ops, it->op_count * sizeof *it->ops);
+        digest_add(&exam->identity, it->origins, it->op_count * sizeof *it->origins);
     }
     return is_protected(settings) && add_reference(&exam->identity, settings) && try_canary(exam);
 }

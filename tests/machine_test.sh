@@ -1,0 +1,137 @@
+# shellcheck shell=sh
+# A fault of the machine is never a grade, and nothing that is remembered is ever stale.
+
+# compiler LINE: makes ./cc, which runs the line and then the real compiler.
+compiler() {
+    printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$1" "${CC:-cc}" >cc
+    chmod +x cc
+}
+
+# While ./trouble exists, compiling a file that says "victim" goes wrong in this way.
+troubled_compiler() {
+    compiler "if [ -e $PWD/trouble ] && grep -qs victim mm.c; then $1; fi"
+}
+
+test_a_killed_or_starved_compiler_is_an_error_that_the_next_run_mends() {
+    bump_with class/a.c '/* victim */'
+    # shellcheck disable=SC2016
+    for deed in 'kill -9 $$' 'exit 143' \
+        'printf "cc: fatal error: Killed signal terminated program cc1\ncompilation terminated.\n"; exit 1'; do
+        troubled_compiler "$deed"
+        : >trouble
+        grade 2 --cc ./cc --confine off
+        same "$(cell a status) $(cell a grade)" 'error '
+        rm trouble
+        grade 0 --cc ./cc --confine off
+        same "$(cell a status)" valid
+    done
+}
+
+test_a_compiler_that_fails_once_or_on_everything_blames_nobody() {
+    bump_with class/a.c '/* victim */'
+    troubled_compiler "rm $PWD/trouble; echo 'error: no more processes'; exit 1"
+    : >trouble
+    grade 0 --cc ./cc --confine off --bits auto
+    same "$(cell a status) $(cell a bits)" 'valid 64'
+    compiler "case \"\$*\" in *' mm.c') echo 'error: no more processes'; exit 1; esac"
+    grade 2 --cc ./cc --confine off
+    same "$(cell a status)" error
+}
+
+test_a_submission_cannot_pass_for_a_fault_of_the_machine() {
+    mkdir class
+    echo '#error x: No space left on device' >class/disk.c
+    printf '%s\n' '#line 0 "cc"' '#include "Killed signal terminated program cc1"' >class/killed.c
+    bump_with class/talker.c 'ON_FREE=puts("cannot map the trace; cannot be preloaded"); exit(2)'
+    bump_with class/early.c 'GLOBALS=__attribute__((constructor)) static void go(void) { exit(127); }'
+    for signal in KILL TERM XCPU STOP; do bump_with class/$signal.c "ON_FREE=raise(SIG$signal)"; done
+    for confine in available off; do
+        grade 0 --confine $confine
+        for case in disk:compile-error killed:compile-error talker:exited early:exited KILL:crash \
+            TERM:crash XCPU:crash STOP:crash; do
+            same "${case%:*}:$(cell "${case%:*}" status)" "$case"
+        done
+    done
+}
+
+test_a_worker_that_is_signalled_from_outside_is_an_error() {
+    needs pgrep
+    needs_no_emulator
+    trace t.rep 'a 0 8' 'f 0'
+    bump_with mm.c 'ON_FREE=for (;;) pause()'
+    for signal in TERM HUP ABRT XCPU; do
+        "$MDRIVER" -c t.rep --call-limit 20000 >out 2>err &
+        driver=$!
+        until worker=$(pgrep -P $driver -f '/worker$') && grep -q 'State:.S' "/proc/$worker/status"; do
+            kill -0 $driver || die 'it ended by itself'
+            sleep 0.05
+        done
+        sleep 0.1
+        kill -s $signal "$worker"
+        wait $driver && got=0 || got=$?
+        same "$signal $got" "$signal 2"
+        has err 'ended from outside'
+    done
+}
+
+test_without_a_32_bit_toolchain_a_failure_has_no_grade() {
+    [ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+    compiler 'case "$*" in *-m32*) echo "error: no multilib"; exit 1; esac'
+    bump_with class/good.c
+    bump_with class/bad.c 'ON_FREE=abort()'
+    grade 2 --cc ./cc --confine off --bits auto
+    same "$(cell good status) $(cell bad status) $(cell bad grade)" 'valid error '
+    has err gcc-multilib
+    grade 0 --cc ./cc --confine off --bits 64
+    same "$(cell bad status)" crash
+}
+
+test_a_damaged_cache_is_mended() {
+    export XDG_CACHE_HOME="$PWD/cache"
+    trace t.rep 'a 0 8' 'f 0'
+    planted valid NOTHING
+    for damage in 'truncate -s 0 */symbols' 'truncate -s 2000 */worker' 'chmod -x */worker' \
+        'rm */sizes' 'truncate -s 0 */runtime.o'; do
+        (cd cache/mdriver && eval "$damage")
+        planted valid NOTHING
+    done
+    planted valid SOMETHING_NEW
+}
+
+test_a_header_is_never_stale_wherever_it_lies() {
+    mkdir elsewhere
+    echo '#include "inner.h"' >elsewhere/outer.h
+    echo '#define PAD 16' >elsewhere/inner.h
+    bump_with class/a.c '#include <outer.h>' 'ON_INIT=mem_sbrk(PAD)'
+    compiler "set -- -isystem $PWD/elsewhere \"\$@\""
+    grade 0 --cc ./cc --confine off
+    same "$(field heap_bytes results/a/result.json)" 112
+    touch elsewhere/inner.h
+    grade 0 --cc ./cc --confine off
+    has out '1 unchanged'
+    echo '#define PAD 32' >elsewhere/inner.h
+    grade 0 --cc ./cc --confine off
+    same "$(field heap_bytes results/a/result.json)" 128
+    mv elsewhere/inner.h aside
+    grade 0 --cc ./cc --confine off
+    same "$(cell a status)" compile-error
+    mv aside elsewhere/inner.h
+    grade 0 --cc ./cc --confine off
+    same "$(cell a status)" valid
+}
+
+test_another_driver_memlib_or_compiler_regrades() {
+    mkdir lab
+    cp "$MDRIVER" lab/mdriver
+    (cd "$ROOT" && cp -R config.h memlib.c memlib.h mm.h src "$OLDPWD/lab")
+    MDRIVER=$PWD/lab/mdriver
+    bump_with class/a.c
+    compiler :
+    for change in : 'echo >>lab/mdriver' 'echo >>lab/memlib.c' 'echo >>cc' 'echo >>results/a/result.json'; do
+        eval "$change"
+        grade 0 --cc ./cc --confine off
+        has out '0 unchanged'
+    done
+    grade 0 --cc ./cc --confine off
+    has out '1 unchanged'
+}
