@@ -4,6 +4,7 @@
 
 with_a_secret() {
     needs_sandbox
+    trace t.rep 'a 0 8'
     echo 'the-secret-text' >secret
 }
 

@@ -28,10 +28,11 @@ needs_32_bits() {
     rm probe.c probe
 }
 
+# It asks the kernel. Were it to ask the driver, a driver that confined nothing would skip the tests.
 needs_sandbox() {
-    trace t.rep 'a 0 8'
-    mdriver 0 --mm "$BUMP" -c t.rep --confine available --json
-    [ "$(field landlock) $(field seccomp)" = 'true true' ] || skip 'needs Landlock and seccomp'
+    "${CC:-cc}" "$ROOT/tests/submissions/has_sandbox.c" -o probe
+    ./probe || skip 'needs Landlock and seccomp'
+    rm probe
 }
 
 # An emulator has no ptrace, and its own loader complains of what is preloaded.
@@ -71,6 +72,7 @@ same() {
 
 # holds 'A < B': a comparison of numbers.
 holds() {
+    case $1 in *null* | *nan* | *'()'*) die "not numbers: $1" ;; esac
     awk "BEGIN { exit !($1) }" || die "not so: $1"
 }
 

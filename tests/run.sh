@@ -2,7 +2,8 @@
 # Usage: run.sh DRIVER UNIT [WORD]
 #
 # Runs each unit test and each test_* function of tests/*_test.sh whose file or name holds WORD.
-# Every test has a process and a scratch folder of its own. Status 77 means skipped.
+# Every test has a process and a scratch folder of its own. Status 77 means skipped, which
+# is a failure if NO_SKIPS is set.
 set -u
 
 if [ "$1" = --one ]; then
@@ -30,7 +31,9 @@ MDRIVER=$(absolute "$1")
 UNIT=$(absolute "$2")
 SCRATCH=$(mktemp -d) || exit 1
 XDG_CACHE_HOME=$SCRATCH/cache
-export ROOT MDRIVER UNIT SCRATCH XDG_CACHE_HOME
+# By default a sanitizer exits with 1, which is what the tests expect of an invalid allocator.
+ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 LSAN_OPTIONS=exitcode=99
+export ROOT MDRIVER UNIT SCRATCH XDG_CACHE_HOME ASAN_OPTIONS UBSAN_OPTIONS LSAN_OPTIONS
 trap 'chmod -R u+rwx "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
 trap 'exit 130' INT TERM
 
@@ -47,6 +50,7 @@ xargs -n 2 -P "$(getconf _NPROCESSORS_ONLN)" sh "$ROOT/tests/run.sh" --one <"$SC
 total=$(grep -c . "$SCRATCH/list")
 passed=$(grep -c '^ok ' "$SCRATCH/results")
 skipped=$(grep -c '^skip ' "$SCRATCH/results")
+[ -z "${NO_SKIPS:-}" ] || skipped=0
 failed=$((total - passed - skipped))
 [ "$skipped" -eq 0 ] || echo "$skipped skipped"
 echo "$passed passed, $failed failed"
