@@ -35,9 +35,11 @@ test_inputs_are_known_by_identity() {
     echo 16 >step.txt
     bump_with mm.c 'static const int step =' '#include "step.txt"' ';'
     for name in traces/t.rep ./traces/../traces/t.rep twin; do
-        spares traces/t.rep 'an input' view -f traces/t.rep -o $name
-        spares traces/t.rep 'an input' --check --placements $name
+        spares traces/t.rep 'an input' shrink -f traces/t.rep -o $name
+        spares traces/t.rep 'an input' shrink -o $name
     done
+    trace other.rep 'a 0 8'
+    spares other.rep 'a trace' --check --placements other.rep
     spares step.txt 'an input' view -o step.txt
     echo '+ 0x10 0x20' >log
     spares log 'an input' trace import log -o ./log

@@ -4,6 +4,7 @@
 #include "base/guard.h"
 #include "base/memory.h"
 #include "settings/course.h"
+#include "trace/trace.h"
 
 static const char *const OUTPUT_SETTINGS[] = {"output", "placements", "plot"};
 
@@ -37,6 +38,18 @@ static bool course_is_kept(const request_t *request)
     return kept;
 }
 
+/* `--placements t.rep` most likely lacks a word, so only a trace may replace a trace. */
+static bool output_is_safe(const command_t *command, const char *path)
+{
+    bool writes_trace = command->bit & (FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_SHRINK);
+
+    if (!guard_output(path))
+        return false;
+    if (!writes_trace && path_is_file(path) && trace_is_plausible(path))
+        return guard_keep(path, "a trace");
+    return true;
+}
+
 bool outputs_are_safe(const command_t *command, const request_t *request)
 {
     if (request->settings.force)
@@ -44,7 +57,7 @@ bool outputs_are_safe(const command_t *command, const request_t *request)
     for (size_t i = 0; i < COUNT(OUTPUT_SETTINGS); i++) {
         const char *path = value_of(&request->assignments, OUTPUT_SETTINGS[i]);
 
-        if (path && !text_equal(path, "-") && !guard_output(path))
+        if (path && !text_equal(path, "-") && !output_is_safe(command, path))
             return false;
     }
 
