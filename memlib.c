@@ -184,7 +184,11 @@ void mem_deinit(void)
 
 void *mem_memcpy(void *to, const void *from, size_t size)
 {
-    return memmove(to, from, size); /* allocators pass it ranges that overlap */
+#ifdef LAB_SANITIZE
+    return memcpy(to, from, size); /* the sanitizer reports ranges that overlap */
+#else
+    return memmove(to, from, size); /* allocators pass such ranges, and are forgiven */
+#endif
 }
 
 void *mem_memset(void *to, int byte, size_t size)

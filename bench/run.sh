@@ -134,6 +134,22 @@ bench_work_meter() {
         "$(awk '{ d = $3 > $5 ? $3 - $5 : $5 - $3; if (d > m) m = d } END { print m }' both)" points '<=' 4
 }
 
+# The compiler's helpers are timed in a 32-bit build, if this machine can make one.
+bench_prices() {
+    for small in '' yes; do
+        if ! (cd "$ROOT" && "${CC:-cc}" ${small:+-m32} -O2 -fno-builtin -D_GNU_SOURCE -I. -Isrc -o "$SCRATCH/prices" \
+            bench/prices.c memlib.c src/compile/prices.c src/compile/symbols.c src/base/text.c \
+            src/base/memory.c src/base/error.c -lm); then
+            [ -n "$small" ] || exit 2
+            break
+        fi
+        ./prices
+    done >measured
+    cat measured
+    report 'prices that are within a factor of two of their measurement' \
+        "$(awk '/ listed/ { n++; near += $NF != "<-" } END { print 100 * near / n }' measured)" % '>=' 90
+}
+
 bench_grading() {
     mkdir class
     "$MDRIVER" export explicit >explicit.c

@@ -40,6 +40,63 @@ test_loops_and_library_calls_are_charged_but_the_checker_is_free() {
     same "$(field work)" "$(cat counted)"
 }
 
+# Each call is made once in each of two mallocs. The least costs are far below what the calls take.
+test_no_call_is_free() {
+    set -- 'GLOBALS=volatile double real = 1; volatile long whole; double log(double), (*volatile by_address)(double);'
+    plain=$(work "$@")
+    while read -r least call; do
+        holds "$(work "$@" "ON_MALLOC=$call") >= $plain + 2 * $least"
+    done <<'END'
+1 whole = mem_heapsize()
+1 whole = (long)mem_heap_lo()
+2 whole = mem_read(p, 8)
+8 real = log(size)
+8 by_address = log; real = by_address(size)
+8 whole = rand()
+50 fputc(0, stderr)
+2000 memset(p, '0', size - 1); whole = atoi(p) + strtoul(p, NULL, 8)
+END
+}
+
+test_the_compilers_own_calls_are_charged() {
+    needs_32_bits
+    trace t.rep 'a 0 8'
+    for operator in + /; do
+        mdriver 0 --mm "$BUMP" --json -f t.rep --meter work --bits 32 \
+            --define "ON_MALLOC=volatile uint64_t n = size; n = n $operator n"
+        field work >>counts
+    done
+    holds "$(sed -n 2p counts) >= $(sed -n 1p counts) + 2"
+}
+
+test_every_name_that_needs_a_function_in_the_meter_has_one() {
+    tr -d '\n' <"$ROOT/src/compile/prices.c" | grep -oE '(SIZED|REPLACED)\(("[^"]*" *)+' |
+        sed 's/^[A-Z]*(//' | tr -s '" ' '\n' | grep . >names
+    has names strtok
+    {
+        echo '#include <limits.h>'
+        sed 's/.*/extern char a_&[] __asm__("&"); void *const b_& = a_&;/
+            /_chk/s/.*/#ifdef __GLIBC__\n&\n#endif/' names
+    } >names.h
+    trace t.rep 'a 0 8'
+    { echo '#include "names.h"' && cat "$BUMP"; } >mm.c
+    mdriver 0 --meter work --bits 64 -c t.rep
+}
+
+# The text lies at the very end of the heap's last page, and does not end.
+test_the_meter_reads_no_more_than_the_call_does() {
+    trace t.rep 'a 0 8'
+    planted valid "ON_INIT=size_t n = mem_pagesize(); char *volatile end = (char *)mem_sbrk(n) + n - 2; \
+        memcpy(end, \"1x\", 2); assert(strchr(end, 'x') && strcmp(end, \"abcdefgh\") && atoi(end) == 1)" \
+        --meter work --bits 64
+}
+
+test_time_passes_under_the_meter() {
+    trace t.rep 'a 0 8'
+    planted valid 'ON_INIT=long clock(void); for (long start = clock(); clock() < start + 50;)' \
+        --meter work --bits 64
+}
+
 test_code_that_escapes_the_count_breaks_the_rules() {
     trace t.rep 'a 0 8'
     hidden='__attribute__((noinline, no_sanitize_coverage, no_sanitize("coverage")))'
@@ -51,7 +108,6 @@ test_code_that_escapes_the_count_breaks_the_rules() {
     has out 'spin() is hidden'
     planted rule-violation 'GLOBALS=void __sanitizer_cov_trace_pc(void) {}' "$@"
     planted rule-violation 'GLOBALS=__attribute__((section(".text.a"))) const char code[] = "ab";' "$@"
-    planted rule-violation 'ON_MALLOC=strtok(p, "ab")' "$@"
     planted valid 'ON_MALLOC=__asm__ volatile("nop")'
 }
 

@@ -135,6 +135,64 @@ test_memory_from_elsewhere_breaks_a_rule() {
     planted valid 'ON_MALLOC=fprintf(stderr, "%zu", strlen("")); assert(__builtin_log2f(size) > 2)'
 }
 
+OVERLAPPING=$ROOT/tests/submissions/overlapping.h
+ORDINARY=$ROOT/tests/submissions/ordinary.h
+
+# with_header HEADER LINE...: ./mm.c is the lines, the header, and bump.c.
+with_header() {
+    header=$1
+    shift
+    { printf '%s\n' "$@" && cat "$header" "$BUMP"; } >mm.c
+    trace t.rep 'a 0 4000'
+}
+
+valid_under_both_meters() {
+    mdriver 0 -c t.rep --meter time "$@"
+    mdriver 0 -c t.rep --meter work "$@"
+}
+
+test_an_overlapping_memcpy_is_forgiven() {
+    with_header "$OVERLAPPING"
+    valid_under_both_meters --bits 64
+    with_header "$OVERLAPPING" '#define _FORTIFY_SOURCE 2'
+    mdriver 0 -c t.rep --bits 64
+    needs_32_bits
+    with_header "$OVERLAPPING"
+    valid_under_both_meters --bits 32
+}
+
+# The builds that look for the cause must get past the copies too.
+test_a_fault_after_an_overlapping_memcpy_is_still_found() {
+    with_header "$OVERLAPPING" '#define ON_FREE first[0]++'
+    trace t.rep 'a 0 4000' 'a 1 4000' 'f 1'
+    mdriver 1 -c t.rep --bits 64 --json
+    same "$(field verdict) $(field source)" "payload-corrupted mm.c:$(grep -n '^    ON_FREE;' mm.c | cut -d : -f 1)"
+}
+
+test_the_sanitizer_reports_an_overlapping_memcpy() {
+    needs_no_emulator
+    echo 'int main(void) { return 0; }' >probe.c
+    { "${CC:-cc}" -fsanitize=address probe.c -o probe && ./probe; } 2>/dev/null || skip 'needs ASan'
+    for copy in 'memcpy(p + 8, p, 64)' 'mem_memcpy(p + 8, p, size - 8)' 'first = mempcpy(p + 8, p, size - 8)'; do
+        trace t.rep 'a 0 4000'
+        { echo '#define _GNU_SOURCE' && echo "#define ON_MALLOC $copy" && cat "$BUMP"; } >mm.c
+        for meter in time work; do
+            mdriver 1 -c t.rep --sanitize --meter $meter
+            has out memcpy-param-overlap
+        done
+    done
+}
+
+test_ordinary_library_calls_break_no_rule() {
+    for line in '' '#define _FORTIFY_SOURCE 2'; do
+        with_header "$ORDINARY" "$line"
+        valid_under_both_meters --bits 64
+    done
+    needs_32_bits
+    with_header "$ORDINARY" '#define _FILE_OFFSET_BITS 64' '#define _TIME_BITS 64'
+    valid_under_both_meters --bits 32
+}
+
 test_globals_have_a_limit() {
     trace t.rep 'a 0 8' 'f 0'
     planted valid 'GLOBALS=char table[4000]; const char constant[9000] = {1};'

@@ -61,6 +61,7 @@ static bool try_confined(recipe_t *recipe)
 
     sandbox_grant(&recipe->sandbox, recipe->entry, true);
     sandbox_grant(&recipe->sandbox, recipe->toolchain.runtime, false);
+    sandbox_grant(&recipe->sandbox, recipe->toolchain.headers, false);
     made = made && try_attempts(recipe);
     sandbox_close(&recipe->sandbox);
     return made;

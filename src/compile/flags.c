@@ -3,31 +3,32 @@
 
 #include "compile/recipe.h"
 
-/* As lenient as the compilers that the courses' files were written with. */
+/*
+ * As lenient as the compilers that the courses' files were written with. The math inlines of older
+ * glibcs are assembly, which the work meter refuses.
+ */
 #define COMMON_FLAGS                                                                               \
     "-std=gnu11 -gdwarf-4 -fno-strict-aliasing -fgnu89-inline -fcommon -fno-pie "                  \
-    "-fno-builtin-malloc -U_FORTIFY_SOURCE -DDRIVER -Wall -Wno-unused-function -iquote . "         \
-    "-idirafter ."
+    "-fno-builtin-malloc -U_FORTIFY_SOURCE -D__NO_MATH_INLINES -DDRIVER -Wall "                    \
+    "-Wno-unused-function -iquote . -idirafter ."
+
+/* The mem_ versions of these let their ranges overlap. */
+#define COPIES "memcpy mempcpy"
 
 static const struct {
     const char *flags;
     const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
 } FLAVOURS[] = {
-    [FLAVOUR_FAST] = {"-O2", "", ""},
-    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc", "metered_",
-                         "memcpy memmove mem_memcpy mempcpy memset mem_memset bcopy bzero memcmp "
-                         "bcmp memchr memrchr strnlen strncpy strncat strlen atoi atol puts strchr "
-                         "strrchr strcpy stpcpy strcat strstr strpbrk strcmp strcasecmp strspn "
-                         "strcspn strncmp strncasecmp fputs fwrite vfprintf vsnprintf vsprintf "
-                         "vprintf printf fprintf sprintf snprintf setbuf setvbuf clock getpid time "
-                         "gettimeofday clock_gettime qsort mem_sbrk mem_sbrk_int"},
-    [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "", ""},
-    [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "", ""},
-    [FLAVOUR_DEBUG] = {"-O0 -g3", "", ""},
+    [FLAVOUR_FAST] = {"-O2", "mem_", COPIES},
+    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc", "", ""}, /* see tolls.c */
+    [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "mem_", COPIES},
+    [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},
+    [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},
     /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
-    [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls",
+    [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls "
+                         "-DLAB_WATCHED",
                          "watched_",
-                         "memset memcpy memmove bzero strcpy mem_memset mem_memcpy mem_write"},
+                         COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write"},
 };
 
 void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t flavour)
@@ -39,6 +40,8 @@ void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t flavou
     strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
     if (recipe->metered)
         strings_add_all(&recipe->flags, &recipe->toolchain.metered);
+    if (settings->sanitize)
+        strings_add(&recipe->flags, "-fno-builtin-memcpy"); /* only a call is checked for overlap */
     strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, settings->align);
     strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, settings->heap);
     for (size_t i = 0; i < recipe->macros.count; i++)

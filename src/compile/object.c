@@ -8,6 +8,7 @@
 #include "compile/escapes.h"
 #include "compile/recipe.h"
 #include "compile/rules.h"
+#include "compile/tolls.h"
 
 enum { MAX_PREPROCESSED = 16 << 20 };
 
@@ -67,6 +68,9 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode)
     strings_split(&command, mode, " ");
     strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->stage,
                  recipe->allocator->sources.folder);
+    strings_addf(&command, "-I%s", recipe->toolchain.headers);
+    /* Or those headers would pass for the allocator's own, when it lies in the lab's folder. */
+    strings_addf(&command, "-fdebug-prefix-map=%s=/usr/include", recipe->toolchain.headers);
     strings_split(&command, "-H -xc", " ");
     strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
 
@@ -192,7 +196,34 @@ static bool hide_names(recipe_t *recipe)
     strings_t command = words(HIDE_COMMAND);
 
     strings_add_all(&command, &recipe->dialect.renames);
+    return step(recipe, command);
+}
+
+/* Writes tolls.s for the calls in mm.o, and adds the renames that lead to it to `command`. */
+static bool set_up_tolls(recipe_t *recipe, strings_t *command)
+{
+    symbols_t symbols = {0};
+
+    if (!list_symbols(recipe, "mm.o", &symbols))
+        return false;
+
+    SCOPED char *path = path_join(recipe->stage, "tolls.s");
+    SCOPED char *assembly = tolls_for(&symbols, command);
+
+    symbols_free(&symbols);
+    return assembly && file_write_text(path, assembly);
+}
+
+/* It comes after the symbols are kept, so the rules see the names that the allocator used. */
+static bool redirect_calls(recipe_t *recipe)
+{
+    strings_t command = words("objcopy mm.o");
+
     strings_add_all(&command, &recipe->redirects);
+    if (recipe->metered && !set_up_tolls(recipe, &command)) {
+        strings_free(&command);
+        return false;
+    }
     return step(recipe, command);
 }
 
@@ -203,6 +234,8 @@ static bool link_worker(recipe_t *recipe, const char *complaints)
                             : toolchain_command(&recipe->toolchain, "");
 
     strings_add(&command, "mm.o");
+    if (recipe->metered)
+        strings_add(&command, "tolls.s");
     if (!recipe->library)
         strings_add(&command, recipe->toolchain.runtime);
     strings_addf(&command, "-o%s/worker", recipe->entry);
@@ -229,7 +262,7 @@ bool make_worker(recipe_t *recipe, const char *flags)
            keep(recipe, "escape", recipe->escape ? recipe->escape : "") && hide_names(recipe) &&
            step(recipe, words("nm -P -l mm.o")) && keep(recipe, "symbols", recipe->output) &&
            step(recipe, words("size mm.o")) && keep(recipe, "sizes", recipe->output) &&
-           link_worker(recipe, complaints);
+           redirect_calls(recipe) && link_worker(recipe, complaints);
 }
 
 /* The empty file has the allocator's own name, in case that is what the fault goes by. */
@@ -244,7 +277,8 @@ bool tools_work(recipe_t *recipe)
     if (!folder_make(recipe->stage) || !file_write_text(path, "int mm_init(void) { return 0; }\n"))
         return false;
     dialect_free(&recipe->dialect);
-    if (compile(recipe, name, "-c -o mm.o") && hide_names(recipe) && link_worker(recipe, NULL))
+    if (compile(recipe, name, "-c -o mm.o") && hide_names(recipe) && redirect_calls(recipe) &&
+        link_worker(recipe, NULL))
         return true;
     if (recipe->rejected)
         fail("this machine cannot compile even an empty allocator: %.600s", recipe->output);

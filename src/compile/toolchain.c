@@ -11,6 +11,8 @@
 #include "compile/cache.h"
 #include "compile/sources.h"
 
+#define HEADERS "src/compile/kit/include"
+
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words)
 {
     strings_t command = {0};
@@ -211,6 +213,7 @@ static bool find_runtime(toolchain_t *toolchain)
     SCOPED char *entry = NULL;
     bool found = sources_add(&runtime.sources, "memlib.c") &&
                  sources_add(&runtime.sources, "src/trace/graph.c") &&
+                 sources_add(&runtime.sources, HEADERS "/string.h") &&
                  add_folder(&runtime.sources, "src/worker") &&
                  add_folder(&runtime.sources, "src/preload");
 
@@ -223,6 +226,7 @@ static bool find_runtime(toolchain_t *toolchain)
         fail("%s. mdriver must stay in the folder where it was built or installed", fail_message());
     }
     sources_free(&runtime.sources);
+    toolchain->headers = path_join(path_home(), HEADERS);
     if (!entry)
         return false;
     toolchain->runtime = path_join(entry, "runtime.o");
@@ -267,4 +271,5 @@ void toolchain_free(toolchain_t *toolchain)
     strings_free(&toolchain->metered);
     free(toolchain->version);
     free(toolchain->runtime);
+    free(toolchain->headers);
 }

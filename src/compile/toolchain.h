@@ -15,6 +15,7 @@ typedef struct {
     strings_t metered; /* flags that leave no code uncounted */
     char *version;     /* such as "gcc version 12.2.0" */
     char *runtime;     /* an object file: memlib and src/worker */
+    char *headers;     /* a folder of headers that come before the system's */
     digest_t identity; /* of all that, and of the driver */
     bool unsupported;  /* after a failure: this machine has no such word size */
 } toolchain_t;

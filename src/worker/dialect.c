@@ -19,6 +19,11 @@ void *mem_sbrk_int(int increment)
     return mem_sbrk(increment);
 }
 
+void *mem_mempcpy(void *to, const void *from, size_t size)
+{
+    return (char *)mem_memcpy(to, from, size) + size;
+}
+
 bool allocator_init(void)
 {
     return mm_init_bool ? mm_init_bool() : mm_init_int() >= 0;

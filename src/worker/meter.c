@@ -1,22 +1,22 @@
 /*
  * Counts an allocator's work. In a metered build the compiler calls the first function below on
- * entering each basic block, and the allocator's library calls come to the others, which charge
- * for the bytes that they touch.
+ * entering each basic block, and each library call passes a toll (src/compile/tolls.c), which
+ * charges its price. The calls whose cost grows with their input then come here, to be charged for
+ * their bytes. No function here may read a byte that the real one would not: that could crash.
  */
+#include <ctype.h>
+#include <err.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/time.h>
-#include <time.h>
 
 #include "worker.h"
 
-/* About what memcpy moves in the time of one basic block. Text is slower. */
-enum { BYTES_PER_UNIT = 32, CHARACTER = BYTES_PER_UNIT / 2, SBRK_BRANCHES = 4 };
-
 uint64_t work_done;
+uint32_t work_per_kib; /* of the call in progress; its toll sets this */
 
 /* Only compiled code calls these, so they have no prototypes. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -26,16 +26,56 @@ void __sanitizer_cov_trace_pc(void)
     work_done++;
 }
 
-static void charge(size_t bytes)
+static void charge(uint64_t bytes)
 {
-    work_done += 1 + bytes / BYTES_PER_UNIT;
+    work_done += bytes * work_per_kib / 1024;
 }
 
-static size_t distance(const void *start, const void *found, size_t size)
+/* ---- How many bytes a call handles ---- */
+
+static size_t distance(const void *start, const void *found, size_t otherwise)
 {
-    return found ? (size_t)((const char *)found - (const char *)start) : size;
+    return found ? (size_t)((const char *)found - (const char *)start) : otherwise;
 }
 
+static size_t searched(const char *text, const char *found)
+{
+    return found ? (size_t)(found - text) : strlen(text);
+}
+
+static size_t equal_bytes(const char *a, const char *b, size_t limit)
+{
+    size_t count = 0;
+
+    while (count < limit && a[count] && a[count] == b[count])
+        count++;
+    return count;
+}
+
+static size_t equal_letters(const char *a, const char *b, size_t limit)
+{
+    size_t count = 0;
+
+    while (count < limit && a[count] &&
+           tolower((unsigned char)a[count]) == tolower((unsigned char)b[count]))
+        count++;
+    return count;
+}
+
+/* Of a number that was read from `text` up to `stop`. Spaces are read even if no number follows. */
+static size_t parsed(const char *text, const char *stop)
+{
+    return stop == text ? strspn(text, " \t\n\v\f\r") : (size_t)(stop - text);
+}
+
+static size_t printed(int result)
+{
+    return result < 0 ? 0 : (size_t)result;
+}
+
+/* ---- The library's functions, each with the bytes that it is charged for ---- */
+
+/* NOLINTBEGIN: these stand in for libc's own functions, unsafe ones included */
 #define CHARGED(type, name, parameters, call, bytes)                                               \
     type metered_##name parameters                                                                 \
     {                                                                                              \
@@ -43,104 +83,204 @@ static size_t distance(const void *start, const void *found, size_t size)
         charge(bytes);                                                                             \
         return result;                                                                             \
     }
-#define MOVING(name, real)                                                                         \
-    CHARGED(void *, name, (void *a, const void *b, size_t n), real(a, b, n), n)
-#define FILLING(name) CHARGED(void *, name, (void *a, int c, size_t n), memset(a, c, n), n)
-#define ON_TEXT(type, name) CHARGED(type, name, (const char *a), name(a), strlen(a))
-#define SEEKING(name) CHARGED(char *, name, (const char *a, int c), name(a, c), strlen(a))
-#define ON_TWO_TEXTS(type, name)                                                                   \
-    CHARGED(type, name, (char *a, const char *b), name(a, b), strlen(a) + strlen(b))
-#define BOUNDED(type, name)                                                                        \
-    CHARGED(type, name, (char *a, const char *b, size_t n), name(a, b, n),                         \
-            strnlen(a, n) + strnlen(b, n))
-#define PRINTING(name, parameters, call)                                                           \
+#define VARIADIC(name, parameters, call)                                                           \
     int metered_##name parameters                                                                  \
     {                                                                                              \
         va_list rest;                                                                              \
-        va_start(rest, pattern);                                                                   \
-        int length = call;                                                                         \
+        va_start(rest, format);                                                                    \
+        int result = call;                                                                         \
         va_end(rest);                                                                              \
-        return length;                                                                             \
+        return result;                                                                             \
     }
+#define PARSING(type, name, parameters, call)                                                      \
+    type metered_##name parameters                                                                 \
+    {                                                                                              \
+        char *stop = (char *)a;                                                                    \
+        type result = call;                                                                        \
+        if (end)                                                                                   \
+            *end = stop;                                                                           \
+        charge(parsed(a, stop));                                                                   \
+        return result;                                                                             \
+    }
+#define WHOLE(type, name)                                                                          \
+    PARSING(type, name, (text_t a, char **end, int base), name(a, &stop, base))
+#define REAL(type, name) PARSING(type, name, (text_t a, char **end), name(a, &stop))
+
+typedef const char *text_t;
 
 /* clang-format off */
-/* NOLINTBEGIN: these stand in for libc's own functions, unsafe ones included */
-MOVING(memcpy, memmove) MOVING(memmove, memmove) MOVING(mem_memcpy, memmove) MOVING(mempcpy, mempcpy)
-FILLING(memset) FILLING(mem_memset)
+CHARGED(void *, memcpy, (void *a, const void *b, size_t n), mem_memcpy(a, b, n), n)
+CHARGED(void *, mem_memcpy, (void *a, const void *b, size_t n), mem_memcpy(a, b, n), n)
+CHARGED(void *, mempcpy, (void *a, const void *b, size_t n), mem_mempcpy(a, b, n), n)
+CHARGED(void *, memmove, (void *a, const void *b, size_t n), memmove(a, b, n), n)
 CHARGED(void *, bcopy, (const void *a, void *b, size_t n), memmove(b, a, n), n)
+CHARGED(void *, memset, (void *a, int c, size_t n), memset(a, c, n), n)
+CHARGED(void *, mem_memset, (void *a, int c, size_t n), memset(a, c, n), n)
 CHARGED(void *, bzero, (void *a, size_t n), memset(a, 0, n), n)
+CHARGED(void *, explicit_bzero, (void *a, size_t n), memset(a, 0, n), n)
 CHARGED(int, memcmp, (const void *a, const void *b, size_t n), memcmp(a, b, n), n)
 CHARGED(int, bcmp, (const void *a, const void *b, size_t n), memcmp(a, b, n), n)
-CHARGED(void *, memchr, (const void *a, int c, size_t n), memchr(a, c, n), distance(a, result, n))
-CHARGED(void *, memrchr, (const void *a, int c, size_t n), memrchr(a, c, n), n - distance(a, result, 0))
-CHARGED(size_t, strnlen, (const char *a, size_t n), strnlen(a, n), result)
-CHARGED(char *, strncpy, (char *a, const char *b, size_t n), strncpy(a, b, n), n)
-CHARGED(char *, strncat, (char *a, const char *b, size_t n), strncat(a, b, n), strlen(a))
-ON_TEXT(size_t, strlen) ON_TEXT(int, atoi) ON_TEXT(long, atol) ON_TEXT(int, puts)
-SEEKING(strchr) SEEKING(strrchr)
-ON_TWO_TEXTS(char *, strcpy) ON_TWO_TEXTS(char *, stpcpy) ON_TWO_TEXTS(char *, strcat)
-ON_TWO_TEXTS(char *, strstr) ON_TWO_TEXTS(char *, strpbrk) ON_TWO_TEXTS(int, strcmp)
-ON_TWO_TEXTS(int, strcasecmp) ON_TWO_TEXTS(size_t, strspn) ON_TWO_TEXTS(size_t, strcspn)
-BOUNDED(int, strncmp) BOUNDED(int, strncasecmp)
+CHARGED(void *, memchr, (void *a, int c, size_t n), memchr(a, c, n), distance(a, result, n))
+CHARGED(void *, memrchr, (void *a, int c, size_t n), memrchr(a, c, n), n - distance(a, result, 0))
 
-CHARGED(int, fputs, (const char *a, FILE *file), fputs(a, file), strlen(a))
-CHARGED(size_t, fwrite, (const void *a, size_t size, size_t n, FILE *file), fwrite(a, size, n, file), size * n)
-CHARGED(int, vfprintf, (FILE *file, const char *pattern, va_list rest), vfprintf(file, pattern, rest), CHARACTER * (size_t)abs(result))
-CHARGED(int, vsnprintf, (char *a, size_t n, const char *pattern, va_list rest), vsnprintf(a, n, pattern, rest), CHARACTER * (size_t)abs(result))
-CHARGED(int, vsprintf, (char *a, const char *pattern, va_list rest), vsprintf(a, pattern, rest), CHARACTER * (size_t)abs(result))
-CHARGED(int, vprintf, (const char *pattern, va_list rest), vprintf(pattern, rest), CHARACTER * (size_t)abs(result))
-PRINTING(printf, (const char *pattern, ...), metered_vprintf(pattern, rest))
-PRINTING(fprintf, (FILE *file, const char *pattern, ...), metered_vfprintf(file, pattern, rest))
-PRINTING(sprintf, (char *a, const char *pattern, ...), metered_vsprintf(a, pattern, rest))
-PRINTING(snprintf, (char *a, size_t n, const char *pattern, ...), metered_vsnprintf(a, n, pattern, rest))
-/* NOLINTEND */
+CHARGED(size_t, strlen, (text_t a), strlen(a), result)
+CHARGED(size_t, strnlen, (text_t a, size_t n), strnlen(a, n), result)
+CHARGED(char *, strchr, (char *a, int c), strchr(a, c), searched(a, result))
+CHARGED(char *, index, (char *a, int c), strchr(a, c), searched(a, result))
+CHARGED(char *, strrchr, (char *a, int c), strrchr(a, c), strlen(a))
+CHARGED(char *, rindex, (char *a, int c), strrchr(a, c), strlen(a))
+CHARGED(char *, strstr, (char *a, text_t b), strstr(a, b), searched(a, result) + strlen(b))
+CHARGED(char *, strpbrk, (char *a, text_t b), strpbrk(a, b), searched(a, result) + strlen(b))
+CHARGED(size_t, strspn, (text_t a, text_t b), strspn(a, b), result + strlen(b))
+CHARGED(size_t, strcspn, (text_t a, text_t b), strcspn(a, b), result + strlen(b))
+CHARGED(int, strcmp, (text_t a, text_t b), strcmp(a, b), equal_bytes(a, b, SIZE_MAX))
+CHARGED(int, strncmp, (text_t a, text_t b, size_t n), strncmp(a, b, n), equal_bytes(a, b, n))
+CHARGED(int, strcasecmp, (text_t a, text_t b), strcasecmp(a, b), equal_letters(a, b, SIZE_MAX))
+CHARGED(int, strncasecmp, (text_t a, text_t b, size_t n), strncasecmp(a, b, n), equal_letters(a, b, n))
+CHARGED(char *, strcpy, (char *a, text_t b), strcpy(a, b), strlen(a))
+CHARGED(char *, stpcpy, (char *a, text_t b), stpcpy(a, b), strlen(a))
+CHARGED(char *, strcat, (char *a, text_t b), strcat(a, b), strlen(a))
+CHARGED(char *, strncpy, (char *a, text_t b, size_t n), strncpy(a, b, n), n)
+CHARGED(char *, stpncpy, (char *a, text_t b, size_t n), stpncpy(a, b, n), n)
+CHARGED(char *, strncat, (char *a, text_t b, size_t n), strncat(a, b, n), strlen(a))
 
-/* A buffer of the allocator's would make printing a way to copy. Output is unbuffered already. */
-int metered_setbuf(void) { return 0; }
-int metered_setvbuf(void) { return 0; }
+WHOLE(long, strtol) WHOLE(long long, strtoll) WHOLE(intmax_t, strtoimax)
+WHOLE(unsigned long, strtoul) WHOLE(unsigned long long, strtoull) WHOLE(uintmax_t, strtoumax)
+REAL(float, strtof) REAL(double, strtod) REAL(long double, strtold)
+int metered_atoi(text_t a) { return (int)metered_strtol(a, NULL, 10); }
+long metered_atol(text_t a) { return metered_strtol(a, NULL, 10); }
+long long metered_atoll(text_t a) { return metered_strtoll(a, NULL, 10); }
+double metered_atof(text_t a) { return metered_strtod(a, NULL); }
 
-/* Time stands still, so that an allocator that seeds rand() from it still repeats. */
-long metered_clock(void) { return 1; }
-int metered_getpid(void) { return 1; }
+CHARGED(int, puts, (text_t a), puts(a), strlen(a))
+CHARGED(int, fputs, (text_t a, FILE *file), fputs(a, file), strlen(a))
+CHARGED(int, perror, (text_t a), (perror(a), 0), a ? strlen(a) : 0)
+CHARGED(size_t, fwrite, (text_t a, size_t size, size_t n, FILE *file), fwrite(a, size, n, file), size * result)
+CHARGED(ssize_t, write, (int file, text_t a, size_t n), write(file, a, n), result < 0 ? 0 : n)
+CHARGED(char *, fgets, (char *a, int n, FILE *file), fgets(a, n, file), result ? (size_t)n : 0)
+
+CHARGED(int, vfprintf, (FILE *file, text_t format, va_list rest), vfprintf(file, format, rest), printed(result))
+CHARGED(int, vdprintf, (int file, text_t format, va_list rest), vdprintf(file, format, rest), printed(result))
+CHARGED(int, vprintf, (text_t format, va_list rest), vprintf(format, rest), printed(result))
+CHARGED(int, vsprintf, (char *a, text_t format, va_list rest), vsprintf(a, format, rest), printed(result))
+CHARGED(int, vsnprintf, (char *a, size_t n, text_t format, va_list rest), vsnprintf(a, n, format, rest), printed(result))
+VARIADIC(fprintf, (FILE *file, text_t format, ...), metered_vfprintf(file, format, rest))
+VARIADIC(dprintf, (int file, text_t format, ...), metered_vdprintf(file, format, rest))
+VARIADIC(printf, (text_t format, ...), metered_vprintf(format, rest))
+VARIADIC(sprintf, (char *a, text_t format, ...), metered_vsprintf(a, format, rest))
+VARIADIC(snprintf, (char *a, size_t n, text_t format, ...), metered_vsnprintf(a, n, format, rest))
+
+/* A stream does not say how much was read from it, so there the format stands for the input. */
+CHARGED(int, vsscanf, (text_t a, text_t format, va_list rest), vsscanf(a, format, rest), strlen(a) + strlen(format))
+CHARGED(int, vfscanf, (FILE *file, text_t format, va_list rest), vfscanf(file, format, rest), strlen(format))
+CHARGED(int, vscanf, (text_t format, va_list rest), vscanf(format, rest), strlen(format))
+VARIADIC(sscanf, (text_t a, text_t format, ...), metered_vsscanf(a, format, rest))
+VARIADIC(fscanf, (FILE *file, text_t format, ...), metered_vfscanf(file, format, rest))
+VARIADIC(scanf, (text_t format, ...), metered_vscanf(format, rest))
+
+#ifdef __GLIBC__
+/* What _FORTIFY_SOURCE makes of the above. `room` is the size of the destination. */
+#define CHECKED(name, ...) __builtin___##name##_chk(__VA_ARGS__)
+int __vdprintf_chk(int file, int level, text_t format, va_list rest);
+char *__fgets_chk(char *a, size_t room, int n, FILE *file);
+
+CHARGED(void *, __memcpy_chk, (void *a, text_t b, size_t n, size_t room), CHECKED(memcpy, a, b, n, room), n)
+CHARGED(void *, __mempcpy_chk, (void *a, text_t b, size_t n, size_t room), CHECKED(mempcpy, a, b, n, room), n)
+CHARGED(void *, __memmove_chk, (void *a, text_t b, size_t n, size_t room), CHECKED(memmove, a, b, n, room), n)
+CHARGED(void *, __memset_chk, (void *a, int c, size_t n, size_t room), CHECKED(memset, a, c, n, room), n)
+CHARGED(void *, __explicit_bzero_chk, (void *a, size_t n, size_t room), CHECKED(memset, a, 0, n, room), n)
+CHARGED(char *, __strcpy_chk, (char *a, text_t b, size_t room), CHECKED(strcpy, a, b, room), strlen(a))
+CHARGED(char *, __stpcpy_chk, (char *a, text_t b, size_t room), CHECKED(stpcpy, a, b, room), strlen(a))
+CHARGED(char *, __strcat_chk, (char *a, text_t b, size_t room), CHECKED(strcat, a, b, room), strlen(a))
+CHARGED(char *, __strncpy_chk, (char *a, text_t b, size_t n, size_t room), CHECKED(strncpy, a, b, n, room), n)
+CHARGED(char *, __stpncpy_chk, (char *a, text_t b, size_t n, size_t room), CHECKED(stpncpy, a, b, n, room), n)
+CHARGED(char *, __strncat_chk, (char *a, text_t b, size_t n, size_t room), CHECKED(strncat, a, b, n, room), strlen(a))
+CHARGED(char *, __fgets_chk, (char *a, size_t room, int n, FILE *file), __fgets_chk(a, room, n, file), result ? (size_t)n : 0)
+char *metered___fgets_unlocked_chk(char *a, size_t room, int n, FILE *file) { return metered___fgets_chk(a, room, n, file); }
+
+CHARGED(int, __vfprintf_chk, (FILE *file, int level, text_t format, va_list rest), CHECKED(vfprintf, file, level, format, rest), printed(result))
+CHARGED(int, __vdprintf_chk, (int file, int level, text_t format, va_list rest), __vdprintf_chk(file, level, format, rest), printed(result))
+CHARGED(int, __vprintf_chk, (int level, text_t format, va_list rest), CHECKED(vprintf, level, format, rest), printed(result))
+CHARGED(int, __vsprintf_chk, (char *a, int level, size_t room, text_t format, va_list rest), CHECKED(vsprintf, a, level, room, format, rest), printed(result))
+CHARGED(int, __vsnprintf_chk, (char *a, size_t n, int level, size_t room, text_t format, va_list rest), CHECKED(vsnprintf, a, n, level, room, format, rest), printed(result))
+VARIADIC(__fprintf_chk, (FILE *file, int level, text_t format, ...), metered___vfprintf_chk(file, level, format, rest))
+VARIADIC(__dprintf_chk, (int file, int level, text_t format, ...), metered___vdprintf_chk(file, level, format, rest))
+VARIADIC(__printf_chk, (int level, text_t format, ...), metered___vprintf_chk(level, format, rest))
+VARIADIC(__sprintf_chk, (char *a, int level, size_t room, text_t format, ...), metered___vsprintf_chk(a, level, room, format, rest))
+VARIADIC(__snprintf_chk, (char *a, size_t n, int level, size_t room, text_t format, ...), metered___vsnprintf_chk(a, n, level, room, format, rest))
+#endif
 /* clang-format on */
 
-time_t metered_time(time_t *now)
+static int charged_warning(void (*print)(text_t, va_list), text_t format, va_list rest)
 {
-    return now ? (*now = 1) : 1;
-}
+    va_list copy;
 
-int metered_gettimeofday(struct timeval *now)
-{
-    *now = (struct timeval){.tv_sec = 1};
+    va_copy(copy, rest);
+    print(format, rest);
+    if (format)
+        charge(printed(vsnprintf(NULL, 0, format, copy)));
+    va_end(copy);
     return 0;
 }
 
-int metered_clock_gettime(clockid_t clock, struct timespec *now)
+VARIADIC(warn, (text_t format, ...), charged_warning(vwarn, format, rest))
+VARIADIC(warnx, (text_t format, ...), charged_warning(vwarnx, format, rest))
+/* NOLINTEND */
+
+char *metered_strtok_r(char *text, text_t separators, char **rest)
 {
-    (void)clock;
-    *now = (struct timespec){.tv_sec = 1};
-    return 0;
+    const char *start = text ? text : *rest;
+    char *token = strtok_r(text, separators, rest);
+
+    if (start)
+        charge(searched(start, token));
+    if (token)
+        charge(strlen(token));
+    return token;
+}
+
+char *metered_strtok(char *text, text_t separators)
+{
+    static char *rest;
+
+    return metered_strtok_r(text, separators, &rest);
 }
 
 /* Its comparisons are the allocator's own code, and so counted. This is for its moves. */
 void metered_qsort(void *items, size_t count, size_t size, int (*order)(const void *, const void *))
 {
+    /* First, as a comparison may pass another toll. A move costs a unit, and its bytes. */
+    for (uint64_t run = 1; run < count; run *= 2) {
+        work_done += count;
+        charge(count * size);
+    }
     qsort(items, count, size, order);
-    for (size_t run = 1; run < count; run *= 2)
-        charge(count * (size + BYTES_PER_UNIT));
 }
 
-/* Growing costs a few branches, and shrinking also clears the bytes that are given back. */
+/* ---- memlib clears the bytes that are given back ---- */
+
 void *metered_mem_sbrk(intptr_t increment)
 {
     void *old_break = mem_sbrk(increment);
 
-    work_done += SBRK_BRANCHES;
-    charge(increment < 0 && old_break != (void *)-1 ? (size_t)-increment : 0);
+    if (increment < 0 && old_break != (void *)-1)
+        charge((size_t)-increment);
     return old_break;
 }
 
 void *metered_mem_sbrk_int(int increment)
 {
     return metered_mem_sbrk(increment);
+}
+
+void metered_mem_init(void)
+{
+    charge(mem_heapsize());
+    mem_init();
+}
+
+void metered_mem_reset_brk(void)
+{
+    charge(mem_heapsize());
+    mem_reset_brk();
 }

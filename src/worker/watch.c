@@ -76,6 +76,11 @@ void *watched_memmove(void *to, const void *from, size_t size)
     return memmove(to, from, size);
 }
 
+void *watched_mempcpy(void *to, const void *from, size_t size)
+{
+    return (char *)watched_memmove(to, from, size) + size;
+}
+
 void watched_bzero(void *to, size_t size)
 {
     watched_memset(to, 0, size);

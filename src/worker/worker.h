@@ -57,6 +57,8 @@ bool payload_is_live(const void *payload);
 bool allocator_init(void);
 bool allocator_check(uint64_t op); /* true if it has no checker */
 
+void *mem_mempcpy(void *to, const void *from, size_t size); /* to mempcpy as mem_memcpy to memcpy */
+
 /* The judge runs no trace that needs a function which is missing. */
 void *mm_malloc(size_t size) __attribute__((weak));
 void mm_free(void *payload) __attribute__((weak));

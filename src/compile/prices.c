@@ -1,0 +1,191 @@
+/*
+ * The rules allow a name if it is in this table, and the work meter charges what the table says.
+ * It lists what is allowed, as there are too many ways to get memory to list.
+ *
+ * `make bench T=prices` prints measurements beside these prices. Functions that take about as long
+ * share a row. A row with a price per KiB, or that is `replaced`, needs a function for each of its
+ * names in src/worker/meter.c.
+ */
+#include "compile/prices.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "compile/symbols.h"
+
+/* clang-format off */
+#define FIXED(names, per_call) {names, per_call, 0, false}
+#define SIZED(names, per_call, per_kib) {names, per_call, per_kib, false}
+#define REPLACED(names, per_call) {names, per_call, 0, true}
+/* clang-format on */
+
+static const price_t PRICES[] = {
+    /* memlib */
+    FIXED("mem_heap_lo mem_heap_hi mem_heapsize mem_pagesize gc_note_collection", 2),
+    FIXED("mem_read mem_write", 6),
+    SIZED("mem_sbrk mem_sbrk_int mem_memcpy mem_memset", 4, 32),
+    SIZED("mem_init mem_reset_brk", 11, 32),
+    FIXED("mem_deinit", 5000),
+
+    /* Bytes and strings. Filling and searching cost what copying does, though they can be faster.
+     */
+    SIZED("memcpy mempcpy memmove memset bcopy bzero explicit_bzero __memcpy_chk __mempcpy_chk "
+          "__memmove_chk __memset_chk __explicit_bzero_chk",
+          4, 32),
+    SIZED("memcmp bcmp memchr memrchr strlen strnlen strchr strrchr index rindex strcmp strncmp "
+          "strstr strcpy stpcpy strncpy stpncpy strcat strncat __strcpy_chk __stpcpy_chk "
+          "__strncpy_chk __stpncpy_chk __strcat_chk __strncat_chk",
+          6, 32),
+    SIZED("strcasecmp strncasecmp strspn strcspn strpbrk strtok strtok_r", 9, 60),
+    SIZED("atoi atol atoll strtol strtoll strtoul strtoull strtoimax strtoumax", 22, 1500),
+    SIZED("atof strtod strtof strtold", 22, 400),
+    FIXED("isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace "
+          "isupper isxdigit tolower toupper toascii",
+          3),
+    FIXED("__ctype_*_loc __errno_location", 2),
+    FIXED("strerror", 80),
+
+    /* Printing, which is unbuffered and so makes a system call */
+    SIZED("sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsprintf_chk "
+          "__vsnprintf_chk",
+          70, 600),
+    SIZED("printf fprintf dprintf vprintf vfprintf vdprintf warn warnx __printf_chk __fprintf_chk "
+          "__dprintf_chk __vprintf_chk __vfprintf_chk __vdprintf_chk",
+          420, 600),
+    SIZED("puts fputs fwrite write perror", 320, 32),
+    FIXED("putc fputc putchar __overflow isatty", 320),
+    FIXED("fflush", 17),
+    FIXED("fileno feof ferror clearerr", 3),
+    REPLACED("setbuf setvbuf", 17),
+    FIXED("fopen fopen64 fclose", 1700),
+
+    /* Reading, and pausing to read what was printed */
+    FIXED("getc fgetc getchar __uflow", 4),
+    SIZED("fgets __fgets_chk __fgets_unlocked_chk", 24, 120),
+    SIZED("sscanf vsscanf scanf vscanf fscanf vfscanf", 60, 3000),
+    FIXED("sleep usleep pause", 25000),
+
+    /* The end of a replay, which nobody waits for */
+    FIXED("__assert __assert_fail __assert_perror_fail __stack_chk_fail __stack_chk_fail_local "
+          "abort exit _exit _Exit err errx",
+          1),
+    FIXED("raise", 320),
+    FIXED("atexit __cxa_atexit", 17),
+
+    /* The rest that gives no memory */
+    FIXED("abs labs llabs ffs ffsl ffsll free getpagesize __getpagesize", 2),
+    FIXED("div ldiv lldiv rand_r pthread_mutex_* bsearch", 5),
+    FIXED("sysconf __sysconf", 8),
+    FIXED("rand random", 17),
+    FIXED("srand srandom", 600),
+    FIXED("getenv", 35),
+    SIZED("qsort", 20, 32),
+    REPLACED("time __time64", 4),
+    REPLACED("gettimeofday __gettimeofday64 clock_gettime __clock_gettime64", 30),
+    REPLACED("getpid", 200),
+    REPLACED("clock", 680),
+
+    /* libm. A compiler often writes out the cheapest of these in place of a call. */
+    FIXED("fabs fabsf copysign copysignf fmin fminf fmax fmaxf fdim fdimf fma fmaf ceil ceilf "
+          "floor floorf trunc truncf rint rintf nearbyint nearbyintf",
+          2),
+    FIXED("round roundf lround lroundf llround llroundf lrint lrintf llrint llrintf logb logbf "
+          "ilogb ilogbf frexp frexpf modf modff ldexp ldexpf scalbn scalbnf nextafter nextafterf "
+          "sqrt sqrtf __fpclassify* __signbit* __isnan* __isinf* __finite*",
+          5),
+    FIXED("exp expf exp2 exp2f exp10f logf log2f fmod fmodf hypotf fabsl copysignl rintl logbl",
+          10),
+    FIXED("log log2 remainder remainderf sinf cosf asin asinf acos acosf cosh coshf erf erff erfc "
+          "erfcf fminl fmaxl fdiml lrintl llrintl lroundl llroundl frexpl",
+          15),
+    FIXED("log10 log10f exp10 powf hypot sin cos sincosf atan atanf acoshf asinhf roundl ilogbl "
+          "modfl ldexpl scalbnl nextafterl sqrtl",
+          22),
+    FIXED("pow log1p log1pf expm1 expm1f cbrt cbrtf tan tanf sincos atan2 atan2f asinh acosh atanh "
+          "atanhf lgamma lgammaf lgamma_r lgammaf_r fmodl remainderl _ZGV*",
+          30),
+    FIXED("sinh sinhf tanh tanhf tgamma tgammaf __gamma*_r_finite logl log2l log10l log1pl expl "
+          "exp2l exp10l expm1l hypotl asinl erfl erfcl",
+          50),
+    FIXED("ceill floorl truncl nearbyintl cbrtl acosl atanl atan2l sinhl coshl tanhl asinhl acoshl "
+          "atanhl lgammal lgammal_r",
+          90),
+    FIXED("sinl cosl tanl sincosl tgammal", 240),
+    FIXED("powl fmal", 550),
+
+    /* What compilers call by themselves: arithmetic that the processor lacks, and atomics */
+    FIXED("__*[sdtx][ifc][234] __fix* __float* __aarch64_*[0-9]_* __cpu_indicator_init", 6),
+
+    /* Not functions, but for the meter's own */
+    FIXED("stdin stdout stderr signgam __stack_chk_guard __cpu_model __cpu_features2 __dso_handle "
+          "_GLOBAL_OFFSET_TABLE_ __sanitizer_cov_trace_pc",
+          0),
+};
+
+/* The ways in which glibc's headers respell a function, while its arguments stay the same. */
+static const struct {
+    const char *prefix, *names, *suffix;
+} SPELLINGS[] = {
+    {"", "*", ""},
+    {"__isoc99_", "*scanf", ""},
+    {"__isoc23_", "*scanf strto*", ""},
+    {"_IO_", "putc getc feof ferror", ""},
+    {"__", "*", "_finite"},
+    {"", "*putc putchar *getc getchar fputs fwrite fgets fflush fileno feof ferror clearerr",
+     "_unlocked"},
+};
+
+static const price_t *row_of(const char *name)
+{
+    for (size_t i = 0; i < COUNT(PRICES); i++)
+        if (symbol_matches(PRICES[i].names, name))
+            return &PRICES[i];
+    return NULL;
+}
+
+/* The name under which the table lists the symbol, or NULL. */
+static char *listed_name(const char *symbol)
+{
+    /* Assembly can give a symbol any name, and a pattern must not let that into a toll. */
+    for (const char *at = symbol; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '_')
+            return NULL;
+
+    for (size_t i = 0; i < COUNT(SPELLINGS); i++) {
+        if (!text_starts(symbol, SPELLINGS[i].prefix))
+            continue;
+
+        const char *rest = symbol + strlen(SPELLINGS[i].prefix);
+
+        if (!text_ends(rest, SPELLINGS[i].suffix))
+            continue;
+
+        SCOPED char *name = must_have(strndup(rest, strlen(rest) - strlen(SPELLINGS[i].suffix)));
+
+        if (symbol_matches(SPELLINGS[i].names, name) && row_of(name))
+            return text_copy(name);
+    }
+    return NULL;
+}
+
+const price_t *price_of(const char *symbol)
+{
+    SCOPED char *name = listed_name(symbol);
+
+    return name ? row_of(name) : NULL;
+}
+
+char *metered_function(const char *symbol)
+{
+    SCOPED char *name = listed_name(symbol);
+
+    assert(name);
+
+    const price_t *price = row_of(name);
+
+    if (price->per_kib || price->replaced)
+        return text_format("metered_%s", name);
+    return text_copy(symbol);
+}
