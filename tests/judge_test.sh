@@ -185,7 +185,7 @@ test_a_shared_library_is_checked_like_any_allocator() {
         payload-corrupted:DAMAGE=1; do
         "${CC:-cc}" -shared -fPIC -fno-builtin -D"${case#*:}" "$ROOT/tests/submissions/library.c" -o lib.so
         [ "${case%:*}" = valid ] && status=0 || status=1
-        mdriver $status --mm ./lib.so -c t.rep --json
+        mdriver "$status" --mm ./lib.so -c t.rep --json
         same "$(field verdict)" "${case%:*}"
     done
 }
