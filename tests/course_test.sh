@@ -55,18 +55,20 @@ test_hidden_traces_follow_the_secret_and_stay_hidden() {
     echo first-secret >course/secret
     mdriver 0 "$@"
     same "$(cell spy status) $(cell spy traces_passed) $(cell spy traces)" 'misaligned 2 3'
-    cat results/*/* >everything
-    for leak in saw first-secret uniform 'hidden-1:' 30000 30,000; do
-        grep -v 'on a hidden trace' everything >rest
-        lacks rest "$leak"
+    cat out err results/gradebook.csv results/*/* >everything
+    for leak in saw first-secret uniform 30000 30,000 heap+0x; do
+        lacks everything "$leak"
     done
+    grep hidden-1: results/spy/feedback.txt >told
+    same "$(cat told)" 'hidden-1: misaligned, on a hidden trace'
+    same "$(fields message results/spy/result.json)" 'misaligned, on a hidden trace'
     before=$(cell good utilization)
     printf '\357\273\277first-secret\r\n' >course/secret
     mdriver 0 "$@"
     has out '2 unchanged'
     echo second-secret >course/secret
     mdriver 0 "$@"
-    [ "$(cell good utilization)" != "$before" ] || die 'another secret gave the same trace'
+    holds "$(cell good utilization) != $before"
 }
 
 # The kits are built unoptimized, to be quick, and with none of this make's settings.
@@ -90,7 +92,9 @@ test_a_handout_builds_and_holds_no_secret_or_solution() {
     exits 0 ./mdriver --mm "$BUMP"
     has out '= 86.00/100'
     exits 2 ./mdriver --mm segregated
+    has err 'cannot read segregated'
     exits 2 ./mdriver export segregated
+    has err segregated
 }
 
 test_the_gradescope_package_runs_as_the_platform_runs_it() {
@@ -105,13 +109,48 @@ test_the_gradescope_package_runs_as_the_platform_runs_it() {
     exits 0 alone ./run_autograder
     same "$(field score results/results.json)" 0
     has results/results.json 'there is no mm.c'
-    bump_with submission/mm.c 'ON_FREE=if (calls == 3 && !passes) abort()'
+    bump_with submission/mm.c
     exits 0 alone ./run_autograder
     same "$(fields score results/results.json | sed -n 2p)" 30
     has results/results.json '3 of 3 traces passed'
     bump_with submission/mm.c "$CRASH"
     exits 0 alone ./run_autograder
     same "$(field score results/results.json) $(field status results/results.json)" '10 failed'
+    same "$(fields output_format results/results.json | tr '\n' ' ')" 'text text text '
+    printf '%s\n' 'cc = no\such"cc' >>source/lab/course.conf
+    exits 0 alone ./run_autograder
+    has results/results.json '"output": "NOT GRADED'
+    has results/results.json 'no\\such\"cc'
+    has err 'no\such"cc'
+}
+
+# An image is a PATH with one package manager, no compiler, and a make that does nothing.
+test_gradescopes_setup_uses_the_images_package_manager() {
+    mkdir lab
+    cp "$ROOT/src/course/kit/setup.sh" .
+    for case in apt-get:gcc-multilib dnf:glibc-devel.i686 yum:glibc-devel.i686; do
+        manager=${case%:*}
+        mkdir "$manager"
+        ln -s "$(command -v dirname)" "$manager"
+        # shellcheck disable=SC2016
+        printf '#!/bin/sh\necho "${0##*/} $*"\ncase $* in *multilib* | *i686*) exit 1 ;; esac\n' \
+            >"$manager/$manager"
+        chmod +x "$manager/$manager"
+        cp -p "$manager/$manager" "$manager/make"
+        exits 0 env PATH="$PWD/$manager" /bin/sh setup.sh
+        has out "$manager install -y gcc make binutils"
+        has out "$manager install -y ${case#*:}"
+        has out 'Set bits = 64'
+        same "$(tail -n 1 out)" 'make '
+    done
+}
+
+test_package_says_what_32_bits_need() {
+    small_course
+    mdriver 0 package autolab -o one --course course/course.conf
+    same "$(cat err)" ''
+    mdriver 0 package autolab -o two --course course/course.conf --bits auto
+    has err 'Set bits = 64 in the course file, or use an image with gcc-multilib'
 }
 
 test_the_autolab_package_runs_as_the_platform_runs_it() {
@@ -122,12 +161,22 @@ test_the_autolab_package_runs_as_the_platform_runs_it() {
     mv autograde-Makefile Makefile
     exits 0 alone make
     same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": 0.0}, "scoreboard": [0.0, 0, 0, 0.0]}'
-    bump_with mm.c
-    exits 0 alone make
-    tail -n 1 out >last
-    has last '": 86.0}, "scoreboard": [86.0, 0, '
+    [ ! -e autograde.tar ] || die 'the archive, which holds any secret, is still on the disk'
+    bump_with lab5/mm.c
+    tar -cf handin.tar lab5
+    for name in handin.tar handin.c 'my lab.txt'; do
+        [ -f "$name" ] || bump_with "$name"
+        exits 0 alone make
+        tail -n 1 out >last
+        has last '": 86.0}, "scoreboard": [86.0, 0, '
+        rm "$name"
+    done
     bump_with mm.c "$CRASH"
     exits 0 alone make
     tail -n 1 out >last
     has last '": 15.0}'
+    echo 'cc = no-such-cc' >>lab/course.conf
+    exits 0 alone make
+    has out no-such-cc
+    same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": null}}'
 }

@@ -23,12 +23,35 @@ int command_handout(const request_t *request)
     return write_kit(request, kit_write_handout);
 }
 
+/* `image` says when the platform cannot build 32-bit programs, and `remedy` what to do. */
+static void warn_of_32_bits(const settings_t *settings, const char *image, const char *remedy)
+{
+    if (settings->bits == BITS_AUTO)
+        warning("%s, a file that fails at 64 bits gets no grade, as it might pass at 32. Set bits "
+                "= 64 in the course file, or %s",
+                image, remedy);
+    if (settings->bits == BITS_32)
+        warning("%s, nobody gets a grade. Set bits = 64 in the course file, or %s", image, remedy);
+}
+
 int command_package_gradescope(const request_t *request)
 {
-    return write_kit(request, kit_write_gradescope);
+    int status = write_kit(request, kit_write_gradescope);
+
+    if (status == EXIT_VALID)
+        warn_of_32_bits(
+            &request->settings, "if setup.sh cannot install 32-bit libraries",
+            "see in Gradescope's build log that it installed gcc-multilib or glibc-devel.i686");
+    return status;
 }
 
 int command_package_autolab(const request_t *request)
 {
-    return write_kit(request, kit_write_autolab);
+    int status = write_kit(request, kit_write_autolab);
+
+    if (status == EXIT_VALID)
+        warn_of_32_bits(&request->settings,
+                        "on Autolab's stock image, which has no 32-bit libraries",
+                        "use an image with gcc-multilib");
+    return status;
 }

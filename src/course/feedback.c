@@ -73,6 +73,13 @@ bool feedback_write(const char *folder, const student_t *student, const mark_t *
     return write_json(json, student, mark, result) && file_write_text(words, text);
 }
 
+/* Gradescope reads an output as HTML unless it is told otherwise, and would swallow <stdio.h>. */
+static void write_output(json_t *json, const char *text)
+{
+    json_text(json, "output", text);
+    json_text(json, "output_format", "text");
+}
+
 static void write_test(json_t *json, const char *name, double points, double most, bool passed,
                        const char *output)
 {
@@ -81,7 +88,7 @@ static void write_test(json_t *json, const char *name, double points, double mos
     json_number(json, "score", points);
     json_number(json, "max_score", most);
     json_text(json, "status", passed ? "passed" : "failed");
-    json_text(json, "output", output);
+    write_output(json, output);
     json_text(json, "visibility", "visible");
     json_close(json, '}');
 }
@@ -106,7 +113,7 @@ static void write_gradescope(const mark_t *mark, const result_t *result, const c
 
     json_open(&json, NULL, '{');
     json_number(&json, "score", round(100 * mark->grade) / 100);
-    json_text(&json, "output", text);
+    write_output(&json, text);
     json_open(&json, "tests", '[');
     write_test(&json, "Correctness", round(100 * fabs(mark->grade - earned)) / 100,
                (double)result->settings->correctness_points, valid, passed);

@@ -1,3 +1,4 @@
+/* Writes the lab for students, and the packages that Gradescope and Autolab run. */
 #include "course/kit.h"
 
 #include <stdlib.h>
@@ -6,6 +7,7 @@
 #include "base/archive.h"
 #include "base/cleanup.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "settings/course.h"
 
@@ -135,10 +137,27 @@ bool kit_write_gradescope(const kit_t *kit, const char *zip)
            archive_write(ARCHIVE_ZIP, stage, zip);
 }
 
+/* The line that gives the problem no score. Autolab records a 0 if it finds no line at all. */
+static bool write_no_score(const kit_t *kit, const char *stage)
+{
+    SCOPED char *path = path_join(stage, "lab/no-score.json");
+    output_t output;
+
+    if (!output_open(&output, path))
+        return false;
+    fputs("{\"scores\": {", output.stream);
+    json_string(output.stream, kit->settings->problem);
+    fputs(": null}}\n", output.stream);
+    return output_close(&output);
+}
+
 bool kit_write_autolab(const kit_t *kit, const char *folder)
 {
     SCOPED char *stage = stage_package(kit), *tar = path_join(folder, "autograde.tar");
 
-    return stage && folder_make(folder) && archive_write(ARCHIVE_TAR, stage, tar) &&
-           copy_from_lab("src/course/kit/autolab.mk", folder, "autograde-Makefile");
+    if (!stage || !write_no_score(kit, stage))
+        return false;
+    if (!folder_make(folder) || !archive_write(ARCHIVE_TAR, stage, tar))
+        return false;
+    return copy_from_lab("src/course/kit/autolab.mk", folder, "autograde-Makefile");
 }

@@ -2,5 +2,4 @@
 # so it goes before the student's code is compiled.
 all:
 	@test ! -f autograde.tar || { tar -xmf autograde.tar && rm autograde.tar; }
-	@rm -rf submission && mkdir submission && { test ! -f mm.c || cp mm.c submission; }
-	@sh lab/src/course/kit/grade.sh autolab submission details
+	@sh lab/src/course/kit/autolab.sh
