@@ -9,6 +9,7 @@
 #include "commands/inputs.h"
 #include "course/gradebook.h"
 #include "course/hidden.h"
+#include "course/results.h"
 
 typedef struct {
     exam_t exam;
@@ -28,11 +29,16 @@ static bool read_shard(const char *text, class_t *class)
            fail("--shard: '%s' is not K/N, with K from 1 to N", text);
 }
 
+static bool is_in_shard(const class_t *class, size_t index)
+{
+    return index % class->shards == class->shard - 1;
+}
+
 static bool grade_student(void *context, size_t index)
 {
     class_t *class = context;
 
-    if (index % class->shards != class->shard - 1)
+    if (!is_in_shard(class, index))
         return true;
 
     bool marked = mark_student(&class->exam, &class->roster.students[index], &class->marks[index]);
@@ -41,20 +47,37 @@ static bool grade_student(void *context, size_t index)
     return marked;
 }
 
+/* Fails, with the first cause, if a fault of the machine left anyone without a grade. */
 static bool is_complete(const class_t *class)
 {
-    for (size_t i = 0; i < class->roster.count; i++)
-        if (text_equal(class->marks[i].status, STATUS_ERROR))
-            return fail("%s has no grade, for a fault of the machine: %s\nRun the same command "
-                        "again to finish",
-                        class->roster.students[i].folder, class->marks[i].note);
+    for (size_t i = 0; i < class->roster.count; i++) {
+        const mark_t *mark = &class->marks[i];
+
+        if (!text_equal(mark->status, STATUS_ERROR))
+            continue;
+        fail("%s has no grade, for a fault of the machine: %s", class->roster.students[i].folder,
+             mark->note);
+        if (!class->exam.settings->platform)
+            fail("%s\nRun the same command again to finish", fail_message());
+        return false;
+    }
+    return true;
+}
+
+static bool write_gradebook(const class_t *class)
+{
+    SCOPED char *path = path_join(class->exam.settings->output, GRADEBOOK);
+
+    if (!gradebook_write(&class->exam, &class->roster, class->marks))
+        return false;
+    gradebook_summarize(&class->exam, &class->roster, class->marks, stdout);
+    printf("\nWrote %s\n", text_defuse(path));
     return true;
 }
 
 static bool grade_class(class_t *class)
 {
     const settings_t *settings = class->exam.settings;
-    SCOPED char *path = path_join(settings->output, "gradebook.csv");
     size_t count = class->roster.count;
     size_t share = (size_t)(count / class->shards + (count % class->shards >= class->shard));
 
@@ -64,34 +87,56 @@ static bool grade_class(class_t *class)
     bool graded = parallel_for(count, (size_t)settings->jobs, grade_student, class);
 
     progress_end();
-    if (graded && settings->shard)
+    if (!graded)
+        return false;
+    if (settings->shard)
         printf("Part %s: %zu of %zu students. Run without --shard to merge the parts.\n",
                settings->shard, share, count);
-    if (graded && !settings->shard && !settings->platform &&
-        (graded = gradebook_write(path, &class->exam, &class->roster, class->marks))) {
-        gradebook_summarize(&class->exam, &class->roster, class->marks, stdout);
-        printf("\nWrote %s\n", text_defuse(path));
-    }
-    return graded && is_complete(class);
+    else if (!settings->platform && !write_gradebook(class))
+        return false;
+    return is_complete(class);
 }
 
-/* Results among a student's files could overwrite them, and could be read by their code. */
-static bool prepare_folders(const char *input, const settings_t *settings)
+static bool find_students(class_t *class, const char *input, const settings_t *settings)
 {
     SCOPED char *in = realpath(input, NULL);
 
     if (!in)
         return fail_errno("cannot read the folder %s", input);
-    if (!folder_make(settings->output))
+    if (!settings->platform)
+        return roster_read(&class->roster, input, settings->output);
+
+    SCOPED char *out = realpath(settings->output, NULL);
+
+    if (out && text_equal(in, out))
+        return fail("-o must be another folder than %s", input);
+    roster_of_one(&class->roster, input);
+    return true;
+}
+
+/* A shard locks only its own students, so that the other shards can run beside it. */
+static bool lock_results(const class_t *class, const settings_t *settings)
+{
+    SCOPED_STRINGS strings_t part = {0};
+
+    if (!settings->shard)
+        return results_lock(settings->output, NULL);
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (is_in_shard(class, i))
+            strings_add(&part, class->roster.students[i].folder);
+    return results_lock(settings->output, &part);
+}
+
+/* Finds the students, and claims the folder of results. No submission may read either. */
+static bool prepare_folders(class_t *class, const char *input, const settings_t *settings)
+{
+    if (!find_students(class, input, settings) || !lock_results(class, settings))
         return false;
-
-    SCOPED char *out = must_have(realpath(settings->output, NULL));
-
-    sandbox_conceal(in);
-    sandbox_conceal(out);
+    sandbox_conceal(input);
+    sandbox_conceal(settings->output);
     if (settings->secret)
         sandbox_conceal(settings->secret);
-    return !text_equal(in, out) || fail("-o must be another folder than %s", input);
+    return true;
 }
 
 /* Feedback should name each trace as it is in the student's own kit. */
@@ -118,14 +163,12 @@ int command_grade(const request_t *request)
     const char *input = request->arguments.items[0];
     bool done = read_shard(settings->shard, &class) &&
                 load_suite(&suite, settings, &(strings_t){0}) &&
-                hidden_add_traces(&suite, settings) && prepare_folders(input, settings);
+                hidden_add_traces(&suite, settings) && prepare_folders(&class, input, settings);
 
-    if (done && settings->platform)
-        roster_of_one(&class.roster, input);
-    if (done)
+    if (done) {
         name_as_in_handout(&suite);
-    done = done && (settings->platform || roster_read(&class.roster, input, settings->output)) &&
-           exam_open(&class.exam, settings, &suite) && grade_class(&class);
+        done = exam_open(&class.exam, settings, &suite) && grade_class(&class);
+    }
     for (size_t i = 0; class.marks && i < class.roster.count; i++)
         mark_free(&class.marks[i]);
     free(class.marks);

@@ -1,68 +1,108 @@
+/* Picks the one file of a student's that is graded, and says what that leaves out. */
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/memory.h"
 #include "course/roster.h"
+#include "course/survey.h"
 
-enum { DEEPEST = 8, MAX_LOOSE_BYTES = 4 << 20 };
+enum { MOST_NAMED = 200 }; /* in one note, which must fit a spreadsheet's cell */
 
+/* A C file of the student's. */
 typedef struct {
     const upload_t *upload;
-    char *path;
-    bool is_mm; /* it is called mm.c, or is a numbered copy of that */
-    unsigned depth;
+    char *path, *shown;
+    char *name; /* as the student gave it, less any copy number */
     uint64_t copy;
+    size_t depth;
+    bool is_mm;
+    bool is_rival; /* it could be the allocator, and is not just a helper */
 } candidate_t;
 
 typedef struct {
     candidate_t *items;
     size_t count;
+    strings_t archives, unreadable; /* within the student's folders */
 } candidates_t;
 
-static void consider(candidates_t *all, const upload_t *upload, const char *path, const char *name,
-                     unsigned depth)
+/* `below` is the file's path within a folder, or NULL if the upload is the file itself. */
+static void add_candidate(candidates_t *all, const upload_t *upload, const char *below)
 {
-    SCOPED char *original = text_copy(name);
-    uint64_t copy = strip_copy_number(original);
+    candidate_t it = {.upload = upload};
 
-    if (!path_has_extension(name, ".c") || text_equal(name, "mdriver.c") ||
-        text_equal(name, "memlib.c"))
-        return;
-    all->items = grow(all->items, all->count, sizeof *all->items);
-    all->items[all->count++] =
-        (candidate_t){upload, text_copy(path), strcasecmp(original, "mm.c") == 0, depth, copy};
+    if (below) {
+        it.path = path_join(upload->path, below);
+        it.shown = *upload->shown ? path_join(upload->shown, below) : text_copy(below);
+        it.name = text_copy(path_name(below));
+        it.depth = text_occurrences(below, "/");
+    } else {
+        it.path = text_copy(upload->path);
+        it.shown = text_copy(upload->shown);
+        it.name = text_copy(upload->name.file);
+    }
+    it.is_mm = name_is_mm(it.name);
+    it.copy = strip_copy_number(it.name);
+    all->items = grow(all->items, all->count, sizeof it);
+    all->items[all->count++] = it;
 }
 
-/* Links to folders are not followed: one could lead to a classmate's. */
-static void search(candidates_t *all, const upload_t *upload, const char *folder, unsigned depth)
+static void add_folder(candidates_t *all, const upload_t *upload)
+{
+    survey_t survey = survey_folder(upload->path);
+
+    for (size_t i = 0; i < survey.c_files.count; i++)
+        add_candidate(all, upload, survey.c_files.items[i]);
+    for (size_t i = 0; i < survey.archives.count; i++)
+        strings_addf(&all->archives, "%s/%s", upload->shown, survey.archives.items[i]);
+    strings_add_all(&all->unreadable, &survey.unreadable);
+    survey_free(&survey);
+}
+
+/* With no allocator in sight, these names may still be one: the only name, or an unreadable file's.
+ */
+static void add_doubtful_names(const candidates_t *all, strings_t *names)
+{
+    bool one_name = true;
+
+    for (size_t i = 0; i < all->count; i++) {
+        SCOPED char *text = upload_read(all->items[i].path, NULL);
+
+        if (!text)
+            strings_add(names, all->items[i].name);
+        one_name &= text_equal(all->items[i].name, all->items[0].name);
+    }
+    if (all->count && one_name)
+        strings_add(names, all->items[0].name);
+}
+
+/* A rival is mm.c or an allocator, or has the name of one: a broken last version still counts. */
+static void find_rivals(candidates_t *all)
 {
     SCOPED_STRINGS strings_t names = {0};
-    struct stat status;
 
-    folder_list(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join(folder, names.items[i]);
+    for (size_t i = 0; i < all->count; i++) {
+        const candidate_t *it = &all->items[i];
 
-        if (names.items[i][0] == '.' || text_equal(names.items[i], "__MACOSX") ||
-            lstat(path, &status) != 0)
-            continue;
-        if (!S_ISDIR(status.st_mode))
-            consider(all, upload, path, names.items[i], depth);
-        else if (depth < DEEPEST)
-            search(all, upload, path, depth + 1);
+        if (!strings_contain(&names, it->name) && (it->is_mm || reads_as_allocator(it->path)))
+            strings_add(&names, it->name);
     }
+    if (!names.count)
+        add_doubtful_names(all, &names);
+    for (size_t i = 0; i < all->count; i++)
+        all->items[i].is_rival = strings_contain(&names, all->items[i].name);
 }
 
-/* The latest upload; then the least deep; then the latest copy, unless a folder has mm.c itself. */
+/*
+ * The latest upload, under any name; then mm.c; then the least deep; then the latest copy, unless
+ * a folder that no platform made has the original.
+ */
 static bool is_preferred(const candidate_t *a, const candidate_t *b)
 {
-    if (a->is_mm != b->is_mm)
-        return a->is_mm;
     if (a->upload->name.version != b->upload->name.version)
         return a->upload->name.version > b->upload->name.version;
+    if (a->is_mm != b->is_mm)
+        return a->is_mm;
     if (a->depth != b->depth)
         return a->depth < b->depth;
     if (a->upload->is_folder && !a->upload->name.layout && (!a->copy || !b->copy))
@@ -70,116 +110,164 @@ static bool is_preferred(const candidate_t *a, const candidate_t *b)
     return a->copy > b->copy;
 }
 
-static bool is_allocator(const char *path)
+/* Whether no later upload has the same name. */
+static bool is_latest(const student_t *student, const upload_t *upload)
 {
-    SCOPED char *text = path_is_file(path) ? file_read(path, MAX_LOOSE_BYTES, NULL) : NULL;
+    SCOPED char *name = text_copy(upload->name.file);
+    uint64_t copy = strip_copy_number(name), version = upload->name.version;
 
-    return text && strstr(text, "mm_init") && strstr(text, "sbrk");
-}
+    for (size_t i = 0; i < student->upload_count; i++) {
+        const upload_name_t *it = &student->uploads[i].name;
+        SCOPED char *other = text_copy(it->file);
+        uint64_t other_copy = strip_copy_number(other);
+        bool is_later = it->version > version || (it->version == version && other_copy > copy);
 
-/* Beside others, a file with another name is a rival only if it is an allocator. */
-static void drop_helpers(candidates_t *all)
-{
-    size_t kept = 0;
-
-    for (size_t i = 0; i < all->count; i++) {
-        candidate_t it = all->items[i];
-
-        if (!it.is_mm && all->count > 1 && !is_allocator(it.path)) {
-            free(it.path);
-            continue;
-        }
-        it.is_mm |= it.upload->name.version != 0; /* a later upload counts under any name */
-        all->items[kept++] = it;
+        if (is_later && text_equal(other, name))
+            return false;
     }
-    all->count = kept;
+    return true;
 }
 
-static const char *shown(const candidate_t *it)
+bool is_helper(const student_t *student, const choice_t *choice, const upload_t *upload)
 {
-    return it->path + (path_name(it->upload->path) - it->upload->path);
+    const char *file = upload->name.file;
+
+    if (!choice->upload || choice->upload->is_folder || upload == choice->upload)
+        return false;
+    if (!path_has_extension(file, ".c") && !path_has_extension(file, ".h"))
+        return false;
+    return !name_is_mm(file) && is_latest(student, upload);
 }
 
-static char *describe_choice(const candidates_t *all, const candidate_t *best)
+static void add_list(strings_t *remarks, const char *label, const strings_t *names)
+{
+    SCOPED char *text = NULL;
+
+    for (size_t i = 0; i < names->count && i < MOST_NAMED; i++)
+        text_append(&text, "%s%s", i ? ", " : label, names->items[i]);
+    if (names->count > MOST_NAMED)
+        text_append(&text, " and %zu more", names->count - MOST_NAMED);
+    if (text)
+        strings_add(remarks, text);
+}
+
+static bool has_rival(const candidates_t *all, const upload_t *upload)
+{
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].upload == upload && all->items[i].is_rival)
+            return true;
+    return false;
+}
+
+/* Names every other allocator, every archive, and every upload that is not compiled. */
+static void describe_the_rest(const student_t *student, const candidates_t *all,
+                              const choice_t *choice, strings_t *remarks)
+{
+    SCOPED_STRINGS strings_t passed = {0};
+    SCOPED_STRINGS strings_t helpers = {0};
+
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].is_rival && !text_equal(all->items[i].path, choice->path))
+            strings_add(&passed, all->items[i].shown);
+    for (size_t i = 0; i < student->upload_count; i++) {
+        const upload_t *it = &student->uploads[i];
+        bool is_receipt = !it->is_folder && !*it->name.file;
+
+        if (is_receipt || has_rival(all, it))
+            continue;
+        if (!is_helper(student, choice, it))
+            strings_add(&passed, it->shown);
+        else if (path_has_extension(it->name.file, ".c"))
+            strings_add(&helpers, it->shown);
+    }
+    strings_add_all(&passed, &all->archives);
+    add_list(remarks, "passed over: ", &passed);
+    add_list(remarks, "taken as a helper: ", &helpers);
+}
+
+static void describe_choice(const candidates_t *all, const candidate_t *best, strings_t *remarks)
 {
     size_t rivals = 0;
+    bool by_time = best->copy && best->upload->name.layout;
 
-    for (const candidate_t *it = all->items; it < all->items + all->count; it++)
-        rivals += it->is_mm == best->is_mm;
-    if (rivals > 1 && best->upload->name.layout && (best->upload->name.version || best->copy))
-        return text_format("the latest of %zu uploads counts", rivals);
-    if (rivals > 1)
-        return text_format("of %zu candidate files, %s counts", rivals, shown(best));
-    return best->is_mm || !best->upload->is_folder
-               ? NULL
-               : text_format("there is no mm.c, so %s counts", shown(best));
+    for (size_t i = 0; i < all->count; i++) {
+        if (all->items[i].is_rival) {
+            rivals++;
+            by_time |= all->items[i].upload->name.version < best->upload->name.version;
+        }
+    }
+    if (rivals > 1 && by_time)
+        strings_addf(remarks, "the latest of %zu uploads counts", rivals);
+    else if (rivals > 1)
+        strings_addf(remarks, "of %zu candidate files, %s counts", rivals, best->shown);
+    else if (!best->is_mm && best->upload->is_folder)
+        strings_addf(remarks, "there is no mm.c, so %s counts", best->shown);
 }
 
-static char *describe_absence(const student_t *student)
+static void describe_absence(const student_t *student, const candidates_t *all, strings_t *remarks)
 {
-    char *note = text_copy("there is no mm.c");
+    SCOPED_STRINGS strings_t uploads = {0};
+    SCOPED_STRINGS strings_t passed = {0};
+    bool packed = all->archives.count > 0;
 
-    for (size_t i = 0; i < student->upload_count; i++)
-        text_append(&note, "%s %s", i ? "," : " in", path_name(student->uploads[i].path));
-    if (!student->uploads[0].is_folder)
-        text_append(&note, "; an archive must be unpacked first");
-    return note;
+    for (size_t i = 0; i < student->upload_count; i++) {
+        strings_add(&uploads, student->uploads[i].shown);
+        packed |= name_is_archive(student->uploads[i].name.file);
+    }
+    for (size_t i = 0; i < all->count; i++)
+        if (all->items[i].upload->is_folder)
+            strings_add(&passed, all->items[i].shown);
+    strings_add_all(&passed, &all->archives);
+    if (!all->unreadable.count)
+        add_list(remarks, "there is no mm.c in ", &uploads);
+    add_list(remarks, "passed over: ", &passed);
+    if (packed)
+        strings_add(remarks, "an archive must be unpacked first");
+}
+
+static void candidates_free(candidates_t *all)
+{
+    for (size_t i = 0; i < all->count; i++) {
+        free(all->items[i].path);
+        free(all->items[i].shown);
+        free(all->items[i].name);
+    }
+    free(all->items);
+    strings_free(&all->archives);
+    strings_free(&all->unreadable);
 }
 
 choice_t choose_file(const student_t *student)
 {
+    SCOPED_STRINGS strings_t remarks = {0};
     candidates_t all = {0};
     const candidate_t *best = NULL;
+    choice_t choice = {0};
 
-    for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count; it++)
-        if (it->is_folder)
-            search(&all, it, it->path, 0);
-        else
-            consider(&all, it, it->path, it->name.file, 0);
-    drop_helpers(&all);
+    for (size_t i = 0; i < student->upload_count; i++) {
+        const upload_t *upload = &student->uploads[i];
+
+        if (upload->is_folder)
+            add_folder(&all, upload);
+        else if (is_students_c_file(upload->name.file))
+            add_candidate(&all, upload, NULL);
+    }
+    find_rivals(&all);
     for (size_t i = 0; i < all.count; i++)
-        if (!best || is_preferred(&all.items[i], best))
+        if (all.items[i].is_rival && (!best || is_preferred(&all.items[i], best)))
             best = &all.items[i];
-
-    choice_t choice =
-        best ? (choice_t){best->upload, text_copy(best->path), describe_choice(&all, best)}
-             : (choice_t){.note = describe_absence(student)};
-
-    for (size_t i = 0; i < all.count; i++)
-        free(all.items[i].path);
-    free(all.items);
+    if (best) {
+        choice.upload = best->upload;
+        choice.path = text_copy(best->path);
+        choice.shown = text_copy(best->shown);
+        describe_choice(&all, best, &remarks);
+        describe_the_rest(student, &all, &choice, &remarks);
+    } else {
+        describe_absence(student, &all, &remarks);
+    }
+    add_list(&remarks, "", &all.unreadable);
+    choice.note = strings_join(&remarks, "; ");
+    choice.unseen = all.unreadable.count > 0;
+    candidates_free(&all);
     return choice;
-}
-
-/* Whether no later upload has the same name. */
-static bool is_latest(const student_t *student, const upload_t *upload, const char *name,
-                      uint64_t copy)
-{
-    for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count;
-         it++) {
-        SCOPED char *other = text_copy(it->name.file);
-        uint64_t other_copy = strip_copy_number(other), version = it->name.version;
-
-        if (text_equal(other, name) &&
-            (version != upload->name.version ? version > upload->name.version : other_copy > copy))
-            return false;
-    }
-    return true;
-}
-
-bool gather_files(const student_t *student, const choice_t *choice, const char *folder)
-{
-    for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count;
-         it++) {
-        SCOPED char *name = text_copy(it->name.file);
-        uint64_t copy = strip_copy_number(name);
-        SCOPED char *path = path_join(folder, it == choice->upload ? "mm.c" : name);
-        bool is_helper = (path_has_extension(name, ".c") || path_has_extension(name, ".h")) &&
-                         strcasecmp(name, "mm.c") != 0 && is_latest(student, it, name, copy);
-
-        if ((it == choice->upload || is_helper) && path_is_file(it->path) &&
-            !file_copy(it->path, path))
-            return false;
-    }
-    return true;
 }

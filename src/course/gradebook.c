@@ -1,23 +1,23 @@
+/* The gradebook as a CSV file, and its summary for the terminal. */
 #include "course/gradebook.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/files.h"
 #include "base/memory.h"
 #include "base/table.h"
+#include "course/results.h"
 
 enum { BINS = 10, NAMES_SHOWN = 3 };
 
-bool gradebook_write(const char *path, const exam_t *exam, const roster_t *roster,
-                     const mark_t *marks)
+static char *gradebook_text(const exam_t *exam, const roster_t *roster, const mark_t *marks)
 {
     table_t table = {0};
-    output_t output;
+    char *text;
+    size_t size;
+    FILE *stream = must_have(open_memstream(&text, &size));
 
-    if (!output_open(&output, path))
-        return false;
     table_headings(&table, "folder|student|id|late|status|traces_passed|traces|utilization|"
                            "speed_ratio|score|grade|bits|file|note");
     table_end_row(&table);
@@ -39,10 +39,21 @@ bool gradebook_write(const char *path, const exam_t *exam, const roster_t *roste
         table_text(&table, PLAIN, "%s", mark->file ? mark->file : "");
         table_text(&table, PLAIN, "%s", mark->note ? mark->note : "");
     }
-    fputs(BYTE_ORDER_MARK, output.stream); /* without it, Excel misreads every name beyond ASCII */
-    table_print_csv(&table, output.stream);
+    fputs(BYTE_ORDER_MARK, stream); /* without it, Excel misreads every name beyond ASCII */
+    table_print_csv(&table, stream);
     table_free(&table);
-    return output_close(&output);
+    fclose(stream);
+    return must_have(text);
+}
+
+bool gradebook_write(const exam_t *exam, const roster_t *roster, const mark_t *marks)
+{
+    SCOPED char *text = gradebook_text(exam, roster, marks);
+    SCOPED_STRINGS strings_t rows = {0};
+
+    for (const student_t *it = roster->students; it < roster->students + roster->count; it++)
+        strings_addf(&rows, "%s/%s/%s", it->folder, it->name, it->id);
+    return results_replace_gradebook(exam->settings->output, text, &rows);
 }
 
 static int ascending(const void *a, const void *b)
@@ -132,6 +143,7 @@ void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_
     double *grades = allocate(roster->count, sizeof *grades);
     size_t graded = 0, reused = 0, untried = 0;
     SCOPED char *ignored = strings_join(&roster->ignored, ", ");
+    SCOPED char *wrappers = strings_join(&roster->wrappers, ", ");
 
     for (size_t i = 0; i < roster->count; i++) {
         if (!isnan(marks[i].grade))
@@ -142,6 +154,8 @@ void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_
     qsort(grades, graded, sizeof *grades, ascending);
     fprintf(stream, "%zu students on %zu traces; %zu unchanged since the last run.\n",
             roster->count, exam->suite->count, reused);
+    if (wrappers)
+        fprintf(stream, "Looked for students inside: %s\n", text_defuse(wrappers));
     if (ignored)
         fprintf(stream, "Not graded, as they are nobody's: %s\n", text_defuse(ignored));
     if (untried)

@@ -1,25 +1,73 @@
+/* The names that each platform gives to uploads, as a table of patterns. */
 #include "course/names.h"
 
+#include <ctype.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
+#include "base/files.h"
 #include "base/memory.h"
-#include "base/text.h"
 
-enum { MOST_GROUPS = 8 };
+enum { MOST_GROUPS = 10 };
 
-/* The first that matches wins. The numbers say which group is which; 0 is none. */
-static const struct {
-    const char *name, *pattern;
-    int student, id, version, late, file;
-} LAYOUTS[] = {
-    {"Moodle", "^(.*)_([0-9]+)_assignsubmission_[a-z]+(_(.*))?$", 1, 2, 0, 0, 4},
-    {"Gradescope", "^(submission_([0-9]+))$", 1, 2, 0, 0, 0},
-    {"Autolab", "^([^@]+@[^@_]+)_([0-9]+)_(.+)$", 1, 1, 2, 0, 3},
-    {"Canvas", "^([^_]+(_[^_0-9][^_]*)*)(_LATE)_([0-9]+)_([0-9]+)_(.+)$", 1, 4, 5, 3, 6},
-    {"Canvas", "^([^_]*(_[^_0-9][^_]*)*)_([0-9]+)_([0-9]+)_(.+)$", 1, 3, 4, 0, 5},
+#define NUMBER "([1-9][0-9]*)"
+#define EMAIL "([^@]+@[^@_]+)"
+#define ATTEMPT "(.+_([^_]+))_attempt_([0-9]{4}-[0-9-]{14})"
+#define ANONYMOUS "(LATE_)?(anon_([a-z0-9]{5}))"
+#define TYPED "((text|link)\\.html)"
+
+/*
+ * Canvas leaves no number between underscores in a name, but a group's may end in one. Of three
+ * numbers in a row, the first is a group's if it is short; otherwise the third starts the file's
+ * name.
+ */
+#define WORDS "[^_]*(_[^_]*[^_0-9][^_]*|_)*"
+#define ON_TIME "(" WORDS "(_[0-9]{1,2})?)"
+#define LATE "(" WORDS "(_[0-9]+)?)(_LATE)"
+
+/* The numbers say which group of the pattern is which; 0 is none. `again` repeats the student. */
+typedef struct {
+    naming_t layout;
+    const char *pattern;
+    bool is_folder;
+    int student, again, id, version, late, file;
+} form_t;
+
+/* The first that matches wins. */
+/* clang-format off */
+static const form_t FORMS[] = {
+    {LAYOUT_MOODLE, "^(.*)_([0-9]+)_assignsubmission_[a-z]+_?$", .is_folder = true,
+     .student = 1, .id = 2},
+    {LAYOUT_MOODLE, "^(.*)_([0-9]+)_assignsubmission_[a-z]+_(.+)$",
+     .student = 1, .id = 2, .file = 3},
+    {LAYOUT_GRADESCOPE, "^(submission_([0-9]+))$", .is_folder = true,
+     .student = 1, .id = 2, .version = 2},
+    {LAYOUT_BLACKBOARD, "^" ATTEMPT "_(.+)$",
+     .student = 1, .id = 2, .version = 3, .file = 4},
+    {LAYOUT_BLACKBOARD, "^" ATTEMPT "\\.txt$",
+     .student = 1, .id = 2, .version = 3},
+    {LAYOUT_AUTOLAB, "^" EMAIL "_" EMAIL "_([0-9]+)_(.+)$",
+     .student = 1, .again = 2, .id = 1, .version = 3, .file = 4},
+    {LAYOUT_AUTOLAB, "^" EMAIL "_([0-9]+)_(.*_)?autograde\\.txt$",
+     .student = 1, .id = 1, .version = 2},
+    {LAYOUT_AUTOLAB, "^" EMAIL "_([0-9]+)_(.+)$",
+     .student = 1, .id = 1, .version = 2, .file = 3},
+    {LAYOUT_CANVAS, "^" ANONYMOUS "_" TYPED "$",
+     .late = 1, .student = 2, .id = 3, .file = 4},
+    {LAYOUT_CANVAS, "^" ANONYMOUS "_" NUMBER "_(.+)$",
+     .late = 1, .student = 2, .id = 3, .version = 4, .file = 5},
+    {LAYOUT_CANVAS, "^" LATE "_" NUMBER "_" TYPED "$",
+     .student = 1, .late = 4, .id = 5, .file = 6},
+    {LAYOUT_CANVAS, "^" LATE "_" NUMBER "_" NUMBER "_(.+)$",
+     .student = 1, .late = 4, .id = 5, .version = 6, .file = 7},
+    {LAYOUT_CANVAS, "^" ON_TIME "_" NUMBER "_" TYPED "$",
+     .student = 1, .id = 4, .file = 5},
+    {LAYOUT_CANVAS, "^" ON_TIME "_" NUMBER "_" NUMBER "_(.+)$",
+     .student = 1, .id = 4, .version = 5, .file = 6},
 };
+/* clang-format on */
 
 static bool matches(const char *pattern, const char *text, regmatch_t groups[MOST_GROUPS])
 {
@@ -34,13 +82,92 @@ static bool matches(const char *pattern, const char *text, regmatch_t groups[MOS
     return matched;
 }
 
+bool name_matches(const char *name, const char *pattern)
+{
+    regmatch_t groups[MOST_GROUPS];
+
+    return matches(pattern, name, groups);
+}
+
 static char *group(const char *text, const regmatch_t *groups, int number)
 {
     regmatch_t it = groups[number];
 
-    return number && it.rm_so >= 0
-               ? must_have(strndup(text + it.rm_so, (size_t)(it.rm_eo - it.rm_so)))
-               : text_copy("");
+    if (!number || it.rm_so < 0)
+        return text_copy("");
+    return must_have(strndup(text + it.rm_so, (size_t)(it.rm_eo - it.rm_so)));
+}
+
+/* The number that the digits make, so that a later date gives a higher one. */
+static uint64_t digits_of(const char *text)
+{
+    uint64_t number = 0;
+
+    for (; *text; text++)
+        if (isdigit((unsigned char)*text))
+            number = 10 * number + (uint64_t)(*text - '0');
+    return number;
+}
+
+static bool read_form(const form_t *form, const char *entry, upload_name_t *name)
+{
+    regmatch_t groups[MOST_GROUPS];
+
+    if (!matches(form->pattern, entry, groups))
+        return false;
+
+    SCOPED char *student = group(entry, groups, form->student);
+    SCOPED char *again = group(entry, groups, form->again);
+    SCOPED char *version = group(entry, groups, form->version);
+    SCOPED char *late = group(entry, groups, form->late);
+
+    if (form->again && !text_equal(student, again))
+        return false;
+    *name = (upload_name_t){.layout = form->layout,
+                            .student = text_copy(student),
+                            .id = group(entry, groups, form->id),
+                            .file = group(entry, groups, form->file),
+                            .version = digits_of(version),
+                            .late = *late != '\0'};
+    return true;
+}
+
+upload_name_t upload_name_parse(const char *entry, bool is_folder)
+{
+    upload_name_t name;
+
+    for (size_t i = 0; i < COUNT(FORMS); i++)
+        if (FORMS[i].is_folder == is_folder && read_form(&FORMS[i], entry, &name))
+            return name;
+    return upload_name_plain(entry, is_folder);
+}
+
+upload_name_t upload_name_plain(const char *entry, bool is_folder)
+{
+    upload_name_t name = {.student = text_copy(entry),
+                          .id = text_copy(""),
+                          .file = text_copy(is_folder ? "" : entry)};
+    char *dot = strrchr(name.student, '.');
+
+    if (dot && !is_folder)
+        *dot = '\0';
+    return name;
+}
+
+void upload_name_free(upload_name_t *name)
+{
+    free(name->student);
+    free(name->id);
+    free(name->file);
+}
+
+bool upload_names_agree(const upload_name_t *a, const upload_name_t *b)
+{
+    if (a->layout == LAYOUT_NONE || a->layout != b->layout)
+        return false;
+    if (a->layout == LAYOUT_AUTOLAB)
+        return strcasecmp(a->id, b->id) == 0; /* an email, which is the name too */
+    return text_equal(a->id, b->id) && text_equal(a->student, b->student);
 }
 
 uint64_t strip_copy_number(char *file)
@@ -57,35 +184,26 @@ uint64_t strip_copy_number(char *file)
     return number;
 }
 
-upload_name_t upload_name_parse(const char *entry, bool is_folder)
+bool name_is_mm(const char *file)
 {
-    regmatch_t groups[MOST_GROUPS];
+    SCOPED char *original = text_copy(file);
 
-    for (size_t i = 0; i < COUNT(LAYOUTS); i++) {
-        if (!matches(LAYOUTS[i].pattern, entry, groups))
-            continue;
-
-        SCOPED char *version = group(entry, groups, LAYOUTS[i].version);
-
-        return (upload_name_t){.layout = LAYOUTS[i].name,
-                               .student = group(entry, groups, LAYOUTS[i].student),
-                               .id = group(entry, groups, LAYOUTS[i].id),
-                               .file = group(entry, groups, is_folder ? 0 : LAYOUTS[i].file),
-                               .version = strtoull(version, NULL, 10),
-                               .late = LAYOUTS[i].late != 0};
-    }
-
-    const char *dot = is_folder ? NULL : strrchr(entry, '.');
-
-    return (upload_name_t){
-        .student = must_have(strndup(entry, dot ? (size_t)(dot - entry) : strlen(entry))),
-        .id = text_copy(""),
-        .file = text_copy(is_folder ? "" : entry)};
+    strip_copy_number(original);
+    return strcasecmp(original, "mm.c") == 0;
 }
 
-void upload_name_free(upload_name_t *name)
+bool name_is_archive(const char *file)
 {
-    free(name->student);
-    free(name->id);
-    free(name->file);
+    static const char *const endings[] = {".zip", ".tar", ".gz", ".tgz",
+                                          ".bz2", ".xz",  ".7z", ".rar"};
+
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (path_has_extension(file, endings[i]))
+            return true;
+    return false;
+}
+
+bool name_is_hidden(const char *entry)
+{
+    return entry[0] == '.' || text_equal(entry, "__MACOSX");
 }

@@ -1,3 +1,4 @@
+/* Groups the uploads of a download into students. */
 #include "course/roster.h"
 
 #include <stdlib.h>
@@ -7,18 +8,17 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-#define METADATA "submission_metadata.yml"
-
-enum { MAX_METADATA_BYTES = 1 << 30, LONGEST_FOLDER = 120 };
+enum { LONGEST_FOLDER = 120 };
 
 static bool is_taken(const roster_t *roster, const char *folder)
 {
     for (size_t i = 0; i < roster->count; i++)
         if (strcasecmp(roster->students[i].folder, folder) == 0)
             return true;
-    return strcasecmp(folder, "gradebook.csv") == 0;
+    return path_has_extension(folder, ".csv"); /* the gradebook and its copies */
 }
 
+/* A name for a student's results that is safe on any system, and not yet taken. */
 static char *folder_for(const roster_t *roster, const char *name, const char *id)
 {
     SCOPED char *stem = *id && !text_ends(name, id)
@@ -38,93 +38,116 @@ static char *folder_for(const roster_t *roster, const char *name, const char *id
     return folder;
 }
 
-static student_t *add_student(roster_t *roster, const char *name, const char *id)
+static student_t *student_for(roster_t *roster, const upload_name_t *name)
 {
-    student_t student = {
-        .name = text_copy(name), .id = text_copy(id), .folder = folder_for(roster, name, id)};
+    for (size_t i = 0; i < roster->count; i++)
+        if (upload_names_agree(&roster->students[i].uploads[0].name, name))
+            return &roster->students[i];
+
+    student_t student = {.name = text_copy(name->student),
+                         .id = text_copy(name->id),
+                         .folder = folder_for(roster, name->student, name->id)};
 
     roster->students = grow(roster->students, roster->count, sizeof student);
     roster->students[roster->count] = student;
     return &roster->students[roster->count++];
 }
 
-/* Entries are one student's only if a platform's id says so: a name proves nothing. */
-static student_t *student_for(roster_t *roster, const upload_name_t *name)
+/* Takes the upload over. */
+static void add_upload(roster_t *roster, upload_t upload)
 {
-    for (size_t i = 0; name->layout && i < roster->count; i++) {
-        const upload_name_t *known = &roster->students[i].uploads[0].name;
+    student_t *student = student_for(roster, &upload.name);
 
-        if (known->layout && text_equal(known->layout, name->layout) &&
-            strcasecmp(known->id, name->id) == 0)
-            return &roster->students[i];
-    }
-    return add_student(roster, name->student, name->id);
+    student->uploads = grow(student->uploads, student->upload_count, sizeof upload);
+    student->uploads[student->upload_count++] = upload;
 }
 
-static void add_upload(student_t *student, const char *path)
+/* Canvas gives no two files one attachment id, so lab_2025_10_x.c and lab_2025_10_y.c are not its.
+ */
+static bool contradict_canvas(const upload_name_t *a, const upload_name_t *b)
 {
-    bool is_folder = path_is_folder(path);
-
-    student->uploads = grow(student->uploads, student->upload_count, sizeof(upload_t));
-    student->uploads[student->upload_count++] =
-        (upload_t){text_copy(path), is_folder, upload_name_parse(path_name(path), is_folder)};
-}
-
-/* A student's archive earns a row, which says to unpack it. */
-static bool is_somebodys(const char *entry, bool is_folder, const upload_name_t *name)
-{
-    static const char *const endings[] = {".c", ".zip", ".tar", ".gz", ".tgz", ".7z", ".rar"};
-
-    if (entry[0] == '.' || text_equal(entry, "__MACOSX"))
+    if (a->layout != LAYOUT_CANVAS || a->version != b->version || !upload_names_agree(a, b))
         return false;
-    for (size_t i = 0; i < COUNT(endings); i++)
-        if (path_has_extension(entry, endings[i]))
-            return true;
-    return is_folder || name->layout;
-}
-
-static void add_entry(roster_t *roster, const char *path, const char *metadata)
-{
-    const char *entry = path_name(path);
-    upload_name_t name = upload_name_parse(entry, path_is_folder(path));
-    SCOPED_STRINGS strings_t group = {0};
-
-    if (metadata && name.layout)
-        gradescope_submitters(metadata, entry, &group);
-    for (size_t i = 0; i < group.count; i += 2)
-        add_upload(
-            add_student(roster, group.items[i], *group.items[i + 1] ? group.items[i + 1] : name.id),
-            path);
-    if (!group.count && is_somebodys(entry, path_is_folder(path), &name))
-        add_upload(student_for(roster, &name), path);
-    else if (!group.count && !text_equal(entry, METADATA))
-        strings_add(&roster->ignored, entry);
-    upload_name_free(&name);
-}
-
-bool roster_read(roster_t *roster, const char *folder, const char *skipped)
-{
-    SCOPED_STRINGS strings_t entries = {0};
-    SCOPED char *listing = path_join(folder, METADATA), *metadata = NULL;
-    SCOPED char *results = realpath(skipped, NULL);
-
-    *roster = (roster_t){0};
-    if (!folder_list(folder, &entries) ||
-        (path_is_file(listing) && !(metadata = file_read(listing, MAX_METADATA_BYTES, NULL))))
+    if (!path_has_extension(a->file, ".c") || !path_has_extension(b->file, ".c"))
         return false;
-    for (size_t i = 0; i < entries.count; i++) {
-        SCOPED char *path = path_join(folder, entries.items[i]), *real = realpath(path, NULL);
+    return !text_equal(a->file, b->file) && !name_is_mm(a->file) && !name_is_mm(b->file);
+}
 
-        if (!real || !results || !text_equal(real, results))
-            add_entry(roster, path, metadata);
+/* Takes every upload that seemed to be this student's as a plain file of its own. */
+static void dissolve(download_t *download, const upload_t *sample)
+{
+    upload_name_t student = upload_name_parse(path_name(sample->path), false);
+
+    for (upload_t *it = download->uploads; it < download->uploads + download->count; it++) {
+        if (upload_names_agree(&it->name, &student)) {
+            upload_name_free(&it->name);
+            it->name = upload_name_plain(path_name(it->path), false);
+        }
     }
-    return roster->count || fail("there are no submissions in %s", folder);
+    upload_name_free(&student);
+}
+
+static void dissolve_look_alikes(download_t *download)
+{
+    for (size_t i = 0; i < download->count; i++)
+        for (size_t k = 0; k < i; k++)
+            if (contradict_canvas(&download->uploads[i].name, &download->uploads[k].name))
+                dissolve(download, &download->uploads[i]);
+}
+
+/*
+ * Both halves of Blackboard's Title_user may hold underscores. The title is what all the names
+ * start with, up to an underscore, and so the id is the rest.
+ */
+static void find_blackboard_ids(roster_t *roster)
+{
+    student_t *end = roster->students + roster->count;
+    const char *title = NULL;
+    size_t length = SIZE_MAX;
+
+    for (const student_t *it = roster->students; it < end; it++) {
+        size_t shared = 0;
+
+        if (it->uploads[0].name.layout != LAYOUT_BLACKBOARD)
+            continue;
+        if (!title)
+            title = it->name;
+        for (size_t i = 0; i < length && title[i] && title[i] == it->name[i]; i++)
+            if (title[i] == '_')
+                shared = i + 1;
+        length = shared;
+    }
+    for (student_t *it = roster->students; length && it < end; it++) {
+        if (it->uploads[0].name.layout == LAYOUT_BLACKBOARD) {
+            free(it->id);
+            it->id = text_copy(it->name + length);
+        }
+    }
+}
+
+bool roster_read(roster_t *roster, const char *folder, const char *results)
+{
+    download_t download;
+    bool read = download_read(&download, folder, results);
+
+    *roster = (roster_t){.ignored = download.ignored, .wrappers = download.wrappers};
+    dissolve_look_alikes(&download);
+    for (size_t i = 0; i < download.count; i++)
+        add_upload(roster, download.uploads[i]);
+    free(download.uploads);
+    if (!read)
+        return false;
+    if (!roster->count)
+        return fail("there are no submissions in %s", folder);
+    find_blackboard_ids(roster);
+    return true;
 }
 
 void roster_of_one(roster_t *roster, const char *folder)
 {
     *roster = (roster_t){0};
-    add_upload(add_student(roster, "submission", ""), folder);
+    add_upload(roster, (upload_t){text_copy(folder), text_copy(path_name(folder)), true,
+                                  upload_name_plain("submission", true)});
 }
 
 void roster_free(roster_t *roster)
@@ -132,6 +155,7 @@ void roster_free(roster_t *roster)
     for (student_t *it = roster->students; it && it < roster->students + roster->count; it++) {
         for (size_t i = 0; i < it->upload_count; i++) {
             free(it->uploads[i].path);
+            free(it->uploads[i].shown);
             upload_name_free(&it->uploads[i].name);
         }
         free(it->uploads);
@@ -141,4 +165,5 @@ void roster_free(roster_t *roster)
     }
     free(roster->students);
     strings_free(&roster->ignored);
+    strings_free(&roster->wrappers);
 }

@@ -5,9 +5,12 @@
 #include "base/text.h"
 #include "course/names.h"
 
-/* One entry of the download. */
+#define METADATA "submission_metadata.yml"
+
+/* One entry of the download, for one student. */
 typedef struct {
     char *path;
+    char *shown; /* the path within the download */
     bool is_folder;
     upload_name_t name;
 } upload_t;
@@ -22,28 +25,53 @@ typedef struct {
 typedef struct {
     student_t *students; /* in the order of the entries' names */
     size_t count;
-    strings_t ignored; /* entries that are nobody's */
+    strings_t ignored;  /* entries that are nobody's */
+    strings_t wrappers; /* folders that hold students */
 } roster_t;
 
-/* `skipped` is the folder for results, which may lie within. Free the roster either way. */
-bool roster_read(roster_t *roster, const char *folder, const char *skipped);
+/*
+ * `results` is the folder for results, which need not exist yet. It may lie within the download,
+ * but not among a student's files. Free the roster either way.
+ */
+bool roster_read(roster_t *roster, const char *folder, const char *results);
 void roster_of_one(roster_t *roster, const char *folder); /* the folder is one student's */
 void roster_free(roster_t *roster);
 
-/* Adds the name and then the id of each who is listed for `entry`. In submitters.c. */
+/* ---- download.c: the entries that are somebody's ---- */
+
+typedef struct {
+    upload_t *uploads;
+    size_t count;
+    strings_t ignored, wrappers;
+} download_t;
+
+/* The caller owns all that it gathers, even if it fails. */
+bool download_read(download_t *download, const char *folder, const char *results);
+
+/* ---- wrapper.c ---- */
+
+/* Whether it holds students. That takes less proof if it is `alone` in the download. */
+bool is_wrapping_folder(const char *folder, bool alone);
+bool is_handin_folder(const char *folder); /* Autolab's email/, which holds version_mm.c */
+
+/* ---- submitters.c ---- */
+
+/* Adds the name and then the id, or else the email, of each who is listed for `entry`. */
 void gradescope_submitters(const char *metadata, const char *entry, strings_t *found);
 
 /* ---- choice.c: which of a student's files counts ---- */
 
 typedef struct {
     const upload_t *upload; /* the one that holds it; NULL if there is no C file */
-    char *path;
-    char *note; /* what was passed over, and why; may be NULL */
+    char *path, *shown;
+    char *note;  /* what was passed over, and why; may be NULL */
+    bool unseen; /* part of the student's folder could not be read */
 } choice_t;
 
 choice_t choose_file(const student_t *student);
 
-/* Copies a student's loose files into `folder`, under their own names, the chosen one as mm.c. */
-bool gather_files(const student_t *student, const choice_t *choice, const char *folder);
+/* Whether a loose upload goes beside the chosen file: it is the latest C file or header so named.
+ */
+bool is_helper(const student_t *student, const choice_t *choice, const upload_t *upload);
 
 #endif

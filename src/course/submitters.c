@@ -10,64 +10,101 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "course/roster.h"
+#include "course/yaml.h"
 
-/* Strips YAML's quotes in place: '' is a quote within single ones, and \ escapes within double. */
-static char *unquoted(char *value)
+enum { NAME, SID, EMAIL, FIELD_COUNT };
+
+/* One submitter, while the lines are being read. */
+typedef struct {
+    bool started;
+    char *fields[FIELD_COUNT]; /* still as YAML spells them; may be NULL */
+    size_t field;              /* the one that a further line continues; FIELD_COUNT if none */
+    size_t column;             /* of the keys */
+} member_t;
+
+static void finish_member(member_t *member, strings_t *found)
 {
-    char quote = *value, *out = value;
+    char *values[FIELD_COUNT];
 
-    if (quote != '\'' && quote != '"')
-        return value;
-    for (const char *in = value + 1; in[0] && in[1]; in++) {
-        in += *in == (quote == '"' ? '\\' : '\'') && in[2];
-        *out++ = *in;
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        values[i] = yaml_string(member->fields[i] ? member->fields[i] : "");
+    if (member->started) {
+        strings_add(found, values[NAME]);
+        strings_add(found, *values[SID] ? values[SID] : values[EMAIL]);
     }
-    *out = '\0';
-    return value;
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        free(values[i]);
+        free(member->fields[i]);
+    }
+    *member = (member_t){.field = FIELD_COUNT};
 }
 
-static void set(char **field, char *value)
+static void read_member(member_t *member, const char *line, size_t indent, strings_t *found)
 {
-    free(*field);
-    *field = text_copy(unquoted(text_trim(value)));
-}
+    static const char *const keys[] = {[NAME] = "name:", [SID] = "sid:", [EMAIL] = "email:"};
 
-static void read_member(char *line, strings_t *found)
-{
+    if (member->column && indent > member->column) {
+        if (member->field < FIELD_COUNT)
+            text_append(&member->fields[member->field], "\n%s", line);
+        return;
+    }
     if (*line == '-') {
-        strings_add(found, "");
-        strings_add(found, "");
+        finish_member(member, found);
+        member->started = true;
+        indent += strspn(line, "- ");
+        line += strspn(line, "- ");
     }
-    line += strspn(line, "- :");
-    if (found->count && text_starts(line, "name:"))
-        set(&found->items[found->count - 2], line + strlen("name:"));
-    if (found->count && text_starts(line, "sid:"))
-        set(&found->items[found->count - 1], line + strlen("sid:"));
+    if (*line == '\0' || *line == '&' || *line == '#')
+        return;
+    member->column = indent;
+    member->field = FIELD_COUNT;
+    line += *line == ':';
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        if (text_starts(line, keys[i])) {
+            member->field = i;
+            text_append(&member->fields[i], "%s", line + strlen(keys[i]));
+        }
+    }
+}
+
+/* What follows the line that opens the entry. Feedback may quote its name, but never at the margin.
+ */
+static const char *find_entry(const char *metadata, const char *entry)
+{
+    SCOPED char *heading = text_format("%s:", entry);
+
+    if (text_starts(metadata, BYTE_ORDER_MARK))
+        metadata += strlen(BYTE_ORDER_MARK);
+    for (const char *at = strstr(metadata, heading); at; at = strstr(at + 1, heading))
+        if (at == metadata || at[-1] == '\n' || at[-1] == '\r')
+            return at + strcspn(at, "\r\n");
+    return "";
 }
 
 void gradescope_submitters(const char *metadata, const char *entry, strings_t *found)
 {
-    SCOPED char *heading = text_format("%s:", entry);
-    const char *at = strstr(metadata, heading);
+    member_t member = {.field = FIELD_COUNT};
     size_t depth = 0; /* of the entry's own keys; its history has submitters too, further in */
     bool listing = false;
 
-    if (at)
-        free(text_next_line(&at));
-    while (at && *at) {
+    for (const char *at = find_entry(metadata, entry); *at;) {
         SCOPED char *whole = text_next_line(&at);
         size_t indent = strspn(whole, " ");
         char *line = text_trim(whole);
 
-        if (!*line)
+        /* A quoted text that ends in a line break may have its closing quote at the margin. */
+        if (!*line || text_equal(whole, "'") || (*line == '#' && indent <= depth))
             continue;
-        depth = depth ? depth : indent;
         if (!indent)
-            return;
+            break;
+        if (!depth)
+            depth = indent;
         if (indent == depth && *line != '-')
-            listing = text_equal(line + (*line == ':'), "submitters:");
+            listing = text_starts(line + (*line == ':'), "submitters:");
         else if (listing)
-            read_member(line, found);
+            read_member(&member, line, indent, found);
     }
+    finish_member(&member, found);
 }

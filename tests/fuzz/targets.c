@@ -82,8 +82,10 @@ void fuzz_names(const char *text, size_t size)
     upload_name_t name = upload_name_parse(entry, size % 2);
 
     REQUIRE(strstr(entry, name.student) && strstr(entry, name.id) && text_ends(entry, name.file));
+    REQUIRE(upload_names_agree(&name, &name) == (name.layout != LAYOUT_NONE));
     strip_copy_number(name.file);
     upload_name_free(&name);
     gradescope_submitters(text, "submission_1", &people);
-    REQUIRE(people.count % 2 == 0);
+    for (size_t i = 0; i < people.count; i++)
+        REQUIRE(!strchr(people.items[i], '\n'));
 }

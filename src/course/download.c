@@ -1,0 +1,277 @@
+/* Walks a bulk download, through any wrapping folders, and lists the uploads in it. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "course/results.h"
+#include "course/roster.h"
+#include "course/survey.h"
+
+enum { MAX_METADATA_BYTES = 1 << 30 };
+
+typedef struct {
+    download_t *download;
+    const char *root;
+    const char *results; /* with no links in it */
+} walk_t;
+
+/* As realpath, for a path whose end need not exist. */
+static char *resolved(const char *path)
+{
+    char *real = realpath(path, NULL);
+    SCOPED char *parent = path_folder(path), *copy = text_copy(path);
+
+    if (real)
+        return real;
+    if (text_equal(parent, path))
+        return text_copy(path);
+    while (text_ends(copy, "/"))
+        copy[strlen(copy) - 1] = '\0';
+
+    SCOPED char *start = resolved(parent), *whole = path_join(start, path_name(copy));
+
+    real = realpath(whole, NULL);
+    if (real)
+        return real;
+    if (text_equal(path_name(copy), ".."))
+        return path_folder(start);
+    return text_copy(text_equal(path_name(copy), ".") ? start : whole);
+}
+
+static bool leads_to_results(const walk_t *walk, const char *path)
+{
+    SCOPED char *real = resolved(path);
+
+    return path_is_within(walk->results, real);
+}
+
+/* Whether it has nothing but results in it, of an earlier run or, soon, of this one. */
+static bool is_for_results(const walk_t *walk, const char *folder)
+{
+    SCOPED_STRINGS strings_t names = {0};
+
+    if (!list_visible(folder, &names))
+        return false;
+    if (is_results_folder(folder))
+        return true;
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED char *path = path_join(folder, names.items[i]);
+
+        if (!is_real_folder(path) || !is_for_results(walk, path))
+            return false;
+    }
+    return names.count || leads_to_results(walk, folder);
+}
+
+/* Autolab moves deleted submissions to archive/email/, beside the students' own folders. */
+static bool is_autolabs_archive(const char *folder, const strings_t *beside)
+{
+    SCOPED_STRINGS strings_t names = {0};
+
+    if (!text_equal(path_name(folder), "archive") || !list_visible(folder, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!strchr(names.items[i], '@'))
+            return false;
+    for (size_t i = 0; i < beside->count; i++)
+        if (strchr(beside->items[i], '@'))
+            return true;
+    return false;
+}
+
+/* A student's archive earns a row, which says to unpack it. */
+static bool is_somebodys(const walk_t *walk, const char *path, const strings_t *beside)
+{
+    const char *entry = path_name(path);
+    upload_name_t name = upload_name_parse(entry, path_is_folder(path));
+    bool is_platforms = name.layout != LAYOUT_NONE;
+
+    upload_name_free(&name);
+    if (name_is_hidden(entry))
+        return false;
+    if (is_platforms)
+        return true;
+    if (path_is_folder(path))
+        return !is_for_results(walk, path) && !is_autolabs_archive(path, beside);
+    return path_has_extension(entry, ".c") || name_is_archive(entry);
+}
+
+/* Takes the name over. */
+static void add_upload(const walk_t *walk, const char *shown, upload_name_t name)
+{
+    download_t *download = walk->download;
+    char *path = path_join(walk->root, shown);
+
+    download->uploads = grow(download->uploads, download->count, sizeof(upload_t));
+    download->uploads[download->count++] =
+        (upload_t){path, text_copy(shown), path_is_folder(path), name};
+}
+
+static void set_owner(upload_name_t *name, naming_t layout, const char *student, const char *id)
+{
+    free(name->student);
+    free(name->id);
+    name->layout = layout;
+    name->student = text_copy(student);
+    name->id = text_copy(id);
+}
+
+/* Autolab's email/3_mm.c is what it elsewhere calls email_3_mm.c. */
+static void add_handins(const walk_t *walk, const char *shown)
+{
+    SCOPED char *folder = path_join(walk->root, shown);
+    SCOPED_STRINGS strings_t names = {0};
+    const char *email = path_name(shown);
+
+    list_visible(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED char *flat = text_format("%s_%s", email, names.items[i]);
+        SCOPED char *inner = path_join(shown, names.items[i]);
+        upload_name_t name = upload_name_parse(flat, false);
+
+        if (name.layout != LAYOUT_AUTOLAB) {
+            upload_name_free(&name);
+            name = upload_name_plain(names.items[i], false);
+        }
+        set_owner(&name, LAYOUT_AUTOLAB, email, email);
+        add_upload(walk, inner, name);
+    }
+}
+
+/* Each member of a group gets the upload. Returns false if the metadata names nobody. */
+static bool add_submitters(const walk_t *walk, const char *shown, const char *metadata)
+{
+    const char *entry = path_name(shown);
+    SCOPED_STRINGS strings_t group = {0};
+
+    gradescope_submitters(metadata, entry, &group);
+    for (size_t i = 0; i < group.count; i += 2) {
+        upload_name_t name = upload_name_parse(entry, true);
+        SCOPED char *id = text_copy(*group.items[i + 1] ? group.items[i + 1] : name.id);
+
+        set_owner(&name, LAYOUT_GRADESCOPE, *group.items[i] ? group.items[i] : entry, id);
+        add_upload(walk, shown, name);
+    }
+    if (!group.count)
+        warning(METADATA " names nobody for %s", entry);
+    return group.count > 0;
+}
+
+static bool add_entry(const walk_t *walk, const char *shown, const char *metadata)
+{
+    SCOPED char *path = path_join(walk->root, shown);
+
+    if (leads_to_results(walk, path))
+        return fail("-o would put the results among the files of the submission %s; name another "
+                    "folder",
+                    text_defuse(path));
+    if (is_handin_folder(path)) {
+        add_handins(walk, shown);
+        return true;
+    }
+
+    upload_name_t name = upload_name_parse(path_name(path), path_is_folder(path));
+
+    if (name.layout == LAYOUT_GRADESCOPE && metadata && add_submitters(walk, shown, metadata))
+        upload_name_free(&name);
+    else
+        add_upload(walk, shown, name);
+    return true;
+}
+
+/* Whether `entry` is the archive that `folder` was unpacked from. */
+static bool is_packed_form(const char *entry, const char *folder)
+{
+    return text_starts(entry, folder) &&
+           name_matches(entry + strlen(folder), "^(\\.tar)?\\.[^.]+$") && name_is_archive(entry);
+}
+
+static bool is_alone(const char *entry, const strings_t *entries)
+{
+    for (size_t i = 0; i < entries->count; i++)
+        if (!text_equal(entries->items[i], entry) && !is_packed_form(entries->items[i], entry))
+            return false;
+    return true;
+}
+
+static bool is_unpacked(const char *entry, const strings_t *wrappers)
+{
+    for (size_t i = 0; i < wrappers->count; i++)
+        if (is_packed_form(entry, wrappers->items[i]))
+            return true;
+    return false;
+}
+
+/* Lists the entries of the folder `shown` that are somebody's, and notes the rest as ignored. */
+static bool list_entries(const walk_t *walk, const char *shown, strings_t *entries)
+{
+    SCOPED char *folder =
+        text_equal(shown, ".") ? text_copy(walk->root) : path_join(walk->root, shown);
+    SCOPED char *real = resolved(folder);
+    SCOPED_STRINGS strings_t names = {0};
+
+    if (text_equal(real, walk->results))
+        return fail("-o must be another folder than %s", folder);
+    if (!folder_list(folder, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED char *entry = path_join(shown, names.items[i]), *path = path_join(walk->root, entry);
+
+        if (is_somebodys(walk, path, &names))
+            strings_add(entries, entry);
+        else if (!text_equal(names.items[i], METADATA))
+            strings_add(&walk->download->ignored, entry);
+    }
+    return true;
+}
+
+/* Sets *metadata to Gradescope's list of submitters, if the folder has one. */
+static bool read_metadata(const walk_t *walk, const char *shown, char **metadata)
+{
+    SCOPED char *entry = path_join(shown, METADATA), *path = path_join(walk->root, entry);
+    size_t size;
+
+    if (!path_is_file(path))
+        return true;
+    *metadata = file_read(path, MAX_METADATA_BYTES, &size);
+    if (!*metadata)
+        return false;
+    if (strlen(*metadata) != size)
+        return fail("%s is not UTF-8 text; use the file as Gradescope exports it", path);
+    return true;
+}
+
+/* `alone` says that the download has nobody outside this folder. */
+static bool read_folder(const walk_t *walk, const char *shown, bool alone)
+{
+    download_t *download = walk->download;
+    SCOPED_STRINGS strings_t entries = {0};
+    SCOPED char *metadata = NULL;
+    bool read = list_entries(walk, shown, &entries) && read_metadata(walk, shown, &metadata);
+
+    for (size_t i = 0; read && i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        SCOPED char *path = path_join(walk->root, entry);
+        bool only = alone && is_alone(entry, &entries);
+        bool may_wrap = text_equal(shown, ".") || is_real_folder(path); /* a link could loop */
+
+        if (may_wrap && is_wrapping_folder(path, only)) {
+            strings_add(&download->wrappers, entry);
+            read = read_folder(walk, entry, only);
+        } else if (is_unpacked(entry, &download->wrappers)) {
+            strings_add(&download->ignored, entry);
+        } else {
+            read = add_entry(walk, entry, metadata);
+        }
+    }
+    return read;
+}
+
+bool download_read(download_t *download, const char *folder, const char *results)
+{
+    SCOPED char *real = resolved(results);
+
+    *download = (download_t){0};
+    return read_folder(&(walk_t){download, folder, real}, ".", true);
+}

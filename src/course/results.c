@@ -1,0 +1,188 @@
+/* Two hidden files guard a folder of results: a lock, and a record of the last gradebook written.
+ */
+#include "course/results.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "course/survey.h"
+
+#define LOCK ".mdriver-lock"
+#define RECORD ".gradebook" /* the fingerprint of the whole, then that of each row's student */
+
+enum { MAX_GRADEBOOK_BYTES = 64 << 20 };
+
+static fingerprint_t fingerprint_of(const char *bytes, size_t size)
+{
+    digest_t digest = digest_start();
+
+    digest_add(&digest, bytes, size);
+    return digest_finish(digest);
+}
+
+/* A student is one byte of the lock file, picked by a hash. NULL takes every byte. */
+static bool lock_student(int file, const char *student)
+{
+    struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+
+    if (student) {
+        fingerprint_t print = fingerprint_of(student, strlen(student));
+
+        print.hex[2 * sizeof(off_t) - 1] = '\0'; /* what is left fits a positive offset */
+        range.l_start = (off_t)strtoull(print.hex, NULL, 16);
+        range.l_len = 1;
+    }
+    return fcntl(file, F_SETLK, &range) == 0;
+}
+
+bool results_lock(const char *folder, const strings_t *part)
+{
+    SCOPED char *path = path_join(folder, LOCK);
+
+    if (!folder_make(folder))
+        return false;
+
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666); /* closing it would unlock it */
+    bool locked = true;
+
+    if (file < 0)
+        return fail_errno("cannot write %s", path);
+    if (!part)
+        locked = lock_student(file, NULL);
+    for (size_t i = 0; part && locked && i < part->count; i++)
+        locked = lock_student(file, part->items[i]);
+    if (locked)
+        return true;
+    if (errno == EACCES || errno == EAGAIN)
+        return fail("another run of grade is writing to %s; wait for it, or use another -o",
+                    folder);
+    warning("cannot lock %s (%s), so see that no other run writes there", folder, strerror(errno));
+    return true;
+}
+
+static bool has_file(const char *folder, const char *name)
+{
+    SCOPED char *path = path_join(folder, name);
+
+    return path_is_file(path);
+}
+
+static bool has_our_gradebook(const char *folder)
+{
+    SCOPED char *path = path_join(folder, GRADEBOOK), *text = upload_read(path, NULL);
+
+    return text && strstr(text, "traces_passed");
+}
+
+static bool may_hold_work(const char *path)
+{
+    if (!path_is_folder(path))
+        return path_has_extension(path, ".c");
+
+    survey_t survey = survey_folder(path);
+    bool may = survey.c_files.count || survey.unreadable.count;
+
+    survey_free(&survey);
+    return may;
+}
+
+bool is_results_folder(const char *folder)
+{
+    SCOPED_STRINGS strings_t names = {0};
+    bool is_marked = has_file(folder, LOCK) || has_our_gradebook(folder);
+    bool has_feedback = false;
+
+    if (!list_visible(folder, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED char *path = path_join(folder, names.items[i]);
+        bool is_feedback = has_file(path, "feedback.txt") && has_file(path, "result.json");
+
+        if (is_marked && is_feedback)
+            continue;
+        if (may_hold_work(path) || (!is_marked && !path_is_folder(path)))
+            return false;
+        has_feedback |= is_feedback;
+    }
+    return is_marked || has_feedback; /* version 1.0 left only feedback, after a --shard */
+}
+
+/* Why the old gradebook must be kept, given the lines of the new one's record. NULL if it need not.
+ */
+static const char *reason_to_keep(const char *record_path, fingerprint_t old, const strings_t *now)
+{
+    SCOPED char *record = file_read(record_path, MAX_GRADEBOOK_BYTES, NULL);
+    SCOPED_STRINGS strings_t then = {0};
+
+    if (text_equal(old.hex, now->items[0]))
+        return NULL;
+    if (record)
+        strings_split(&then, record, "\n");
+    if (!then.count)
+        return "may have been edited by hand";
+    if (!text_equal(old.hex, then.items[0]))
+        return "was edited by hand";
+    for (size_t i = 1; i < then.count; i++)
+        if (!strings_contain(now, then.items[i]))
+            return "has rows for students who are not in this run";
+    return NULL;
+}
+
+static char *unused_copy_name(const char *folder)
+{
+    struct stat status;
+
+    for (unsigned number = 1;; number++) {
+        SCOPED char *name = text_format("gradebook-%u.csv", number);
+        SCOPED char *path = path_join(folder, name);
+
+        if (lstat(path, &status) != 0)
+            return text_copy(path);
+    }
+}
+
+static bool keep_old_gradebook(const char *folder, const strings_t *record)
+{
+    SCOPED char *path = path_join(folder, GRADEBOOK), *record_path = path_join(folder, RECORD);
+    size_t size;
+
+    if (!path_is_file(path))
+        return true;
+
+    SCOPED char *old = file_read(path, MAX_GRADEBOOK_BYTES, &size);
+
+    if (!old)
+        return fail("%s; move it away, and grade again", fail_message());
+
+    const char *reason = reason_to_keep(record_path, fingerprint_of(old, size), record);
+    SCOPED char *copy = unused_copy_name(folder);
+
+    if (!reason)
+        return true;
+    if (!file_write(copy, old, size))
+        return false;
+    printf("The old gradebook %s. Kept a copy as %s\n", reason, text_defuse(copy));
+    return true;
+}
+
+bool results_replace_gradebook(const char *folder, const char *text, const strings_t *rows)
+{
+    SCOPED char *path = path_join(folder, GRADEBOOK), *record_path = path_join(folder, RECORD);
+    SCOPED_STRINGS strings_t record = {0};
+
+    strings_add(&record, fingerprint_of(text, strlen(text)).hex);
+    for (size_t i = 0; i < rows->count; i++)
+        strings_add(&record, fingerprint_of(rows->items[i], strlen(rows->items[i])).hex);
+    if (!keep_old_gradebook(folder, &record) || !file_write_text(path, text))
+        return false;
+
+    SCOPED char *lines = strings_join(&record, "\n");
+
+    return file_write_text(record_path, lines);
+}

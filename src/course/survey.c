@@ -1,0 +1,93 @@
+/* Looks through a folder of a download for what could be a student's work. */
+#include "course/survey.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/files.h"
+#include "course/names.h"
+
+enum { DEEPEST = 8 };
+
+bool list_visible(const char *folder, strings_t *names)
+{
+    SCOPED_STRINGS strings_t all = {0};
+
+    if (!folder_list(folder, &all))
+        return false;
+    for (size_t i = 0; i < all.count; i++)
+        if (!name_is_hidden(all.items[i]))
+            strings_add(names, all.items[i]);
+    return true;
+}
+
+bool is_real_folder(const char *path)
+{
+    struct stat status;
+
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool is_students_c_file(const char *name)
+{
+    return path_has_extension(name, ".c") && !text_equal(name, "mdriver.c") &&
+           !text_equal(name, "memlib.c");
+}
+
+char *upload_read(const char *path, size_t *size)
+{
+    if (path_is_file(path))
+        return file_read(path, MAX_UPLOAD_BYTES, size);
+    fail("%s is not an ordinary file", path);
+    return NULL;
+}
+
+bool reads_as_allocator(const char *path)
+{
+    SCOPED char *text = upload_read(path, NULL);
+
+    return text && strstr(text, "mm_init") && strstr(text, "sbrk");
+}
+
+/* `below` is the way from the survey's own folder to this one. */
+static void search(survey_t *survey, const char *folder, const char *below, unsigned depth)
+{
+    SCOPED_STRINGS strings_t names = {0};
+    struct stat status;
+
+    if (!list_visible(folder, &names))
+        strings_add(&survey->unreadable, fail_message());
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        SCOPED char *path = path_join(folder, name), *inner = path_join(below, name);
+
+        if (lstat(path, &status) != 0) {
+            fail_errno("cannot read the folder %s", folder);
+            strings_add(&survey->unreadable, fail_message());
+            return;
+        }
+        if (S_ISDIR(status.st_mode)) {
+            if (depth < DEEPEST)
+                search(survey, path, inner, depth + 1);
+        } else if (is_students_c_file(name)) {
+            strings_add(&survey->c_files, inner);
+        } else if (name_is_archive(name)) {
+            strings_add(&survey->archives, inner);
+        }
+    }
+}
+
+survey_t survey_folder(const char *folder)
+{
+    survey_t survey = {0};
+
+    search(&survey, folder, ".", 0);
+    return survey;
+}
+
+void survey_free(survey_t *survey)
+{
+    strings_free(&survey->c_files);
+    strings_free(&survey->archives);
+    strings_free(&survey->unreadable);
+}

@@ -1,0 +1,130 @@
+/* Decodes YAML's plain, quoted, block and !binary strings. */
+#include "course/yaml.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+
+static void put_utf8(unsigned long code, FILE *out)
+{
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+    if (code == 0 || code > 0x10ffff) {
+        fputc('?', out);
+        return;
+    }
+    fputc(leads[more] | (int)(code >> 6 * more), out);
+    while (more-- > 0)
+        fputc(0x80 | (int)(code >> 6 * more & 0x3f), out);
+}
+
+/* `at` follows a backslash. Returns what follows the escape. */
+static const char *put_escape(const char *at, FILE *out)
+{
+    static const struct {
+        char letter;
+        unsigned code, digits;
+    } escapes[] = {{'x', 0, 2},    {'u', 0, 4},    {'U', 0, 8},      {'0', 0, 0},
+                   {'a', 7, 0},    {'b', 8, 0},    {'t', 9, 0},      {'n', 10, 0},
+                   {'v', 11, 0},   {'f', 12, 0},   {'r', 13, 0},     {'e', 27, 0},
+                   {'N', 0x85, 0}, {'_', 0xa0, 0}, {'L', 0x2028, 0}, {'P', 0x2029, 0}};
+
+    for (size_t i = 0; i < COUNT(escapes); i++) {
+        if (escapes[i].letter != *at)
+            continue;
+
+        SCOPED char *digits = must_have(strndup(at + 1, escapes[i].digits));
+
+        put_utf8(escapes[i].code + strtoul(digits, NULL, 16), out);
+        return at + 1 + strlen(digits);
+    }
+    if (*at != '\n') /* an escaped line break joins the lines with nothing between */
+        fputc(*at, out);
+    return at + 1;
+}
+
+/* '' is a quote within single ones, and \ escapes within double. */
+static void put_quoted(const char *at, FILE *out)
+{
+    char quote = *at++;
+
+    while (*at) {
+        if (quote == '"' && at[0] == '\\' && at[1]) {
+            at = put_escape(at + 1, out);
+        } else if (quote == '\'' && text_starts(at, "''")) {
+            fputc('\'', out);
+            at += 2;
+        } else if (*at == quote) {
+            return;
+        } else {
+            fputc(*at++, out);
+        }
+    }
+}
+
+static void put_plain(const char *at, FILE *out)
+{
+    SCOPED char *copy = text_format(" %s", at);
+    char *comment = strstr(copy, " #");
+
+    if (comment)
+        *comment = '\0';
+
+    const char *text = text_trim(copy);
+
+    if (!text_equal(text, "~") && !text_equal(text, "null"))
+        fputs(text, out);
+}
+
+/* In place. What is no digit of base 64, such as a line break or the padding, is skipped. */
+static void decode_base64(char *text)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char *out = text;
+    unsigned bits = 0, count = 0;
+
+    for (const char *at = text; *at; at++) {
+        const char *digit = strchr(digits, *at);
+
+        if (!digit)
+            continue;
+        bits = (bits & 0xff) << 6 | (unsigned)(digit - digits);
+        count += 6;
+        if (count >= 8) {
+            count -= 8;
+            *out++ = (char)(bits >> count & 0xff);
+        }
+    }
+    *out = '\0';
+}
+
+char *yaml_string(const char *lines)
+{
+    const char *at = lines + strspn(lines, " \t\n");
+    SCOPED char *text = NULL;
+    size_t size;
+    FILE *out = must_have(open_memstream(&text, &size));
+    bool binary = false;
+
+    while (*at == '!' || *at == '&') { /* a tag or an anchor */
+        binary |= text_starts(at + strspn(at, "!"), "binary");
+        at += strcspn(at, " \n");
+        at += strspn(at, " \n");
+    }
+    if (*at == '|' || *at == '>')
+        fputs(at + strcspn(at, "\n"), out);
+    else if (*at == '"' || *at == '\'')
+        put_quoted(at, out);
+    else
+        put_plain(at, out);
+    fclose(out);
+    if (binary)
+        decode_base64(text);
+    for (char *end = strchr(text, '\n'); end; end = strchr(end, '\n'))
+        *end = ' ';
+    return text_copy(text_trim(text));
+}
