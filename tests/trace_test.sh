@@ -80,6 +80,7 @@ test_a_folder_yields_only_its_traces() {
     mkfifo d/pipe
     replay 0 d
     same "$(fields name | xargs)" 'a_bare b.rep c.script'
+    same "$(cat err)" ''
 }
 
 test_a_broken_trace_in_a_folder_is_an_error() {
@@ -94,6 +95,58 @@ test_a_broken_trace_in_a_folder_is_an_error() {
     trace d/bare 'a 0 8' 'junk'
     replay 2 d
     has err d/bare:2:
+}
+
+# folder_with NAME: a folder of one trace, and the standard input under that name.
+folder_with() {
+    rm -rf d
+    mkdir d
+    trace d/a.rep 'a 0 8'
+    cat >"d/$1"
+}
+
+test_a_compressed_file_in_a_folder_is_never_passed_over_in_silence() {
+    for case in 'gz:\037\213:gunzip' 'bz2:BZh9:bunzip2' 'XZ:\0375\067zXZ:unxz' \
+        'zst:\050\0265\057\0375:unzstd' 'zip:PK\003\004:unzip'; do
+        ending=${case%%:*} bytes=${case#*:}
+        printf '%b' "${bytes%:*}" >packed
+        for name in "b.rep.$ending" b.rep; do
+            folder_with "$name" <packed
+            replay 2 d
+            has err "d/$name:"
+            has err "unpack it with ${case##*:}"
+        done
+        for name in "a.rep.$ending" bare; do
+            folder_with "$name" <packed
+            replay 0 d
+            has err "d/$name is passed over"
+            same "$(fields name)" a.rep
+        done
+    done
+}
+
+test_a_trace_in_utf16_or_named_in_capitals_is_not_passed_over() {
+    for bytes in '\0377\0376a\0 \0\061\0 \0\070\0\r\0\n\0' '\0376\0377\0a\0 \0\061\0 \0\070' 'f\0 \0\061\0'; do
+        printf '%b' "$bytes" | folder_with b.txt
+        replay 2 d
+        has err 'd/b.txt:1: '
+        has err UTF-16
+    done
+    echo junk | folder_with B.REP
+    replay 2 d
+    has err d/B.REP:1:
+    printf '\377\376h\0i\0' | folder_with notes.txt
+    replay 0 d
+    same "$(cat err)" ''
+}
+
+test_an_unreadable_file_in_a_folder_is_named() {
+    echo 'a 0 8' | folder_with bare
+    ln -s nowhere d/link
+    chmod 0 d/bare
+    replay 0 d
+    has err 'd/link is passed over'
+    [ -r d/bare ] || has err 'd/bare is passed over: Permission denied' # root reads anything
 }
 
 test_gen_lists_the_shapes() {
@@ -135,6 +188,8 @@ test_the_readme_reproduces_the_generated_traces() {
     mkdir traces
     ln -s "$MDRIVER" mdriver
     grep '^\./mdriver trace gen' "$ROOT/traces/README.md" | sh -e
+    mdriver 2 trace gen
+    same "$(find traces -name '*.rep' | grep -c .)" "$(grep -c '^  ' err)" # one for each shape
     for file in traces/*; do
         cmp "$file" "$ROOT/$file"
     done

@@ -5,29 +5,34 @@
  *     valgrind   --4711-- malloc(100) = 0x4A4A040
  */
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "trace/scribe.h"
+#include "trace/valgrind.h"
 
 typedef struct {
     scribe_t *scribe;
-    size_t calls, foreign_lines;
-    unsigned long process; /* the first that valgrind names */
 
-    /* A call whose result is still to come. */
-    bool pending;
-    op_kind_t kind;
-    uint64_t old, size;
+    bool in_mtrace; /* a line of mtrace's has been read */
+    uint64_t old;   /* the block of a realloc whose second line is still to come */
+
+    valgrind_t valgrind;
+    unsigned long process; /* the first that valgrind names */
+    size_t foreign_lines;
 } importer_t;
 
+/* mtrace writes every number with 0x, except for zero. */
 static bool read_hex(const char *word, uint64_t *number)
 {
     char *end;
 
+    errno = 0;
     *number = strtoull(word, &end, 16);
-    return text_equal(word, "(nil)") || (isdigit((unsigned char)*word) && !*end);
+    if (text_equal(word, "(nil)") || text_equal(word, "0"))
+        return true;
+    return text_starts(word, "0x") && !*end && !errno;
 }
 
 /* The caller may have spaces in it, so the line is read from its end. */
@@ -53,57 +58,20 @@ static bool read_mtrace(importer_t *importer, const char *line)
         return fail("this is not a line of mtrace's");
     if (text_equal(sign, "<") || text_equal(sign, ">"))
         importer->old = sized ? 0 : last;
-    importer->calls++;
+    importer->in_mtrace = true;
     return true;
 }
 
-static void read_call(importer_t *importer, const char *name, const char *arguments)
+/* Until the log is known to be mtrace's, "- apples" may be the program's own output. */
+static bool is_mtrace(const importer_t *importer, const char *line)
 {
-    const char *comma = strchr(arguments, ','), *labelled = strstr(arguments, "size ");
-    uint64_t first = strtoull(arguments, NULL, 0),
-             second = comma ? strtoull(comma + 1, NULL, 0) : 0;
-    bool is_new = text_starts(name, "_Zn") || text_ends(name, "_new");
-
-    importer->pending = true;
-    importer->kind = OP_MALLOC;
-    if (text_starts(name, "_Zd") || text_ends(name, "_delete") || strstr(name, "free")) {
-        scribe_free(importer->scribe, first);
-        importer->pending = false;
-    } else if (text_equal(name, "realloc")) {
-        importer->kind = OP_REALLOC;
-        importer->old = first;
-        importer->size = second;
-    } else if (text_equal(name, "calloc")) {
-        importer->kind = OP_CALLOC;
-        importer->size = first * second;
-    } else if (is_new || text_ends(name, "alloc") || text_ends(name, "memalign")) {
-        importer->size = labelled ? strtoull(labelled + strlen("size "), NULL, 10) : first;
-    } else {
-        importer->pending = false;
-    }
-    importer->calls++;
-}
-
-/* One call may run into the next, as in "realloc(0x0,40)malloc(40) = 0x4A". The last one counts. */
-static void read_valgrind(importer_t *importer, const char *text)
-{
-    char name[64], arguments[96];
-
-    for (int length = 0;
-         sscanf(text, "%63[A-Za-z0-9_](%95[^)])%n", name, arguments, &length) == 2 && length;
-         text += length, length = 0)
-        read_call(importer, name, arguments);
-    text += strspn(text, " ");
-    if (*text != '=' || !importer->pending)
-        return;
-
-    uint64_t address = strtoull(text + 1, NULL, 16);
-
-    importer->pending = false;
-    if (importer->kind == OP_REALLOC)
-        scribe_realloc(importer->scribe, importer->old, address, importer->size);
-    else
-        scribe_allocate(importer->scribe, importer->kind, address, importer->size);
+    if (importer->process || !*line)
+        return false;
+    if (importer->in_mtrace)
+        return strchr("@+-<>!", *line) != NULL;
+    if (strchr("+-<>!", *line))
+        return text_starts(line + 1, " 0x");
+    return text_starts(line, "@ ");
 }
 
 /* Finds "--4711-- ", which may have a time in it, and the program's own output before it. */
@@ -129,43 +97,66 @@ static bool read_line(importer_t *importer, const char *line)
     if (call && !importer->process)
         importer->process = process;
     if (call && process == importer->process)
-        read_valgrind(importer, call);
-    importer->foreign_lines += call && process != importer->process;
-
-    bool is_mtrace =
-        !importer->process && (text_starts(line, "@ ") ||
-                               (*line && strchr("+-<>!", *line) && text_starts(line + 1, " 0x")));
-
-    return !is_mtrace || read_mtrace(importer, line);
+        return valgrind_read(&importer->valgrind, call);
+    if (call)
+        importer->foreign_lines++;
+    if (text_equal(line, "= Start"))
+        importer->in_mtrace = true;
+    if (is_mtrace(importer, line))
+        return read_mtrace(importer, line);
+    return true;
 }
 
-bool scribe_import(scribe_t *scribe, FILE *log, const char *path)
+static bool read_lines(importer_t *importer, FILE *log, const char *path)
 {
-    importer_t importer = {.scribe = scribe};
     SCOPED char *line = NULL;
     size_t room = 0;
-    ssize_t length;
 
-    for (size_t number = 1; !scribe->full && (length = getline(&line, &room, log)) > 0; number++) {
-        if (number == 1 && line[length - 1] != '\n' && memchr(line, '\r', (size_t)length - 1))
+    for (size_t number = 1; !importer->scribe->full; number++) {
+        ssize_t length = getline(&line, &room, log);
+
+        if (length <= 0)
+            break;
+
+        bool finished = line[length - 1] == '\n';
+        char *text = line;
+
+        if (number == 1 && !finished && memchr(line, '\r', (size_t)length - 1))
             return fail("%s: its lines end in CR alone; save it with LF or CR LF", path);
-        if (line[length - 1] != '\n' && importer.calls) {
-            warning("%s:%zu: the last line is unfinished, so its numbers may be cut short", path,
+        if (text_starts(text, BYTE_ORDER_MARK))
+            text += strlen(BYTE_ORDER_MARK);
+        if (!finished && importer->scribe->builder.trace->op_count) {
+            warning("%s:%zu: the last line is unfinished, so it may be cut short or left out", path,
                     number);
-            read_line(&importer, text_trim(line));
-        } else if (!read_line(&importer, text_trim(line + (text_starts(line, BYTE_ORDER_MARK)
-                                                               ? strlen(BYTE_ORDER_MARK)
-                                                               : 0)))) {
+            read_line(importer, text_trim(text));
+        } else if (!read_line(importer, text_trim(text))) {
             return fail("%s:%zu: %s", path, number, fail_message());
         }
     }
     if (ferror(log))
         return fail_errno("cannot read %s", path);
+    return true;
+}
+
+bool scribe_import(scribe_t *scribe, FILE *log, const char *path)
+{
+    importer_t importer = {.scribe = scribe, .valgrind.scribe = scribe};
+    bool understood = read_lines(&importer, log, path);
+    size_t left_out = valgrind_left_out(&importer.valgrind);
+
+    valgrind_free(&importer.valgrind);
+    if (!understood)
+        return false;
     if (importer.foreign_lines)
         warning("%s: only process %lu is imported; %zu lines are from others", path,
                 importer.process, importer.foreign_lines);
-    return scribe->builder.trace->op_count || fail("%s has no allocations in it. It should be an "
-                                                   "ASCII or UTF-8 log from glibc's mtrace, "
-                                                   "or from valgrind --trace-malloc=yes",
-                                                   path);
+    if (left_out && !scribe->full)
+        warning("%s: valgrind logged no size or no address for %s of the allocations, which are "
+                "left out; `mdriver trace record` misses none",
+                path, text_count(left_out).text);
+    if (!scribe->builder.trace->op_count)
+        return fail("%s has no allocations in it. It should be an ASCII or UTF-8 log from glibc's "
+                    "mtrace, or from valgrind --trace-malloc=yes",
+                    path);
+    return true;
 }

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "trace/packed.h"
 
 /* What bytes that have no place in a trace most likely are. */
 static const struct {
@@ -11,7 +12,6 @@ static const struct {
 } STRANGERS[] = {
     {"\xff\xfe", "the file is UTF-16; save it as UTF-8 or ASCII"},
     {"\xfe\xff", "the file is UTF-16; save it as UTF-8 or ASCII"},
-    {"\x1f\x8b", "the file is compressed; unpack it with gunzip"},
     {"\xc2\xa0", "a non-breaking space; type a plain one"},
     {"\xa0", "a non-breaking space; type a plain one"},
 };
@@ -48,11 +48,27 @@ static bool read_line(lines_t *lines, size_t *length)
     return byte != EOF || !ferror(lines->stream) || fail_errno("cannot read");
 }
 
+/* Makes ASCII of a line in UTF-16, by dropping its NULs and byte order mark. Returns its length. */
+static size_t narrow_line(char *text, size_t length)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < length; i++)
+        if (text[i] != '\0' && text[i] != '\xff' && text[i] != '\xfe')
+            text[kept++] = text[i];
+    text[kept] = '\0';
+    return kept;
+}
+
 static bool split_line(lines_t *lines, size_t length)
 {
     char *at = lines->text;
     bool in_field = false;
 
+    if (lines->number == 1 && unpacker_of_bytes(at))
+        return fail("the file is compressed; unpack it with %s", unpacker_of_bytes(at));
+    if (lines->narrows)
+        length = narrow_line(at, length);
     if (lines->number == 1 && text_starts(at, BYTE_ORDER_MARK))
         at += strlen(BYTE_ORDER_MARK);
     for (; at < lines->text + length && *at != '#'; at++) {

@@ -8,6 +8,7 @@ enum { LINE_MAX_FIELDS = 5 }; /* one more than any valid line has; later ones ar
 
 typedef struct {
     FILE *stream;    /* start as {.stream = ...} */
+    bool narrows;    /* read UTF-16 as if it were ASCII: good enough to tell what a file is */
     uint32_t number; /* of the current line, from 1 */
     bool unfinished; /* the file ended before the line did */
     const char *fields[LINE_MAX_FIELDS];

@@ -232,7 +232,7 @@ bool trace_read(const char *path, trace_t *trace)
 
 bool trace_is_plausible(const char *path)
 {
-    lines_t lines = {.stream = fopen(path, "re")};
+    lines_t lines = {.stream = fopen(path, "re"), .narrows = true};
 
     if (!lines.stream)
         return false;

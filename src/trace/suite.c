@@ -1,10 +1,14 @@
 #include "trace/suite.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "trace/packed.h"
 
 static const char *const BACKUP_ENDINGS[] = {"~", "#", ".bak", ".orig", ".old", ".save", ".swp"};
 
@@ -19,17 +23,53 @@ static bool add_file(suite_t *suite, const char *path)
     return true;
 }
 
-/* A file that is named as a trace must be one, or a damaged trace would silently go unscored. */
-static bool is_meant_as_trace(const char *path)
+static bool is_hidden_or_backup(const char *path)
 {
-    if (path_name(path)[0] == '.')
-        return false;
     for (size_t i = 0; i < COUNT(BACKUP_ENDINGS); i++)
         if (text_ends(path, BACKUP_ENDINGS[i]))
-            return false;
-    if (text_ends(path, ".rep") || text_ends(path, ".script"))
-        return path_is_file(path) || access(path, F_OK) != 0; /* a dangling link is damage too */
-    return path_is_file(path) && trace_is_plausible(path);
+            return true;
+    return path_name(path)[0] == '.';
+}
+
+static bool is_named_as_trace(const char *path)
+{
+    return path_has_extension(path, ".rep") || path_has_extension(path, ".script");
+}
+
+/* a.rep.gz is an error unless a.rep is there to run. Another archive may hold traces, or not. */
+static bool pass_over_packed(const char *path, const char *unpacker)
+{
+    SCOPED char *unpacked = text_copy(path);
+    char *dot = strrchr(unpacked, '.');
+
+    if (dot)
+        *dot = '\0';
+    if (is_named_as_trace(unpacked) && !path_is_file(unpacked))
+        return fail("%s: the trace is compressed; unpack it with %s, or move it out of the folder",
+                    path, unpacker);
+    warning("%s is passed over: it is compressed", path);
+    return true;
+}
+
+/* What may be a trace is added, refused or warned of, lest it silently go unscored. */
+static bool add_entry(suite_t *suite, const char *path)
+{
+    bool is_special = access(path, F_OK) == 0 && !path_is_file(path); /* a folder or a pipe */
+
+    if (is_special || is_hidden_or_backup(path))
+        return true;
+    if (is_named_as_trace(path) || trace_is_plausible(path))
+        return add_file(suite, path);
+    if (strncasecmp(path_name(path), "README", strlen("README")) == 0)
+        return true;
+
+    const char *unpacker = unpacker_of_file(path);
+
+    if (unpacker)
+        return pass_over_packed(path, unpacker);
+    if (access(path, R_OK) != 0)
+        warning("%s is passed over: %s", path, strerror(errno));
+    return true;
 }
 
 static bool add_folder(suite_t *suite, const char *folder)
@@ -42,7 +82,7 @@ static bool add_folder(suite_t *suite, const char *folder)
     for (size_t i = 0; i < names.count; i++) {
         SCOPED char *path = path_join(folder, names.items[i]);
 
-        if (is_meant_as_trace(path) && !add_file(suite, path))
+        if (!add_entry(suite, path))
             return false;
     }
     return suite->count > count_before || fail("there are no traces in %s", folder);

@@ -11,7 +11,8 @@ typedef struct {
 
 /*
  * Adds a file, or a folder's traces in name order, to a suite that started as {0}. In a folder,
- * what is plainly no trace is passed over; finding none is an error.
+ * what is plainly no trace is passed over, and what cannot be looked into gets a warning.
+ * Finding none is an error.
  */
 bool suite_add(suite_t *suite, const char *path);
 

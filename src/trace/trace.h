@@ -44,7 +44,7 @@ typedef struct {
 /* Fails with "path:line: cause", leaving nothing to free. Oddities get a warning on stderr. */
 bool trace_read(const char *path, trace_t *trace);
 
-/* Whether the file starts as a trace does. It may still be a broken one. */
+/* Whether the file starts as a trace does. It may still be a broken one, or in UTF-16. */
 bool trace_is_plausible(const char *path);
 
 /* Writes the header in the 2002 order, which most drivers read. */
