@@ -125,6 +125,37 @@ test_help_and_version() {
     has out 'mdriver 1.'
 }
 
+test_a_broken_course_file_stops_work_but_not_questions() {
+    echo 'alignmnet = 16' >course.conf
+    for words in --help 'grade -h' 'export --help' --version --list; do
+        # shellcheck disable=SC2086
+        mdriver 0 $words
+    done
+    for words in 'export naive' 'exec --mm naive -- true' gc 'trace stats' 'trace record -o t.rep -- true'; do
+        # shellcheck disable=SC2086
+        mdriver 2 $words
+        has err 'course.conf:1: '
+    done
+}
+
+test_each_command_takes_from_the_course_what_suits_it() {
+    trace only.rep 'a 0 8'
+    printf '%s\n' 'preset = cmu' 'file = only.rep' 'define = CHUNK=64' >course.conf
+    mdriver 0 export naive
+    has out '#define ALIGNMENT 16'
+    has out '#define CHUNK 64'
+    mdriver 0 trace stats
+    has out 'only.rep: 1 op'
+    has out '16-byte alignment'
+
+    printf '%s\n' 'align = 8' 'heap = 1K' 'max-globals = 128' 'define = WANTED' >course.conf
+    printf '#include "config.h"\n_Static_assert(WANTED && ALIGNMENT == 16 && MAX_HEAP > 1024, "");\n' |
+        cat - "$BUMP" >mm.c
+    mdriver 0 exec -- true
+    echo '_Static_assert(WANTED, "");' | cat - "$ROOT/collectors/copying.c" >gc.c
+    mdriver 0 gc --gc gc.c --workload cycles
+}
+
 test_colour_is_for_terminals_unless_no_color_is_set() {
     needs script
     one_block
@@ -134,6 +165,7 @@ test_colour_is_for_terminals_unless_no_color_is_set() {
     TERM=xterm NO_COLOR='' script -qec './mdriver --check t.rep' /dev/null >out
     has out "${escape}[32mvalid"
     TERM=xterm NO_COLOR=1 script -qec './mdriver --check t.rep' /dev/null >out
+    has out valid
     lacks out "$escape"
 }
 

@@ -72,6 +72,14 @@ static void add_defaults(const command_t *command, assignments_t *list)
             assignments_add(list, setting_named(words.items[i]), words.items[i + 1]);
 }
 
+/* These answer the same in any folder, so a broken course file must not stop them. */
+static bool only_asks(const assignments_t *typed)
+{
+    return assignments_find(typed, setting_named("help")) ||
+           assignments_find(typed, setting_named("version")) ||
+           assignments_find(typed, setting_named("list"));
+}
+
 bool options_read(const command_t *command, int argc, char **argv, request_t *request)
 {
     struct option *words = allocate(SETTING_COUNT + 1, sizeof *words), *word = words;
@@ -108,7 +116,8 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
 
     bool own_traces = request->arguments.count && !(command->bit & (FOR_GRADE | FOR_KIT));
 
-    if (!course_apply(&request->assignments, command->bit, own_traces))
+    if (!only_asks(&request->assignments) &&
+        !course_apply(&request->assignments, command->bit, own_traces))
         return false;
     add_defaults(command, &request->assignments);
     return make_settings(command, request);

@@ -136,7 +136,7 @@ bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
                             ? own_traces
                             : assignments_find(typed, setting) && !is_named(setting, "define");
 
-        if (setting->commands & command && !replaced)
+        if (setting->commands & ~setting->typed_only & command && !replaced)
             assignments_add(&all, setting, course.items[i].value);
     }
     for (size_t i = 0; i < typed->count; i++)

@@ -109,6 +109,7 @@ typedef struct {
     unsigned commands;
     const char *help;
     uint64_t least, most;
+    unsigned typed_only;                /* the commands that a course's value would not suit */
     bool graded;                        /* it can change a result, so results record it */
     bool swept;                         /* it takes a comma list, as the graded ones do */
     bool (*accepts)(const char *value); /* a further test, which calls fail(); may be NULL */
