@@ -39,6 +39,25 @@ test_a_students_own_constant_can_be_swept() {
     same "$(fields heap_bytes | sed 1d | tr '\n' ' ')" "96 544 "
 }
 
+test_a_swept_macro_must_be_a_word_of_the_allocators_code() {
+    trace t.rep 'a 0 16'
+    cat - "$BUMP" >mm.c <<'END'
+#define LIMIT 1 /* LIMIT */
+#define SEARCH_LIMIT LIMITS // LIMIT, \
+    LIMIT
+static const char *const unused[] = {"\" LIMIT", "/*"};
+END
+    bump_with other.c 'ON_INIT=mem_sbrk(LIMIT)'
+    mdriver 2 compare --check --mm mm.c --define LIMIT=16,32 t.rep
+    has err 'mm.c does not use the macro LIMIT'
+    echo 'int limit(void) { return LIMIT; }' >>mm.c
+    mdriver 0 compare --check --json --mm mm.c --define LIMIT=16,32 t.rep
+    same "$(labels)" 'mm.c LIMIT=16;mm.c LIMIT=32;'
+    echo '/* #define POLICY_FIT FIT_BEST */' >>mm.c
+    mdriver 2 --check --fit best t.rep
+    has err 'takes no --fit'
+}
+
 test_a_crash_is_a_row_and_libc_has_only_a_speed() {
     small_trace
     echo '#define ON_FREE abort()' | cat - "$BUMP" >'=bad.c'

@@ -4,13 +4,13 @@
 
 # place STRATEGY FLAG...: runs ./t.rep. With no spare growth, the only free blocks are the trace's.
 place() {
-    strategy=$1
-    shift
-    mdriver 0 --mm "$strategy" --grow 0 --check --json -D --placements placed "$@" t.rep
+    rm -f placed
+    mdriver 0 --grow 0 --check --json -D --placements placed --mm "$@" t.rep
 }
 
+# at OP: its offset. For an op that has none, "?", which no sum or comparison takes for a number.
 at() {
-    sed -n "$1p" placed
+    sed -n "$1p" placed | grep -x '[0-9][0-9]*' || echo '?'
 }
 
 # lands OP EARLIER_OP [DISTANCE]
@@ -206,6 +206,7 @@ test_an_export_stands_alone_and_places_blocks_alike() {
     cp "$ROOT"/src/compile/kit/2002/*.h old
     for strategy in 'explicit --order address --align 16' 'implicit --fit next' 'tlsf --footers free' \
         'segregated --split 64' 'buddy --grow 64' simple naive; do
+        rm -f old/mm.c built-in exported
         # shellcheck disable=SC2086
         mdriver 0 export $strategy -o old/mm.c
         # shellcheck disable=SC2086
@@ -216,4 +217,37 @@ test_an_export_stands_alone_and_places_blocks_alike() {
         mdriver 0 --mm exported.c -c t.rep --placements exported
         exits 0 cmp built-in exported
     done
+}
+
+# An allocator whose mm_init takes 2 * 48 bytes, by way of two helpers and its own mm.h.
+allocator_with_helpers() {
+    mkdir -p own
+    echo 'int waste(void);' | cat "$ROOT/src/compile/kit/2002/mm.h" - >own/mm.h
+    { printf '#include "mm.h"\n#define ON_INIT mem_sbrk(waste())\n' && cat "$BUMP"; } >own/mm.c
+    printf '# include "config.h"\nextern int unit;\nint waste(void) { return MAX_HEAP ? 2 * unit : 0; }\n' >own/waste.c
+    printf '#define UNIT \\\n 16 /* two\n lines */\nint unit = UNIT;\n' >own/unit.c
+    echo 'int main(void) { return 0; }' >own/unneeded.c
+}
+
+test_an_export_has_the_helpers_that_it_needs() {
+    allocator_with_helpers
+    mdriver 0 export own --define UNIT=48 -o exported.c
+    lacks exported.c 'main('
+    has exported.c 'int waste(void);'
+    trace t.rep 'a 0 48'
+    mdriver 0 --mm exported.c -c t.rep --json
+    same "$(field heap_bytes)" $((2 * 48 + 16 + 48))
+}
+
+test_helpers_that_cannot_share_a_file_are_not_exported() {
+    allocator_with_helpers
+    echo 'static int count; int *one(void) { return &count; }' >>own/waste.c
+    echo 'static int count; int *two(void) { return &count; }' >>own/unit.c
+    mdriver 2 export own
+    has err 'both define count'
+    allocator_with_helpers
+    echo 'struct pair { int a, b; };' | tee -a own/waste.c >>own/unit.c
+    mdriver 2 export own -o exported.c
+    has err 'do not compile as one file'
+    [ ! -e exported.c ] || die 'it left a file'
 }

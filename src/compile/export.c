@@ -1,11 +1,15 @@
+/* Writes an allocator, its headers and its helpers as one C file. */
 #include "compile/export.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "compile/helpers.h"
 #include "compile/policies.h"
+#include "compile/tokens.h"
 
 typedef struct {
     const sources_t *sources;
@@ -15,6 +19,7 @@ typedef struct {
     strings_t placed;  /* the macros whose definitions were found and changed */
     FILE *stream;
     bool after_blank;
+    bool has_own_mm_h; /* which was written out in place of the lab's */
 } exporter_t;
 
 static void write_file(exporter_t *exporter, const source_t *file);
@@ -39,7 +44,7 @@ static bool replace_define(exporter_t *exporter, const char *line)
         const char *macro = exporter->macros->items[i];
         SCOPED char *name = must_have(strndup(macro, strcspn(macro, "=")));
 
-        if (line[0] == '#' && find_define(line, name) && !text_ends(line, "\\")) {
+        if (line[strspn(line, " \t")] == '#' && find_define(line, name)) {
             write_define(exporter->stream, macro);
             strings_add(&exporter->placed, macro);
             return true;
@@ -48,66 +53,162 @@ static bool replace_define(exporter_t *exporter, const char *line)
     return false;
 }
 
+/* A folder's mm.h may declare the helpers, or hold macros. One that is a copy of ours does not. */
+static bool is_changed_mm_h(const source_t *file)
+{
+    if (!file->own || !text_equal(path_name(file->name), "mm.h"))
+        return false;
+
+    SCOPED char *path = path_join(path_home(), "mm.h"), *ours = file_read(path, file->size, NULL);
+
+    return !ours || !text_equal(ours, file->text);
+}
+
+/* What the allocator needs of config.h, as constants. */
+static void write_config(exporter_t *exporter)
+{
+    const sources_t *sources = exporter->sources;
+    SCOPED char *align = text_format("#define ALIGNMENT %" PRIu64, exporter->settings->align);
+    SCOPED char *heap = text_format("#define MAX_HEAP %" PRIu64, exporter->settings->heap);
+    bool needs_heap = false;
+
+    for (size_t i = 0; i < sources->count; i++)
+        needs_heap |= source_uses(sources->files[i].text, "MAX_HEAP");
+    write_line(exporter, align);
+    if (needs_heap)
+        write_line(exporter, heap);
+}
+
+static void write_once(exporter_t *exporter, const source_t *file)
+{
+    if (strings_contain(&exporter->written, file->name))
+        return;
+    strings_add(&exporter->written, file->name);
+    write_line(exporter, "");
+    if (text_equal(path_name(file->name), "config.h"))
+        write_config(exporter);
+    else
+        write_file(exporter, file);
+    write_line(exporter, "");
+}
+
 static bool replace_include(exporter_t *exporter, const source_t *from, const char *line)
 {
     char name[256];
-    const source_t *file = sscanf(line, "#include \"%255[^\"]", name) == 1
-                               ? sources_resolve(exporter->sources, from, name)
-                               : NULL;
 
-    if (!file || text_equal(path_name(name), "mm.h") || text_equal(path_name(name), "memlib.h"))
+    if (sscanf(line, " # include %*[\"<]%255[^\">]", name) != 1)
         return false;
-    if (strings_contain(&exporter->written, file->name))
-        return true;
-    strings_add(&exporter->written, file->name);
-    write_line(exporter, "");
-    if (text_equal(path_name(name), "config.h")) {
-        SCOPED char *define = text_format("#define ALIGNMENT %d", (int)exporter->settings->align);
 
-        write_line(exporter, define);
-    } else {
-        write_file(exporter, file);
+    const source_t *file = sources_resolve(exporter->sources, from, name);
+
+    if (!file || text_equal(path_name(name), "memlib.h"))
+        return false;
+    if (text_equal(path_name(name), "mm.h")) {
+        if (!is_changed_mm_h(file))
+            return false;
+        exporter->has_own_mm_h = true;
     }
-    write_line(exporter, "");
+    write_once(exporter, file);
     return true;
+}
+
+/* Writes one line of code, which a comment or a backslash may have spread over several. */
+static void write_lines(exporter_t *exporter, const char *start, size_t length)
+{
+    SCOPED char *text = must_have(strndup(start, length));
+
+    for (const char *at = text; *at;) {
+        SCOPED char *line = text_next_line(&at);
+
+        write_line(exporter, line);
+    }
 }
 
 static void write_file(exporter_t *exporter, const source_t *file)
 {
-    for (const char *at = file->text; *at;) {
+    const char *text = file->text;
+
+    if (text_starts(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
+
+    SCOPED char *code = source_code(text);
+
+    for (const char *at = code; *at;) {
+        const char *start = at;
         SCOPED char *line = text_next_line(&at);
 
-        if (!text_equal(line, "#pragma once") && !replace_include(exporter, file, line) &&
-            !replace_define(exporter, line))
-            write_line(exporter, line);
+        if (text_equal(text_trim(line), "#pragma once"))
+            continue;
+        if (!replace_include(exporter, file, line) && !replace_define(exporter, line))
+            write_lines(exporter, text + (start - code), (size_t)(at - start));
     }
+}
+
+/* The allocator's file and then its helpers, each with its includes written out. */
+static char *body_of(exporter_t *exporter, const strings_t *helpers)
+{
+    const sources_t *sources = exporter->sources;
+    char *body;
+    size_t size;
+
+    exporter->stream = must_have(open_memstream(&body, &size));
+    write_file(exporter, &sources->files[0]);
+    for (size_t i = 0; i < sources->count; i++)
+        if (strings_contain(helpers, sources->files[i].name))
+            write_once(exporter, &sources->files[i]);
+    fclose(exporter->stream);
+    return body;
+}
+
+static bool lacks_team(const exporter_t *exporter, const char *body)
+{
+    SCOPED char *code = source_code(body);
+
+    if (exporter->has_own_mm_h && !source_uses(code, "team_t"))
+        return false; /* its lab has no teams */
+    return text_occurrences(code, "team_t team") == text_occurrences(code, "extern team_t team");
+}
+
+/* The body, between the macros that it does not define and the team that it lacks. */
+static char *whole_of(const exporter_t *exporter, const char *body)
+{
+    char *whole;
+    size_t size;
+    FILE *stream = must_have(open_memstream(&whole, &size));
+
+    for (size_t i = 0; i < exporter->macros->count; i++)
+        if (!strings_contain(&exporter->placed, exporter->macros->items[i]))
+            write_define(stream, exporter->macros->items[i]);
+    if (strstr(body, "static inline")) /* clang minds an unused one, except in a header */
+        fputs("#pragma GCC diagnostic ignored \"-Wunused-function\"\n", stream);
+    fputs(body, stream);
+    if (lacks_team(exporter, body))
+        fputs("\n/* The 2002 driver asks for a team name, and each member's name and login. */\n"
+              "team_t team = {\"team\", \"name\", \"login\", \"\", \"\"};\n",
+              stream);
+    fclose(stream);
+    return whole;
 }
 
 bool export_allocator(const allocator_t *allocator, const settings_t *settings, FILE *stream)
 {
     SCOPED_STRINGS strings_t macros = {0};
-    SCOPED char *body = NULL;
-    size_t size;
+    SCOPED_STRINGS strings_t helpers = {0};
     exporter_t exporter = {.sources = &allocator->sources, .settings = settings, .macros = &macros};
 
     if (allocator->foreign)
         return fail("%s is not the lab's to export", allocator->name);
     if (!macros_for(allocator, settings, &macros))
         return false;
-    exporter.stream = must_have(open_memstream(&body, &size));
-    write_file(&exporter, &allocator->sources.files[0]);
-    fclose(exporter.stream);
-    for (size_t i = 0; i < macros.count; i++)
-        if (!strings_contain(&exporter.placed, macros.items[i]))
-            write_define(stream, macros.items[i]);
-    if (strstr(body, "static inline")) /* clang minds an unused one, except in a header */
-        fputs("#pragma GCC diagnostic ignored \"-Wunused-function\"\n", stream);
-    fputs(body, stream);
-    if (!strstr(body, "team_t team"))
-        fputs("\n/* The 2002 driver asks for a team name, and each member's name and login. */\n"
-              "team_t team = {\"team\", \"name\", \"login\", \"\", \"\"};\n",
-              stream);
+    if (!helpers_to_join(allocator, settings, &helpers))
+        return false;
+
+    SCOPED char *body = body_of(&exporter, &helpers), *whole = whole_of(&exporter, body);
+
     strings_free(&exporter.written);
     strings_free(&exporter.placed);
+    if (helpers.count && !helpers_are_joined(allocator, settings, whole))
+        return false;
+    fputs(whole, stream);
     return true;
 }

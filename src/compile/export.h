@@ -7,8 +7,9 @@
 #include "settings/settings.h"
 
 /*
- * Prints the allocator as one file, with its own includes written out and the settings' policies
- * and alignment built in. It needs only the 2002 lab's mm.h and memlib.h.
+ * Prints the allocator as one file, with its own includes and the helpers that it needs written
+ * out, and the settings' policies and alignment built in. It needs only the 2002 lab's mm.h and
+ * memlib.h.
  */
 bool export_allocator(const allocator_t *allocator, const settings_t *settings, FILE *stream);
 

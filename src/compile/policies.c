@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "compile/tokens.h"
 
 /* "in-place" becomes IN_PLACE. */
 static char *shouted(char *text)
@@ -16,14 +17,16 @@ static char *shouted(char *text)
 
 const char *find_define(const char *text, const char *name)
 {
-    for (const char *at = text; (at = strchr(at, '#'));) {
+    SCOPED char *code = source_code(text);
+
+    for (const char *at = strchr(code, '#'); at; at = strchr(at, '#')) {
         at += 1 + strspn(at + 1, " \t");
         if (!text_starts(at, "define ") && !text_starts(at, "define\t"))
             continue;
         at += strlen("define");
         at += strspn(at, " \t");
         if (text_starts(at, name) && strchr(" \t\r\n", at[strlen(name)]))
-            return at;
+            return text + (at - code);
     }
     return NULL;
 }

@@ -20,7 +20,7 @@ char *policy_default(const allocator_t *allocator, const setting_t *policy);
 /* NAME=VALUE or NAME for each policy that is set and each --define. Fails if one cannot apply. */
 bool macros_for(const allocator_t *allocator, const settings_t *settings, strings_t *macros);
 
-/* The next `#define NAME ...` line in `text` that takes no parameters: a pointer to NAME. */
+/* The first `#define NAME ...` that is no comment and takes no parameters: a pointer to NAME. */
 const char *find_define(const char *text, const char *name);
 
 #endif

@@ -1,3 +1,4 @@
+/* Splits C into tokens, and finds names and definitions among them. */
 #include "compile/tokens.h"
 
 #include <ctype.h>
@@ -20,6 +21,63 @@ static const char *end_of_token(const char *at)
     while (is_word_character(first) && is_word_character(*at))
         at++;
     return at;
+}
+
+/* The length of a backslash and the end of its line, or 0. */
+static size_t splice_length(const char *at)
+{
+    if (text_starts(at, "\\\r\n"))
+        return 3;
+    if (text_starts(at, "\\\n") || text_starts(at, "\\\r"))
+        return 2;
+    return 0;
+}
+
+/* The length of the comment or the splice at `at`, or 0. */
+static size_t filler_length(const char *at)
+{
+    const char *end = at;
+
+    if (text_starts(at, "/*")) {
+        end = strstr(at + 2, "*/");
+        return end ? (size_t)(end + 2 - at) : strlen(at);
+    }
+    if (!text_starts(at, "//"))
+        return splice_length(at);
+    while (*end && *end != '\n' && *end != '\r')
+        end += splice_length(end) ? splice_length(end) : 1;
+    return (size_t)(end - at);
+}
+
+char *source_code(const char *source)
+{
+    char *code = text_copy(source);
+
+    for (char *at = code; *at; at += end_of_token(at) - at)
+        memset(at, ' ', filler_length(at));
+    return code;
+}
+
+bool source_uses(const char *source, const char *name)
+{
+    SCOPED char *code = source_code(source);
+    bool after_hash = false, after_define = false;
+
+    for (const char *at = code, *end; *at; at = end) {
+        end = end_of_token(at);
+        if (isspace((unsigned char)*at))
+            continue;
+
+        SCOPED char *token = text_format("%.*s", (int)(end - at), at);
+
+        if (after_hash && text_equal(token, "include") && end[strspn(end, " \t")] == '<')
+            end += strcspn(end, "\r\n");
+        else if (!after_define && text_equal(token, name))
+            return true;
+        after_define = after_hash && text_equal(token, "define");
+        after_hash = *at == '#';
+    }
+    return false;
 }
 
 strings_t tokens_of(const char *preprocessed)

@@ -1,8 +1,17 @@
-/* Just enough of a C lexer to ask questions of a file that has been through the preprocessor. */
+/* Just enough of a C lexer to ask questions of a file. */
 #ifndef COMPILE_TOKENS_H
 #define COMPILE_TOKENS_H
 
 #include "base/text.h"
+
+/*
+ * A copy of the same length, with spaces for the comments and for each backslash that joins two
+ * lines. A directive is then one line.
+ */
+char *source_code(const char *source);
+
+/* Whether the name is a whole word of the code, other than as what a #define defines. */
+bool source_uses(const char *source, const char *name);
 
 /* Words, literals and single punctuation marks, without the lines that start with '#'. */
 strings_t tokens_of(const char *preprocessed);

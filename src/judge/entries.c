@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "compile/policies.h"
+#include "compile/tokens.h"
 #include "judge/contest.h"
 #include "settings/sweep.h"
 
@@ -16,11 +17,28 @@ typedef struct {
     strings_t identities; /* of the contestants so far, to spot a repeat */
 } entries_t;
 
-static bool mentions(const allocator_t *allocator, const char *macro)
+/* A C file beside an allocator is no helper of it if it is another allocator, or a program. */
+static bool stands_alone(const source_t *file)
 {
-    for (size_t i = 0; i < allocator->sources.count; i++)
-        if (strstr(allocator->sources.files[i].text, macro))
+    SCOPED char *code = source_code(file->text);
+    SCOPED_STRINGS strings_t tokens = tokens_of(code);
+
+    return tokens_define(&tokens, "mm_malloc", NULL) || tokens_define(&tokens, "malloc", NULL) ||
+           tokens_define(&tokens, "gc_init", NULL) || tokens_define(&tokens, "main", NULL);
+}
+
+static bool uses_macro(const allocator_t *allocator, const char *macro)
+{
+    bool is_stranger = false; /* the headers of each C file follow it */
+
+    for (size_t i = 0; i < allocator->sources.count; i++) {
+        const source_t *file = &allocator->sources.files[i];
+
+        if (i >= allocator->core_files && text_ends(file->name, ".c"))
+            is_stranger = stands_alone(file);
+        if (!is_stranger && source_uses(file->text, macro))
             return true;
+    }
     return false;
 }
 
@@ -28,7 +46,7 @@ static bool applies(const allocator_t *allocator, const axis_t *axis, const char
 {
     if (axis->setting->type == TYPE_POLICY)
         return policy_applies(allocator, axis->setting, value);
-    return !axis->macro || axis->values.count == 1 || mentions(allocator, axis->macro) ||
+    return !axis->macro || axis->values.count == 1 || uses_macro(allocator, axis->macro) ||
            fail("%s does not use the macro %s", allocator->name, axis->macro);
 }
 

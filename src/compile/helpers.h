@@ -1,0 +1,14 @@
+/* Which of the C files beside an allocator it is linked with. */
+#ifndef COMPILE_HELPERS_H
+#define COMPILE_HELPERS_H
+
+#include "compile/allocator.h"
+#include "settings/settings.h"
+
+/* Adds their names. Fails if they could not share one file with the allocator's own. */
+bool helpers_to_join(const allocator_t *allocator, const settings_t *settings, strings_t *names);
+
+/* Fails unless `joined`, the allocator and its helpers as one file, compiles with no helper. */
+bool helpers_are_joined(const allocator_t *allocator, const settings_t *settings, char *joined);
+
+#endif
