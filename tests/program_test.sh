@@ -5,9 +5,10 @@ program() {
     "${CC:-cc}" -w -O0 -fno-builtin -pthread -o program "$ROOT/tests/submissions/program.c" "$@"
 }
 
-# ops FILE: the ops on the program's own blocks, with their ids counted afresh.
+# ops FILE: the ops on the program's own blocks, with their ids counted afresh. A failed call or a
+# free(NULL) should leave no op, so those would show too.
 ops() {
-    awk 'NR > 4 && ($3 > 1000 && $3 < 1005 || $3 == 2002 || $2 in id) {
+    awk 'NR > 4 && ($3 > 1000 && $3 < 1005 || $3 == 2002 || $3 > 1e9 || $2 == -1 || $2 in id) {
         if (!($2 in id)) id[$2] = n++
         printf "%s %s%s,", $1, id[$2], $3 == "" ? "" : " " $3 }' "$1"
 }
@@ -96,6 +97,48 @@ test_importing_the_odd_lines() {
     has err 'no allocations'
 }
 
+# imported LINE...: the ops that these lines of valgrind's give.
+imported() {
+    printf -- '--7-- %s\n' "$@" >log
+    mdriver 0 trace import log
+    tail -n +5 out | tr '\n' , >ops
+}
+
+test_importing_the_forms_of_each_valgrind() {
+    # 3.25
+    imported 'posix_memalign(al 64, size 300)' ' = 0x10' 'posix_memalign(al 3, size 9)' ' = 0' \
+        'reallocarray(0x0,7,9) = 0x20' ' = 0x20' 'reallocarray(0x20,70,9) = 0x30' ' = 0x30' \
+        'reallocarray(0x30,9223372036854775807,9) = 0' 'free_sized(0x10)' \
+        'malloc_usable_size(0x0)reallocarray(0x30,0,9)realloc() with size 0' ' = 0x0' ' = 0x0'
+    same "$(cat ops err)" 'a 0 300,a 1 63,r 1 630,f 0,f 1,'
+    # 3.27
+    imported 'posix_memalign(0x1FFF000328, 64, 300) = 0x10' 'memalign(128, 256) = 0x20' \
+        'aligned_alloc(32, 96) = 0x30' '_ZnwmSt11align_val_t(1088, 64) = 0x40' 'mallinfo2()' \
+        '_ZdlPvmSt11align_val_t(0x40, 1088, 64)' 'free_aligned_sized(0x30, 32, 96)'
+    same "$(cat ops err)" 'a 0 300,a 1 256,a 2 96,a 3 1088,f 3,f 2,'
+    # Another thread's calls come between a call and its result.
+    imported 'malloc(1) = 0x10' 'malloc(2)free(0x10)' 'malloc(3) = 0x30' ' = 0x20' 'free(0x20)'
+    same "$(cat ops err)" 'a 0 1,f 0,a 1 3,a 2 2,f 2,'
+    # valloc has no call, and posix_memalign once had no result.
+    imported 'malloc(1) = 0x10' ' = 0x20' 'posix_memalign(al 64, size 300)'
+    has err 'no address for 2 of the allocations'
+}
+
+test_an_allocation_that_is_not_understood_stops_an_import() {
+    for line in 'malloc(1, 2) = 0x20' 'malloc(4K) = 0x20' 'malloc(4' 'malloc(4) = 0x2g' 'free(x)' \
+        'malloc(4) -> 0x20' 'malloc 4 = 0x20' 'mallocx(4) = 0x20' 'grab(4) = 0x20' 'calloc() = 0x20' \
+        'memalign(size 8, al 64) = 0x20' 'malloc(99999999999999999999) = 0x20'; do
+        printf -- '--7-- %s\n' 'malloc(8) = 0x10' "$line" >log
+        mdriver 2 trace import log
+        has err 'log:2: '
+    done
+    for line in '+ 0x20 100' '+ 20 0x8' '+ 0x20' '@ x + 0x20 0x10000000000000000'; do
+        printf '%s\n' '= Start' "$line" '+ 0x10 0x8' >log
+        mdriver 2 trace import log
+        has err 'log:2: '
+    done
+}
+
 # By hand: 24 + 40 bytes hold 10 + 30, and then 24 + 112 hold the peak of 110.
 test_stats() {
     trace t.rep 'a 0 10' 'c 1 30' 'r 1 100' 'f 0' 'a 2 1' 'f 1'
@@ -137,6 +180,73 @@ test_exec_says_where_the_allocator_crashed() {
     has err '!p'
 }
 
+test_exec_forks_beside_a_library_that_watches_forks() {
+    needs_no_emulator
+    "${CC:-cc}" -fno-builtin -shared -fPIC -o libguarded.so "$ROOT/tests/submissions/guarded.c"
+    program -Wl,--no-as-needed "$PWD/libguarded.so"
+    mdriver 0 exec --mm "$BUMP" -- ./program library
+}
+
+test_exec_forks_beside_threads_that_use_streams() {
+    needs_no_emulator
+    ! loader_of "$MDRIVER" | grep -q musl || skip 'musl lets no other malloc lock its streams'
+    program
+    mdriver 0 exec --mm tlsf -- ./program streams
+}
+
+test_exec_does_not_blame_an_allocator_that_was_only_at_work() {
+    program
+    for case in exit:1 _exit:1 abort:134 wait:137; do
+        mdriver "${case#*:}" exec --mm "$BUMP" \
+            --define 'ON_MALLOC=if (size == 4004 && write(9, "x", 1)) pause()' -- ./program beside "${case%:*}"
+        has err 'peak heap'
+        lacks err crashed
+        lacks err 'called exit'
+    done
+    has err 'mm_malloc began'
+}
+
+# The allocator sends the signal that $HOW names, as another process or a timer might just then.
+test_exec_tells_a_signal_from_a_crash_whatever_the_handler() {
+    program
+    cat - "$BUMP" >mm.c <<'END'
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+static void misbehave(const char *how)
+{
+    sigset_t all;
+
+    if (!strcmp(how, "fault"))
+        *(volatile int *)0 = 1;
+    if (!strcmp(how, "blocked") && !sigfillset(&all) && !sigprocmask(SIG_BLOCK, &all, NULL))
+        *(volatile int *)0 = 1;
+    if (!strcmp(how, "exit"))
+        exit(5);
+    kill(getpid(), how[0] == '1' ? SIGUSR1 : how[0] == '2' ? SIGUSR2 : SIGABRT);
+}
+#define ON_MALLOC if (size == 4004) misbehave(getenv("HOW"))
+END
+    for case in 1:134 2:7 abort:134; do
+        exits "${case#*:}" env HOW="${case%:*}" "$MDRIVER" exec -- ./program handlers
+        has err 'peak heap'
+    done
+    exits 7 env HOW=fault "$MDRIVER" exec -- ./program handlers
+    has err 'mm_malloc crashed: Segmentation fault'
+    exits 139 env HOW=blocked "$MDRIVER" exec -- ./program handlers
+    has err 'mm_malloc may have crashed'
+    exits 5 env HOW=exit "$MDRIVER" exec -- ./program handlers
+    has err 'mm_malloc called exit'
+}
+
+test_exec_finds_the_largest_of_thousands_of_processes() {
+    needs_no_emulator
+    program
+    mdriver 0 exec --mm "$BUMP" -- ./program children
+    grep -q 'peak payload 3[.0]* MiB' err || die 'another process was reported'
+}
+
 test_everyday_programs_give_the_same_output() {
     needs_native_programs
     seq 30000 | awk '{ print $1 * 7919 % 10007 }' >numbers
@@ -157,6 +267,7 @@ test_everyday_programs_give_the_same_output() {
 
 test_view_is_one_file_and_refuses_what_it_cannot_draw() {
     mdriver 0 view --mm tlsf -f "$ROOT/traces/tiny-merge.rep" -o page.html
+    has page.html '</html>'
     ! grep -E 'https?:|src=|href=|\{\{' page.html || die 'the page needs other files'
     mdriver 0 trace gen nodes --ops 200002 -o long.rep
     mdriver 2 view --mm tlsf -f long.rep -o long.html

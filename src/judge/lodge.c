@@ -7,6 +7,8 @@
 #include "judge/stack.h"
 #include "preload/shared.h"
 
+enum { HANG_SECONDS = 1 };
+
 static void say(const char *pattern, ...) PRINTF_LIKE(1);
 
 static void say(const char *pattern, ...)
@@ -27,7 +29,7 @@ static char *describe_end(const tenant_t *tenant)
         return text_format("crashed: %s", strsignal((int)status->code));
     if (status->end == END_BAD_POINTER)
         return text_format("returned 0x%" PRIx64 ", which is not inside the heap", status->address);
-    return text_copy("was running when the process ended");
+    return text_copy("called exit");
 }
 
 static bool report_crash(tenant_t *tenant, const allocator_t *allocator, const build_t *build)
@@ -56,19 +58,44 @@ static bool report_crash(tenant_t *tenant, const allocator_t *allocator, const b
 static void report_peak(const tenant_t *tenant, size_t processes, const allocator_t *allocator)
 {
     uint64_t heap = tenant->status.heap_peak;
-    SCOPED char *among =
-        processes > 1 ? text_format(" (the largest of %zu processes)", processes) : text_copy("");
+    SCOPED char *among = text_copy("");
 
+    if (processes > MOST_TENANTS)
+        text_append(&among, " (the largest of the first %d of %zu processes)", MOST_TENANTS,
+                    processes);
+    else if (processes > 1)
+        text_append(&among, " (the largest of %zu processes)", processes);
     say("mdriver: %s on %s%s: %s calls, peak payload %s, peak heap %s, utilization %.1f%%",
         tenant->name, allocator->name, among, text_count(tenant->calls).text,
         text_size(tenant->peak_payload).text, text_size(heap).text,
         heap ? 100 * (double)tenant->peak_payload / (double)heap : 0);
 }
 
+/*
+ * A signal may find any allocator at work, which is worth a word in two cases only: the call was
+ * a long one, or no handler could run to say which thread faulted, as when a stack overflows.
+ */
+static void mention_unfinished_call(const tenant_t *tenant, const allocator_t *allocator,
+                                    int ending)
+{
+    if (ending <= 128 || !*tenant->function || tenant->exited)
+        return;
+
+    double seconds = coarse_seconds() - tenant->since;
+    SCOPED char *call = text_format("mdriver: %s: in call %s of %s, %s", allocator->name,
+                                    text_count(tenant->calls).text, tenant->name, tenant->function);
+
+    if (is_fault_signal(ending - 128) && !tenant->saw_fault)
+        say("%s may have crashed: a thread faulted with no stack left, or with signals blocked",
+            call);
+    else if (seconds >= HANG_SECONDS)
+        say("%s began %.0f s before the end and did not return", call, seconds);
+}
+
 static bool report(tenancy_t *tenancy, const allocator_t *allocator, const build_t *build,
                    int ending)
 {
-    size_t count = tenancy->count < MOST_PROCESSES ? tenancy->count : MOST_PROCESSES;
+    size_t count = tenancy->count < MOST_TENANTS ? tenancy->count : MOST_TENANTS;
     tenant_t *largest = tenancy->tenants, *crashed = NULL;
     uint64_t failures = 0;
 
@@ -78,11 +105,10 @@ static bool report(tenancy_t *tenancy, const allocator_t *allocator, const build
             return fail("the system would not give %s its heap", it->name);
         if (it->status.end == END_INIT_FAILED)
             say("mdriver: %s: mm_init reported that it failed", allocator->name);
-
-        /* A program with a crash handler of its own leaves only the function's name. */
-        if (!crashed && *it->function && (it->status.end || ending))
+        if (!crashed && it->at_fault)
             crashed = it;
-        largest = it->status.heap_peak > largest->status.heap_peak ? it : largest;
+        if (it->status.heap_peak > largest->status.heap_peak)
+            largest = it;
         failures += it->failures;
     }
     if (!count)
@@ -91,9 +117,13 @@ static bool report(tenancy_t *tenancy, const allocator_t *allocator, const build
     if (failures)
         say("mdriver: %s requests returned NULL; the heap's limit (--heap) is %s",
             text_count(failures).text, text_size(tenancy->heap_limit).text);
-    if (count && !crashed)
-        report_peak(largest, count, allocator);
-    return !crashed || report_crash(crashed, allocator, build);
+    if (crashed)
+        return report_crash(crashed, allocator, build);
+    for (size_t i = 0; i < count; i++)
+        mention_unfinished_call(&tenancy->tenants[i], allocator, ending);
+    if (count)
+        report_peak(largest, tenancy->count, allocator);
+    return true;
 }
 
 bool host_lodge(const strings_t *program, const allocator_t *allocator, const build_t *build,

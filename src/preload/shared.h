@@ -5,12 +5,15 @@
 #ifndef PRELOAD_SHARED_H
 #define PRELOAD_SHARED_H
 
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <time.h>
 
 #include "../worker/protocol.h"
 
 enum { NAME_BYTES = 64, MOST_PROCESSES = 4096 };
+enum { MOST_TENANTS = 1 << 18 }; /* those that are not used cost no memory */
 
 /* ---- mdriver trace record ---- */
 
@@ -51,6 +54,10 @@ typedef struct {
 typedef struct {
     char name[NAME_BYTES];
     char function[16]; /* the allocator's, while it runs */
+    double since;      /* the coarse_seconds() at which that call began */
+    bool exited;       /* the process called exit, or returned from main */
+    bool saw_fault;    /* a handler ran for a fault, of the allocator or of the program */
+    bool at_fault;     /* the allocator itself ended the process, as `status` says */
     uint64_t calls, failures, peak_payload;
     uint64_t library; /* where the library was loaded */
     status_t status;  /* its heap's peak, and its crash */
@@ -59,9 +66,25 @@ typedef struct {
 typedef struct {
     uint64_t heap_limit;
     uint32_t poison;
-    _Atomic uint32_t count; /* may exceed MOST_PROCESSES */
-    tenant_t tenants[MOST_PROCESSES];
+    _Atomic uint32_t count; /* may exceed MOST_TENANTS */
+    tenant_t tenants[MOST_TENANTS];
 } tenancy_t;
+
+/* The signals that an instruction can cause. */
+static inline bool is_fault_signal(int number)
+{
+    return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE ||
+           number == SIGTRAP;
+}
+
+/* A clock that all processes share, and that is cheap enough to read at every call. */
+static inline double coarse_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
 
 /* ---- In the program: attach.c ---- */
 
