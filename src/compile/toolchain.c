@@ -107,7 +107,7 @@ static bool identify(toolchain_t *toolchain)
 
     strings_split(&toolchain->partial, "-r -nostdlib -no-pie -Wl,-d", " ");
     if (clang)
-        strings_add(&toolchain->partial, "-fno-sanitize-link-runtime");
+        strings_add(&toolchain->partial, "-fno-sanitize=all"); /* or it links a runtime in */
 
     /* gcc would split and share functions, and on x86 copy by one instruction of any length. */
     if (!clang)
