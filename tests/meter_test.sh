@@ -75,11 +75,11 @@ test_every_name_that_needs_a_function_in_the_meter_has_one() {
     has names strtok
     {
         echo '#include <limits.h>'
-        sed 's/.*/extern char a_&[] __asm__("&"); void *const b_& = a_&;/
+        sed 's/.*/void a_&(void) __asm__("&"); void *const b_& = a_&;/
             /_chk/s/.*/#ifdef __GLIBC__\n&\n#endif/' names
     } >names.h
     trace t.rep 'a 0 8'
-    { echo '#include "names.h"' && cat "$BUMP"; } >mm.c
+    { echo '#include "names.h"' && grep -v string.h "$BUMP"; } >mm.c
     mdriver 0 --meter work --bits 64 -c t.rep
 }
 

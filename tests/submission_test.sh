@@ -156,6 +156,9 @@ test_an_overlapping_memcpy_is_forgiven() {
     valid_under_both_meters --bits 64
     with_header "$OVERLAPPING" '#define _FORTIFY_SOURCE 2'
     mdriver 0 -c t.rep --bits 64
+}
+
+test_an_overlapping_memcpy_is_forgiven_at_32_bits() {
     needs_32_bits
     with_header "$OVERLAPPING"
     valid_under_both_meters --bits 32
@@ -188,6 +191,9 @@ test_ordinary_library_calls_break_no_rule() {
         with_header "$ORDINARY" "$line"
         valid_under_both_meters --bits 64
     done
+}
+
+test_ordinary_library_calls_break_no_rule_at_32_bits() {
     needs_32_bits
     with_header "$ORDINARY" '#define _FILE_OFFSET_BITS 64' '#define _TIME_BITS 64'
     valid_under_both_meters --bits 32
