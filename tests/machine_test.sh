@@ -135,3 +135,15 @@ test_another_driver_memlib_or_compiler_regrades() {
     grade 0 --cc ./cc --confine off
     has out '1 unchanged'
 }
+
+test_a_submission_of_many_large_headers_costs_only_its_own_row() {
+    bump_with class/small.c
+    bump_with class/large/mm.c
+    for number in 1 2 3 4 5 6 7 8 9 10; do
+        truncate -s 4M class/large/$number.h
+        echo "#include \"$number.h\"" >>class/large/mm.c
+    done
+    grade 0
+    same "$(cell small status) $(cell large status)" 'valid unreadable'
+    has results/gradebook.csv 'at most 32 MiB in all'
+}

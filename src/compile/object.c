@@ -239,7 +239,8 @@ static bool link_worker(recipe_t *recipe, const char *complaints)
     if (!recipe->library)
         strings_add(&command, recipe->toolchain.runtime);
     strings_addf(&command, "-o%s/worker", recipe->entry);
-    strings_split(&command, recipe->library ? "-lm -Wl,--no-undefined" : WORKER_LINK_FLAGS, " ");
+    strings_split(&command, recipe->library ? "-lm -ldl -Wl,--no-undefined" : WORKER_LINK_FLAGS,
+                  " ");
     if (step(recipe, command))
         return true;
     if (recipe->rejected && complaints)

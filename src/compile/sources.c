@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-enum { MAX_FILES = 500, MAX_FILE_BYTES = 4 << 20 };
+enum { MAX_FILES = 500, MAX_FILE_BYTES = 4 << 20, MAX_TOTAL_BYTES = 32 << 20 };
 
 #define TOO_HIGH "../../../../.."
 
@@ -155,8 +155,13 @@ static bool add_file(sources_t *sources, const char *name, const char *path, boo
 
     if (sources->count == MAX_FILES)
         return fail("%s: an allocator may have at most %d files", sources->folder, MAX_FILES);
-    if (!(file.text = file_read(path, MAX_FILE_BYTES, &file.size)))
+    if (sources->bytes > MAX_TOTAL_BYTES)
+        return fail("%s: an allocator's files may have at most %s in all", sources->folder,
+                    text_size(MAX_TOTAL_BYTES).text);
+    file.text = file_read(path, MAX_FILE_BYTES, &file.size);
+    if (!file.text)
         return false;
+    sources->bytes += file.size;
     convert_utf16(&file);
     file.name = text_copy(name);
     sources->files = grow(sources->files, sources->count, sizeof file);

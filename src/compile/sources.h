@@ -22,7 +22,7 @@ typedef struct {
     char *folder; /* absolute */
     char *fence;  /* for a submission: nothing comes from outside this folder, nor from built-ins */
     source_t *files;
-    size_t count;
+    size_t count, bytes;
 } sources_t;
 
 /* Adds a file of the folder, and all that it includes except the system's headers. */

@@ -141,7 +141,7 @@ void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_
 {
     const settings_t *settings = exam->settings;
     double *grades = allocate(roster->count, sizeof *grades);
-    size_t graded = 0, reused = 0, untried = 0;
+    size_t graded = 0, reused = 0;
     SCOPED char *ignored = strings_join(&roster->ignored, ", ");
     SCOPED char *wrappers = strings_join(&roster->wrappers, ", ");
 
@@ -149,7 +149,6 @@ void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_
         if (!isnan(marks[i].grade))
             grades[graded++] = marks[i].grade;
         reused += marks[i].reused;
-        untried += marks[i].untried_32_bits;
     }
     qsort(grades, graded, sizeof *grades, ascending);
     fprintf(stream, "%zu students on %zu traces; %zu unchanged since the last run.\n",
@@ -158,11 +157,6 @@ void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_
         fprintf(stream, "Looked for students inside: %s\n", text_defuse(wrappers));
     if (ignored)
         fprintf(stream, "Not graded, as they are nobody's: %s\n", text_defuse(ignored));
-    if (untried)
-        fprintf(stream,
-                "%zu that failed were not tried at 32 bits, where they might pass. On x86-64, "
-                "install gcc-multilib and grade again.\n",
-                untried);
     if (graded)
         print_distribution(grades, graded,
                            (double)(settings->correctness_points + settings->performance_points),

@@ -11,7 +11,6 @@
 typedef struct {
     char status[24]; /* a verdict, "missing", "empty", "unreadable" or STATUS_ERROR */
     double passes, bits, utilization, speed_ratio, score, grade;
-    bool untried_32_bits;
     bool late, reused; /* reused: it is from an earlier run */
     char *file, *note; /* may be NULL */
 } mark_t;
