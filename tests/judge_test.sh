@@ -183,7 +183,7 @@ test_a_shared_library_is_checked_like_any_allocator() {
     trace t.rep 'a 0 400' 'a 1 400' 'r 1 800' 'f 0' 'f 1'
     for case in valid:NOTHING overlap:ROOM=size/2 misaligned:HEADER=20 realloc-lost-data:COPIED=399 \
         payload-corrupted:DAMAGE=1; do
-        "${CC:-cc}" -shared -fPIC -fno-builtin -D"${case#*:}" "$ROOT/tests/submissions/library.c" -o lib.so
+        "${CC:-cc}" -shared -fPIC -fno-builtin -D"${case#*:}" "$ROOT/tests/submissions/library/malloc.c" -o lib.so
         [ "${case%:*}" = valid ] && status=0 || status=1
         mdriver "$status" --mm ./lib.so -c t.rep --json
         same "$(field verdict)" "${case%:*}"
