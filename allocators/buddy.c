@@ -9,13 +9,14 @@
  *
  * Splitting and merging are quick and need no footers. The price is internal fragmentation: a
  * request just over a power of two wastes nearly half of its block.
- *
- * No --fit: the smallest size that has a free block is always taken, and its blocks are all alike.
- * No --order size: the blocks of a list all have one size.
- * No --footers: a buddy is found by arithmetic, so no block has a footer.
  */
 #include "parts/interface.h"
 #include "parts/list.h"
+
+#define NO_POLICY_FIT                                                                              \
+    "the smallest size that has a free block is always taken, and its blocks are all alike"
+#define NO_POLICY_ORDER_SIZE "the blocks of a list all have one size"
+#define NO_POLICY_FOOTERS "a buddy is found by arithmetic, so no block has a footer"
 
 typedef struct {
     uint16_t log2_size;

@@ -8,13 +8,13 @@
  *
  * Nothing is simpler, and freeing takes constant time. But a search takes time in proportion to
  * all the blocks, free or not.
- *
- * No --order: there is no list to arrange, so blocks are always met in address order.
  */
 enum { LINK_BYTES = 0 };
 
 #include "parts/fit.h"
 #include "parts/tagged_heap.h"
+
+#define NO_POLICY_ORDER "there is no list to arrange, so blocks are always met in address order"
 
 /* A block's own tags say that it is free, so there is nothing more to record, or to check. */
 static void free_set_add(block_t *block)

@@ -8,15 +8,15 @@
  * Chunks start at multiples of one stride, so a block needs no header: its address leads to its
  * chunk, which gives the size. A block larger than a chunk has a run of strides to itself.
  * Both calls take constant time, but memory that one class has taken never serves another.
- *
- * No --fit: the blocks of a class are all alike, so there is nothing to choose between.
- * No --order size: the blocks of a list all have one size.
- * No --coalesce: its blocks never merge.
- * No --split: its blocks never split.
- * No --footers: its blocks have no tags at all.
  */
 #include "parts/interface.h"
 #include "parts/list.h"
+
+#define NO_POLICY_FIT "the blocks of a class are all alike, so there is nothing to choose between"
+#define NO_POLICY_ORDER_SIZE "the blocks of a list all have one size"
+#define NO_POLICY_COALESCE "its blocks never merge"
+#define NO_POLICY_SPLIT "its blocks never split"
+#define NO_POLICY_FOOTERS "its blocks have no tags at all"
 
 typedef struct {
     uint32_t log2_size;

@@ -9,17 +9,17 @@
  *
  * A request is rounded up to the start of a class, so that any block in that class or above will
  * do. Two bit scans find the first such class that has one. No list is ever searched.
- *
- * No --fit: it takes the head of the first list that is sure to fit, and never searches.
- * No --order address: a sorted insertion does not take constant time.
- * No --order size: a sorted insertion does not take constant time.
- * No --coalesce deferred: a sweep of the heap does not take constant time.
  */
 #include "parts/list.h"
 
 enum { LINK_BYTES = sizeof(node_t) };
 
 #include "parts/tagged_heap.h"
+
+#define NO_POLICY_FIT "it takes the head of the first list that is sure to fit, and never searches"
+#define NO_POLICY_ORDER_ADDRESS "a sorted insertion does not take constant time"
+#define NO_POLICY_ORDER_SIZE "a sorted insertion does not take constant time"
+#define NO_POLICY_COALESCE_DEFERRED "a sweep of the heap does not take constant time"
 
 /* Row 0 is for the sizes below 128, in steps of 8. Row 1 starts at 128. */
 enum { COLUMNS_LOG2 = 4, COLUMNS = 1 << COLUMNS_LOG2, ROW_1_LOG2 = 7, ROWS = 26 };

@@ -45,28 +45,45 @@ static const char *definition_of(const allocator_t *allocator, const setting_t *
     return NULL;
 }
 
+/* Fails with the allocator's reason if it refuses the choice, such as "fit" or "order size". */
+static bool check_not_refused(const allocator_t *allocator, const char *choice)
+{
+    SCOPED char *macro = shouted(text_format("no-policy-%s", choice));
+    char *space = strchr(macro, ' ');
+
+    if (space)
+        *space = '_';
+
+    SCOPED char *code = source_code(allocator->sources.files[0].text);
+    const char *name = find_define(code, macro);
+
+    if (!name)
+        return true;
+
+    const char *reason = name + strlen(macro);
+
+    reason += strspn(reason, " \t\"");
+    return fail("%s takes no --%s: %.*s", allocator->name, choice, (int)strcspn(reason, "\"\r\n"),
+                reason);
+}
+
 bool policy_applies(const allocator_t *allocator, const setting_t *policy, const char *value)
 {
-    SCOPED char *whole = text_format("--%s", policy->name);
-    SCOPED char *part = text_format("--%s %s", policy->name, value ? value : "");
-    const char *const flags[] = {whole, part};
+    if (!check_not_refused(allocator, policy->name))
+        return false;
+    if (value) {
+        SCOPED char *choice = text_format("%s %s", policy->name, value);
 
-    for (size_t i = 0; i < COUNT(flags); i++) {
-        SCOPED char *opening = text_format("No %s: ", flags[i]);
-        const char *reason = strcasestr(allocator->sources.files[0].text, opening);
-
-        if (reason) {
-            reason += strlen(opening);
-            return fail("%s takes no %s: %.*s", allocator->name, flags[i],
-                        (int)strcspn(reason, ".\r\n"), reason);
-        }
+        if (!check_not_refused(allocator, choice))
+            return false;
     }
+    if (definition_of(allocator, policy))
+        return true;
 
     SCOPED char *macro = shouted(text_format("policy-%s", policy->name));
 
-    return definition_of(allocator, policy) ||
-           fail("%s takes no %s: its policy is fixed, with no %s macro to set", allocator->name,
-                whole, macro);
+    return fail("%s takes no --%s: its policy is fixed, with no %s macro to set", allocator->name,
+                policy->name, macro);
 }
 
 char *policy_default(const allocator_t *allocator, const setting_t *policy)

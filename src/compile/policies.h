@@ -1,9 +1,9 @@
 /*
  * Policies are macros: `--fit best` defines POLICY_FIT as FIT_BEST. An allocator has the policies
- * whose macros its sources define, less those that a line in its opening comment refuses:
+ * whose macros its sources define, less those that its own file refuses, whole or by value:
  *
- *     No --fit: the reason.
- *     No --order size: the reason.
+ *     #define NO_POLICY_FIT "the reason"
+ *     #define NO_POLICY_ORDER_SIZE "the reason"
  */
 #ifndef COMPILE_POLICIES_H
 #define COMPILE_POLICIES_H
