@@ -76,6 +76,13 @@ alone() {
     env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DRIVER CFLAGS=-O0 "$@"
 }
 
+# The long statements of our allocators, but for those that the starter or the driver has too.
+lines_of_solutions() {
+    cat "$ROOT/allocators/naive.c" "$ROOT"/src/*/*.[ch] "$ROOT"/memlib.c >given
+    find "$ROOT/mm.c" "$ROOT/allocators" -name '*.[ch]' -exec cat {} + | grep -E '^.{70,};$' |
+        grep -vxFf given
+}
+
 test_a_handout_builds_and_holds_no_secret_or_solution() {
     small_course 'hidden = uniform' 'secret = secret'
     echo "not-for-students" >course/secret
@@ -84,8 +91,10 @@ test_a_handout_builds_and_holds_no_secret_or_solution() {
     has err 'is not empty'
     mdriver 2 handout -o other --reference tlsf
     has err 'is a solution'
+    lines_of_solutions >solutions
     cd 'the kit' || exit
-    ! grep -rlE 'not-for-students|free_set_add|merge_with_neighbours' . || die 'it gives too much'
+    exits 1 grep -rlF not-for-students .
+    exits 1 grep -rlxFf ../solutions .
     lacks course.conf hidden
     cmp mm.c "$ROOT/allocators/naive.c"
     exits 0 alone make

@@ -164,25 +164,31 @@ test_conformance_holds_for_our_allocators() {
     done
 }
 
-# nonconforming FILE SED_SCRIPT CASE: that edit of the file breaks that case.
+# case_is CASE RESULT: in the table of --conformance.
+case_is() {
+    grep -F "$1" out | grep -q "  $2" || die "$1 is not shown as $2"
+}
+
+# nonconforming CASE HOOK: the example allocator with that slip breaks that case.
 nonconforming() {
-    sed "$2" "$1" >mm.c
+    hooked "$ROOT/tests/submissions/wrapper/mm.c" mm.c "WRAPPED=\"$ROOT/mm.c\"" "$2"
     mdriver 1 --conformance --heap 16M --bits 64
-    grep -F "$3" out | grep -q FAILS || die "$3 did not fail"
+    case_is "$1" FAILS
+    case_is recovery ok
 }
 
 test_conformance_notices_each_slip() {
-    own=$ROOT/mm.c
-    nonconforming "$own" 's/^    if (payload)$/if (1)/' 'free(NULL)'
-    has out 'in release()'
-    nonconforming "$own" 's/^    if (size == 0 || size > HEAP_LIMIT)/if (!size) return lists; &/' 'malloc(0)'
-    nonconforming "$own" 's/^        return mm_malloc(size);/return NULL;/' 'realloc(NULL'
-    nonconforming "$own" 's/^        mm_free(payload);//' 'realloc(p, 0)'
-    nonconforming "$own" 's/^    return moved;/if (!moved) release(block); &/' 'failed realloc'
-    nonconforming "$own" 's/ || size > HEAP_LIMIT//' SIZE_MAX
-    nonconforming "$own" 's/memset(payload, 0, count \* size)/payload/' 'calloc zeroes'
-    nonconforming "$own" 's/count > SIZE_MAX \/ size/0/' 'calloc overflow'
-    nonconforming "$BUMP" '' recovery
+    nonconforming 'free(NULL)' 'ON_FREE=((volatile char *)p)[-1]'
+    has out "mm.c:$(line_of ON_FREE mm.c) in mm_free()"
+    nonconforming 'malloc(0)' 'ON_MALLOC=if (size == 0) return mem_heap_lo()'
+    nonconforming 'realloc(NULL' 'ON_REALLOC=if (!p) return NULL'
+    nonconforming 'realloc(p, 0)' 'ON_REALLOC=if (size == 0) return NULL'
+    nonconforming 'failed realloc' 'ON_REALLOC=void *q = sound_realloc(p, size); if (size && !q) sound_free(p); return q'
+    nonconforming SIZE_MAX 'ON_MALLOC=size += 16' # which wraps around
+    nonconforming 'calloc zeroes' 'ON_CALLOC=if (size && count <= (size_t)-1 / size) return sound_malloc(count * size)'
+    nonconforming 'calloc overflow' 'ON_CALLOC=return sound_calloc(1, count * size)'
+    mdriver 1 --conformance --mm "$BUMP" --heap 16M --bits 64
+    case_is recovery FAILS
     mdriver 1 --conformance --mm "$ROOT/tests/submissions/dialects/no-realloc" --bits 64 --call-limit 100
-    grep -F 'realloc(NULL' out | grep -q skipped || die 'a missing function is not a failure'
+    case_is 'realloc(NULL' skipped
 }

@@ -1,12 +1,13 @@
 # shellcheck shell=sh
 # The collectors, and the judge that is proved with broken ones.
 
-# broken COLLECTOR WORKLOAD VERDICT SED: a copy of a built-in with one slip, as a student's gc.c.
+COLLECTOR=$ROOT/tests/submissions/collector/gc.c
+
+# broken WORKLOAD VERDICT HOOK: the tests' own collector with one slip, as a student's gc.c.
 broken() {
-    sed "$4" "$ROOT/collectors/$1.c" >gc.c
-    ! cmp -s gc.c "$ROOT/collectors/$1.c" || die "the slip changed nothing: $4"
-    mdriver 1 gc --gc gc.c --workload "$2" --json --call-limit 300
-    same "$(field verdict)" "$3"
+    hooked "$COLLECTOR" gc.c "$3"
+    mdriver 1 gc --gc gc.c --workload "$1" --json --call-limit 300
+    same "$(field verdict)" "$2"
 }
 
 test_all_four_keep_the_graph_and_only_counting_leaks_cycles() {
@@ -24,35 +25,39 @@ test_a_million_nodes_need_no_recursion() {
     same "$(fields leaked_bytes | xargs)" '0 0'
 }
 
+test_the_collector_that_is_broken_below_is_sound_without_a_slip() {
+    mdriver 0 gc --gc "$COLLECTOR" --workload trees,cache,cycles,old-to-young --json
+    same "$(fields verdict | xargs)" 'valid valid valid valid'
+}
+
 test_a_missed_root() {
-    broken copying trees object-lost 's/size_t i = 0; i < GC_ROOTS/size_t i = 4; i < GC_ROOTS/'
+    broken trees object-lost FIRST_ROOT=4
     has out 'root 3 should lead to object 1,'
 }
 
 test_a_stale_pointer_after_a_move() {
-    broken copying cycles wrong-edge 's/\*place = linked(object->link);/;/'
-    broken copying cache object-lost 's/size_t i = 0; i < scan->slot_count/size_t i = 1; i < scan->slot_count/'
+    broken cycles wrong-edge UPDATES_SHARED=false
+    broken cache object-lost FIRST_SLOT=1
 }
 
 test_a_missing_barrier() {
-    broken generational old-to-young object-lost 's/if (is_young(target) && .*/if (0)/'
+    broken old-to-young object-lost HAS_BARRIER=false
 }
 
 test_one_that_never_frees() {
-    broken mark-sweep trees out-of-memory '/space_sweep(unmark)/d'
+    broken trees out-of-memory ON_COLLECT=return
 }
 
 test_data_that_is_not_kept() {
-    broken copying cache payload-corrupted 's/^    current.top = current.start;/& idle.top[-1]++, idle.top[-16]++;/'
+    broken cache payload-corrupted 'ON_COPY=if (!copy->slot_count) ++*(char *)gc_data(copy)'
 }
 
 test_a_crash_and_a_hang_are_located() {
-    line=$(grep -n 'object->slots\[slot\] = target' "$ROOT/collectors/mark-sweep.c" | cut -d : -f 1)
-    broken mark-sweep cache crash "${line}s/.*/*(volatile int *)0 = 1;/"
-    same "$(field source) $(field op)" "gc.c:$line 4"
-    broken mark-sweep cache timeout "${line}s/.*/for (;;);/"
-    same "$(field source)" "gc.c:$line"
-    broken mark-sweep cache missing-function 's/^void gc_walk/void walk/'
+    broken cache crash 'ON_WRITE=*(volatile int *)0 = 1'
+    same "$(field source) $(field op)" "gc.c:$(line_of ON_WRITE gc.c) 4"
+    broken cache timeout 'ON_WRITE=for (;;)'
+    same "$(field source)" "gc.c:$(line_of ON_WRITE gc.c)"
+    broken cache missing-function '#define gc_walk another_name'
 }
 
 # Copying can use only half of its heap.

@@ -108,12 +108,22 @@ near() {
     holds "($1) - ($2) <= $3 && ($2) - ($1) <= $3"
 }
 
-# bump_with FILE NAME=VALUE...: a copy of bump.c with those hooks defined in it.
-bump_with() {
-    file=$1
-    shift
+# hooked SOURCE FILE NAME=VALUE...: writes a copy of the source with those hooks defined in it.
+hooked() {
+    source=$1 file=$2
+    shift 2
     mkdir -p "$(dirname "$file")"
-    { printf '%s\n' "$@" | sed 's/^\([A-Z_]*\)=/#define \1 /' && cat "$BUMP"; } >"$file"
+    { printf '%s\n' "$@" | sed 's/^\([A-Z_]*\)=/#define \1 /' && cat "$source"; } >"$file"
+}
+
+# bump_with FILE NAME=VALUE...
+bump_with() {
+    hooked "$BUMP" "$@"
+}
+
+# line_of HOOK FILE: the number of the line on which that hook runs.
+line_of() {
+    grep -n "^ *$1;" "$2" | cut -d : -f 1
 }
 
 # cell FOLDER COLUMN: from results/gradebook.csv, for a row with no quotes in it.

@@ -24,7 +24,8 @@ test_source_files_are_spared_by_every_command() {
         done
     done
     mdriver 0 export explicit -o alias --force
-    has mm.c free_set_add
+    mdriver 0 export explicit
+    cmp out mm.c
     [ -L alias ] || die 'the link was replaced'
 }
 

@@ -175,7 +175,7 @@ test_exec_says_where_the_allocator_crashed() {
     program
     mdriver 139 exec --mm "$BUMP" --define 'ON_FREE=*(volatile int *)0 = 1' -- ./program calls
     has err 'of program, mm_free crashed'
-    has err "at bump.c:$(grep -n '^    ON_FREE;' "$BUMP" | cut -d : -f 1) in mm_free()"
+    has err "at bump.c:$(line_of ON_FREE "$BUMP") in mm_free()"
     mdriver 134 exec --mm "$BUMP" --define 'ON_FREE=assert(!p)' -- ./program calls
     has err '!p'
 }

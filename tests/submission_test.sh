@@ -169,7 +169,7 @@ test_a_fault_after_an_overlapping_memcpy_is_still_found() {
     with_header "$OVERLAPPING" '#define ON_FREE first[0]++'
     trace t.rep 'a 0 4000' 'a 1 4000' 'f 1'
     mdriver 1 -c t.rep --bits 64 --json
-    same "$(field verdict) $(field source)" "payload-corrupted mm.c:$(grep -n '^    ON_FREE;' mm.c | cut -d : -f 1)"
+    same "$(field verdict) $(field source)" "payload-corrupted mm.c:$(line_of ON_FREE mm.c)"
 }
 
 test_the_sanitizer_reports_an_overlapping_memcpy() {
