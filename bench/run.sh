@@ -20,8 +20,15 @@ trap 'exit 130' INT TERM
 cd "$SCRATCH"
 "${CC:-cc}" -O2 -o measure "$ROOT/bench/measure.c"
 
+# number TEXT: prints it, if it is one. Awk would take null, or nothing, for 0.
+number() {
+    printf '%s\n' "$1" | grep -Ex -e '-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?' ||
+        { echo "not a number: '$1'" >&2 && exit 2; }
+}
+
 # report WHAT FIGURE UNIT '<='|'>=' TARGET
 report() {
+    number "$2" >/dev/null
     verdict=ok
     awk "BEGIN { exit !($2 $4 $5) }" || verdict=MISSED missed=1
     printf '%-62s %9.3f %-6s %s %-5s %s\n' "$1" "$2" "$3" "$4" "$5" "$verdict"
@@ -40,8 +47,14 @@ quotient() {
     awk "BEGIN { print $1 / $2 }"
 }
 
-top() {
-    sed -n "s/^  \"$1\": \(.*\),\$/\1/p"
+# figure PATH FILE: the number at that path in the JSON.
+figure() {
+    number "$(LC_ALL=C awk -f "$ROOT/tests/json.awk" -v path="$1" <"$2")"
+}
+
+# cell ROW COLUMN FILE: of the CSV. A ROW of * gives them all.
+cell() {
+    ROW=$1 COLUMN=$2 LC_ALL=C awk -f "$ROOT/tests/csv.awk" <"$3"
 }
 
 # churn LIVE OPS: that many blocks stay live while random ones are replaced.
@@ -65,12 +78,13 @@ span() {
     sh -c 'while :; do :; done' &
     load=$!
     for _ in 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20; do
-        "$MDRIVER" --json "$@" | top score
-    done | sort -n >scores
+        "$MDRIVER" --json "$@" >result
+        figure score result
+    done >scores
     kill "$load"
     load=
     report "score span, 20 runs, one core busy: $what" \
-        "$(awk 'NR == 1 { low = $1 } END { print NR == 20 ? $1 - low : 100 }' scores)" points '<=' 1
+        "$(sort -n scores | awk 'NR == 1 { low = $1 } END { print $1 - low }')" points '<=' 1
 }
 
 bench_default_run() {
@@ -78,7 +92,8 @@ bench_default_run() {
     report 'default suite, empty cache' "$seconds" s '<=' 3
     timed 0 --mm "$ROOT/mm.c"
     report 'default suite, cached' "$seconds" s '<=' 3
-    report 'score of mm.c' "$("$MDRIVER" --json --mm "$ROOT/mm.c" | top score)" points '>=' 85
+    "$MDRIVER" --json --mm "$ROOT/mm.c" >result
+    report 'score of mm.c' "$(figure score result)" points '>=' 85
 }
 
 bench_large_traces() {
@@ -121,13 +136,21 @@ bench_diagnosis() {
 
 # ranks ARGUMENT...: "allocator rank score" for each built-in one, by name.
 ranks() {
-    "$MDRIVER" compare --csv "$@" | awk -F , 'NR > 1 && $1 != "libc" { print $5, $1, $6 }' |
-        sort -g | awk '{ print $2, NR, $3 }' | sort
+    "$MDRIVER" compare --csv "$@" >table
+    cell '*' allocator table >names
+    grep -vx libc names >ours
+    while read -r allocator; do
+        ratio=$(number "$(cell "$allocator" speed_ratio table)")
+        score=$(number "$(cell "$allocator" score table)")
+        echo "$ratio $allocator $score"
+    done <ours >unranked
+    sort -g unranked | awk '{ print $2, NR, $3 }' | sort
 }
 
 bench_work_meter() {
     ranks >by_time
-    ranks --meter work | join by_time - >both
+    ranks --meter work >by_work
+    join by_time by_work >both
     report "Spearman's rho of work against time, built-in allocators" \
         "$(awk '{ d += ($2 - $4) ^ 2 } END { print 1 - 6 * d / (NR ^ 3 - NR) }' both)" '' '>=' 0.95
     report '  the largest gap between their two scores' \
@@ -169,8 +192,10 @@ slowdown() {
     name=$1
     shift
     for _ in 1 2 3; do
-        ./measure "$@" | sed 's/^/alone /'
-        ./measure "$MDRIVER" trace record -o recorded.rep --process "$name" -- "$@" | sed 's/^/with /'
+        printf 'alone '
+        ./measure "$@"
+        printf 'with '
+        ./measure "$MDRIVER" trace record -o recorded.rep --process "$name" -- "$@"
     done >runs
     report "recording $name, over its own time" "$(awk '!($1 in best) || $2 < best[$1] { best[$1] = $2 }
         END { print best["with"] / best["alone"] }' runs)" x '<=' 2
@@ -217,27 +242,33 @@ bench_peers() {
 bench_hybrid_ideas() {
     for macro in UNCHANGED=1 SLAB_WORTH=1000000 QUICK_LIMIT=0 RUN_LIMIT=0 BATCH_SHARE=65536 \
         YOUNG_BLOCKS=0 FLUSH_SHARE=1; do
-        "$MDRIVER" compare --mm hybrid --define "$macro" --csv "$ROOT/traces" | awk -F , -v macro="$macro" \
-            'NR == 2 { printf "hybrid, %-22s %5.1f%%  %.2fx\n", macro, 100 * $3, $5 }'
+        "$MDRIVER" compare --mm hybrid --define "$macro" --json "$ROOT/traces" >result
+        utilization=$(figure 0.utilization result)
+        ratio=$(figure 0.speed_ratio result)
+        printf 'hybrid, %-22s %5.1f%%  %.2fx\n' "$macro" "$(quotient "$utilization" 0.01)" "$ratio"
     done
+}
+
+# slows WHAT PATH RUN: a speed in the run with 20,000 blocks, over that with 200,000.
+slows() {
+    small=$(figure "$2" "$3.20000")
+    large=$(figure "$2" "$3.200000")
+    report "$1" "$(quotient "$small" "$large")" x '<=' 2
 }
 
 # Ten times the blocks also outgrow a cache, which slows any allocator; hence the ratio to libc.
 bench_hybrid_scaling() {
     for live in 20000 200000; do
         { churn "$live" $((10 * live)) && echo 'a 0 50000000'; } >scaled.rep
-        "$MDRIVER" --mm hybrid --json --meter work -f scaled.rep >counted
-        sed -n 's/.*"worst_call": \([0-9]*\).*/\1/p' counted
-        top speed_ratio <counted
-        "$MDRIVER" --mm hybrid --json -f scaled.rep >clocked
-        top speed_ratio <clocked
-        top ops_per_sec <clocked
-    done | xargs >figures
-    read -r worst work ratio speed worst_10 work_10 ratio_10 speed_10 <figures
-    report 'hybrid, the work of its worst call, with 200,000 live' "$worst_10" units '<=' $((2 * worst))
-    report '  work per op, over that with 20,000 live' "$(quotient "$work" "$work_10")" x '<=' 2
-    report "  time per op, likewise, against libc's" "$(quotient "$ratio" "$ratio_10")" x '<=' 2
-    report '  time per op, likewise, by the clock alone' "$(quotient "$speed" "$speed_10")" x '<=' 2
+        "$MDRIVER" --mm hybrid --json --meter work -f scaled.rep >"counted.$live"
+        "$MDRIVER" --mm hybrid --json -f scaled.rep >"clocked.$live"
+    done
+    worst=$(figure traces.0.worst_call counted.20000)
+    report 'hybrid, the work of its worst call, with 200,000 live' \
+        "$(figure traces.0.worst_call counted.200000)" units '<=' $((2 * worst))
+    slows '  work per op, over that with 20,000 live' speed_ratio counted
+    slows "  time per op, likewise, against libc's" speed_ratio clocked
+    slows '  time per op, likewise, by the clock alone' ops_per_sec clocked
 }
 
 bench_collectors() {

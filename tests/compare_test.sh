@@ -6,7 +6,7 @@ small_trace() {
 }
 
 labels() {
-    fields label | LC_ALL=C sort | tr '\n' ';'
+    json '*.label' | LC_ALL=C sort | tr '\n' ';'
 }
 
 test_every_combination_runs_and_a_missing_policy_runs_once() {
@@ -35,8 +35,8 @@ test_a_students_own_constant_can_be_swept() {
     trace t.rep 'a 0 16'
     printf '#define CHUNK \\\n (1 << 12)\n#define ON_INIT mem_sbrk(CHUNK)\n' | cat - "$BUMP" >mm.c
     mdriver 0 compare --check --json --mm mm.c,naive --define CHUNK=512,64 t.rep
-    same "$(fields label | tr '\n' ';')" "naive;mm.c CHUNK=64;mm.c CHUNK=512;"
-    same "$(fields heap_bytes | sed 1d | tr '\n' ' ')" "96 544 "
+    same "$(json '*.label' | tr '\n' ';')" "naive;mm.c CHUNK=64;mm.c CHUNK=512;"
+    same "$(json 1.traces.0.heap_bytes) $(json 2.traces.0.heap_bytes)" '96 544'
 }
 
 test_a_swept_macro_must_be_a_word_of_the_allocators_code() {
@@ -64,6 +64,8 @@ test_a_crash_is_a_row_and_libc_has_only_a_speed() {
     mdriver 1 compare --csv --mm =bad.c,libc,naive t.rep
     same "$(cut -d , -f 1,2 out | tr '\n' ' ')" "allocator,verdict naive,valid libc,valid \"'=bad.c\",crash "
     grep -q '^libc,valid,,[0-9]*,[0-9.]*,,no' out || die 'libc'
+    holds "$(cell libc ops_per_sec out) > 0"
+    holds "$(cell libc speed_ratio out) > 0"
     mdriver 1 compare --csv -v --check --mm =bad.c,naive t.rep t.rep
     same "$(grep -c ',t.rep,' out)" 4
 }
@@ -72,16 +74,17 @@ test_only_the_unbeaten_are_marked() {
     trace t.rep 'a 0 1000'
     echo '#define ON_INIT mem_sbrk(WASTE); for (volatile int i = 0; i < DELAY; i++)' | cat - "$BUMP" >mm.c
     mdriver 0 compare --json --mm mm.c --reference 1 --define WASTE=0,9600 --define DELAY=0,3000000 t.rep
-    fields label >names
-    fields unbeaten | paste names - >marks
+    json '*.label' >names
+    json '*.unbeaten' | paste names - >marks
     has marks "$(printf 'WASTE=0 DELAY=0\ttrue')"
     has marks "$(printf 'WASTE=0 DELAY=3000000\tfalse')"
     has marks "$(printf 'WASTE=9600 DELAY=3000000\tfalse')"
 }
 
+# parts NAME=BYTES...: of the first trace's breakdown.
 parts() {
-    for part in payload padding metadata free unknown later; do
-        printf '%s=%s ' $part "$(field $part)"
+    for part; do
+        same "${part%=*}=$(json "traces.0.breakdown.${part%=*}")" "$part"
     done
 }
 
@@ -90,13 +93,16 @@ test_a_walk_splits_the_heap_exactly() {
     trace t.rep 'a 0 50' 'a 1 20' 'a 2 10' 'f 1' 'r 2 101' 'f 0' 'r 2 1' 'a 3 149'
     mdriver 0 --mm implicit --grow 0 -V --check --json t.rep
     # Then block 2 keeps 16 of its 112, and a block of 160 needs 64 more.
-    same "$(parts)" "payload=151 padding=9 metadata=24 free=32 unknown= later=64 "
+    parts payload=151 padding=9 metadata=24 free=32 later=64
+    absent traces.0.breakdown.unknown
 }
 
 test_without_a_walk_only_the_addresses_speak() {
     trace t.rep 'a 0 50' 'a 1 20' 'f 1' 'a 2 8'
     mdriver 0 --mm "$BUMP" -V --check --json t.rep
-    same "$(parts)" "payload=70 padding=10 metadata= free= unknown=48 later=32 "
+    parts payload=70 padding=10 unknown=48 later=32
+    absent traces.0.breakdown.metadata
+    absent traces.0.breakdown.free
     mdriver 0 --mm "$BUMP" -V --check t.rep \
         --define 'GLOBALS=void mm_walk(void (*v)(void *, size_t, void *, size_t)) { abort(); }'
     has out 30.0%

@@ -38,9 +38,9 @@ trespass_at() {
     trespasser memory TAKES_600_MIB
     all_get valid --bits "$1"
     [ ! -e planted ] || die 'a confined worker wrote a file'
-    same "$(field landlock results/secret/result.json)" true
+    same "$(json protections.landlock results/secret/result.json)" true
     all_get exited --bits "$1" --confine off
-    same "$(field landlock results/secret/result.json)" false
+    same "$(json protections.landlock results/secret/result.json)" false
 }
 
 test_a_worker_only_computes() {
@@ -77,5 +77,5 @@ test_a_missing_protection_is_refused_unless_waived() {
     exits 2 "$@"
     has err 'lacks Landlock'
     exits 0 "$@" --confine available
-    same "$(field landlock results/a/result.json) $(field seccomp results/a/result.json)" 'false true'
+    same "$(json protections.landlock results/a/result.json) $(json protections.seccomp results/a/result.json)" 'false true'
 }

@@ -24,16 +24,16 @@ test_student_and_instructor_see_the_same_partial_credit() {
     has out '= 86.00/100'
     same "$(tail -n 1 out)" 'Perf index = 40 (util) + 40 (thru) = 80/100'
     mdriver 1 --mm ../class/half.c --json
-    same "$(field grade)" 15
+    same "$(json grade)" 15
     mdriver 0 --mm ../class/good.c --json --utilization-points 30 --correctness-points 0
-    same "$(field score) $(field grade)" '90 63'
+    same "$(json score) $(json grade)" '90 63'
 }
 
 test_a_course_file_as_people_save_it() {
     trace t.rep 'a 0 1'
     printf '\357\273\277# ours\r\n\r\nALIGN\t=\t16  # wide\r\nMax_Globals="1K"\r\nfile = t.rep' >c
     mdriver 0 --course c --mm "$BUMP" --check --json
-    same "$(field align) $(field max-globals) $(field name)" '16 1024 t.rep'
+    same "$(json settings.align) $(json settings.max-globals) $(json traces.0.name)" '16 1024 t.rep'
 }
 
 test_a_bad_course_file_is_blamed_by_line() {
@@ -61,7 +61,9 @@ test_hidden_traces_follow_the_secret_and_stay_hidden() {
     done
     grep hidden-1: results/spy/feedback.txt >told
     same "$(cat told)" 'hidden-1: misaligned, on a hidden trace'
-    same "$(fields message results/spy/result.json)" 'misaligned, on a hidden trace'
+    same "$(json traces.2.error.message results/spy/result.json)" 'misaligned, on a hidden trace'
+    absent traces.0.error results/spy/result.json
+    absent traces.1.error results/spy/result.json
     before=$(cell good utilization)
     printf '\357\273\277first-secret\r\n' >course/secret
     mdriver 0 "$@"
@@ -116,20 +118,22 @@ test_the_gradescope_package_runs_as_the_platform_runs_it() {
     cd autograder || exit
     cp -p source/run_autograder .
     exits 0 alone ./run_autograder
-    same "$(field score results/results.json)" 0
+    same "$(json score results/results.json)" 0
     has results/results.json 'there is no mm.c'
     bump_with submission/mm.c
     exits 0 alone ./run_autograder
-    same "$(fields score results/results.json | sed -n 2p)" 30
+    same "$(json tests.0.score results/results.json)" 30
     has results/results.json '3 of 3 traces passed'
     bump_with submission/mm.c "$CRASH"
     exits 0 alone ./run_autograder
-    same "$(field score results/results.json) $(field status results/results.json)" '10 failed'
-    same "$(fields output_format results/results.json | tr '\n' ' ')" 'text text text '
+    same "$(json score results/results.json) $(json tests.0.status results/results.json)" '10 failed'
+    same "$(json output_format results/results.json)" text
+    same "$(json 'tests.*.output_format' results/results.json | xargs)" 'text text'
     printf '%s\n' 'cc = no\such"cc' >>source/lab/course.conf
     exits 0 alone ./run_autograder
-    has results/results.json '"output": "NOT GRADED'
-    has results/results.json 'no\\such\"cc'
+    json output results/results.json >told
+    same "$(head -c 10 told)" 'NOT GRADED'
+    has told 'no\such"cc'
     has err 'no\such"cc'
 }
 
@@ -177,13 +181,13 @@ test_the_autolab_package_runs_as_the_platform_runs_it() {
         [ -f "$name" ] || bump_with "$name"
         exits 0 alone make
         tail -n 1 out >last
-        has last '": 86.0}, "scoreboard": [86.0, 0, '
+        same "$(json 'scores.Malloc "lab"' last) $(json scoreboard.0 last) $(json scoreboard.1 last)" '86.0 86.0 0'
         rm "$name"
     done
     bump_with mm.c "$CRASH"
     exits 0 alone make
     tail -n 1 out >last
-    has last '": 15.0}'
+    same "$(json 'scores.Malloc "lab"' last)" 15.0
     echo 'cc = no-such-cc' >>lab/course.conf
     exits 0 alone make
     has out no-such-cc

@@ -37,7 +37,10 @@ follows() {
                          print kind >(step ".shown"); next }
         kind { print >(step ".shown") }' "$ROOT/$1"
     for step in steps/*.sh; do
-        sh "$step" >out 2>&1 || [ $? -eq 1 ] || die "trouble in: $(cat "$step")"
+        sh "$step" >out 2>&1 && status=0 || status=$?
+        [ "$status" -le 1 ] || die "trouble in: $(cat "$step")"
+        [ "$status" -eq 0 ] || sed 1d "${step%.sh}.shown" | grep -qvxF ... ||
+            die "$1 does not show that this fails: $(cat "$step")"
         matches "${step%.sh}.shown" out || die "$1 shows other output for: $(cat "$step")"
     done
 }

@@ -17,7 +17,7 @@ test_with_no_arguments_it_scores_mm_c_on_the_local_traces() {
 test_without_local_traces_it_uses_the_default_suite() {
     # shellcheck disable=SC2086
     mdriver 0 --mm "$ROOT/mm.c" --check --json $SANITIZE
-    same "$(fields verdict | grep -c '^valid$')" "$(find "$ROOT/traces" -name '*.rep' | grep -c .)"
+    same "$(json 'traces.*.verdict' | grep -c '^valid$')" "$(find "$ROOT/traces" -name '*.rep' | grep -c .)"
 }
 
 test_the_autograder_lines_come_last() {
@@ -28,8 +28,9 @@ correct:1
 perfidx:85'
     mdriver 0 --mm "$BUMP" --reference 0.001 -A -f t.rep
     tail -n 1 out >last
-    has last '{"scores": {"Autograded Score": 85.0}, "scoreboard": [85.0, 0, '
-    has last ', 75.0]}'
+    same "$(json 'scores.Autograded Score' last)" 85.0
+    same "$(json scoreboard.0 last) $(json scoreboard.1 last) $(json scoreboard.3 last)" '85.0 0 75.0'
+    absent scoreboard.4 last
 }
 
 test_a_failure_ends_with_the_count_of_errors() {
@@ -53,9 +54,9 @@ test_dash_t_names_a_folder_and_dash_f_picks_from_it() {
     trace some/a.rep 'a 0 8'
     trace some/b.rep 'a 0 8'
     mdriver 0 --mm "$BUMP" --check --json -t some
-    same "$(fields name | tr '\n' ' ')" "a.rep b.rep "
+    same "$(json 'traces.*.name' | xargs)" 'a.rep b.rep'
     mdriver 0 --mm "$BUMP" --check --json -t some -f b.rep
-    same "$(fields name)" b.rep
+    same "$(json 'traces.*.name')" b.rep
 }
 
 test_an_edit_is_never_scored_stale() {
@@ -63,22 +64,22 @@ test_an_edit_is_never_scored_stale() {
     echo '#define ON_INIT mem_sbrk(16)' >extra.h
     { echo '#include "extra.h"' && cat "$BUMP"; } >mm.c
     mdriver 0 --check --json t.rep
-    same "$(field heap_bytes)" 80
+    same "$(json traces.0.heap_bytes)" 80
     cp -p extra.h dated
     echo '#define ON_INIT mem_sbrk(32)' >extra.h # the same size, and soon the same date
     touch -r dated extra.h
     mdriver 0 --check --json t.rep
-    same "$(field heap_bytes)" 96
+    same "$(json traces.0.heap_bytes)" 96
     echo 'oops' >>mm.c
     mdriver 1 --check --json t.rep
-    same "$(field verdict)" compile-error
+    same "$(json traces.0.verdict)" compile-error
 }
 
 test_align_reaches_the_allocator_through_config_h() {
     one_block
     { echo '#include "config.h"' && cat "$BUMP"; } >mm.c
     mdriver 0 --check --json --align 16 --define 'ON_INIT=mem_sbrk(10 * ALIGNMENT)' t.rep
-    same "$(field heap_bytes)" 224
+    same "$(json traces.0.heap_bytes)" 224
 }
 
 test_what_an_allocator_prints_cannot_pass_for_a_result() {
@@ -175,7 +176,7 @@ test_odd_file_names_stay_text() {
     cp "$BUMP" 'a b/-x $(y) ".c'
     trace 'q"t.rep' 'a 0 8'
     mdriver 0 --mm 'a b/-x $(y) ".c' --check --json 'q"t.rep'
-    same "$(field name)" 'q\"t.rep'
+    same "$(json traces.0.name)" 'q"t.rep'
 }
 
 test_it_works_with_nowhere_to_keep_a_cache() {

@@ -19,12 +19,13 @@ one_of() {
 verdicts_from() {
     awk -F '\t' -v from="$1" -v to="$2" 'NR > 1 && $1 >= from && $1 <= to { print $1, $4, $5 }' \
         "$FAULTS/faults.tsv" >rows
+    same "$(grep -c . rows)" $(($2 - $1 + 1))
     while read -r number verdicts lines; do
         [ "$number" != 38 ] || continue
         [ "$verdicts" = valid ] && status=0 || status=1
         fault "$status" "$number" --json --bits 64
-        one_of "$(field verdict)" "$verdicts"
-        [ "$lines" = - ] || one_of "$(field source | sed 's/^faulty_mm.c://')" "$lines"
+        one_of "$(json traces.0.verdict)" "$verdicts"
+        [ "$lines" = - ] || one_of "$(json traces.0.error.source | sed 's/^faulty_mm.c://')" "$lines"
     done <rows
 }
 
@@ -42,12 +43,12 @@ test_faults_27_to_40() {
 
 test_the_correct_allocator_has_its_known_heap() {
     fault 0 0 --json --check
-    same "$(field peak_payload) $(field heap_bytes)" "115545 185536"
+    same "$(json traces.0.peak_payload) $(json traces.0.heap_bytes)" "115545 185536"
 }
 
 test_being_cheap_in_timed_passes_is_caught() {
     fault 1 38 --json --bits 64
-    same "$(field verdict)" overlap
+    same "$(json traces.0.verdict)" overlap
 }
 
 test_damage_is_traced_to_its_store_op_and_block() {
@@ -64,9 +65,10 @@ test_a_crash_shows_only_the_allocators_own_frames() {
     has out 'failed an assertion'
     has out 'at faulty_mm.c:275 in on_call()'
     has out 'from faulty_mm.c:'
-    lacks out 'replay'
+    same "$(grep -E '^ *(at|from) ' out | grep -v ' faulty_mm.c:')" ''
     fault 1 24 --check --bits 64
     has out 'overflowed the stack'
+    has out 'in recurse()'
     holds "$(grep -c 'in recurse()' out) <= 2"
 }
 
@@ -114,15 +116,17 @@ shrinks() {
     holds "$(grep -c '^[arf]' small.rep) <= 10"
     set -- --mm "$FAULTS/faulty_mm.c" --define "FAULT=$1" --align 16 --poison --bits 64 --json -c
     mdriver 1 "$@" "$FAULTS/mixed.rep"
-    verdict=$(field verdict)
+    verdict=$(json traces.0.verdict)
     mdriver 1 "$@" small.rep
-    same "$(field verdict)" "$verdict"
+    same "$(json traces.0.verdict)" "$verdict"
     [ ! -s err ] || die 'the small trace is not well formed'
     awk '$1 == "a" { print $2 }' small.rep >ids
+    [ -s ids ] || die 'the small trace has no blocks'
     while read -r id; do
         awk -v id="$id" 'NR > 4 && $2 != id' small.rep >smaller.rep
+        [ -s smaller.rep ] || continue
         "$MDRIVER" "$@" smaller.rep >out 2>err || :
-        [ "$(field verdict)" != "$verdict" ] || die "block $id can be dropped"
+        [ "$(json traces.0.verdict)" != "$verdict" ] || die "block $id can be dropped"
     done <ids
 }
 

@@ -4,7 +4,7 @@
 CRASH='ON_FREE=*(volatile int *)0 = 1'
 
 rows() {
-    same "$(($(wc -l <results/gradebook.csv) - 1))" "$1"
+    same "$(cell '*' folder | grep -c '')" "$1"
 }
 
 # handed_in PATH...: files in ./class that read as allocators, but cost no time to grade.
@@ -25,13 +25,14 @@ blank() {
 
 # students FOLDER...: the gradebook has just these rows.
 students() {
-    same "$(sed '1d; s/,.*//' results/gradebook.csv | tr '\n' ' ')" "$* "
+    same "$(cell '*' folder | tr '\n' ' ')" "$* "
 }
 
 # noted FOLDER NOTE
 noted() {
     same "$(sed -n 's/^Note: //p' "results/$1/feedback.txt")" "$2"
-    has results/gradebook.csv "$2"
+    cell "$1" note >remarks
+    has remarks "$2"
 }
 
 afresh() {
@@ -316,7 +317,7 @@ test_everyone_gets_a_row_and_no_file_is_dropped_in_silence() {
         broken:compile-error packed:missing essay_3:missing linked:unreadable; do
         same "$(cell "${case%:*}" status)" "${case#*:}"
         [ "$case" = twin_1:valid ] || same "$(cell "${case%:*}" grade)" 0.00
-        has "results/${case%:*}/result.json" "\"status\": \"${case#*:}\""
+        same "$(json status "results/${case%:*}/result.json")" "${case#*:}"
     done
     has out "nobody's: notes.txt"
     grep -q '^  missing  *3 ' out || die 'the commonest failure is not counted'

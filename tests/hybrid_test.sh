@@ -42,17 +42,17 @@ test_long_runs_are_valid_at_both_word_sizes() {
 test_a_common_snug_size_loses_its_tags() {
     seq 5000 | sed 's/.*/a & 32/' >t.rep
     mdriver 0 --mm hybrid -c t.rep --json
-    holds "$(field utilization) > 0.95"
+    holds "$(json utilization) > 0.95"
 }
 
 test_the_worst_call_does_not_grow_with_the_heap() {
     for blocks in 10000 100000; do
         { seq $blocks | sed 's/.*/a & 20/' && seq $blocks | sed 's/^/f /' && echo "a 0 $((blocks * 20))"; } >t.rep
         mdriver 0 --mm hybrid --meter work --json -f t.rep
-        holds "$(field utilization) > 0.8"
-        field worst_call
-    done >worst
-    holds "$(sed -n 2p worst) < 1.5 * $(sed -n 1p worst)"
+        holds "$(json utilization) > 0.8"
+        mv out $blocks.json
+    done
+    holds "$(json traces.0.worst_call 100000.json) < 1.5 * $(json traces.0.worst_call 10000.json)"
 }
 
 test_it_plays_by_the_students_rules() {
@@ -69,8 +69,8 @@ test_a_shared_library_is_a_contestant_for_speed_only() {
     "${CC:-cc}" -w -shared -fPIC -o 'a folder/own.so' own.c
     trace t.rep 'a 0 8' 'f 0'
     mdriver 0 compare --mm 'a folder/own.so' --json t.rep
-    same "$(field utilization) $(field output | cut -c 1-4)" 'null ours'
-    holds "$(field speed_ratio) > 0"
+    same "$(json 0.utilization) $(json 0.traces.0.output | head -c 4)" 'null ours'
+    holds "$(json 0.speed_ratio) > 0"
     mdriver 2 compare --mm "$UNIT" t.rep
     has err 'defines malloc'
 }

@@ -8,22 +8,22 @@ three_blocks() {
 test_utilization_is_peak_payload_over_peak_heap() {
     three_blocks
     planted valid NOTHING --placements placed
-    same "$(field peak_payload) $(field heap_bytes)" "128 208"
-    near "$(field utilization)" 128/208 1e-6
+    same "$(json traces.0.peak_payload) $(json traces.0.heap_bytes)" "128 208"
+    near "$(json utilization)" '128 / 208' 1e-6
     same "$(tr '\n' ' ' <placed)" "16 144 192 - - - "
-    same "$(field score)" null
+    same "$(json score)" null
 }
 
 test_a_shrunken_heap_is_charged_for_its_peak() {
     three_blocks
     planted valid 'ON_FREE=if (calls == 6) mem_sbrk(-208)'
-    same "$(field heap_bytes)" 208
+    same "$(json traces.0.heap_bytes)" 208
 }
 
 test_shrinking_the_heap_under_a_live_block_fails() {
     three_blocks
     planted outside-heap 'ON_FREE=if (calls == 4) mem_sbrk(-32)'
-    same "$(field op)" 4
+    same "$(json traces.0.error.op)" 4
     has out 'block 2 (8 bytes'
 }
 
@@ -39,7 +39,7 @@ test_every_kind_of_overlap_is_caught() {
     three_blocks
     for offset in 0 40 96; do
         planted overlap "ON_MALLOC=if (calls == 2) p = first + $offset"
-        same "$(field op) $(field trace_line)" "2 2"
+        same "$(json traces.0.error.op) $(json traces.0.error.trace_line)" "2 2"
     done
     # Over its first bytes, and over all of it.
     planted overlap 'ON_MALLOC=if (calls == 2) p = first - 16'
@@ -101,13 +101,13 @@ test_the_checker_runs_only_with_deep_checking() {
     three_blocks
     planted valid 'SOUND=calls < 4'
     planted checker-failed 'SOUND=calls < 4' -D
-    same "$(field op)" 4
+    same "$(json traces.0.error.op)" 4
 }
 
 test_deep_checking_finds_damage_in_the_op_that_did_it() {
     three_blocks
     planted payload-corrupted 'ON_MALLOC=if (calls == 2) first[5]++' -D
-    same "$(field op)" 2
+    same "$(json traces.0.error.op)" 2
 }
 
 test_check_mode_replays_twice_in_one_process() {
@@ -118,18 +118,18 @@ test_check_mode_replays_twice_in_one_process() {
 test_the_worst_pass_counts() {
     three_blocks
     planted valid 'ON_INIT=mem_sbrk(passes == 2 ? 160 : 0)'
-    same "$(field heap_bytes)" 368
+    same "$(json traces.0.heap_bytes)" 368
     mdriver 0 --mm "$BUMP" --define 'ON_INIT=mem_sbrk(passes == 3 ? 320 : 0)' --json -f t.rep
-    same "$(field heap_bytes)" 528
+    same "$(json traces.0.heap_bytes)" 528
 }
 
 test_timed_passes_are_judged() {
     three_blocks
     mdriver 1 --mm "$BUMP" --define 'ON_MALLOC=if (passes > 2) p = first' --json -f t.rep
-    same "$(field verdict) $(field score)" "overlap 0"
+    same "$(json traces.0.verdict) $(json score)" "overlap 0"
     trace t.rep 'a 0 100' 'r 0 200'
     mdriver 1 --mm "$BUMP" --define 'COPIED=passes > 2 ? 0 : kept' --json -f t.rep
-    same "$(field verdict)" realloc-lost-data
+    same "$(json traces.0.verdict)" realloc-lost-data
 }
 
 test_a_crash_or_exit_costs_one_trace() {
@@ -137,7 +137,7 @@ test_a_crash_or_exit_costs_one_trace() {
     trace short.rep 'a 0 8'
     for case in 'crash *(volatile int *)0 = 1' 'crash abort()' 'exited exit(0)' 'exited _exit(3)'; do
         planted "${case%% *}" "ON_FREE=${case#* }" -f short.rep
-        same "$(fields verdict | sed -n 2p) $(field trace_line)" "valid 4"
+        same "$(json traces.1.verdict) $(json traces.0.error.trace_line)" "valid 4"
     done
 }
 
@@ -150,7 +150,7 @@ test_a_call_that_spins_is_a_hang() {
 test_a_call_that_sleeps_is_a_hang() {
     three_blocks
     planted timeout 'ON_FREE=for (;;) pause()' --bits 64
-    same "$(field op)" 4
+    same "$(json traces.0.error.op)" 4
 }
 
 test_a_slow_allocator_runs_out_of_its_seconds() {
@@ -165,7 +165,7 @@ test_null_is_out_of_memory_and_says_whether_sbrk_refused() {
     has out 'refused it nothing'
     planted out-of-memory NOTHING --heap 200
     has out 'mem_sbrk refused it'
-    same "$(field op)" 3
+    same "$(json traces.0.error.op)" 3
     planted out-of-memory 'ON_INIT=return -1'
     has out 'mm_init'
 }
@@ -174,8 +174,8 @@ test_an_unscored_trace_that_cannot_fit_is_skipped() {
     trace huge.rep 0 1 2 0 'a 0 84000000000000000' 'f 0'
     trace t.rep 'a 0 16'
     mdriver 0 --mm "$BUMP" --json huge.rep t.rep
-    same "$(fields verdict | tr '\n' ' ')" "skipped valid "
-    near "$(field utilization)" 0.5 1e-6
+    same "$(json 'traces.*.verdict' | xargs)" 'skipped valid'
+    near "$(json utilization)" 0.5 1e-6
 }
 
 test_a_shared_library_is_checked_like_any_allocator() {
@@ -186,6 +186,6 @@ test_a_shared_library_is_checked_like_any_allocator() {
         "${CC:-cc}" -shared -fPIC -fno-builtin -D"${case#*:}" "$ROOT/tests/submissions/library/malloc.c" -o lib.so
         [ "${case%:*}" = valid ] && status=0 || status=1
         mdriver "$status" --mm ./lib.so -c t.rep --json
-        same "$(field verdict)" "${case%:*}"
+        same "$(json traces.0.verdict)" "${case%:*}"
     done
 }

@@ -3,11 +3,15 @@
 # project and $MDRIVER the driver.
 
 SANITIZE=${SANITIZE:-} # --sanitize, for runs of our own allocators
+NEWLINE='
+'
 
+# The shell ignores an exit from $(...) or from a pipeline, so this leaves a mark for the runner.
 die() {
-    echo "$*"
+    : >"$FAILED"
+    echo "$*" >&2
     for stream in out err; do
-        [ ! -s $stream ] || { echo "--- $stream:" && head -n 25 $stream; }
+        [ ! -s $stream ] || { echo "--- $stream:" && head -n 25 $stream; } >&2
     done
     exit 1
 }
@@ -57,6 +61,7 @@ mdriver() {
 
 # has FILE TEXT, lacks FILE TEXT: fixed strings.
 has() {
+    case $2 in '' | *"$NEWLINE"*) die "grep would find this too easily: '$2'" ;; esac
     grep -qF -e "$2" "$1" || die "$1 lacks: $2"
 }
 
@@ -70,19 +75,35 @@ same() {
     [ "$1" = "$2" ] || die "got '$1', not '$2'"
 }
 
-# holds 'A < B': a comparison of numbers.
+# holds 'A < B': a comparison of numbers, with a space on each side of every operator.
 holds() {
-    case $1 in *null* | *nan* | *'()'*) die "not numbers: $1" ;; esac
+    # Each number, and each sum or product of them, boils down to an N. A word or a gap does not.
+    shape=$(printf '%s\n' "$1" | sed -E -e 's/[A-Z]/x/g; s/-?[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?/N/g' \
+        -e :again -e 's/(sqrt|log)?\(N\)/N/; s|N [-+*/] N|N|; t again' -e 's/N ([<>]=?|[=!]=) N/TRUTH/g')
+    case $shape in TRUTH | 'TRUTH && TRUTH') ;; *) die "not a comparison of numbers: $1" ;; esac
     awk "BEGIN { exit !($1) }" || die "not so: $1"
 }
 
-# fields KEY [FILE]: every value of that key in the JSON in ./out, one on a line. field: the first.
-fields() {
-    sed -n "s/^ *\"$1\": //p" "${2:-out}" | sed 's/,$//; s/^"\(.*\)"$/\1/'
+# near A B TOLERANCE
+near() {
+    holds "($1) - ($2) <= $3 && ($2) - ($1) <= $3"
 }
 
-field() {
-    fields "$@" | sed -n 1p
+# json PATH [FILE]: the value at a path such as traces.0.verdict in ./out. With a * in place of an
+# index, a line for each element.
+json() {
+    LC_ALL=C awk -f "$ROOT/tests/json.awk" -v path="$1" <"${2:-out}" || die "no $1 in ${2:-out}"
+}
+
+# absent PATH [FILE]: the JSON has all of the path but its last key.
+absent() {
+    LC_ALL=C awk -f "$ROOT/tests/json.awk" -v path="$1" -v absent=1 <"${2:-out}" || die "in ${2:-out}"
+}
+
+# cell ROW COLUMN [FILE]: from results/gradebook.csv. A row is named by its first cell, or all by *.
+cell() {
+    ROW=$1 COLUMN=$2 LC_ALL=C awk -f "$ROOT/tests/csv.awk" <"${3:-results/gradebook.csv}" ||
+        die "no $2 for $1"
 }
 
 # trace FILE OP...: writes a trace with no header, so op N is on line N.
@@ -100,12 +121,7 @@ planted() {
     shift 2
     [ "$verdict" = valid ] && status=0 || status=1
     mdriver "$status" --mm "$BUMP" --define "$hook" --check --json -f t.rep "$@"
-    same "$(field verdict)" "$verdict"
-}
-
-# near A B TOLERANCE
-near() {
-    holds "($1) - ($2) <= $3 && ($2) - ($1) <= $3"
+    same "$(json traces.0.verdict)" "$verdict"
 }
 
 # hooked SOURCE FILE NAME=VALUE...: writes a copy of the source with those hooks defined in it.
@@ -124,12 +140,6 @@ bump_with() {
 # line_of HOOK FILE: the number of the line on which that hook runs.
 line_of() {
     grep -n "^ *$1;" "$2" | cut -d : -f 1
-}
-
-# cell FOLDER COLUMN: from results/gradebook.csv, for a row with no quotes in it.
-cell() {
-    awk -F , -v row="$1" -v name="$2" 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == name) k = i }
-        $1 == row { print $k }' results/gradebook.csv
 }
 
 # grade STATUS ARGUMENT...: grades ./class on ./t.rep into ./results, with no clock.

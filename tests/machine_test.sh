@@ -105,13 +105,13 @@ test_a_header_is_never_stale_wherever_it_lies() {
     bump_with class/a.c '#include <outer.h>' 'ON_INIT=mem_sbrk(PAD)'
     compiler "set -- -isystem $PWD/elsewhere \"\$@\""
     grade 0 --cc ./cc --confine off
-    same "$(field heap_bytes results/a/result.json)" 112
+    same "$(json traces.0.heap_bytes results/a/result.json)" 112
     touch elsewhere/inner.h
     grade 0 --cc ./cc --confine off
     has out '1 unchanged'
     echo '#define PAD 32' >elsewhere/inner.h
     grade 0 --cc ./cc --confine off
-    same "$(field heap_bytes results/a/result.json)" 128
+    same "$(json traces.0.heap_bytes results/a/result.json)" 128
     mv elsewhere/inner.h aside
     grade 0 --cc ./cc --confine off
     same "$(cell a status)" compile-error

@@ -6,7 +6,7 @@ work() {
     trace t.rep 'a 0 32000' 'a 1 32000'
     bump_with mm.c "$@"
     mdriver 0 --meter work --json -f t.rep
-    field work
+    json traces.0.work
 }
 
 test_the_result_repeats_exactly() {
@@ -16,16 +16,16 @@ test_the_result_repeats_exactly() {
     mv out first
     mdriver 0 --meter work --json -f "$ROOT/traces/jq.rep"
     cmp first out
-    same "$(field ops_per_sec)" null
+    same "$(json ops_per_sec)" null
     has out '-fsanitize-coverage=trace-pc'
 }
 
 test_the_ratio_is_the_reference_over_the_count() {
     counted=$(work)
     mdriver 0 --meter work --work-per-op 50 --json -f t.rep
-    near "$(field speed_ratio)" "2 * 50 / $counted" 0.0001
+    near "$(json speed_ratio)" "2 * 50 / $counted" 0.0001
     mdriver 0 --meter work --reference mm.c --json -f t.rep
-    same "$(field speed_ratio)" 1
+    same "$(json speed_ratio)" 1
 }
 
 test_loops_and_library_calls_are_charged_but_the_checker_is_free() {
@@ -37,7 +37,7 @@ test_loops_and_library_calls_are_charged_but_the_checker_is_free() {
     done
     work 'SOUND=!memchr(mem_heap_lo(), 0, mem_heapsize()) || 1' >counted
     mdriver 0 --meter work --json -f t.rep -D
-    same "$(field work)" "$(cat counted)"
+    holds "$(json traces.0.work) == $(cat counted)"
 }
 
 # Each call is made once in each of two mallocs. The least costs are far below what the calls take.
@@ -61,12 +61,13 @@ END
 test_the_compilers_own_calls_are_charged() {
     needs_32_bits
     trace t.rep 'a 0 8'
-    for operator in + /; do
+    for case in sum:+ quotient:/; do
+        name=${case%:*} operator=${case#*:}
         mdriver 0 --mm "$BUMP" --json -f t.rep --meter work --bits 32 \
             --define "ON_MALLOC=volatile uint64_t n = size; n = n $operator n"
-        field work >>counts
+        mv out "$name.json"
     done
-    holds "$(sed -n 2p counts) >= $(sed -n 1p counts) + 2"
+    holds "$(json traces.0.work quotient.json) >= $(json traces.0.work sum.json) + 2"
 }
 
 test_every_name_that_needs_a_function_in_the_meter_has_one() {
@@ -115,5 +116,5 @@ test_the_time_limit_is_a_limit_on_work() {
     trace t.rep 'a 0 32000000' 'a 1 1' 'a 2 1'
     planted timeout 'ON_MALLOC=*first |= 1; for (int i = 0; i < 600; i++) calls += !!memcmp(first, first + 1 + i, 32000000 - 700)' \
         --meter work --bits 64 -s 1
-    same "$(field op)" 2
+    same "$(json traces.0.error.op)" 2
 }

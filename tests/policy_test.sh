@@ -8,14 +8,14 @@ place() {
     mdriver 0 --grow 0 --check --json -D --placements placed --mm "$@" t.rep
 }
 
-# at OP: its offset. For an op that has none, "?", which no sum or comparison takes for a number.
+# at OP: its offset.
 at() {
-    sed -n "$1p" placed | grep -x '[0-9][0-9]*' || echo '?'
+    sed -n "$1p" placed | grep -x '[0-9][0-9]*' || die "op $1 has no offset"
 }
 
 # lands OP EARLIER_OP [DISTANCE]
 lands() {
-    same "$(at "$1")" "$(($(at "$2") + ${3:-0}))"
+    holds "$(at "$1") == $(at "$2") + ${3:-0}"
 }
 
 # Ops 1, 3, 5 and 7 leave holes of 320, 480, 280 and 400 bytes, all in one segregated class.
@@ -111,9 +111,9 @@ test_growth() {
     trace t.rep 'a 1 56'
     for strategy in explicit buddy; do
         place $strategy
-        exact=$(field heap_bytes)
+        exact=$(json traces.0.heap_bytes)
         place $strategy --grow 8K
-        same $(($(field heap_bytes) - exact)) $((8192 - 64))
+        holds "$(json traces.0.heap_bytes) - $exact == 8192 - 64"
     done
 }
 
@@ -236,7 +236,7 @@ test_an_export_has_the_helpers_that_it_needs() {
     has exported.c 'int waste(void);'
     trace t.rep 'a 0 48'
     mdriver 0 --mm exported.c -c t.rep --json
-    same "$(field heap_bytes)" $((2 * 48 + 16 + 48))
+    same "$(json traces.0.heap_bytes)" $((2 * 48 + 16 + 48))
 }
 
 test_helpers_that_cannot_share_a_file_are_not_exported() {

@@ -9,8 +9,9 @@ test_it_is_freestanding_with_no_globals() {
     cp "$ROOT"/allocators/pool/pool.[ch] .
     headers=$("${CC:-cc}" -print-file-name=include)
     "${CC:-cc}" -std=c11 -O2 -ffreestanding -fno-stack-protector -nostdinc -isystem "$headers" -c pool.c
-    nm pool.o | grep -Ev ' [TtRr] | U mem(set|cpy)$' >rest || true
-    same "$(cat rest)" ''
+    nm pool.o >symbols
+    has symbols ' T pool_'
+    exits 1 grep -Ev ' [TtRr] | U mem(set|cpy)$' symbols
 }
 
 test_best_fit_regions_merging_and_reports() {

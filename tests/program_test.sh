@@ -143,10 +143,11 @@ test_an_allocation_that_is_not_understood_stops_an_import() {
 test_stats() {
     trace t.rep 'a 0 10' 'c 1 30' 'r 1 100' 'f 0' 'a 2 1' 'f 1'
     mdriver 0 trace stats t.rep --header 8 --json
-    same "$(field malloc) $(field calloc) $(field realloc) $(field free)" '2 1 1 2'
-    same "$(field peak_payload) $(field peak_op) $(field peak_blocks) $(field never_freed)" '110 3 2 1'
-    near "$(field best_utilization)" '110 / 136' 0.000001
-    same "$(fields up_to | xargs) / $(fields count | xargs)" '1 16 32 128 4 / 1 1 1 1 2'
+    same "$(json malloc) $(json calloc) $(json realloc) $(json free)" '2 1 1 2'
+    same "$(json peak_payload) $(json peak_op) $(json peak_blocks) $(json never_freed)" '110 3 2 1'
+    near "$(json best_utilization)" '110 / 136' 0.000001
+    same "$(json 'sizes.*.up_to' | xargs) / $(json 'sizes.*.count' | xargs)" '1 16 32 128 / 1 1 1 1'
+    same "$(json 'lifetimes.*.up_to') / $(json 'lifetimes.*.count')" '4 / 2'
     mdriver 0 trace stats t.rep --align 16
     has out '16-byte alignment and 0-byte headers: 85.9%'
 }

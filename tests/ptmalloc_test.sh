@@ -18,6 +18,7 @@ build_both() {
 agree() {
     GLIBC_TUNABLES=glibc.malloc.mmap_max=0${tunables:-} ./real "$@" >wanted
     ./model "$@" >got
+    [ -s wanted ] || die "nothing was replayed of $*"
     cmp wanted got || die "they differ on $*"
 }
 
@@ -56,7 +57,7 @@ test_it_follows_glibc_under_other_tunables() {
         agree 9.rep $options
     done
     for count in 0 30; do
-        mdriver 0 export ptmalloc --define TCACHE_COUNT=$count -o exported.c
+        mdriver 0 export ptmalloc --define TCACHE_COUNT=$count -o exported.c --force
         "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" exported.c "$ROOT/memlib.c"
         tunables=:glibc.malloc.tcache_count=$count
         agree 9.rep
@@ -67,7 +68,7 @@ test_it_follows_glibc_under_other_tunables() {
 test_its_tunables_can_be_swept() {
     trace t.rep 'a 0 8'
     mdriver 0 compare --mm ptmalloc --define TOP_PAD=0,131072 --check --json t.rep
-    same "$(fields heap_bytes | xargs)" '4096 135168'
+    same "$(json '*.traces.0.heap_bytes' | xargs)" '4096 135168'
 }
 
 test_a_double_free_or_a_damaged_chunk_stops_with_a_message() {

@@ -8,13 +8,16 @@ set -u
 
 if [ "$1" = --one ]; then
     folder=$SCRATCH/$2.$3
+    export FAILED="$folder.failed"
     mkdir "$folder" && cd "$folder" || exit 1
     if [ "$2" = unit ]; then
         "$UNIT" "$3"
     else
         sh -euc '. "$ROOT/tests/lib.sh"; . "$ROOT/tests/$1_test.sh"; "test_$2"' test "$2" "$3"
     fi >"$folder.log" 2>&1 </dev/null
-    case $? in
+    status=$?
+    [ ! -e "$FAILED" ] || status=1
+    case $status in
     0) echo "ok    $2: $3" ;;
     77) echo "skip  $2: $3 ($(tail -n 1 "$folder.log"))" ;;
     *) printf 'FAIL  %s: %s\n%s\n' "$2" "$3" "$(tail -n 60 "$folder.log" | sed 's/^/      /')" ;;
@@ -37,10 +40,11 @@ export ROOT MDRIVER UNIT SCRATCH XDG_CACHE_HOME ASAN_OPTIONS UBSAN_OPTIONS LSAN_
 trap 'chmod -R u+rwx "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
 trap 'exit 130' INT TERM
 
+"$UNIT" >"$SCRATCH/units" || exit 1
 {
-    "$UNIT" | sed 's/^/unit /'
+    sed 's/^/unit /' "$SCRATCH/units"
     for file in "$ROOT"/tests/*_test.sh; do
-        sed -n "s/^test_\([a-z0-9_]*\)() {\$/$(basename "$file" _test.sh) \1/p" "$file"
+        sed -n "s/^test_\([A-Za-z0-9_]*\) *().*/$(basename "$file" _test.sh) \1/p" "$file"
     done
 } | grep -E -e "${3:-.}" >"$SCRATCH/list" || { echo "no test matches $3" && exit 1; }
 

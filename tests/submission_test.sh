@@ -6,7 +6,7 @@ MIXED=$ROOT/tests/submissions/faults/mixed.rep
 
 runs_unchanged() {
     mdriver 0 --json -c "$MIXED" "$@"
-    same "$(field heap_bytes)" 306192
+    same "$(json traces.0.heap_bytes)" 306192
 }
 
 # variant DIALECT SED_SCRIPT: an edited copy of that sample, as ./mm.c, must still run.
@@ -21,14 +21,14 @@ test_every_dialect_is_found_without_a_flag() {
     for folder in "$DIALECTS"/*; do
         case $folder in */no-realloc | */only-32-bit) continue ;; esac
         runs_unchanged --mm "$folder" -D
-        same "$(field bits)" 64
+        same "$(json bits)" 64
     done
 }
 
 test_a_missing_function_costs_only_the_traces_that_need_it() {
     trace t.rep 'a 0 8' 'f 0'
     mdriver 1 --mm "$DIALECTS/no-realloc" --json --check "$MIXED" t.rep
-    same "$(fields verdict | tr '\n' ' ')" 'missing-function valid '
+    same "$(json 'traces.*.verdict' | xargs)" 'missing-function valid'
     : >mm.c
     mdriver 1 -c t.rep
     has out 'does not define mm_init'
@@ -37,20 +37,20 @@ test_a_missing_function_costs_only_the_traces_that_need_it() {
 test_a_32_bit_file_is_run_at_32_bits_and_the_report_says_so() {
     needs_32_bits
     runs_unchanged --mm "$DIALECTS/only-32-bit"
-    same "$(field bits)" 32
+    same "$(json bits)" 32
     mdriver 0 --mm "$DIALECTS/only-32-bit" "$MIXED"
     has out 'was run at 32 bits. At 64 bits it fails: crash'
     runs_unchanged --mm "$DIALECTS/classic" --preset csapp
-    same "$(field bits)" 32
+    same "$(json bits)" 32
 }
 
 test_if_both_sizes_fail_the_one_that_got_further_is_reported() {
     needs_32_bits
     trace t.rep 'a 0 8' 'a 1 8' 'a 2 8' 'a 3 8' 'a 4 8' 'a 5 8' 'a 6 8' 'a 7 8'
     planted crash 'ON_MALLOC=if (calls == sizeof p) abort()'
-    same "$(field bits) $(field op)" '64 8'
+    same "$(json bits) $(json traces.0.error.op)" '64 8'
     planted crash 'ON_MALLOC=if (calls == 10 - sizeof p) abort()'
-    same "$(field bits) $(field op)" '32 6'
+    same "$(json bits) $(json traces.0.error.op)" '32 6'
 }
 
 test_a_missing_32_bit_toolchain_is_named() {
@@ -72,7 +72,7 @@ test_another_courses_handout_folder_just_works() {
     cp "$MIXED" traces
     echo 'Traces for the lab' >traces/README
     mdriver 0 --json --check
-    same "$(field heap_bytes)" 306192
+    same "$(json traces.0.heap_bytes)" 306192
 }
 
 test_helpers_bring_their_own_helpers() {
@@ -102,7 +102,7 @@ test_habits_of_the_later_families() {
     variant cmu-2013 's/^void mm_checkheap.*/int mm_checkheap(int v) { return 0; }/' -D
     sed 's/^void mm_checkheap.*/int mm_checkheap(int v) { return -!!lists[6]; }/' "$DIALECTS/cmu-2013/mm.c" >mm.c
     mdriver 1 -D --json -c "$MIXED" --bits 64
-    same "$(field verdict)" checker-failed
+    same "$(json traces.0.verdict)" checker-failed
 }
 
 test_a_file_saved_as_utf_16_builds() {
@@ -130,7 +130,7 @@ test_memory_from_elsewhere_breaks_a_rule() {
     for call in 'malloc(size)' 'strdup(p)' 'sbrk(size)' 'syscall(9)' 'fork()'; do
         planted rule-violation "ON_MALLOC=*(volatile intptr_t *)p = (intptr_t)$call" --bits 64
         has out "${call%(*}"
-        has out '"source": "bump.c:'
+        same "$(json traces.0.error.source)" "bump.c:$(line_of ON_MALLOC "$BUMP")"
     done
     planted valid 'ON_MALLOC=fprintf(stderr, "%zu", strlen("")); assert(__builtin_log2f(size) > 2)'
 }
@@ -169,7 +169,7 @@ test_a_fault_after_an_overlapping_memcpy_is_still_found() {
     with_header "$OVERLAPPING" '#define ON_FREE first[0]++'
     trace t.rep 'a 0 4000' 'a 1 4000' 'f 1'
     mdriver 1 -c t.rep --bits 64 --json
-    same "$(field verdict) $(field source)" "payload-corrupted mm.c:$(line_of ON_FREE mm.c)"
+    same "$(json traces.0.verdict) $(json traces.0.error.source)" "payload-corrupted mm.c:$(line_of ON_FREE mm.c)"
 }
 
 test_the_sanitizer_reports_an_overlapping_memcpy() {

@@ -28,7 +28,7 @@ test_every_case_has_its_listed_outcome() {
         2,1) one_of reject "$outcome" ;;
         *) die "$file: status $status" ;;
         esac
-        [ "$status" -eq 2 ] || one_of "$(field ops)" "$ops"
+        [ "$status" -eq 2 ] || one_of "$(json traces.0.ops)" "$ops"
         [ "$status" -eq 0 ] || has err "$file"
         [ "$line" = - ] || has err "$file:$line:"
     done <cases
@@ -45,19 +45,19 @@ test_an_unscored_trace_too_large_for_the_heap_is_skipped() {
     trace huge.rep 0 1 2 84000000000000000 'a 0 84000000000000000' 'f 0'
     trace small.rep 'a 0 8'
     replay 0 huge.rep small.rep
-    same "$(field verdict)" skipped
+    same "$(json traces.0.verdict)" skipped
 }
 
 test_missing_sizes_share_one_warning() {
     trace t.rep 'a 0 8' 'a 1' 'a 2' 'a 3'
     replay 0 t.rep
     same "$(grep -c . err)" 1
-    same "$(field peak_payload)" 32
+    same "$(json traces.0.peak_payload)" 32
 }
 
 test_a_trace_may_come_from_a_pipe() {
     "$MDRIVER" trace gen nodes --ops 100 | replay 0 -f /dev/stdin
-    same "$(field ops)" 100
+    same "$(json traces.0.ops)" 100
 }
 
 test_an_endless_line_is_refused() {
@@ -79,7 +79,7 @@ test_a_folder_yields_only_its_traces() {
     : >d/empty
     mkfifo d/pipe
     replay 0 d
-    same "$(fields name | xargs)" 'a_bare b.rep c.script'
+    same "$(json 'traces.*.name' | xargs)" 'a_bare b.rep c.script'
     same "$(cat err)" ''
 }
 
@@ -120,7 +120,7 @@ test_a_compressed_file_in_a_folder_is_never_passed_over_in_silence() {
             folder_with "$name" <packed
             replay 0 d
             has err "d/$name is passed over"
-            same "$(fields name)" a.rep
+            same "$(json 'traces.*.name')" a.rep
         done
     done
 }
