@@ -15,16 +15,21 @@ static nursery_t current, idle;
 bool gc_init(size_t heap_limit)
 {
     objects_init();
-    return nursery_init(&current, heap_limit / 2) && nursery_init(&idle, heap_limit / 2);
+    if (!nursery_init(&current, heap_limit / 2))
+        return false;
+    return nursery_init(&idle, heap_limit / 2);
 }
 
-static void forward(object_t **place)
+/* Makes a root or a slot point to the copy of its object, which is made if need be. */
+static inline void forward(object_t **place)
 {
     object_t *object = *place;
 
-    if (object && object->state == FORWARDED)
+    if (!object)
+        return;
+    if (object->state == FORWARDED)
         *place = linked(object->link);
-    else if (object)
+    else
         *place = move_object(object, nursery_take(&current, object->size));
 }
 

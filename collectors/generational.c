@@ -26,6 +26,7 @@ static bool is_young(const object_t *object)
     return object && object < space.start;
 }
 
+/* Puts an old object in the remembered set, unless it is there. */
 static void remember(object_t *object)
 {
     if (!(object->state & REMEMBERED)) {
@@ -41,20 +42,27 @@ bool gc_init(size_t heap_limit)
     objects_init();
     remembered = NULL;
     exhausted = false;
-    if (!nursery_init(&eden, POLICY_RATIO * survivor) || !nursery_init(&from, survivor) ||
-        !nursery_init(&to, survivor))
+    if (!nursery_init(&eden, POLICY_RATIO * survivor))
+        return false;
+    if (!nursery_init(&from, survivor) || !nursery_init(&to, survivor))
         return false;
     space_init(heap_limit - mem_heapsize());
     return true;
 }
 
+/* Copies a young survivor to `to`, or promotes it. If the one is full, it tries the other. */
 static object_t *evacuate(object_t *object, object_t **to_scan)
 {
     uint32_t age = object->state / YEAR + 1;
-    void *place = age < POLICY_AGE ? nursery_take(&to, object->size) : NULL;
+    void *place = NULL;
 
-    if (!place && !(place = space_take(object->size)) &&
-        !(place = nursery_take(&to, object->size))) {
+    if (age < POLICY_AGE)
+        place = nursery_take(&to, object->size);
+    if (!place)
+        place = space_take(object->size);
+    if (!place)
+        place = nursery_take(&to, object->size);
+    if (!place) {
         exhausted = true;
         return object;
     }
@@ -66,14 +74,21 @@ static object_t *evacuate(object_t *object, object_t **to_scan)
     return copy;
 }
 
-/* Returns whether it still holds a young object. */
+/* Points a root or a slot at its young object's copy. Returns whether that is still young. */
 static bool forward(object_t **place, object_t **to_scan)
 {
-    if (is_young(*place))
-        *place = (*place)->state == FORWARDED ? linked((*place)->link) : evacuate(*place, to_scan);
+    object_t *object = *place;
+
+    if (!is_young(object))
+        return false;
+    if (object->state == FORWARDED)
+        *place = linked(object->link);
+    else
+        *place = evacuate(object, to_scan);
     return is_young(*place);
 }
 
+/* A minor collection: it starts from the roots and the remembered set. */
 static void collect_young(void)
 {
     object_t *to_scan = remembered;
@@ -81,7 +96,8 @@ static void collect_young(void)
     remembered = NULL;
     for (size_t i = 0; i < GC_ROOTS; i++)
         forward(&roots[i], &to_scan);
-    for (object_t *object; (object = list_pop(&to_scan));) {
+    while (to_scan) {
+        object_t *object = list_pop(&to_scan);
         bool holds_young = false;
 
         for (size_t i = 0; i < object->slot_count; i++)
@@ -100,7 +116,7 @@ static bool keep_old(object_t *object)
 {
     bool lives = unmark(object);
 
-    if (lives && object->state & REMEMBERED)
+    if (lives && (object->state & REMEMBERED))
         list_push(&remembered, object);
     return lives;
 }
@@ -125,20 +141,40 @@ static void collect_as_needed(void)
     }
 }
 
+/* Room in eden, after a collection if need be; or NULL. */
+static void *take_young(size_t size)
+{
+    void *place = nursery_take(&eden, size);
+
+    if (place)
+        return place;
+    collect_as_needed();
+    return nursery_take(&eden, size);
+}
+
+/* Likewise in the old space, where an object too large for eden is born. */
+static void *take_old(size_t size)
+{
+    void *place = space_take(size);
+
+    if (place)
+        return place;
+    gc_collect();
+    return space_take(size);
+}
+
 object_t *gc_alloc(size_t slots, size_t bytes)
 {
     if (!is_possible(slots, bytes) || exhausted)
         return NULL;
 
     size_t size = size_for(slots, bytes);
-    bool is_large = size > (size_t)(eden.end - eden.start) / 2; /* and so born old */
-    void *place = is_large ? space_take(size) : nursery_take(&eden, size);
+    bool is_large = size > (size_t)(eden.end - eden.start) / 2;
+    void *place = is_large ? take_old(size) : take_young(size);
 
-    if (!place) {
-        is_large ? gc_collect() : collect_as_needed();
-        place = is_large ? space_take(size) : nursery_take(&eden, size);
-    }
-    return exhausted ? NULL : object_make(place, size, slots);
+    if (exhausted)
+        return NULL;
+    return object_make(place, size, slots);
 }
 
 void gc_write(object_t *object, size_t slot, object_t *target)

@@ -10,13 +10,17 @@
  */
 #include "parts/space.h"
 
-/* An object's state is its count. */
+/* Takes one from an object's count, which is its state. At 0 it joins the list of the dead. */
 static void drop(object_t *object, object_t **dead)
 {
-    if (object && --object->state == 0)
+    if (!object)
+        return;
+    object->state--;
+    if (object->state == 0)
         list_push(dead, object);
 }
 
+/* Stores into a root or a slot, and frees all that this leaves with a count of 0. */
 static void assign(object_t **place, object_t *target)
 {
     object_t *dead = NULL;
@@ -25,9 +29,13 @@ static void assign(object_t **place, object_t *target)
         target->state++; /* first, in case it is what `place` holds already */
     drop(*place, &dead);
     *place = target;
-    for (object_t *object; (object = list_pop(&dead)); space_free(object))
+    while (dead) {
+        object_t *object = list_pop(&dead);
+
         for (size_t i = 0; i < object->slot_count; i++)
             drop(object->slots[i], &dead);
+        space_free(object);
+    }
 }
 
 static bool keep_all(object_t *object)
@@ -45,10 +53,13 @@ bool gc_init(size_t heap_limit)
 
 object_t *gc_alloc(size_t slots, size_t bytes)
 {
-    size_t size = size_for(slots, bytes);
-    void *place = is_possible(slots, bytes) ? space_take(size) : NULL;
+    if (!is_possible(slots, bytes))
+        return NULL;
 
-    if (!place && is_possible(slots, bytes)) {
+    size_t size = size_for(slots, bytes);
+    void *place = space_take(size);
+
+    if (!place) {
         space_sweep(keep_all); /* which only merges the free cells */
         place = space_take(size);
     }

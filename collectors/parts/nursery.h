@@ -13,7 +13,8 @@ static inline bool nursery_init(nursery_t *nursery, size_t limit)
 {
     size_t size = limit / GRAIN * GRAIN;
 
-    nursery->start = nursery->top = mem_sbrk((intptr_t)size);
+    nursery->start = mem_sbrk((intptr_t)size);
+    nursery->top = nursery->start;
     nursery->end = (char *)mem_heap_hi() + 1;
     return nursery->start != (void *)-1;
 }
@@ -23,6 +24,7 @@ static inline size_t nursery_used(const nursery_t *nursery)
     return (size_t)(nursery->top - nursery->start);
 }
 
+/* NULL if there is no room. */
 static inline void *nursery_take(nursery_t *nursery, size_t size)
 {
     if (size > (size_t)(nursery->end - nursery->top))
@@ -39,6 +41,7 @@ static inline void nursery_swap(nursery_t *a, nursery_t *b)
     *b = spare;
 }
 
+/* Returns the copy, and leaves its address in the original. */
 static inline object_t *move_object(object_t *object, void *place)
 {
     memcpy(place, object, object->size);

@@ -32,24 +32,27 @@ static inline void objects_init(void)
     memset(roots, 0, sizeof roots);
 }
 
+/* The whole size of such an object, header included. */
 static inline size_t size_for(size_t slots, size_t bytes)
 {
     return (sizeof(object_t) + slots * sizeof(object_t *) + bytes + GRAIN - 1) / GRAIN * GRAIN;
 }
 
+/* Whether the size of such an object would fit its header. */
 static inline bool is_possible(size_t slots, size_t bytes)
 {
     return slots < LARGEST / sizeof(object_t *) && bytes < LARGEST;
 }
 
+/* Sets up a new object with NULL in its slots. Passes on a `place` that is NULL. */
 static inline object_t *object_make(void *place, size_t size, size_t slots)
 {
     object_t *object = place;
 
-    if (object) {
-        *object = (object_t){.size = (uint32_t)size, .slot_count = (uint32_t)slots};
-        memset(object->slots, 0, slots * sizeof(object_t *));
-    }
+    if (!object)
+        return NULL;
+    *object = (object_t){.size = (uint32_t)size, .slot_count = (uint32_t)slots};
+    memset(object->slots, 0, slots * sizeof(object_t *));
     return object;
 }
 
@@ -61,12 +64,16 @@ static inline object_t *object_after(object_t *object)
 /* A link counts grains from 1, and 0 is NULL. */
 static inline uint32_t link_to(const object_t *object)
 {
-    return object ? (uint32_t)(((const char *)object - heap_start) / GRAIN + 1) : 0;
+    if (!object)
+        return 0;
+    return (uint32_t)(((const char *)object - heap_start) / GRAIN + 1);
 }
 
 static inline object_t *linked(uint32_t link)
 {
-    return link ? (void *)(heap_start + (size_t)(link - 1) * GRAIN) : NULL;
+    if (link == 0)
+        return NULL;
+    return (void *)(heap_start + (size_t)(link - 1) * GRAIN);
 }
 
 static inline void list_push(object_t **list, object_t *object)
@@ -80,7 +87,8 @@ static inline object_t *list_pop(object_t **list)
 {
     object_t *object = *list;
 
-    *list = object ? linked(object->link) : NULL;
+    if (object)
+        *list = linked(object->link);
     return object;
 }
 

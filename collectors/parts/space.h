@@ -33,7 +33,9 @@ static inline size_t list_for(size_t size)
 {
     unsigned grains = (unsigned)(size / GRAIN);
 
-    return grains < EXACT_LISTS ? grains : LISTS - (size_t)__builtin_clz(grains);
+    if (grains < EXACT_LISTS)
+        return grains;
+    return LISTS - (size_t)__builtin_clz(grains);
 }
 
 static inline void add_cell(object_t *cell, size_t size)
@@ -49,16 +51,22 @@ static inline void space_free(object_t *object)
     add_cell(object, object->size);
 }
 
+/* Unlinks and returns the first cell of the list that is large enough, or NULL. */
 static inline object_t *first_fit(size_t list, size_t size)
 {
     object_t *cell = space.lists[list], *previous = NULL;
 
     for (; cell && cell->size < size; cell = linked(cell->link))
         previous = cell;
-    if (cell && previous)
+    if (!cell)
+        return NULL;
+    if (previous) {
         previous->link = cell->link;
-    else if (cell && !(space.lists[list] = linked(cell->link)))
-        space.lists_in_use &= ~(UINT64_C(1) << list);
+    } else {
+        space.lists[list] = linked(cell->link);
+        if (!space.lists[list])
+            space.lists_in_use &= ~(UINT64_C(1) << list);
+    }
     return cell;
 }
 
@@ -73,11 +81,14 @@ static inline object_t *take_cell(size_t size)
     return first_fit(own + 1 + (size_t)__builtin_ctzll(higher), size);
 }
 
+/* Returns a new cell of at least `size` bytes that is on no list, or NULL. */
 static inline object_t *grow_space(size_t size)
 {
-    size_t growth = size < LEAST_GROWTH && space.untaken >= LEAST_GROWTH ? LEAST_GROWTH : size;
     object_t *cell = space.end;
+    size_t growth = size;
 
+    if (size < LEAST_GROWTH && space.untaken >= LEAST_GROWTH)
+        growth = LEAST_GROWTH;
     if (growth > space.untaken || mem_sbrk((intptr_t)growth) == (void *)-1)
         return NULL;
     space.untaken -= growth;
@@ -91,7 +102,9 @@ static inline void *space_take(size_t size)
 {
     object_t *cell = take_cell(size);
 
-    if (!cell && !(cell = grow_space(size)))
+    if (!cell)
+        cell = grow_space(size);
+    if (!cell)
         return NULL;
     if (cell->size > size)
         add_cell((void *)((char *)cell + size), cell->size - size);
@@ -110,9 +123,13 @@ static inline void space_sweep(bool (*keep)(object_t *object))
         size_t size = 0;
         bool kept = false;
 
-        for (; it < space.end && size < LARGEST && !kept; it = object_after(it))
-            if (!(kept = it->state != FREE_CELL && keep(it)))
+        /* Gather a run of free cells and garbage, and step over the survivor that ends it. */
+        while (it < space.end && size < LARGEST && !kept) {
+            kept = it->state != FREE_CELL && keep(it);
+            if (!kept)
                 size += it->size;
+            it = object_after(it);
+        }
         if (size) {
             first->size = (uint32_t)size;
             space_free(first);
