@@ -49,11 +49,12 @@ static size_t block_size(const block_t *block)
     return (size_t)1 << block->log2_size;
 }
 
-static size_t node_size(node_t *node)
+static size_t node_size(void *node)
 {
     return block_size(block_of(node));
 }
 
+/* The smallest power of two that holds `size` bytes and can be a block. */
 static unsigned log2_size_for(size_t size)
 {
     return floor_log2(larger(size, 1 << SMALLEST_LOG2) - 1) + 1;
@@ -62,10 +63,12 @@ static unsigned log2_size_for(size_t size)
 /* The block's buddy, if that exists, is free and is in one piece. */
 static block_t *free_buddy(size_t offset, unsigned log2_size)
 {
-    size_t other = offset ^ (size_t)1 << log2_size;
+    size_t other = offset ^ ((size_t)1 << log2_size);
     block_t *buddy = other < extent ? block_at(other) : NULL;
 
-    return buddy && !buddy->in_use && buddy->log2_size == log2_size ? buddy : NULL;
+    if (!buddy || buddy->in_use || buddy->log2_size != log2_size)
+        return NULL;
+    return buddy;
 }
 
 static void unlist(block_t *block)
@@ -73,18 +76,25 @@ static void unlist(block_t *block)
     list_remove(&lists[block->log2_size], (void *)(block + 1));
 }
 
+/* Lists a block as free, after merging it for as long as its buddy is free too, if `merge`. */
 static block_t *make_free(size_t offset, unsigned log2_size, bool merge)
 {
-    for (block_t *buddy; merge && (buddy = free_buddy(offset, log2_size)); log2_size++) {
+    while (merge) {
+        block_t *buddy = free_buddy(offset, log2_size);
+
+        if (!buddy)
+            break;
         MM_EXPLAIN("merged with its %zu-byte buddy", block_size(buddy));
         unlist(buddy);
-        offset &= ~block_size(buddy);
+        offset &= ~block_size(buddy); /* the lower of the two */
+        log2_size++;
     }
     *block_at(offset) = (block_t){.log2_size = (uint16_t)log2_size};
-    list_insert(&lists[log2_size], (void *)(block_at(offset) + 1));
+    list_insert(&lists[log2_size], (void *)(block_at(offset) + 1), node_size);
     return block_at(offset);
 }
 
+/* The sweep that deferred merging makes. */
 static void merge_whole_heap(void)
 {
     for (size_t offset = 0; offset < extent;) {
@@ -98,12 +108,20 @@ static void merge_whole_heap(void)
     }
 }
 
+/* The smallest free block of this size or more, or NULL. */
 static block_t *find(unsigned log2_size)
 {
     for (; log2_size < LOG2_LIMIT; log2_size++)
         if (lists[log2_size].head)
             return block_of(lists[log2_size].head);
     return NULL;
+}
+
+/* Repeats a search that failed, and returns whether it has now put a block in `*block`. */
+static bool find_again(unsigned log2_size, block_t **block)
+{
+    *block = find(log2_size);
+    return *block != NULL;
 }
 
 /* Adds one block of the size wanted, or a smaller one if the extent is not yet a multiple of it. */
@@ -120,7 +138,7 @@ static bool grow_heap(unsigned log2_size)
     return true;
 }
 
-/* The upper halves need no merging: their buddies are in use. */
+/* Halves a block down to size. The upper halves need no merging: their buddies are in use. */
 static void use_and_split(block_t *block, unsigned log2_size)
 {
     block->in_use = true;
@@ -131,6 +149,18 @@ static void use_and_split(block_t *block, unsigned log2_size)
     }
 }
 
+/* ---- Allocating and freeing ---- */
+
+int mm_init(void)
+{
+    lists = heap_start(LOG2_LIMIT * sizeof *lists, sizeof(block_t));
+    base = heap_end();
+    extent = 0;
+    if (!lists)
+        return -1;
+    return 0;
+}
+
 static void *allocate(size_t request)
 {
     unsigned log2_size = log2_size_for(request + sizeof(block_t));
@@ -138,13 +168,21 @@ static void *allocate(size_t request)
 
     if (!block && POLICY_COALESCE == COALESCE_DEFERRED)
         merge_whole_heap();
-    while (!block && !(block = find(log2_size)))
+    while (!block && !find_again(log2_size, &block)) {
         if (log2_size >= LOG2_LIMIT || !grow_heap(log2_size))
             return NULL;
+    }
     MM_EXPLAIN("found a free block of %zu bytes", block_size(block));
     unlist(block);
     use_and_split(block, log2_size);
     return block + 1;
+}
+
+void *mm_malloc(size_t size)
+{
+    if (!request_is_possible(size))
+        return NULL;
+    return allocate(size);
 }
 
 static void release(void *payload)
@@ -168,7 +206,7 @@ static bool resize_in_place(void *payload, size_t request)
     unsigned wanted = log2_size_for(request + sizeof(block_t));
 
     for (unsigned log2_size = block->log2_size; log2_size < wanted; log2_size++)
-        if (offset >> log2_size & 1 || !free_buddy(offset, log2_size))
+        if (((offset >> log2_size) & 1) || !free_buddy(offset, log2_size))
             return false;
     for (; block->log2_size < wanted; block->log2_size++)
         unlist(block_at(offset + block_size(block)));
@@ -176,18 +214,23 @@ static bool resize_in_place(void *payload, size_t request)
     return true;
 }
 
-int mm_init(void)
+void mm_free(void *payload)
 {
-    lists = heap_start(LOG2_LIMIT * sizeof *lists, sizeof(block_t));
-    base = heap_end();
-    extent = 0;
-    return lists ? 0 : -1;
+    if (payload)
+        release(payload);
 }
+
+void *mm_realloc(void *payload, size_t size)
+{
+    return reallocate(payload, size, resize_in_place, capacity_of, release);
+}
+
+/* ---- Checking and explaining ---- */
 
 void mm_explain_heap(void)
 {
     for (size_t i = 0; i < LOG2_LIMIT; i++)
-        list_explain(&lists[i], (size_t)1 << i);
+        list_explain(&lists[i], (size_t)1 << i, node_size);
 }
 
 void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))
@@ -199,11 +242,29 @@ void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capac
     }
 }
 
+/* The list that this node belongs in, or NULL if it is not in a free block. */
 static list_t *list_for(node_t *node)
 {
     block_t *block = block_of(node);
 
-    return block->in_use || block->log2_size >= LOG2_LIMIT ? NULL : &lists[block->log2_size];
+    if (block->in_use || block->log2_size >= LOG2_LIMIT)
+        return NULL;
+    return &lists[block->log2_size];
+}
+
+static bool block_check(block_t *block)
+{
+    size_t offset = offset_of(block);
+    bool has_a_size = block->log2_size >= SMALLEST_LOG2 && block->log2_size < LOG2_LIMIT;
+
+    if (!holds(has_a_size && block_size(block) <= extent - offset, "a block ends inside the heap",
+               block))
+        return false;
+    if (!holds(offset % block_size(block) == 0, "an offset is a multiple of the size", block))
+        return false;
+    if (POLICY_COALESCE == COALESCE_IMMEDIATE && !block->in_use)
+        return holds(!free_buddy(offset, block->log2_size), "free buddies are merged", block);
+    return true;
 }
 
 bool mm_checkheap(int line)
@@ -214,18 +275,13 @@ bool mm_checkheap(int line)
     for (size_t offset = 0; offset < extent; offset += block_size(block_at(offset))) {
         block_t *block = block_at(offset);
 
-        if (!holds(block->log2_size >= SMALLEST_LOG2 && block->log2_size < LOG2_LIMIT &&
-                       block_size(block) <= extent - offset,
-                   "a block ends inside the heap", block) ||
-            !holds(offset % block_size(block) == 0, "an offset is a multiple of the size", block) ||
-            !holds(POLICY_COALESCE != COALESCE_IMMEDIATE || block->in_use ||
-                       !free_buddy(offset, block->log2_size),
-                   "free buddies are merged", block))
+        if (!block_check(block))
             return false;
-        free_count += !block->in_use;
+        if (!block->in_use)
+            free_count++;
     }
     for (size_t i = 0; i < LOG2_LIMIT; i++)
-        if (!list_check(&lists[i], list_for, &listed))
+        if (!list_check(&lists[i], list_for, node_size, &listed))
             return false;
     return holds(listed == free_count, "every free block is listed", lists);
 }

@@ -39,6 +39,7 @@ static size_t chunk_header_size(void)
     return round_up(sizeof(chunk_t) + (chunk_room() >> SMALLEST_LOG2) / CHAR_BIT + 1, ALIGNMENT);
 }
 
+/* Every chunk starts a multiple of this from the first. */
 static size_t stride(void)
 {
     return chunk_header_size() + chunk_room();
@@ -64,6 +65,7 @@ static char *block_in(chunk_t *chunk, size_t index)
     return (char *)chunk + chunk_header_size() + (index << chunk->log2_size);
 }
 
+/* Which block of its chunk this is. */
 static size_t index_of(void *block)
 {
     return (size_t)((char *)block - block_in(chunk_of(block), 0)) >> chunk_of(block)->log2_size;
@@ -71,13 +73,15 @@ static size_t index_of(void *block)
 
 static bool is_in_use(void *block)
 {
-    return chunk_of(block)->in_use[index_of(block) / CHAR_BIT] >> index_of(block) % CHAR_BIT & 1;
+    size_t index = index_of(block);
+
+    return (chunk_of(block)->in_use[index / CHAR_BIT] >> (index % CHAR_BIT)) & 1;
 }
 
 static void flip_in_use(void *block)
 {
     chunk_of(block)->in_use[index_of(block) / CHAR_BIT] ^=
-        (uint8_t)(1U << index_of(block) % CHAR_BIT);
+        (uint8_t)(1U << (index_of(block) % CHAR_BIT));
 }
 
 static size_t capacity_of(void *payload)
@@ -85,16 +89,13 @@ static size_t capacity_of(void *payload)
     return (size_t)1 << chunk_of(payload)->log2_size;
 }
 
-static size_t node_size(node_t *node)
-{
-    return capacity_of(node);
-}
-
+/* The class of a request: the smallest power of two that holds it and can be a block. */
 static unsigned log2_size_for(size_t request)
 {
     return floor_log2(larger(request, 1 << SMALLEST_LOG2) - 1) + 1;
 }
 
+/* Grows the heap by a chunk of this class, and lists all of its blocks. */
 static bool add_chunk(unsigned log2_size)
 {
     chunk_t *chunk = heap_extend(chunk_size(log2_size));
@@ -107,17 +108,32 @@ static bool add_chunk(unsigned log2_size)
     chunk->log2_size = log2_size;
 
     /* In whichever direction leaves the lowest block at the head. */
-    for (size_t i = 0; i < count; i++)
-        list_insert(&lists[log2_size],
-                    (void *)block_in(chunk, POLICY_ORDER == ORDER_FIFO ? i : count - 1 - i));
+    for (size_t i = 0; i < count; i++) {
+        size_t index = POLICY_ORDER == ORDER_FIFO ? i : count - 1 - i;
+
+        list_insert(&lists[log2_size], (void *)block_in(chunk, index), capacity_of);
+    }
     return true;
+}
+
+/* ---- Allocating and freeing ---- */
+
+int mm_init(void)
+{
+    lists = heap_start(LOG2_LIMIT * sizeof *lists, 0);
+    base = heap_end();
+    if (!lists)
+        return -1;
+    return 0;
 }
 
 static void *allocate(size_t request)
 {
     unsigned log2_size = log2_size_for(request);
 
-    if (log2_size >= LOG2_LIMIT || (!lists[log2_size].head && !add_chunk(log2_size)))
+    if (log2_size >= LOG2_LIMIT)
+        return NULL;
+    if (!lists[log2_size].head && !add_chunk(log2_size))
         return NULL;
 
     node_t *block = lists[log2_size].head;
@@ -128,11 +144,24 @@ static void *allocate(size_t request)
     return block;
 }
 
+void *mm_malloc(size_t size)
+{
+    if (!request_is_possible(size))
+        return NULL;
+    return allocate(size);
+}
+
 static void release(void *payload)
 {
     MM_EXPLAIN("put on the %zu-byte list", capacity_of(payload));
     flip_in_use(payload);
-    list_insert(&lists[chunk_of(payload)->log2_size], payload);
+    list_insert(&lists[chunk_of(payload)->log2_size], payload, capacity_of);
+}
+
+void mm_free(void *payload)
+{
+    if (payload)
+        release(payload);
 }
 
 static bool resize_in_place(void *payload, size_t request)
@@ -140,13 +169,14 @@ static bool resize_in_place(void *payload, size_t request)
     return request <= capacity_of(payload);
 }
 
-int mm_init(void)
+void *mm_realloc(void *payload, size_t size)
 {
-    lists = heap_start(LOG2_LIMIT * sizeof *lists, 0);
-    base = heap_end();
-    return lists ? 0 : -1;
+    return reallocate(payload, size, resize_in_place, capacity_of, release);
 }
 
+/* ---- Checking and explaining ---- */
+
+/* Given NULL, the first chunk. After the last, NULL. */
 static chunk_t *chunk_after(chunk_t *chunk)
 {
     char *next = chunk ? (char *)chunk + chunk_size(chunk->log2_size) : base;
@@ -157,12 +187,12 @@ static chunk_t *chunk_after(chunk_t *chunk)
 void mm_explain_heap(void)
 {
     for (size_t i = 0; i < LOG2_LIMIT; i++)
-        list_explain(&lists[i], (size_t)1 << i);
+        list_explain(&lists[i], (size_t)1 << i, capacity_of);
 }
 
 void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))
 {
-    for (chunk_t *chunk = NULL; (chunk = chunk_after(chunk));) {
+    for (chunk_t *chunk = chunk_after(NULL); chunk; chunk = chunk_after(chunk)) {
         for (size_t i = 0; i < blocks_in_chunk(chunk->log2_size); i++) {
             char *block = block_in(chunk, i);
 
@@ -171,14 +201,19 @@ void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capac
     }
 }
 
+/* The list that this node belongs in, or NULL if it is not a free block. */
 static list_t *list_for(node_t *node)
 {
-    chunk_t *chunk = (char *)node >= base ? chunk_of(node) : NULL;
-    bool is_block = chunk && chunk->log2_size < LOG2_LIMIT &&
-                    index_of(node) < blocks_in_chunk(chunk->log2_size) &&
-                    block_in(chunk, index_of(node)) == (char *)node;
+    if ((char *)node < base)
+        return NULL;
 
-    return is_block && !is_in_use(node) ? &lists[chunk->log2_size] : NULL;
+    chunk_t *chunk = chunk_of(node);
+
+    if (chunk->log2_size >= LOG2_LIMIT || index_of(node) >= blocks_in_chunk(chunk->log2_size))
+        return NULL;
+    if (block_in(chunk, index_of(node)) != (char *)node || is_in_use(node))
+        return NULL;
+    return &lists[chunk->log2_size];
 }
 
 bool mm_checkheap(int line)
@@ -186,16 +221,17 @@ bool mm_checkheap(int line)
     size_t free_count = 0, listed = 0;
 
     (void)line;
-    for (chunk_t *chunk = NULL; (chunk = chunk_after(chunk));) {
-        if (!holds(chunk->log2_size >= SMALLEST_LOG2 && chunk->log2_size < LOG2_LIMIT &&
-                       heap_contains(chunk, chunk_size(chunk->log2_size)),
+    for (chunk_t *chunk = chunk_after(NULL); chunk; chunk = chunk_after(chunk)) {
+        bool has_a_class = chunk->log2_size >= SMALLEST_LOG2 && chunk->log2_size < LOG2_LIMIT;
+
+        if (!holds(has_a_class && heap_contains(chunk, chunk_size(chunk->log2_size)),
                    "a chunk has a class, and ends inside the heap", chunk))
             return false;
         for (size_t i = 0; i < blocks_in_chunk(chunk->log2_size); i++)
             free_count += !is_in_use(block_in(chunk, i));
     }
     for (size_t i = 0; i < LOG2_LIMIT; i++)
-        if (!list_check(&lists[i], list_for, &listed))
+        if (!list_check(&lists[i], list_for, capacity_of, &listed))
             return false;
     return holds(listed == free_count, "every free block is listed", lists);
 }

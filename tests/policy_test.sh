@@ -193,6 +193,14 @@ test_every_combination_at_16_byte_alignment_and_32_bits() {
     every_combination -m32 -DLAB_ALIGNMENT=16
 }
 
+# -Wundef and -Werror catch a macro, or a static function, that a part leaves to its user.
+test_each_part_compiles_alone() {
+    for part in "$ROOT"/allocators/parts/*.h; do
+        echo "#include \"$part\"" >part.c
+        exits 0 "${CC:-cc}" -Wundef -Werror -I"$ROOT" -c part.c
+    done
+}
+
 test_a_copied_strategy_runs_with_its_policies() {
     holes 'a 9 260'
     cp "$ROOT/allocators/explicit.c" mm.c

@@ -1,25 +1,17 @@
 /* ---- A bin: a free list of tagged blocks that is searched for a fit ---- */
 #pragma once
 
-#include "list.h"
-
-enum { LINK_BYTES = sizeof(node_t) };
-
 #include "fit.h"
+#include "list.h"
 
 typedef struct {
     list_t list;
     node_t *rover; /* where next fit resumes: just after the block that it last took, or NULL */
 } bin_t;
 
-static size_t node_size(node_t *node)
-{
-    return block_size(block_of(node));
-}
-
 static void bin_add(bin_t *bin, block_t *block)
 {
-    list_insert(&bin->list, block_payload(block));
+    list_insert(&bin->list, block_payload(block), size_around);
 }
 
 static void bin_remove(bin_t *bin, block_t *block)
@@ -29,6 +21,7 @@ static void bin_remove(bin_t *bin, block_t *block)
     list_remove(&bin->list, block_payload(block));
 }
 
+/* Goes at most once round the ring. Returns the fit policy's choice, still in the bin, or NULL. */
 static block_t *bin_search(bin_t *bin, size_t size)
 {
     node_t *start = POLICY_FIT == FIT_NEXT && bin->rover ? bin->rover : bin->list.head;
@@ -45,9 +38,13 @@ static block_t *bin_search(bin_t *bin, size_t size)
     return choice;
 }
 
+/* As list_check, and checks the rover too. */
 static bool bin_check(bin_t *bin, list_t *(*list_for)(node_t *), size_t *count)
 {
-    return list_check(&bin->list, list_for, count) &&
-           holds(!bin->rover || (is_node(bin->rover) && list_for(bin->rover) == &bin->list),
+    if (!list_check(&bin->list, list_for, size_around, count))
+        return false;
+    if (!bin->rover)
+        return true;
+    return holds(is_node(bin->rover) && list_for(bin->rover) == &bin->list,
                  "the rover is in its list", bin);
 }

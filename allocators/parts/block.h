@@ -8,8 +8,6 @@
  * A tag is 4 bytes: the block's size, tags included, and flags in the bits that alignment leaves
  * zero. The footer lets the block above find this one. It is needed only to merge with a free
  * block, so a flag in the header above can stand in for the footer of one in use.
- *
- * The strategy defines LINK_BYTES, the room that it needs in a free block.
  */
 #pragma once
 
@@ -24,7 +22,9 @@ typedef struct {
     tag_t header;
 } block_t;
 
-enum { MIN_BLOCK = (2 * sizeof(tag_t) + LINK_BYTES + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT };
+/* The smallest block that has room, when it is free, for both tags and a strategy's links. */
+#define SMALLEST_BLOCK(link_bytes)                                                                 \
+    ((2 * sizeof(tag_t) + (link_bytes) + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT)
 
 static inline size_t tag_size(tag_t tag)
 {
@@ -85,9 +85,22 @@ static inline size_t block_overhead(void)
     return POLICY_FOOTERS == FOOTERS_ALL ? 2 * sizeof(tag_t) : sizeof(tag_t);
 }
 
-static inline size_t block_size_for(size_t request)
+/* The size of the block that a request needs. */
+static inline size_t block_size_for(size_t request, size_t min_block)
 {
-    return larger(round_up(request + block_overhead(), ALIGNMENT), MIN_BLOCK);
+    return larger(round_up(request + block_overhead(), ALIGNMENT), min_block);
+}
+
+/* The most that a payload in use can hold. */
+static inline size_t capacity_of(void *payload)
+{
+    return block_size(block_of(payload)) - block_overhead();
+}
+
+/* For list.h, which knows a free block only by its payload. */
+static inline size_t size_around(void *payload)
+{
+    return block_size(block_of(payload));
 }
 
 /* Writes every tag that describes the block. */

@@ -50,7 +50,10 @@ static inline bool heap_contains(const void *start, size_t size)
 /* Returns the first of the new bytes, or NULL. */
 static inline void *heap_extend(size_t size)
 {
-    void *start = size <= HEAP_LIMIT - mem_heapsize() ? mem_sbrk((int)size) : (void *)-1;
+    if (size > HEAP_LIMIT - mem_heapsize())
+        return NULL;
+
+    void *start = mem_sbrk((int)size);
 
     return start == (void *)-1 ? NULL : start;
 }
@@ -65,7 +68,9 @@ static inline void *heap_start(size_t table_size, size_t header)
     size_t size = round_up(start + table_size + header, ALIGNMENT) - header - start;
     void *table = heap_extend(size);
 
-    return table ? memset(table, 0, size) : NULL;
+    if (!table)
+        return NULL;
+    return memset(table, 0, size);
 }
 
 /* For checkers: passes the condition on, and says what is wrong if it is false. */

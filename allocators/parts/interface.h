@@ -1,54 +1,53 @@
-/* ---- The interface: C's rules for NULL, zero and huge sizes, over what a strategy supplies ----
- */
+/* ---- What C's rules ask of every strategy: NULL, zero, huge sizes, copying and zeroing ---- */
 #pragma once
 
 #include "heap.h"
 #include "policy.h"
 
-/* Requests are from 1 to HEAP_LIMIT bytes, and payloads are never NULL. */
-static void *allocate(size_t request);
-static void release(void *payload);
-static size_t capacity_of(void *payload);
-static bool resize_in_place(void *payload, size_t request); /* changes nothing if it fails */
-
-void *mm_malloc(size_t size)
+static inline bool request_is_possible(size_t request)
 {
-    return size > 0 && size <= HEAP_LIMIT ? allocate(size) : NULL;
+    return request > 0 && request <= HEAP_LIMIT;
 }
 
-void mm_free(void *payload)
-{
-    if (payload)
-        release(payload);
-}
-
-void *mm_realloc(void *payload, size_t size)
+/*
+ * A whole realloc, made of mm_malloc and three of the strategy's functions. None of them is given
+ * NULL, and `in_place` must change nothing if it fails. Inlining makes the calls direct ones.
+ */
+__attribute__((always_inline)) static inline void *reallocate(void *payload, size_t request,
+                                                              bool (*in_place)(void *, size_t),
+                                                              size_t (*capacity)(void *),
+                                                              void (*release)(void *))
 {
     if (!payload)
-        return mm_malloc(size);
-    if (size == 0) {
+        return mm_malloc(request);
+    if (request == 0) {
         release(payload);
         return NULL;
     }
-    if (POLICY_REALLOC == REALLOC_IN_PLACE && size <= HEAP_LIMIT &&
-        resize_in_place(payload, size)) {
+    if (POLICY_REALLOC == REALLOC_IN_PLACE && request <= HEAP_LIMIT && in_place(payload, request)) {
         MM_EXPLAIN("resized in place");
         return payload;
     }
 
-    void *moved = mm_malloc(size);
+    void *moved = mm_malloc(request);
 
-    if (moved) {
-        MM_EXPLAIN("copied");
-        memcpy(moved, payload, size < capacity_of(payload) ? size : capacity_of(payload));
-        release(payload);
-    }
+    if (!moved)
+        return NULL;
+    MM_EXPLAIN("copied");
+    memcpy(moved, payload, request < capacity(payload) ? request : capacity(payload));
+    release(payload);
     return moved;
 }
 
+/* The same for every strategy. */
 void *mm_calloc(size_t count, size_t size)
 {
-    void *payload = size && count <= SIZE_MAX / size ? mm_malloc(count * size) : NULL;
+    if (size == 0 || count > SIZE_MAX / size)
+        return NULL;
 
-    return payload ? memset(payload, 0, count * size) : NULL;
+    void *payload = mm_malloc(count * size);
+
+    if (!payload)
+        return NULL;
+    return memset(payload, 0, count * size);
 }
