@@ -73,9 +73,15 @@ test_hidden_traces_follow_the_secret_and_stay_hidden() {
     holds "$(cell good utilization) != $before"
 }
 
-# The kits are built unoptimized, to be quick, and with none of this make's settings.
+# A handout is built unoptimized, to be quick, and with none of this make's settings.
 alone() {
     env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DRIVER CFLAGS=-O0 "$@"
+}
+
+# A package has the same source as a handout, so its make is lent the objects that are built already.
+on_the_platform() {
+    ln -sfn "${UNIT%/*}" built
+    env -u MAKELEVEL -u BUILD -u DRIVER MAKEFLAGS="OBJECTS=\$\$(SOURCES:%.c=$PWD/built/%.o)" "$@"
 }
 
 # The long statements of our allocators, but for those that the starter or the driver has too.
@@ -116,21 +122,22 @@ test_the_gradescope_package_runs_as_the_platform_runs_it() {
     mkdir -p autograder/submission
     unzip -q autograder.zip -d autograder/source
     cd autograder || exit
+    diff -r "$ROOT/src" source/lab/src
     cp -p source/run_autograder .
-    exits 0 alone ./run_autograder
+    exits 0 on_the_platform ./run_autograder
     same "$(json score results/results.json)" 0
     has results/results.json 'there is no mm.c'
     bump_with submission/mm.c
-    exits 0 alone ./run_autograder
+    exits 0 on_the_platform ./run_autograder
     same "$(json tests.0.score results/results.json)" 30
     has results/results.json '3 of 3 traces passed'
     bump_with submission/mm.c "$CRASH"
-    exits 0 alone ./run_autograder
+    exits 0 on_the_platform ./run_autograder
     same "$(json score results/results.json) $(json tests.0.status results/results.json)" '10 failed'
     same "$(json output_format results/results.json)" text
     same "$(json 'tests.*.output_format' results/results.json | xargs)" 'text text'
     printf '%s\n' 'cc = no\such"cc' >>source/lab/course.conf
-    exits 0 alone ./run_autograder
+    exits 0 on_the_platform ./run_autograder
     json output results/results.json >told
     same "$(head -c 10 told)" 'NOT GRADED'
     has told 'no\such"cc'
@@ -172,24 +179,25 @@ test_the_autolab_package_runs_as_the_platform_runs_it() {
     mdriver 0 package autolab -o autolab --course course/course.conf
     cd autolab || exit
     mv autograde-Makefile Makefile
-    exits 0 alone make
+    exits 0 on_the_platform make
     same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": 0.0}, "scoreboard": [0.0, 0, 0, 0.0]}'
+    diff -r "$ROOT/src" lab/src
     [ ! -e autograde.tar ] || die 'the archive, which holds any secret, is still on the disk'
     bump_with lab5/mm.c
     tar -cf handin.tar lab5
     for name in handin.tar handin.c 'my lab.txt'; do
         [ -f "$name" ] || bump_with "$name"
-        exits 0 alone make
+        exits 0 on_the_platform make
         tail -n 1 out >last
         same "$(json 'scores.Malloc "lab"' last) $(json scoreboard.0 last) $(json scoreboard.1 last)" '86.0 86.0 0'
         rm "$name"
     done
     bump_with mm.c "$CRASH"
-    exits 0 alone make
+    exits 0 on_the_platform make
     tail -n 1 out >last
     same "$(json 'scores.Malloc "lab"' last)" 15.0
     echo 'cc = no-such-cc' >>lab/course.conf
-    exits 0 alone make
+    exits 0 on_the_platform make
     has out no-such-cc
     same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": null}}'
 }

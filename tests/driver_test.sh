@@ -182,6 +182,7 @@ test_odd_file_names_stay_text() {
 test_it_works_with_nowhere_to_keep_a_cache() {
     one_block
     mkdir temporary
-    exits 0 env XDG_CACHE_HOME=/dev/null/none TMPDIR="$PWD/temporary" "$MDRIVER" --mm "$BUMP" -c t.rep
+    compiler :
+    exits 0 env XDG_CACHE_HOME=/dev/null/none TMPDIR="$PWD/temporary" "$MDRIVER" --cc ./cc --mm "$BUMP" -c t.rep
     same "$(ls -A temporary)" ''
 }

@@ -97,8 +97,9 @@ test_completion_knows_commands_options_and_values() {
 
 test_runs_that_start_together_share_an_empty_cache() {
     trace t.rep 'a 0 48' 'f 0'
+    compiler :
     for run in 1 2 3; do
-        XDG_CACHE_HOME=$PWD/cache "$MDRIVER" --mm "$BUMP" -c t.rep >$run.out 2>&1 &
+        XDG_CACHE_HOME=$PWD/cache "$MDRIVER" --cc ./cc --mm "$BUMP" -c t.rep >$run.out 2>&1 &
     done
     wait
     for run in 1 2 3; do
@@ -111,7 +112,8 @@ test_the_cache_keeps_its_300_newest_entries() {
     trace t.rep 'a 0 48' 'f 0'
     mkdir -p cache/mdriver
     (cd cache/mdriver && seq 350 | xargs mkdir && touch -t 202001010000 ./* && touch -t 201901010000 7)
-    exits 0 env XDG_CACHE_HOME="$PWD/cache" "$MDRIVER" --mm "$BUMP" -c t.rep
+    compiler :
+    exits 0 env XDG_CACHE_HOME="$PWD/cache" "$MDRIVER" --cc ./cc --mm "$BUMP" -c t.rep
     same "$(find cache/mdriver -mindepth 1 -maxdepth 1 | grep -c .)" 300
     [ ! -e cache/mdriver/7 ] || die 'the oldest entry is still there'
 }

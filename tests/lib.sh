@@ -142,6 +142,13 @@ line_of() {
     grep -n "^ *$1;" "$2" | cut -d : -f 1
 }
 
+# compiler LINE: makes ./cc, which runs the line and then the real compiler. Each new compiler, or
+# new cache, has the worker's runtime built afresh, so this one does not spend time optimizing.
+compiler() {
+    printf '#!/bin/sh\n%s\nexec %s "$@" -O0\n' "$1" "${CC:-cc}" >cc
+    chmod +x cc
+}
+
 # grade STATUS ARGUMENT...: grades ./class on ./t.rep into ./results, with no clock.
 grade() {
     status=$1

@@ -1,12 +1,6 @@
 # shellcheck shell=sh
 # A fault of the machine is never a grade, and nothing that is remembered is ever stale.
 
-# compiler LINE: makes ./cc, which runs the line and then the real compiler.
-compiler() {
-    printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$1" "${CC:-cc}" >cc
-    chmod +x cc
-}
-
 # While ./trouble exists, compiling a file that says "victim" goes wrong in this way.
 troubled_compiler() {
     compiler "if [ -e $PWD/trouble ] && grep -qs victim mm.c; then $1; fi"
@@ -89,13 +83,14 @@ test_without_a_32_bit_toolchain_a_failure_has_no_grade() {
 test_a_damaged_cache_is_mended() {
     export XDG_CACHE_HOME="$PWD/cache"
     trace t.rep 'a 0 8' 'f 0'
-    planted valid NOTHING
+    compiler :
+    planted valid NOTHING --cc ./cc
     for damage in 'truncate -s 0 */symbols' 'truncate -s 2000 */worker' 'chmod -x */worker' \
         'rm */sizes' 'truncate -s 0 */runtime.o'; do
         (cd cache/mdriver && eval "$damage")
-        planted valid NOTHING
+        planted valid NOTHING --cc ./cc
     done
-    planted valid SOMETHING_NEW
+    planted valid SOMETHING_NEW --cc ./cc
 }
 
 test_a_header_is_never_stale_wherever_it_lies() {

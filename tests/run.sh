@@ -3,13 +3,14 @@
 #
 # Runs each unit test and each test_* function of tests/*_test.sh whose file or name holds WORD.
 # Every test has a process and a scratch folder of its own. Status 77 means skipped, which
-# is a failure if NO_SKIPS is set.
+# is a failure if NO_SKIPS is set. A test that takes 3 seconds or more is shown with its time.
 set -u
 
 if [ "$1" = --one ]; then
     folder=$SCRATCH/$2.$3
     export FAILED="$folder.failed"
     mkdir "$folder" && cd "$folder" || exit 1
+    began=$(date +%s)
     if [ "$2" = unit ]; then
         "$UNIT" "$3"
     else
@@ -17,8 +18,10 @@ if [ "$1" = --one ]; then
     fi >"$folder.log" 2>&1 </dev/null
     status=$?
     [ ! -e "$FAILED" ] || status=1
+    seconds=$(($(date +%s) - began))
+    [ "$seconds" -ge 3 ] || seconds=
     case $status in
-    0) echo "ok    $2: $3" ;;
+    0) echo "ok    $2: $3${seconds:+ ($seconds s)}" ;;
     77) echo "skip  $2: $3 ($(tail -n 1 "$folder.log"))" ;;
     *) printf 'FAIL  %s: %s\n%s\n' "$2" "$3" "$(tail -n 60 "$folder.log" | sed 's/^/      /')" ;;
     esac

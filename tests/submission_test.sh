@@ -54,12 +54,10 @@ test_if_both_sizes_fail_the_one_that_got_further_is_reported() {
 }
 
 test_a_missing_32_bit_toolchain_is_named() {
-    # shellcheck disable=SC2016
-    printf '#!/bin/sh\ncase "$*" in *-m32*) exit 1 ;; esac\nexec %s "$@"\n' "${CC:-cc}" >cc64
-    chmod +x cc64
-    mdriver 1 --cc ./cc64 --mm "$DIALECTS/only-32-bit" -c "$MIXED"
+    compiler 'case "$*" in *-m32*) exit 1 ;; esac'
+    mdriver 1 --cc ./cc --mm "$DIALECTS/only-32-bit" -c "$MIXED"
     has out gcc-multilib
-    mdriver 2 --cc ./cc64 --mm "$DIALECTS/classic" --bits 32 -c "$MIXED"
+    mdriver 2 --cc ./cc --mm "$DIALECTS/classic" --bits 32 -c "$MIXED"
     has err gcc-multilib
 }
 
