@@ -6,12 +6,11 @@
 
 #include "base/files.h"
 #include "commands/inputs.h"
+#include "judge/check.h"
 #include "judge/describe.h"
-#include "judge/judge.h"
-#include "judge/worker.h"
-#include "report/report.h"
+#include "report/failures.h"
 
-enum { PROFILED_PASSES = 100, CHECKED_PASSES = 2 };
+enum { PROFILED_PASSES = 100 };
 
 /*
  * Never called. They are here so that `break mm_malloc` is accepted before the program runs; the
@@ -40,27 +39,41 @@ bool debugger_is_attached(void)
     return name && (strstr(name, "gdb") || strstr(name, "lldb")); /* and not strace */
 }
 
-/* Runs `command` with the worker's own command line added. Returns only if it cannot. */
-static int run_worker_under(strings_t *command, const result_t *result, const trace_result_t *trace)
+/* The passes that a worker makes on its own, and where it stops for the debugger. */
+static extras_t solo_extras(const machine_t *machine, const job_result_t *trace, bool optimized)
 {
-    const settings_t *settings = result->settings;
-    const failure_t *failure = &trace->failure;
-    flavour_t flavour = settings->optimized ? FLAVOUR_FAST : FLAVOUR_DEBUG;
-    build_t build;
-    worker_t worker;
+    extras_t extras = {.prefault = trace->heap_bytes,
+                       .solo_pass = machine->deep ? PASS_DEEP : PASS_CHECKED,
+                       .solo_passes = CHECKED_PASSES,
+                       .stop_pass = 1,
+                       .stop_op = STOP_AT_INIT};
 
-    if (!build_worker(&build, result->allocator, settings, result->build.bits, flavour) ||
-        (!build.worker && !fail("it does not build unoptimized:\n%s", build.messages))) {
-        build_free(&build);
-        return EXIT_TROUBLE;
+    if (optimized) {
+        extras.solo_pass = PASS_TIMED;
+        extras.solo_passes = PROFILED_PASSES;
     }
-    worker_open(&worker, &build, settings, trace->trace);
-    worker.job.pass = settings->optimized ? PASS_TIMED : settings->deep ? PASS_DEEP : PASS_CHECKED;
-    worker.job.passes = settings->optimized ? PROFILED_PASSES : CHECKED_PASSES;
-    worker.job.prefault = trace->heap_bytes;
-    worker.job.stop_pass = trace_failed(trace) ? failure->passes : 1;
-    worker.job.stop_op = trace_failed(trace) && failure->op < IN_INIT ? failure->op : STOP_AT_INIT;
-    if (worker_detach(&worker, command))
+    if (job_failed(trace))
+        extras.stop_pass = trace->failure.passes;
+    if (job_failed(trace) && trace->failure.op < IN_INIT)
+        extras.stop_op = trace->failure.op;
+    return extras;
+}
+
+/* Runs `command` with the worker's own command line added. Returns only if it cannot. */
+static int run_worker_under(strings_t *command, const result_t *result, const job_result_t *trace,
+                            bool optimized)
+{
+    build_t build;
+    worker_t worker = {.plan = {.build = &build,
+                                .machine = result->machine,
+                                .job = trace->job,
+                                .extras = solo_extras(result->machine, trace, optimized)}};
+    bool built = build_worker(&build, result->allocator, result->machine, result->build.bits,
+                              optimized ? FLAVOUR_FAST : FLAVOUR_DEBUG);
+
+    if (built && !build.worker)
+        fail("it does not build unoptimized:\n%s", build.messages);
+    else if (built && worker_detach(&worker, command))
         process_become(command->items);
     worker_close(&worker);
     build_free(&build);
@@ -68,31 +81,30 @@ static int run_worker_under(strings_t *command, const result_t *result, const tr
 }
 
 /* A worker cannot start on a trace that failed before it was tried. */
-static bool is_runnable(const trace_result_t *trace)
+static bool is_runnable(const job_result_t *trace)
 {
     return trace->verdict == VERDICT_VALID ||
-           (trace->failure.op != BEFORE_TRACE && trace->verdict != VERDICT_MISSING_FUNCTION);
+           (trace->failure.op != BEFORE_JOB && trace->verdict != VERDICT_MISSING_FUNCTION);
 }
 
 int become_debugged_worker(const result_t *result)
 {
     SCOPED_STRINGS strings_t command = {0};
-    const trace_result_t *trace = first_failure(result) ? first_failure(result) : result->traces;
+    const job_result_t *trace = first_failure(result) ? first_failure(result) : result->jobs;
 
-    report_failures(result, NULL, stdout);
+    report_failures(result, stdout);
     if (!is_runnable(trace))
         return EXIT_INVALID;
-    warning("a debugger is attached, so %s now runs unoptimized, with no score",
-            trace->trace->name);
-    return run_worker_under(&command, result, trace);
+    warning("a debugger is attached, so %s now runs unoptimized, with no score", trace->job.name);
+    return run_worker_under(&command, result, trace, false);
 }
 
-static strings_t gdb_command(const trace_result_t *trace)
+static strings_t gdb_command(const job_result_t *trace)
 {
     const failure_t *failure = &trace->failure;
-    bool in_op = trace_failed(trace) && failure->op < IN_INIT;
-    SCOPED char *enter =
-        text_format("tbreak %s", in_op ? function_of(&trace->trace->ops[failure->op]) : "mm_init");
+    bool in_op = job_failed(trace) && failure->op < IN_INIT;
+    SCOPED char *enter = text_format(
+        "tbreak %s", in_op ? function_of(&trace->job.trace->ops[failure->op]) : "mm_init");
     const char *words[] = {"gdb", "-q",       "-ex",   "break before_failing_op",
                            "-ex", "run",      "-ex",   enter,
                            "-ex", "continue", "--args"};
@@ -103,25 +115,29 @@ static strings_t gdb_command(const trace_result_t *trace)
     return command;
 }
 
-static int debug(result_t *result)
+static int debug(const result_t *result, const debug_options_t *options)
 {
-    const trace_result_t *trace = &result->traces[0];
+    const job_result_t *trace = &result->jobs[0];
     SCOPED_STRINGS strings_t command = {0};
 
-    if (!judge_diagnose(result, 1))
-        return EXIT_TROUBLE;
-    report_failures(result, NULL, stdout);
+    report_failures(result, stdout);
     if (!is_runnable(trace))
         return EXIT_INVALID;
-    puts(trace_failed(trace) ? "" : "This trace passes.");
-    if (!result->settings->with)
+    puts(job_failed(trace) ? "" : "This trace passes.");
+    if (!options->with)
         command = gdb_command(trace);
-    else if (!strings_split_quoted(&command, result->settings->with))
+    else if (!strings_split_quoted(&command, options->with))
         return EXIT_TROUBLE;
-    return run_worker_under(&command, result, trace);
+    return run_worker_under(&command, result, trace, options->optimized);
 }
 
 int command_debug(const request_t *request)
 {
-    return with_checked_allocator(request, true, debug);
+    trial_t trial;
+    int status = EXIT_TROUBLE;
+
+    if (trial_run(&trial, request, true, (steps_t){.diagnose = true}))
+        status = debug(&trial.result, &request->settings.debug);
+    trial_free(&trial);
+    return status;
 }

@@ -1,13 +1,14 @@
 /* mdriver exec: runs a real program with a lab allocator as its malloc. */
+#include "program/exec.h"
 #include "commands/commands.h"
-#include "judge/host.h"
-#include "judge/judge.h"
-#include "report/report.h"
+#include "compile/policies.h"
+#include "judge/check.h"
+#include "report/failures.h"
 
 static int run_on(const allocator_t *allocator, const request_t *request)
 {
     build_t build;
-    trace_result_t start = {0};
+    job_result_t start = {0};
     int ending, status = EXIT_TROUBLE;
 
     if (allocator->foreign) {
@@ -15,17 +16,18 @@ static int run_on(const allocator_t *allocator, const request_t *request)
         return EXIT_TROUBLE;
     }
 
-    bool built = build_worker(&build, allocator, &request->settings, NATIVE_BITS, FLAVOUR_LIBRARY);
+    bool built =
+        build_worker(&build, allocator, &request->settings.machine, NATIVE_BITS, FLAVOUR_LIBRARY);
 
-    if (built && !judge_can_start(&build, &start)) {
+    if (built && !check_can_start(&build, &start)) {
         warning("%s: %s", allocator->name, start.failure.message);
         report_quoted(start.failure.detail ? start.failure.detail : "", stderr);
         status = EXIT_INVALID;
-    } else if (built &&
-               host_lodge(&request->arguments, allocator, &build, &request->settings, &ending)) {
+    } else if (built && exec_program(&request->arguments, allocator, &build,
+                                     &request->settings.machine, &ending)) {
         status = EXIT_OF_PROGRAM + ending;
     }
-    trace_result_free(&start);
+    job_result_free(&start);
     build_free(&build);
     return status;
 }
@@ -38,8 +40,10 @@ int command_exec(const request_t *request)
         !allocator_open(&allocator, request->settings.mm))
         return EXIT_TROUBLE;
 
-    int status = run_on(&allocator, request);
+    int status = EXIT_TROUBLE;
 
+    if (allocator_tune(&allocator, &request->settings))
+        status = run_on(&allocator, request);
     allocator_free(&allocator);
     return status;
 }

@@ -2,6 +2,7 @@
 #include "compile/export.h"
 #include "base/files.h"
 #include "commands/commands.h"
+#include "compile/policies.h"
 
 int command_export(const request_t *request)
 {
@@ -15,8 +16,9 @@ int command_export(const request_t *request)
     }
     if (!allocator_open(&allocator, request->arguments.items[0]))
         return EXIT_TROUBLE;
-    if (output_open(&output, request->settings.output)) {
-        done = export_allocator(&allocator, &request->settings, output.stream) &&
+    if (allocator_tune(&allocator, &request->settings) &&
+        output_open(&output, request->settings.output)) {
+        done = export_allocator(&allocator, &request->settings.machine, output.stream) &&
                output_close(&output);
         output_discard(&output);
     }

@@ -1,61 +1,71 @@
 /* mdriver gc: judges and compares garbage collectors. */
-#include "base/progress.h"
 #include "commands/commands.h"
-#include "judge/collectors.h"
-#include "judge/judge.h"
-#include "report/collectors.h"
+#include "compare/combinations.h"
+#include "gc/pauses.h"
+#include "gc/report.h"
+#include "gc/workloads.h"
 #include "report/plot.h"
-#include "trace/workloads.h"
 
-static bool judge_all(contest_t *contest, const suite_t *suite)
+/* `heap` is as for --heap, and is known to be a multiple or a size. */
+static uint64_t heap_limit_for(const workload_t *workload, const char *heap)
 {
-    bool ran = true;
+    double factor = heap_factor_of(heap);
+    uint64_t bytes = (uint64_t)(factor * (double)workload->peak_live_bytes);
 
-    progress_begin("checking", contest->count * suite->count);
-    for (size_t i = 0; ran && i < contest->count; i++) {
-        contestant_t *it = contest->contestants[i];
-
-        result_start(&it->result, &it->allocator, &it->settings, suite);
-        ran = judge_check(&it->result, (size_t)it->settings.jobs);
-    }
-    progress_begin("timing", contest->count * suite->count);
-    for (size_t i = 0; ran && i < contest->count; i++) {
-        result_t *result = &contest->contestants[i]->result;
-
-        ran = judge_pauses(result) && judge_diagnose(result, (size_t)result->settings->jobs);
-    }
-    progress_end();
-    return ran;
+    if (factor == 0)
+        text_to_size(heap, &bytes);
+    return bytes;
 }
 
-static int report(const contest_t *contest, const settings_t *settings)
+static void add_workloads(contestant_t *contestant, const workloads_t *workloads)
 {
-    bool failed = false;
+    for (size_t i = 0; i < workloads->count; i++) {
+        const workload_t *workload = &workloads->items[i];
+        uint64_t heap_limit = heap_limit_for(workload, contestant->settings.gc.heap);
 
-    (settings->json ? collectors_json : collectors_text)(contest, stdout);
-    if (settings->plot && !collectors_plot(contest, settings->plot))
-        return EXIT_TROUBLE;
+        result_add_job(&contestant->result, job_of_workload(workload, heap_limit));
+    }
+}
+
+static bool compare_collectors(contest_t *contest, workloads_t *workloads,
+                               const strings_t *operands)
+{
+    const settings_t *settings = &contest->contestants[0]->settings; /* for what takes no list */
+    const char *plot = settings->report.plot;
+    steps_t steps = {.measure = measure_pauses,
+                     .diagnose = true,
+                     .threads = (size_t)settings->threads,
+                     .progress = true};
+
+    if (operands->count)
+        return fail("'%s' is not an option; see --gc and --workload", operands->items[0]);
+    if (plot && !plot_path_is_valid(plot))
+        return false;
+    if (!workloads_make(workloads, &settings->gc.workloads, settings->seed))
+        return false;
     for (size_t i = 0; i < contest->count; i++)
-        failed |= first_failure(&contest->contestants[i]->result) != NULL;
-    return failed ? EXIT_INVALID : EXIT_VALID;
+        add_workloads(contest->contestants[i], workloads);
+    if (!contest_evaluate(contest, &steps))
+        return false;
+    if (settings->report.json)
+        collectors_json(contest, stdout);
+    else
+        collectors_text(contest, stdout);
+    if (plot)
+        return collectors_plot(contest, plot);
+    return true;
 }
 
 int command_gc(const request_t *request)
 {
     contest_t contest;
-    suite_t suite = {0};
+    workloads_t workloads = {0};
     int status = EXIT_TROUBLE;
 
-    if (contest_enter(&contest, &request->assignments, FAMILY_COLLECTORS)) {
-        const settings_t *shared = &contest.contestants[0]->settings;
-
-        if ((!request->arguments.count ||
-             fail("'%s' is not an option; see --gc and --workload", request->arguments.items[0])) &&
-            (!shared->plot || plot_path_is_valid(shared->plot)) &&
-            workloads_make(&suite, &shared->workloads, shared->seed) && judge_all(&contest, &suite))
-            status = report(&contest, shared);
-    }
+    if (contest_enter(&contest, &request->assignments, FAMILY_COLLECTORS) &&
+        compare_collectors(&contest, &workloads, &request->arguments))
+        status = contest_has_failures(&contest) ? EXIT_INVALID : EXIT_VALID;
     contest_free(&contest);
-    suite_free(&suite);
+    workloads_free(&workloads);
     return status;
 }

@@ -57,7 +57,7 @@ static bool is_complete(const class_t *class)
             continue;
         fail("%s has no grade, for a fault of the machine: %s", class->roster.students[i].folder,
              mark->note);
-        if (!class->exam.settings->platform)
+        if (!class->exam.settings->course.platform)
             fail("%s\nRun the same command again to finish", fail_message());
         return false;
     }
@@ -84,15 +84,15 @@ static bool grade_class(class_t *class)
     class->marks = allocate(count, sizeof *class->marks);
     progress_begin("grading", share);
 
-    bool graded = parallel_for(count, (size_t)settings->jobs, grade_student, class);
+    bool graded = parallel_for(count, (size_t)settings->threads, grade_student, class);
 
     progress_end();
     if (!graded)
         return false;
-    if (settings->shard)
+    if (settings->course.shard)
         printf("Part %s: %zu of %zu students. Run without --shard to merge the parts.\n",
-               settings->shard, share, count);
-    else if (!settings->platform && !write_gradebook(class))
+               settings->course.shard, share, count);
+    else if (!settings->course.platform && !write_gradebook(class))
         return false;
     return is_complete(class);
 }
@@ -103,7 +103,7 @@ static bool find_students(class_t *class, const char *input, const settings_t *s
 
     if (!in)
         return fail_errno("cannot read the folder %s", input);
-    if (!settings->platform)
+    if (!settings->course.platform)
         return roster_read(&class->roster, input, settings->output);
 
     SCOPED char *out = realpath(settings->output, NULL);
@@ -119,7 +119,7 @@ static bool lock_results(const class_t *class, const settings_t *settings)
 {
     SCOPED_STRINGS strings_t part = {0};
 
-    if (!settings->shard)
+    if (!settings->course.shard)
         return results_lock(settings->output, NULL);
     for (size_t i = 0; i < class->roster.count; i++)
         if (is_in_shard(class, i))
@@ -134,8 +134,8 @@ static bool prepare_folders(class_t *class, const char *input, const settings_t 
         return false;
     sandbox_conceal(input);
     sandbox_conceal(settings->output);
-    if (settings->secret)
-        sandbox_conceal(settings->secret);
+    if (settings->course.secret)
+        sandbox_conceal(settings->course.secret);
     return true;
 }
 
@@ -161,7 +161,7 @@ int command_grade(const request_t *request)
     }
 
     const char *input = request->arguments.items[0];
-    bool done = read_shard(settings->shard, &class) &&
+    bool done = read_shard(settings->course.shard, &class) &&
                 load_suite(&suite, settings, &(strings_t){0}) &&
                 hidden_add_traces(&suite, settings) && prepare_folders(&class, input, settings);
 

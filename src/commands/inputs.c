@@ -1,3 +1,4 @@
+/* Finds the traces and the allocator that a command line names. */
 #include "commands/inputs.h"
 
 #include <string.h>
@@ -5,9 +6,7 @@
 
 #include "base/files.h"
 #include "base/guard.h"
-#include "base/progress.h"
-#include "judge/conformance.h"
-#include "judge/judge.h"
+#include "compile/policies.h"
 
 /* A file that is not where the user said may be in one of the -t folders. */
 static bool add_file(suite_t *suite, const char *name, const strings_t *folders)
@@ -37,46 +36,62 @@ bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *pat
 
     *suite = (suite_t){0};
     for (size_t i = 0; i < paths->count; i++)
-        if (!is_no_slip(paths->items[i], &settings->folders))
+        if (!is_no_slip(paths->items[i], &settings->traces.folders))
             return false;
-    strings_add_all(&all, settings->files.count ? &settings->files : &settings->folders);
+    strings_add_all(&all, settings->traces.files.count ? &settings->traces.files
+                                                       : &settings->traces.folders);
     strings_add_all(&all, paths);
     if (!all.count && path_is_folder("traces"))
         strings_add(&all, "traces");
     if (!all.count)
         strings_addf(&all, "%s/traces", path_home());
     for (size_t i = 0; i < all.count; i++)
-        if (!add_file(suite, all.items[i], &settings->folders))
+        if (!add_file(suite, all.items[i], &settings->traces.folders))
             return false;
     for (size_t i = 0; i < suite->count; i++)
         if (!guard_input(suite->traces[i].path))
             return false;
-    return suite_fits(suite, settings->heap);
+    return suite_fits(suite, settings->machine.heap);
 }
 
-int with_checked_allocator(const request_t *request, bool one_trace, int (*use)(result_t *result))
+static bool add_jobs(trial_t *trial, const request_t *request)
 {
     const settings_t *settings = &request->settings;
-    allocator_t allocator = {0};
-    suite_t suite = {0};
-    result_t result = {0};
-    int status = EXIT_TROUBLE;
 
-    if (settings->conformance)
-        conformance_suite(&suite);
-    if ((settings->conformance || load_suite(&suite, settings, &request->arguments)) &&
-        (!one_trace || suite.count == 1 || fail("name one trace, with -f")) &&
-        allocator_open(&allocator, settings->mm)) {
-        result_start(&result, &allocator, settings, &suite);
-        progress_begin("checking", suite.count);
-
-        bool checked = judge_check(&result, (size_t)settings->jobs);
-
-        progress_end();
-        status = checked ? use(&result) : EXIT_TROUBLE;
+    if (settings->conformance) {
+        for (probe_t probe = 0; probe < PROBE_COUNT; probe++)
+            result_add_job(&trial->result, job_of_probe(probe, settings->machine.heap));
+        return true;
     }
-    result_free(&result);
-    allocator_free(&allocator);
-    suite_free(&suite);
-    return status;
+    if (!load_suite(&trial->suite, settings, &request->arguments))
+        return false;
+    result_add_traces(&trial->result, &trial->suite);
+    return true;
+}
+
+bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t steps)
+{
+    const settings_t *settings = &request->settings;
+
+    *trial = (trial_t){0};
+    trial->result = result_start(&trial->allocator, &settings->machine, &settings->scoring);
+    trial->result.wants_placements = settings->report.placements != NULL;
+    if (!add_jobs(trial, request))
+        return false;
+    if (one_trace && trial->result.count != 1)
+        return fail("name one trace, with -f");
+    if (!allocator_open(&trial->allocator, settings->mm))
+        return false;
+    if (!allocator_tune(&trial->allocator, settings))
+        return false;
+    steps.threads = (size_t)settings->threads;
+    steps.progress = true;
+    return evaluate_one(&trial->result, &steps);
+}
+
+void trial_free(trial_t *trial)
+{
+    result_free(&trial->result);
+    allocator_free(&trial->allocator);
+    suite_free(&trial->suite);
 }

@@ -3,7 +3,7 @@
 #define COMMANDS_INPUTS_H
 
 #include "commands/commands.h"
-#include "judge/result.h"
+#include "pipeline/evaluate.h"
 
 /*
  * Reads the traces that -f, -t and `paths` name: by default ./traces, or else the lab's own.
@@ -11,10 +11,18 @@
  */
 bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *paths);
 
+/* One allocator with its jobs: what most commands work on. */
+typedef struct {
+    allocator_t allocator;
+    suite_t suite;
+    result_t result;
+} trial_t;
+
 /*
- * Checks the request's allocator on its traces, and hands the result to `use`, whose exit status
- * it returns. With `one_trace`, the request must name exactly one.
+ * Opens the request's allocator and traces, and evaluates it with these steps, on the threads that
+ * the request allows. With `one_trace`, it must name exactly one. Free the trial either way.
  */
-int with_checked_allocator(const request_t *request, bool one_trace, int (*use)(result_t *result));
+bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t steps);
+void trial_free(trial_t *trial);
 
 #endif

@@ -26,11 +26,11 @@ int command_handout(const request_t *request)
 /* `image` says when the platform cannot build 32-bit programs, and `remedy` what to do. */
 static void warn_of_32_bits(const settings_t *settings, const char *image, const char *remedy)
 {
-    if (settings->bits == BITS_AUTO)
+    if (settings->machine.bits == BITS_AUTO)
         warning("%s, a file that fails at 64 bits gets no grade, as it might pass at 32. Set bits "
                 "= 64 in the course file, or %s",
                 image, remedy);
-    if (settings->bits == BITS_32)
+    if (settings->machine.bits == BITS_32)
         warning("%s, nobody gets a grade. Set bits = 64 in the course file, or %s", image, remedy);
 }
 

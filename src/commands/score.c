@@ -3,13 +3,13 @@
 #include <inttypes.h>
 
 #include "base/files.h"
-#include "base/progress.h"
 #include "commands/debug.h"
 #include "commands/inputs.h"
-#include "judge/explain.h"
-#include "judge/judge.h"
-#include "judge/score.h"
-#include "report/report.h"
+#include "measure/speed.h"
+#include "report/explanation.h"
+#include "report/failures.h"
+#include "report/json.h"
+#include "report/text.h"
 
 static bool write_placements(const result_t *result, const char *path)
 {
@@ -18,7 +18,7 @@ static bool write_placements(const result_t *result, const char *path)
     if (!output_open(&output, path))
         return false;
     for (size_t i = 0; i < result->count; i++) {
-        const trace_result_t *trace = &result->traces[i];
+        const job_result_t *trace = &result->jobs[i];
 
         for (size_t op = 0; op < trace->placement_count; op++)
             if (trace->placements[op] == NO_PLACEMENT)
@@ -29,62 +29,65 @@ static bool write_placements(const result_t *result, const char *path)
     return output_close(&output);
 }
 
-static bool time_valid_traces(result_t *result)
+static int report_score(const result_t *result, const settings_t *settings)
 {
-    progress_begin("timing", result->count);
+    json_t json = {.stream = stdout};
 
-    bool timed = judge_speed(result);
-
-    progress_end();
-    return timed;
-}
-
-static int score_and_report(result_t *result)
-{
-    const settings_t *settings = result->settings;
-
-    if (debugger_is_attached() && !settings->conformance)
-        return judge_diagnose(result, 1) ? become_debugged_worker(result) : EXIT_TROUBLE;
-    if ((settings->verbose && !settings->conformance && !judge_survey(result)) ||
-        (!settings->check && !time_valid_traces(result)) ||
-        !judge_diagnose(result, (size_t)settings->jobs) ||
-        (settings->placements && !write_placements(result, settings->placements)))
+    if (settings->report.placements && !write_placements(result, settings->report.placements))
         return EXIT_TROUBLE;
-    score(result);
-    if (settings->json) {
-        json_t json = {.stream = stdout};
-
+    if (settings->report.json) {
         json_open(&json, NULL, '{');
-        report_json(result, &json);
+        report_json(result, settings, &json);
         json_close(&json, '}');
     } else {
-        report_text(result, program_invocation_name, stdout);
+        report_text(result, settings, program_invocation_name, stdout);
     }
     return result->failures ? EXIT_INVALID : EXIT_VALID;
 }
 
-static int explain_and_report(result_t *result)
+static int explain_trace(const result_t *result, const settings_t *settings)
 {
-    const settings_t *settings = result->settings;
-    const trace_result_t *trace = &result->traces[0];
-    uint64_t only_op = 0;
+    const job_result_t *trace = &result->jobs[0];
+    explanation_t explanation = {0};
+    uint64_t only_op;
+    bool explained = true;
 
-    if (settings->json || settings->conformance || result->allocator->foreign) {
+    if (settings->report.json || settings->conformance || result->allocator->foreign) {
         fail("--explain takes a lab allocator and a trace, and has no --json");
         return EXIT_TROUBLE;
     }
     if (!text_to_number(settings->explain, &only_op))
         only_op = 0;
-    if (!judge_diagnose(result, 1) || ((trace->verdict == VERDICT_VALID || trace->failure.passes) &&
-                                       !judge_explain(result, (size_t)only_op, stdout)))
+    if (trace->verdict == VERDICT_VALID || trace->failure.passes) { /* it ran */
+        explained = explain(&explanation, result, (size_t)only_op);
+        if (explained)
+            report_explanation(&explanation, trace->job.trace, (size_t)only_op, stdout);
+        explanation_free(&explanation);
+    }
+    if (!explained)
         return EXIT_TROUBLE;
-    report_failures(result, NULL, stdout);
-    return trace_failed(trace) ? EXIT_INVALID : EXIT_VALID;
+    report_failures(result, stdout);
+    return job_failed(trace) ? EXIT_INVALID : EXIT_VALID;
 }
 
 int command_score(const request_t *request)
 {
-    if (request->settings.explain)
-        return with_checked_allocator(request, true, explain_and_report);
-    return with_checked_allocator(request, false, score_and_report);
+    const settings_t *settings = &request->settings;
+    bool debugging = debugger_is_attached() && !settings->conformance;
+    steps_t steps = {.breakdown = settings->report.verbose && !debugging, .diagnose = true};
+    trial_t trial;
+    int status;
+
+    if (!settings->scoring.check && !debugging)
+        steps.measure = measure_speed;
+    if (!trial_run(&trial, request, settings->explain != NULL, steps))
+        status = EXIT_TROUBLE;
+    else if (settings->explain)
+        status = explain_trace(&trial.result, settings);
+    else if (debugging)
+        status = become_debugged_worker(&trial.result);
+    else
+        status = report_score(&trial.result, settings);
+    trial_free(&trial);
+    return status;
 }

@@ -1,12 +1,13 @@
 /* mdriver trace record, and mdriver trace import: a trace from a real program. */
 #include "base/files.h"
 #include "commands/commands.h"
-#include "judge/host.h"
+#include "program/record.h"
 
 static bool from_program(const request_t *request, scribe_t *scribe, int *status)
 {
     int ending = 0;
-    bool recorded = host_record(&request->arguments, &request->settings, scribe, &ending);
+    bool recorded = record_program(&request->arguments, request->settings.trace_tool.process,
+                                   &request->settings.machine, scribe, &ending);
 
     *status = EXIT_OF_PROGRAM + ending;
     return recorded;
@@ -39,7 +40,8 @@ static int capture(const request_t *request,
     if (!output_open(&output, settings->output))
         return EXIT_TROUBLE;
 
-    scribe_t scribe = scribe_start(&trace, "", settings->ops, settings->plain);
+    scribe_t scribe =
+        scribe_start(&trace, "", settings->trace_tool.ops, settings->trace_tool.plain);
     bool done = fill(request, &scribe, &status);
 
     scribe_finish(&scribe);

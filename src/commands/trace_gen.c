@@ -32,8 +32,9 @@ static bool generate(const strings_t *arguments, const settings_t *settings)
         return fail_with_shapes("`mdriver trace gen` needs one shape");
 
     const shape_t *shape = shape_named(arguments->items[0]);
-    recipe_t recipe = {
-        .seed = settings->seed, .ops = settings->ops, .lifetime = settings->lifetime};
+    recipe_t recipe = {.seed = settings->seed,
+                       .ops = settings->trace_tool.ops,
+                       .lifetime = settings->trace_tool.lifetime};
     trace_t trace;
 
     if (!shape) {
@@ -41,7 +42,7 @@ static bool generate(const strings_t *arguments, const settings_t *settings)
 
         return fail_with_shapes(complaint);
     }
-    if ((settings->sizes && !read_sizes(settings->sizes, &recipe.sizes)) ||
+    if ((settings->trace_tool.sizes && !read_sizes(settings->trace_tool.sizes, &recipe.sizes)) ||
         !trace_generate(shape, recipe, &trace))
         return false;
 

@@ -8,19 +8,20 @@ int command_trace_stats(const request_t *request)
     json_t json = {.stream = stdout};
     suite_t suite;
 
-    settings.heap = UINT64_MAX; /* nothing is run */
+    settings.machine.heap = UINT64_MAX; /* nothing is run */
 
     bool loaded = load_suite(&suite, &settings, &request->arguments);
-    bool as_array = loaded && settings.json && suite.count > 1;
+    bool as_array = loaded && settings.report.json && suite.count > 1;
 
     if (as_array)
         json_open(&json, NULL, '[');
     for (size_t i = 0; loaded && i < suite.count; i++) {
-        stats_t stats = trace_stats(&suite.traces[i], settings.align, settings.header);
+        stats_t stats =
+            trace_stats(&suite.traces[i], settings.machine.align, settings.trace_tool.header);
 
-        if (i && !settings.json)
+        if (i && !settings.report.json)
             putchar('\n');
-        if (settings.json)
+        if (settings.report.json)
             stats_json(&suite.traces[i], &stats, &json);
         else
             stats_text(&suite.traces[i], &stats, stdout);

@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/numbers.h"
 #include "commands/inputs.h"
-#include "judge/judge.h"
-#include "report/page.h"
-#include "report/report.h"
+#include "compare/combinations.h"
+#include "report/failures.h"
+#include "view/page.h"
 
 enum { MOST_OPS = 200000, MOST_ALLOCATORS = 4 };
 
@@ -20,8 +21,8 @@ static bool read_window(const char *text, const trace_t *trace, window_t *window
         *to++ = '\0';
     if (!to || (*from && !text_to_number(from, &first)) || (*to && !text_to_number(to, &last)))
         return fail("--ops: '%s' is not FROM:TO, such as 1000:2000", text);
-    first += !first;
-    last = last < trace->op_count ? last : trace->op_count;
+    first = larger_of(first, 1);
+    last = smaller_of(last, trace->op_count);
     if (first > last)
         return fail("--ops: %s holds none of the trace's %s ops", text,
                     text_count(trace->op_count).text);
@@ -31,55 +32,65 @@ static bool read_window(const char *text, const trace_t *trace, window_t *window
                 text_count(MOST_OPS).text, text_count(last - first + 1).text);
 }
 
-static int follow(contestant_t *contestant, const suite_t *suite, window_t window,
-                  history_t *history)
+static bool can_draw(const contest_t *contest, const suite_t *suite, const settings_t *settings)
 {
-    result_t *result = &contestant->result;
+    if (suite->count != 1)
+        return fail("name one trace, with -f");
+    if (!settings->output)
+        return fail("say where to write the page, with -o");
+    if (contest->count > MOST_ALLOCATORS)
+        return fail("a page shows at most %d allocators", MOST_ALLOCATORS);
+    for (size_t i = 0; i < contest->count; i++)
+        if (contest->contestants[i]->allocator.foreign)
+            return fail("%s has no simulated heap to draw", contest->contestants[i]->label);
+    return true;
+}
 
-    if (contestant->allocator.foreign) {
-        fail("%s has no simulated heap to draw", contestant->label);
-        return EXIT_TROUBLE;
+/* Writes the page, unless none of the allocators ran at all. */
+static bool draw(contest_t *contest, history_t *histories, window_t window, output_t *output)
+{
+    bool drawable = false;
+
+    if (!contest_evaluate(contest, &(steps_t){.diagnose = true}))
+        return false;
+    for (size_t i = 0; i < contest->count; i++) {
+        const result_t *result = &contest->contestants[i]->result;
+
+        report_failures(result, stderr);
+        if (result->jobs[0].verdict != VERDICT_VALID && !result->jobs[0].failure.passes)
+            continue;
+        if (!history_record(&histories[i], result, window))
+            return false;
+        drawable = true;
     }
-    result_start(result, &contestant->allocator, &contestant->settings, suite);
-    if (!suite_fits(suite, contestant->settings.heap) || !judge_check(result, 1) ||
-        !judge_diagnose(result, 1))
-        return EXIT_TROUBLE;
-    report_failures(result, NULL, stderr);
-    if (result->traces[0].verdict != VERDICT_VALID && !result->traces[0].failure.passes)
-        return EXIT_INVALID; /* it never ran */
-    if (!history_record(history, result, window))
-        return EXIT_TROUBLE;
-    return first_failure(result) ? EXIT_INVALID : EXIT_VALID;
+    if (!drawable)
+        return true;
+    return page_write(contest, histories, window, output->stream) && output_close(output);
 }
 
 static int view(contest_t *contest, const suite_t *suite, const settings_t *settings)
 {
     history_t histories[MOST_ALLOCATORS] = {0};
     window_t window = {0};
-    output_t output = {0};
-    int status = EXIT_TROUBLE;
-    bool drawable = false;
+    output_t output;
 
-    if ((suite->count == 1 || fail("name one trace, with -f")) &&
-        (settings->output || fail("say where to write the page, with -o")) &&
-        (contest->count <= MOST_ALLOCATORS ||
-         fail("a page shows at most %d allocators", MOST_ALLOCATORS)) &&
-        read_window(settings->window, suite->traces, &window) &&
-        output_open(&output, settings->output))
-        status = EXIT_VALID;
-    for (size_t i = 0; status != EXIT_TROUBLE && i < contest->count; i++) {
-        int outcome = follow(contest->contestants[i], suite, window, &histories[i]);
+    if (!can_draw(contest, suite, settings) ||
+        !read_window(settings->window, suite->traces, &window))
+        return EXIT_TROUBLE;
+    if (!contest_add_traces(contest, suite) || !output_open(&output, settings->output))
+        return EXIT_TROUBLE;
 
-        status = outcome > status ? outcome : status;
-        drawable |= histories[i].offsets != NULL;
-    }
-    if (status != EXIT_TROUBLE && drawable &&
-        !(page_write(contest, histories, window, output.stream) && output_close(&output)))
-        status = EXIT_TROUBLE;
+    bool drawn = draw(contest, histories, window, &output);
+
     output_discard(&output);
     for (size_t i = 0; i < MOST_ALLOCATORS; i++)
         history_free(&histories[i]);
-    return status;
+    if (!drawn)
+        return EXIT_TROUBLE;
+    for (size_t i = 0; i < contest->count; i++)
+        if (contest->contestants[i]->result.passes == 0)
+            return EXIT_INVALID;
+    return EXIT_VALID;
 }
 
 int command_view(const request_t *request)

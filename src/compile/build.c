@@ -6,7 +6,6 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "compile/cache.h"
-#include "compile/policies.h"
 #include "compile/recipe.h"
 
 enum { MAX_TOOL_OUTPUT = 16 << 20 };
@@ -133,15 +132,14 @@ static bool cook(build_t *build, recipe_t *recipe)
     return true;
 }
 
-bool build_worker(build_t *build, const allocator_t *allocator, const settings_t *settings,
+bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
                   unsigned bits, flavour_t flavour)
 {
     recipe_t recipe = {.allocator = allocator,
                        .metered = flavour == FLAVOUR_METERED,
                        .library = flavour == FLAVOUR_LIBRARY,
-                       .confined = allocator->sources.fence && settings_confine(settings)};
-    bool built = macros_for(allocator, settings, &recipe.macros) &&
-                 toolchain_open(&recipe.toolchain, settings, bits);
+                       .confined = allocator->sources.fence && machine->confined};
+    bool built = toolchain_open(&recipe.toolchain, machine, bits);
 
     *build = (build_t){.bits = bits,
                        .family = allocator->family,
@@ -149,12 +147,11 @@ bool build_worker(build_t *build, const allocator_t *allocator, const settings_t
                        .library = allocator->library,
                        .unsupported = recipe.toolchain.unsupported};
     if (built) {
-        choose_flags(&recipe, settings, flavour);
+        choose_flags(&recipe, machine, flavour);
         built = cook(build, &recipe);
     }
     toolchain_free(&recipe.toolchain);
     strings_free(&recipe.flags);
-    strings_free(&recipe.macros);
     strings_free(&recipe.redirects);
     dialect_free(&recipe.dialect);
     free(recipe.stage);

@@ -31,7 +31,7 @@ typedef struct {
 } build_t;
 
 /* Fails only for a fault of the machine or of the settings. Free the build either way. */
-bool build_worker(build_t *build, const allocator_t *allocator, const settings_t *settings,
+bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
                   unsigned bits, flavour_t flavour);
 void build_free(build_t *build);
 

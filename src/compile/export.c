@@ -13,7 +13,7 @@
 
 typedef struct {
     const sources_t *sources;
-    const settings_t *settings;
+    const machine_t *machine;
     const strings_t *macros;
     strings_t written; /* the files that are in already */
     strings_t placed;  /* the macros whose definitions were found and changed */
@@ -68,8 +68,8 @@ static bool is_changed_mm_h(const source_t *file)
 static void write_config(exporter_t *exporter)
 {
     const sources_t *sources = exporter->sources;
-    SCOPED char *align = text_format("#define ALIGNMENT %" PRIu64, exporter->settings->align);
-    SCOPED char *heap = text_format("#define MAX_HEAP %" PRIu64, exporter->settings->heap);
+    SCOPED char *align = text_format("#define ALIGNMENT %" PRIu64, exporter->machine->align);
+    SCOPED char *heap = text_format("#define MAX_HEAP %" PRIu64, exporter->machine->heap);
     bool needs_heap = false;
 
     for (size_t i = 0; i < sources->count; i++)
@@ -190,24 +190,22 @@ static char *whole_of(const exporter_t *exporter, const char *body)
     return whole;
 }
 
-bool export_allocator(const allocator_t *allocator, const settings_t *settings, FILE *stream)
+bool export_allocator(const allocator_t *allocator, const machine_t *machine, FILE *stream)
 {
-    SCOPED_STRINGS strings_t macros = {0};
     SCOPED_STRINGS strings_t helpers = {0};
-    exporter_t exporter = {.sources = &allocator->sources, .settings = settings, .macros = &macros};
+    exporter_t exporter = {
+        .sources = &allocator->sources, .machine = machine, .macros = &allocator->macros};
 
     if (allocator->foreign)
         return fail("%s is not the lab's to export", allocator->name);
-    if (!macros_for(allocator, settings, &macros))
-        return false;
-    if (!helpers_to_join(allocator, settings, &helpers))
+    if (!helpers_to_join(allocator, machine, &helpers))
         return false;
 
     SCOPED char *body = body_of(&exporter, &helpers), *whole = whole_of(&exporter, body);
 
     strings_free(&exporter.written);
     strings_free(&exporter.placed);
-    if (helpers.count && !helpers_are_joined(allocator, settings, whole))
+    if (helpers.count && !helpers_are_joined(allocator, machine, whole))
         return false;
     fputs(whole, stream);
     return true;

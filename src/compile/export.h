@@ -4,13 +4,13 @@
 #include <stdio.h>
 
 #include "compile/allocator.h"
-#include "settings/settings.h"
+#include "settings/machine.h"
 
 /*
  * Prints the allocator as one file, with its own includes and the helpers that it needs written
  * out, and the settings' policies and alignment built in. It needs only the 2002 lab's mm.h and
  * memlib.h.
  */
-bool export_allocator(const allocator_t *allocator, const settings_t *settings, FILE *stream);
+bool export_allocator(const allocator_t *allocator, const machine_t *machine, FILE *stream);
 
 #endif

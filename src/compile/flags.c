@@ -31,7 +31,7 @@ static const struct {
                          COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write"},
 };
 
-void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t flavour)
+void choose_flags(recipe_t *recipe, const machine_t *machine, flavour_t flavour)
 {
     SCOPED_STRINGS strings_t functions = {0};
 
@@ -40,12 +40,12 @@ void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t flavou
     strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
     if (recipe->metered)
         strings_add_all(&recipe->flags, &recipe->toolchain.metered);
-    if (settings->sanitize)
+    if (machine->sanitize)
         strings_add(&recipe->flags, "-fno-builtin-memcpy"); /* only a call is checked for overlap */
-    strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, settings->align);
-    strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, settings->heap);
-    for (size_t i = 0; i < recipe->macros.count; i++)
-        strings_addf(&recipe->flags, "-D%s", recipe->macros.items[i]);
+    strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, machine->align);
+    strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, machine->heap);
+    for (size_t i = 0; i < recipe->allocator->macros.count; i++)
+        strings_addf(&recipe->flags, "-D%s", recipe->allocator->macros.items[i]);
     strings_split(&functions, FLAVOURS[flavour].redirected, " ");
     for (size_t i = 0; i < functions.count; i++)
         strings_addf(&recipe->redirects, "--redefine-sym=%s=%s%s", functions.items[i],

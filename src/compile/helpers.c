@@ -37,7 +37,7 @@ static bool names_are_distinct(const allocator_t *allocator, const symbols_t *sy
     return true;
 }
 
-bool helpers_to_join(const allocator_t *allocator, const settings_t *settings, strings_t *names)
+bool helpers_to_join(const allocator_t *allocator, const machine_t *machine, strings_t *names)
 {
     const sources_t *sources = &allocator->sources;
     build_t build;
@@ -45,7 +45,7 @@ bool helpers_to_join(const allocator_t *allocator, const settings_t *settings, s
     if (sources->count == allocator->core_files)
         return true;
 
-    bool done = build_worker(&build, allocator, settings, NATIVE_BITS, FLAVOUR_DEBUG);
+    bool done = build_worker(&build, allocator, machine, NATIVE_BITS, FLAVOUR_DEBUG);
 
     if (done && !build.worker)
         done = fail("%s does not compile, so the files that it needs are not known:\n%.600s",
@@ -60,7 +60,7 @@ bool helpers_to_join(const allocator_t *allocator, const settings_t *settings, s
     return done;
 }
 
-bool helpers_are_joined(const allocator_t *allocator, const settings_t *settings, char *joined)
+bool helpers_are_joined(const allocator_t *allocator, const machine_t *machine, char *joined)
 {
     allocator_t whole = *allocator;
     size_t count = allocator->sources.count;
@@ -73,7 +73,7 @@ bool helpers_are_joined(const allocator_t *allocator, const settings_t *settings
     whole.sources.files = files;
     whole.core_files = count;
 
-    bool done = build_worker(&build, &whole, settings, NATIVE_BITS, FLAVOUR_DEBUG);
+    bool done = build_worker(&build, &whole, machine, NATIVE_BITS, FLAVOUR_DEBUG);
 
     if (done && !build.worker)
         done = fail("%s and its helper files do not compile as one file:\n%.600s", allocator->name,

@@ -3,12 +3,12 @@
 #define COMPILE_HELPERS_H
 
 #include "compile/allocator.h"
-#include "settings/settings.h"
+#include "settings/machine.h"
 
 /* Adds their names. Fails if they could not share one file with the allocator's own. */
-bool helpers_to_join(const allocator_t *allocator, const settings_t *settings, strings_t *names);
+bool helpers_to_join(const allocator_t *allocator, const machine_t *machine, strings_t *names);
 
 /* Fails unless `joined`, the allocator and its helpers as one file, compiles with no helper. */
-bool helpers_are_joined(const allocator_t *allocator, const settings_t *settings, char *joined);
+bool helpers_are_joined(const allocator_t *allocator, const machine_t *machine, char *joined);
 
 #endif

@@ -100,8 +100,10 @@ char *policy_default(const allocator_t *allocator, const setting_t *policy)
     return word;
 }
 
-bool macros_for(const allocator_t *allocator, const settings_t *settings, strings_t *macros)
+bool allocator_tune(allocator_t *allocator, const settings_t *settings)
 {
+    strings_t *macros = &allocator->macros;
+
     for (const setting_t *policy = SETTINGS; policy < SETTINGS + SETTING_COUNT; policy++) {
         SCOPED char *value = policy->type == TYPE_POLICY ? setting_show(policy, settings) : NULL;
         uint64_t bytes;
@@ -116,6 +118,6 @@ bool macros_for(const allocator_t *allocator, const settings_t *settings, string
             strings_addf(macros, "policy-%s=%s-%s", policy->name, policy->name, value);
         shouted(macros->items[macros->count - 1]);
     }
-    strings_add_all(macros, &settings->defines);
+    strings_add_all(macros, &settings->tuning.defines);
     return true;
 }

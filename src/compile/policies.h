@@ -17,8 +17,8 @@ bool policy_applies(const allocator_t *allocator, const setting_t *policy, const
 /* The value that the allocator's sources give a policy that it has, as a user would type it. */
 char *policy_default(const allocator_t *allocator, const setting_t *policy);
 
-/* NAME=VALUE or NAME for each policy that is set and each --define. Fails if one cannot apply. */
-bool macros_for(const allocator_t *allocator, const settings_t *settings, strings_t *macros);
+/* Gives it a macro for each policy that is set, and each --define. Fails if one cannot apply. */
+bool allocator_tune(allocator_t *allocator, const settings_t *settings);
 
 /* The first `#define NAME ...` that is no comment and takes no parameters: a pointer to NAME. */
 const char *find_define(const char *text, const char *name);

@@ -10,7 +10,7 @@
 typedef struct {
     const allocator_t *allocator;
     toolchain_t toolchain;
-    strings_t flags, macros;
+    strings_t flags;
     strings_t redirects; /* objcopy's renames of the functions that the allocator calls */
     bool metered, library, confined;
     sandbox_t sandbox;  /* if confined */
@@ -26,7 +26,7 @@ typedef struct {
 } recipe_t;
 
 /* Fills in `flags` and `redirects`. */
-void choose_flags(recipe_t *recipe, const settings_t *settings, flavour_t flavour);
+void choose_flags(recipe_t *recipe, const machine_t *machine, flavour_t flavour);
 
 /* Copies the sources below `root`, less the #defines that `macros` override. */
 bool stage_sources(recipe_t *recipe, const char *root);

@@ -61,7 +61,7 @@ static bool globals_fit(const symbols_t *symbols, uint64_t limit, const symbol_t
     return false;
 }
 
-bool rules_kept(const symbols_t *symbols, const settings_t *settings, const symbol_t **culprit)
+bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol_t **culprit)
 {
     for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++) {
         *culprit = it;
@@ -69,5 +69,5 @@ bool rules_kept(const symbols_t *symbols, const settings_t *settings, const symb
             return refuse_call(it->name);
     }
     *culprit = NULL;
-    return globals_fit(symbols, settings->max_globals, culprit);
+    return globals_fit(symbols, machine->max_globals, culprit);
 }

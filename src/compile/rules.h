@@ -3,12 +3,12 @@
 #define COMPILE_RULES_H
 
 #include "compile/symbols.h"
-#include "settings/settings.h"
+#include "settings/machine.h"
 
 /* Whether the lab or the C library supplies this name to an allocator that keeps the rules. */
 bool rules_allow(const char *name);
 
 /* Fails with the broken rule, and sets `culprit` to the symbol most at fault, or NULL. */
-bool rules_kept(const symbols_t *symbols, const settings_t *settings, const symbol_t **culprit);
+bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol_t **culprit);
 
 #endif

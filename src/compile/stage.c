@@ -26,7 +26,7 @@ static char *without_overridden(const char *original, const strings_t *macros)
 static bool stage_file(const recipe_t *recipe, const source_t *file)
 {
     SCOPED char *path = path_join(recipe->stage, file->name), *folder = path_folder(path);
-    SCOPED char *text = without_overridden(file->text, &recipe->macros);
+    SCOPED char *text = without_overridden(file->text, &recipe->allocator->macros);
     bool changed = !text_equal(text, file->text);
 
     if (file->name[0] == '/')

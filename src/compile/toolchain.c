@@ -212,7 +212,8 @@ static bool find_runtime(toolchain_t *toolchain)
     runtime_t runtime = {toolchain, {.folder = text_copy(path_home())}};
     SCOPED char *entry = NULL;
     bool found = sources_add(&runtime.sources, "memlib.c") &&
-                 sources_add(&runtime.sources, "src/trace/graph.c") &&
+                 sources_add(&runtime.sources, "src/gc/model.c") &&
+                 sources_add(&runtime.sources, "src/run/payloads.c") &&
                  sources_add(&runtime.sources, HEADERS "/string.h") &&
                  add_folder(&runtime.sources, "src/worker") &&
                  add_folder(&runtime.sources, "src/preload");
@@ -234,22 +235,22 @@ static bool find_runtime(toolchain_t *toolchain)
     return true;
 }
 
-bool toolchain_open(toolchain_t *toolchain, const settings_t *settings, unsigned bits)
+bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits)
 {
-    SCOPED char *program = strchr(settings->cc, '/') ? path_absolute(settings->cc) : NULL;
+    SCOPED char *program = strchr(machine->cc, '/') ? path_absolute(machine->cc) : NULL;
 
     *toolchain = (toolchain_t){.identity = digest_start()};
     if (program && path_is_file(program))
         strings_add(&toolchain->cc, program);
     else
-        strings_split(&toolchain->cc, settings->cc, " "); /* such as "ccache gcc" */
+        strings_split(&toolchain->cc, machine->cc, " "); /* such as "ccache gcc" */
     if (!toolchain->cc.count)
         return fail("--cc names no program");
     if (!identify(toolchain))
         return false;
     if (bits != NATIVE_BITS)
         strings_addf(&toolchain->cc, "-m%u", bits);
-    if (settings->sanitize)
+    if (machine->sanitize)
         strings_split(&toolchain->cc,
                       "-fsanitize=address,undefined -fno-sanitize-recover=all -DLAB_SANITIZE", " ");
     for (size_t i = 0; i < toolchain->cc.count; i++)

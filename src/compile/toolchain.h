@@ -4,7 +4,7 @@
 
 #include "base/digest.h"
 #include "compile/tool.h"
-#include "settings/settings.h"
+#include "settings/machine.h"
 
 enum { NATIVE_BITS = sizeof(void *) * 8 };
 
@@ -21,7 +21,7 @@ typedef struct {
 } toolchain_t;
 
 /* Fails if this machine cannot build and run workers with that many bits. Free it either way. */
-bool toolchain_open(toolchain_t *toolchain, const settings_t *settings, unsigned bits);
+bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits);
 void toolchain_free(toolchain_t *toolchain);
 
 /* The compiler's command line: its own words, then `words` split at spaces. */

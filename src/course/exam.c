@@ -1,36 +1,42 @@
 /* Before a class is graded: is the machine fit, and what do the results depend on? */
+#include "course/exam.h"
+
 #include "base/files.h"
 #include "base/sandbox.h"
-#include "course/marking.h"
-#include "judge/judge.h"
+#include "compile/policies.h"
+#include "measure/reference.h"
+#include "pipeline/evaluate.h"
 #include "trace/builder.h"
 
 static bool is_protected(const settings_t *settings)
 {
-    const char *missing = !landlock_is_available()  ? "Landlock (Linux 5.13), which guards files"
-                          : !seccomp_is_available() ? "seccomp, which guards system calls"
-                                                    : NULL;
+    const char *missing = NULL;
 
-    return settings->confine != CONFINE_ALL || !missing ||
-           fail("this kernel lacks %s. To grade without it, add --confine available", missing);
+    if (!landlock_is_available())
+        missing = "Landlock (Linux 5.13), which guards files";
+    else if (!seccomp_is_available())
+        missing = "seccomp, which guards system calls";
+    if (missing && settings->course.confine == CONFINE_ALL)
+        return fail("this kernel lacks %s. To grade without it, add --confine available", missing);
+    return true;
 }
 
 /* Takes the very path that submissions will, so that none is blamed if the path is broken. */
-static bool try_canary(exam_t *exam)
+static bool try_canary(const settings_t *settings)
 {
     SCOPED char *kit = path_join(path_home(), "src/course/kit"), *path = path_join(kit, "canary.c");
     trace_t trace;
-    suite_t suite = {&trace, 1};
     builder_t builder = builder_start(&trace, "a test of the machine");
     allocator_t canary;
-    result_t result;
+    result_t result = result_start(&canary, &settings->machine, &settings->scoring);
 
     builder_add(&builder, OP_MALLOC, (origin_t){1, 0}, 1);
     builder_finish(&builder);
-    result_start(&result, &canary, exam->settings, &suite);
+    result_add_job(&result, job_of_trace(&trace, settings->machine.heap));
 
-    bool fit = allocator_open_submission(&canary, path, kit) && judge_check(&result, 1);
-    const failure_t *failure = &result.traces[0].failure;
+    bool fit = allocator_open_submission(&canary, path, kit) && allocator_tune(&canary, settings) &&
+               evaluate_one(&result, &(steps_t){.threads = 1});
+    const failure_t *failure = &result.jobs[0].failure;
 
     if (fit && first_failure(&result))
         fit = fail("this machine cannot grade: a correct allocator fails, as %s\n%.600s",
@@ -43,7 +49,7 @@ static bool try_canary(exam_t *exam)
 
 static void add_settings(digest_t *digest, const settings_t *settings)
 {
-    bool confined = settings_confine(settings);
+    bool confined = settings->machine.confined;
     bool facts[] = {confined, confined && landlock_is_available(),
                     confined && seccomp_is_available()};
 
@@ -58,7 +64,7 @@ static void add_settings(digest_t *digest, const settings_t *settings)
 static bool add_reference(digest_t *digest, const settings_t *settings)
 {
     reference_t reference;
-    bool opened = reference_open(&reference, settings->reference, settings);
+    bool opened = reference_open(&reference, settings->scoring.reference, &settings->machine);
 
     digest_add_text(digest, reference.build.fingerprint.hex);
     reference_free(&reference);
@@ -76,5 +82,6 @@ bool exam_open(exam_t *exam, const settings_t *settings, const suite_t *suite)
         digest_add(&exam->identity, it->ops, it->op_count * sizeof *it->ops);
         digest_add(&exam->identity, it->origins, it->op_count * sizeof *it->origins);
     }
-    return is_protected(settings) && add_reference(&exam->identity, settings) && try_canary(exam);
+    return is_protected(settings) && add_reference(&exam->identity, settings) &&
+           try_canary(settings);
 }

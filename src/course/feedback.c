@@ -1,18 +1,20 @@
 /* What a student is told: in files, or through a grading platform. */
+#include "course/feedback.h"
+
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "course/marking.h"
-#include "report/report.h"
+#include "report/json.h"
+#include "report/text.h"
 
-static double full_marks(const settings_t *settings)
+static double full_marks(const scoring_t *scoring)
 {
-    return (double)(settings->correctness_points + settings->performance_points);
+    return (double)(scoring->correctness_points + scoring->performance_points);
 }
 
-static char *feedback_text(const mark_t *mark, const result_t *result)
+static char *feedback_text(const mark_t *mark, const result_t *result, const settings_t *settings)
 {
     char *text;
     size_t size;
@@ -23,17 +25,17 @@ static char *feedback_text(const mark_t *mark, const result_t *result)
     if (mark->note)
         fprintf(stream, "Note: %s\n", mark->note);
     if (!isnan(mark->grade))
-        fprintf(stream, "Grade: %.2f of %.0f\n", mark->grade, full_marks(result->settings));
+        fprintf(stream, "Grade: %.2f of %.0f\n", mark->grade, full_marks(result->scoring));
     if (result->allocator) {
         fputc('\n', stream);
-        report_text(result, "./mdriver", stream);
+        report_text(result, settings, "./mdriver", stream);
     }
     fclose(stream);
     return text_defuse(text);
 }
 
 static bool write_json(const char *path, const student_t *student, const mark_t *mark,
-                       const result_t *result)
+                       const result_t *result, const settings_t *settings)
 {
     output_t output;
 
@@ -50,7 +52,7 @@ static bool write_json(const char *path, const student_t *student, const mark_t 
     json_text(&json, "file", mark->file);
     json_text(&json, "remark", mark->note);
     if (result->allocator) {
-        report_json(result, &json);
+        report_json(result, settings, &json);
     } else {
         json_integer(&json, "format", RESULT_FORMAT);
         json_bool(&json, "valid", false);
@@ -63,14 +65,15 @@ static bool write_json(const char *path, const student_t *student, const mark_t 
 }
 
 bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
-                    const result_t *result)
+                    const result_t *result, const settings_t *settings)
 {
     SCOPED char *json = path_join(folder, "result.json"),
                 *words = path_join(folder, "feedback.txt");
-    SCOPED char *body = feedback_text(mark, result), *name = text_defuse(text_copy(student->name));
+    SCOPED char *body = feedback_text(mark, result, settings),
+                *name = text_defuse(text_copy(student->name));
     SCOPED char *text = text_format("Student: %s\n%s", name, body);
 
-    return write_json(json, student, mark, result) && file_write_text(words, text);
+    return write_json(json, student, mark, result, settings) && file_write_text(words, text);
 }
 
 /* Gradescope reads an output as HTML unless it is told otherwise, and would swallow <stdio.h>. */
@@ -104,7 +107,7 @@ static void write_leader(json_t *json, const char *name, double value)
 static void write_gradescope(const mark_t *mark, const result_t *result, const char *text,
                              FILE *stream)
 {
-    double for_speed = (double)result->settings->performance_points;
+    double for_speed = (double)result->scoring->performance_points;
     double earned = for_speed * mark->score / 100;
     bool valid = text_equal(mark->status, verdict_name(VERDICT_VALID));
     SCOPED char *passed = text_format("%.0f of %zu traces passed", mark->passes, result->count);
@@ -116,7 +119,7 @@ static void write_gradescope(const mark_t *mark, const result_t *result, const c
     write_output(&json, text);
     json_open(&json, "tests", '[');
     write_test(&json, "Correctness", round(100 * fabs(mark->grade - earned)) / 100,
-               (double)result->settings->correctness_points, valid, passed);
+               (double)result->scoring->correctness_points, valid, passed);
     write_test(&json, "Performance", round(100 * earned) / 100, for_speed, valid, index);
     json_close(&json, ']');
     json_open(&json, "leaderboard", '[');
@@ -127,17 +130,18 @@ static void write_gradescope(const mark_t *mark, const result_t *result, const c
     json_close(&json, '}');
 }
 
-void feedback_for_platform(const mark_t *mark, const result_t *result, FILE *stream)
+void feedback_for_platform(const mark_t *mark, const result_t *result, const settings_t *settings,
+                           FILE *stream)
 {
-    SCOPED char *text = feedback_text(mark, result);
+    SCOPED char *text = feedback_text(mark, result, settings);
 
-    if (settings_confine(result->settings))
+    if (result->machine->confined)
         text_append(&text, "Protections: limits%s%s\n", landlock_is_available() ? ", Landlock" : "",
                     seccomp_is_available() ? ", seccomp" : "");
-    if (result->settings->platform == PLATFORM_GRADESCOPE) {
+    if (settings->course.platform == PLATFORM_GRADESCOPE) {
         write_gradescope(mark, result, text, stream);
     } else {
         fputs(text, stream);
-        report_autolab(result, stream);
+        report_autolab(result, settings->course.problem, stream);
     }
 }

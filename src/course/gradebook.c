@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "course/results.h"
+#include "judge/result.h"
 
 enum { BINS = 10, NAMES_SHOWN = 3 };
 
@@ -158,9 +159,10 @@ void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_
     if (ignored)
         fprintf(stream, "Not graded, as they are nobody's: %s\n", text_defuse(ignored));
     if (graded)
-        print_distribution(grades, graded,
-                           (double)(settings->correctness_points + settings->performance_points),
-                           stream);
+        print_distribution(
+            grades, graded,
+            (double)(settings->scoring.correctness_points + settings->scoring.performance_points),
+            stream);
     print_failures(roster, marks, stream);
     free(grades);
 }

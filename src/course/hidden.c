@@ -52,12 +52,13 @@ bool hidden_add_traces(suite_t *suite, const settings_t *settings)
 {
     SCOPED_STRINGS strings_t names = {0};
 
-    for (size_t i = 0; i < settings->hidden.count; i++)
-        strings_split(&names, settings->hidden.items[i], " \t,");
+    for (size_t i = 0; i < settings->course.hidden.count; i++)
+        strings_split(&names, settings->course.hidden.items[i], " \t,");
     if (!names.count)
-        return !settings->secret || fail("there is a secret, but --hidden names no shapes for it");
+        return !settings->course.secret ||
+               fail("there is a secret, but --hidden names no shapes for it");
 
-    SCOPED char *secret = read_secret(settings->secret);
+    SCOPED char *secret = read_secret(settings->course.secret);
 
     for (size_t i = 0; secret && i < names.count; i++) {
         SCOPED char *name = text_format("hidden-%zu", i + 1);
@@ -74,24 +75,24 @@ bool hidden_add_traces(suite_t *suite, const settings_t *settings)
         suite->traces = grow(suite->traces, suite->count, sizeof trace);
         suite->traces[suite->count++] = trace;
     }
-    return secret && suite_fits(suite, settings->heap);
+    return secret && suite_fits(suite, settings->machine.heap);
 }
 
 void hidden_conceal(result_t *result)
 {
-    for (trace_result_t *it = result->traces; it < result->traces + result->count; it++) {
-        if (!it->trace->hidden)
+    for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        if (!job_is_hidden(it))
             continue;
         free(it->output);
         it->output = NULL;
-        if (!trace_failed(it) || it->failure.op == BEFORE_TRACE)
+        if (!job_failed(it) || it->failure.op == BEFORE_JOB)
             continue;
 
         failure_t kept = {.source = it->failure.source, .stack = it->failure.stack};
 
         it->failure.source = NULL;
         it->failure.stack = (strings_t){0};
-        trace_fail(it, it->verdict, IN_INIT, "%s, on a hidden trace", verdict_name(it->verdict));
+        job_fail(it, it->verdict, IN_INIT, "%s, on a hidden trace", verdict_name(it->verdict));
         it->failure.source = kept.source;
         it->failure.stack = kept.stack;
     }

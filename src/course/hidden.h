@@ -3,6 +3,7 @@
 #define COURSE_HIDDEN_H
 
 #include "judge/result.h"
+#include "settings/settings.h"
 
 /* Adds a trace for each shape in --hidden. */
 bool hidden_add_traces(suite_t *suite, const settings_t *settings);

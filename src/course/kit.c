@@ -89,7 +89,7 @@ static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
 
 static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
 {
-    const char *reference = kit->settings->reference;
+    const char *reference = kit->settings->scoring.reference;
     SCOPED char *secret = path_join(folder, SECRET_FILE);
 
     if (!text_equal(reference, "libc") && reference[strspn(reference, "0123456789.")])
@@ -101,7 +101,8 @@ static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
                            CONTENTS[i].to ? CONTENTS[i].to : CONTENTS[i].from))
             return false;
     return copy_traces(kit->suite, folder) && write_course(kit, folder, for_staff) &&
-           (!for_staff || !kit->settings->secret || file_copy(kit->settings->secret, secret));
+           (!for_staff || !kit->settings->course.secret ||
+            file_copy(kit->settings->course.secret, secret));
 }
 
 bool kit_write_handout(const kit_t *kit, const char *folder)
@@ -146,7 +147,7 @@ static bool write_no_score(const kit_t *kit, const char *stage)
     if (!output_open(&output, path))
         return false;
     fputs("{\"scores\": {", output.stream);
-    json_string(output.stream, kit->settings->problem);
+    json_string(output.stream, kit->settings->course.problem);
     fputs(": null}}\n", output.stream);
     return output_close(&output);
 }

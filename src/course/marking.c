@@ -1,3 +1,4 @@
+/* Opens a submission, evaluates it unless its results stand already, and writes them. */
 #include "course/marking.h"
 
 #include <math.h>
@@ -6,11 +7,13 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "compile/policies.h"
+#include "course/feedback.h"
 #include "course/hidden.h"
 #include "course/stamp.h"
 #include "course/submission.h"
-#include "judge/judge.h"
-#include "judge/score.h"
+#include "measure/speed.h"
+#include "pipeline/evaluate.h"
 
 /* Where 32-bit programs could run, a file that might need them must not fail for want of them. */
 static bool had_every_chance(const result_t *result)
@@ -26,17 +29,17 @@ static bool had_every_chance(const result_t *result)
 
 static void judge(result_t *result, mark_t *mark)
 {
-    if (!judge_check(result, 1) || !had_every_chance(result) || !judge_speed(result) ||
-        !judge_diagnose(result, 1)) {
+    steps_t steps = {.measure = measure_speed, .diagnose = true, .threads = 1};
+
+    if (!evaluate_one(result, &steps) || !had_every_chance(result)) {
         mark_set_status(mark, STATUS_ERROR, NAN);
         mark_add_note(mark, fail_message());
         result->allocator = NULL;
         return;
     }
     hidden_conceal(result);
-    score(result);
 
-    const trace_result_t *failure = first_failure(result);
+    const job_result_t *failure = first_failure(result);
 
     mark_set_status(mark, verdict_name(failure ? failure->verdict : VERDICT_VALID), result->grade);
     mark->passes = (double)result->passes;
@@ -50,18 +53,20 @@ static bool mark_afresh(const exam_t *exam, const student_t *student, const char
                         const allocator_t *allocator, mark_t *mark)
 {
     digest_t key = stamp_key(exam, student, mark);
-    result_t result;
+    const settings_t *settings = exam->settings;
+    result_t result =
+        result_start(allocator->name ? allocator : NULL, &settings->machine, &settings->scoring);
 
-    result_start(&result, allocator->name ? allocator : NULL, exam->settings, exam->suite);
+    result_add_traces(&result, exam->suite);
     if (allocator->name)
         judge(&result, mark);
 
     bool erred = text_equal(mark->status, STATUS_ERROR);
-    bool written = feedback_write(folder, student, mark, &result) &&
+    bool written = feedback_write(folder, student, mark, &result, settings) &&
                    (!result.allocator || stamp_write(folder, key, &result, mark));
 
-    if (written && !erred && exam->settings->platform)
-        feedback_for_platform(mark, &result, stdout);
+    if (written && !erred && settings->course.platform)
+        feedback_for_platform(mark, &result, settings, stdout);
     result_free(&result);
     return written;
 }
@@ -75,7 +80,9 @@ bool mark_student(const exam_t *exam, const student_t *student, mark_t *mark)
 
     bool done = folder_make(folder) && submission_open(student, folder, &allocator, mark);
 
-    if (done && (exam->settings->platform || !allocator.name ||
+    if (done && allocator.name)
+        done = allocator_tune(&allocator, exam->settings);
+    if (done && (exam->settings->course.platform || !allocator.name ||
                  !stamp_recall(folder, stamp_key(exam, student, mark), exam, &allocator, mark)))
         done = stamp_remove(folder) && mark_afresh(exam, student, folder, &allocator, mark);
     allocator_free(&allocator);

@@ -4,7 +4,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "judge/judge.h"
+#include "judge/word_size.h"
 
 #define STAMP ".graded"
 
@@ -26,11 +26,11 @@ digest_t stamp_key(const exam_t *exam, const student_t *student, const mark_t *m
  * Only the compiler knows which headers it reads, so the allocator is built, which the cache makes
  * quick. A file that did not compile is thereby tried again.
  */
-static bool add_build(digest_t *key, const allocator_t *allocator, const settings_t *settings,
+static bool add_build(digest_t *key, const allocator_t *allocator, const machine_t *machine,
                       unsigned bits)
 {
     build_t build;
-    bool built = judge_build(&build, allocator, settings, bits);
+    bool built = build_for_checking(&build, allocator, machine, bits);
     bool is_known = built || build.unsupported;
 
     digest_add_text(key, built ? build.fingerprint.hex : "unsupported");
@@ -40,7 +40,7 @@ static bool add_build(digest_t *key, const allocator_t *allocator, const setting
 
 /* Fails for a fault of the machine. */
 static bool make_seal(fingerprint_t *seal, const char *folder, digest_t key, const strings_t *lines,
-                      const allocator_t *allocator, const settings_t *settings)
+                      const allocator_t *allocator, const machine_t *machine)
 {
     SCOPED char *json = path_join(folder, "result.json");
     SCOPED char *feedback = path_join(folder, "feedback.txt");
@@ -48,7 +48,7 @@ static bool make_seal(fingerprint_t *seal, const char *folder, digest_t key, con
 
     strings_split(&sizes, lines->items[SIZES], " ");
     for (size_t i = 0; i < sizes.count; i++)
-        if (!add_build(&key, allocator, settings, text_equal(sizes.items[i], "32") ? 32 : 64))
+        if (!add_build(&key, allocator, machine, text_equal(sizes.items[i], "32") ? 32 : 64))
             return false;
     for (size_t i = SIZES; i < LINE_COUNT; i++)
         digest_add_text(&key, lines->items[i]);
@@ -68,7 +68,7 @@ bool stamp_recall(const char *folder, digest_t key, const exam_t *exam,
     strings_split(&lines, text ? text : "", "\n");
     if (lines.count != LINE_COUNT)
         return false;
-    if (!make_seal(&seal, folder, key, &lines, allocator, exam->settings))
+    if (!make_seal(&seal, folder, key, &lines, allocator, &exam->settings->machine))
         return false;
     if (!text_equal(seal.hex, lines.items[SEAL]))
         return false;
@@ -99,7 +99,7 @@ bool stamp_write(const char *folder, digest_t key, const result_t *result, const
     strings_add(&lines, mark->status);
     for (size_t i = 0; i < COUNT(figures); i++)
         strings_addf(&lines, "%a", figures[i]);
-    if (!make_seal(&seal, folder, key, &lines, result->allocator, result->settings))
+    if (!make_seal(&seal, folder, key, &lines, result->allocator, result->machine))
         return true; /* the results are sound, and will only be made again */
 
     SCOPED char *rest = strings_join(&lines, "\n");

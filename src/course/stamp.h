@@ -6,6 +6,7 @@
 #define COURSE_STAMP_H
 
 #include "course/marking.h"
+#include "judge/result.h"
 
 /* Of the exam, the student, and what the row says before the allocator is judged. */
 digest_t stamp_key(const exam_t *exam, const student_t *student, const mark_t *mark);

@@ -1,113 +1,155 @@
-/* Checks one trace: what can be told without running it, and then two replays. */
+/* Checks one job: what can be told without running it, and then two replays. */
+#include "judge/check.h"
 
 #include "base/memory.h"
 #include "compile/rules.h"
 #include "judge/describe.h"
-#include "judge/judge.h"
-#include "judge/stack.h"
-#include "judge/verify.h"
+#include "judge/pass.h"
 
-/* The second shows a global that mm_init forgets to reset. */
-enum { CHECKED_PASSES = 2 };
+static const char *const ALLOCATOR_FUNCTIONS[] = {"mm_malloc", "mm_free", NULL};
+static const char *const COLLECTOR_FUNCTIONS[] = {
+    "gc_init", "gc_alloc",    "gc_data",    "gc_read", "gc_write",
+    "gc_root", "gc_set_root", "gc_collect", "gc_walk", NULL};
 
-bool judge_can_start(const build_t *build, trace_result_t *result)
+/* The first required function that the build lacks, or NULL. */
+static const char *missing_function(const build_t *build)
 {
-    static const char *const required[] = {
-        [FAMILY_ALLOCATORS] = "mm_malloc mm_free",
-        [FAMILY_COLLECTORS] =
-            "gc_init gc_alloc gc_data gc_read gc_write gc_root gc_set_root gc_collect gc_walk"};
-    SCOPED_STRINGS strings_t names = {0};
     const symbols_t *symbols = &build->symbols;
-    const char *missing = NULL;
+    const char *const *name = ALLOCATOR_FUNCTIONS;
 
+    if (build->family == FAMILY_COLLECTORS)
+        name = COLLECTOR_FUNCTIONS;
+    else if (!symbols_export(symbols, "mm_init_int") && !symbols_export(symbols, "mm_init_bool"))
+        return "mm_init";
+    while (*name && symbols_export(symbols, *name))
+        name++;
+    return *name;
+}
+
+bool check_can_start(const build_t *build, job_result_t *result)
+{
     if (!build->worker) {
-        trace_fail(result, VERDICT_COMPILE_ERROR, BEFORE_TRACE, "it does not compile");
-        text_append(&result->failure.detail, "%s", build->messages);
+        job_fail(result, VERDICT_COMPILE_ERROR, BEFORE_JOB, "it does not compile");
+        result->failure.detail = text_copy(build->messages);
         return false;
     }
-    strings_split(&names, required[build->family], " ");
-    if (build->family == FAMILY_ALLOCATORS && !symbols_export(symbols, "mm_init_int") &&
-        !symbols_export(symbols, "mm_init_bool"))
-        missing = "mm_init";
-    for (size_t i = 0; !missing && i < names.count; i++)
-        if (!symbols_export(symbols, names.items[i]))
-            missing = names.items[i];
-    return !missing || trace_fail(result, VERDICT_MISSING_FUNCTION, BEFORE_TRACE,
-                                  "it does not define %s", missing);
-}
 
-/* Sanitizers add calls and data of their own. */
-static bool keeps_rules(const result_t *whole, trace_result_t *result)
-{
-    const symbol_t *culprit = NULL;
+    const char *missing = missing_function(build);
 
-    if (whole->build.foreign || whole->settings->sanitize ||
-        (*whole->build.escape ? fail("%s", whole->build.escape)
-                              : rules_kept(&whole->build.symbols, whole->settings, &culprit)))
-        return true;
-    trace_fail(result, VERDICT_RULE_VIOLATION, BEFORE_TRACE, "%s", fail_message());
-    result->failure.source = culprit ? own_place(whole->allocator, culprit->place) : NULL;
-    return false;
-}
-
-static bool can_run(const result_t *whole, trace_result_t *result)
-{
-    const trace_t *trace = result->trace;
-    bool has[] = {[OP_MALLOC] = true,
-                  [OP_FREE] = true,
-                  [OP_REALLOC] = symbols_export(&whole->build.symbols, "mm_realloc"),
-                  [OP_CALLOC] = symbols_export(&whole->build.symbols, "mm_calloc")};
-
-    uint64_t limit = heap_limit_for(whole->settings, trace);
-
-    if (result->probe && whole->build.foreign)
-        return trace_fail(result, VERDICT_SKIPPED, 0, "this needs a simulated heap");
-    if (trace->peak_payload > limit)
-        return trace_fail(result, VERDICT_SKIPPED, BEFORE_TRACE,
-                          "it %sneeds %s of a heap limited to %s (--heap)",
-                          trace->is_workload ? "" : "is unscored, and ",
-                          text_size(trace->peak_payload).text, text_size(limit).text);
-    for (size_t i = 0; !trace->is_workload && i < trace->op_count; i++)
-        if (!has[trace->ops[i].kind])
-            return trace_fail(result, result->probe ? VERDICT_SKIPPED : VERDICT_MISSING_FUNCTION, i,
-                              "this needs %s, which the allocator does not define",
-                              function_of(&trace->ops[i]));
+    if (missing)
+        return job_fail(result, VERDICT_MISSING_FUNCTION, BEFORE_JOB, "it does not define %s",
+                        missing);
     return true;
 }
 
-static void keep_placements(const worker_t *worker, trace_result_t *result)
+static bool keeps_rules(const result_t *whole, job_result_t *result)
 {
-    result->placement_count = (size_t)worker->status.returned;
-    result->placements = allocate(result->placement_count, sizeof *result->placements);
-    for (size_t i = 0; i < result->placement_count; i++)
-        result->placements[i] =
-            worker->addresses[i] ? worker->addresses[i] - worker->status.heap_start : NO_PLACEMENT;
+    const build_t *build = &whole->build;
+    const symbol_t *culprit = NULL;
+
+    if (build->foreign || whole->machine->sanitize) /* sanitizers add calls and data of their own */
+        return true;
+    if (*build->escape)
+        return job_fail(result, VERDICT_RULE_VIOLATION, BEFORE_JOB, "%s", build->escape);
+    if (rules_kept(&build->symbols, whole->machine, &culprit))
+        return true;
+    job_fail(result, VERDICT_RULE_VIOLATION, BEFORE_JOB, "%s", fail_message());
+    if (culprit)
+        result->failure.source = describe_place(whole->allocator, culprit->place);
+    return false;
 }
 
-static bool replay_checked(const result_t *whole, trace_result_t *result)
+#define LACKS "this needs %s, which the allocator does not define"
+
+static bool can_run_trace(const build_t *build, job_result_t *result)
 {
-    const settings_t *settings = whole->settings;
-    worker_t worker;
+    const trace_t *trace = result->job.trace;
+    bool has_realloc = symbols_export(&build->symbols, "mm_realloc");
+    bool has_calloc = symbols_export(&build->symbols, "mm_calloc");
 
-    worker_open(&worker, &whole->build, settings, result->trace);
-    worker.job.probe = result->probe;
+    for (size_t i = 0; i < trace->op_count; i++) {
+        op_kind_t kind = trace->ops[i].kind;
 
-    bool ran = worker_start(&worker);
+        if ((kind == OP_REALLOC && !has_realloc) || (kind == OP_CALLOC && !has_calloc))
+            return job_fail(result, VERDICT_MISSING_FUNCTION, i, LACKS,
+                            function_of(&trace->ops[i]));
+    }
+    return true;
+}
 
-    for (int pass = 0; ran && pass < CHECKED_PASSES && result->verdict == VERDICT_VALID; pass++) {
-        if (!(ran = worker_pass(&worker, settings->deep && !pass ? PASS_DEEP : PASS_CHECKED)))
+static bool can_run_probe(const build_t *build, job_result_t *result)
+{
+    static const char *const needs[PROBE_COUNT] = {[PROBE_REALLOC_NULL] = "mm_realloc",
+                                                   [PROBE_REALLOC_ZERO] = "mm_realloc",
+                                                   [PROBE_FAILED_REALLOC] = "mm_realloc",
+                                                   [PROBE_CALLOC_ZEROES] = "mm_calloc",
+                                                   [PROBE_CALLOC_OVERFLOW] = "mm_calloc"};
+    const char *function = needs[result->job.probe];
+
+    if (build->foreign)
+        return job_fail(result, VERDICT_SKIPPED, 0, "this needs a simulated heap");
+    if (function && !symbols_export(&build->symbols, function))
+        return job_fail(result, VERDICT_SKIPPED, 0, LACKS, function);
+    return true;
+}
+
+/* False, with the verdict, if the job asks for a function or a heap that is not there. */
+static bool can_run(const build_t *build, job_result_t *result)
+{
+    const job_t *job = &result->job;
+
+    if (job_peak_bytes(job) > job->heap_limit)
+        return job_fail(result, VERDICT_SKIPPED, BEFORE_JOB,
+                        "it %sneeds %s of a heap limited to %s (--heap)",
+                        job->kind == JOB_TRACE ? "is unscored, and " : "",
+                        text_size(job_peak_bytes(job)).text, text_size(job->heap_limit).text);
+    if (job->kind == JOB_TRACE)
+        return can_run_trace(build, result);
+    if (job->kind == JOB_PROBE)
+        return can_run_probe(build, result);
+    return true;
+}
+
+static void keep_placements(const worker_t *worker, job_result_t *result)
+{
+    if (result->job.kind != JOB_TRACE || worker->orders.foreign)
+        return;
+    result->placement_count = (size_t)worker->status.returned;
+    result->placements = allocate(result->placement_count, sizeof *result->placements);
+    for (size_t i = 0; i < result->placement_count; i++) {
+        uint64_t address = worker->shared.addresses[i];
+
+        result->placements[i] = address ? address - worker->status.heap_start : NO_PLACEMENT;
+    }
+}
+
+static bool replay_checked(const result_t *whole, job_result_t *result)
+{
+    worker_t worker = {.plan = plan_for(whole, result)};
+    bool ran = true;
+
+    for (int i = 0; i < CHECKED_PASSES && result->verdict == VERDICT_VALID; i++) {
+        bool is_first = i == 0;
+
+        ran = replay(&worker, is_first && whole->machine->deep ? PASS_DEEP : PASS_CHECKED);
+        if (!ran)
             break;
-        verify_pass(&worker, NULL, result);
-        if (settings->placements && !pass && !whole->build.foreign)
+        judge_pass(&worker, NULL, result);
+        if (is_first && whole->wants_placements)
             keep_placements(&worker, result);
     }
     worker_close(&worker);
     return ran;
 }
 
-bool judge_trace(const result_t *whole, trace_result_t *result)
+bool check_job(const result_t *whole, job_result_t *result)
 {
     result->checked = true;
-    return !judge_can_start(&whole->build, result) || !keeps_rules(whole, result) ||
-           !can_run(whole, result) || replay_checked(whole, result);
+    if (!check_can_start(&whole->build, result))
+        return true;
+    if (!keeps_rules(whole, result))
+        return true;
+    if (!can_run(&whole->build, result))
+        return true;
+    return replay_checked(whole, result);
 }

@@ -1,9 +1,11 @@
+/* Names ops, blocks, addresses and source lines. */
 #include "judge/describe.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "base/text.h"
-#include "trace/graph.h"
 
 #define MEMLIB_CONTROL
 #include "memlib.h"
@@ -26,7 +28,7 @@ static int64_t id_of(const trace_t *trace, size_t op)
     return trace->origins[op].id == NO_BLOCK ? -1 : (int64_t)trace->origins[op].id;
 }
 
-static phrase_t describe_step(const step_t *step)
+phrase_t describe_step(const step_t *step)
 {
     if (step->kind == STEP_NEW)
         return phrase("root %u = gc_alloc(%u, %u)", step->target, step->slot, step->bytes);
@@ -41,8 +43,6 @@ phrase_t describe_op(const trace_t *trace, size_t op)
 {
     const op_t *it = &trace->ops[op];
 
-    if (trace->is_workload)
-        return describe_step((const step_t *)it);
     if (it->kind == OP_FREE)
         return phrase("f %" PRId64, id_of(trace, op));
     return phrase("%c %" PRId64 " %" PRIu64, OP_LETTERS[it->kind], id_of(trace, op), it->size);
@@ -62,7 +62,7 @@ phrase_t describe_address(const worker_t *worker, uint64_t address)
 {
     uint64_t start = worker->status.heap_start;
 
-    if (start && address >= start && address - start < worker->job.heap_limit + MEM_GUARD_BYTES)
+    if (start && address >= start && address - start < worker->orders.heap_limit + MEM_GUARD_BYTES)
         return phrase("heap+0x%" PRIx64, address - start);
     if (start && address < start && start - address <= MEM_GUARD_BYTES)
         return phrase("heap-0x%" PRIx64, start - address);
@@ -77,4 +77,22 @@ const char *function_of(const op_t *op)
                                         [OP_FREE] = "mm_free"};
 
     return names[op->kind];
+}
+
+char *describe_place(const allocator_t *allocator, const char *place)
+{
+    const char *folder = allocator->sources.folder;
+
+    if (!place || !text_starts(place, folder) || !strchr(place, ':'))
+        return NULL;
+
+    const char *colon = strrchr(place, ':');
+    long line = strtol(colon + 1, NULL, 10); /* "(discriminator 2)" may follow */
+
+    if (line <= 0)
+        return NULL;
+    place += strlen(folder);
+    while (text_starts(place, "/") || text_starts(place, "./"))
+        place++;
+    return text_format("%.*s:%ld", (int)(colon - place), place, line);
 }

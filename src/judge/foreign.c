@@ -2,13 +2,14 @@
  * Alignment and overlap for a real allocator, whose blocks may be anywhere in memory. The live
  * payloads are kept in a search tree, in which two that overlap count as equal.
  */
+#include "judge/foreign.h"
+
 #include <inttypes.h>
 #include <search.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "judge/describe.h"
-#include "judge/verify.h"
 
 typedef struct {
     uint64_t start, end;
@@ -34,30 +35,31 @@ static uint64_t alignment_for(uint64_t size, uint64_t alignment)
 static void add_place(const worker_t *worker, uint32_t block, failure_t *failure)
 {
     text_append(&failure->detail, "%s is at 0x%" PRIx64 "\n",
-                describe_block(worker->trace, block).text, worker->addresses[block]);
+                describe_block(worker->plan.job.trace, block).text,
+                worker->shared.addresses[block]);
 }
 
 static bool judge_new_block(const worker_t *worker, uint32_t op, extent_t *extents, void **tree,
-                            trace_result_t *result)
+                            job_result_t *result)
 {
-    const op_t *it = &worker->trace->ops[op];
-    uint64_t address = worker->addresses[op];
-    uint64_t alignment = alignment_for(it->size, worker->settings->align);
+    const op_t *it = &worker->plan.job.trace->ops[op];
+    uint64_t address = worker->shared.addresses[op];
+    uint64_t alignment = alignment_for(it->size, worker->plan.machine->align);
 
     if (!address)
-        return trace_fail(result, VERDICT_OUT_OF_MEMORY, op, "%s returned NULL", function_of(it));
+        return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "%s returned NULL", function_of(it));
     if (address % alignment)
-        return trace_fail(result, VERDICT_MISALIGNED, op,
-                          "%s returned 0x%" PRIx64 ", which is not a multiple of %" PRIu64,
-                          function_of(it), address, alignment);
+        return job_fail(result, VERDICT_MISALIGNED, op,
+                        "%s returned 0x%" PRIx64 ", which is not a multiple of %" PRIu64,
+                        function_of(it), address, alignment);
     extents[op] = (extent_t){address, address + it->size};
 
     const extent_t *found = *(extent_t **)must_have(tsearch(&extents[op], tree, compare_extents));
 
     if (found == &extents[op])
         return true;
-    trace_fail(result, VERDICT_OVERLAP, op, "%s returned a payload that overlaps a live one",
-               function_of(it));
+    job_fail(result, VERDICT_OVERLAP, op, "%s returned a payload that overlaps a live one",
+             function_of(it));
     add_place(worker, op, &result->failure);
     add_place(worker, (uint32_t)(found - extents), &result->failure);
     return false;
@@ -68,9 +70,9 @@ static void keep_extent(void *extent)
     (void)extent;
 }
 
-bool verify_foreign_placement(const worker_t *worker, trace_result_t *result)
+bool judge_foreign_placements(const worker_t *worker, job_result_t *result)
 {
-    const op_t *ops = worker->trace->ops;
+    const op_t *ops = worker->plan.job.trace->ops;
     extent_t *extents = allocate((size_t)worker->status.returned, sizeof *extents);
     void *tree = NULL;
     bool sound = true;

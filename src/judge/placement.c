@@ -2,13 +2,15 @@
  * Replays the logged addresses over a bitmap of the heap, one bit for every 8 bytes. Payloads
  * start on multiples of 8, so two of them overlap exactly when they share a bit.
  */
+#include "judge/placement.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "judge/describe.h"
-#include "judge/sketch.h"
-#include "judge/verify.h"
+#include "judge/picture.h"
 
 enum { GRAIN = 8, WORD_BITS = 64 };
 enum { MARGIN = 16, NEARBY = 1 << 20 }; /* bytes, for pictures */
@@ -18,7 +20,7 @@ typedef enum { LOOK, CLAIM, RELEASE } action_t;
 typedef struct {
     const worker_t *worker;
     const op_t *ops;
-    trace_result_t *result;
+    job_result_t *result;
     uint64_t *taken;    /* the bitmap */
     uint64_t capacity;  /* bytes that it covers */
     uint64_t heap_size; /* after the op being judged */
@@ -38,11 +40,14 @@ static bool apply(map_t *map, action_t action, uint64_t start, uint64_t end)
         return false;
     for (uint64_t bit = grains(start), last = grains(end); bit < last;) {
         uint64_t *word = &map->taken[bit / WORD_BITS], first = bit % WORD_BITS;
-        uint64_t count = last - bit < WORD_BITS - first ? last - bit : WORD_BITS - first;
+        uint64_t count = smaller_of(last - bit, WORD_BITS - first);
         uint64_t mask = UINT64_MAX >> (WORD_BITS - count) << first;
 
         hits |= *word & mask;
-        *word = action == CLAIM ? *word | mask : action == RELEASE ? *word & ~mask : *word;
+        if (action == CLAIM)
+            *word |= mask;
+        if (action == RELEASE)
+            *word &= ~mask;
         bit += count;
     }
     return hits != 0;
@@ -50,11 +55,10 @@ static bool apply(map_t *map, action_t action, uint64_t start, uint64_t end)
 
 static uint64_t offset_of(const map_t *map, uint32_t block)
 {
-    return map->worker->addresses[block] - map->worker->status.heap_start;
+    return map->worker->shared.addresses[block] - map->worker->status.heap_start;
 }
 
-/* The lowest block that is live after `op`, other than its own, and has a byte in the range;
- * or NO_BLOCK. */
+/* The lowest block with a byte in the range that was live before `op` and after it, or NO_BLOCK. */
 static uint32_t block_within(const map_t *map, uint32_t op, uint64_t start, uint64_t end)
 {
     bool *gone = allocate(op + 1, sizeof *gone);
@@ -74,7 +78,7 @@ static uint32_t block_within(const map_t *map, uint32_t op, uint64_t start, uint
 }
 
 /* Says where `block` and `other` are, and draws the place. `other` may be NO_BLOCK. */
-static bool illustrate(const map_t *map, uint32_t block, uint32_t other)
+static void illustrate(const map_t *map, uint32_t block, uint32_t other)
 {
     const worker_t *worker = map->worker;
     const uint32_t blocks[] = {block, other};
@@ -83,25 +87,28 @@ static bool illustrate(const map_t *map, uint32_t block, uint32_t other)
     bool misaligned = map->result->verdict == VERDICT_MISALIGNED;
 
     for (size_t i = 0; i < count; i++) {
-        uint64_t address = worker->addresses[blocks[i]], size = map->ops[blocks[i]].size;
+        uint64_t address = worker->shared.addresses[blocks[i]], size = map->ops[blocks[i]].size;
         int64_t offset = (int64_t)offset_of(map, blocks[i]);
 
         text_append(&map->result->failure.detail, "%s is at %s to %s\n",
-                    describe_block(worker->trace, blocks[i]).text,
+                    describe_block(worker->plan.job.trace, blocks[i]).text,
                     describe_address(worker, address).text,
                     describe_address(worker, address + size).text);
         if (offset < -NEARBY || offset > heap_end + NEARBY + (int64_t)map->capacity)
-            return false; /* it is not in any part of the heap */
-        start = offset < start ? offset : start;
-        end = offset + (int64_t)size > end ? offset + (int64_t)size : end;
+            return; /* it is not in any part of the heap */
+        if (offset < start)
+            start = offset;
+        if (offset + (int64_t)size > end)
+            end = offset + (int64_t)size;
     }
     if (start > heap_end)
         start = heap_end;
+    if (end < 0)
+        end = 0;
     if (misaligned)
         start = (int64_t)offset_of(map, block) / MARGIN * MARGIN;
-    sketch_heap(&map->result->failure.detail, worker, map->heap_size, blocks, count, start - MARGIN,
-                (end < 0 ? 0 : end) + MARGIN, misaligned);
-    return false;
+    picture_draw(&map->result->failure.detail, worker, map->heap_size, blocks, count,
+                 start - MARGIN, end + MARGIN, misaligned);
 }
 
 static bool reject_null(const map_t *map, uint32_t op)
@@ -110,36 +117,39 @@ static bool reject_null(const map_t *map, uint32_t op)
     const char *function = function_of(&map->ops[op]);
 
     if (status->refusals)
-        return trace_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
-                          "%s returned NULL after mem_sbrk refused it: the heap is %s and its "
-                          "limit (--heap) is %s",
-                          function, text_size(map->heap_size).text,
-                          text_size(map->worker->job.heap_limit).text);
-    return trace_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
-                      "%s returned NULL, though mem_sbrk has refused it nothing", function);
+        return job_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
+                        "%s returned NULL after mem_sbrk refused it: the heap is %s and its "
+                        "limit (--heap) is %s",
+                        function, text_size(map->heap_size).text,
+                        text_size(map->worker->orders.heap_limit).text);
+    return job_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
+                    "%s returned NULL, though mem_sbrk has refused it nothing", function);
 }
 
+/* Judges the block that an op returned, and claims its bytes. */
 static bool judge_new_block(map_t *map, uint32_t op)
 {
     const worker_t *worker = map->worker;
-    uint64_t offset = offset_of(map, op), size = map->ops[op].size, align = worker->settings->align;
+    uint64_t offset = offset_of(map, op), size = map->ops[op].size,
+             align = worker->plan.machine->align;
     const char *function = function_of(&map->ops[op]);
     uint32_t other = NO_BLOCK;
 
-    if (!worker->addresses[op])
+    if (!worker->shared.addresses[op])
         return reject_null(map, op);
     if (offset > map->heap_size || size > map->heap_size - offset) {
-        trace_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
-                   "%s returned a payload that is not inside the heap, which ends at %s", function,
-                   describe_address(worker, worker->status.heap_start + map->heap_size).text);
+        job_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
+                 "%s returned a payload that is not inside the heap, which ends at %s", function,
+                 describe_address(worker, worker->status.heap_start + map->heap_size).text);
     } else if (offset & (align - 1)) {
-        trace_fail(map->result, VERDICT_MISALIGNED, op,
-                   "%s returned %s, which is %" PRIu64 " past a multiple of %" PRIu64, function,
-                   describe_address(worker, worker->addresses[op]).text, offset % align, align);
+        job_fail(map->result, VERDICT_MISALIGNED, op,
+                 "%s returned %s, which is %" PRIu64 " past a multiple of %" PRIu64, function,
+                 describe_address(worker, worker->shared.addresses[op]).text, offset % align,
+                 align);
     } else if (apply(map, CLAIM, offset, offset + size)) {
         other = block_within(map, op, offset, offset + size);
-        trace_fail(map->result, VERDICT_OVERLAP, op,
-                   "%s returned a payload that overlaps a live one", function);
+        job_fail(map->result, VERDICT_OVERLAP, op, "%s returned a payload that overlaps a live one",
+                 function);
         map->result->failure.has_victim = other != NO_BLOCK;
         map->result->failure.victim = other;
     } else {
@@ -147,7 +157,8 @@ static bool judge_new_block(map_t *map, uint32_t op)
     }
     if (other == NO_BLOCK && offset <= map->heap_size) /* show its neighbour below, if close */
         other = block_within(map, op, offset > MARGIN ? offset - MARGIN : 0, offset);
-    return illustrate(map, op, other);
+    illustrate(map, op, other);
+    return false;
 }
 
 static bool judge_op(map_t *map, uint32_t op)
@@ -158,25 +169,28 @@ static bool judge_op(map_t *map, uint32_t op)
 
     /* A timed pass logs no heap sizes, so it is held to its largest. */
     if (worker->pass != PASS_TIMED)
-        map->heap_size =
-            worker->heap_sizes[op] < map->capacity ? worker->heap_sizes[op] : map->capacity;
+        map->heap_size = smaller_of(worker->shared.heap_sizes[op], map->capacity);
     if (old != NO_BLOCK)
         apply(map, RELEASE, offset_of(map, old), offset_of(map, old) + map->ops[old].size);
     if (op > 0 && apply(map, LOOK, map->heap_size, before)) {
-        trace_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
-                   "%s shrank the heap to %" PRIu64 " bytes, which cuts off a live payload",
-                   function_of(&map->ops[op]), map->heap_size);
+        job_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
+                 "%s shrank the heap to %" PRIu64 " bytes, which cuts off a live payload",
+                 function_of(&map->ops[op]), map->heap_size);
 
         uint32_t victim = block_within(map, op, map->heap_size, before);
 
-        return victim != NO_BLOCK && illustrate(map, victim, NO_BLOCK);
+        if (victim != NO_BLOCK)
+            illustrate(map, victim, NO_BLOCK);
+        return false;
     }
-    return !map->ops[op].size || judge_new_block(map, op);
+    if (map->ops[op].size == 0)
+        return true;
+    return judge_new_block(map, op);
 }
 
-bool verify_placement(const worker_t *worker, trace_result_t *result)
+bool judge_placements(const worker_t *worker, job_result_t *result)
 {
-    map_t map = {.worker = worker, .ops = worker->trace->ops, .result = result};
+    map_t map = {.worker = worker, .ops = worker->plan.job.trace->ops, .result = result};
     uint32_t op = 0;
 
     map.capacity = map.heap_size = worker->status.heap_peak;

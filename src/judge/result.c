@@ -1,3 +1,4 @@
+/* Makes, fills and frees results. */
 #include "judge/result.h"
 
 #include <math.h>
@@ -32,7 +33,7 @@ const char *verdict_name(verdict_t verdict)
     return names[verdict];
 }
 
-static void failure_free(failure_t *failure)
+void failure_free(failure_t *failure)
 {
     free(failure->message);
     free(failure->detail);
@@ -41,7 +42,7 @@ static void failure_free(failure_t *failure)
     strings_free(&failure->stack);
 }
 
-bool trace_fail(trace_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
+bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
 {
     va_list arguments;
 
@@ -55,53 +56,67 @@ bool trace_fail(trace_result_t *result, verdict_t verdict, size_t op, const char
     return false;
 }
 
-bool trace_failed(const trace_result_t *result)
+bool job_failed(const job_result_t *result)
 {
     return result->verdict != VERDICT_VALID && result->verdict != VERDICT_SKIPPED;
 }
 
-const trace_result_t *first_failure(const result_t *result)
+const job_result_t *first_failure(const result_t *result)
 {
     for (size_t i = 0; i < result->count; i++)
-        if (trace_failed(&result->traces[i]))
-            return &result->traces[i];
+        if (job_failed(&result->jobs[i]))
+            return &result->jobs[i];
     return NULL;
 }
 
-double trace_speed_ratio(const trace_result_t *result)
+double job_speed_ratio(const job_result_t *result)
 {
     return result->reference_seconds / result->seconds;
 }
 
-double trace_ops_per_second(const trace_result_t *result)
+double job_ops_per_second(const job_result_t *result)
 {
-    return (double)result->trace->op_count / result->seconds;
+    return (double)result->job.length / result->seconds;
 }
 
-uint64_t heap_limit_for(const settings_t *settings, const trace_t *trace)
+bool job_is_hidden(const job_result_t *result)
 {
-    return trace->is_workload && settings->heap_factor > 0
-               ? (uint64_t)(settings->heap_factor * (double)trace->peak_payload)
-               : settings->heap;
+    return result->job.kind == JOB_TRACE && result->job.trace->hidden;
 }
 
-void result_start(result_t *result, const allocator_t *allocator, const settings_t *settings,
-                  const suite_t *suite)
+job_result_t job_result_start(job_t job)
 {
-    *result = (result_t){
-        .allocator = allocator, .settings = settings, .suite = suite, .count = suite->count};
-    result->traces = allocate(suite->count, sizeof *result->traces);
+    return (job_result_t){.job = job,
+                          .utilization = NAN,
+                          .seconds = NAN,
+                          .reference_seconds = NAN,
+                          .libc_seconds = NAN};
+}
+
+result_t result_start(const allocator_t *allocator, const machine_t *machine,
+                      const scoring_t *scoring)
+{
+    return (result_t){.allocator = allocator, .machine = machine, .scoring = scoring};
+}
+
+void result_add_job(result_t *result, job_t job)
+{
+    result->jobs = grow(result->jobs, result->count, sizeof *result->jobs);
+    result->jobs[result->count++] = job_result_start(job);
+}
+
+plan_t plan_for(const result_t *result, const job_result_t *job)
+{
+    return (plan_t){.build = &result->build, .machine = result->machine, .job = job->job};
+}
+
+void result_add_traces(result_t *result, const suite_t *suite)
+{
     for (size_t i = 0; i < suite->count; i++)
-        result->traces[i] =
-            (trace_result_t){.trace = &suite->traces[i],
-                             .probe = settings->conformance ? (probe_t)(i + 1) : PROBE_NONE,
-                             .utilization = NAN,
-                             .seconds = NAN,
-                             .reference_seconds = NAN,
-                             .libc_seconds = NAN};
+        result_add_job(result, job_of_trace(&suite->traces[i], result->machine->heap));
 }
 
-void trace_result_free(trace_result_t *result)
+void job_result_free(job_result_t *result)
 {
     failure_free(&result->failure);
     free(result->output);
@@ -111,8 +126,8 @@ void trace_result_free(trace_result_t *result)
 void result_free(result_t *result)
 {
     for (size_t i = 0; i < result->count; i++)
-        trace_result_free(&result->traces[i]);
-    free(result->traces);
+        job_result_free(&result->jobs[i]);
+    free(result->jobs);
     free(result->note);
     build_free(&result->build);
     *result = (result_t){0};

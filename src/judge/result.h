@@ -2,8 +2,8 @@
 #ifndef JUDGE_RESULT_H
 #define JUDGE_RESULT_H
 
-#include "compile/build.h"
-#include "judge/watchdog.h"
+#include "run/replay.h"
+#include "settings/scoring.h"
 #include "trace/suite.h"
 
 typedef enum {
@@ -29,12 +29,8 @@ typedef enum {
 
 const char *verdict_name(verdict_t verdict);
 
-/* For a failure that is in no op. */
-#define BEFORE_TRACE SIZE_MAX
-#define IN_INIT (SIZE_MAX - 1)
-
 typedef struct {
-    size_t op;       /* from 0, or one of the above */
+    size_t op;       /* from 0, or BEFORE_JOB or IN_INIT */
     char *message;   /* one line */
     char *detail;    /* more lines, each with its newline; may be NULL */
     char *source;    /* "mm.c:57", if one line is to blame */
@@ -61,36 +57,49 @@ typedef enum {
     PART_COUNT
 } part_t;
 
+/* What only a collector has. */
 typedef struct {
-    const trace_t *trace;
-    probe_t probe; /* what stands in for the trace, under --conformance */
+    uint64_t collections, leaked_bytes;
+    double longest_pause, pause_99; /* seconds */
+} collector_figures_t;
+
+/* How an allocator did on one job. */
+typedef struct {
+    job_t job;
     bool checked;
     verdict_t verdict;
-    failure_t failure; /* unless valid */
+    failure_t failure;     /* unless valid */
+    char *output;          /* the end of what the allocator printed */
+    uint64_t output_bytes; /* how much it printed in all */
+
+    /* Space. */
     uint64_t heap_bytes;
-    uint64_t work, worst_call; /* of one pass and its dearest op, under --meter work */
     double utilization;
-    bool surveyed, walked; /* `parts` is known; and exactly, from mm_walk */
+    bool has_breakdown, walked; /* `parts` is known; and exactly, from mm_walk */
     uint64_t parts[PART_COUNT];
+    uint64_t *placements; /* if asked for: an offset for each op */
+    size_t placement_count;
+
+    /* Speed. */
+    uint64_t work, worst_call; /* of one pass and its dearest op, if metered */
     double seconds, reference_seconds, libc_seconds; /* for one pass */
     double seconds_spent;                            /* on all its timed passes */
-    uint64_t collections, leaked_bytes;              /* of a collector */
-    double longest_pause, pause_99;                  /* seconds */
-    char *output;                                    /* the end of what the allocator printed */
-    uint64_t output_bytes;                           /* how much it printed in all */
-    uint64_t *placements;                            /* if asked for: an offset for each op */
-    size_t placement_count;
-} trace_result_t;
+
+    collector_figures_t collector;
+} job_result_t;
 
 #define NO_PLACEMENT UINT64_MAX
 
+/* How it did on all of them. */
 typedef struct {
     const allocator_t *allocator;
-    const settings_t *settings;
-    const suite_t *suite;
-    build_t build;
-    trace_result_t *traces;
+    const machine_t *machine;
+    const scoring_t *scoring;
+    bool wants_placements;
+    job_result_t *jobs;
     size_t count;
+
+    build_t build;
     char *note;           /* something that the report must say, or NULL */
     bool both_sizes;      /* the result rests on what both word sizes did, or could not do */
     bool untried_32_bits; /* this machine could not, and it might have mattered */
@@ -101,20 +110,29 @@ typedef struct {
     double utilization_points, speed_points, score, grade;
 } result_t;
 
-/* Records the trace's failure, in place of any earlier one. Returns false. */
-bool trace_fail(trace_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
-    PRINTF_LIKE(4);
-
-bool trace_failed(const trace_result_t *result);             /* neither valid nor skipped */
-const trace_result_t *first_failure(const result_t *result); /* or NULL */
-double trace_speed_ratio(const trace_result_t *result);
-double trace_ops_per_second(const trace_result_t *result);
-
-uint64_t heap_limit_for(const settings_t *settings, const trace_t *trace);
-
-void result_start(result_t *result, const allocator_t *allocator, const settings_t *settings,
-                  const suite_t *suite);
-void trace_result_free(trace_result_t *result);
+/* A result starts with no jobs. All that it points to must outlive it. */
+result_t result_start(const allocator_t *allocator, const machine_t *machine,
+                      const scoring_t *scoring);
+void result_add_job(result_t *result, job_t job);
+void result_add_traces(result_t *result, const suite_t *suite);
 void result_free(result_t *result);
+
+/* The plain plan for one of its jobs, on the build that was checked. */
+plan_t plan_for(const result_t *result, const job_result_t *job);
+
+const job_result_t *first_failure(const result_t *result); /* or NULL */
+
+job_result_t job_result_start(job_t job);
+void job_result_free(job_result_t *result);
+
+/* Records the job's failure, in place of any earlier one. Returns false. */
+bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
+    PRINTF_LIKE(4);
+void failure_free(failure_t *failure);
+
+bool job_failed(const job_result_t *result); /* neither valid nor skipped */
+bool job_is_hidden(const job_result_t *result);
+double job_speed_ratio(const job_result_t *result);
+double job_ops_per_second(const job_result_t *result);
 
 #endif

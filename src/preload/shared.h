@@ -10,10 +10,13 @@
 #include <stdbool.h>
 #include <time.h>
 
-#include "../worker/protocol.h"
+#include "../run/protocol.h"
 
 enum { NAME_BYTES = 64, MOST_PROCESSES = 4096 };
 enum { MOST_TENANTS = 1 << 18 }; /* those that are not used cost no memory */
+
+#define WHY_NOT_PRELOADED                                                                          \
+    "it is statically linked, set-user-ID, built for another word size, or has its own malloc"
 
 /* ---- mdriver trace record ---- */
 

@@ -77,7 +77,7 @@ static void *hand_out(char *raw, size_t offset, size_t size)
     if (!note_of(raw + offset) || raw + offset + size > (char *)mem_heap_hi() + 1) {
         status->address = (uintptr_t)raw;
         status->code = SIGABRT;
-        end_pass(END_BAD_POINTER);
+        tenant_die(END_BAD_POINTER);
     }
     *note_of(raw + offset) = (note_t){(uint32_t)size, (uint32_t)offset};
     if ((live_payload += size) > tenant->peak_payload)

@@ -105,7 +105,7 @@ static void blame_allocator(end_t end)
 }
 
 /* On a fatal signal, the program dies as it would have. The shim calls this for a bad pointer. */
-void end_pass(end_t end)
+void tenant_die(end_t end)
 {
     int number = (int)status->code;
     sigset_t signals;
@@ -278,6 +278,6 @@ __attribute__((constructor)) static void start_watching(void)
         return;
     started = true;
     real_sigaction = NEXT(sigaction);
-    catch_crashes();
+    catch_crashes(tenant_die);
     pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }

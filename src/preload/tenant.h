@@ -2,7 +2,8 @@
 #ifndef PRELOAD_TENANT_H
 #define PRELOAD_TENANT_H
 
-#include "../worker/worker.h"
+#include "../worker/crash.h"
+#include "../worker/dialect.h"
 #include "shared.h"
 
 extern tenant_t *tenant;
@@ -13,6 +14,9 @@ extern tenant_t *tenant;
  */
 bool tenant_enter(const char *function);
 void tenant_leave(void);
+
+/* Ends the program with the signal in status->code, as if we had not been there to catch it. */
+_Noreturn void tenant_die(end_t end);
 
 size_t tenant_heap_limit(void); /* 0 if mm_init failed */
 

@@ -1,28 +1,28 @@
 /* Where the heap went: the columns that `-V` and `compare` share. */
+#include "report/breakdown.h"
+
 #include <math.h>
 
-#include "judge/score.h"
-#include "report/report.h"
+#include "measure/score.h"
 
 const char *const PART_NAMES[PART_COUNT] = {
     [PART_PAYLOAD] = "payload", [PART_PADDING] = "padding", [PART_METADATA] = "metadata",
     [PART_FREE] = "free",       [PART_UNKNOWN] = "unknown", [PART_LATER] = "later"};
 
-bool part_is_known(const trace_result_t *trace, part_t part)
+bool part_is_known(const job_result_t *trace, part_t part)
 {
-    if (!trace->surveyed || trace->verdict != VERDICT_VALID || !trace->heap_bytes)
+    if (!trace->has_breakdown || trace->verdict != VERDICT_VALID || !trace->heap_bytes)
         return false;
     return part == PART_UNKNOWN ? !trace->walked
                                 : trace->walked || (part != PART_METADATA && part != PART_FREE);
 }
 
-double part_share(const result_t *result, const trace_result_t *only, part_t part)
+double part_share(const result_t *result, const job_result_t *only, part_t part)
 {
     double sum = 0, count = 0;
     bool known = false;
 
-    for (const trace_result_t *trace = result->traces; trace < result->traces + result->count;
-         trace++) {
+    for (const job_result_t *trace = result->jobs; trace < result->jobs + result->count; trace++) {
         if ((only ? trace != only : !counts_for(result, trace, MEASURE_UTILIZATION)) ||
             !part_is_known(trace, PART_PAYLOAD))
             continue;
@@ -43,7 +43,7 @@ void breakdown_headings(table_t *table)
     table_end_row(table);
 }
 
-void breakdown_cells(table_t *table, const result_t *result, const trace_result_t *only)
+void breakdown_cells(table_t *table, const result_t *result, const job_result_t *only)
 {
     for (part_t part = 0; part < PART_COUNT; part++)
         table_number(table, 100 * part_share(result, only, part), 1, "%");

@@ -1,9 +1,11 @@
-/* Failures for people: what happened, where, and what to try, once for each bug. */
+/* Groups a result's failures by bug, and prints the clearest example of each. */
+#include "report/failures.h"
+
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/table.h"
 #include "judge/describe.h"
-#include "report/report.h"
 
 enum { OUTPUT_LINES = 12, DETAIL_LINES = 40, LINE_WIDTH = 200, NAMES_SHOWN = 4 };
 
@@ -53,39 +55,41 @@ void report_quoted(const char *text, FILE *stream)
         fputs("  ...\n", stream);
 }
 
-static void print_output(FILE *stream, const trace_result_t *result)
+static void print_output(FILE *stream, const job_result_t *result)
 {
     bool cut = text_occurrences(result->output, "\n") > OUTPUT_LINES ||
                result->output_bytes > strlen(result->output);
 
     print_line(stream, PLAIN,
                "  The allocator printed %s on %s%s:", text_size(result->output_bytes).text,
-               result->trace->name, cut ? ", ending with" : "");
+               result->job.name, cut ? ", ending with" : "");
     print_lines(stream, "  | ", result->output, OUTPUT_LINES, true);
 }
 
-static bool is_everywhere(const trace_result_t *result)
+static bool is_everywhere(const job_result_t *result)
 {
-    return trace_failed(result) && result->failure.op == BEFORE_TRACE;
+    return job_failed(result) && result->failure.op == BEFORE_JOB;
 }
 
-static char *place_of(const result_t *whole, const trace_result_t *result)
+/* What a failure's first line starts with: a source line, a job, or an op of one. */
+static char *place_of(const result_t *whole, const job_result_t *result)
 {
-    const trace_t *trace = result->trace;
+    const job_t *job = &result->job;
     size_t op = result->failure.op;
 
     if (is_everywhere(result))
         return text_copy(result->failure.source ? result->failure.source : whole->allocator->name);
-    if (op >= IN_INIT || result->probe)
-        return text_copy(trace->name);
-    if (trace->is_workload)
-        return text_format("%s: %s (op %zu)", trace->name, describe_op(trace, op).text, op + 1);
-    return text_format("%s:%u: %s (op %zu)", trace->name, (unsigned)trace->origins[op].line,
-                       describe_op(trace, op).text, op + 1);
+    if (op >= IN_INIT || job->kind == JOB_PROBE)
+        return text_copy(job->name);
+    if (job->kind == JOB_WORKLOAD)
+        return text_format("%s: %s (op %zu)", job->name,
+                           describe_step(&job->workload->steps[op]).text, op + 1);
+    return text_format("%s:%u: %s (op %zu)", job->name, (unsigned)job->trace->origins[op].line,
+                       describe_op(job->trace, op).text, op + 1);
 }
 
 /* With no line to go by, the same verdict in the same function is the best sign there is. */
-static bool same_bug(const trace_result_t *a, const trace_result_t *b)
+static bool same_bug(const job_result_t *a, const job_result_t *b)
 {
     const failure_t *x = &a->failure, *y = &b->failure;
 
@@ -93,17 +97,18 @@ static bool same_bug(const trace_result_t *a, const trace_result_t *b)
         return a == b;
     if (x->source || is_everywhere(a))
         return is_everywhere(a) || text_equal(x->source, y->source);
-    return a == b || (!a->probe && strncmp(x->message, y->message, strcspn(x->message, " ")) == 0);
+    return a == b || (a->job.kind != JOB_PROBE &&
+                      strncmp(x->message, y->message, strcspn(x->message, " ")) == 0);
 }
 
-static void print_others(FILE *stream, const result_t *whole, const trace_result_t *shown)
+static void print_others(FILE *stream, const result_t *whole, const job_result_t *shown)
 {
     SCOPED_STRINGS strings_t names = {0};
     size_t count = 0;
 
-    for (const trace_result_t *it = whole->traces; it < whole->traces + whole->count; it++)
+    for (const job_result_t *it = whole->jobs; it < whole->jobs + whole->count; it++)
         if (it != shown && same_bug(shown, it) && count++ < NAMES_SHOWN)
-            strings_add(&names, it->trace->name);
+            strings_add(&names, it->job.name);
 
     SCOPED char *list = strings_join(&names, ", ");
 
@@ -112,32 +117,31 @@ static void print_others(FILE *stream, const result_t *whole, const trace_result
                    count > NAMES_SHOWN ? ", ..." : "");
 }
 
-static void print_next_step(FILE *stream, const char *program, const result_t *whole,
-                            const trace_result_t *result)
+static void print_next_step(FILE *stream, const char *program, const settings_t *settings,
+                            const job_result_t *result)
 {
     enum { SMALL_ENOUGH = 20 };
     const failure_t *failure = &result->failure;
-    bool small = result->trace->op_count <= SMALL_ENOUGH || failure->op == IN_INIT;
+    bool small = result->job.length <= SMALL_ENOUGH || failure->op == IN_INIT;
 
-    if (!program || !failure->passes || result->probe || failure->pass == PASS_TIMED ||
+    if (!failure->passes || result->job.kind != JOB_TRACE || failure->pass == PASS_TIMED ||
         failure->stopped == STOP_TOO_SLOW)
         return;
 
-    SCOPED char *flags = settings_as_flags(whole->settings, small ? FOR_DEBUG : FOR_SHRINK);
-    SCOPED char *path = text_quote(result->trace->path), *name = text_quote(program);
+    SCOPED char *flags = settings_as_flags(settings, small ? FOR_DEBUG : FOR_SHRINK);
+    SCOPED char *path = text_quote(result->job.trace->path), *name = text_quote(program);
 
     print_line(stream, PLAIN, "  Next: %s %s%s -f %s%s", name, small ? "debug" : "shrink", flags,
                path, small ? "" : " -o small.rep");
 }
 
-static void print_failure(FILE *stream, const char *program, const result_t *whole,
-                          const trace_result_t *result)
+static void print_failure(FILE *stream, const result_t *whole, const job_result_t *result)
 {
     const failure_t *failure = &result->failure;
     SCOPED char *place = place_of(whole, result);
 
     fputc('\n', stream);
-    print_line(stream, trace_failed(result) ? BAD : PLAIN, "%s: %s", place, failure->message);
+    print_line(stream, job_failed(result) ? BAD : PLAIN, "%s: %s", place, failure->message);
     if (failure->detail)
         report_quoted(failure->detail, stream);
     for (size_t i = 0; i < failure->stack.count; i++)
@@ -147,29 +151,31 @@ static void print_failure(FILE *stream, const char *program, const result_t *who
     if (failure->hint)
         print_line(stream, PLAIN, "  Hint: %s", failure->hint);
     print_others(stream, whole, result);
-    print_next_step(stream, program, whole, result);
 }
 
 /* Of the traces with one bug, the one where it comes soonest is the easiest to follow. */
-static bool is_best_example(const result_t *whole, const trace_result_t *result)
+static bool is_best_example(const result_t *whole, const job_result_t *result)
 {
-    for (const trace_result_t *it = whole->traces; it < whole->traces + whole->count; it++)
+    for (const job_result_t *it = whole->jobs; it < whole->jobs + whole->count; it++)
         if (same_bug(result, it) && (it->failure.op < result->failure.op ||
                                      (it->failure.op == result->failure.op && it < result)))
             return false;
     return true;
 }
 
-void report_failures(const result_t *result, const char *program, FILE *stream)
+void report_failures_and_next_steps(const result_t *result, const settings_t *settings,
+                                    const char *program, FILE *stream)
 {
-    const trace_result_t *printer = NULL;
+    const job_result_t *printer = NULL;
     bool shown = false;
 
-    for (const trace_result_t *it = result->traces; it < result->traces + result->count; it++) {
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         if (it->verdict == VERDICT_VALID) {
             printer = !printer && it->output ? it : printer;
         } else if (is_best_example(result, it)) {
-            print_failure(stream, program, result, it);
+            print_failure(stream, result, it);
+            if (settings)
+                print_next_step(stream, program, settings, it);
             shown |= it->output != NULL;
         }
     }
@@ -177,4 +183,9 @@ void report_failures(const result_t *result, const char *program, FILE *stream)
         fputc('\n', stream);
         print_output(stream, printer);
     }
+}
+
+void report_failures(const result_t *result, FILE *stream)
+{
+    report_failures_and_next_steps(result, NULL, NULL, stream);
 }

@@ -1,7 +1,11 @@
+/* Writes a result as JSON. */
+#include "report/json.h"
+
 #include <math.h>
 
 #include "base/sandbox.h"
-#include "report/report.h"
+#include "report/breakdown.h"
+#include "report/speed.h"
 
 static void write_settings(const settings_t *settings, json_t *json)
 {
@@ -18,10 +22,8 @@ static void write_settings(const settings_t *settings, json_t *json)
     json_close(json, '}');
 }
 
-static void write_protections(const settings_t *settings, json_t *json)
+static void write_protections(bool confined, json_t *json)
 {
-    bool confined = settings_confine(settings);
-
     json_open(json, "protections", '{');
     json_bool(json, "limits", confined);
     json_bool(json, "landlock", confined && landlock_is_available());
@@ -29,15 +31,15 @@ static void write_protections(const settings_t *settings, json_t *json)
     json_close(json, '}');
 }
 
-void report_json_failure(const trace_result_t *result, json_t *json)
+void report_json_failure(const job_result_t *result, json_t *json)
 {
     const failure_t *failure = &result->failure;
 
     json_open(json, "error", '{');
-    if (failure->op < IN_INIT && !result->probe) {
+    if (failure->op < IN_INIT && result->job.kind != JOB_PROBE) {
         json_integer(json, "op", failure->op + 1);
-        if (result->trace->origins)
-            json_integer(json, "trace_line", result->trace->origins[failure->op].line);
+        if (result->job.kind == JOB_TRACE)
+            json_integer(json, "trace_line", result->job.trace->origins[failure->op].line);
     }
     if (failure->source)
         json_text(json, "source", failure->source);
@@ -55,15 +57,16 @@ void report_json_failure(const trace_result_t *result, json_t *json)
     json_close(json, '}');
 }
 
-static void write_trace(const trace_result_t *result, const settings_t *settings, json_t *json)
+static void write_trace(const job_result_t *result, const result_t *whole, json_t *json)
 {
     json_open(json, NULL, '{');
-    json_text(json, "name", result->trace->name);
+    json_text(json, "name", result->job.name);
     json_text(json, "verdict", verdict_name(result->verdict));
-    json_integer(json, "weight", result->trace->weight);
-    if (!result->trace->hidden) {
-        json_integer(json, "ops", result->trace->op_count);
-        json_integer(json, "peak_payload", result->trace->peak_payload);
+    json_integer(json, "weight",
+                 result->job.kind == JOB_TRACE ? result->job.trace->weight : WEIGHT_BOTH);
+    if (!job_is_hidden(result)) {
+        json_integer(json, "ops", result->job.length);
+        json_integer(json, "peak_payload", job_peak_bytes(&result->job));
         if (!isnan(result->utilization))
             json_integer(json, "heap_bytes", result->heap_bytes);
         if (!isnan(result->utilization) && result->work) {
@@ -72,8 +75,8 @@ static void write_trace(const trace_result_t *result, const settings_t *settings
         }
     }
     json_number(json, "utilization", result->utilization);
-    json_number(json, "ops_per_sec", timed_throughput(settings, trace_ops_per_second(result)));
-    json_number(json, "speed_ratio", trace_speed_ratio(result));
+    json_number(json, "ops_per_sec", timed_throughput(whole, job_ops_per_second(result)));
+    json_number(json, "speed_ratio", job_speed_ratio(result));
     if (part_is_known(result, PART_PAYLOAD)) {
         json_open(json, "breakdown", '{');
         for (part_t part = 0; part < PART_COUNT; part++)
@@ -88,7 +91,7 @@ static void write_trace(const trace_result_t *result, const settings_t *settings
     json_close(json, '}');
 }
 
-void report_json(const result_t *result, json_t *json)
+void report_json(const result_t *result, const settings_t *settings, json_t *json)
 {
     json_integer(json, "format", RESULT_FORMAT);
     json_text(json, "allocator", result->allocator->name);
@@ -97,16 +100,16 @@ void report_json(const result_t *result, json_t *json)
     json_number(json, "grade", result->grade);
     json_number(json, "utilization", result->utilization);
     json_number(json, "speed_ratio", result->speed_ratio);
-    json_number(json, "ops_per_sec", timed_throughput(result->settings, result->ops_per_second));
+    json_number(json, "ops_per_sec", timed_throughput(result, result->ops_per_second));
     json_integer(json, "bits", result->build.bits);
     json_text(json, "compiler", result->build.compiler);
     json_text(json, "flags", result->build.flags);
-    write_protections(result->settings, json);
+    write_protections(result->machine->confined, json);
     if (result->note)
         json_text(json, "note", result->note);
-    write_settings(result->settings, json);
+    write_settings(settings, json);
     json_open(json, "traces", '[');
     for (size_t i = 0; i < result->count; i++)
-        write_trace(&result->traces[i], result->settings, json);
+        write_trace(&result->jobs[i], result, json);
     json_close(json, ']');
 }

@@ -1,45 +1,16 @@
+/* The table of traces, and the lines that follow it. */
+#include "report/text.h"
+
 #include <math.h>
 
+#include "base/json.h"
 #include "base/table.h"
-#include "config.h"
-#include "judge/score.h"
-#include "report/report.h"
+#include "measure/score.h"
+#include "report/breakdown.h"
+#include "report/failures.h"
+#include "report/speed.h"
 
-static double kops(double ops_per_second)
-{
-    return ops_per_second / 1000;
-}
-
-const char *speed_heading(const settings_t *settings)
-{
-    return settings->meter == METER_WORK ? ">work/op" : ">Kops/s";
-}
-
-void add_speed(table_t *table, const settings_t *settings, double ops_per_second)
-{
-    if (settings->meter == METER_WORK)
-        table_number(table, LAB_WORK_PER_SECOND / ops_per_second, 1, "");
-    else
-        table_number(table, kops(ops_per_second), 0, "");
-}
-
-double timed_throughput(const settings_t *settings, double ops_per_second)
-{
-    return settings->meter == METER_WORK ? NAN : ops_per_second;
-}
-
-const char *ratio_heading(const settings_t *settings)
-{
-    return text_equal(settings->reference, "libc") && settings->meter == METER_TIME ? ">vs libc"
-                                                                                    : ">vs ref";
-}
-
-void add_ratio(table_t *table, double ratio)
-{
-    table_number(table, ratio, ratio < 0.1 ? 3 : 2, "x");
-}
-
-static const char *weight_remark(const result_t *result, const trace_result_t *trace)
+static const char *weight_remark(const result_t *result, const job_result_t *trace)
 {
     bool space = counts_for(result, trace, MEASURE_UTILIZATION);
     bool speed = counts_for(result, trace, MEASURE_SPEED);
@@ -47,27 +18,26 @@ static const char *weight_remark(const result_t *result, const trace_result_t *t
     return space && speed ? "" : space ? "util only" : speed ? "speed only" : "not scored";
 }
 
-static void add_trace_row(table_t *table, const result_t *result, const trace_result_t *trace)
+static void add_trace_row(table_t *table, const result_t *result, const job_result_t *trace)
 {
-    bool valid = trace->verdict == VERDICT_VALID, hidden = trace->trace->hidden;
+    bool valid = trace->verdict == VERDICT_VALID, hidden = job_is_hidden(trace);
 
-    table_text(table, PLAIN, "%s", trace->trace->name);
+    table_text(table, PLAIN, "%s", trace->job.name);
     table_text(table,
-               valid                 ? GOOD
-               : trace_failed(trace) ? BAD
-                                     : FAINT,
+               valid               ? GOOD
+               : job_failed(trace) ? BAD
+                                   : FAINT,
                "%s", verdict_name(trace->verdict));
-    table_text(table, PLAIN, "%s", hidden ? "" : text_count(trace->trace->op_count).text);
-    table_text(table, PLAIN, "%s", hidden ? "" : text_size(trace->trace->peak_payload).text);
+    table_text(table, PLAIN, "%s", hidden ? "" : text_count(trace->job.length).text);
+    table_text(table, PLAIN, "%s", hidden ? "" : text_size(job_peak_bytes(&trace->job)).text);
     table_text(table, PLAIN, "%s",
                hidden || isnan(trace->utilization) ? "" : text_size(trace->heap_bytes).text);
     table_number(table, 100 * trace->utilization, 1, "%");
-    if (!result->settings->check) {
-        add_speed(table, result->settings, trace_ops_per_second(trace));
-        if (result->settings->libc)
-            add_speed(table, result->settings,
-                      (double)trace->trace->op_count / trace->libc_seconds);
-        add_ratio(table, trace_speed_ratio(trace));
+    if (!result->scoring->check) {
+        add_speed(table, result, job_ops_per_second(trace));
+        if (result->scoring->libc)
+            add_speed(table, result, (double)trace->job.length / trace->libc_seconds);
+        add_ratio(table, job_speed_ratio(trace));
     }
     table_text(table, FAINT, "%s", weight_remark(result, trace));
     table_end_row(table);
@@ -79,9 +49,9 @@ static void add_mean_row(table_t *table, const result_t *result)
     for (int i = 0; i < 4; i++)
         table_number(table, NAN, 0, "");
     table_number(table, 100 * result->utilization, 1, "%");
-    if (!result->settings->check) {
-        add_speed(table, result->settings, result->ops_per_second);
-        if (result->settings->libc)
+    if (!result->scoring->check) {
+        add_speed(table, result, result->ops_per_second);
+        if (result->scoring->libc)
             table_number(table, NAN, 0, "");
         add_ratio(table, result->speed_ratio);
     }
@@ -90,20 +60,19 @@ static void add_mean_row(table_t *table, const result_t *result)
 
 static void print_table(const result_t *result, FILE *stream)
 {
-    const settings_t *settings = result->settings;
     table_t table = {0};
 
     table_headings(&table, "trace|verdict|>ops|>payload|>heap|>util");
-    if (!settings->check) {
-        table_headings(&table, speed_heading(settings));
-        if (settings->libc)
-            table_headings(&table, settings->meter == METER_WORK ? ">libc" : ">libc Kops/s");
-        table_headings(&table, ratio_heading(settings));
+    if (!result->scoring->check) {
+        table_headings(&table, speed_heading(result));
+        if (result->scoring->libc)
+            table_headings(&table, result->machine->meter == METER_WORK ? ">libc" : ">libc Kops/s");
+        table_headings(&table, ratio_heading(result));
     }
     table_text(&table, PLAIN, "%s", "");
     table_end_row(&table);
     for (size_t i = 0; i < result->count; i++)
-        add_trace_row(&table, result, &result->traces[i]);
+        add_trace_row(&table, result, &result->jobs[i]);
     if (result->count > 1 && result->passes)
         add_mean_row(&table, result);
     table_print(&table, stream);
@@ -117,8 +86,8 @@ static void print_breakdown(const result_t *result, FILE *stream)
     table_headings(&table, "trace");
     breakdown_headings(&table);
     for (size_t i = 0; i < result->count; i++) {
-        table_text(&table, PLAIN, "%s", result->traces[i].trace->name);
-        breakdown_cells(&table, result, &result->traces[i]);
+        table_text(&table, PLAIN, "%s", result->jobs[i].job.name);
+        breakdown_cells(&table, result, &result->jobs[i]);
     }
     table_text(&table, BOLD, "mean");
     breakdown_cells(&table, result, NULL);
@@ -128,11 +97,11 @@ static void print_breakdown(const result_t *result, FILE *stream)
 
 static void print_greatest_loss(const result_t *result, FILE *stream)
 {
-    double for_space = (double)result->settings->utilization_points;
+    double for_space = (double)result->scoring->utilization_points;
     double space = for_space - result->utilization_points;
     double speed = 100 - for_space - result->speed_points;
     measure_t measure = space >= speed ? MEASURE_UTILIZATION : MEASURE_SPEED;
-    const trace_result_t *worst = NULL;
+    const job_result_t *worst = NULL;
     double most = 0;
 
     for (size_t i = 0; i < result->count; i++) {
@@ -140,7 +109,7 @@ static void print_greatest_loss(const result_t *result, FILE *stream)
 
         if (lost > most) {
             most = lost;
-            worst = &result->traces[i];
+            worst = &result->jobs[i];
         }
     }
     if (fmax(space, speed) < 0.05)
@@ -148,7 +117,7 @@ static void print_greatest_loss(const result_t *result, FILE *stream)
     fprintf(stream, "%s cost the most: %.1f points", space >= speed ? "Utilization" : "Speed",
             fmax(space, speed));
     if (worst && result->count > 1) {
-        SCOPED char *name = text_defuse(text_copy(worst->trace->name));
+        SCOPED char *name = text_defuse(text_copy(worst->job.name));
 
         fprintf(stream, ", %.1f of them on %s", most, name);
     }
@@ -161,32 +130,30 @@ static double or_zero(double value)
     return isnan(value) ? 0 : value;
 }
 
-void report_autolab(const result_t *result, FILE *stream)
+void report_autolab(const result_t *result, const char *problem, FILE *stream)
 {
-    const settings_t *settings = result->settings;
     double grade = or_zero(result->grade);
 
     fputs("{\"scores\": {", stream);
-    json_string(stream, settings->problem);
+    json_string(stream, problem);
     fprintf(stream, ": %.1f}, \"scoreboard\": [%.1f, 0, %.0f, %.1f]}\n", grade, grade,
-            or_zero(kops(result->ops_per_second)), or_zero(100 * result->utilization));
+            or_zero(result->ops_per_second / 1000), or_zero(100 * result->utilization));
 }
 
-static void print_grade(const result_t *result, FILE *stream)
+static void print_grade(const result_t *result, bool has_course, FILE *stream)
 {
-    uint64_t correctness = result->settings->correctness_points;
-    uint64_t performance = result->settings->performance_points;
+    uint64_t correctness = result->scoring->correctness_points;
+    uint64_t performance = result->scoring->performance_points;
     double earned = (double)performance * result->score / 100;
 
-    if (!isnan(result->grade) && (result->settings->course || correctness || performance != 100))
+    if (!isnan(result->grade) && (has_course || correctness || performance != 100))
         fprintf(stream, "Grade = %.2f (%zu of %zu traces) + %.2f (performance) = %.2f/%.0f\n",
                 fabs(result->grade - earned), result->passes, result->passes + result->failures,
                 earned, result->grade, (double)(correctness + performance));
 }
 
-static void print_conclusion(const result_t *result, FILE *stream)
+static void print_conclusion(const result_t *result, const settings_t *settings, FILE *stream)
 {
-    const settings_t *settings = result->settings;
     double score = or_zero(result->score);
     SCOPED char *line = NULL;
 
@@ -199,13 +166,13 @@ static void print_conclusion(const result_t *result, FILE *stream)
         line = text_format("Perf index = %.0f (util) + %.0f (thru) = %.0f/100",
                            result->utilization_points, result->speed_points, score);
     }
-    print_grade(result, stream);
+    print_grade(result, settings->course.file != NULL, stream);
     print_styled(stream, result->failures ? BAD : BOLD, line);
     fputc('\n', stream);
-    if (settings->summary)
+    if (settings->report.summary)
         fprintf(stream, "correct:%zu\nperfidx:%.0f\n", result->passes, score);
-    if (settings->autolab)
-        report_autolab(result, stream);
+    if (settings->report.autolab)
+        report_autolab(result, settings->course.problem, stream);
 }
 
 static void print_probes(const result_t *result, FILE *stream)
@@ -214,55 +181,58 @@ static void print_probes(const result_t *result, FILE *stream)
 
     table_headings(&table, "case|result");
     table_end_row(&table);
-    for (const trace_result_t *it = result->traces; it < result->traces + result->count; it++) {
-        table_text(&table, PLAIN, "%s", it->trace->name);
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        table_text(&table, PLAIN, "%s", it->job.name);
         if (it->verdict == VERDICT_VALID)
             table_text(&table, GOOD, "ok");
         else
-            table_text(&table, trace_failed(it) ? BAD : FAINT, "%s: %s",
-                       trace_failed(it) ? "FAILS" : "skipped", it->failure.message);
+            table_text(&table, job_failed(it) ? BAD : FAINT, "%s: %s",
+                       job_failed(it) ? "FAILS" : "skipped", it->failure.message);
     }
     table_print(&table, stream);
     table_free(&table);
 }
 
-static void print_warnings(const result_t *result, FILE *stream)
+static void print_warnings(const build_t *build, bool verbose, FILE *stream)
 {
-    const build_t *build = &result->build;
     size_t count = build->worker ? text_occurrences(build->messages, "warning: ") : 0;
 
     if (count)
         fprintf(stream, "The compiler gave %zu warning%s%s\n", count, count == 1 ? "" : "s",
-                result->settings->verbose ? ":" : "; see them with -V.");
-    if (count && result->settings->verbose)
+                verbose ? ":" : "; see them with -V.");
+    if (count && verbose)
         report_quoted(build->messages, stream);
 }
 
-void report_text(const result_t *result, const char *program, FILE *stream)
+void report_text(const result_t *result, const settings_t *settings, const char *program,
+                 FILE *stream)
 {
     SCOPED char *name = text_defuse(text_copy(result->allocator->name));
-    const trace_result_t *first = &result->traces[0];
+    const job_result_t *first = &result->jobs[0];
 
     fprintf(stream, "%s: %u-bit, %u-byte alignment, heap limit %s%s\n", name, result->build.bits,
-            (unsigned)result->settings->align, text_size(result->settings->heap).text,
-            result->settings->course ? ", with the course's settings" : "");
-    if (!trace_failed(first) || first->failure.op != BEFORE_TRACE) {
+            (unsigned)result->machine->align, text_size(result->machine->heap).text,
+            settings->course.file ? ", with the course's settings" : "");
+    if (!job_failed(first) || first->failure.op != BEFORE_JOB) {
         fputc('\n', stream);
-        (first->probe ? print_probes : print_table)(result, stream);
+        if (first->job.kind == JOB_PROBE)
+            print_probes(result, stream);
+        else
+            print_table(result, stream);
     }
-    if (result->settings->verbose && !isnan(result->utilization))
+    if (settings->report.verbose && !isnan(result->utilization))
         print_breakdown(result, stream);
-    report_failures(result, program, stream);
+    report_failures_and_next_steps(result, settings, program, stream);
     fputc('\n', stream);
-    print_warnings(result, stream);
+    print_warnings(&result->build, settings->report.verbose, stream);
     if (result->note) {
         SCOPED char *note = text_defuse(text_copy(result->note));
 
         fprintf(stream, "%s\n", note);
     }
-    if (first->probe)
+    if (first->job.kind == JOB_PROBE)
         fprintf(stream, "%zu of %zu cases hold. They are not part of the score.\n", result->passes,
                 result->passes + result->failures);
     else
-        print_conclusion(result, stream);
+        print_conclusion(result, settings, stream);
 }

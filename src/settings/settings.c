@@ -107,7 +107,7 @@ static bool assign(settings_t *settings, const setting_t *setting, const char *v
 
 bool setting_accepts(const setting_t *setting, const char *value)
 {
-    settings_t settings = DEFAULT_SETTINGS;
+    settings_t settings = default_settings();
     bool accepted = assign(&settings, setting, value);
 
     settings_free(&settings);
@@ -120,12 +120,6 @@ double heap_factor_of(const char *text)
     double factor = strtod(text, &end);
 
     return strcasecmp(end, "x") == 0 && factor >= 1 && factor <= 64 ? factor : 0;
-}
-
-bool settings_confine(const settings_t *settings)
-{
-    return !settings->sanitize && settings->confine != CONFINE_OFF &&
-           (settings->confine != CONFINE_AUTO || settings->course);
 }
 
 static bool assign_all(settings_t *settings, const assignments_t *assignments)
@@ -143,35 +137,50 @@ static bool assign_all(settings_t *settings, const assignments_t *assignments)
 
 static settings_t defaults_of(preset_t preset)
 {
-    settings_t settings = DEFAULT_SETTINGS;
+    settings_t settings = default_settings();
 
     if (preset == PRESET_CSAPP) {
-        settings.align = 8;
-        settings.heap = 20 << 20;
-        settings.reference = "600";
+        settings.machine.align = 8;
+        settings.machine.heap = 20 << 20;
+        settings.scoring.reference = "600";
     } else if (preset == PRESET_CMU) {
-        settings.align = 16;
-        settings.heap = 100 << 20;
-        settings.max_globals = 128;
+        settings.machine.align = 16;
+        settings.machine.heap = 100 << 20;
+        settings.machine.max_globals = 128;
     }
     return settings;
+}
+
+static bool asks_for_confinement(const course_options_t *course)
+{
+    if (course->confine == CONFINE_AUTO)
+        return course->file != NULL;
+    return course->confine != CONFINE_OFF;
+}
+
+/* Fills in what follows from the settings that were given. */
+static void derive(settings_t *settings)
+{
+    machine_t *machine = &settings->machine;
+
+    strings_add_all(&settings->traces.files, &settings->traces.checked_files);
+    if (settings->traces.checked_files.count || settings->conformance || settings->explain)
+        settings->scoring.check = true;
+    machine->confined = asks_for_confinement(&settings->course) && !machine->sanitize;
+    machine->prefers_32_bits = settings->scoring.preset == PRESET_CSAPP;
 }
 
 bool settings_make(settings_t *settings, const assignments_t *assignments)
 {
     /* A first reading finds the preset, which may come after a flag that overrides it. */
-    *settings = DEFAULT_SETTINGS;
+    *settings = default_settings();
     if (!assign_all(settings, assignments))
         return false;
     settings_free(settings);
-    *settings = defaults_of(settings->preset);
+    *settings = defaults_of(settings->scoring.preset);
     if (!assign_all(settings, assignments))
         return false;
-    if (settings->gc_heap && (settings->heap_factor = heap_factor_of(settings->gc_heap)) == 0)
-        text_to_size(settings->gc_heap, &settings->heap);
-    strings_add_all(&settings->files, &settings->checked_files);
-    settings->check |=
-        settings->checked_files.count > 0 || settings->conformance || settings->explain;
+    derive(settings);
     return true;
 }
 
@@ -215,7 +224,7 @@ static void append_flag(char **flags, const setting_t *setting, const char *valu
 
 char *settings_as_flags(const settings_t *settings, unsigned command)
 {
-    settings_t usual = defaults_of(settings->preset);
+    settings_t usual = defaults_of(settings->scoring.preset);
     char *flags = text_copy("");
 
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
@@ -225,8 +234,8 @@ char *settings_as_flags(const settings_t *settings, unsigned command)
         if (!(setting->commands & command) || !(setting->graded || setting == setting_named("mm")))
             continue;
         if (setting == setting_named("define")) {
-            for (size_t i = 0; i < settings->defines.count; i++)
-                append_flag(&flags, setting, settings->defines.items[i]);
+            for (size_t i = 0; i < settings->tuning.defines.count; i++)
+                append_flag(&flags, setting, settings->tuning.defines.items[i]);
         } else if (value && !(plain && text_equal(value, plain))) {
             append_flag(&flags, setting, value);
         }

@@ -10,65 +10,73 @@
 #include <stdint.h>
 
 #include "base/text.h"
+#include "settings/machine.h"
+#include "settings/scoring.h"
 
 #define VERSION "1.0"
 
-typedef enum { PRESET_LAB, PRESET_CSAPP, PRESET_CMU } preset_t;
-typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
-typedef enum { METER_TIME, METER_WORK } meter_t;
 typedef enum { CONFINE_AUTO, CONFINE_ALL, CONFINE_AVAILABLE, CONFINE_OFF } confine_t;
 typedef enum { PLATFORM_NONE, PLATFORM_GRADESCOPE, PLATFORM_AUTOLAB } platform_t;
 
-/* Texts are borrowed from the assignments that made them. Unset ones are NULL. */
+/* The macros that an allocator or a collector is compiled with. */
 typedef struct {
-    /* the allocator */
-    const char *mm;
     strings_t defines;
-    const char *fit, *order, *coalesce, *split, *footers, *grow, *realloc;
+    const char *fit, *order, *coalesce, *split, *footers, *grow, *realloc, *ratio, *age;
+} tuning_t;
 
-    /* or the collector, which `mm` then names */
-    const char *ratio, *age;
-    const char *gc_heap; /* as typed; it sets `heap`, or else this multiple of the live bytes */
-    double heap_factor;
-    strings_t workloads;
-
-    /* the traces */
+typedef struct {
     strings_t files, checked_files, folders;
+} trace_options_t;
 
-    /* the machine and its rules */
-    uint64_t align, heap, seconds, call_ms, max_globals;
-    unsigned bits; /* a bits_t */
-    bool poison, deep, sanitize;
-    const char *cc;
-
-    /* scoring */
-    bool check, conformance;
-    unsigned preset; /* a preset_t */
-    const char *reference;
-    unsigned meter; /* a meter_t */
-    uint64_t work_per_op, utilization_points;
-
-    /* a course */
-    const char *course, *secret, *shard, *problem;
-    uint64_t correctness_points, performance_points;
+typedef struct {
+    const char *file, *secret, *shard, *problem;
     strings_t hidden;
     unsigned confine;  /* a confine_t */
     unsigned platform; /* a platform_t */
+} course_options_t;
 
-    /* output */
-    bool json, csv, table, verbose, libc, summary, autolab, no_team, list, help, version;
-    const char *placements, *plot, *output;
-    bool force;
-    uint64_t jobs;
+typedef struct {
+    bool json, csv, table, verbose, summary, autolab, no_team;
+    const char *placements, *plot;
+} report_options_t;
 
-    /* debugging */
-    const char *with, *explain;
-    bool optimized;
-
-    /* making and describing traces */
-    uint64_t seed, ops, lifetime, header;
-    const char *sizes, *process, *window;
+/* For making, recording and describing traces. */
+typedef struct {
+    uint64_t ops, lifetime, header;
+    const char *sizes, *process;
     bool plain;
+} trace_tool_options_t;
+
+typedef struct {
+    const char *collector;
+    const char *heap; /* a size, or a multiple of the live bytes */
+    strings_t workloads;
+} gc_options_t;
+
+typedef struct {
+    const char *with;
+    bool optimized;
+} debug_options_t;
+
+/*
+ * A command has all of this, and hands each part of the driver the group that concerns it. Texts
+ * are borrowed from the assignments that made them. Unset ones are NULL.
+ */
+typedef struct {
+    const char *mm;
+    tuning_t tuning;
+    trace_options_t traces;
+    machine_t machine;
+    scoring_t scoring;
+    course_options_t course;
+    report_options_t report;
+    trace_tool_options_t trace_tool;
+    gc_options_t gc;
+    debug_options_t debug;
+
+    const char *output, *explain, *window;
+    uint64_t threads, seed;
+    bool force, conformance, list, help, version;
 } settings_t;
 
 /* The commands, as bits, so that a setting can say which of them take it. */
@@ -117,7 +125,8 @@ typedef struct {
 
 extern const setting_t SETTINGS[];
 extern const size_t SETTING_COUNT;
-extern const settings_t DEFAULT_SETTINGS;
+
+settings_t default_settings(void);
 
 const setting_t *setting_named(const char *name); /* NULL if there is none */
 
@@ -125,9 +134,6 @@ bool setting_accepts(const setting_t *setting, const char *value); /* fails with
 
 /* Reads "2.5x". Returns 0 for anything else. */
 double heap_factor_of(const char *text);
-
-/* Whether workers, and the compiling of submissions, are kept in a sandbox. */
-bool settings_confine(const settings_t *settings);
 
 /* One `--name value`. */
 typedef struct {

@@ -21,4 +21,12 @@ typedef struct {
     uint32_t kind;  /* an op_kind_t */
 } op_t;
 
+/* The bytes that a realloc of a block must carry over. */
+static inline uint64_t op_kept_bytes(const op_t *ops, uint32_t realloc)
+{
+    uint64_t size = ops[realloc].size, old_size = ops[ops[realloc].block].size;
+
+    return size < old_size ? size : old_size;
+}
+
 #endif

@@ -32,8 +32,7 @@ typedef struct {
     char *path; /* as the user gave it */
     char *name; /* the last component of the path */
     weight_t weight;
-    bool hidden;      /* reports may give its verdict and ratios, and nothing else */
-    bool is_workload; /* for a collector: the ops are graph.h's steps, and have no origins */
+    bool hidden; /* reports may give its verdict and ratios, and nothing else */
     op_t *ops;
     origin_t *origins; /* one for each op */
     size_t op_count;

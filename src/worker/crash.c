@@ -1,11 +1,12 @@
-/* Tells the judge where the allocator was when a signal, or a call of exit, ended it. */
+/* Catches fatal signals, and unwinds the stack. The shim of `mdriver exec` uses this too. */
+#include "crash.h"
+
 #include <signal.h>
 #include <stdlib.h>
 #include <unwind.h>
 
-#include "worker.h"
-
 bool stack_is_final;
+static void (*end_process)(end_t end);
 
 /* Each frame is stored at once, since unwinding a smashed stack can itself crash. */
 static _Unwind_Reason_Code record_frame(struct _Unwind_Context *context, void *unused)
@@ -33,17 +34,17 @@ void record_stack(void)
 static void on_signal(int number, siginfo_t *info, void *context)
 {
     (void)context;
-    status->code = (uint32_t)number;
+    status->code = (uint64_t)number;
     /* A signal that was sent, as by abort, has a process id where a fault has its address. */
     status->address = info->si_code > 0 ? (uintptr_t)info->si_addr : 0;
     if (number == SIGNAL_TO_STOP)
-        end_pass(END_STOPPED);
+        end_process(END_STOPPED);
     if (info->si_code <= 0 && info->si_pid != getpid())
-        end_pass(END_KILLED);
-    end_pass(END_SIGNAL);
+        end_process(END_KILLED);
+    end_process(END_SIGNAL);
 }
 
-void catch_crashes(void)
+void catch_crashes(void (*end)(end_t))
 {
     static const int numbers[] = {SIGSEGV, SIGBUS,  SIGILL,        SIGFPE,
                                   SIGABRT, SIGTRAP, SIGNAL_TO_STOP};
@@ -51,6 +52,7 @@ void catch_crashes(void)
     stack_t stack = {.ss_sp = spare_stack, .ss_size = sizeof spare_stack};
     struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK};
 
+    end_process = end;
     sigaltstack(&stack, NULL);
     sigfillset(&action.sa_mask);
     for (size_t i = 0; i < sizeof numbers / sizeof numbers[0]; i++)

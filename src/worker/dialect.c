@@ -2,7 +2,7 @@
  * Courses give mm_init and mm_checkheap different types. The driver renames each after its type
  * (src/compile/dialect.c), so at most one of each group below exists.
  */
-#include "worker.h"
+#include "dialect.h"
 
 int mm_init_int(void) __attribute__((weak));
 bool mm_init_bool(void) __attribute__((weak));

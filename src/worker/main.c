@@ -1,99 +1,94 @@
-/* Maps the memory that the judge shares, and runs the passes that it asks for. */
+/*
+ * A worker: the only code of the driver's that shares a process with an allocator. It runs the
+ * passes that the judge asks for.
+ */
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
+#include <time.h>
 
-#include "worker.h"
+#include "checked.h"
+#include "crash.h"
+#include "dialect.h"
+#include "ending.h"
+#include "gc/workload.h"
+#include "meter.h"
+#include "probes.h"
+#include "timed.h"
+#include "watch.h"
 
-job_t job;
-volatile status_t *status;
-const op_t *ops;
-uint64_t *addresses, *heap_sizes;
-
-/* With no judge to read the mailbox, say it in words. */
-static void explain(end_t end)
+static uint64_t cpu_nanoseconds(void)
 {
-    static const char *const endings[END_SYSTEM + 1] = {
-        [END_INIT_FAILED] = "mm_init failed",
-        [END_BAD_POINTER] = "the payload is NULL, or not inside the heap",
-        [END_PAYLOAD_CHANGED] = "a live payload was overwritten",
-        [END_REALLOC_LOST] = "mm_realloc did not keep the block's data",
-        [END_CALLOC_DIRTY] = "the block from mm_calloc is not all zero",
-        [END_CHECKER_FAILED] = "mm_checkheap found a fault",
-        [END_STRAY_WRITE] = "memory past the break was written",
-        [END_HEAP_RESET] = "the heap was reset outside mm_init",
-        [END_SYSTEM] = "the system would not give the heap its memory"};
+    struct timespec now;
 
-    fprintf(stderr, "worker: op %lu: %s\n", (unsigned long)status->op + 1,
-            endings[end] ? endings[end] : (const char *)status->complaint);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static void record_end(end_t end)
+/* A foreign allocator has no heap that we can reset, so it gets the last pass's blocks back. */
+static void free_leftovers(void)
 {
-    const mem_report_t *heap = mem_report(0);
-
-    status->heap_size = mem_heapsize();
-    status->heap_peak = heap->peak;
-    status->refusals = heap->refusals;
-    if (heap->system_error) {
-        status->code = (uint32_t)heap->system_error;
-        end = END_SYSTEM;
-    }
-    status->end = end;
+    for (size_t i = 0; i < orders.length; i++)
+        if (shared.ops[i].block != NO_BLOCK)
+            shared.addresses[shared.ops[i].block] = 0;
+    for (uint32_t i = 0; i < orders.length; i++)
+        if (shared.addresses[i])
+            mm_free(payload_of(i));
 }
 
-void finish_pass(void)
+static void on_reset(void)
 {
-    record_end(END_FINISHED);
-    if (status->end != END_FINISHED)
+    if (status->phase != PHASE_INIT)
+        end_pass(END_HEAP_RESET);
+}
+
+/* A timed pass has its heap faulted in first: page faults would be most of the time measured. */
+static void start_heap(pass_t pass)
+{
+    mem_start(&(mem_setup_t){.limit = (size_t)orders.heap_limit,
+                             .prefault = (size_t)orders.extras.prefault,
+                             .guarded = pass != PASS_TIMED && pass != PASS_PAUSES,
+                             .poisoned = orders.poison,
+                             .on_reset = on_reset});
+    status->heap_start = (uintptr_t)mem_heap_lo();
+    if (mem_report(0)->system_error)
         end_pass(END_SYSTEM);
 }
 
-void end_pass(end_t end)
+static void start_allocator(void)
 {
-    record_end(end);
-    if (job.passes)
-        explain(end);
-    if (status->phase != PHASE_DRIVER)
-        record_stack();
-    _exit(1);
+    pause_if_at(STOP_AT_INIT);
+    status->phase = PHASE_INIT;
+    if (!allocator_init())
+        end_pass(END_INIT_FAILED);
+    status->phase = PHASE_DRIVER;
 }
 
-void complain(end_t end, const char *pattern, ...)
+static void run_pass(pass_t pass)
 {
-    va_list arguments;
+    status->phase = PHASE_DRIVER;
+    if (orders.foreign && pass_number > 0)
+        free_leftovers();
+    pass_number++;
+    work_done = 0;
+    watch_start();
+    start_heap(pass);
 
-    va_start(arguments, pattern);
-    vsnprintf((char *)status->complaint, sizeof status->complaint, pattern, arguments);
-    va_end(arguments);
-    end_pass(end);
-}
+    uint64_t start = cpu_nanoseconds();
 
-__attribute__((noinline)) void before_failing_op(void)
-{
-    __asm__ volatile(""); /* or the call would be optimized away */
-}
-
-static bool map_shared(int file)
-{
-    if (pread(file, &job, sizeof job, 0) != sizeof job)
-        return false;
-
-    layout_t layout = shared_layout(&job);
-    char *shared =
-        mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
-
-    if (shared == MAP_FAILED)
-        return false;
-    status = &((mailbox_t *)(void *)shared)->status;
-    ops = (const void *)(shared + layout.ops);
-    addresses = (void *)(shared + layout.addresses);
-    heap_sizes = (void *)(shared + layout.heap_sizes);
-    return mprotect(shared + layout.ops, (size_t)(layout.addresses - layout.ops), PROT_READ) == 0 &&
-           close(file) == 0;
+    if (orders.kind == JOB_WORKLOAD) {
+        run_workload(pass);
+    } else {
+        start_allocator();
+        if (orders.kind == JOB_PROBE)
+            run_probe((probe_t)orders.probe);
+        else if (pass == PASS_TIMED)
+            timed_pass((uint32_t)start);
+        else
+            checked_pass(pass);
+    }
+    status->nanoseconds = cpu_nanoseconds() - start;
+    finish_pass();
 }
 
 /*
@@ -104,47 +99,35 @@ __attribute__((constructor(101))) static void attach(void)
 {
     const char *path = getenv(SHARED_VARIABLE);
 
-    if (!map_shared(path ? open(path, O_RDWR) : SHARED_FILE)) {
+    if (!state_attach(path ? open(path, O_RDWR) : SHARED_FILE)) {
         perror("cannot map the trace");
         _exit(2);
     }
     status->phase = PHASE_CONSTRUCTORS;
 }
 
-/*
- * A signal that the allocator sends itself is its own crash, and is reported without being sent.
- * So any that does arrive is from outside. A debugger gets the real thing.
- */
-/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is reserved */
-int raise(int number)
+/* Under a debugger there is no judge, and the orders say what to run. */
+static void run_solo(void)
 {
-    bool is_harmless = number == 0 || number == SIGCHLD || number == SIGCONT || number == SIGURG ||
-                       number == SIGWINCH;
-
-    if (job.passes)
-        return kill(getpid(), number);
-    if (is_harmless)
-        return 0;
-    status->code = (uint32_t)number;
-    end_pass(END_SIGNAL);
+    for (uint32_t i = 0; i < orders.extras.solo_passes; i++) {
+        *status = (status_t){0};
+        run_pass((pass_t)orders.extras.solo_pass);
+    }
 }
 
-/* With no judge, the job says what to run. */
 int main(void)
 {
     unsigned char pass;
 
     setvbuf(stdout, NULL, _IONBF, 0); /* the last line before a crash is the one that matters */
-    for (uint32_t i = 0; i < job.passes; i++) {
-        *status = (status_t){0};
-        replay((pass_t)job.pass);
-    }
-    if (job.passes)
+    if (orders.extras.solo_passes) {
+        run_solo();
         return 0;
-    catch_crashes();
+    }
+    catch_crashes(end_pass);
     while (read(CONTROL_FILE, &pass, 1) == 1) {
         status->stack_start = (uintptr_t)__builtin_frame_address(0);
-        replay((pass_t)pass);
+        run_pass((pass_t)pass);
         if (write(CONTROL_FILE, &pass, 1) != 1)
             break;
     }

@@ -2,10 +2,12 @@
  * Follows the heap through mm_walk, for `mdriver view`: the outline of each block in use, and the
  * life of each free one. It walks after every op if it can afford to, and otherwise evenly.
  */
-#include <errno.h>
+#include "map.h"
+
 #include <stdlib.h>
 
-#include "worker.h"
+#include "dialect.h"
+#include "ending.h"
 
 enum { VISIT_BUDGET = 200000000 }; /* about two seconds */
 
@@ -28,12 +30,14 @@ static void note(sightings_t *list, seen_t seen)
 {
     if (list->count > mem_heapsize())
         end_pass(END_CHECKER_FAILED); /* the walk goes round in circles */
-    if (list->count == list->room &&
-        !(list->items = realloc(list->items, (list->room = 2 * list->room + 64) * sizeof seen))) {
-        status->code = ENOMEM;
-        end_pass(END_SYSTEM);
+    if (list->count == list->room) {
+        list->room = 2 * list->room + 64;
+        list->items = needed(realloc(list->items, list->room * sizeof seen));
     }
-    list->sorted = !list->count || (list->sorted && list->items[list->count - 1].key < seen.key);
+    if (list->count == 0)
+        list->sorted = true;
+    else if (list->items[list->count - 1].key >= seen.key)
+        list->sorted = false;
     list->items[list->count++] = seen;
 }
 
@@ -42,8 +46,10 @@ static void visit(void *block, size_t size, void *payload, size_t capacity)
     outline_t outline = {(uint32_t)((uintptr_t)payload - (uintptr_t)block), (uint32_t)capacity,
                          (uint32_t)size};
 
-    note(payload ? &in_use : &free_now,
-         (seen_t){(uintptr_t)(payload ? payload : block), 0, outline});
+    if (payload)
+        note(&in_use, (seen_t){.key = (uintptr_t)payload, .outline = outline});
+    else
+        note(&free_now, (seen_t){.key = (uintptr_t)block, .outline = outline});
 }
 
 static int by_key(const void *a, const void *b)
@@ -59,51 +65,67 @@ static void sort(sightings_t *list)
         qsort(list->items, list->count, sizeof(seen_t), by_key);
 }
 
-static void outline_new_blocks(uint64_t done, outline_t *outlines)
+/* Logs the outline of each block that has been allocated since the last walk, and is still live. */
+static void outline_new_blocks(uint64_t done, const payloads_t *payloads)
 {
     for (; outlined < done && in_use.count; outlined++) {
-        const seen_t *found = block_is_live((uint32_t)outlined)
-                                  ? bsearch(&(seen_t){.key = addresses[outlined]}, in_use.items,
-                                            in_use.count, sizeof(seen_t), by_key)
-                                  : NULL;
+        if (!payloads_is_live(payloads, (uint32_t)outlined))
+            continue;
+
+        seen_t wanted = {.key = shared.addresses[outlined]};
+        const seen_t *found = bsearch(&wanted, in_use.items, in_use.count, sizeof wanted, by_key);
 
         if (found)
-            outlines[outlined] = found->outline;
+            shared.outlines[outlined] = found->outline;
     }
+}
+
+static void close_hole(const seen_t *hole, uint32_t done)
+{
+    if (hole->hole < orders.extras.hole_limit)
+        shared.holes[hole->hole].until = done;
+}
+
+static void open_hole(seen_t *hole, uint32_t done)
+{
+    hole->hole = (uint32_t)status->hole_count;
+    if (status->hole_count < orders.extras.hole_limit)
+        shared.holes[status->hole_count++] =
+            (hole_t){hole->key - status->heap_start, hole->outline.size, done, UINT32_MAX};
 }
 
 /* Both lists are sorted, so one sweep finds the free blocks that came and those that went. */
-static void log_holes(uint32_t done, hole_t *holes)
+static void log_holes(uint32_t done)
 {
     size_t old = 0;
 
-    for (size_t i = 0; i <= free_now.count; i++) {
-        seen_t *now = i < free_now.count ? &free_now.items[i] : NULL;
-        const seen_t *same = NULL;
+    for (size_t i = 0; i < free_now.count; i++) {
+        seen_t *now = &free_now.items[i];
+        bool is_new = true;
 
-        for (; old < free_before.count && (!now || free_before.items[old].key <= now->key); old++) {
+        for (; old < free_before.count && free_before.items[old].key <= now->key; old++) {
             const seen_t *before = &free_before.items[old];
 
-            if (now && before->key == now->key && before->outline.size == now->outline.size)
-                same = before;
-            else if (before->hole < job.hole_limit)
-                holes[before->hole].until = done;
+            if (before->key == now->key && before->outline.size == now->outline.size) {
+                now->hole = before->hole;
+                is_new = false;
+            } else {
+                close_hole(before, done);
+            }
         }
-        if (now)
-            now->hole = same ? same->hole : (uint32_t)status->hole_count;
-        if (now && !same && status->hole_count < job.hole_limit)
-            holes[status->hole_count++] =
-                (hole_t){now->key - status->heap_start, now->outline.size, done, UINT32_MAX};
+        if (is_new)
+            open_hole(now, done);
     }
+    for (; old < free_before.count; old++)
+        close_hole(&free_before.items[old], done);
 }
 
-void map_after(uint64_t done)
+void map_after(uint64_t ops_done, const payloads_t *payloads)
 {
-    layout_t layout = shared_layout(&job);
-    char *shared = (char *)addresses - layout.addresses;
+    enum { COST_OF_SORTING = 8 };
     sightings_t spare = free_before;
 
-    if (done < job.map_from || (done < next_walk && done < job.op_count))
+    if (ops_done < orders.extras.map_from || (ops_done < next_walk && ops_done < orders.length))
         return;
     free_before = free_now;
     free_now = spare;
@@ -113,11 +135,13 @@ void map_after(uint64_t done)
     sort(&in_use);
     sort(&free_now);
     status->phase = PHASE_DRIVER;
-    outline_new_blocks(done, (void *)(shared + layout.outlines));
-    log_holes((uint32_t)done, (void *)(shared + layout.holes));
+    outline_new_blocks(ops_done, payloads);
+    log_holes((uint32_t)ops_done);
     status->walks++;
 
-    uint64_t visits = (in_use.count + free_now.count) * (in_use.sorted && free_now.sorted ? 1 : 8);
+    uint64_t visits = in_use.count + free_now.count;
 
-    next_walk = done + 1 + visits * (job.op_count - job.map_from) / VISIT_BUDGET;
+    if (!in_use.sorted || !free_now.sorted)
+        visits *= COST_OF_SORTING;
+    next_walk = ops_done + 1 + visits * (orders.length - orders.extras.map_from) / VISIT_BUDGET;
 }

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "worker.h"
+#include "crash.h"
 
 #ifndef __GLIBC__
 /* musl has no unwind tables, so the stack is recorded before going in. */

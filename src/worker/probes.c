@@ -1,7 +1,10 @@
 /* What --conformance tries: the cases that traces leave out. Each starts on a fresh heap. */
+#include "probes.h"
+
 #include <string.h>
 
-#include "worker.h"
+#include "dialect.h"
+#include "ending.h"
 
 enum { SMALL = 100, MARK = 0x5c };
 
@@ -71,7 +74,7 @@ static void failed_realloc(void)
 {
     char *payload = marked(mm_malloc(SMALL), SMALL);
 
-    require(!mm_realloc(payload, (size_t)job.heap_limit + 1),
+    require(!mm_realloc(payload, (size_t)orders.heap_limit + 1),
             "a request larger than the heap did not return NULL");
     for (int i = 0; i < 8; i++) { /* if the block was freed, one of these will land on it */
         char *other = mm_malloc(SMALL);
@@ -93,7 +96,7 @@ static void huge_sizes(void)
         for (size_t k = 0; k < sizeof margins / sizeof margins[0]; k++) {
             size_t size = edges[i] - margins[k];
 
-            if (edges[i] <= job.heap_limit + 4096)
+            if (edges[i] <= orders.heap_limit + 4096)
                 continue;
             require(!mm_malloc(size), "mm_malloc returned a block for an impossible size");
             require(!mm_realloc || !mm_realloc(payload, size),
@@ -124,7 +127,7 @@ static void calloc_overflow(void)
 static void recovery(void)
 {
     enum { BLOCKS = 256 };
-    size_t size = (size_t)job.heap_limit / (BLOCKS - 1) + 1, count = 0;
+    size_t size = (size_t)orders.heap_limit / (BLOCKS - 1) + 1, count = 0;
     char *blocks[BLOCKS];
 
     while (count < BLOCKS && (blocks[count] = mm_malloc(size)))

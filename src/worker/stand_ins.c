@@ -2,7 +2,7 @@
 #include <sys/time.h>
 #include <time.h>
 
-#include "worker.h"
+#include "meter.h"
 
 /* Only compiled code calls these, so they have no prototypes. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"

@@ -3,35 +3,43 @@
  * calls a __tsan_ function before each access, and the allocator's calls of memset and its kin come
  * here too. No sanitizer library is linked.
  */
+#include "watch.h"
+
 #include <string.h>
 
-#include "worker.h"
+#include "crash.h"
+#include "ending.h"
 
 static const char *watched; /* the byte that will be damaged, while its block is live */
 static char healthy;        /* what it should hold */
 
-void watch_after_op(void)
+void watch_start(void)
 {
-    if (watched && *watched != healthy)
-        payloads_verify_all();
-    if (job.watching && status->op == job.watched_block && status->returned) {
-        watched = payload_of(job.watched_block) + job.watched_offset;
-        healthy = *watched;
-    }
+    watched = NULL;
 }
 
-void watch_retire(uint32_t block)
+void watch_before_op(uint32_t op)
 {
-    if (block == job.watched_block || block == NO_BLOCK)
+    if (shared.ops[op].block == orders.extras.watched_block)
         watched = NULL;
+}
+
+bool watch_after_op(uint32_t op)
+{
+    if (orders.extras.watching && op == orders.extras.watched_block) {
+        watched = payload_of(op) + orders.extras.watched_offset;
+        healthy = *watched;
+    }
+    return watched && *watched != healthy;
 }
 
 static void on_store(const void *start, size_t size)
 {
     uintptr_t offset = (uintptr_t)start - (uintptr_t)mem_heap_lo();
-    bool past_break = offset < job.heap_limit && size && offset + size > mem_heapsize();
+    bool past_break = offset < orders.heap_limit && size && offset + size > mem_heapsize();
+    bool hits_watched = watched && (uintptr_t)watched - (uintptr_t)start < size;
 
-    if (!past_break && !(watched && (uintptr_t)watched - (uintptr_t)start < size))
+    if (!past_break && !hits_watched)
         return;
     status->address = (uintptr_t)start;
     status->store_size = size;

@@ -5,7 +5,7 @@
 #include "base/digest.h"
 #include "base/json.h"
 #include "base/table.h"
-#include "report/labels.h"
+#include "compare/labels.h"
 #include "unit.h"
 
 /* The expected values are the examples in FIPS 180. */

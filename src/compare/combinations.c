@@ -1,0 +1,170 @@
+/* From comma lists to contestants. An allocator runs once for an option that it lacks. */
+#include "compare/combinations.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "compare/sweep.h"
+#include "compile/policies.h"
+#include "compile/tokens.h"
+
+typedef struct {
+    contest_t *contest;
+    family_t family;
+    sweep_t sweep;
+    strings_t used;       /* "name value" for each that some allocator has taken */
+    strings_t refused;    /* the same for each that one lacked, each followed by the reason */
+    strings_t identities; /* of the contestants so far, to spot a repeat */
+} entries_t;
+
+/* A C file beside an allocator is no helper of it if it is another allocator, or a program. */
+static bool stands_alone(const source_t *file)
+{
+    SCOPED char *code = source_code(file->text);
+    SCOPED_STRINGS strings_t tokens = tokens_of(code);
+
+    return tokens_define(&tokens, "mm_malloc", NULL) || tokens_define(&tokens, "malloc", NULL) ||
+           tokens_define(&tokens, "gc_init", NULL) || tokens_define(&tokens, "main", NULL);
+}
+
+static bool uses_macro(const allocator_t *allocator, const char *macro)
+{
+    bool is_stranger = false; /* the headers of each C file follow it */
+
+    for (size_t i = 0; i < allocator->sources.count; i++) {
+        const source_t *file = &allocator->sources.files[i];
+
+        if (i >= allocator->core_files && text_ends(file->name, ".c"))
+            is_stranger = stands_alone(file);
+        if (!is_stranger && source_uses(file->text, macro))
+            return true;
+    }
+    return false;
+}
+
+static bool applies(const allocator_t *allocator, const axis_t *axis, const char *value)
+{
+    if (axis->setting->type == TYPE_POLICY)
+        return policy_applies(allocator, axis->setting, value);
+    return !axis->macro || axis->values.count == 1 || uses_macro(allocator, axis->macro) ||
+           fail("%s does not use the macro %s", allocator->name, axis->macro);
+}
+
+static void add_once(strings_t *list, const char *text)
+{
+    if (!strings_contain(list, text))
+        strings_add(list, text);
+}
+
+static void choose(entries_t *entries, contestant_t *contestant, const axis_t *axis,
+                   const char *value, char **identity)
+{
+    const setting_t *setting = axis->setting;
+    const allocator_t *allocator = &contestant->allocator;
+    SCOPED char *option = text_format("%s %s", setting->name, value);
+
+    if (!applies(allocator, axis, value)) {
+        add_once(&entries->contest->notes, fail_message());
+        strings_add(&entries->refused, option);
+        strings_add(&entries->refused, fail_message());
+        if (setting->type == TYPE_POLICY && policy_applies(allocator, setting, NULL)) {
+            SCOPED char *usual = policy_default(allocator, setting);
+
+            text_append(identity, "%s %s\n", setting->name, usual);
+        }
+        return;
+    }
+    add_once(&entries->used, option);
+    assignments_add(&contestant->assignments, setting, value);
+    text_append(identity, "%s\n", option);
+    if (axis->macro && axis->values.count > 1)
+        text_append(&contestant->label, " %s", value);
+    else if (axis->values.count > 1 && axis != entries->sweep.axes)
+        text_append(&contestant->label, " %s=%s", setting->name, value);
+}
+
+static bool enter(entries_t *entries, size_t combination)
+{
+    const sweep_t *sweep = &entries->sweep;
+    contest_t *contest = entries->contest;
+    contestant_t *contestant = allocate(1, sizeof *contestant);
+    SCOPED char *identity = text_copy("");
+    bool valid = (entries->family == FAMILY_COLLECTORS ? collector_open : allocator_open)(
+        &contestant->allocator, sweep_value(sweep, combination, 0));
+
+    contestant->label = text_copy(sweep_value(sweep, combination, 0));
+    for (size_t i = 0; valid && i < sweep->count; i++)
+        choose(entries, contestant, &sweep->axes[i], sweep_value(sweep, combination, i), &identity);
+    valid = valid && settings_make(&contestant->settings, &contestant->assignments) &&
+            allocator_tune(&contestant->allocator, &contestant->settings);
+    if (!valid || strings_contain(&entries->identities, identity)) {
+        contestant_free(contestant);
+        return valid;
+    }
+    strings_add(&entries->identities, identity);
+    contestant->result = result_start(&contestant->allocator, &contestant->settings.machine,
+                                      &contestant->settings.scoring);
+    contest->contestants = grow(contest->contestants, contest->count, sizeof(contestant_t *));
+    contest->contestants[contest->count++] = contestant;
+    return true;
+}
+
+/* --mm or --gc goes first, so that it is axis 0. By default it lists the built-in ones. */
+static assignments_t with_allocators_first(const assignments_t *typed, family_t family)
+{
+    const setting_t *mm = setting_named(family == FAMILY_COLLECTORS ? "gc" : "mm");
+    assignments_t all = {0};
+
+    for (size_t i = 0; i < typed->count; i++)
+        if (typed->items[i].setting == mm)
+            assignments_add(&all, mm, typed->items[i].value);
+    if (!all.count) {
+        SCOPED_STRINGS strings_t names = allocator_built_ins(family);
+
+        if (family == FAMILY_ALLOCATORS || !names.count) /* a handout has none */
+            strings_add(&names, family == FAMILY_ALLOCATORS ? "libc" : "gc.c");
+        for (size_t i = 0; i < names.count; i++)
+            assignments_add(&all, mm, names.items[i]);
+    }
+    for (size_t i = 0; i < typed->count; i++)
+        if (typed->items[i].setting != mm)
+            assignments_add(&all, typed->items[i].setting, typed->items[i].value);
+    return all;
+}
+
+/* Every value must be well formed, whether or not an allocator takes it. */
+static bool values_are_valid(const sweep_t *sweep)
+{
+    for (const axis_t *axis = sweep->axes; axis < sweep->axes + sweep->count; axis++) {
+        if (axis->values.count > 1 && !axis->setting->graded && !axis->setting->swept &&
+            axis != sweep->axes)
+            return fail("--%s takes one value, not a list", axis->setting->name);
+        for (size_t i = 0; i < axis->values.count; i++)
+            if (!setting_accepts(axis->setting, axis->values.items[i]))
+                return fail("--%s: %s", axis->setting->name, fail_message());
+    }
+    return true;
+}
+
+bool contest_enter(contest_t *contest, const assignments_t *typed, family_t family)
+{
+    entries_t entries = {.contest = contest, .family = family};
+    assignments_t all = with_allocators_first(typed, family);
+    bool valid = sweep_make(&entries.sweep, &all) && values_are_valid(&entries.sweep);
+
+    *contest = (contest_t){0};
+    for (size_t i = 0; valid && i < entries.sweep.combinations; i++)
+        valid = enter(&entries, i);
+
+    /* What no allocator takes is refused, as it is outside a comparison. */
+    for (size_t i = 0; valid && i < entries.refused.count; i += 2)
+        if (!strings_contain(&entries.used, entries.refused.items[i]))
+            valid = fail("%s", entries.refused.items[i + 1]);
+    assignments_free(&all);
+    sweep_free(&entries.sweep);
+    strings_free(&entries.used);
+    strings_free(&entries.refused);
+    strings_free(&entries.identities);
+    return valid;
+}

@@ -1,0 +1,97 @@
+/* Evaluates contestants together, and ranks them. */
+#include "compare/contest.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+/* Those with a score; those with only a speed; those that failed. */
+static int division_of(const result_t *result)
+{
+    return result->failures ? 2 : isnan(result->utilization);
+}
+
+static int best_first(const void *a, const void *b)
+{
+    const contestant_t *first = *(contestant_t *const *)a, *second = *(contestant_t *const *)b;
+    const result_t *x = &first->result, *y = &second->result;
+    const double leads[] = {division_of(y) - division_of(x), (double)x->passes - (double)y->passes,
+                            x->score - y->score, x->utilization - y->utilization,
+                            x->speed_ratio - y->speed_ratio};
+
+    for (size_t i = 0; i < sizeof leads / sizeof leads[0]; i++)
+        if (leads[i] > 0 || leads[i] < 0) /* and so not NAN */
+            return leads[i] > 0 ? -1 : 1;
+    return strcmp(first->label, second->label);
+}
+
+static bool beats(const result_t *x, const result_t *y)
+{
+    return !x->failures && x->utilization >= y->utilization && x->speed_ratio >= y->speed_ratio &&
+           (x->utilization > y->utilization || x->speed_ratio > y->speed_ratio);
+}
+
+void contest_rank(contest_t *contest)
+{
+    qsort(contest->contestants, contest->count, sizeof(contestant_t *), best_first);
+    for (size_t i = 0; i < contest->count; i++) {
+        contestant_t *contestant = contest->contestants[i];
+
+        contestant->unbeaten = !contestant->result.failures && !isnan(contestant->result.score);
+        for (size_t k = 0; k < contest->count; k++)
+            contestant->unbeaten &= !beats(&contest->contestants[k]->result, &contestant->result);
+    }
+}
+
+bool contest_add_traces(contest_t *contest, const suite_t *suite)
+{
+    for (size_t i = 0; i < contest->count; i++) {
+        result_t *result = &contest->contestants[i]->result;
+
+        if (!suite_fits(suite, result->machine->heap))
+            return false;
+        result_add_traces(result, suite);
+    }
+    return true;
+}
+
+bool contest_evaluate(contest_t *contest, const steps_t *steps)
+{
+    result_t **results = allocate(contest->count, sizeof(result_t *));
+
+    for (size_t i = 0; i < contest->count; i++)
+        results[i] = &contest->contestants[i]->result;
+
+    bool ran = evaluate(results, contest->count, steps);
+
+    free(results);
+    return ran;
+}
+
+bool contest_has_failures(const contest_t *contest)
+{
+    for (size_t i = 0; i < contest->count; i++)
+        if (contest->contestants[i]->result.failures)
+            return true;
+    return false;
+}
+
+void contestant_free(contestant_t *contestant)
+{
+    result_free(&contestant->result);
+    allocator_free(&contestant->allocator);
+    settings_free(&contestant->settings);
+    assignments_free(&contestant->assignments);
+    free(contestant->label);
+    free(contestant);
+}
+
+void contest_free(contest_t *contest)
+{
+    for (size_t i = 0; i < contest->count; i++)
+        contestant_free(contest->contestants[i]);
+    free(contest->contestants);
+    strings_free(&contest->notes);
+}

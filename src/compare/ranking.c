@@ -1,0 +1,175 @@
+#include "compare/ranking.h"
+
+#include <math.h>
+
+#include "report/breakdown.h"
+#include "report/json.h"
+#include "report/speed.h"
+
+static void print_and_free(table_t *table, FILE *stream)
+{
+    table_print(table, stream);
+    table_free(table);
+}
+
+static void add_ranked_row(table_t *table, const contestant_t *contestant, size_t place)
+{
+    const result_t *result = &contestant->result;
+    const job_result_t *failure = first_failure(result);
+
+    table_number(table, failure || isnan(result->utilization) ? NAN : (double)place, 0, "");
+    table_text(table, contestant->unbeaten ? BOLD : PLAIN, "%s%s", contestant->label,
+               contestant->unbeaten ? " *" : "");
+    table_number(table, failure ? NAN : 100 * result->utilization, 1, "%");
+    if (!result->scoring->check) {
+        add_speed(table, result, failure ? NAN : result->ops_per_second);
+        add_ratio(table, failure ? NAN : result->speed_ratio);
+        table_number(table, result->score, 1, "");
+    }
+    if (failure)
+        table_text(table, BAD, "%s on %zu of %zu traces", verdict_name(failure->verdict),
+                   result->failures, result->count);
+    else if (result->build.foreign || result->build.bits != NATIVE_BITS)
+        table_text(table, FAINT, result->build.foreign ? "speed only" : "32-bit");
+    table_end_row(table);
+}
+
+static void print_ranking(const contest_t *contest, FILE *stream)
+{
+    const result_t *result = &contest->contestants[0]->result;
+    table_t table = {0};
+
+    table_headings(&table, ">#|allocator|>util");
+    if (!result->scoring->check) {
+        table_headings(&table, speed_heading(result));
+        table_headings(&table, ratio_heading(result));
+        table_headings(&table, ">score");
+    }
+    table_text(&table, PLAIN, "%s", "");
+    table_end_row(&table);
+    for (size_t i = 0; i < contest->count; i++)
+        add_ranked_row(&table, contest->contestants[i], i + 1);
+    print_and_free(&table, stream);
+    if (!result->scoring->check)
+        fputs("\n* Nothing else here beats it on both utilization and speed.\n", stream);
+}
+
+static void print_breakdown(const contest_t *contest, FILE *stream)
+{
+    table_t table = {0};
+
+    table_headings(&table, "mean over the traces");
+    breakdown_headings(&table);
+    for (size_t i = 0; i < contest->count; i++) {
+        const result_t *result = &contest->contestants[i]->result;
+
+        if (!result->failures && !isnan(result->utilization)) {
+            table_text(&table, PLAIN, "%s", contest->contestants[i]->label);
+            breakdown_cells(&table, result, NULL);
+        }
+    }
+    if (table.count > table.columns)
+        breakdown_print(&table, stream);
+    table_free(&table);
+}
+
+static void print_trace(const contest_t *contest, size_t index, FILE *stream)
+{
+    table_t table = {0};
+
+    table_text(&table, BOLD, "%s", contest->contestants[0]->result.jobs[index].job.name);
+    table_headings(&table, "verdict");
+    table_headings(&table, ratio_heading(&contest->contestants[0]->result));
+    breakdown_headings(&table);
+    for (size_t i = 0; i < contest->count; i++) {
+        const result_t *result = &contest->contestants[i]->result;
+        const job_result_t *trace = &result->jobs[index];
+
+        table_text(&table, PLAIN, "  %s", contest->contestants[i]->label);
+        table_text(&table, job_failed(trace) ? BAD : PLAIN, "%s", verdict_name(trace->verdict));
+        add_ratio(&table, job_speed_ratio(trace));
+        breakdown_cells(&table, result, trace);
+    }
+    print_and_free(&table, stream);
+    fputc('\n', stream);
+}
+
+void ranking_text(const contest_t *contest, bool per_trace, FILE *stream)
+{
+    for (size_t i = 0; per_trace && i < contest->contestants[0]->result.count; i++)
+        print_trace(contest, i, stream);
+    print_ranking(contest, stream);
+    print_breakdown(contest, stream);
+    for (size_t i = 0; i < contest->notes.count; i++) {
+        SCOPED char *note = text_defuse(text_copy(contest->notes.items[i]));
+
+        fprintf(stream, "%s%s.\n", i ? "" : "\n", note);
+    }
+    for (size_t i = 0; i < contest->count; i++) {
+        const job_result_t *failure = first_failure(&contest->contestants[i]->result);
+        SCOPED char *line = failure
+                                ? text_format("%s fails on %s: %s", contest->contestants[i]->label,
+                                              failure->job.name, failure->failure.message)
+                                : NULL;
+
+        if (line)
+            fprintf(stream, "\n%s\n", text_defuse(line));
+    }
+}
+
+static void add_csv_row(table_t *table, const contestant_t *contestant, const job_result_t *trace)
+{
+    const result_t *result = &contestant->result;
+    const job_result_t *decisive = trace ? trace : first_failure(result);
+
+    table_text(table, PLAIN, "%s", contestant->label);
+    if (trace)
+        table_text(table, PLAIN, "%s", trace->job.name);
+    table_text(table, PLAIN, "%s", verdict_name(decisive ? decisive->verdict : VERDICT_VALID));
+    table_number(table, trace ? trace->utilization : result->utilization, 4, "");
+    table_number(
+        table, timed_throughput(result, trace ? job_ops_per_second(trace) : result->ops_per_second),
+        0, "");
+    table_number(table, trace ? job_speed_ratio(trace) : result->speed_ratio, 4, "");
+    if (!trace) {
+        table_number(table, result->score, 2, "");
+        table_text(table, PLAIN, contestant->unbeaten ? "yes" : "no");
+    }
+    for (part_t part = PART_PADDING; part < PART_COUNT; part++)
+        table_number(table, part_share(result, trace, part), 4, "");
+}
+
+void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream)
+{
+    table_t table = {0};
+
+    table_headings(&table, per_trace ? "allocator|trace" : "allocator");
+    table_headings(&table, "verdict|utilization|ops_per_sec|speed_ratio");
+    table_headings(&table, per_trace ? "" : "score|unbeaten");
+    for (part_t part = PART_PADDING; part < PART_COUNT; part++)
+        table_headings(&table, PART_NAMES[part]);
+    table_end_row(&table);
+    for (size_t i = 0; i < contest->count; i++) {
+        const result_t *result = &contest->contestants[i]->result;
+
+        for (size_t k = 0; k < (per_trace ? result->count : 1); k++)
+            add_csv_row(&table, contest->contestants[i], per_trace ? &result->jobs[k] : NULL);
+    }
+    table_print_csv(&table, stream);
+    table_free(&table);
+}
+
+void ranking_json(const contest_t *contest, FILE *stream)
+{
+    json_t json = {.stream = stream};
+
+    json_open(&json, NULL, '[');
+    for (size_t i = 0; i < contest->count; i++) {
+        json_open(&json, NULL, '{');
+        json_text(&json, "label", contest->contestants[i]->label);
+        json_bool(&json, "unbeaten", contest->contestants[i]->unbeaten);
+        report_json(&contest->contestants[i]->result, &contest->contestants[i]->settings, &json);
+        json_close(&json, '}');
+    }
+    json_close(&json, ']');
+}

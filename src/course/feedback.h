@@ -1,0 +1,18 @@
+/* What a student is told. The result has no allocator if there was nothing to judge. */
+#ifndef COURSE_FEEDBACK_H
+#define COURSE_FEEDBACK_H
+
+#include "course/mark.h"
+#include "course/roster.h"
+#include "judge/result.h"
+#include "settings/settings.h"
+
+/* Writes result.json and feedback.txt. */
+bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
+                    const result_t *result, const settings_t *settings);
+
+/* Prints what the platform in the settings reads. */
+void feedback_for_platform(const mark_t *mark, const result_t *result, const settings_t *settings,
+                           FILE *stream);
+
+#endif

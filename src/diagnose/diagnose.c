@@ -1,0 +1,167 @@
+/*
+ * Finds the line to blame, by replaying a failed trace on another build: an unoptimized one for a
+ * true stack, or one that reports its stores. Only failures pay for this. If the replay does not
+ * fail alike, what the first run showed stands.
+ */
+#include "diagnose/diagnose.h"
+
+#include <inttypes.h>
+
+#include "base/parallel.h"
+#include "diagnose/hints.h"
+#include "diagnose/stack.h"
+#include "judge/describe.h"
+
+/* A replay is slower than the run, and must not hold the report up. A hang is known by now. */
+enum { REPLAY_SECONDS = 2, REPLAY_CALL_MS = 300 };
+
+typedef struct {
+    result_t *result;
+    build_t debug, watched;
+} inquiry_t;
+
+static bool wants_store(const failure_t *failure)
+{
+    return failure->status.end == END_PAYLOAD_CHANGED || failure->status.end == END_STRAY_WRITE;
+}
+
+static bool wants_stack(const failure_t *failure)
+{
+    return failure->status.frame_count && !wants_store(failure) &&
+           failure->stopped != STOP_TOO_SLOW;
+}
+
+/* Makes the passes that led to the failure. Leaves the worker to be closed. */
+static bool repeat_failure(worker_t *worker, const build_t *build, const machine_t *machine,
+                           const job_result_t *job)
+{
+    const failure_t *failure = &job->failure;
+    pass_t pass = failure->pass;
+
+    if (pass == PASS_DEEP && failure->status.phase != PHASE_CHECKER)
+        pass = PASS_CHECKED; /* only a checker that is the culprit has to run again */
+    *worker = (worker_t){.plan = {.build = build,
+                                  .machine = machine,
+                                  .job = job->job,
+                                  .extras.watching = failure->status.end == END_PAYLOAD_CHANGED,
+                                  .extras.watched_block = failure->status.damage.block,
+                                  .extras.watched_offset = failure->status.damage.offset}};
+    do {
+        if (!replay(worker, pass))
+            return false;
+    } while (worker->answered && worker->passes < failure->passes);
+    return true;
+}
+
+static bool find_stack(const inquiry_t *inquiry, job_result_t *job)
+{
+    const result_t *result = inquiry->result;
+    failure_t *failure = &job->failure;
+    machine_t brief = *result->machine;
+    worker_t worker;
+
+    if (!locate_failure(failure, &failure->status, &result->build, result->allocator))
+        return false;
+    if (!inquiry->debug.worker)
+        return true;
+    brief.seconds = REPLAY_SECONDS;
+    if (failure->stopped)
+        brief.call_ms = REPLAY_CALL_MS;
+
+    bool ran = repeat_failure(&worker, &inquiry->debug, &brief, job);
+
+    if (ran && worker.status.end == failure->status.end && worker.status.op == failure->status.op)
+        ran = locate_failure(failure, &worker.status, &inquiry->debug, result->allocator);
+    worker_close(&worker);
+    return ran;
+}
+
+/* Moves the failure to the op of the store that caused it, and says when it was noticed. */
+static void describe_store(const worker_t *worker, failure_t *failure)
+{
+    const job_t *job = &worker->plan.job;
+    const status_t *status = &worker->status;
+    size_t op = worker_failing_op(worker), noticed = failure->op;
+    SCOPED char *earlier = failure->detail;
+
+    failure->detail = NULL;
+    failure->op = op;
+    if (status->store_size && failure->stack.count)
+        text_append(&failure->detail, "%s wrote %s at %s\n", failure->stack.items[0],
+                    text_size(status->store_size).text,
+                    describe_address(worker, status->address).text);
+    text_append(&failure->detail, "%s", earlier ? earlier : "");
+    if (noticed != op && noticed < IN_INIT && job->kind == JOB_TRACE)
+        text_append(&failure->detail, "It was noticed later, at %s:%" PRIu32 " (%s).\n", job->name,
+                    job->trace->origins[noticed].line, describe_op(job->trace, noticed).text);
+}
+
+/* Sets `found` if the failure repeats on this build. */
+static bool find_store_with(const build_t *build, const machine_t *machine, const result_t *result,
+                            job_result_t *job, bool *found)
+{
+    failure_t *failure = &job->failure;
+    worker_t worker;
+    bool ran = repeat_failure(&worker, build, machine, job);
+
+    *found = ran && worker.status.end == failure->status.end;
+    if (*found && worker.status.store_size)
+        ran = locate_failure(failure, &worker.status, build, result->allocator);
+    if (*found)
+        describe_store(&worker, failure);
+    worker_close(&worker);
+    return ran;
+}
+
+/* Without a watched build, or if that is too slow, the fast one still finds the op. */
+static bool find_store(const inquiry_t *inquiry, job_result_t *job)
+{
+    const result_t *result = inquiry->result;
+    machine_t brief = *result->machine;
+    bool found = false;
+
+    brief.seconds = 5 * REPLAY_SECONDS;
+    if (inquiry->watched.worker && !find_store_with(&inquiry->watched, &brief, result, job, &found))
+        return false;
+    if (found)
+        return true;
+    return find_store_with(&result->build, result->machine, result, job, &found);
+}
+
+static bool diagnose_job(void *context, size_t index)
+{
+    const inquiry_t *inquiry = context;
+    job_result_t *job = &inquiry->result->jobs[index];
+
+    if (!job_failed(job))
+        return true;
+    if (wants_store(&job->failure) && !find_store(inquiry, job))
+        return false;
+    if (wants_stack(&job->failure) && !find_stack(inquiry, job))
+        return false;
+    job->failure.hint = hint_for(inquiry->result, job);
+    return true;
+}
+
+/* Makes the build only if some failure wants it. */
+static bool build_if(const result_t *result, bool (*wanted)(const failure_t *), build_t *build,
+                     flavour_t flavour)
+{
+    for (size_t i = 0; i < result->count; i++)
+        if (job_failed(&result->jobs[i]) && wanted(&result->jobs[i].failure))
+            return build_worker(build, result->allocator, result->machine, result->build.bits,
+                                flavour);
+    return true;
+}
+
+bool diagnose(result_t *result, size_t threads)
+{
+    inquiry_t inquiry = {.result = result};
+    bool ran = build_if(result, wants_stack, &inquiry.debug, FLAVOUR_DEBUG) &&
+               build_if(result, wants_store, &inquiry.watched, FLAVOUR_WATCHED) &&
+               parallel_for(result->count, threads, diagnose_job, &inquiry);
+
+    build_free(&inquiry.debug);
+    build_free(&inquiry.watched);
+    return ran;
+}

@@ -1,0 +1,70 @@
+/* Each function here knows one pattern of evidence, and what it suggests. */
+#include "diagnose/hints.h"
+
+#include <string.h>
+
+#include "base/memory.h"
+
+/* A smaller address than this may as well be a member of a NULL structure. */
+enum { NEAR_NULL = 4096 };
+
+static char *second_replay(const result_t *result, const job_result_t *trace)
+{
+    (void)result;
+    if (trace->failure.passes < 2 || trace->failure.stopped == STOP_TOO_SLOW)
+        return NULL;
+    return text_copy("it passed once, and failed after a second mm_init. Look for a global or "
+                     "static variable that mm_init does not reset.");
+}
+
+/* The heap starts at a multiple of 2^32, so a cut pointer looks like an offset into it. */
+static char *cut_pointer(const result_t *result, const job_result_t *trace)
+{
+    const failure_t *failure = &trace->failure;
+    const char *warnings = result->build.messages;
+    uint64_t address = failure->status.address;
+    bool warned =
+        warnings && (strstr(warnings, "pointer-to-int-cast") ||
+                     strstr(warnings, "int-to-pointer-cast") || strstr(warnings, "int-conversion"));
+
+    if (result->build.bits != 64 || !address || address > failure->status.heap_size ||
+        (address < NEAR_NULL && !warned) || failure->status.end == END_STOPPED)
+        return NULL;
+    return text_copy(
+        "that address is what is left of a heap address when it is cut to 32 bits. A "
+        "pointer needs 8 bytes here: look for one kept in an int, or in a 4-byte word.");
+}
+
+static char *mostly_free(const result_t *result, const job_result_t *trace)
+{
+    const failure_t *failure = &trace->failure;
+    uint64_t live = 0, heap = failure->status.heap_size;
+
+    (void)result;
+    if (trace->verdict != VERDICT_OUT_OF_MEMORY || !failure->status.refusals ||
+        failure->op >= IN_INIT || trace->job.kind != JOB_TRACE)
+        return NULL;
+
+    const op_t *ops = trace->job.trace->ops;
+
+    for (size_t i = 0; i < failure->op; i++)
+        live += ops[i].size - (ops[i].block == NO_BLOCK ? 0 : ops[ops[i].block].size);
+    if (live + ops[failure->op].size > heap / 2)
+        return NULL;
+    return text_format("only %s of that heap was live payload. Freed blocks are not being reused: "
+                       "are they put back where a search finds them, and merged?",
+                       text_size(live).text);
+}
+
+char *hint_for(const result_t *result, const job_result_t *trace)
+{
+    static char *(*const hints[])(const result_t *,
+                                  const job_result_t *) = {second_replay, cut_pointer, mostly_free};
+    char *hint = NULL;
+
+    if (result->allocator->family != FAMILY_ALLOCATORS)
+        return NULL;
+    for (size_t i = 0; i < COUNT(hints) && !hint; i++)
+        hint = hints[i](result, trace);
+    return hint;
+}

@@ -1,0 +1,175 @@
+/* Puts each way in which a pass can end into a verdict, and into words. */
+#include "judge/ending.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "judge/describe.h"
+
+/* The verdict that is closest to failing each probe. */
+static const verdict_t PROBE_VERDICTS[PROBE_COUNT] = {
+    [PROBE_FREE_NULL] = VERDICT_PAYLOAD_CORRUPTED,
+    [PROBE_MALLOC_ZERO] = VERDICT_OVERLAP,
+    [PROBE_REALLOC_NULL] = VERDICT_OUT_OF_MEMORY,
+    [PROBE_REALLOC_ZERO] = VERDICT_OUT_OF_MEMORY,
+    [PROBE_FAILED_REALLOC] = VERDICT_REALLOC_LOST_DATA,
+    [PROBE_HUGE_SIZES] = VERDICT_OUTSIDE_HEAP,
+    [PROBE_CALLOC_ZEROES] = VERDICT_CALLOC_NOT_ZEROED,
+    [PROBE_CALLOC_OVERFLOW] = VERDICT_OUTSIDE_HEAP,
+    [PROBE_RECOVERY] = VERDICT_OUT_OF_MEMORY,
+};
+
+/* The subject of a sentence about what was running when the pass ended. */
+static const char *running_function(const worker_t *worker)
+{
+    const job_t *job = &worker->plan.job;
+
+    if (job->kind == JOB_WORKLOAD)
+        return "the collector";
+    if (worker->status.phase == PHASE_CHECKER)
+        return "mm_checkheap";
+    if (worker->status.phase <= PHASE_CONSTRUCTORS)
+        return "the worker, before mm_init,";
+    if (worker_failing_op(worker) == IN_INIT)
+        return "mm_init";
+    if (job->kind == JOB_PROBE)
+        return "the allocator";
+    return function_of(&job->trace->ops[worker->status.op]);
+}
+
+static bool reject_time(const worker_t *worker, job_result_t *result)
+{
+    if (worker->stopped == STOP_TOO_SLOW)
+        return job_fail(result, VERDICT_TIMEOUT, worker_failing_op(worker),
+                        "too slow: %" PRIu64 " s (-s) was enough for only %s of %s ops",
+                        worker->plan.machine->seconds, text_count(worker->status.op).text,
+                        text_count(worker->orders.length).text);
+    return job_fail(result, VERDICT_TIMEOUT, worker_failing_op(worker),
+                    "%s did not return after %s %g s", running_function(worker),
+                    worker->stopped == STOP_HUNG ? "running for" : "waiting for",
+                    (double)worker->plan.machine->call_ms / 1000);
+}
+
+static bool reject_byte(const worker_t *worker, job_result_t *result, verdict_t verdict,
+                        const char *message)
+{
+    const status_t *status = &worker->status;
+
+    job_fail(result, verdict, worker_failing_op(worker), "%s", message);
+    if (result->job.kind != JOB_TRACE)
+        return false;
+    result->failure.has_victim = true;
+    result->failure.victim = status->damage.block;
+    text_append(
+        &result->failure.detail, "byte %" PRIu64 " of %s, at %s, is 0x%02x and should be 0x%02x\n",
+        status->damage.offset, describe_block(worker->plan.job.trace, status->damage.block).text,
+        describe_address(worker,
+                         worker->shared.addresses[status->damage.block] + status->damage.offset)
+            .text,
+        (unsigned)status->damage.found, (unsigned)status->damage.wanted);
+    return false;
+}
+
+static bool reject_access(const worker_t *worker, job_result_t *result, const char *verb)
+{
+    const status_t *status = &worker->status;
+    const char *subject = status->end == END_SIGNAL ? running_function(worker) : "the allocator";
+
+    return job_fail(result, VERDICT_OUTSIDE_HEAP, worker_failing_op(worker),
+                    "%s %s %s, %s the heap, which ends at %s", subject, verb,
+                    describe_address(worker, status->address).text,
+                    status->address < status->heap_start ? "before" : "past the end of",
+                    describe_address(worker, status->heap_start + status->heap_size).text);
+}
+
+static bool reject_signal(const worker_t *worker, job_result_t *result, int number)
+{
+    const status_t *status = &worker->status;
+    const char *function = running_function(worker);
+    size_t op = worker_failing_op(worker);
+
+    if (number == SIGABRT)
+        return job_fail(result, VERDICT_CRASH, op, "%s %s", function,
+                        strstr(worker->output, "Assertion") ? "failed an assertion" : "aborted");
+    if (status->end != END_SIGNAL || (number != SIGSEGV && number != SIGBUS))
+        return job_fail(result, VERDICT_CRASH, op, "%s crashed: %s", function, strsignal(number));
+
+    phrase_t place = describe_address(worker, status->address);
+
+    if (text_starts(place.text, "heap"))
+        return reject_access(worker, result, "touched");
+    if (status->stack_start - status->address < STACK_BYTES + STACK_BYTES / 8)
+        return job_fail(result, VERDICT_CRASH, op, "%s overflowed the stack", function);
+    return job_fail(result, VERDICT_CRASH, op, "%s crashed: %s at address %s", function,
+                    strsignal(number), place.text);
+}
+
+/* The worker complained of nothing: it finished, or it died without a word. */
+static bool judge_silent_ending(const worker_t *worker, job_result_t *result)
+{
+    const status_t *status = &worker->status;
+    size_t op = worker_failing_op(worker);
+
+    if (worker->answered && status->end == END_FINISHED &&
+        status->returned == worker->orders.length)
+        return true;
+    if (worker->answered)
+        return job_fail(result, VERDICT_CRASH, op, "the driver's own records were overwritten");
+    if (WIFSIGNALED(worker->ending))
+        return reject_signal(worker, result, WTERMSIG(worker->ending));
+    return job_fail(result, VERDICT_EXITED, op, "%s ended the program with exit(%d)",
+                    running_function(worker), WEXITSTATUS(worker->ending));
+}
+
+bool judge_ending(const worker_t *worker, job_result_t *result)
+{
+    size_t op = worker_failing_op(worker);
+    end_t end = worker->status.end;
+
+    if (worker->stopped && (end == END_STOPPED || end == END_OVERWORKED || end == END_UNKNOWN))
+        return reject_time(worker, result);
+    switch (end) {
+    case END_INIT_FAILED:
+        return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "mm_init reported that it failed");
+    case END_PAYLOAD_CHANGED:
+        return reject_byte(worker, result, VERDICT_PAYLOAD_CORRUPTED,
+                           "a live payload was overwritten");
+    case END_REALLOC_LOST:
+        return reject_byte(worker, result, VERDICT_REALLOC_LOST_DATA,
+                           "mm_realloc did not keep the block's data");
+    case END_CALLOC_DIRTY:
+        return reject_byte(worker, result, VERDICT_CALLOC_NOT_ZEROED,
+                           "mm_calloc returned a block that is not all zero");
+    case END_CHECKER_FAILED:
+        return job_fail(result, VERDICT_CHECKER_FAILED, op, "mm_checkheap found a fault");
+    case END_STRAY_WRITE:
+        return reject_access(worker, result, "wrote to");
+    case END_HEAP_RESET:
+        return job_fail(result, VERDICT_RULE_VIOLATION, op,
+                        "%s reset the heap (mem_reset_brk, mem_init or mem_deinit), which only "
+                        "mm_init may do",
+                        running_function(worker));
+    case END_PROBE_FAILED:
+        return job_fail(result, PROBE_VERDICTS[worker->orders.probe], op, "%s",
+                        worker->status.complaint);
+    case END_NO_ROOM:
+        return job_fail(result, VERDICT_OUT_OF_MEMORY, op,
+                        "%s, on a heap of %s for at most %s of live objects",
+                        worker->status.complaint, text_size(worker->orders.heap_limit).text,
+                        text_size(job_peak_bytes(&result->job)).text);
+    case END_OBJECT_LOST:
+        return job_fail(result, VERDICT_OBJECT_LOST, op, "%s", worker->status.complaint);
+    case END_WRONG_EDGE:
+        return job_fail(result, VERDICT_WRONG_EDGE, op, "%s", worker->status.complaint);
+    case END_DATA_CHANGED:
+        return job_fail(result, VERDICT_PAYLOAD_CORRUPTED, op, "%s", worker->status.complaint);
+    case END_STOPPED:
+    case END_SIGNAL:
+        return reject_signal(worker, result, (int)worker->status.code);
+    default:
+        return judge_silent_ending(worker, result);
+    }
+}

@@ -1,9 +1,0 @@
-#ifndef JUDGE_HINTS_H
-#define JUDGE_HINTS_H
-
-#include "judge/result.h"
-
-/* A likely cause, in a new string, but only where the evidence points to one. Otherwise NULL. */
-char *hint_for(const result_t *result, const trace_result_t *trace);
-
-#endif

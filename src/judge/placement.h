@@ -1,0 +1,10 @@
+/* The verdict on alignment, bounds and overlap, for the calls of a trace that returned. */
+#ifndef JUDGE_PLACEMENT_H
+#define JUDGE_PLACEMENT_H
+
+#include "judge/result.h"
+
+/* Returns whether all were sound. If not, records the first fault in `result`. */
+bool judge_placements(const worker_t *worker, job_result_t *result);
+
+#endif

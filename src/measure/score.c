@@ -1,0 +1,136 @@
+/* Adds up the traces, and applies the preset's formula. */
+#include "measure/score.h"
+
+#include <math.h>
+
+/* Sums over the traces that count for one measure. */
+typedef struct {
+    double count;
+    double utilization;
+    double seconds, reference_seconds;
+    double log_ratio, log_throughput;
+    double pace, reference_pace; /* seconds per op */
+} sums_t;
+
+/* 0 at `low` and below, 1 at `high` and above, and a straight line between. */
+static double ramp(double value, double low, double high)
+{
+    return isnan(value) ? NAN : fmin(1, fmax(0, (value - low) / (high - low)));
+}
+
+static double lab_speed(const sums_t *sums)
+{
+    return ramp(sums->log_ratio / sums->count, log(0.01), 0);
+}
+
+static double csapp_speed(const sums_t *sums)
+{
+    return ramp(sums->reference_seconds / sums->seconds, 0, 1);
+}
+
+static double cmu_speed(const sums_t *sums)
+{
+    return ramp(sums->reference_pace / sums->pace, 0.5, 0.9); /* the ratio of harmonic means */
+}
+
+static const struct {
+    double no_utilization, full_utilization;
+    double (*speed)(const sums_t *sums); /* from 0 to 1 */
+    bool weighted;
+} FORMULAS[] = {
+    [PRESET_LAB] = {0, 1, lab_speed, true},
+    [PRESET_CSAPP] = {0, 1, csapp_speed, false},
+    [PRESET_CMU] = {0.55, 0.74, cmu_speed, true},
+};
+
+static bool has_weight(const job_result_t *trace, measure_t measure)
+{
+    if (trace->job.kind != JOB_TRACE)
+        return false;
+
+    weight_t weight = trace->job.trace->weight;
+
+    return weight == WEIGHT_BOTH ||
+           weight == (measure == MEASURE_SPEED ? WEIGHT_SPEED : WEIGHT_UTILIZATION);
+}
+
+bool counts_for(const result_t *result, const job_result_t *trace, measure_t measure)
+{
+    if (has_weight(trace, measure) || !FORMULAS[result->scoring->preset].weighted)
+        return true;
+    for (size_t i = 0; i < result->count; i++)
+        if (has_weight(&result->jobs[i], measure))
+            return false;
+    return true;
+}
+
+/* With trace number `perfect`, if there is one, taken as having no waste and no lag. */
+static sums_t add_up(const result_t *result, measure_t measure, size_t perfect)
+{
+    sums_t sums = {0};
+
+    for (size_t i = 0; i < result->count; i++) {
+        const job_result_t *trace = &result->jobs[i];
+        double ops = (double)trace->job.length, reference = trace->reference_seconds;
+        double seconds = trace->seconds, utilization = trace->utilization;
+
+        if (trace->verdict != VERDICT_VALID || !counts_for(result, trace, measure))
+            continue;
+        if (i == perfect) {
+            seconds = fmin(seconds, reference);
+            utilization = 1;
+        }
+        sums.count++;
+        sums.utilization += utilization;
+        sums.seconds += seconds;
+        sums.reference_seconds += reference;
+        sums.log_ratio += log(reference / seconds);
+        sums.log_throughput += log(ops / seconds);
+        sums.pace += seconds / ops;
+        sums.reference_pace += reference / ops;
+    }
+    return sums;
+}
+
+static double points(const result_t *result, measure_t measure, size_t perfect)
+{
+    sums_t sums = add_up(result, measure, perfect);
+    preset_t preset = result->scoring->preset;
+    double for_space = (double)result->scoring->utilization_points;
+
+    if (measure == MEASURE_SPEED)
+        return (100 - for_space) * FORMULAS[preset].speed(&sums);
+    return for_space * ramp(sums.utilization / sums.count, FORMULAS[preset].no_utilization,
+                            FORMULAS[preset].full_utilization);
+}
+
+void score(result_t *result)
+{
+    sums_t space = add_up(result, MEASURE_UTILIZATION, SIZE_MAX);
+    sums_t speed = add_up(result, MEASURE_SPEED, SIZE_MAX);
+
+    result->failures = result->passes = 0;
+    for (size_t i = 0; i < result->count; i++) {
+        result->failures += job_failed(&result->jobs[i]);
+        result->passes += result->jobs[i].verdict == VERDICT_VALID;
+    }
+    result->utilization = space.utilization / space.count;
+    result->speed_ratio = exp(speed.log_ratio / speed.count);
+    result->ops_per_second = exp(speed.log_throughput / speed.count);
+    result->utilization_points = points(result, MEASURE_UTILIZATION, SIZE_MAX);
+    result->speed_points = points(result, MEASURE_SPEED, SIZE_MAX);
+    if (result->scoring->check)
+        result->score = NAN;
+    else
+        result->score = result->failures ? 0 : result->utilization_points + result->speed_points;
+
+    double passed = (double)result->passes / (double)(result->passes + result->failures);
+
+    result->grade = (double)result->scoring->correctness_points * passed +
+                    (double)result->scoring->performance_points * result->score / 100;
+}
+
+double points_lost(const result_t *result, size_t trace, measure_t measure)
+{
+    return points(result, measure, trace) - points(result, measure, SIZE_MAX);
+}

@@ -1,0 +1,18 @@
+/* The formulas, which docs/scoring.md explains. */
+#ifndef MEASURE_SCORE_H
+#define MEASURE_SCORE_H
+
+#include "judge/result.h"
+
+typedef enum { MEASURE_UTILIZATION, MEASURE_SPEED } measure_t;
+
+/* By its weight. If no trace of the run has weight in a measure, they all count. */
+bool counts_for(const result_t *result, const job_result_t *trace, measure_t measure);
+
+/* Fills in the totals, over the traces that passed. The score is 0 if any failed. */
+void score(result_t *result);
+
+/* The points that would be gained if this trace were perfect in this measure. */
+double points_lost(const result_t *result, size_t trace, measure_t measure);
+
+#endif

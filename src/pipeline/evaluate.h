@@ -1,0 +1,31 @@
+/*
+ * The one way from an allocator to its result, which every command takes:
+ *
+ *     check      compile it, and replay each job twice with every check on     src/judge/
+ *     measure    find the speed of the jobs that passed, and their breakdown   src/measure/
+ *     diagnose   find the line to blame for each failure                       src/diagnose/
+ *     score      apply the formula                                             src/measure/
+ */
+#ifndef PIPELINE_EVALUATE_H
+#define PIPELINE_EVALUATE_H
+
+#include "judge/result.h"
+
+/* What to do beside checking and scoring. */
+typedef struct {
+    bool breakdown;
+    bool (*measure)(result_t *result); /* such as measure_speed; may be NULL */
+    bool diagnose;
+
+    size_t threads; /* 0 is one for each core */
+    bool progress;  /* show a bar */
+} steps_t;
+
+/*
+ * Takes results that have their jobs. Several are checked at once, and then measured one at a time.
+ * An allocator's failure goes in its result. This fails for faults of the machine.
+ */
+bool evaluate(result_t *const *results, size_t count, const steps_t *steps);
+bool evaluate_one(result_t *result, const steps_t *steps);
+
+#endif

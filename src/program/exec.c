@@ -1,0 +1,148 @@
+/* mdriver exec, from outside: run the program, and then read what each of its processes left. */
+#include "program/exec.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "diagnose/stack.h"
+#include "preload/shared.h"
+#include "run/launch.h"
+
+enum { HANG_SECONDS = 1 };
+
+static void say(const char *pattern, ...) PRINTF_LIKE(1);
+
+static void say(const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    SCOPED char *line = text_defuse(text_format_list(pattern, arguments));
+    va_end(arguments);
+    fprintf(stderr, "%s\n", line);
+}
+
+static char *describe_end(const tenant_t *tenant)
+{
+    const status_t *status = &tenant->status;
+
+    if (status->end == END_SIGNAL)
+        return text_format("crashed: %s", strsignal((int)status->code));
+    if (status->end == END_BAD_POINTER)
+        return text_format("returned 0x%" PRIx64 ", which is not inside the heap", status->address);
+    return text_copy("called exit");
+}
+
+static bool report_crash(tenant_t *tenant, const allocator_t *allocator, const build_t *build)
+{
+    failure_t failure = {0};
+    SCOPED char *end = describe_end(tenant);
+
+    say("mdriver: %s: in call %s of %s, %s %s", allocator->name, text_count(tenant->calls).text,
+        tenant->name, tenant->function, end);
+    if (tenant->status.frame_count > MAX_FRAMES)
+        tenant->status.frame_count = 0;
+    for (size_t i = 0; i < tenant->status.frame_count; i++)
+        tenant->status.frames[i] -= tenant->library;
+
+    bool located = locate_failure(&failure, &tenant->status, build, allocator);
+
+    for (size_t i = 0; i < failure.stack.count; i++)
+        say("    %s %s", i ? "from" : "  at", failure.stack.items[i]);
+    say("  Next: record the program with `mdriver trace record`, and score the allocator on that "
+        "trace.");
+    failure_free(&failure);
+    return located;
+}
+
+static void report_peak(const tenant_t *tenant, size_t processes, const allocator_t *allocator)
+{
+    uint64_t heap = tenant->status.heap_peak;
+    SCOPED char *among = text_copy("");
+
+    if (processes > MOST_TENANTS)
+        text_append(&among, " (the largest of the first %d of %zu processes)", MOST_TENANTS,
+                    processes);
+    else if (processes > 1)
+        text_append(&among, " (the largest of %zu processes)", processes);
+    say("mdriver: %s on %s%s: %s calls, peak payload %s, peak heap %s, utilization %.1f%%",
+        tenant->name, allocator->name, among, text_count(tenant->calls).text,
+        text_size(tenant->peak_payload).text, text_size(heap).text,
+        heap ? 100 * (double)tenant->peak_payload / (double)heap : 0);
+}
+
+/*
+ * A signal may find any allocator at work, which is worth a word in two cases only: the call was
+ * a long one, or no handler could run to say which thread faulted, as when a stack overflows.
+ */
+static void mention_unfinished_call(const tenant_t *tenant, const allocator_t *allocator,
+                                    int ending)
+{
+    if (ending <= 128 || !*tenant->function || tenant->exited)
+        return;
+
+    double seconds = coarse_seconds() - tenant->since;
+    SCOPED char *call = text_format("mdriver: %s: in call %s of %s, %s", allocator->name,
+                                    text_count(tenant->calls).text, tenant->name, tenant->function);
+
+    if (is_fault_signal(ending - 128) && !tenant->saw_fault)
+        say("%s may have crashed: a thread faulted with no stack left, or with signals blocked",
+            call);
+    else if (seconds >= HANG_SECONDS)
+        say("%s began %.0f s before the end and did not return", call, seconds);
+}
+
+static bool report(tenancy_t *tenancy, const allocator_t *allocator, const build_t *build,
+                   int ending)
+{
+    size_t count = tenancy->count < MOST_TENANTS ? tenancy->count : MOST_TENANTS;
+    tenant_t *largest = tenancy->tenants, *crashed = NULL;
+    uint64_t failures = 0;
+
+    for (tenant_t *it = tenancy->tenants; it < tenancy->tenants + count; it++) {
+        it->name[NAME_BYTES - 1] = it->function[sizeof it->function - 1] = '\0';
+        if (it->status.end == END_SYSTEM)
+            return fail("the system would not give %s its heap", it->name);
+        if (it->status.end == END_INIT_FAILED)
+            say("mdriver: %s: mm_init reported that it failed", allocator->name);
+        if (!crashed && it->at_fault)
+            crashed = it;
+        if (it->status.heap_peak > largest->status.heap_peak)
+            largest = it;
+        failures += it->failures;
+    }
+    if (!count)
+        say("mdriver: the program never called %s: it allocates nothing, or " WHY_NOT_PRELOADED,
+            allocator->name);
+    if (failures)
+        say("mdriver: %s requests returned NULL; the heap's limit (--heap) is %s",
+            text_count(failures).text, text_size(tenancy->heap_limit).text);
+    if (crashed)
+        return report_crash(crashed, allocator, build);
+    for (size_t i = 0; i < count; i++)
+        mention_unfinished_call(&tenancy->tenants[i], allocator, ending);
+    if (count)
+        report_peak(largest, tenancy->count, allocator);
+    return true;
+}
+
+bool exec_program(const strings_t *program, const allocator_t *allocator, const build_t *build,
+                  const machine_t *machine, int *ending)
+{
+    shared_file_t shared;
+
+    if (!shared_file_open(&shared, sizeof(tenancy_t)))
+        return false;
+
+    tenancy_t *tenancy = (void *)shared.bytes;
+
+    tenancy->heap_limit = machine->heap;
+    tenancy->poison = machine->poison;
+
+    bool done = launch_program(program, build->worker, &shared, ending) &&
+                report(tenancy, allocator, build, *ending);
+
+    shared_file_close(&shared);
+    return done;
+}

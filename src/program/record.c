@@ -1,0 +1,160 @@
+/* Follows the log that src/preload/record.c keeps, while the program runs. */
+#include "program/record.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/parallel.h"
+#include "compile/cache.h"
+#include "preload/shared.h"
+#include "run/launch.h"
+
+enum { NAMES_SHOWN = 12, NAP_MICROSECONDS = 2000 };
+
+typedef struct {
+    const strings_t *program;
+    const char *library;
+    shared_file_t shared;
+    uint64_t capacity;
+    scribe_t *scribe;
+    int ending;
+    atomic_bool ended;
+} session_t;
+
+/* A realloc's first event keeps the id of its block, where it has no size. */
+static void transcribe(event_t *events, uint64_t number, scribe_t *scribe)
+{
+    event_t *event = &events[number];
+    uint32_t kind = event->kind;
+    const event_t *begin = &events[event->begin < number ? event->begin : 0];
+
+    if (kind == EVENT_MALLOC || kind == EVENT_CALLOC)
+        scribe_allocate(scribe, kind == EVENT_MALLOC ? OP_MALLOC : OP_CALLOC, event->address,
+                        event->size);
+    else if (kind == EVENT_FREE)
+        scribe_free(scribe, event->address);
+    else if (kind == EVENT_REALLOC_BEGIN)
+        event->size = scribe_lift(scribe, event->address);
+    else if (kind == EVENT_REALLOC_END && begin->kind == EVENT_REALLOC_BEGIN)
+        scribe_settle(scribe, (uint32_t)begin->size, begin->address, event->address, event->size);
+    else if (kind == EVENT_EXEC)
+        scribe_free_all(scribe);
+}
+
+static void follow(session_t *session)
+{
+    recording_t *recording = (void *)session->shared.bytes;
+
+    for (uint64_t i = 0; i < session->capacity && !session->scribe->full; i++) {
+        while (!recording->events[i].kind && !session->ended)
+            usleep(NAP_MICROSECONDS);
+        if (!recording->events[i].kind && i >= recording->count)
+            return;
+        transcribe(recording->events, i, session->scribe);
+    }
+}
+
+/* One thread runs the program, and another makes the trace meanwhile. */
+static bool run_or_follow(void *context, size_t task)
+{
+    session_t *session = context;
+
+    if (task == 1) {
+        follow(session);
+        return true;
+    }
+
+    bool ran =
+        launch_program(session->program, session->library, &session->shared, &session->ending);
+
+    session->ended = true;
+    return ran;
+}
+
+static char *others_in(const recording_t *recording)
+{
+    SCOPED_STRINGS strings_t names = {0};
+
+    for (size_t i = 0;
+         i < recording->passed_over && i < MOST_PROCESSES && names.count < NAMES_SHOWN; i++) {
+        SCOPED char *name = text_format("%.*s", NAME_BYTES - 1, recording->others[i]);
+
+        if (!strings_contain(&names, text_defuse(name)))
+            strings_add(&names, name);
+    }
+    return strings_join(&names, ", ");
+}
+
+static bool account_for(const recording_t *recording, const char *program, const char *wanted,
+                        size_t ops)
+{
+    SCOPED char *others = others_in(recording);
+
+    if (ops && others && !wanted)
+        warning("it also ran %s; to record one of those instead, use --process", others);
+    if (ops)
+        return true;
+    if (wanted && !recording->owner)
+        fail("nothing was recorded: no dynamically linked process was called %s", wanted);
+    else if (recording->owner)
+        fail("nothing was recorded from %s: it allocates nothing, or has its own malloc",
+             wanted ? wanted : program);
+    else
+        fail("nothing was recorded from %s: " WHY_NOT_PRELOADED, program);
+    return others && fail("%s. With --process, you can record: %s", fail_message(), others);
+}
+
+static bool compile_recorder(const char *folder, strings_t *headers, void *toolchain)
+{
+    SCOPED_STRINGS strings_t command =
+        toolchain_library_command(toolchain, "src/preload/record.c src/preload/attach.c");
+
+    (void)headers; /* the toolchain's identity covers the lab's sources and libc's headers */
+    strings_split(&command, "-o record.so -ldl", " ");
+    return tool_must_succeed(&command, folder);
+}
+
+/* The path of src/preload/record.c as a shared library, through the cache. NULL after fail(). */
+static char *build_recorder(const machine_t *machine)
+{
+    toolchain_t toolchain;
+    SCOPED char *entry = NULL;
+
+    if (toolchain_open(&toolchain, machine, NATIVE_BITS)) {
+        digest_add_text(&toolchain.identity, "the recorder");
+        entry = cache_entry(digest_finish(toolchain.identity), compile_recorder, &toolchain);
+    }
+    toolchain_free(&toolchain);
+    return entry ? path_join(entry, "record.so") : NULL;
+}
+
+bool record_program(const strings_t *program, const char *process, const machine_t *machine,
+                    scribe_t *scribe, int *ending)
+{
+    /* A realloc is two events, and a few calls leave no op. Pages that are not used cost nothing.
+     */
+    uint64_t capacity = 2 * scribe->limit + MOST_PROCESSES;
+    SCOPED char *library = build_recorder(machine);
+    shared_file_t shared;
+
+    if (process && strlen(process) >= NAME_BYTES)
+        return fail("--process takes a name of at most %d bytes", NAME_BYTES - 1);
+    if (!library ||
+        !shared_file_open(&shared, sizeof(recording_t) + (size_t)capacity * sizeof(event_t)))
+        return false;
+
+    recording_t *recording = (void *)shared.bytes;
+
+    recording->driver = getpid();
+    recording->capacity = capacity;
+    snprintf(recording->wanted, NAME_BYTES, "%s", process ? process : "");
+
+    session_t session = {program, library, shared, capacity, scribe, 0, false};
+    bool done = parallel_for(2, 2, run_or_follow, &session) &&
+                account_for(recording, program->items[0], process, scribe->builder.trace->op_count);
+
+    *ending = session.ending;
+    shared_file_close(&shared);
+    return done;
+}

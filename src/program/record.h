@@ -1,0 +1,16 @@
+/* mdriver trace record: runs a real program, and writes down what it allocates. */
+#ifndef PROGRAM_RECORD_H
+#define PROGRAM_RECORD_H
+
+#include "base/text.h"
+#include "settings/machine.h"
+#include "trace/scribe.h"
+
+/*
+ * `process` is as for --process, or NULL. `ending` is as for launch_program. Fails, with the
+ * reason, if nothing could be recorded.
+ */
+bool record_program(const strings_t *program, const char *process, const machine_t *machine,
+                    scribe_t *scribe, int *ending);
+
+#endif

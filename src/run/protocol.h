@@ -1,0 +1,239 @@
+/*
+ * What the judge and a worker share. A worker may be 32-bit, so every field has a fixed width and
+ * is aligned to it.
+ *
+ *     a trace      | mailbox | ops (read-only)   | address of each op | heap size after each | map
+ * | a workload   | mailbox | steps (read-only) | a pause for each step | a probe      | mailbox |
+ *
+ * The judge sends one byte, a pass_t, on the control socket. The worker replays the job and answers
+ * with one byte. The judge trusts nothing in the mailbox to be in range.
+ */
+#ifndef RUN_PROTOCOL_H
+#define RUN_PROTOCOL_H
+
+#include <signal.h>
+#include <stdint.h>
+
+#include "../trace/op.h"
+#include "step.h"
+
+enum { SHARED_FILE = 3, CONTROL_FILE = 4 };
+enum { SIGNAL_TO_STOP = SIGXCPU, STACK_BYTES = 8 << 20, MAX_FRAMES = 48 };
+
+#define SHARED_VARIABLE "MDRIVER_SHARED" /* names the shared file, where it is not passed open */
+#define STOP_AT_INIT UINT64_MAX
+#define END_OF_OP "\036"
+
+typedef enum {
+    JOB_TRACE,   /* an allocator's ops */
+    JOB_PROBE,   /* one of the cases that --conformance tries */
+    JOB_WORKLOAD /* a collector's steps */
+} job_kind_t;
+
+typedef enum {
+    PROBE_FREE_NULL,
+    PROBE_MALLOC_ZERO,
+    PROBE_REALLOC_NULL,
+    PROBE_REALLOC_ZERO,
+    PROBE_FAILED_REALLOC,
+    PROBE_HUGE_SIZES,
+    PROBE_CALLOC_ZEROES,
+    PROBE_CALLOC_OVERFLOW,
+    PROBE_RECOVERY,
+    PROBE_COUNT
+} probe_t;
+
+/* One replay of a job, from mm_init on. */
+typedef enum {
+    PASS_CHECKED,   /* payloads filled and verified, heap guarded */
+    PASS_DEEP,      /* and after every op, mm_checkheap and all payloads */
+    PASS_BREAKDOWN, /* checked, and then mm_walk */
+    PASS_MAPPED,    /* checked, with mm_walk all along */
+    PASS_EXPLAINED, /* checked, printing END_OF_OP after mm_init and each op */
+    PASS_PAUSES,    /* of a workload: logs a pause_t for each step */
+    PASS_TIMED
+} pass_t;
+
+/* Whose code is running. */
+typedef enum {
+    PHASE_LOADING,      /* the system's loader */
+    PHASE_CONSTRUCTORS, /* the allocator's, before main */
+    PHASE_DRIVER,
+    PHASE_INIT,
+    PHASE_CALL,
+    PHASE_CHECKER,
+    PHASE_WALK
+} phase_t;
+
+/* Why a pass ended. */
+typedef enum {
+    END_UNKNOWN, /* it is still running, or the process died without a word */
+    END_FINISHED,
+    END_INIT_FAILED,
+    END_BAD_POINTER, /* not safe to fill; the judge will say what is wrong with it */
+    END_PAYLOAD_CHANGED,
+    END_REALLOC_LOST,
+    END_CALLOC_DIRTY,
+    END_CHECKER_FAILED,
+    END_STRAY_WRITE,
+    END_HEAP_RESET,
+    END_PROBE_FAILED,
+    END_OVERWORKED,
+    END_NO_ROOM, /* these four are a collector's */
+    END_OBJECT_LOST,
+    END_WRONG_EDGE,
+    END_DATA_CHANGED,
+    END_SIGNAL,
+    END_STOPPED, /* by the judge, for taking too long */
+    END_KILLED,  /* by a signal that another process sent */
+    END_SYSTEM   /* the machine denied the worker something; `code` is the errno */
+} end_t;
+
+/* What only some replays ask for. All zero is none of it. */
+typedef struct {
+    uint64_t prefault; /* bytes of heap that a timed pass is expected to need */
+
+    /* The byte of a payload whose damage is to be caught in the act. */
+    uint32_t watching, watched_block;
+    uint64_t watched_offset;
+
+    /* For PASS_MAPPED: after how many ops to start, and the room for free blocks. */
+    uint64_t map_from, hole_limit;
+
+    uint64_t explain_heap; /* at the end of PASS_EXPLAINED */
+
+    /* For a worker with no judge: what to run, and where to call before_failing_op. */
+    uint32_t solo_pass, solo_passes;
+    uint64_t stop_pass, stop_op;
+} extras_t;
+
+/* What the judge tells a worker, once. */
+typedef struct {
+    uint32_t kind, probe;
+    uint64_t length; /* ops or steps */
+    uint64_t heap_limit;
+    uint64_t work_limit; /* for one pass; 0 for none */
+    uint32_t poison;
+    uint32_t foreign; /* the allocator has memory of its own, like libc */
+    extras_t extras;
+} orders_t;
+
+/* The first wrong byte of a payload. */
+typedef struct {
+    uint32_t block;
+    uint16_t found, wanted;
+    uint64_t offset;
+} damage_t;
+
+/* What a worker tells the judge, for each pass. */
+typedef struct {
+    uint64_t op;       /* the one in progress, or the last */
+    uint64_t returned; /* ops whose calls have returned; a timed pass sets it only at its end */
+    uint32_t phase, end;
+    uint64_t heap_start, heap_size, heap_peak, refusals;
+    uint64_t nanoseconds, work, worst_call;
+    uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
+    uint64_t walks, hole_count;
+    uint64_t collections, leaked_bytes;
+
+    /* Evidence, for the ends that have it. */
+    damage_t damage;
+    uint64_t code;        /* the signal or errno */
+    uint64_t address;     /* where a stray write or a fault was */
+    uint64_t store_size;  /* of the store at `address`, if a watched build saw it */
+    uint64_t stack_start; /* about where the stack grows down from */
+    uint64_t frame_count, frames[MAX_FRAMES]; /* code addresses, innermost first */
+    char complaint[160];                      /* from a probe, or about a collector */
+} status_t;
+
+typedef struct {
+    orders_t orders;
+    status_t status;
+} mailbox_t;
+
+/* The map has one of these for each op: the block around its payload. */
+typedef struct {
+    uint32_t header, capacity, size;
+} outline_t;
+
+/* And then the free blocks. Each is there once `from` ops are done, and gone by `until`. */
+typedef struct {
+    uint64_t offset, size;
+    uint32_t from, until;
+} hole_t;
+
+/* One step of a workload. */
+typedef struct {
+    uint32_t nanoseconds;
+    uint32_t collected; /* whether a collection ran in it */
+} pause_t;
+
+/* Each part starts on a multiple of the largest page size, so it can be protected on its own. */
+enum { PART_ALIGNMENT = 1 << 16 };
+_Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
+
+/* Offsets in the shared file. */
+typedef struct {
+    uint64_t input, log, heap_sizes, holes, outlines, size;
+} layout_t;
+
+static inline uint64_t input_bytes(const orders_t *orders)
+{
+    if (orders->kind == JOB_TRACE)
+        return orders->length * sizeof(op_t);
+    if (orders->kind == JOB_WORKLOAD)
+        return orders->length * sizeof(step_t);
+    return 0;
+}
+
+static inline layout_t shared_layout(const orders_t *orders)
+{
+    layout_t layout = {.input = PART_ALIGNMENT};
+
+    layout.log = layout.input + (input_bytes(orders) / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
+    if (orders->kind == JOB_WORKLOAD) {
+        layout.size = layout.log + orders->length * sizeof(pause_t);
+        return layout;
+    }
+    layout.heap_sizes = layout.log + orders->length * sizeof(uint64_t);
+    layout.holes = layout.heap_sizes + orders->length * sizeof(uint64_t);
+    layout.outlines = layout.holes + orders->extras.hole_limit * sizeof(hole_t);
+    layout.size = layout.outlines;
+    if (orders->extras.hole_limit)
+        layout.size += orders->length * sizeof(outline_t);
+    return layout;
+}
+
+/* The parts of the shared file, once it is mapped. */
+typedef struct {
+    mailbox_t *mailbox;
+
+    op_t *ops;
+    uint64_t *addresses, *heap_sizes;
+    hole_t *holes;
+    outline_t *outlines;
+
+    step_t *steps;
+    pause_t *pauses;
+} shared_t;
+
+/* Those that this kind of job lacks are NULL. */
+static inline shared_t shared_parts(char *start, const orders_t *orders)
+{
+    layout_t layout = shared_layout(orders);
+    shared_t parts = {.mailbox = (void *)start};
+
+    if (orders->kind == JOB_TRACE) {
+        parts.ops = (void *)(start + layout.input);
+        parts.addresses = (void *)(start + layout.log);
+        parts.heap_sizes = (void *)(start + layout.heap_sizes);
+        parts.holes = (void *)(start + layout.holes);
+        parts.outlines = (void *)(start + layout.outlines);
+    } else if (orders->kind == JOB_WORKLOAD) {
+        parts.steps = (void *)(start + layout.input);
+        parts.pauses = (void *)(start + layout.log);
+    }
+    return parts;
+}
+
+#endif

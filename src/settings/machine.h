@@ -1,0 +1,26 @@
+/* The machine that an allocator is built for and runs on, and its rules. */
+#ifndef SETTINGS_MACHINE_H
+#define SETTINGS_MACHINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
+typedef enum { METER_TIME, METER_WORK } meter_t;
+
+typedef struct {
+    uint64_t align, heap, max_globals; /* bytes */
+    uint64_t seconds, call_ms;         /* for one replay, and for one call */
+    unsigned bits;                     /* a bits_t */
+    unsigned meter;                    /* a meter_t */
+    bool poison, deep, sanitize;
+    const char *cc;
+
+    /* These follow from other settings. */
+    bool confined;        /* workers, and the compiling of submissions, are kept in a sandbox */
+    bool prefers_32_bits; /* which size BITS_AUTO tries first */
+} machine_t;
+
+extern const machine_t DEFAULT_MACHINE;
+
+#endif

@@ -1,0 +1,93 @@
+/* Replays a trace once more, and keeps the logs. */
+#include "view/history.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+/* With more free blocks than this, a page would be too large. Later ones are not drawn. */
+enum { HOLE_LIMIT = 250000 };
+
+static void *copy_of(const void *items, size_t count, size_t size)
+{
+    return memcpy(allocate(count + 1, size), items, count * size);
+}
+
+static void keep(history_t *history, const worker_t *worker, const job_result_t *trace)
+{
+    const status_t *status = &worker->status;
+    size_t done = (size_t)status->returned;
+
+    if (job_failed(trace) && trace->failure.op < done)
+        done = trace->failure.op + 1;
+    history->done = done;
+    history->offsets = copy_of(worker->shared.addresses, done, sizeof(uint64_t));
+    history->heap_sizes = copy_of(worker->shared.heap_sizes, done, sizeof(uint64_t));
+    for (size_t i = 0; i < done; i++) {
+        history->offsets[i] -= status->heap_start;
+        if (history->offsets[i] > worker->orders.heap_limit)
+            history->offsets[i] = NO_PLACEMENT;
+    }
+    if (!worker->orders.extras.hole_limit)
+        return;
+    history->walks = (size_t)status->walks;
+    history->hole_count = (size_t)smaller_of(status->hole_count, HOLE_LIMIT);
+    history->outlines = copy_of(worker->shared.outlines, done, sizeof(outline_t));
+    history->holes = copy_of(worker->shared.holes, history->hole_count, sizeof(hole_t));
+}
+
+/* Leaves the history empty if `walking` and the walk failed. */
+static bool record(history_t *history, const result_t *result, window_t window, bool walking)
+{
+    const job_result_t *trace = &result->jobs[0];
+    plan_t plan = plan_for(result, trace);
+
+    /* A fault that shows only on a second replay needs the whole of the first. */
+    bool twice = job_failed(trace) && trace->failure.passes > 1;
+
+    plan.length = window.end;
+    if (twice)
+        plan.length = trace->job.length;
+    else if (job_failed(trace) && trace->failure.op < window.end)
+        plan.length = trace->failure.op + 1;
+    plan.extras.map_from = window.first;
+    plan.extras.hole_limit = walking ? HOLE_LIMIT : 0;
+
+    worker_t worker = {.plan = plan};
+    bool ran = true;
+
+    if (twice)
+        ran = replay(&worker, PASS_CHECKED);
+    if (ran && (!twice || worker.answered))
+        ran = replay(&worker, walking ? PASS_MAPPED : PASS_CHECKED);
+
+    bool walk_failed =
+        walking && (worker.status.phase == PHASE_WALK || worker.stopped == STOP_TOO_SLOW);
+
+    if (ran && !walk_failed)
+        keep(history, &worker, trace);
+    worker_close(&worker);
+    return ran;
+}
+
+bool history_record(history_t *history, const result_t *result, window_t window)
+{
+    *history = (history_t){0};
+    if (symbols_export(&result->build.symbols, "mm_walk") && !record(history, result, window, true))
+        return false;
+    if (history->offsets)
+        return true;
+
+    /* A damaged heap may be more than mm_walk can bear; the addresses alone will do. */
+    return record(history, result, window, false);
+}
+
+void history_free(history_t *history)
+{
+    free(history->offsets);
+    free(history->heap_sizes);
+    free(history->outlines);
+    free(history->holes);
+}

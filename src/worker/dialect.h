@@ -1,0 +1,37 @@
+/* The allocator's functions, whichever course it was written for. */
+#ifndef WORKER_DIALECT_H
+#define WORKER_DIALECT_H
+
+#include "state.h"
+
+bool allocator_init(void);
+bool allocator_check(uint64_t op); /* true if it has no checker */
+
+/* The judge runs no trace that needs a function which is missing. */
+void *mm_malloc(size_t size) __attribute__((weak));
+void mm_free(void *payload) __attribute__((weak));
+void *mm_realloc(void *payload, size_t size) __attribute__((weak));
+void *mm_calloc(size_t count, size_t size) __attribute__((weak));
+void mm_walk(void (*visit)(void *, size_t, void *, size_t)) __attribute__((weak));
+void mm_explain_heap(void) __attribute__((weak));
+
+/* Makes the call that an op stands for. `old` is the payload that it takes. */
+static inline char *allocator_call(const op_t *op, char *old)
+{
+    switch (op->kind) {
+    case OP_MALLOC:
+        return mm_malloc((size_t)op->size);
+    case OP_FREE:
+        mm_free(old);
+        return NULL;
+    case OP_REALLOC:
+        return mm_realloc(old, (size_t)op->size);
+    default:
+        /* Split the size, so that an allocator which forgets either factor is caught. */
+        if (op->size % 4 == 0)
+            return mm_calloc((size_t)op->size / 4, 4);
+        return mm_calloc(1, (size_t)op->size);
+    }
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* What all of a worker's parts see: its orders, and the memory that it shares with the judge. */
+#ifndef WORKER_STATE_H
+#define WORKER_STATE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define MEMLIB_CONTROL
+#include "../../memlib.h"
+#include "../run/protocol.h"
+
+extern orders_t orders;
+extern shared_t shared;
+extern volatile status_t *status;
+extern uint32_t pass_number; /* of the one in progress, from 1 */
+
+/* Maps the file that the judge made, and closes it. */
+bool state_attach(int file);
+
+static inline char *payload_of(uint32_t block)
+{
+    return block == NO_BLOCK ? NULL : (char *)(uintptr_t)shared.addresses[block];
+}
+
+/* Whether it is safe to touch a payload that the allocator returned. */
+bool in_heap(const char *payload, uint64_t size);
+
+#endif
