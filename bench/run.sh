@@ -162,7 +162,7 @@ bench_prices() {
     for small in '' yes; do
         if ! (cd "$ROOT" && "${CC:-cc}" ${small:+-m32} -O2 -fno-builtin -D_GNU_SOURCE -I. -Isrc -o "$SCRATCH/prices" \
             bench/prices.c memlib.c src/compile/prices.c src/compile/symbols.c src/base/text.c \
-            src/base/memory.c src/base/error.c -lm); then
+            src/base/memory.c src/base/error.c src/base/utf8.c -lm); then
             [ -n "$small" ] || exit 2
             break
         fi

@@ -2,12 +2,13 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "base/paths.h"
 
 typedef struct chore {
     struct chore *next;

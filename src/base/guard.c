@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "base/paths.h"
 
 enum { MOST_OUTPUTS = 4 };
 

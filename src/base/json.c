@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
+#include "base/utf8.h"
 
 void json_string(FILE *stream, const char *text)
 {
     fputc('"', stream);
     while (*text) {
-        size_t length = text_character_length(text);
+        size_t length = utf8_length(text);
         unsigned char byte = (unsigned char)*text;
 
         if (length == 0)

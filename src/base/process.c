@@ -12,28 +12,12 @@
 #include <unistd.h>
 
 #include "base/cleanup.h"
-#include "base/files.h"
 #include "base/memory.h"
 
 enum { OUTPUT_LIMIT = 4 << 20, PATIENCE_SECONDS = 120, LAST_INHERITED_FILE = 255 };
 
 /* A script exits with this plus the signal that ended its last command. */
 enum { SHELL_SIGNAL_BASE = 128 };
-
-char *process_find(const char *name)
-{
-    SCOPED_STRINGS strings_t folders = {0};
-    const char *search = getenv("PATH");
-
-    strings_split(&folders, strchr(name, '/') ? "." : search ? search : "/bin:/usr/bin", ":");
-    for (size_t i = 0; i < folders.count; i++) {
-        SCOPED char *path = path_join(folders.items[i], name);
-
-        if (path_is_file(path) && access(path, X_OK) == 0)
-            return text_copy(path);
-    }
-    return NULL;
-}
 
 static strings_t environment_for(const launch_t *launch)
 {

@@ -8,8 +8,6 @@
 #include "base/sandbox.h"
 #include "base/text.h"
 
-enum { LAUNCH_MAX_FILES = 5 };
-
 typedef struct {
     char *const *argv;
     const char *folder;          /* where it starts; NULL for here */
@@ -24,9 +22,6 @@ typedef struct {
     const void *context;
     const sandbox_t *sandbox; /* may be NULL */
 } launch_t;
-
-/* The file that a program's name stands for, by PATH. NULL if there is none. */
-char *process_find(const char *name);
 
 /* Starts it in a process group of its own. Returns -1 after fail(). */
 pid_t process_start(const launch_t *launch);

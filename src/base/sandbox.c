@@ -10,9 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "base/memory.h"
-#include "base/process.h"
+#include "base/paths.h"
 
 /* The kernel's interface, from landlock(7). Its header is newer than many machines that have it. */
 enum { CREATE_RULESET = 444, ADD_RULE = 445, RESTRICT_SELF = 446 };
@@ -123,7 +122,7 @@ static void open_installation(const sandbox_t *sandbox, const char *prefix)
 
 static void open_installation_of(const sandbox_t *sandbox, const char *program)
 {
-    SCOPED char *path = process_find(program), *real = path ? realpath(path, NULL) : NULL;
+    SCOPED char *path = path_of_program(program), *real = path ? realpath(path, NULL) : NULL;
     SCOPED char *bin = real ? path_folder(real) : NULL, *prefix = bin ? path_folder(bin) : NULL;
 
     if (!prefix)

@@ -105,49 +105,6 @@ char *text_quote(const char *text)
     return plain ? text_copy(text) : text_format("'%s'", inside);
 }
 
-size_t text_character_length(const char *text)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
-
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    uint32_t code = bytes[0] & (0x7fU >> length);
-
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-
-    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
-}
-
-static bool is_control(const unsigned char *bytes)
-{
-    if (bytes[0] == 0xc2)
-        return bytes[1] < 0xa0; /* U+0080 to U+009F, which some terminals obey */
-    return bytes[0] == 0x7f || (bytes[0] < ' ' && bytes[0] != '\n' && bytes[0] != '\t');
-}
-
-char *text_defuse(char *text)
-{
-    for (char *at = text; *at;) {
-        size_t length = text_character_length(at);
-
-        if (length == 0 || is_control((unsigned char *)at))
-            *at++ = '?';
-        else
-            at += length;
-    }
-    return text;
-}
-
 /* Returns what follows the digits, or NULL if there are none or too many. */
 static const char *read_digits(const char *text, uint64_t *number)
 {

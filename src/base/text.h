@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/utf8.h"
 
 /* Marks a `char *` that is freed when it goes out of scope. */
 #define SCOPED __attribute__((cleanup(text_release)))
@@ -36,15 +37,6 @@ char *text_next_line(const char **text);
 
 /* As one word of a shell command that a person might paste. */
 char *text_quote(const char *text);
-
-/*
- * Makes untrusted text safe for a terminal or a UTF-8 file, in place: control codes other than
- * newline and tab, and bytes that are not UTF-8, become '?'.
- */
-char *text_defuse(char *text);
-
-/* The length of the well-formed UTF-8 character at `text`, or 0. */
-size_t text_character_length(const char *text);
 
 /* Reads decimal digits and nothing else. */
 bool text_to_number(const char *text, uint64_t *number);

@@ -2,35 +2,36 @@
 #include "base/files.h"
 #include "commands/commands.h"
 #include "program/record.h"
+#include "trace/import.h"
 
-static bool from_program(const request_t *request, scribe_t *scribe, int *status)
+static bool from_program(const request_t *request, converter_t *converter, int *status)
 {
     int ending = 0;
     bool recorded = record_program(&request->arguments, request->settings.trace_tool.process,
-                                   &request->settings.machine, scribe, &ending);
+                                   &request->settings.machine, converter, &ending);
 
     *status = EXIT_OF_PROGRAM + ending;
     return recorded;
 }
 
-static bool from_log(const request_t *request, scribe_t *scribe, int *status)
+static bool from_log(const request_t *request, converter_t *converter, int *status)
 {
     const char *path = request->arguments.items[0];
     FILE *log = text_equal(path, "-") ? stdin : fopen(path, "re");
-    bool imported = log ? scribe_import(scribe, log, path) : fail_errno("cannot read %s", path);
+    bool imported = log ? import_log(converter, log, path) : fail_errno("cannot read %s", path);
 
     if (log)
         fclose(log);
-    if (imported && scribe->strangers)
+    if (imported && converter->unknown_frees)
         warning("%s frees were dropped: the log does not show their blocks being allocated",
-                text_count(scribe->strangers).text);
+                text_count(converter->unknown_frees).text);
     *status = EXIT_VALID;
     return imported;
 }
 
 /* The file is opened first, so that a long run is not lost for want of a place to put it. */
 static int capture(const request_t *request,
-                   bool (*fill)(const request_t *, scribe_t *, int *status))
+                   bool (*fill)(const request_t *, converter_t *, int *status))
 {
     const settings_t *settings = &request->settings;
     output_t output;
@@ -40,11 +41,11 @@ static int capture(const request_t *request,
     if (!output_open(&output, settings->output))
         return EXIT_TROUBLE;
 
-    scribe_t scribe =
-        scribe_start(&trace, "", settings->trace_tool.ops, settings->trace_tool.plain);
-    bool done = fill(request, &scribe, &status);
+    converter_t converter =
+        converter_start(&trace, "", settings->trace_tool.ops, settings->trace_tool.plain);
+    bool done = fill(request, &converter, &status);
 
-    scribe_finish(&scribe);
+    converter_finish(&converter);
     if (done)
         trace_write(&trace, output.stream);
     done = done && output_close(&output);

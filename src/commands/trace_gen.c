@@ -32,9 +32,9 @@ static bool generate(const strings_t *arguments, const settings_t *settings)
         return fail_with_shapes("`mdriver trace gen` needs one shape");
 
     const shape_t *shape = shape_named(arguments->items[0]);
-    recipe_t recipe = {.seed = settings->seed,
-                       .ops = settings->trace_tool.ops,
-                       .lifetime = settings->trace_tool.lifetime};
+    shape_params_t params = {.seed = settings->seed,
+                             .ops = settings->trace_tool.ops,
+                             .lifetime = settings->trace_tool.lifetime};
     trace_t trace;
 
     if (!shape) {
@@ -42,8 +42,8 @@ static bool generate(const strings_t *arguments, const settings_t *settings)
 
         return fail_with_shapes(complaint);
     }
-    if ((settings->trace_tool.sizes && !read_sizes(settings->trace_tool.sizes, &recipe.sizes)) ||
-        !trace_generate(shape, recipe, &trace))
+    if ((settings->trace_tool.sizes && !read_sizes(settings->trace_tool.sizes, &params.sizes)) ||
+        !trace_generate(shape, params, &trace))
         return false;
 
     bool written = trace_save(&trace, settings->output);

@@ -20,7 +20,8 @@ enum { MAX_PREPROCESSED = 16 << 20 };
     "mm.o"
 
 #define SHIM_SOURCES                                                                               \
-    "src/preload/shim.c src/preload/tenant.c src/preload/attach.c src/worker/crash.c "             \
+    "src/preload/shim.c src/preload/heap.c src/preload/signals.c src/preload/fork.c "              \
+    "src/preload/process.c src/preload/attach.c src/worker/crash.c "                               \
     "src/worker/musl.c src/worker/dialect.c memlib.c"
 
 /*

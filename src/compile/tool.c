@@ -87,7 +87,7 @@ bool tool_run(const strings_t *command, const char *folder, const sandbox_t *san
     strings_addf(&variables, "TMPDIR=%s", folder);
     strings_addf(&variables, "PWD=%s", folder);
     if (!process_run(&launch, outcome)) {
-        SCOPED char *program = process_find(command->items[0]);
+        SCOPED char *program = path_of_program(command->items[0]);
 
         if (!program)
             fail("%s. The lab needs a C compiler and binutils", fail_message());

@@ -40,7 +40,7 @@ strings_t toolchain_library_command(const toolchain_t *toolchain, const char *so
 static void add_program(digest_t *digest, const char *name)
 {
     enum { LARGEST_SCRIPT = 64 << 10 };
-    SCOPED char *path = process_find(name);
+    SCOPED char *path = path_of_program(name);
     struct stat status;
 
     if (!path || stat(path, &status) != 0)

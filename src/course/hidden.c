@@ -68,7 +68,7 @@ bool hidden_add_traces(suite_t *suite, const settings_t *settings)
         if (!shape)
             return fail("hidden: '%.40s' is no shape; `mdriver trace gen` lists them",
                         names.items[i]);
-        if (!trace_generate(shape, (recipe_t){.seed = seed_for(secret, name)}, &trace))
+        if (!trace_generate(shape, (shape_params_t){.seed = seed_for(secret, name)}, &trace))
             return false;
         trace_rename(&trace, name);
         trace.hidden = true;

@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "shared.h"
+#include "attach.h"
 
 void *shared_attach(void)
 {

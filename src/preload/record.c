@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "shared.h"
+#include "attach.h"
 
 #define NOT_LOGGED UINT32_MAX
 

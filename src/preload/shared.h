@@ -13,7 +13,7 @@
 #include "../run/protocol.h"
 
 enum { NAME_BYTES = 64, MOST_PROCESSES = 4096 };
-enum { MOST_TENANTS = 1 << 18 }; /* those that are not used cost no memory */
+enum { MOST_ROWS = 1 << 18 }; /* those that are not used cost no memory */
 
 #define WHY_NOT_PRELOADED                                                                          \
     "it is statically linked, set-user-ID, built for another word size, or has its own malloc"
@@ -64,14 +64,14 @@ typedef struct {
     uint64_t calls, failures, peak_payload;
     uint64_t library; /* where the library was loaded */
     status_t status;  /* its heap's peak, and its crash */
-} tenant_t;
+} usage_t;
 
 typedef struct {
     uint64_t heap_limit;
     uint32_t poison;
-    _Atomic uint32_t count; /* may exceed MOST_TENANTS */
-    tenant_t tenants[MOST_TENANTS];
-} tenancy_t;
+    _Atomic uint32_t count; /* may exceed MOST_ROWS */
+    usage_t rows[MOST_ROWS];
+} usage_table_t;
 
 /* The signals that an instruction can cause. */
 static inline bool is_fault_signal(int number)
@@ -88,13 +88,5 @@ static inline double coarse_seconds(void)
     clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
-
-/* ---- In the program: attach.c ---- */
-
-#define EXPORTED __attribute__((visibility("default")))
-
-void *shared_attach(void); /* NULL if the driver is gone. It calls no malloc, and keeps errno. */
-void program_name(char name[NAME_BYTES]);
-bool program_is_called(const char *name); /* by its file, or by the name that started it */
 
 #endif

@@ -12,7 +12,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "tenant.h"
+#include "heap.h"
+#include "signals.h"
 
 enum { GRAIN = 16, SPARE_BYTES = 1 << 16 };
 enum { LARGEST = INT32_MAX - (1 << 20) }; /* many allocators keep sizes in an int */
@@ -46,7 +47,7 @@ static note_t *note_of(const void *payload)
 {
     uintptr_t offset = (uintptr_t)payload - (uintptr_t)mem_heap_lo();
 
-    return notes && offset < tenant_heap_limit() ? &notes[offset / GRAIN] : NULL;
+    return notes && offset < heap_limit() ? &notes[offset / GRAIN] : NULL;
 }
 
 static size_t size_of(const char *payload)
@@ -77,19 +78,19 @@ static void *hand_out(char *raw, size_t offset, size_t size)
     if (!note_of(raw + offset) || raw + offset + size > (char *)mem_heap_hi() + 1) {
         status->address = (uintptr_t)raw;
         status->code = SIGABRT;
-        tenant_die(END_BAD_POINTER);
+        end_program(END_BAD_POINTER);
     }
     *note_of(raw + offset) = (note_t){(uint32_t)size, (uint32_t)offset};
-    if ((live_payload += size) > tenant->peak_payload)
-        tenant->peak_payload = live_payload;
+    if ((live_payload += size) > usage->peak_payload)
+        usage->peak_payload = live_payload;
     return raw + offset;
 }
 
 static bool is_possible(size_t size, size_t alignment)
 {
-    if (!notes && tenant_heap_limit()) {
-        notes = mmap(NULL, (tenant_heap_limit() / GRAIN + 1) * sizeof *notes,
-                     PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!notes && heap_limit()) {
+        notes = mmap(NULL, (heap_limit() / GRAIN + 1) * sizeof *notes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         notes = notes == MAP_FAILED ? NULL : notes;
     }
     return notes && size <= LARGEST && alignment <= LARGEST - size;
@@ -140,8 +141,8 @@ static void *resize(char *payload, size_t size)
 
 static void *leave_with(void *payload, int saved_errno)
 {
-    tenant->failures += !payload;
-    tenant_leave();
+    usage->failures += !payload;
+    heap_leave();
     errno = payload ? saved_errno : ENOMEM;
     return payload;
 }
@@ -154,7 +155,7 @@ EXPORTED void *memalign(size_t alignment, size_t size)
 
     while (power < alignment && power <= LARGEST)
         power *= 2;
-    if (!tenant_enter("mm_malloc"))
+    if (!heap_enter("mm_malloc"))
         return from_spare(size);
     return leave_with(obtain(size ? size : 1, power), saved);
 }
@@ -168,9 +169,9 @@ EXPORTED void free(void *payload)
 {
     int saved = errno;
 
-    if (payload && note_of(payload) && tenant_enter("mm_free")) {
+    if (payload && note_of(payload) && heap_enter("mm_free")) {
         give_back(payload);
-        tenant_leave();
+        heap_leave();
         errno = saved;
     }
 }
@@ -187,7 +188,7 @@ EXPORTED void *realloc(void *payload, size_t size)
 {
     int saved = errno;
 
-    if (size && mm_realloc && note_of(payload) && tenant_enter("mm_realloc"))
+    if (size && mm_realloc && note_of(payload) && heap_enter("mm_realloc"))
         return leave_with(resize(payload, size), saved);
 
     void *moved = size || !payload ? memalign(GRAIN, size) : NULL;

@@ -23,9 +23,9 @@ static void say(const char *pattern, ...)
     fprintf(stderr, "%s\n", line);
 }
 
-static char *describe_end(const tenant_t *tenant)
+static char *describe_end(const usage_t *usage)
 {
-    const status_t *status = &tenant->status;
+    const status_t *status = &usage->status;
 
     if (status->end == END_SIGNAL)
         return text_format("crashed: %s", strsignal((int)status->code));
@@ -34,19 +34,19 @@ static char *describe_end(const tenant_t *tenant)
     return text_copy("called exit");
 }
 
-static bool report_crash(tenant_t *tenant, const allocator_t *allocator, const build_t *build)
+static bool report_crash(usage_t *usage, const allocator_t *allocator, const build_t *build)
 {
     failure_t failure = {0};
-    SCOPED char *end = describe_end(tenant);
+    SCOPED char *end = describe_end(usage);
 
-    say("mdriver: %s: in call %s of %s, %s %s", allocator->name, text_count(tenant->calls).text,
-        tenant->name, tenant->function, end);
-    if (tenant->status.frame_count > MAX_FRAMES)
-        tenant->status.frame_count = 0;
-    for (size_t i = 0; i < tenant->status.frame_count; i++)
-        tenant->status.frames[i] -= tenant->library;
+    say("mdriver: %s: in call %s of %s, %s %s", allocator->name, text_count(usage->calls).text,
+        usage->name, usage->function, end);
+    if (usage->status.frame_count > MAX_FRAMES)
+        usage->status.frame_count = 0;
+    for (size_t i = 0; i < usage->status.frame_count; i++)
+        usage->status.frames[i] -= usage->library;
 
-    bool located = locate_failure(&failure, &tenant->status, build, allocator);
+    bool located = locate_failure(&failure, &usage->status, build, allocator);
 
     for (size_t i = 0; i < failure.stack.count; i++)
         say("    %s %s", i ? "from" : "  at", failure.stack.items[i]);
@@ -56,51 +56,50 @@ static bool report_crash(tenant_t *tenant, const allocator_t *allocator, const b
     return located;
 }
 
-static void report_peak(const tenant_t *tenant, size_t processes, const allocator_t *allocator)
+static void report_peak(const usage_t *usage, size_t processes, const allocator_t *allocator)
 {
-    uint64_t heap = tenant->status.heap_peak;
+    uint64_t heap = usage->status.heap_peak;
     SCOPED char *among = text_copy("");
 
-    if (processes > MOST_TENANTS)
-        text_append(&among, " (the largest of the first %d of %zu processes)", MOST_TENANTS,
+    if (processes > MOST_ROWS)
+        text_append(&among, " (the largest of the first %d of %zu processes)", MOST_ROWS,
                     processes);
     else if (processes > 1)
         text_append(&among, " (the largest of %zu processes)", processes);
     say("mdriver: %s on %s%s: %s calls, peak payload %s, peak heap %s, utilization %.1f%%",
-        tenant->name, allocator->name, among, text_count(tenant->calls).text,
-        text_size(tenant->peak_payload).text, text_size(heap).text,
-        heap ? 100 * (double)tenant->peak_payload / (double)heap : 0);
+        usage->name, allocator->name, among, text_count(usage->calls).text,
+        text_size(usage->peak_payload).text, text_size(heap).text,
+        heap ? 100 * (double)usage->peak_payload / (double)heap : 0);
 }
 
 /*
  * A signal may find any allocator at work, which is worth a word in two cases only: the call was
  * a long one, or no handler could run to say which thread faulted, as when a stack overflows.
  */
-static void mention_unfinished_call(const tenant_t *tenant, const allocator_t *allocator,
-                                    int ending)
+static void mention_unfinished_call(const usage_t *usage, const allocator_t *allocator, int ending)
 {
-    if (ending <= 128 || !*tenant->function || tenant->exited)
+    if (ending <= 128 || !*usage->function || usage->exited)
         return;
 
-    double seconds = coarse_seconds() - tenant->since;
+    double seconds = coarse_seconds() - usage->since;
     SCOPED char *call = text_format("mdriver: %s: in call %s of %s, %s", allocator->name,
-                                    text_count(tenant->calls).text, tenant->name, tenant->function);
+                                    text_count(usage->calls).text, usage->name, usage->function);
 
-    if (is_fault_signal(ending - 128) && !tenant->saw_fault)
+    if (is_fault_signal(ending - 128) && !usage->saw_fault)
         say("%s may have crashed: a thread faulted with no stack left, or with signals blocked",
             call);
     else if (seconds >= HANG_SECONDS)
         say("%s began %.0f s before the end and did not return", call, seconds);
 }
 
-static bool report(tenancy_t *tenancy, const allocator_t *allocator, const build_t *build,
+static bool report(usage_table_t *table, const allocator_t *allocator, const build_t *build,
                    int ending)
 {
-    size_t count = tenancy->count < MOST_TENANTS ? tenancy->count : MOST_TENANTS;
-    tenant_t *largest = tenancy->tenants, *crashed = NULL;
+    size_t count = table->count < MOST_ROWS ? table->count : MOST_ROWS;
+    usage_t *largest = table->rows, *crashed = NULL;
     uint64_t failures = 0;
 
-    for (tenant_t *it = tenancy->tenants; it < tenancy->tenants + count; it++) {
+    for (usage_t *it = table->rows; it < table->rows + count; it++) {
         it->name[NAME_BYTES - 1] = it->function[sizeof it->function - 1] = '\0';
         if (it->status.end == END_SYSTEM)
             return fail("the system would not give %s its heap", it->name);
@@ -117,13 +116,13 @@ static bool report(tenancy_t *tenancy, const allocator_t *allocator, const build
             allocator->name);
     if (failures)
         say("mdriver: %s requests returned NULL; the heap's limit (--heap) is %s",
-            text_count(failures).text, text_size(tenancy->heap_limit).text);
+            text_count(failures).text, text_size(table->heap_limit).text);
     if (crashed)
         return report_crash(crashed, allocator, build);
     for (size_t i = 0; i < count; i++)
-        mention_unfinished_call(&tenancy->tenants[i], allocator, ending);
+        mention_unfinished_call(&table->rows[i], allocator, ending);
     if (count)
-        report_peak(largest, tenancy->count, allocator);
+        report_peak(largest, table->count, allocator);
     return true;
 }
 
@@ -132,16 +131,16 @@ bool exec_program(const strings_t *program, const allocator_t *allocator, const 
 {
     shared_file_t shared;
 
-    if (!shared_file_open(&shared, sizeof(tenancy_t)))
+    if (!shared_file_open(&shared, sizeof(usage_table_t)))
         return false;
 
-    tenancy_t *tenancy = (void *)shared.bytes;
+    usage_table_t *table = (void *)shared.bytes;
 
-    tenancy->heap_limit = machine->heap;
-    tenancy->poison = machine->poison;
+    table->heap_limit = machine->heap;
+    table->poison = machine->poison;
 
     bool done = launch_program(program, build->worker, &shared, ending) &&
-                report(tenancy, allocator, build, *ending);
+                report(table, allocator, build, *ending);
 
     shared_file_close(&shared);
     return done;

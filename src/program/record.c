@@ -17,41 +17,42 @@ typedef struct {
     const char *library;
     shared_file_t shared;
     uint64_t capacity;
-    scribe_t *scribe;
+    converter_t *converter;
     int ending;
     atomic_bool ended;
 } session_t;
 
 /* A realloc's first event keeps the id of its block, where it has no size. */
-static void transcribe(event_t *events, uint64_t number, scribe_t *scribe)
+static void convert_event(event_t *events, uint64_t number, converter_t *converter)
 {
     event_t *event = &events[number];
     uint32_t kind = event->kind;
     const event_t *begin = &events[event->begin < number ? event->begin : 0];
 
     if (kind == EVENT_MALLOC || kind == EVENT_CALLOC)
-        scribe_allocate(scribe, kind == EVENT_MALLOC ? OP_MALLOC : OP_CALLOC, event->address,
-                        event->size);
+        converter_allocate(converter, kind == EVENT_MALLOC ? OP_MALLOC : OP_CALLOC, event->address,
+                           event->size);
     else if (kind == EVENT_FREE)
-        scribe_free(scribe, event->address);
+        converter_free(converter, event->address);
     else if (kind == EVENT_REALLOC_BEGIN)
-        event->size = scribe_lift(scribe, event->address);
+        event->size = converter_take(converter, event->address);
     else if (kind == EVENT_REALLOC_END && begin->kind == EVENT_REALLOC_BEGIN)
-        scribe_settle(scribe, (uint32_t)begin->size, begin->address, event->address, event->size);
+        converter_finish_realloc(converter, (uint32_t)begin->size, begin->address, event->address,
+                                 event->size);
     else if (kind == EVENT_EXEC)
-        scribe_free_all(scribe);
+        converter_free_all(converter);
 }
 
 static void follow(session_t *session)
 {
     recording_t *recording = (void *)session->shared.bytes;
 
-    for (uint64_t i = 0; i < session->capacity && !session->scribe->full; i++) {
+    for (uint64_t i = 0; i < session->capacity && !session->converter->full; i++) {
         while (!recording->events[i].kind && !session->ended)
             usleep(NAP_MICROSECONDS);
         if (!recording->events[i].kind && i >= recording->count)
             return;
-        transcribe(recording->events, i, session->scribe);
+        convert_event(recording->events, i, session->converter);
     }
 }
 
@@ -130,11 +131,11 @@ static char *build_recorder(const machine_t *machine)
 }
 
 bool record_program(const strings_t *program, const char *process, const machine_t *machine,
-                    scribe_t *scribe, int *ending)
+                    converter_t *converter, int *ending)
 {
     /* A realloc is two events, and a few calls leave no op. Pages that are not used cost nothing.
      */
-    uint64_t capacity = 2 * scribe->limit + MOST_PROCESSES;
+    uint64_t capacity = 2 * converter->limit + MOST_PROCESSES;
     SCOPED char *library = build_recorder(machine);
     shared_file_t shared;
 
@@ -150,9 +151,10 @@ bool record_program(const strings_t *program, const char *process, const machine
     recording->capacity = capacity;
     snprintf(recording->wanted, NAME_BYTES, "%s", process ? process : "");
 
-    session_t session = {program, library, shared, capacity, scribe, 0, false};
-    bool done = parallel_for(2, 2, run_or_follow, &session) &&
-                account_for(recording, program->items[0], process, scribe->builder.trace->op_count);
+    session_t session = {program, library, shared, capacity, converter, 0, false};
+    bool done =
+        parallel_for(2, 2, run_or_follow, &session) &&
+        account_for(recording, program->items[0], process, converter->builder.trace->op_count);
 
     *ending = session.ending;
     shared_file_close(&shared);

@@ -4,13 +4,13 @@
 
 #include "base/text.h"
 #include "settings/machine.h"
-#include "trace/scribe.h"
+#include "trace/converter.h"
 
 /*
  * `process` is as for --process, or NULL. `ending` is as for launch_program. Fails, with the
  * reason, if nothing could be recorded.
  */
 bool record_program(const strings_t *program, const char *process, const machine_t *machine,
-                    scribe_t *scribe, int *ending);
+                    converter_t *converter, int *ending);
 
 #endif

@@ -75,38 +75,38 @@ const shape_t *shape_named(const char *name)
     return NULL;
 }
 
-static bool complete_recipe(const shape_t *shape, recipe_t *recipe)
+static bool complete_params(const shape_t *shape, shape_params_t *params)
 {
-    if (recipe->lifetime && !shape->lifetime)
+    if (params->lifetime && !shape->lifetime)
         return fail("the shape '%s' takes no --lifetime", shape->name);
-    if (!recipe->lifetime)
-        recipe->lifetime = shape->lifetime;
-    if (!recipe->ops)
-        recipe->ops = GENERATE_DEFAULT_OPS;
-    if (!recipe->sizes.least && !recipe->sizes.most)
-        recipe->sizes = shape->sizes;
+    if (!params->lifetime)
+        params->lifetime = shape->lifetime;
+    if (!params->ops)
+        params->ops = GENERATE_DEFAULT_OPS;
+    if (!params->sizes.least && !params->sizes.most)
+        params->sizes = shape->sizes;
 
-    range_t sizes = recipe->sizes;
+    range_t sizes = params->sizes;
 
-    if (recipe->ops < 2 || recipe->ops > TRACE_MAX_OPS)
+    if (params->ops < 2 || params->ops > TRACE_MAX_OPS)
         return fail("--ops must be from 2 to %s", text_count(TRACE_MAX_OPS).text);
-    if (recipe->lifetime > TRACE_MAX_OPS)
+    if (params->lifetime > TRACE_MAX_OPS)
         return fail("--lifetime may be at most %s", text_count(TRACE_MAX_OPS).text);
     if (!sizes.least || sizes.least > sizes.most || sizes.most > GENERATE_MAX_SIZE)
         return fail("--sizes needs 1 <= MIN <= MAX <= %s", text_size(GENERATE_MAX_SIZE).text);
     return true;
 }
 
-bool trace_generate(const shape_t *shape, recipe_t recipe, trace_t *trace)
+bool trace_generate(const shape_t *shape, shape_params_t params, trace_t *trace)
 {
-    if (!complete_recipe(shape, &recipe))
+    if (!complete_params(shape, &params))
         return false;
 
     generator_t generator = {
-        .recipe = recipe,
+        .params = params,
         .builder = builder_start(trace, shape->name),
-        .random = recipe.seed,
-        .ops_left = recipe.ops,
+        .random = params.seed,
+        .ops_left = params.ops,
     };
 
     shape->run(&generator);

@@ -1,6 +1,6 @@
 /*
- * Seeded traces. A recipe gives the same trace on every machine. It holds only mallocs, reallocs
- * and frees, with positive sizes, on live ids, and it frees everything.
+ * Seeded traces. A shape and its parameters give the same trace on every machine. It holds only
+ * mallocs, reallocs and frees, with positive sizes, on live ids, and it frees everything.
  */
 #ifndef TRACE_GENERATE_H
 #define TRACE_GENERATE_H
@@ -19,7 +19,7 @@ typedef struct {
     uint64_t ops;      /* the trace has this many, or one fewer */
     range_t sizes;     /* every request lies within it */
     uint64_t lifetime; /* in the shape's own unit */
-} recipe_t;
+} shape_params_t;
 
 typedef struct generator generator_t;
 
@@ -35,7 +35,7 @@ extern const size_t SHAPE_COUNT;
 
 const shape_t *shape_named(const char *name); /* NULL if there is none */
 
-/* Fails, leaving nothing to free, if the recipe is out of range or means nothing to the shape. */
-bool trace_generate(const shape_t *shape, recipe_t recipe, trace_t *trace);
+/* Fails, leaving nothing to free, if a parameter is out of range or means nothing to the shape. */
+bool trace_generate(const shape_t *shape, shape_params_t params, trace_t *trace);
 
 #endif

@@ -12,7 +12,7 @@
 #include "trace/generate.h"
 
 struct generator {
-    recipe_t recipe; /* with the defaults filled in */
+    shape_params_t params; /* with the defaults filled in */
     builder_t builder;
     uint64_t random;
     uint64_t ops_left; /* not counting the frees that live blocks are owed */

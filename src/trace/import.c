@@ -4,6 +4,8 @@
  *     mtrace     @ ./a.out:[0x1189] + 0x5581f2a0 0x64
  *     valgrind   --4711-- malloc(100) = 0x4A4A040
  */
+#include "trace/import.h"
+
 #include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -13,7 +15,7 @@
 #include "trace/valgrind.h"
 
 typedef struct {
-    scribe_t *scribe;
+    converter_t *converter;
 
     bool in_mtrace; /* a line of mtrace's has been read */
     uint64_t old;   /* the block of a realloc whose second line is still to come */
@@ -49,11 +51,11 @@ static bool read_mtrace(importer_t *importer, const char *line)
     const char *sign = words.items[words.count - 2 - sized];
 
     if (sized && text_equal(sign, "+"))
-        scribe_allocate(importer->scribe, OP_MALLOC, before, last);
+        converter_allocate(importer->converter, OP_MALLOC, before, last);
     else if (sized && text_equal(sign, ">"))
-        scribe_realloc(importer->scribe, importer->old, before, last);
+        converter_realloc(importer->converter, importer->old, before, last);
     else if (!sized && text_equal(sign, "-"))
-        scribe_free(importer->scribe, last);
+        converter_free(importer->converter, last);
     else if (!text_equal(sign, sized ? "!" : "<"))
         return fail("this is not a line of mtrace's");
     if (text_equal(sign, "<") || text_equal(sign, ">"))
@@ -112,7 +114,7 @@ static bool read_lines(importer_t *importer, FILE *log, const char *path)
     SCOPED char *line = NULL;
     size_t room = 0;
 
-    for (size_t number = 1; !importer->scribe->full; number++) {
+    for (size_t number = 1; !importer->converter->full; number++) {
         ssize_t length = getline(&line, &room, log);
 
         if (length <= 0)
@@ -125,7 +127,7 @@ static bool read_lines(importer_t *importer, FILE *log, const char *path)
             return fail("%s: its lines end in CR alone; save it with LF or CR LF", path);
         if (text_starts(text, BYTE_ORDER_MARK))
             text += strlen(BYTE_ORDER_MARK);
-        if (!finished && importer->scribe->builder.trace->op_count) {
+        if (!finished && importer->converter->builder.trace->op_count) {
             warning("%s:%zu: the last line is unfinished, so it may be cut short or left out", path,
                     number);
             read_line(importer, text_trim(text));
@@ -138,9 +140,9 @@ static bool read_lines(importer_t *importer, FILE *log, const char *path)
     return true;
 }
 
-bool scribe_import(scribe_t *scribe, FILE *log, const char *path)
+bool import_log(converter_t *converter, FILE *log, const char *path)
 {
-    importer_t importer = {.scribe = scribe, .valgrind.scribe = scribe};
+    importer_t importer = {.converter = converter, .valgrind.converter = converter};
     bool understood = read_lines(&importer, log, path);
     size_t left_out = valgrind_left_out(&importer.valgrind);
 
@@ -150,11 +152,11 @@ bool scribe_import(scribe_t *scribe, FILE *log, const char *path)
     if (importer.foreign_lines)
         warning("%s: only process %lu is imported; %zu lines are from others", path,
                 importer.process, importer.foreign_lines);
-    if (left_out && !scribe->full)
+    if (left_out && !converter->full)
         warning("%s: valgrind logged no size or no address for %s of the allocations, which are "
                 "left out; `mdriver trace record` misses none",
                 path, text_count(left_out).text);
-    if (!scribe->builder.trace->op_count)
+    if (!converter->builder.trace->op_count)
         return fail("%s has no allocations in it. It should be an ASCII or UTF-8 log from glibc's "
                     "mtrace, or from valgrind --trace-malloc=yes",
                     path);

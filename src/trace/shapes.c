@@ -63,8 +63,8 @@ static void pool_drain(generator_t *generator, pool_t *pool)
 static void alternate(generator_t *generator)
 {
     enum { ROUNDS = 4, OPS_PER_PAIR = 6 };
-    range_t sizes = generator->recipe.sizes;
-    uint64_t pairs = generator->recipe.ops / ROUNDS / OPS_PER_PAIR + 1;
+    range_t sizes = generator->params.sizes;
+    uint64_t pairs = generator->params.ops / ROUNDS / OPS_PER_PAIR + 1;
     pool_t fences = {.capacity = pairs}, others = {.capacity = pairs};
 
     while (has_room(generator)) {
@@ -89,8 +89,8 @@ static void alternate(generator_t *generator)
 /* Like reading files: a buffer grows in `lifetime` steps, with a small block made after each. */
 static void growing(generator_t *generator)
 {
-    range_t sizes = generator->recipe.sizes;
-    uint64_t steps = generator->recipe.lifetime;
+    range_t sizes = generator->params.sizes;
+    uint64_t steps = generator->params.lifetime;
     pool_t buffers = {.capacity = 32}, scraps = {.capacity = 4};
 
     while (has_room(generator)) {
@@ -110,9 +110,9 @@ static void growing(generator_t *generator)
 /* `lifetime` arrays are live. One at a time grows by half, or is dropped for a new one. */
 static void vectors(generator_t *generator)
 {
-    range_t sizes = generator->recipe.sizes;
+    range_t sizes = generator->params.sizes;
     range_t starts = {sizes.least, smaller(4 * sizes.least, sizes.most)};
-    pool_t pool = {.capacity = generator->recipe.lifetime};
+    pool_t pool = {.capacity = generator->params.lifetime};
 
     do {
         pool_malloc(generator, &pool, draw_size(generator, starts));
@@ -131,7 +131,7 @@ static void vectors(generator_t *generator)
 static void merge(generator_t *generator)
 {
     enum { LARGEST_PER_ROUND = 48, MOST_BLOCKS = 2000 };
-    range_t sizes = generator->recipe.sizes;
+    range_t sizes = generator->params.sizes;
     pool_t pool = {.capacity = MOST_BLOCKS};
 
     for (bool small = true; has_room(generator); small = !small) {
@@ -147,10 +147,10 @@ static void merge(generator_t *generator)
 
 static void churn(generator_t *generator, uint64_t (*next_size)(generator_t *, range_t))
 {
-    pool_t pool = {.capacity = generator->recipe.lifetime};
+    pool_t pool = {.capacity = generator->params.lifetime};
 
     while (has_room(generator))
-        pool_malloc(generator, &pool, next_size(generator, generator->recipe.sizes));
+        pool_malloc(generator, &pool, next_size(generator, generator->params.sizes));
     free(pool.ids);
 }
 
@@ -167,10 +167,10 @@ static void power_law(generator_t *generator)
 static void nodes(generator_t *generator)
 {
     uint64_t sizes[3];
-    pool_t pool = {.capacity = generator->recipe.lifetime};
+    pool_t pool = {.capacity = generator->params.lifetime};
 
     for (size_t i = 0; i < COUNT(sizes); i++)
-        sizes[i] = draw_size(generator, generator->recipe.sizes);
+        sizes[i] = draw_size(generator, generator->params.sizes);
     while (has_room(generator))
         pool_malloc(generator, &pool, sizes[draw(generator, 0, COUNT(sizes) - 1)]);
     free(pool.ids);
@@ -179,8 +179,8 @@ static void nodes(generator_t *generator)
 /* Three blocks in four die young. The two pools together hold about `lifetime` blocks. */
 static void mix(generator_t *generator)
 {
-    range_t sizes = generator->recipe.sizes;
-    uint64_t lifetime = generator->recipe.lifetime;
+    range_t sizes = generator->params.sizes;
+    uint64_t lifetime = generator->params.lifetime;
     pool_t young = {.capacity = lifetime / 32 + 1}, old = {.capacity = lifetime - lifetime / 32};
 
     while (has_room(generator)) {

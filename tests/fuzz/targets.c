@@ -4,7 +4,7 @@
 #include "course/roster.h"
 #include "fuzz.h"
 #include "settings/course.h"
-#include "trace/scribe.h"
+#include "trace/import.h"
 #include "trace/stats.h"
 
 static bool read_as_trace(const char *text, size_t size, trace_t *trace)
@@ -50,11 +50,11 @@ void fuzz_import(const char *text, size_t size)
 {
     FILE *log = must_have(fmemopen((void *)text, size + !size, "r"));
     trace_t trace;
-    scribe_t scribe = scribe_start(&trace, "log", size % 3 ? 0 : 9, size % 2);
-    bool imported = scribe_import(&scribe, log, "log");
+    converter_t converter = converter_start(&trace, "log", size % 3 ? 0 : 9, size % 2);
+    bool imported = import_log(&converter, log, "log");
 
     fclose(log);
-    scribe_finish(&scribe);
+    converter_finish(&converter);
     if (imported)
         require_round_trip(&trace);
     else

@@ -2,19 +2,19 @@
 #include "trace/generator.h"
 #include "unit.h"
 
-static void check_promises(const shape_t *shape, recipe_t recipe)
+static void check_promises(const shape_t *shape, shape_params_t params)
 {
     trace_t trace;
     size_t live = 0;
 
-    CHECK(trace_generate(shape, recipe, &trace));
-    CHECK(trace.op_count == recipe.ops || trace.op_count == recipe.ops - 1);
+    CHECK(trace_generate(shape, params, &trace));
+    CHECK(trace.op_count == params.ops || trace.op_count == params.ops - 1);
     for (size_t i = 0; i < trace.op_count; i++) {
         const op_t *op = &trace.ops[i];
 
         CHECK(op->kind != OP_CALLOC && (op->kind == OP_MALLOC) == (op->block == NO_BLOCK));
         CHECK(op->kind == OP_FREE ||
-              (op->size >= recipe.sizes.least && op->size <= recipe.sizes.most));
+              (op->size >= params.sizes.least && op->size <= params.sizes.most));
         CHECK(trace.origins[i].line == i + 5);
         live += op->kind == OP_MALLOC;
         live -= op->kind == OP_FREE;
@@ -32,7 +32,7 @@ TEST(trace_shapes_keep_their_promises_at_the_extremes)
         for (size_t s = 0; s < COUNT(SIZES); s++)
             for (size_t o = 0; o < COUNT(OPS); o++)
                 for (size_t l = 0; l < (shape->lifetime ? COUNT(LIFETIMES) : 1); l++)
-                    check_promises(shape, (recipe_t){s + o, OPS[o], SIZES[s], LIFETIMES[l]});
+                    check_promises(shape, (shape_params_t){s + o, OPS[o], SIZES[s], LIFETIMES[l]});
 }
 
 TEST(trace_draws_are_splitmix64)
@@ -46,10 +46,10 @@ TEST(trace_draws_are_splitmix64)
 
 TEST(trace_lifetime_is_the_number_of_live_blocks_in_churn)
 {
-    recipe_t recipe = {.ops = 1000, .sizes = {10, 10}, .lifetime = 37};
+    shape_params_t params = {.ops = 1000, .sizes = {10, 10}, .lifetime = 37};
     trace_t trace;
 
-    CHECK(trace_generate(shape_named("uniform"), recipe, &trace));
+    CHECK(trace_generate(shape_named("uniform"), params, &trace));
     CHECK(trace.peak_payload == 370);
     trace_free(&trace);
 }

@@ -1,0 +1,163 @@
+/* Takes paths apart and joins them; makes, lists and removes folders. */
+#include "base/paths.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *path_join(const char *folder, const char *name)
+{
+    if (name[0] == '/' || text_equal(folder, "."))
+        return text_copy(name);
+    return text_format("%s%s%s", folder, text_ends(folder, "/") ? "" : "/", name);
+}
+
+char *path_absolute(const char *path)
+{
+    SCOPED char *here = getcwd(NULL, 0);
+
+    return path_join(here ? here : ".", path);
+}
+
+char *path_folder(const char *path)
+{
+    SCOPED char *copy = text_copy(path);
+
+    return text_copy(dirname(copy));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+
+    return slash ? slash + 1 : path;
+}
+
+bool path_has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+bool path_is_file(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool path_is_folder(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool path_is_within(const char *path, const char *folder)
+{
+    return text_starts(path, folder) &&
+           (text_ends(folder, "/") || strchr("/", path[strlen(folder)]));
+}
+
+static char *home;
+
+static void find_home(void)
+{
+    char program[PATH_MAX];
+
+    home = path_folder(realpath("/proc/self/exe", program) ? program : ".");
+}
+
+const char *path_home(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, find_home);
+    return home;
+}
+
+char *path_of_program(const char *name)
+{
+    SCOPED_STRINGS strings_t folders = {0};
+    const char *search = getenv("PATH");
+
+    strings_split(&folders, strchr(name, '/') ? "." : search ? search : "/bin:/usr/bin", ":");
+    for (size_t i = 0; i < folders.count; i++) {
+        SCOPED char *path = path_join(folders.items[i], name);
+
+        if (path_is_file(path) && access(path, X_OK) == 0)
+            return text_copy(path);
+    }
+    return NULL;
+}
+
+bool folder_make(const char *path)
+{
+    if (path_is_folder(path))
+        return true;
+
+    SCOPED char *parent = path_folder(path);
+
+    if (!text_equal(parent, path) && !folder_make(parent))
+        return false;
+    if (mkdir(path, 0777) != 0 && !(errno == EEXIST && path_is_folder(path)))
+        return fail_errno("cannot make the folder %s", path);
+    return true;
+}
+
+bool folder_list(const char *path, strings_t *names)
+{
+    DIR *folder = opendir(path);
+
+    if (!folder)
+        return fail_errno("cannot read the folder %s", path);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+            strings_add(names, entry->d_name);
+    closedir(folder);
+    strings_sort(names);
+    return true;
+}
+
+bool folder_list_files(const char *path, strings_t *names)
+{
+    SCOPED_STRINGS strings_t entries = {0};
+    bool listed = folder_list(path, &entries);
+
+    for (size_t i = 0; listed && i < entries.count; i++) {
+        SCOPED char *entry = path_join(path, entries.items[i]);
+        SCOPED_STRINGS strings_t inner = {0};
+
+        if (entries.items[i][0] == '.')
+            continue;
+        if (path_is_folder(entry))
+            listed = folder_list_files(entry, &inner);
+        else
+            strings_add(names, entries.items[i]);
+        for (size_t k = 0; k < inner.count; k++)
+            strings_addf(names, "%s/%s", entries.items[i], inner.items[k]);
+    }
+    return listed;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}

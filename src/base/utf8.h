@@ -1,0 +1,16 @@
+/* Text that came from outside, and so may hold anything. */
+#ifndef BASE_UTF8_H
+#define BASE_UTF8_H
+
+#include <stddef.h>
+
+/*
+ * Makes untrusted text safe for a terminal or a UTF-8 file, in place: control codes other than
+ * newline and tab, and bytes that are not UTF-8, become '?'.
+ */
+char *text_defuse(char *text);
+
+/* The length of the well-formed UTF-8 character at `text`, or 0. */
+size_t utf8_length(const char *text);
+
+#endif
