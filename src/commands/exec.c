@@ -1,9 +1,9 @@
 /* mdriver exec: runs a real program with a lab allocator as its malloc. */
 #include "program/exec.h"
 #include "commands/commands.h"
-#include "compile/policies.h"
 #include "judge/check.h"
 #include "report/failures.h"
+#include "source/policies.h"
 
 static int run_on(const allocator_t *allocator, const request_t *request)
 {

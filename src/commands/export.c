@@ -2,7 +2,7 @@
 #include "compile/export.h"
 #include "base/files.h"
 #include "commands/commands.h"
-#include "compile/policies.h"
+#include "source/policies.h"
 
 int command_export(const request_t *request)
 {

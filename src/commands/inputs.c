@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/guard.h"
-#include "compile/policies.h"
+#include "source/policies.h"
 
 /* A file that is not where the user said may be in one of the -t folders. */
 static bool add_file(suite_t *suite, const char *name, const strings_t *folders)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
-#include "compile/policies.h"
+#include "source/policies.h"
 
 /* Each built-in opens with "name.c - what it is", up to a colon or a full stop. */
 static void print_title(const allocator_t *allocator)

@@ -6,8 +6,8 @@
 
 #include "base/memory.h"
 #include "compare/sweep.h"
-#include "compile/policies.h"
-#include "compile/tokens.h"
+#include "source/policies.h"
+#include "source/tokens.h"
 
 typedef struct {
     contest_t *contest;

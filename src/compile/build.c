@@ -6,7 +6,9 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "compile/cache.h"
-#include "compile/recipe.h"
+#include "compile/copy.h"
+#include "compile/flags.h"
+#include "compile/object.h"
 
 enum { MAX_TOOL_OUTPUT = 16 << 20 };
 
@@ -31,7 +33,7 @@ static bool try_attempts(recipe_t *recipe)
 
     for (size_t i = 0; i < COUNT(ATTEMPTS); i++) {
         recipe->rejected = false;
-        if ((!ATTEMPTS[i].old_headers || stage_2002_headers(recipe)) &&
+        if ((!ATTEMPTS[i].old_headers || copy_2002_headers(recipe)) &&
             make_worker(recipe, ATTEMPTS[i].flags))
             return true;
         if (!recipe->rejected)
@@ -74,7 +76,7 @@ static bool fill_entry(const char *entry, strings_t *headers, void *context)
     recipe->entry = entry;
     recipe->headers = headers;
 
-    bool made = stage_sources(recipe, scratch) &&
+    bool made = copy_sources(recipe, scratch) &&
                 (recipe->confined ? try_confined(recipe) : try_attempts(recipe));
 
     folder_remove(scratch);
@@ -154,7 +156,7 @@ bool build_worker(build_t *build, const allocator_t *allocator, const machine_t 
     strings_free(&recipe.flags);
     strings_free(&recipe.redirects);
     dialect_free(&recipe.dialect);
-    free(recipe.stage);
+    free(recipe.folder);
     free(recipe.output);
     free(recipe.escape);
     return built;

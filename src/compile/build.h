@@ -2,18 +2,10 @@
 #ifndef COMPILE_BUILD_H
 #define COMPILE_BUILD_H
 
-#include "compile/allocator.h"
-#include "compile/symbols.h"
+#include "compile/flavour.h"
 #include "compile/toolchain.h"
-
-typedef enum {
-    FLAVOUR_FAST,      /* the one that is judged */
-    FLAVOUR_METERED,   /* ... or this, which reports its work to src/worker/meter.c */
-    FLAVOUR_LIBRARY,   /* no worker, but a malloc to preload into a real program */
-    FLAVOUR_EXPLAINED, /* its MM_EXPLAIN prints */
-    FLAVOUR_DEBUG,     /* unoptimized, for stacks and debuggers */
-    FLAVOUR_WATCHED    /* it reports every store to src/worker/watch.c */
-} flavour_t;
+#include "rules/symbols.h"
+#include "source/allocator.h"
 
 typedef struct {
     char *worker;   /* the program; NULL if the allocator does not compile */

@@ -8,8 +8,8 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "compile/helpers.h"
-#include "compile/policies.h"
-#include "compile/tokens.h"
+#include "source/policies.h"
+#include "source/tokens.h"
 
 typedef struct {
     const sources_t *sources;

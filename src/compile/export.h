@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "compile/allocator.h"
 #include "settings/machine.h"
+#include "source/allocator.h"
 
 /*
  * Prints the allocator as one file, with its own includes and the helpers that it needs written

@@ -1,7 +1,7 @@
 /* How each flavour of build is compiled, and where its library calls are sent. */
-#include <inttypes.h>
+#include "compile/flags.h"
 
-#include "compile/recipe.h"
+#include <inttypes.h>
 
 /*
  * As lenient as the compilers that the courses' files were written with. The math inlines of older

@@ -2,8 +2,8 @@
 #ifndef COMPILE_HELPERS_H
 #define COMPILE_HELPERS_H
 
-#include "compile/allocator.h"
 #include "settings/machine.h"
+#include "source/allocator.h"
 
 /* Adds their names. Fails if they could not share one file with the allocator's own. */
 bool helpers_to_join(const allocator_t *allocator, const machine_t *machine, strings_t *names);

@@ -1,14 +1,15 @@
 /*
  *     mm.c -> preprocess -> dialect -> compile -> add helpers -> hide its names -> link
  */
+#include "compile/object.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
-#include "compile/escapes.h"
-#include "compile/recipe.h"
-#include "compile/rules.h"
-#include "compile/tolls.h"
+#include "rules/escapes.h"
+#include "rules/rules.h"
+#include "rules/tolls.h"
 
 enum { MAX_PREPROCESSED = 16 << 20 };
 
@@ -36,7 +37,7 @@ static bool step(recipe_t *recipe, strings_t command)
     bool ran = true;
 
     for (int i = 0; i < TRIES && ran && !outcome.succeeded; i++) {
-        ran = tool_run(&command, recipe->stage, sandbox, &outcome);
+        ran = tool_run(&command, recipe->folder, sandbox, &outcome);
         free(recipe->output);
         recipe->output = outcome.output;
     }
@@ -67,7 +68,7 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode)
     strings_add_all(&command, &recipe->flags);
     strings_add_all(&command, &recipe->dialect.flags);
     strings_split(&command, mode, " ");
-    strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->stage,
+    strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->folder,
                  recipe->allocator->sources.folder);
     strings_addf(&command, "-I%s", recipe->toolchain.headers);
     /* Or those headers would pass for the allocator's own, when it lies in the lab's folder. */
@@ -78,7 +79,7 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode)
     bool compiled = step(recipe, command);
 
     if (compiled || recipe->rejected)
-        tool_take_headers(recipe->output, recipe->stage, recipe->headers);
+        tool_take_headers(recipe->output, recipe->folder, recipe->headers);
     return compiled;
 }
 
@@ -89,7 +90,7 @@ static bool look_for_escapes(recipe_t *recipe, const char *name)
     if (!compile(recipe, name, "-S -g0 -w -o part.s"))
         return false;
 
-    SCOPED char *path = path_join(recipe->stage, "part.s");
+    SCOPED char *path = path_join(recipe->folder, "part.s");
     SCOPED char *assembly = file_read(path, MAX_PREPROCESSED, NULL);
 
     if (!assembly || !all_code_is_counted(assembly))
@@ -102,7 +103,7 @@ static bool detect_dialect(recipe_t *recipe)
     if (!compile(recipe, recipe->allocator->sources.files[0].name, "-E -w -o mm.i"))
         return false;
 
-    SCOPED char *path = path_join(recipe->stage, "mm.i");
+    SCOPED char *path = path_join(recipe->folder, "mm.i");
     SCOPED char *text = file_read(path, MAX_PREPROCESSED, NULL);
 
     if (text && dialect_detect(&recipe->dialect, text))
@@ -208,7 +209,7 @@ static bool set_up_tolls(recipe_t *recipe, strings_t *command)
     if (!list_symbols(recipe, "mm.o", &symbols))
         return false;
 
-    SCOPED char *path = path_join(recipe->stage, "tolls.s");
+    SCOPED char *path = path_join(recipe->folder, "tolls.s");
     SCOPED char *assembly = tolls_for(&symbols, command);
 
     symbols_free(&symbols);
@@ -272,11 +273,11 @@ bool tools_work(recipe_t *recipe)
 {
     const char *name = recipe->allocator->sources.files[0].name;
 
-    folder_remove(recipe->stage);
+    folder_remove(recipe->folder);
 
-    SCOPED char *path = path_join(recipe->stage, name);
+    SCOPED char *path = path_join(recipe->folder, name);
 
-    if (!folder_make(recipe->stage) || !file_write_text(path, "int mm_init(void) { return 0; }\n"))
+    if (!folder_make(recipe->folder) || !file_write_text(path, "int mm_init(void) { return 0; }\n"))
         return false;
     dialect_free(&recipe->dialect);
     if (compile(recipe, name, "-c -o mm.o") && hide_names(recipe) && redirect_calls(recipe) &&

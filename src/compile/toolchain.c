@@ -9,9 +9,9 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "compile/cache.h"
-#include "compile/sources.h"
+#include "source/sources.h"
 
-#define HEADERS "src/compile/kit/include"
+#define HEADERS "src/source/supplied/include"
 
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words)
 {

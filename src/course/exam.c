@@ -3,9 +3,9 @@
 
 #include "base/files.h"
 #include "base/sandbox.h"
-#include "compile/policies.h"
 #include "measure/reference.h"
 #include "pipeline/evaluate.h"
+#include "source/policies.h"
 #include "trace/builder.h"
 
 static bool is_protected(const settings_t *settings)

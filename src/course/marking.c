@@ -7,13 +7,13 @@
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "compile/policies.h"
 #include "course/feedback.h"
 #include "course/hidden.h"
 #include "course/stamp.h"
 #include "course/submission.h"
 #include "measure/speed.h"
 #include "pipeline/evaluate.h"
+#include "source/policies.h"
 
 /* Where 32-bit programs could run, a file that might need them must not fail for want of them. */
 static bool had_every_chance(const result_t *result)

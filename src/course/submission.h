@@ -2,9 +2,9 @@
 #ifndef COURSE_SUBMISSION_H
 #define COURSE_SUBMISSION_H
 
-#include "compile/allocator.h"
 #include "course/mark.h"
 #include "course/roster.h"
+#include "source/allocator.h"
 
 /*
  * Leaves the allocator unopened, and says why in the mark, if there is nothing to judge. `folder`

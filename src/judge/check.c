@@ -2,9 +2,9 @@
 #include "judge/check.h"
 
 #include "base/memory.h"
-#include "compile/rules.h"
 #include "judge/describe.h"
 #include "judge/pass.h"
+#include "rules/rules.h"
 
 static const char *const ALLOCATOR_FUNCTIONS[] = {"mm_malloc", "mm_free", NULL};
 static const char *const COLLECTOR_FUNCTIONS[] = {

@@ -1,6 +1,6 @@
 /*
  * Courses give mm_init and mm_checkheap different types. The driver renames each after its type
- * (src/compile/dialect.c), so at most one of each group below exists.
+ * (src/source/dialect.c), so at most one of each group below exists.
  */
 #include "dialect.h"
 

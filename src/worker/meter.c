@@ -1,6 +1,6 @@
 /*
  * Counts an allocator's work. In a metered build the compiler calls the first function below on
- * entering each basic block, and each library call passes a toll (src/compile/tolls.c), which
+ * entering each basic block, and each library call passes a toll (src/rules/tolls.c), which
  * charges its price. The calls whose cost grows with their input then come here, to be charged for
  * their bytes. No function here may read a byte that the real one would not: that could crash.
  */

@@ -1,4 +1,4 @@
-#include "compile/prices.h"
+#include "rules/prices.h"
 
 #include "base/memory.h"
 #include "unit.h"

@@ -1,6 +1,6 @@
 /* Just enough of a C lexer to ask questions of a file. */
-#ifndef COMPILE_TOKENS_H
-#define COMPILE_TOKENS_H
+#ifndef SOURCE_TOKENS_H
+#define SOURCE_TOKENS_H
 
 #include "base/text.h"
 

@@ -2,14 +2,14 @@
  * A snapshot of the files that an allocator is made from. The compiler sees only a copy of these,
  * so a stray memlib.h beside mm.c is never used, and a cached worker is never stale.
  */
-#ifndef COMPILE_SOURCES_H
-#define COMPILE_SOURCES_H
+#ifndef SOURCE_SOURCES_H
+#define SOURCE_SOURCES_H
 
 #include "base/digest.h"
 #include "base/text.h"
 
 /* The copy that is compiled sits this deep, so that an include may climb four levels. */
-#define SOURCES_STAGE "_/_/_/_/_"
+#define SOURCES_DEPTH "_/_/_/_/_"
 
 typedef struct {
     char *name; /* relative to the folder, and tidy: ".." comes only at the start */

@@ -6,14 +6,14 @@
  * share a row. A row with a price per KiB, or that is `replaced`, needs a function for each of its
  * names in src/worker/meter.c.
  */
-#include "compile/prices.h"
+#include "rules/prices.h"
 
 #include <assert.h>
 #include <ctype.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "compile/symbols.h"
+#include "rules/symbols.h"
 
 /* clang-format off */
 #define FIXED(names, per_call) {names, per_call, 0, false}

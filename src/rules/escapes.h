@@ -1,6 +1,6 @@
 /* Finds code that the work meter would not count, in the compiler's assembly output. */
-#ifndef COMPILE_ESCAPES_H
-#define COMPILE_ESCAPES_H
+#ifndef RULES_ESCAPES_H
+#define RULES_ESCAPES_H
 
 #include <stdbool.h>
 

@@ -1,4 +1,4 @@
-#include "compile/symbols.h"
+#include "rules/symbols.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -5,11 +5,11 @@
  *     #define NO_POLICY_FIT "the reason"
  *     #define NO_POLICY_ORDER_SIZE "the reason"
  */
-#ifndef COMPILE_POLICIES_H
-#define COMPILE_POLICIES_H
+#ifndef SOURCE_POLICIES_H
+#define SOURCE_POLICIES_H
 
-#include "compile/allocator.h"
 #include "settings/settings.h"
+#include "source/allocator.h"
 
 /* Fails with the reason if the allocator lacks the policy, or that value of it (unless NULL). */
 bool policy_applies(const allocator_t *allocator, const setting_t *policy, const char *value);

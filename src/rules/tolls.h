@@ -1,8 +1,8 @@
 /* Makes a metered allocator pay for the calls that leave its own code. */
-#ifndef COMPILE_TOLLS_H
-#define COMPILE_TOLLS_H
+#ifndef RULES_TOLLS_H
+#define RULES_TOLLS_H
 
-#include "compile/symbols.h"
+#include "rules/symbols.h"
 
 /*
  * Returns assembly that defines a toll for each function that the allocator calls, and adds to

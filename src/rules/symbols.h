@@ -1,6 +1,6 @@
 /* What an object file holds, from the output of `nm -P -l` and `size`. */
-#ifndef COMPILE_SYMBOLS_H
-#define COMPILE_SYMBOLS_H
+#ifndef RULES_SYMBOLS_H
+#define RULES_SYMBOLS_H
 
 #include "base/text.h"
 

@@ -1,4 +1,4 @@
-#include "compile/allocator.h"
+#include "source/allocator.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/guard.h"
 #include "base/memory.h"
-#include "compile/toolchain.h"
+#include "base/process.h"
 
 static const char *const FOLDERS[] = {
     [FAMILY_ALLOCATORS] = "allocators", [FAMILY_COLLECTORS] = "collectors"};
@@ -51,7 +51,7 @@ static char *locate(family_t family, const char *name)
     if (path)
         return path;
     if (family == FAMILY_ALLOCATORS && text_equal(name, "libc"))
-        return path_join(path_home(), "src/compile/kit/libc.c");
+        return path_join(path_home(), "src/source/supplied/libc.c");
     path = path_is_folder(name) ? path_join(name, usual) : text_copy(name);
     if (access(path, F_OK) == 0)
         return path;
@@ -121,19 +121,18 @@ static bool is_binary(const char *path)
 static bool open_library(allocator_t *allocator, const char *name)
 {
     SCOPED char *real = must_have(realpath(name, NULL));
-    SCOPED_STRINGS strings_t command = {0};
-    outcome_t outcome = {0};
+    launch_t launch = {.argv = (char *[]){"nm", "-D", "-P", "--defined-only", real, NULL}};
+    outcome_t outcome;
 
-    strings_split(&command, "nm -D -P --defined-only", " ");
-    strings_add(&command, real);
+    if (!process_run(&launch, &outcome))
+        return fail("%s. The lab needs a C compiler and binutils", fail_message());
 
-    bool listed = tool_run(&command, "/", NULL, &outcome);
-    SCOPED char *symbols = text_format("\n%s", listed ? outcome.output : "");
+    SCOPED char *symbols = text_format("\n%s", outcome.output);
 
     free(outcome.output);
-    if (listed && !strstr(symbols, "\nmalloc ") && !strstr(symbols, "\nmalloc@"))
+    if (!strstr(symbols, "\nmalloc ") && !strstr(symbols, "\nmalloc@"))
         return fail("%s is neither C nor a shared library that defines malloc", name);
-    if (!listed || !allocator_open(allocator, "libc"))
+    if (!allocator_open(allocator, "libc"))
         return false;
     free(allocator->name);
     allocator->name = text_copy(name);

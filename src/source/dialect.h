@@ -1,6 +1,6 @@
 /* Which course's interface a file was written for, read from its preprocessed text. */
-#ifndef COMPILE_DIALECT_H
-#define COMPILE_DIALECT_H
+#ifndef SOURCE_DIALECT_H
+#define SOURCE_DIALECT_H
 
 #include "base/text.h"
 

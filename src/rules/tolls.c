@@ -6,9 +6,9 @@
  *
  * It touches no argument, so one text serves functions of every type, which C cannot do.
  */
-#include "compile/tolls.h"
+#include "rules/tolls.h"
 
-#include "compile/prices.h"
+#include "rules/prices.h"
 
 #if defined(__x86_64__) || defined(__i386__)
 #define TOLL                                                                                       \

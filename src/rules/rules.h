@@ -1,8 +1,8 @@
 /* The rules that can be read off an object file: what it calls, and how much data it has. */
-#ifndef COMPILE_RULES_H
-#define COMPILE_RULES_H
+#ifndef RULES_RULES_H
+#define RULES_RULES_H
 
-#include "compile/symbols.h"
+#include "rules/symbols.h"
 #include "settings/machine.h"
 
 /* Whether the lab or the C library supplies this name to an allocator that keeps the rules. */

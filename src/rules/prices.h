@@ -1,6 +1,6 @@
 /* The names that an allocator may use, and what a call of each costs under the work meter. */
-#ifndef COMPILE_PRICES_H
-#define COMPILE_PRICES_H
+#ifndef RULES_PRICES_H
+#define RULES_PRICES_H
 
 #include <stdbool.h>
 

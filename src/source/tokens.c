@@ -1,5 +1,5 @@
 /* Splits C into tokens, and finds names and definitions among them. */
-#include "compile/tokens.h"
+#include "source/tokens.h"
 
 #include <ctype.h>
 #include <string.h>

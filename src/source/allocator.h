@@ -1,9 +1,9 @@
 /* What --mm names: a built-in allocator, a C file, a folder that holds mm.c, libc, or a real
  * allocator's shared library. */
-#ifndef COMPILE_ALLOCATOR_H
-#define COMPILE_ALLOCATOR_H
+#ifndef SOURCE_ALLOCATOR_H
+#define SOURCE_ALLOCATOR_H
 
-#include "compile/sources.h"
+#include "source/sources.h"
 
 /* A garbage collector is opened, built and run as an allocator is. */
 typedef enum { FAMILY_ALLOCATORS, FAMILY_COLLECTORS } family_t;

@@ -1,10 +1,12 @@
+/* Writes the sources into the folder where the tools run. */
+#include "compile/copy.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "compile/policies.h"
-#include "compile/recipe.h"
+#include "source/policies.h"
 
 /* A plain `#define CHUNK 4096` would win over -D, so in the copy it defines another name. */
 static char *without_overridden(const char *original, const strings_t *macros)
@@ -23,9 +25,9 @@ static char *without_overridden(const char *original, const strings_t *macros)
     return text;
 }
 
-static bool stage_file(const recipe_t *recipe, const source_t *file)
+static bool copy_file(const recipe_t *recipe, const source_t *file)
 {
-    SCOPED char *path = path_join(recipe->stage, file->name), *folder = path_folder(path);
+    SCOPED char *path = path_join(recipe->folder, file->name), *folder = path_folder(path);
     SCOPED char *text = without_overridden(file->text, &recipe->allocator->macros);
     bool changed = !text_equal(text, file->text);
 
@@ -35,24 +37,24 @@ static bool stage_file(const recipe_t *recipe, const source_t *file)
            file_write(path, changed ? text : file->text, changed ? strlen(text) : file->size);
 }
 
-bool stage_sources(recipe_t *recipe, const char *root)
+bool copy_sources(recipe_t *recipe, const char *root)
 {
     const sources_t *sources = &recipe->allocator->sources;
 
-    recipe->stage = path_join(root, SOURCES_STAGE);
+    recipe->folder = path_join(root, SOURCES_DEPTH);
     for (size_t i = 0; i < sources->count; i++)
-        if (!stage_file(recipe, &sources->files[i]))
+        if (!copy_file(recipe, &sources->files[i]))
             return false;
     return true;
 }
 
-bool stage_2002_headers(const recipe_t *recipe)
+bool copy_2002_headers(const recipe_t *recipe)
 {
     const sources_t *sources = &recipe->allocator->sources;
 
     for (const source_t *file = sources->files; file < sources->files + sources->count; file++) {
         SCOPED char *path =
-            text_format("%s/src/compile/kit/2002/%s", path_home(), path_name(file->name));
+            text_format("%s/src/source/supplied/2002/%s", path_home(), path_name(file->name));
         source_t old = {.name = file->name};
 
         if (file->own || !path_is_file(path))
@@ -60,7 +62,7 @@ bool stage_2002_headers(const recipe_t *recipe)
 
         SCOPED char *text = old.text = file_read(path, BUFSIZ, &old.size);
 
-        if (!text || !stage_file(recipe, &old))
+        if (!text || !copy_file(recipe, &old))
             return false;
     }
     return true;

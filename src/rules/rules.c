@@ -1,9 +1,9 @@
-#include "compile/rules.h"
+#include "rules/rules.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "compile/prices.h"
+#include "rules/prices.h"
 
 /* Whatever has no price is forbidden. These names deserve a reason. */
 static const struct {

@@ -1,11 +1,11 @@
-#include "compile/policies.h"
+#include "source/policies.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "compile/tokens.h"
+#include "source/tokens.h"
 
 /* "in-place" becomes IN_PLACE. */
 static char *shouted(char *text)

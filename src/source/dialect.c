@@ -1,7 +1,7 @@
-#include "compile/dialect.h"
+#include "source/dialect.h"
 
 #include "base/memory.h"
-#include "compile/tokens.h"
+#include "source/tokens.h"
 
 static void rename_symbol(dialect_t *dialect, const char *from, const char *to, const char *suffix)
 {

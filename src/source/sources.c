@@ -1,4 +1,4 @@
-#include "compile/sources.h"
+#include "source/sources.h"
 
 #include <iconv.h>
 #include <stdlib.h>
@@ -77,7 +77,7 @@ static char *lab_path(const sources_t *sources, const char *name)
                    {"memlib.h", "."},
                    {"config.h", "."},
                    {"gc.h", "collectors"},
-                   {"contracts.h", "src/compile/kit"}};
+                   {"contracts.h", "src/source/supplied"}};
 
     for (size_t i = 0; i < COUNT(headers); i++)
         if (text_equal(path_name(name), headers[i].name))

@@ -2,7 +2,7 @@
  * Looking at what the compiler wrote catches every spelling of an escape: an attribute, a pragma,
  * or a name that the compiler treats specially.
  */
-#include "compile/escapes.h"
+#include "rules/escapes.h"
 
 #include <ctype.h>
 #include <stdio.h>
