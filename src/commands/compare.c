@@ -2,6 +2,7 @@
 #include "commands/inputs.h"
 #include "compare/combinations.h"
 #include "compare/ranking.h"
+#include "compare/ranking_plot.h"
 #include "measure/speed.h"
 #include "report/plot.h"
 

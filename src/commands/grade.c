@@ -12,7 +12,7 @@
 #include "course/results.h"
 
 typedef struct {
-    exam_t exam;
+    grading_t grading;
     roster_t roster;
     mark_t *marks;
     uint64_t shard, shards; /* from 1 */
@@ -41,7 +41,8 @@ static bool grade_student(void *context, size_t index)
     if (!is_in_shard(class, index))
         return true;
 
-    bool marked = mark_student(&class->exam, &class->roster.students[index], &class->marks[index]);
+    bool marked =
+        mark_student(&class->grading, &class->roster.students[index], &class->marks[index]);
 
     progress_step("grading");
     return marked;
@@ -57,7 +58,7 @@ static bool is_complete(const class_t *class)
             continue;
         fail("%s has no grade, for a fault of the machine: %s", class->roster.students[i].folder,
              mark->note);
-        if (!class->exam.settings->course.platform)
+        if (!class->grading.settings->course.platform)
             fail("%s\nRun the same command again to finish", fail_message());
         return false;
     }
@@ -66,18 +67,18 @@ static bool is_complete(const class_t *class)
 
 static bool write_gradebook(const class_t *class)
 {
-    SCOPED char *path = path_join(class->exam.settings->output, GRADEBOOK);
+    SCOPED char *path = path_join(class->grading.settings->output, GRADEBOOK);
 
-    if (!gradebook_write(&class->exam, &class->roster, class->marks))
+    if (!gradebook_write(&class->grading, &class->roster, class->marks))
         return false;
-    gradebook_summarize(&class->exam, &class->roster, class->marks, stdout);
+    gradebook_summarize(&class->grading, &class->roster, class->marks, stdout);
     printf("\nWrote %s\n", text_defuse(path));
     return true;
 }
 
 static bool grade_class(class_t *class)
 {
-    const settings_t *settings = class->exam.settings;
+    const settings_t *settings = class->grading.settings;
     size_t count = class->roster.count;
     size_t share = (size_t)(count / class->shards + (count % class->shards >= class->shard));
 
@@ -167,7 +168,7 @@ int command_grade(const request_t *request)
 
     if (done) {
         name_as_in_handout(&suite);
-        done = exam_open(&class.exam, settings, &suite) && grade_class(&class);
+        done = grading_open(&class.grading, settings, &suite) && grade_class(&class);
     }
     for (size_t i = 0; class.marks && i < class.roster.count; i++)
         mark_free(&class.marks[i]);

@@ -1,4 +1,4 @@
-/* A judged contest, as tables, CSV, JSON or a chart. */
+/* A judged contest, as tables, CSV or JSON. */
 #ifndef COMPARE_RANKING_H
 #define COMPARE_RANKING_H
 
@@ -8,8 +8,5 @@
 void ranking_text(const contest_t *contest, bool per_trace, FILE *stream);
 void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream);
 void ranking_json(const contest_t *contest, FILE *stream);
-
-/* Utilization against throughput, and bars for each trace. In ranking_plot.c. */
-bool ranking_plot(const contest_t *contest, const char *path);
 
 #endif

@@ -1,11 +1,12 @@
 /* Three panels, one above the other: the scatter, then each trace's utilization and speed. */
+#include "compare/ranking_plot.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "compare/labels.h"
-#include "compare/ranking.h"
 #include "measure/score.h"
 #include "report/plot.h"
 

@@ -3,8 +3,8 @@
 #define COURSE_FEEDBACK_H
 
 #include "course/mark.h"
-#include "course/roster.h"
 #include "judge/result.h"
+#include "roster/roster.h"
 #include "settings/settings.h"
 
 /* Writes result.json and feedback.txt. */

@@ -12,7 +12,7 @@
 
 enum { BINS = 10, NAMES_SHOWN = 3 };
 
-static char *gradebook_text(const exam_t *exam, const roster_t *roster, const mark_t *marks)
+static char *gradebook_text(const grading_t *grading, const roster_t *roster, const mark_t *marks)
 {
     table_t table = {0};
     char *text;
@@ -31,7 +31,7 @@ static char *gradebook_text(const exam_t *exam, const roster_t *roster, const ma
         for (size_t k = 0; k < COUNT(texts); k++)
             table_text(&table, PLAIN, "%s", texts[k]);
         table_number(&table, mark->passes, 0, "");
-        table_number(&table, (double)exam->suite->count, 0, "");
+        table_number(&table, (double)grading->suite->count, 0, "");
         table_number(&table, mark->utilization, 4, "");
         table_number(&table, mark->speed_ratio, 4, "");
         table_number(&table, mark->score, 2, "");
@@ -47,14 +47,14 @@ static char *gradebook_text(const exam_t *exam, const roster_t *roster, const ma
     return must_have(text);
 }
 
-bool gradebook_write(const exam_t *exam, const roster_t *roster, const mark_t *marks)
+bool gradebook_write(const grading_t *grading, const roster_t *roster, const mark_t *marks)
 {
-    SCOPED char *text = gradebook_text(exam, roster, marks);
+    SCOPED char *text = gradebook_text(grading, roster, marks);
     SCOPED_STRINGS strings_t rows = {0};
 
     for (const student_t *it = roster->students; it < roster->students + roster->count; it++)
         strings_addf(&rows, "%s/%s/%s", it->folder, it->name, it->id);
-    return results_replace_gradebook(exam->settings->output, text, &rows);
+    return results_replace_gradebook(grading->settings->output, text, &rows);
 }
 
 static int ascending(const void *a, const void *b)
@@ -137,10 +137,10 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
     free(tallies);
 }
 
-void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_t *marks,
+void gradebook_summarize(const grading_t *grading, const roster_t *roster, const mark_t *marks,
                          FILE *stream)
 {
-    const settings_t *settings = exam->settings;
+    const settings_t *settings = grading->settings;
     double *grades = allocate(roster->count, sizeof *grades);
     size_t graded = 0, reused = 0;
     SCOPED char *ignored = strings_join(&roster->ignored, ", ");
@@ -153,7 +153,7 @@ void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_
     }
     qsort(grades, graded, sizeof *grades, ascending);
     fprintf(stream, "%zu students on %zu traces; %zu unchanged since the last run.\n",
-            roster->count, exam->suite->count, reused);
+            roster->count, grading->suite->count, reused);
     if (wrappers)
         fprintf(stream, "Looked for students inside: %s\n", text_defuse(wrappers));
     if (ignored)

@@ -5,10 +5,10 @@
 #include "course/marking.h"
 
 /* Writes it among the results. An old one that holds anything more is kept as a copy. */
-bool gradebook_write(const exam_t *exam, const roster_t *roster, const mark_t *marks);
+bool gradebook_write(const grading_t *grading, const roster_t *roster, const mark_t *marks);
 
 /* The distribution of grades, the most common failures, and what needs a person's eye. */
-void gradebook_summarize(const exam_t *exam, const roster_t *roster, const mark_t *marks,
+void gradebook_summarize(const grading_t *grading, const roster_t *roster, const mark_t *marks,
                          FILE *stream);
 
 #endif

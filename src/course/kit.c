@@ -121,7 +121,7 @@ bool kit_write_handout(const kit_t *kit, const char *folder)
 }
 
 /* The scratch folder goes when the driver ends. */
-static char *stage_package(const kit_t *kit)
+static char *draft_package(const kit_t *kit)
 {
     SCOPED char *scratch = cleanup_new_folder(NULL);
     SCOPED char *lab = scratch ? path_join(scratch, "lab") : NULL;
@@ -131,17 +131,17 @@ static char *stage_package(const kit_t *kit)
 
 bool kit_write_gradescope(const kit_t *kit, const char *zip)
 {
-    SCOPED char *stage = stage_package(kit);
+    SCOPED char *draft = draft_package(kit);
 
-    return stage && copy_from_lab("src/course/kit/setup.sh", stage, "setup.sh") &&
-           copy_from_lab("src/course/kit/run_autograder.sh", stage, "run_autograder") &&
-           archive_write(ARCHIVE_ZIP, stage, zip);
+    return draft && copy_from_lab("src/course/kit/setup.sh", draft, "setup.sh") &&
+           copy_from_lab("src/course/kit/run_autograder.sh", draft, "run_autograder") &&
+           archive_write(ARCHIVE_ZIP, draft, zip);
 }
 
 /* The line that gives the problem no score. Autolab records a 0 if it finds no line at all. */
-static bool write_no_score(const kit_t *kit, const char *stage)
+static bool write_no_score(const kit_t *kit, const char *draft)
 {
-    SCOPED char *path = path_join(stage, "lab/no-score.json");
+    SCOPED char *path = path_join(draft, "lab/no-score.json");
     output_t output;
 
     if (!output_open(&output, path))
@@ -154,11 +154,11 @@ static bool write_no_score(const kit_t *kit, const char *stage)
 
 bool kit_write_autolab(const kit_t *kit, const char *folder)
 {
-    SCOPED char *stage = stage_package(kit), *tar = path_join(folder, "autograde.tar");
+    SCOPED char *draft = draft_package(kit), *tar = path_join(folder, "autograde.tar");
 
-    if (!stage || !write_no_score(kit, stage))
+    if (!draft || !write_no_score(kit, draft))
         return false;
-    if (!folder_make(folder) || !archive_write(ARCHIVE_TAR, stage, tar))
+    if (!folder_make(folder) || !archive_write(ARCHIVE_TAR, draft, tar))
         return false;
     return copy_from_lab("src/course/kit/autolab.mk", folder, "autograde-Makefile");
 }

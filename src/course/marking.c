@@ -49,15 +49,15 @@ static void judge(result_t *result, mark_t *mark)
     mark->score = result->score;
 }
 
-static bool mark_afresh(const exam_t *exam, const student_t *student, const char *folder,
+static bool mark_afresh(const grading_t *grading, const student_t *student, const char *folder,
                         const allocator_t *allocator, mark_t *mark)
 {
-    digest_t key = stamp_key(exam, student, mark);
-    const settings_t *settings = exam->settings;
+    digest_t key = stamp_key(grading, student, mark);
+    const settings_t *settings = grading->settings;
     result_t result =
         result_start(allocator->name ? allocator : NULL, &settings->machine, &settings->scoring);
 
-    result_add_traces(&result, exam->suite);
+    result_add_traces(&result, grading->suite);
     if (allocator->name)
         judge(&result, mark);
 
@@ -71,9 +71,9 @@ static bool mark_afresh(const exam_t *exam, const student_t *student, const char
     return written;
 }
 
-bool mark_student(const exam_t *exam, const student_t *student, mark_t *mark)
+bool mark_student(const grading_t *grading, const student_t *student, mark_t *mark)
 {
-    SCOPED char *folder = path_join(exam->settings->output, student->folder);
+    SCOPED char *folder = path_join(grading->settings->output, student->folder);
     allocator_t allocator = {0};
 
     *mark = (mark_t){0};
@@ -81,10 +81,11 @@ bool mark_student(const exam_t *exam, const student_t *student, mark_t *mark)
     bool done = folder_make(folder) && submission_open(student, folder, &allocator, mark);
 
     if (done && allocator.name)
-        done = allocator_tune(&allocator, exam->settings);
-    if (done && (exam->settings->course.platform || !allocator.name ||
-                 !stamp_recall(folder, stamp_key(exam, student, mark), exam, &allocator, mark)))
-        done = stamp_remove(folder) && mark_afresh(exam, student, folder, &allocator, mark);
+        done = allocator_tune(&allocator, grading->settings);
+    if (done &&
+        (grading->settings->course.platform || !allocator.name ||
+         !stamp_recall(folder, stamp_key(grading, student, mark), grading, &allocator, mark)))
+        done = stamp_remove(folder) && mark_afresh(grading, student, folder, &allocator, mark);
     allocator_free(&allocator);
     return done;
 }

@@ -2,11 +2,11 @@
 #ifndef COURSE_MARKING_H
 #define COURSE_MARKING_H
 
-#include "course/exam.h"
+#include "course/grading.h"
 #include "course/mark.h"
-#include "course/roster.h"
+#include "roster/roster.h"
 
 /* Fails only if the results cannot be written. Free the mark either way. */
-bool mark_student(const exam_t *exam, const student_t *student, mark_t *mark);
+bool mark_student(const grading_t *grading, const student_t *student, mark_t *mark);
 
 #endif

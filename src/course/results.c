@@ -11,9 +11,7 @@
 
 #include "base/digest.h"
 #include "base/files.h"
-#include "course/survey.h"
 
-#define LOCK ".mdriver-lock"
 #define RECORD ".gradebook" /* the fingerprint of the whole, then that of each row's student */
 
 enum { MAX_GRADEBOOK_BYTES = 64 << 20 };
@@ -43,7 +41,7 @@ static bool lock_student(int file, const char *student)
 
 bool results_lock(const char *folder, const strings_t *part)
 {
-    SCOPED char *path = path_join(folder, LOCK);
+    SCOPED char *path = path_join(folder, RESULTS_LOCK);
 
     if (!folder_make(folder))
         return false;
@@ -64,53 +62,6 @@ bool results_lock(const char *folder, const strings_t *part)
                     folder);
     warning("cannot lock %s (%s), so see that no other run writes there", folder, strerror(errno));
     return true;
-}
-
-static bool has_file(const char *folder, const char *name)
-{
-    SCOPED char *path = path_join(folder, name);
-
-    return path_is_file(path);
-}
-
-static bool has_our_gradebook(const char *folder)
-{
-    SCOPED char *path = path_join(folder, GRADEBOOK), *text = upload_read(path, NULL);
-
-    return text && strstr(text, "traces_passed");
-}
-
-static bool may_hold_work(const char *path)
-{
-    if (!path_is_folder(path))
-        return path_has_extension(path, ".c");
-
-    survey_t survey = survey_folder(path);
-    bool may = survey.c_files.count || survey.unreadable.count;
-
-    survey_free(&survey);
-    return may;
-}
-
-bool is_results_folder(const char *folder)
-{
-    SCOPED_STRINGS strings_t names = {0};
-    bool is_marked = has_file(folder, LOCK) || has_our_gradebook(folder);
-    bool has_feedback = false;
-
-    if (!list_visible(folder, &names))
-        return false;
-    for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join(folder, names.items[i]);
-        bool is_feedback = has_file(path, "feedback.txt") && has_file(path, "result.json");
-
-        if (is_marked && is_feedback)
-            continue;
-        if (may_hold_work(path) || (!is_marked && !path_is_folder(path)))
-            return false;
-        has_feedback |= is_feedback;
-    }
-    return is_marked || has_feedback; /* version 1.0 left only feedback, after a --shard */
 }
 
 /* Why the old gradebook must be kept, given the lines of the new one's record. NULL if it need not.

@@ -11,11 +11,11 @@
 /* A stamp's lines. The seal covers the others, and the files of results. */
 enum { SEAL, SIZES, STATUS, PASSES, BITS, UTILIZATION, SPEED_RATIO, SCORE, GRADE, LINE_COUNT };
 
-digest_t stamp_key(const exam_t *exam, const student_t *student, const mark_t *mark)
+digest_t stamp_key(const grading_t *grading, const student_t *student, const mark_t *mark)
 {
     const char *const facts[] = {student->name, student->id, mark->late ? "late" : "", mark->file,
                                  mark->note};
-    digest_t digest = exam->identity;
+    digest_t digest = grading->identity;
 
     for (size_t i = 0; i < COUNT(facts); i++)
         digest_add_text(&digest, facts[i] ? facts[i] : "");
@@ -58,7 +58,7 @@ static bool make_seal(fingerprint_t *seal, const char *folder, digest_t key, con
     return true;
 }
 
-bool stamp_recall(const char *folder, digest_t key, const exam_t *exam,
+bool stamp_recall(const char *folder, digest_t key, const grading_t *grading,
                   const allocator_t *allocator, mark_t *mark)
 {
     SCOPED char *path = path_join(folder, STAMP), *text = file_read(path, BUFSIZ, NULL);
@@ -68,7 +68,7 @@ bool stamp_recall(const char *folder, digest_t key, const exam_t *exam,
     strings_split(&lines, text ? text : "", "\n");
     if (lines.count != LINE_COUNT)
         return false;
-    if (!make_seal(&seal, folder, key, &lines, allocator, &exam->settings->machine))
+    if (!make_seal(&seal, folder, key, &lines, allocator, &grading->settings->machine))
         return false;
     if (!text_equal(seal.hex, lines.items[SEAL]))
         return false;

@@ -8,11 +8,11 @@
 #include "course/marking.h"
 #include "judge/result.h"
 
-/* Of the exam, the student, and what the row says before the allocator is judged. */
-digest_t stamp_key(const exam_t *exam, const student_t *student, const mark_t *mark);
+/* Of the settings and traces, the student, and what the row says before the allocator is judged. */
+digest_t stamp_key(const grading_t *grading, const student_t *student, const mark_t *mark);
 
 /* Whether the folder has results that judging would only repeat. If so, fills in the mark. */
-bool stamp_recall(const char *folder, digest_t key, const exam_t *exam,
+bool stamp_recall(const char *folder, digest_t key, const grading_t *grading,
                   const allocator_t *allocator, mark_t *mark);
 
 bool stamp_write(const char *folder, digest_t key, const result_t *result, const mark_t *mark);

@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "course/survey.h"
+#include "roster/contents.h"
+#include "roster/graded_file.h"
 
 /* One that cannot be read is left out, with a note. Fails only if the copy cannot be written. */
 static bool copy_upload(const upload_t *upload, const char *folder, const char *name, mark_t *mark)
@@ -19,17 +20,17 @@ static bool copy_upload(const upload_t *upload, const char *folder, const char *
 }
 
 /* Copies a student's loose files into `folder`, under their own names, the chosen one as mm.c. */
-static bool gather_files(const student_t *student, const choice_t *choice, const char *folder,
+static bool gather_files(const student_t *student, const graded_file_t *graded, const char *folder,
                          mark_t *mark)
 {
-    if (!folder_make(folder) || !copy_upload(choice->upload, folder, "mm.c", mark))
+    if (!folder_make(folder) || !copy_upload(graded->upload, folder, "mm.c", mark))
         return false;
     for (size_t i = 0; i < student->upload_count; i++) {
         const upload_t *upload = &student->uploads[i];
         SCOPED char *name = text_copy(upload->name.file);
 
         strip_copy_number(name);
-        if (is_helper(student, choice, upload) && !copy_upload(upload, folder, name, mark))
+        if (is_helper(student, graded, upload) && !copy_upload(upload, folder, name, mark))
             return false;
     }
     return true;
@@ -55,16 +56,16 @@ static void open_file(allocator_t *allocator, const char *path, const char *fenc
 bool submission_open(const student_t *student, const char *folder, allocator_t *allocator,
                      mark_t *mark)
 {
-    choice_t choice = choose_file(student);
-    const upload_t *upload = choice.upload ? choice.upload : &student->uploads[0];
-    SCOPED char *path = choice.path, *gathered = path_join(folder, ".submission");
+    graded_file_t graded = find_graded_file(student);
+    const upload_t *upload = graded.upload ? graded.upload : &student->uploads[0];
+    SCOPED char *path = graded.path, *gathered = path_join(folder, ".submission");
     SCOPED char *copy = path_join(gathered, "mm.c");
 
-    mark->note = choice.note;
-    mark->file = choice.shown;
+    mark->note = graded.note;
+    mark->file = graded.shown;
     mark->late = upload->name.late;
-    mark_set_status(mark, choice.upload || choice.unseen ? "unreadable" : "missing", 0);
-    if (!choice.upload)
+    mark_set_status(mark, graded.upload || graded.unseen ? "unreadable" : "missing", 0);
+    if (!graded.upload)
         return true;
     if (upload->is_folder) {
         open_file(allocator, path, upload->path, mark);
@@ -72,7 +73,7 @@ bool submission_open(const student_t *student, const char *folder, allocator_t *
     }
     folder_remove(gathered);
 
-    bool written = gather_files(student, &choice, gathered, mark);
+    bool written = gather_files(student, &graded, gathered, mark);
 
     if (written && path_is_file(copy))
         open_file(allocator, copy, gathered, mark);

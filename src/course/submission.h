@@ -3,7 +3,7 @@
 #define COURSE_SUBMISSION_H
 
 #include "course/mark.h"
-#include "course/roster.h"
+#include "roster/roster.h"
 #include "source/allocator.h"
 
 /*

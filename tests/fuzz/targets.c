@@ -1,8 +1,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "course/roster.h"
 #include "fuzz.h"
+#include "roster/names.h"
+#include "roster/submitters.h"
 #include "settings/course.h"
 #include "trace/import.h"
 #include "trace/stats.h"

@@ -1,6 +1,6 @@
 /* What a folder of a download holds, at any depth. */
-#ifndef COURSE_SURVEY_H
-#define COURSE_SURVEY_H
+#ifndef ROSTER_CONTENTS_H
+#define ROSTER_CONTENTS_H
 
 #include "base/text.h"
 
@@ -11,10 +11,10 @@ typedef struct {
     strings_t c_files; /* but for the lab's own mdriver.c and memlib.c */
     strings_t archives;
     strings_t unreadable; /* a sentence on each place that could not be looked into */
-} survey_t;
+} contents_t;
 
-survey_t survey_folder(const char *folder);
-void survey_free(survey_t *survey);
+contents_t folder_contents(const char *folder);
+void contents_free(contents_t *contents);
 
 /* The entries that a person would see. Returns false after fail(). */
 bool list_visible(const char *folder, strings_t *names);

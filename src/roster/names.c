@@ -1,5 +1,5 @@
 /* The names that each platform gives to uploads, as a table of patterns. */
-#include "course/names.h"
+#include "roster/names.h"
 
 #include <ctype.h>
 #include <regex.h>

@@ -7,12 +7,13 @@
  *         :sid: '456'
  *         :email: student@example.edu
  */
+#include "roster/submitters.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "course/roster.h"
-#include "course/yaml.h"
+#include "roster/yaml.h"
 
 enum { NAME, SID, EMAIL, FIELD_COUNT };
 

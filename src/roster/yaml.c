@@ -1,5 +1,5 @@
 /* Decodes YAML's plain, quoted, block and !binary strings. */
-#include "course/yaml.h"
+#include "roster/yaml.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,11 +1,12 @@
 /* Picks the one file of a student's that is graded, and says what that leaves out. */
+#include "roster/graded_file.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "course/roster.h"
-#include "course/survey.h"
+#include "roster/contents.h"
 
 enum { MOST_NAMED = 200 }; /* in one note, which must fit a spreadsheet's cell */
 
@@ -49,14 +50,14 @@ static void add_candidate(candidates_t *all, const upload_t *upload, const char 
 
 static void add_folder(candidates_t *all, const upload_t *upload)
 {
-    survey_t survey = survey_folder(upload->path);
+    contents_t contents = folder_contents(upload->path);
 
-    for (size_t i = 0; i < survey.c_files.count; i++)
-        add_candidate(all, upload, survey.c_files.items[i]);
-    for (size_t i = 0; i < survey.archives.count; i++)
-        strings_addf(&all->archives, "%s/%s", upload->shown, survey.archives.items[i]);
-    strings_add_all(&all->unreadable, &survey.unreadable);
-    survey_free(&survey);
+    for (size_t i = 0; i < contents.c_files.count; i++)
+        add_candidate(all, upload, contents.c_files.items[i]);
+    for (size_t i = 0; i < contents.archives.count; i++)
+        strings_addf(&all->archives, "%s/%s", upload->shown, contents.archives.items[i]);
+    strings_add_all(&all->unreadable, &contents.unreadable);
+    contents_free(&contents);
 }
 
 /* With no allocator in sight, these names may still be one: the only name, or an unreadable file's.
@@ -128,11 +129,11 @@ static bool is_latest(const student_t *student, const upload_t *upload)
     return true;
 }
 
-bool is_helper(const student_t *student, const choice_t *choice, const upload_t *upload)
+bool is_helper(const student_t *student, const graded_file_t *graded, const upload_t *upload)
 {
     const char *file = upload->name.file;
 
-    if (!choice->upload || choice->upload->is_folder || upload == choice->upload)
+    if (!graded->upload || graded->upload->is_folder || upload == graded->upload)
         return false;
     if (!path_has_extension(file, ".c") && !path_has_extension(file, ".h"))
         return false;
@@ -161,13 +162,13 @@ static bool has_rival(const candidates_t *all, const upload_t *upload)
 
 /* Names every other allocator, every archive, and every upload that is not compiled. */
 static void describe_the_rest(const student_t *student, const candidates_t *all,
-                              const choice_t *choice, strings_t *remarks)
+                              const graded_file_t *graded, strings_t *remarks)
 {
     SCOPED_STRINGS strings_t passed = {0};
     SCOPED_STRINGS strings_t helpers = {0};
 
     for (size_t i = 0; i < all->count; i++)
-        if (all->items[i].is_rival && !text_equal(all->items[i].path, choice->path))
+        if (all->items[i].is_rival && !text_equal(all->items[i].path, graded->path))
             strings_add(&passed, all->items[i].shown);
     for (size_t i = 0; i < student->upload_count; i++) {
         const upload_t *it = &student->uploads[i];
@@ -175,7 +176,7 @@ static void describe_the_rest(const student_t *student, const candidates_t *all,
 
         if (is_receipt || has_rival(all, it))
             continue;
-        if (!is_helper(student, choice, it))
+        if (!is_helper(student, graded, it))
             strings_add(&passed, it->shown);
         else if (path_has_extension(it->name.file, ".c"))
             strings_add(&helpers, it->shown);
@@ -185,7 +186,7 @@ static void describe_the_rest(const student_t *student, const candidates_t *all,
     add_list(remarks, "taken as a helper: ", &helpers);
 }
 
-static void describe_choice(const candidates_t *all, const candidate_t *best, strings_t *remarks)
+static void describe_best(const candidates_t *all, const candidate_t *best, strings_t *remarks)
 {
     size_t rivals = 0;
     bool by_time = best->copy && best->upload->name.layout;
@@ -237,12 +238,12 @@ static void candidates_free(candidates_t *all)
     strings_free(&all->unreadable);
 }
 
-choice_t choose_file(const student_t *student)
+graded_file_t find_graded_file(const student_t *student)
 {
     SCOPED_STRINGS strings_t remarks = {0};
     candidates_t all = {0};
     const candidate_t *best = NULL;
-    choice_t choice = {0};
+    graded_file_t graded = {0};
 
     for (size_t i = 0; i < student->upload_count; i++) {
         const upload_t *upload = &student->uploads[i];
@@ -257,17 +258,17 @@ choice_t choose_file(const student_t *student)
         if (all.items[i].is_rival && (!best || is_preferred(&all.items[i], best)))
             best = &all.items[i];
     if (best) {
-        choice.upload = best->upload;
-        choice.path = text_copy(best->path);
-        choice.shown = text_copy(best->shown);
-        describe_choice(&all, best, &remarks);
-        describe_the_rest(student, &all, &choice, &remarks);
+        graded.upload = best->upload;
+        graded.path = text_copy(best->path);
+        graded.shown = text_copy(best->shown);
+        describe_best(&all, best, &remarks);
+        describe_the_rest(student, &all, &graded, &remarks);
     } else {
         describe_absence(student, &all, &remarks);
     }
     add_list(&remarks, "", &all.unreadable);
-    choice.note = strings_join(&remarks, "; ");
-    choice.unseen = all.unreadable.count > 0;
+    graded.note = strings_join(&remarks, "; ");
+    graded.unseen = all.unreadable.count > 0;
     candidates_free(&all);
-    return choice;
+    return graded;
 }

@@ -1,11 +1,11 @@
 /* Looks through a folder of a download for what could be a student's work. */
-#include "course/survey.h"
+#include "roster/contents.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/files.h"
-#include "course/names.h"
+#include "roster/names.h"
 
 enum { DEEPEST = 8 };
 
@@ -49,45 +49,45 @@ bool reads_as_allocator(const char *path)
     return text && strstr(text, "mm_init") && strstr(text, "sbrk");
 }
 
-/* `below` is the way from the survey's own folder to this one. */
-static void search(survey_t *survey, const char *folder, const char *below, unsigned depth)
+/* `below` is the way from the folder where the search began to this one. */
+static void search(contents_t *contents, const char *folder, const char *below, unsigned depth)
 {
     SCOPED_STRINGS strings_t names = {0};
     struct stat status;
 
     if (!list_visible(folder, &names))
-        strings_add(&survey->unreadable, fail_message());
+        strings_add(&contents->unreadable, fail_message());
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
         SCOPED char *path = path_join(folder, name), *inner = path_join(below, name);
 
         if (lstat(path, &status) != 0) {
             fail_errno("cannot read the folder %s", folder);
-            strings_add(&survey->unreadable, fail_message());
+            strings_add(&contents->unreadable, fail_message());
             return;
         }
         if (S_ISDIR(status.st_mode)) {
             if (depth < DEEPEST)
-                search(survey, path, inner, depth + 1);
+                search(contents, path, inner, depth + 1);
         } else if (is_students_c_file(name)) {
-            strings_add(&survey->c_files, inner);
+            strings_add(&contents->c_files, inner);
         } else if (name_is_archive(name)) {
-            strings_add(&survey->archives, inner);
+            strings_add(&contents->archives, inner);
         }
     }
 }
 
-survey_t survey_folder(const char *folder)
+contents_t folder_contents(const char *folder)
 {
-    survey_t survey = {0};
+    contents_t contents = {0};
 
-    search(&survey, folder, ".", 0);
-    return survey;
+    search(&contents, folder, ".", 0);
+    return contents;
 }
 
-void survey_free(survey_t *survey)
+void contents_free(contents_t *contents)
 {
-    strings_free(&survey->c_files);
-    strings_free(&survey->archives);
-    strings_free(&survey->unreadable);
+    strings_free(&contents->c_files);
+    strings_free(&contents->archives);
+    strings_free(&contents->unreadable);
 }

@@ -1,6 +1,6 @@
 /* What the name of an entry in a bulk download says about it. */
-#ifndef COURSE_NAMES_H
-#define COURSE_NAMES_H
+#ifndef ROSTER_NAMES_H
+#define ROSTER_NAMES_H
 
 #include <stdbool.h>
 #include <stdint.h>

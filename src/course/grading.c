@@ -1,5 +1,5 @@
 /* Before a class is graded: is the machine fit, and what do the results depend on? */
-#include "course/exam.h"
+#include "course/grading.h"
 
 #include "base/files.h"
 #include "base/sandbox.h"
@@ -24,7 +24,8 @@ static bool is_protected(const settings_t *settings)
 /* Takes the very path that submissions will, so that none is blamed if the path is broken. */
 static bool try_canary(const settings_t *settings)
 {
-    SCOPED char *kit = path_join(path_home(), "src/course/kit"), *path = path_join(kit, "canary.c");
+    SCOPED char *folder = path_join(path_home(), "src/course/canary");
+    SCOPED char *path = path_join(folder, "canary.c");
     trace_t trace;
     builder_t builder = builder_start(&trace, "a test of the machine");
     allocator_t canary;
@@ -34,8 +35,8 @@ static bool try_canary(const settings_t *settings)
     builder_finish(&builder);
     result_add_job(&result, job_of_trace(&trace, settings->machine.heap));
 
-    bool fit = allocator_open_submission(&canary, path, kit) && allocator_tune(&canary, settings) &&
-               evaluate_one(&result, &(steps_t){.threads = 1});
+    bool fit = allocator_open_submission(&canary, path, folder) &&
+               allocator_tune(&canary, settings) && evaluate_one(&result, &(steps_t){.threads = 1});
     const failure_t *failure = &result.jobs[0].failure;
 
     if (fit && first_failure(&result))
@@ -71,17 +72,17 @@ static bool add_reference(digest_t *digest, const settings_t *settings)
     return opened;
 }
 
-bool exam_open(exam_t *exam, const settings_t *settings, const suite_t *suite)
+bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite)
 {
-    *exam = (exam_t){settings, suite, digest_start()};
-    add_settings(&exam->identity, settings);
+    *grading = (grading_t){settings, suite, digest_start()};
+    add_settings(&grading->identity, settings);
     for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
-        digest_add_text(&exam->identity, it->name);
-        digest_add(&exam->identity, &it->hidden, sizeof it->hidden);
-        digest_add(&exam->identity, &it->weight, sizeof it->weight);
-        digest_add(&exam->identity, it->ops, it->op_count * sizeof *it->ops);
-        digest_add(&exam->identity, it->origins, it->op_count * sizeof *it->origins);
+        digest_add_text(&grading->identity, it->name);
+        digest_add(&grading->identity, &it->hidden, sizeof it->hidden);
+        digest_add(&grading->identity, &it->weight, sizeof it->weight);
+        digest_add(&grading->identity, it->ops, it->op_count * sizeof *it->ops);
+        digest_add(&grading->identity, it->origins, it->op_count * sizeof *it->origins);
     }
-    return is_protected(settings) && add_reference(&exam->identity, settings) &&
+    return is_protected(settings) && add_reference(&grading->identity, settings) &&
            try_canary(settings);
 }

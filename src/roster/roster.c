@@ -1,5 +1,5 @@
 /* Groups the uploads of a download into students. */
-#include "course/roster.h"
+#include "roster/roster.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,10 +1,13 @@
 /* Tells a folder that holds students from a folder that is one student's. */
+#include "roster/wrapper.h"
+
 #include <ctype.h>
 #include <string.h>
 
 #include "base/files.h"
-#include "course/roster.h"
-#include "course/survey.h"
+#include "roster/contents.h"
+#include "roster/names.h"
+#include "roster/submitters.h"
 
 enum { MOST_LAYERS = 4 };
 
@@ -74,15 +77,15 @@ static bool holds_allocator(const char *path)
     if (!path_is_folder(path))
         return is_students_c_file(path_name(path)) && reads_as_allocator(path);
 
-    survey_t survey = survey_folder(path);
+    contents_t contents = folder_contents(path);
     bool found = false;
 
-    for (size_t i = 0; i < survey.c_files.count && !found; i++) {
-        SCOPED char *file = path_join(path, survey.c_files.items[i]);
+    for (size_t i = 0; i < contents.c_files.count && !found; i++) {
+        SCOPED char *file = path_join(path, contents.c_files.items[i]);
 
         found = name_is_mm(path_name(file)) || reads_as_allocator(file);
     }
-    survey_free(&survey);
+    contents_free(&contents);
     return found;
 }
 

@@ -1,6 +1,6 @@
 /* What is the same for a whole class. */
-#ifndef COURSE_EXAM_H
-#define COURSE_EXAM_H
+#ifndef COURSE_GRADING_H
+#define COURSE_GRADING_H
 
 #include "base/digest.h"
 #include "settings/settings.h"
@@ -10,9 +10,9 @@ typedef struct {
     const settings_t *settings;
     const suite_t *suite;
     digest_t identity; /* of all that a result depends on, but the submission and its builds */
-} exam_t;
+} grading_t;
 
 /* Fails if this machine cannot grade: an allocator that is known to be right must pass. */
-bool exam_open(exam_t *exam, const settings_t *settings, const suite_t *suite);
+bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite);
 
 #endif

@@ -1,6 +1,6 @@
 /* One YAML value that is a string, in any of the ways that YAML can spell it. */
-#ifndef COURSE_YAML_H
-#define COURSE_YAML_H
+#ifndef ROSTER_YAML_H
+#define ROSTER_YAML_H
 
 /*
  * `lines` is what follows a key's colon, with each line trimmed. Returns a new string on one line,

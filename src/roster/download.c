@@ -1,12 +1,15 @@
 /* Walks a bulk download, through any wrapping folders, and lists the uploads in it. */
+#include "roster/download.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "course/results.h"
-#include "course/roster.h"
-#include "course/survey.h"
+#include "roster/contents.h"
+#include "roster/old_results.h"
+#include "roster/submitters.h"
+#include "roster/wrapper.h"
 
 enum { MAX_METADATA_BYTES = 1 << 30 };
 
