@@ -61,7 +61,7 @@ static int words_matched(const command_t *command, int argc, char **argv)
 }
 
 /* Catches `mdriver trace`, which would otherwise be taken for a file's name. */
-static bool is_half_a_name(const char *word)
+static bool check_whole_name(const char *word)
 {
     SCOPED char *prefix = text_format("%s ", word);
     SCOPED_STRINGS strings_t names = {0};
@@ -72,7 +72,9 @@ static bool is_half_a_name(const char *word)
 
     SCOPED char *choices = strings_join(&names, ", ");
 
-    return choices && !fail("`mdriver %s` needs one of: %s", word, choices);
+    if (choices)
+        return fail("`mdriver %s` needs one of: %s", word, choices);
+    return true;
 }
 
 static void print_help(const command_t *command)
@@ -94,11 +96,14 @@ static int run(int argc, char **argv, request_t *request)
     const command_t *command = COMMANDS;
     int words = 0;
 
-    for (size_t i = 1; i < COUNT(COMMANDS) && !words; i++)
-        if ((words = words_matched(&COMMANDS[i], argc, argv)))
+    for (size_t i = 1; i < COUNT(COMMANDS) && !words; i++) {
+        words = words_matched(&COMMANDS[i], argc, argv);
+        if (words)
             command = &COMMANDS[i];
-    if ((!words && argc > 1 && is_half_a_name(argv[1])) ||
-        !options_read(command, argc - words, argv + words, request))
+    }
+    if (!words && argc > 1 && !check_whole_name(argv[1]))
+        return EXIT_TROUBLE;
+    if (!options_read(command, argc - words, argv + words, request))
         return EXIT_TROUBLE;
     if (request->settings.help)
         print_help(command);

@@ -1,4 +1,4 @@
-/* The formats are those of PKWARE's APPNOTE.TXT and POSIX's ustar. */
+/* Packs a folder as zip or tar. The formats are those of PKWARE's APPNOTE.TXT and POSIX's ustar. */
 #include "base/archive.h"
 
 #include <stdlib.h>
@@ -16,6 +16,7 @@ typedef struct {
     unsigned mode;
 } member_t;
 
+/* Writes `width` bytes, the lowest first. */
 static void put(FILE *stream, int width, uint64_t value)
 {
     for (int i = 0; i < width; i++)
@@ -105,6 +106,31 @@ static size_t add_to_tar(FILE *stream, const member_t *member)
     return TAR_BLOCK + member->size;
 }
 
+/* Appends each file. A zip's members also get an entry in `index`; `offset` counts the bytes. */
+static bool add_members(archive_format_t format, const char *folder, const strings_t *names,
+                        FILE *stream, FILE *index, size_t *offset)
+{
+    for (size_t i = 0; i < names->count; i++) {
+        member_t member = {.name = names->items[i]};
+        SCOPED char *source = path_join(folder, member.name);
+        SCOPED char *bytes = file_read(source, MAX_BYTES - *offset, &member.size);
+
+        if (!bytes)
+            return false;
+        if (strlen(member.name) >= TAR_NAME)
+            return fail("the name %s is too long to pack", member.name);
+        member.bytes = bytes;
+        member.mode = text_starts(bytes, "#!") ? 0755 : 0644;
+        if (format == ARCHIVE_ZIP)
+            *offset += add_to_zip(stream, index, &member, *offset);
+        else
+            *offset += add_to_tar(stream, &member);
+        if (*offset > MAX_BYTES)
+            return fail("an archive may hold %s", text_size(MAX_BYTES).text);
+    }
+    return true;
+}
+
 bool archive_write(archive_format_t format, const char *folder, const char *path)
 {
     SCOPED_STRINGS strings_t names = {0};
@@ -116,29 +142,17 @@ bool archive_write(archive_format_t format, const char *folder, const char *path
         return false;
 
     FILE *index = must_have(open_memstream(&index_bytes, &index_size));
-    bool sound = true;
+    bool added = add_members(format, folder, &names, output.stream, index, &offset);
 
-    for (size_t i = 0; sound && i < names.count; i++) {
-        member_t member = {.name = names.items[i]};
-        SCOPED char *source = path_join(folder, member.name);
-        SCOPED char *bytes = file_read(source, MAX_BYTES - offset, &member.size);
-
-        if (!(sound = bytes && (strlen(member.name) < TAR_NAME ||
-                                fail("the name %s is too long to pack", member.name))))
-            break;
-        member.bytes = bytes;
-        member.mode = text_starts(bytes, "#!") ? 0755 : 0644;
-        offset += format == ARCHIVE_ZIP ? add_to_zip(output.stream, index, &member, offset)
-                                        : add_to_tar(output.stream, &member);
-        sound = offset <= MAX_BYTES || fail("an archive may hold %s", text_size(MAX_BYTES).text);
-    }
     fclose(index);
+    if (!added) {
+        output_discard(&output);
+        return false;
+    }
     fwrite(index_bytes, 1, index_size, output.stream);
     if (format == ARCHIVE_ZIP)
         end_zip(output.stream, names.count, index_size, offset);
     else
         put_zeros(output.stream, 2 * TAR_BLOCK);
-    sound = sound && output_close(&output);
-    output_discard(&output);
-    return sound;
+    return output_close(&output);
 }

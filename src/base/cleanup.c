@@ -1,5 +1,7 @@
+/* A list of things to kill or remove, which is worked off at exit or on a fatal signal. */
 #include "base/cleanup.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -21,6 +23,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static sigset_t fatal_signals;
 static _Atomic pid_t deferred_to;
 
+/* Kills the group or removes the path, and takes the chore off the list. */
 static void do_chore(chore_t **link)
 {
     chore_t *chore = *link;
@@ -58,16 +61,17 @@ static void add_chore(pid_t group, const char *path)
 
 static void finish_chore(pid_t group, const char *path)
 {
-    chore_t **link = &chores;
-
     pthread_mutex_lock(&lock);
-    while (*link && ((*link)->group != group || !text_equal((*link)->path, path)))
-        link = &(*link)->next;
-    if (*link)
-        do_chore(link);
+    for (chore_t **link = &chores; *link; link = &(*link)->next) {
+        if ((*link)->group == group && text_equal((*link)->path, path)) {
+            do_chore(link);
+            break;
+        }
+    }
     pthread_mutex_unlock(&lock);
 }
 
+/* The one thread that takes fatal signals, so that cleaning up need not be safe in a handler. */
 static void *await_signal(void *unused)
 {
     siginfo_t signal;
@@ -127,6 +131,7 @@ void cleanup_remove_path(const char *path)
 
 void cleanup_add_group(pid_t group)
 {
+    assert(group > 1); /* kill() takes 0 for our own group, and -1 for every process */
     add_chore(group, "");
 }
 

@@ -1,4 +1,4 @@
-/* The names a to h, and the constants, are those of FIPS 180-4. */
+/* SHA-256. The names a to h, and the constants, are those of FIPS 180-4. */
 #include "base/digest.h"
 
 #include <math.h>
@@ -38,6 +38,7 @@ static uint32_t rotate(uint32_t word, unsigned bits)
     return word >> bits | word << (32 - bits);
 }
 
+/* Mixes the full block into the state. */
 static void compress(digest_t *digest)
 {
     enum { A, B, C, D, E, F, G, H };
@@ -95,15 +96,21 @@ void digest_add_text(digest_t *digest, const char *text)
 
 void digest_add_file(digest_t *digest, const char *path)
 {
-    FILE *file = path_is_file(path) ? fopen(path, "re") : NULL;
+    FILE *file = NULL;
     char chunk[BUFSIZ];
     size_t length;
 
-    digest_add_text(digest, file ? "a file" : "no file");
-    if (!file)
+    if (path_is_file(path))
+        file = fopen(path, "re");
+    if (!file) {
+        digest_add_text(digest, "no file");
         return;
-    while ((length = fread(chunk, 1, sizeof chunk, file)) > 0)
+    }
+    digest_add_text(digest, "a file");
+    do {
+        length = fread(chunk, 1, sizeof chunk, file);
         digest_add(digest, chunk, length);
+    } while (length > 0);
     fclose(file);
 }
 

@@ -1,3 +1,4 @@
+/* Keeps each thread's latest error message, and prints warnings. */
 #include "base/error.h"
 
 #include <errno.h>

@@ -7,24 +7,37 @@
 #include "base/guard.h"
 #include "base/memory.h"
 
+/* Reads to the end, or until it has more than `limit` bytes, and adds a NUL. */
+static char *read_stream(FILE *file, size_t limit, size_t *length)
+{
+    char *bytes = NULL;
+
+    *length = 0;
+    for (size_t room = BUFSIZ;; room *= 2) {
+        bytes = must_have(realloc(bytes, room + 1));
+        *length += fread(bytes + *length, 1, room - *length, file);
+        if (*length < room || *length > limit)
+            break;
+    }
+    bytes[*length] = '\0';
+    return bytes;
+}
+
 char *file_read(const char *path, size_t limit, size_t *size)
 {
     if (!guard_input(path))
         return NULL;
 
     FILE *file = fopen(path, "re");
-    char *bytes = NULL;
-    size_t length = 0;
+    size_t length;
 
     if (!file) {
         fail_errno("cannot read %s", path);
         return NULL;
     }
-    for (size_t room = BUFSIZ; !bytes || (length == room / 2 && length <= limit); room *= 2) {
-        bytes = must_have(realloc(bytes, room + 1));
-        length += fread(bytes + length, 1, room - length, file);
-    }
-    bytes[length] = '\0';
+
+    char *bytes = read_stream(file, limit, &length);
+
     if (ferror(file) || length > limit) {
         if (length > limit)
             fail("%s is larger than the limit of %s", path, text_size(limit).text);
@@ -57,7 +70,10 @@ bool file_write_text(const char *path, const char *text)
 bool file_copy(const char *from, const char *to)
 {
     size_t size;
-    SCOPED char *bytes = file_read(from, SIZE_MAX, &size), *folder = path_folder(to);
+    SCOPED char *bytes = file_read(from, SIZE_MAX, &size);
+    SCOPED char *folder = path_folder(to);
 
-    return bytes && folder_make(folder) && file_write(to, bytes, size);
+    if (!bytes || !folder_make(folder))
+        return false;
+    return file_write(to, bytes, size);
 }

@@ -1,3 +1,4 @@
+/* Remembers the files that a run would replace, and refuses those that it must not. */
 #include "base/guard.h"
 
 #include <assert.h>

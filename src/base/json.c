@@ -1,5 +1,7 @@
+/* Writes indented JSON to a stream, a value at a time. */
 #include "base/json.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -27,6 +29,7 @@ void json_string(FILE *stream, const char *text)
     fputc('"', stream);
 }
 
+/* Writes what comes before a value: the comma, the indent and the key. */
 static void begin_value(json_t *json, const char *key)
 {
     if (json->depth > 0)
@@ -48,10 +51,13 @@ void json_open(json_t *json, const char *key, char bracket)
 
 void json_close(json_t *json, char bracket)
 {
+    assert(json->depth > 0);
     json->depth--;
     if (json->after_value)
         fprintf(json->stream, "\n%*s", 2 * json->depth, "");
-    fprintf(json->stream, "%c%s", bracket, json->depth ? "" : "\n");
+    fputc(bracket, json->stream);
+    if (json->depth == 0)
+        fputc('\n', json->stream);
     json->after_value = true;
 }
 
@@ -63,9 +69,11 @@ void json_literal(json_t *json, const char *key, const char *literal)
 
 void json_text(json_t *json, const char *key, const char *text)
 {
-    json_literal(json, key, text ? "" : "null");
+    begin_value(json, key);
     if (text)
         json_string(json->stream, text);
+    else
+        fputs("null", json->stream);
 }
 
 void json_integer(json_t *json, const char *key, uint64_t number)
@@ -76,9 +84,11 @@ void json_integer(json_t *json, const char *key, uint64_t number)
 
 void json_number(json_t *json, const char *key, double number)
 {
-    json_literal(json, key, isfinite(number) ? "" : "null");
+    begin_value(json, key);
     if (isfinite(number))
         fprintf(json->stream, "%.9g", number);
+    else
+        fputs("null", json->stream);
 }
 
 void json_bool(json_t *json, const char *key, bool truth)

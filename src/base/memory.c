@@ -1,3 +1,4 @@
+/* Allocation that does not return if it fails. */
 #include "base/memory.h"
 
 #include <stdio.h>

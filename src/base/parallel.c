@@ -1,3 +1,4 @@
+/* A pool of threads, each of which takes the next task until none is left. */
 #include "base/parallel.h"
 
 #include <pthread.h>
@@ -21,9 +22,16 @@ static void *work(void *shared)
 {
     pool_t *pool = shared;
 
-    for (size_t index; !pool->failed && (index = pool->next++) < pool->count;)
-        if (!pool->task(pool->context, index) && !atomic_exchange(&pool->failed, true))
+    while (!pool->failed) {
+        size_t index = atomic_fetch_add(&pool->next, 1);
+
+        if (index >= pool->count)
+            break;
+        if (pool->task(pool->context, index))
+            continue;
+        if (!atomic_exchange(&pool->failed, true))
             pool->message = text_copy(fail_message());
+    }
     return NULL;
 }
 
@@ -31,7 +39,9 @@ static size_t usable_cores(void)
 {
     cpu_set_t cores;
 
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        return 1;
+    return (size_t)CPU_COUNT(&cores);
 }
 
 bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t index),
@@ -41,9 +51,12 @@ bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t 
     size_t wanted = jobs ? jobs : usable_cores(), started = 0;
     pthread_t *threads = allocate(wanted, sizeof *threads);
 
-    while (started + 1 < wanted && started + 1 < count &&
-           pthread_create(&threads[started], NULL, work, &pool) == 0)
+    /* The caller is one of the threads. */
+    while (started + 1 < wanted && started + 1 < count) {
+        if (pthread_create(&threads[started], NULL, work, &pool) != 0)
+            break;
         started++;
+    }
     work(&pool);
     while (started)
         pthread_join(threads[--started], NULL);
@@ -51,5 +64,7 @@ bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t 
 
     SCOPED char *message = pool.message;
 
-    return !message || fail("%s", message);
+    if (message)
+        return fail("%s", message);
+    return true;
 }

@@ -1,3 +1,4 @@
+/* Runs numbered tasks on several threads. */
 #ifndef BASE_PARALLEL_H
 #define BASE_PARALLEL_H
 

@@ -65,8 +65,12 @@ bool path_is_folder(const char *path)
 
 bool path_is_within(const char *path, const char *folder)
 {
-    return text_starts(path, folder) &&
-           (text_ends(folder, "/") || strchr("/", path[strlen(folder)]));
+    if (!text_starts(path, folder))
+        return false;
+
+    char next = path[strlen(folder)];
+
+    return text_ends(folder, "/") || next == '/' || next == '\0';
 }
 
 static char *home;
@@ -91,7 +95,11 @@ char *path_of_program(const char *name)
     SCOPED_STRINGS strings_t folders = {0};
     const char *search = getenv("PATH");
 
-    strings_split(&folders, strchr(name, '/') ? "." : search ? search : "/bin:/usr/bin", ":");
+    if (strchr(name, '/'))
+        search = ".";
+    else if (!search)
+        search = "/bin:/usr/bin";
+    strings_split(&folders, search, ":");
     for (size_t i = 0; i < folders.count; i++) {
         SCOPED char *path = path_join(folders.items[i], name);
 
@@ -110,9 +118,11 @@ bool folder_make(const char *path)
 
     if (!text_equal(parent, path) && !folder_make(parent))
         return false;
-    if (mkdir(path, 0777) != 0 && !(errno == EEXIST && path_is_folder(path)))
-        return fail_errno("cannot make the folder %s", path);
-    return true;
+    if (mkdir(path, 0777) == 0)
+        return true;
+    if (errno == EEXIST && path_is_folder(path))
+        return true; /* another thread or run has just made it */
+    return fail_errno("cannot make the folder %s", path);
 }
 
 bool folder_list(const char *path, strings_t *names)
@@ -121,7 +131,7 @@ bool folder_list(const char *path, strings_t *names)
 
     if (!folder)
         return fail_errno("cannot read the folder %s", path);
-    for (const struct dirent *entry; (entry = readdir(folder));)
+    for (const struct dirent *entry = readdir(folder); entry; entry = readdir(folder))
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
             strings_add(names, entry->d_name);
     closedir(folder);

@@ -1,5 +1,7 @@
+/* Starts other programs, collects their output, and stops them. */
 #include "base/process.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -19,6 +21,7 @@ enum { OUTPUT_LIMIT = 4 << 20, PATIENCE_SECONDS = 120, LAST_INHERITED_FILE = 255
 /* A script exits with this plus the signal that ended its last command. */
 enum { SHELL_SIGNAL_BASE = 128 };
 
+/* The launch's own variables, and then those of the driver's that they do not replace. */
 static strings_t environment_for(const launch_t *launch)
 {
     strings_t list = {0};
@@ -28,11 +31,15 @@ static strings_t environment_for(const launch_t *launch)
 
     size_t own = list.count;
 
-    for (char **variable = environ; !launch->bare && *variable; variable++) {
+    if (launch->bare)
+        return list;
+    for (char **variable = environ; *variable; variable++) {
+        size_t name_length = strcspn(*variable, "=") + 1;
         bool replaced = false;
 
         for (size_t i = 0; i < own; i++)
-            replaced |= strncmp(list.items[i], *variable, strcspn(*variable, "=") + 1) == 0;
+            if (strncmp(list.items[i], *variable, name_length) == 0)
+                replaced = true;
         if (!replaced)
             strings_add(&list, *variable);
     }
@@ -50,14 +57,17 @@ static void restore_signals(void)
     signal(SIGXFSZ, SIG_DFL);
 }
 
+/* Makes the launch's files descriptors 0, 1, ..., and has exec close the rest. */
 static bool arrange_files(const launch_t *launch)
 {
     int spare[LAUNCH_MAX_FILES], count = (int)launch->file_count;
 
     /* Move them all out of the way first, since one may sit where another belongs. */
     for (int i = 0; i < count; i++) {
-        int file = launch->files[i] < 0 ? open("/dev/null", O_RDWR | O_CLOEXEC) : launch->files[i];
+        int file = launch->files[i];
 
+        if (file < 0)
+            file = open("/dev/null", O_RDWR | O_CLOEXEC);
         spare[i] = fcntl(file, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES);
     }
     if (launch->prepare && !launch->prepare(launch->context))
@@ -70,14 +80,28 @@ static bool arrange_files(const launch_t *launch)
     return true;
 }
 
+/* All that happens between fork and exec. On failure, errno has the cause. */
+static bool set_up_child(const launch_t *launch)
+{
+    if (!launch->attached && setpgid(0, 0) != 0)
+        return false;
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0)
+        return false;
+    if (launch->folder && chdir(launch->folder) != 0)
+        return false;
+    if (!launch->attached && !arrange_files(launch))
+        return false;
+    if (launch->sandbox)
+        return sandbox_enter(launch->sandbox);
+    return true;
+}
+
+/* Runs the program, or else writes errno to `report`. */
 static _Noreturn void become_child(const launch_t *launch, char *const *environment, int report)
 {
     report = fcntl(report, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES);
     restore_signals();
-    if ((launch->attached || setpgid(0, 0) == 0) && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 &&
-        (!launch->folder || chdir(launch->folder) == 0) &&
-        (launch->attached || arrange_files(launch)) &&
-        (!launch->sandbox || sandbox_enter(launch->sandbox)))
+    if (set_up_child(launch))
         execvpe(launch->argv[0], launch->argv, environment);
 
     int cause = errno;
@@ -91,6 +115,7 @@ pid_t process_start(const launch_t *launch)
     char *nothing[] = {NULL};
     int report[2], cause; /* the child sends errno if exec fails, and nothing if it works */
 
+    assert(launch->file_count <= LAUNCH_MAX_FILES);
     if (pipe2(report, O_CLOEXEC) != 0) {
         fail_errno("cannot run %s", launch->argv[0]);
         return -1;

@@ -1,3 +1,4 @@
+/* Shows progress on stderr: a bar on a terminal, and a line now and then in a log. */
 #include "base/progress.h"
 
 #include <pthread.h>

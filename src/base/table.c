@@ -1,5 +1,7 @@
+/* Collects cells, and prints them in aligned columns or as CSV. */
 #include "base/table.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -8,22 +10,34 @@
 
 #include "base/memory.h"
 
+static bool takes_color(FILE *stream)
+{
+    const char *no_color = getenv("NO_COLOR");
+    const char *terminal = getenv("TERM");
+
+    if (no_color && *no_color)
+        return false;
+    if (terminal && text_equal(terminal, "dumb"))
+        return false;
+    return isatty(fileno(stream));
+}
+
 void print_styled(FILE *stream, style_t style, const char *text)
 {
     static const char *const codes[] = {[BOLD] = "1", [GOOD] = "32", [BAD] = "1;31", [FAINT] = "2"};
-    const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
 
-    if (style == PLAIN || (no_color && *no_color) || (terminal && text_equal(terminal, "dumb")) ||
-        !isatty(fileno(stream)))
-        fputs(text, stream);
-    else
+    if (style != PLAIN && takes_color(stream))
         fprintf(stream, "\033[%sm%s\033[0m", codes[style], text);
+    else
+        fputs(text, stream);
 }
 
+/* Takes over `text`, and makes one harmless line of it. */
 static void add_cell(table_t *table, char *text, style_t style, bool numeric)
 {
-    for (char *at = text_defuse(text); (at = strpbrk(at, "\n\t"));)
-        *at = ' ';
+    for (char *at = text_defuse(text); *at; at++)
+        if (*at == '\n' || *at == '\t')
+            *at = ' ';
     table->cells = grow(table->cells, table->count, sizeof *table->cells);
     table->cells[table->count++] = (cell_t){text, style, numeric};
 }
@@ -34,9 +48,12 @@ void table_headings(table_t *table, const char *headings)
 
     strings_split(&words, headings, "|");
     for (size_t i = 0; i < words.count; i++) {
-        bool numeric = words.items[i][0] == '>';
+        const char *word = words.items[i];
 
-        add_cell(table, text_copy(words.items[i] + numeric), BOLD, numeric);
+        if (word[0] == '>')
+            add_cell(table, text_copy(word + 1), BOLD, true);
+        else
+            add_cell(table, text_copy(word), BOLD, false);
     }
 }
 
@@ -51,8 +68,10 @@ void table_text(table_t *table, style_t style, const char *pattern, ...)
 
 void table_number(table_t *table, double value, int decimals, const char *unit)
 {
-    add_cell(table, isfinite(value) ? text_format("%.*f%s", decimals, value, unit) : text_copy(""),
-             PLAIN, true);
+    if (isfinite(value))
+        add_cell(table, text_format("%.*f%s", decimals, value, unit), PLAIN, true);
+    else
+        add_cell(table, text_copy(""), PLAIN, true);
 }
 
 void table_count(table_t *table, uint64_t count)
@@ -63,8 +82,10 @@ void table_count(table_t *table, uint64_t count)
 void table_bar(table_t *table, uint64_t count, uint64_t most)
 {
     static const char full[] = "########################################";
-    uint64_t width = most > strlen(full) ? (count * strlen(full) + most - 1) / most : count;
+    uint64_t width = count;
 
+    if (most > strlen(full))
+        width = (count * strlen(full) + most - 1) / most;
     table_text(table, PLAIN, "%.*s", (int)width, full);
 }
 
@@ -72,16 +93,19 @@ void table_end_row(table_t *table)
 {
     if (!table->columns)
         table->columns = table->count;
+    assert(table->columns > 0);
     while (table->count % table->columns)
         add_cell(table, text_copy(""), PLAIN, false);
 }
 
+/* Counts the bytes that do not continue a UTF-8 character. */
 static int characters_in(const char *text)
 {
     int count = 0;
 
     for (; *text; text++)
-        count += (*text & 0xc0) != 0x80;
+        if ((*text & 0xc0) != 0x80)
+            count++;
     return count;
 }
 
@@ -114,19 +138,24 @@ void table_print(const table_t *table, FILE *stream)
     free(widths);
 }
 
+/* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
 static void print_csv_cell(const cell_t *cell, FILE *stream)
 {
     const char *first = cell->text + strspn(cell->text, " ");
     bool formula = !cell->numeric && *first && strchr("=+-@", *first);
     bool quoted = formula || strpbrk(cell->text, "\",;");
 
-    fputs(formula ? "\"'" : quoted ? "\"" : "", stream);
+    if (quoted)
+        fputc('"', stream);
+    if (formula)
+        fputc('\'', stream);
     for (const char *at = cell->text; *at; at++) {
         if (*at == '"')
             fputc('"', stream);
         fputc(*at, stream);
     }
-    fputs(quoted ? "\"" : "", stream);
+    if (quoted)
+        fputc('"', stream);
 }
 
 void table_print_csv(const table_t *table, FILE *stream)

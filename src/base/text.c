@@ -1,3 +1,4 @@
+/* Makes, compares and splits strings, and reads and writes numbers. */
 #include "base/text.h"
 
 #include <ctype.h>
@@ -20,7 +21,9 @@ char *text_format_list(const char *pattern, va_list arguments)
 {
     char *text;
 
-    return must_have(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
+    if (vasprintf(&text, pattern, arguments) < 0)
+        text = NULL;
+    return must_have(text);
 }
 
 char *text_format(const char *pattern, ...)
@@ -79,8 +82,10 @@ char *text_next_line(const char **text)
     char *line = must_have(strndup(*text, strcspn(*text, "\r\n")));
 
     *text += strlen(line);
-    *text += **text == '\r';
-    *text += **text == '\n';
+    if (**text == '\r')
+        (*text)++;
+    if (**text == '\n')
+        (*text)++;
     return line;
 }
 
@@ -88,21 +93,27 @@ size_t text_occurrences(const char *text, const char *part)
 {
     size_t count = 0;
 
-    for (; (text = strstr(text, part)); text++)
+    for (const char *at = strstr(text, part); at; at = strstr(at + 1, part))
         count++;
     return count;
 }
 
 char *text_quote(const char *text)
 {
-    bool plain = *text;
+    bool plain = *text != '\0';
     SCOPED char *inside = text_copy("");
 
     for (const char *at = text; *at; at++) {
-        plain &= isalnum((unsigned char)*at) || strchr("_-+=./,:@", *at);
-        text_append(&inside, *at == '\'' ? "'\\'%c" : "%c", *at);
+        if (!isalnum((unsigned char)*at) && !strchr("_-+=./,:@", *at))
+            plain = false;
+        if (*at == '\'')
+            text_append(&inside, "'\\''");
+        else
+            text_append(&inside, "%c", *at);
     }
-    return plain ? text_copy(text) : text_format("'%s'", inside);
+    if (plain)
+        return text_copy(text);
+    return text_format("'%s'", inside);
 }
 
 /* Returns what follows the digits, or NULL if there are none or too many. */
@@ -129,13 +140,18 @@ bool text_to_size(const char *text, uint64_t *size)
     static const char units[] = "KMG";
     const char *rest = read_digits(text, size);
 
-    if (!rest || !*rest)
-        return rest != NULL;
+    if (!rest)
+        return false;
+    if (!*rest)
+        return true;
     rest += strspn(rest, " ");
 
-    const char *unit = *rest ? strchr(units, toupper((unsigned char)*rest)) : NULL;
+    const char *unit = strchr(units, toupper((unsigned char)*rest));
 
-    if (!unit || (rest[1] && strcasecmp(rest + 1, "B") != 0 && strcasecmp(rest + 1, "iB") != 0))
+    if (!*rest || !unit)
+        return false;
+    rest++;
+    if (*rest && strcasecmp(rest, "B") != 0 && strcasecmp(rest, "iB") != 0)
         return false;
     return !__builtin_mul_overflow(*size, UINT64_C(1024) << 10 * (unit - units), size);
 }
@@ -149,11 +165,13 @@ short_text_t text_size(uint64_t bytes)
 
     for (; amount >= 1024; unit++)
         amount /= 1024;
+
+    int decimals = amount > (int)amount ? 1 : 0;
+
     if (bytes < 1024)
         snprintf(result.text, sizeof result.text, "%d byte%s", (int)bytes, bytes == 1 ? "" : "s");
     else
-        snprintf(result.text, sizeof result.text, "%.*f %s", amount > (int)amount, amount,
-                 units[unit]);
+        snprintf(result.text, sizeof result.text, "%.*f %s", decimals, amount, units[unit]);
     return result;
 }
 
@@ -172,6 +190,7 @@ short_text_t text_count(uint64_t number)
     return result;
 }
 
+/* Adds a string that the list then owns. */
 static void strings_take(strings_t *list, char *text)
 {
     list->items = grow(list->items, list->count + 1, sizeof *list->items);
@@ -201,7 +220,7 @@ void strings_add_all(strings_t *list, const strings_t *more)
 
 void strings_split(strings_t *list, const char *text, const char *separators)
 {
-    while (*(text += strspn(text, separators))) {
+    for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
         size_t length = strcspn(text, separators);
 
         strings_take(list, must_have(strndup(text, length)));
@@ -211,12 +230,15 @@ void strings_split(strings_t *list, const char *text, const char *separators)
 
 bool strings_split_quoted(strings_t *list, const char *command)
 {
-    for (const char *at = command; *(at += strspn(at, " \t"));) {
-        char *word = text_copy(""), quote = '\0';
+    for (const char *at = command + strspn(command, " \t"); *at; at += strspn(at, " \t")) {
+        char *word = text_copy("");
+        char quote = '\0'; /* the one that is open */
 
         for (; *at && (quote || !strchr(" \t", *at)); at++) {
-            if (quote ? *at == quote : *at == '\'' || *at == '"')
-                quote = (char)(quote ? '\0' : *at);
+            if (*at == quote)
+                quote = '\0';
+            else if (!quote && (*at == '\'' || *at == '"'))
+                quote = *at;
             else
                 text_append(&word, "%c", *at);
         }

@@ -14,7 +14,13 @@ size_t utf8_length(const char *text)
     if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
         return 0;
 
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    size_t length = 4;
+
+    if (bytes[0] < 0xe0)
+        length = 2;
+    else if (bytes[0] < 0xf0)
+        length = 3;
+
     uint32_t code = bytes[0] & (0x7fU >> length);
 
     for (size_t i = 1; i < length; i++) {
@@ -24,7 +30,9 @@ size_t utf8_length(const char *text)
     }
     bool surrogate = code >= 0xd800 && code <= 0xdfff;
 
-    return code < smallest[length] || code > 0x10ffff || surrogate ? 0 : length;
+    if (code < smallest[length] || code > 0x10ffff || surrogate)
+        return 0;
+    return length;
 }
 
 static bool is_control(const unsigned char *bytes)

@@ -1,3 +1,4 @@
+/* Maps the file that the driver shares, and finds the name of the program that we are in. */
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -13,9 +14,11 @@ void *shared_attach(void)
 {
     int saved = errno;
     const char *path = getenv(SHARED_VARIABLE);
-    int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
+    int file = -1;
     void *shared = MAP_FAILED;
 
+    if (path)
+        file = open(path, O_RDWR | O_CLOEXEC);
     if (file >= 0) {
         shared = mmap(NULL, (size_t)lseek(file, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED,
                       file, 0);
@@ -49,7 +52,9 @@ bool program_is_called(const char *name)
 {
     char file[PATH_MAX] = "";
 
-    return strcmp(started_as(), name) == 0 ||
-           (readlink("/proc/self/exe", file, sizeof file - 1) > 0 &&
-            strcmp(last_part(file), name) == 0);
+    if (strcmp(started_as(), name) == 0)
+        return true;
+    if (readlink("/proc/self/exe", file, sizeof file - 1) <= 0)
+        return false;
+    return strcmp(last_part(file), name) == 0;
 }

@@ -23,6 +23,7 @@ static struct {
     __typeof__(posix_memalign) *posix_memalign;
 } real;
 
+/* Returns the event's number, or NOT_LOGGED. */
 static uint32_t log_event(event_kind_t kind, const void *address, size_t size, uint32_t begin)
 {
     if (!recording || depth || recording->count > recording->capacity)
@@ -47,13 +48,26 @@ static void stop_in_child(void)
     recording = NULL;
 }
 
-static void claim(recording_t *shared)
+static bool is_wanted(const recording_t *shared)
+{
+    if (*shared->wanted)
+        return program_is_called(shared->wanted);
+    return getppid() == shared->driver;
+}
+
+/* The first process to ask owns the log, and still does after an exec. */
+static bool become_owner(recording_t *shared)
 {
     int32_t nobody = 0;
-    bool fits = *shared->wanted ? program_is_called(shared->wanted) : getppid() == shared->driver;
 
-    if (fits &&
-        (atomic_compare_exchange_strong(&shared->owner, &nobody, getpid()) || nobody == getpid())) {
+    atomic_compare_exchange_strong(&shared->owner, &nobody, getpid());
+    return shared->owner == getpid();
+}
+
+/* Starts recording this process, or else lists its name among those passed over. */
+static void claim(recording_t *shared)
+{
+    if (is_wanted(shared) && become_owner(shared)) {
         pthread_atfork(NULL, NULL, stop_in_child);
         recording = shared;
         log_event(EVENT_EXEC, NULL, 0, 0);
@@ -141,7 +155,8 @@ EXPORTED int posix_memalign(void **payload, size_t alignment, size_t size)
     int error = real.posix_memalign(payload, alignment, size);
 
     depth--;
-    obtained(EVENT_MALLOC, error ? NULL : *payload, size);
+    if (!error)
+        obtained(EVENT_MALLOC, *payload, size);
     return error;
 }
 

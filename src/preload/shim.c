@@ -47,7 +47,9 @@ static note_t *note_of(const void *payload)
 {
     uintptr_t offset = (uintptr_t)payload - (uintptr_t)mem_heap_lo();
 
-    return notes && offset < heap_limit() ? &notes[offset / GRAIN] : NULL;
+    if (!notes || offset >= heap_limit())
+        return NULL;
+    return &notes[offset / GRAIN];
 }
 
 static size_t size_of(const char *payload)
@@ -59,11 +61,13 @@ static size_t size_of(const char *payload)
     return size;
 }
 
+/* The extra bytes to ask for, so that the payload can be moved up to this alignment. */
 static size_t slack_for(size_t alignment)
 {
     return alignment > natural ? alignment - natural : 0;
 }
 
+/* Whether the block is aligned as those before it were. If not, less is expected from now on. */
 static bool is_natural(const char *raw)
 {
     bool kept = (uintptr_t)raw % natural == 0;
@@ -73,6 +77,7 @@ static bool is_natural(const char *raw)
     return kept;
 }
 
+/* Notes the block and returns its payload. A block outside the heap ends the program. */
 static void *hand_out(char *raw, size_t offset, size_t size)
 {
     if (!note_of(raw + offset) || raw + offset + size > (char *)mem_heap_hi() + 1) {
@@ -81,30 +86,39 @@ static void *hand_out(char *raw, size_t offset, size_t size)
         end_program(END_BAD_POINTER);
     }
     *note_of(raw + offset) = (note_t){(uint32_t)size, (uint32_t)offset};
-    if ((live_payload += size) > usage->peak_payload)
+    live_payload += size;
+    if (live_payload > usage->peak_payload)
         usage->peak_payload = live_payload;
     return raw + offset;
 }
 
+/* Whether the allocator may be asked for this much. Maps the notes on first use. */
 static bool is_possible(size_t size, size_t alignment)
 {
     if (!notes && heap_limit()) {
         notes = mmap(NULL, (heap_limit() / GRAIN + 1) * sizeof *notes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        notes = notes == MAP_FAILED ? NULL : notes;
+        if (notes == MAP_FAILED)
+            notes = NULL;
     }
     return notes && size <= LARGEST && alignment <= LARGEST - size;
 }
 
+/* Gets a block from the allocator, and aligns the payload within it. */
 static void *obtain(size_t size, size_t alignment)
 {
-    char *raw = is_possible(size, alignment) ? mm_malloc(size + slack_for(alignment)) : NULL;
+    if (!is_possible(size, alignment))
+        return NULL;
 
-    if (raw && !is_natural(raw)) { /* from now on, every request has room to be moved up */
+    char *raw = mm_malloc(size + slack_for(alignment));
+
+    if (!raw)
+        return NULL;
+    if (!is_natural(raw)) { /* from now on, every request has room to be moved up */
         mm_free(raw);
         return obtain(size, alignment);
     }
-    return raw ? hand_out(raw, -(uintptr_t)raw % alignment, size) : NULL;
+    return hand_out(raw, -(uintptr_t)raw % alignment, size);
 }
 
 static void give_back(char *payload)
@@ -119,15 +133,21 @@ static void *resize(char *payload, size_t size)
     note_t old = *note_of(payload);
     size_t slack = old.offset > slack_for(GRAIN) ? old.offset : slack_for(GRAIN);
     size_t kept = size < old.size ? size : old.size;
-    char *raw = is_possible(size, slack) ? mm_realloc(payload - old.offset, size + slack) : NULL;
+
+    if (!is_possible(size, slack))
+        return NULL;
+
+    char *raw = mm_realloc(payload - old.offset, size + slack);
 
     if (!raw)
         return NULL;
     live_payload -= old.size;
     if (is_natural(raw)) {
-        if (-(uintptr_t)raw % GRAIN != old.offset)
-            memmove(raw + -(uintptr_t)raw % GRAIN, raw + old.offset, kept);
-        return hand_out(raw, -(uintptr_t)raw % GRAIN, size);
+        size_t offset = -(uintptr_t)raw % GRAIN;
+
+        if (offset != old.offset)
+            memmove(raw + offset, raw + old.offset, kept);
+        return hand_out(raw, offset, size);
     }
 
     void *moved = obtain(size, GRAIN);
@@ -139,9 +159,11 @@ static void *resize(char *payload, size_t size)
     return moved;
 }
 
+/* Leaves the allocator, with errno as malloc would set it. */
 static void *leave_with(void *payload, int saved_errno)
 {
-    usage->failures += !payload;
+    if (!payload)
+        usage->failures++;
     heap_leave();
     errno = payload ? saved_errno : ENOMEM;
     return payload;
@@ -169,34 +191,48 @@ EXPORTED void free(void *payload)
 {
     int saved = errno;
 
-    if (payload && note_of(payload) && heap_enter("mm_free")) {
-        give_back(payload);
-        heap_leave();
-        errno = saved;
-    }
+    if (!payload || !note_of(payload))
+        return;
+    if (!heap_enter("mm_free"))
+        return;
+    give_back(payload);
+    heap_leave();
+    errno = saved;
 }
 
 EXPORTED void *calloc(size_t count, size_t size)
 {
-    size_t bytes = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
+    size_t bytes;
+
+    if (__builtin_mul_overflow(count, size, &bytes))
+        bytes = SIZE_MAX; /* which is refused, and counted as a failure */
+
     void *payload = memalign(GRAIN, bytes);
 
-    return payload ? memset(payload, 0, bytes) : NULL;
+    if (payload)
+        memset(payload, 0, bytes);
+    return payload;
 }
 
 EXPORTED void *realloc(void *payload, size_t size)
 {
     int saved = errno;
 
-    if (size && mm_realloc && note_of(payload) && heap_enter("mm_realloc"))
+    if (!payload)
+        return memalign(GRAIN, size);
+    if (size == 0) {
+        free(payload);
+        return NULL;
+    }
+    if (mm_realloc && note_of(payload) && heap_enter("mm_realloc"))
         return leave_with(resize(payload, size), saved);
 
-    void *moved = size || !payload ? memalign(GRAIN, size) : NULL;
+    void *moved = memalign(GRAIN, size);
 
-    if (moved && payload)
-        memcpy(moved, payload, size < size_of(payload) ? size : size_of(payload));
-    if (moved || !size)
-        free(payload);
+    if (!moved)
+        return NULL;
+    memcpy(moved, payload, size < size_of(payload) ? size : size_of(payload));
+    free(payload);
     return moved;
 }
 
@@ -212,9 +248,10 @@ EXPORTED int posix_memalign(void **payload, size_t alignment, size_t size)
 
     void *aligned = memalign(alignment, size);
 
-    if (aligned)
-        *payload = aligned;
-    return aligned ? 0 : ENOMEM;
+    if (!aligned)
+        return ENOMEM;
+    *payload = aligned;
+    return 0;
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
@@ -229,6 +266,8 @@ EXPORTED void *valloc(size_t size)
 
 EXPORTED void *pvalloc(size_t size)
 {
-    return valloc(size > LARGEST ? size : (size + mem_pagesize() - 1) & -mem_pagesize());
+    if (size <= LARGEST)
+        size = (size + mem_pagesize() - 1) & -mem_pagesize();
+    return valloc(size);
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

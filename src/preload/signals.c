@@ -105,7 +105,9 @@ static sighandler_t set_handler(int number, sighandler_t handler, int flags)
 {
     struct sigaction action = {.sa_handler = handler, .sa_flags = flags}, old;
 
-    return sigaction(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+    if (sigaction(number, &action, &old) != 0)
+        return SIG_ERR;
+    return old.sa_handler;
 }
 
 EXPORTED sighandler_t signal(int number, sighandler_t handler)

@@ -92,6 +92,7 @@ static void mention_unfinished_call(const usage_t *usage, const allocator_t *all
         say("%s began %.0f s before the end and did not return", call, seconds);
 }
 
+/* Reports a crash of the allocator if there was one, and otherwise the largest heap. */
 static bool report(usage_table_t *table, const allocator_t *allocator, const build_t *build,
                    int ending)
 {
@@ -100,7 +101,8 @@ static bool report(usage_table_t *table, const allocator_t *allocator, const bui
     uint64_t failures = 0;
 
     for (usage_t *it = table->rows; it < table->rows + count; it++) {
-        it->name[NAME_BYTES - 1] = it->function[sizeof it->function - 1] = '\0';
+        it->name[NAME_BYTES - 1] = '\0'; /* the program could have written anything here */
+        it->function[sizeof it->function - 1] = '\0';
         if (it->status.end == END_SYSTEM)
             return fail("the system would not give %s its heap", it->name);
         if (it->status.end == END_INIT_FAILED)
@@ -139,9 +141,10 @@ bool exec_program(const strings_t *program, const allocator_t *allocator, const 
     table->heap_limit = machine->heap;
     table->poison = machine->poison;
 
-    bool done = launch_program(program, build->worker, &shared, ending) &&
-                report(table, allocator, build, *ending);
+    bool done = launch_program(program, build->worker, &shared, ending);
 
+    if (done)
+        done = report(table, allocator, build, *ending);
     shared_file_close(&shared);
     return done;
 }

@@ -29,9 +29,10 @@ static void convert_event(event_t *events, uint64_t number, converter_t *convert
     uint32_t kind = event->kind;
     const event_t *begin = &events[event->begin < number ? event->begin : 0];
 
-    if (kind == EVENT_MALLOC || kind == EVENT_CALLOC)
-        converter_allocate(converter, kind == EVENT_MALLOC ? OP_MALLOC : OP_CALLOC, event->address,
-                           event->size);
+    if (kind == EVENT_MALLOC)
+        converter_allocate(converter, OP_MALLOC, event->address, event->size);
+    else if (kind == EVENT_CALLOC)
+        converter_allocate(converter, OP_CALLOC, event->address, event->size);
     else if (kind == EVENT_FREE)
         converter_free(converter, event->address);
     else if (kind == EVENT_REALLOC_BEGIN)
@@ -43,6 +44,7 @@ static void convert_event(event_t *events, uint64_t number, converter_t *convert
         converter_free_all(converter);
 }
 
+/* Converts each event as it appears, until the program has ended or the trace is full. */
 static void follow(session_t *session)
 {
     recording_t *recording = (void *)session->shared.bytes;
@@ -73,6 +75,7 @@ static bool run_or_follow(void *context, size_t task)
     return ran;
 }
 
+/* The names of the processes that were not recorded, or NULL. */
 static char *others_in(const recording_t *recording)
 {
     SCOPED_STRINGS strings_t names = {0};
@@ -87,8 +90,9 @@ static char *others_in(const recording_t *recording)
     return strings_join(&names, ", ");
 }
 
-static bool account_for(const recording_t *recording, const char *program, const char *wanted,
-                        size_t ops)
+/* Fails, with the likely reason, if the trace is empty. */
+static bool check_recorded(const recording_t *recording, const char *program, const char *wanted,
+                           size_t ops)
 {
     SCOPED char *others = others_in(recording);
 
@@ -103,7 +107,9 @@ static bool account_for(const recording_t *recording, const char *program, const
              wanted ? wanted : program);
     else
         fail("nothing was recorded from %s: " WHY_NOT_PRELOADED, program);
-    return others && fail("%s. With --process, you can record: %s", fail_message(), others);
+    if (others)
+        fail("%s. With --process, you can record: %s", fail_message(), others);
+    return false;
 }
 
 static bool compile_recorder(const char *folder, strings_t *headers, void *toolchain)
@@ -133,8 +139,7 @@ static char *build_recorder(const machine_t *machine)
 bool record_program(const strings_t *program, const char *process, const machine_t *machine,
                     converter_t *converter, int *ending)
 {
-    /* A realloc is two events, and a few calls leave no op. Pages that are not used cost nothing.
-     */
+    /* A realloc is two events, and a few calls leave no op. Unused pages cost nothing. */
     uint64_t capacity = 2 * converter->limit + MOST_PROCESSES;
     SCOPED char *library = build_recorder(machine);
     shared_file_t shared;
@@ -152,10 +157,11 @@ bool record_program(const strings_t *program, const char *process, const machine
     snprintf(recording->wanted, NAME_BYTES, "%s", process ? process : "");
 
     session_t session = {program, library, shared, capacity, converter, 0, false};
-    bool done =
-        parallel_for(2, 2, run_or_follow, &session) &&
-        account_for(recording, program->items[0], process, converter->builder.trace->op_count);
+    bool done = parallel_for(2, 2, run_or_follow, &session);
 
+    if (done)
+        done = check_recorded(recording, program->items[0], process,
+                              converter->builder.trace->op_count);
     *ending = session.ending;
     shared_file_close(&shared);
     return done;

@@ -1,3 +1,4 @@
+/* Reads a course file's `key = value` lines, and puts them beneath the command line's flags. */
 #include "settings/course.h"
 
 #include <ctype.h>
@@ -25,7 +26,8 @@ static void cut_comment(char *line)
     bool quoted = false;
 
     for (char *at = line; *at; at++) {
-        quoted ^= *at == '"';
+        if (*at == '"')
+            quoted = !quoted;
         if (*at == '#' && !quoted && (at == line || isblank((unsigned char)at[-1]))) {
             *at = '\0';
             return;
@@ -43,18 +45,34 @@ static char *unquoted(char *value)
     return value + 1;
 }
 
+/* A key may be spelled as a flag is, or with underscores. NULL after fail(). */
 static const setting_t *setting_for(char *key)
 {
-    for (char *at = key; (at = strchr(at, '_'));)
-        *at = '-';
+    for (char *at = key; *at; at++)
+        if (*at == '_')
+            *at = '-';
 
-    const setting_t *setting = setting_named(key + (text_starts(key, "--") ? 2 : 0));
+    const setting_t *setting = setting_named(text_starts(key, "--") ? key + 2 : key);
 
-    if (!setting)
+    if (!setting) {
         fail("unknown key '%.60s'; `mdriver grade --help` lists the keys, as flags", key);
-    else if (!(setting->commands & FOR_COURSE))
+        return NULL;
+    }
+    if (!(setting->commands & FOR_COURSE)) {
         fail("'%s' can be given only on the command line", setting->name);
-    return setting && setting->commands & FOR_COURSE ? setting : NULL;
+        return NULL;
+    }
+    return setting;
+}
+
+/* Whether the value names a file, which is then found from the course file's folder. */
+static bool is_path(const setting_t *setting, const char *value)
+{
+    if (is_named(setting, "reference"))
+        return text_ends(value, ".c");
+    if (is_named(setting, "cc"))
+        return strchr(value, '/') != NULL;
+    return names_traces(setting) || is_named(setting, "secret");
 }
 
 static bool read_line(char *line, const char *folder, assignments_t *list)
@@ -67,8 +85,10 @@ static bool read_line(char *line, const char *folder, assignments_t *list)
         return fail("a non-breaking space; type a plain one");
     if (strstr(line, "\xe2\x80\x9c") || strstr(line, "\xe2\x80\x98"))
         return fail("curly quotes; type plain ones, or none");
+    if (!*text_trim(line))
+        return true;
     if (!equals)
-        return !*text_trim(line) || fail("'%.60s' is not `key = value`", text_trim(line));
+        return fail("'%.60s' is not `key = value`", text_trim(line));
     *equals = '\0';
 
     const setting_t *setting = setting_for(text_trim(line));
@@ -79,10 +99,7 @@ static bool read_line(char *line, const char *folder, assignments_t *list)
     if (!setting_accepts(setting, value))
         return fail("%s: %s", setting->name, fail_message());
 
-    bool is_path = names_traces(setting) || is_named(setting, "secret") ||
-                   (is_named(setting, "reference") && text_ends(value, ".c")) ||
-                   (is_named(setting, "cc") && strchr(value, '/'));
-    SCOPED char *placed = is_path ? path_join(folder, value) : text_copy(value);
+    SCOPED char *placed = is_path(setting, value) ? path_join(folder, value) : text_copy(value);
     const assignment_t *earlier = assignments_find(list, setting);
 
     if (earlier && setting->type != TYPE_LIST && !text_equal(earlier->value, placed))
@@ -97,7 +114,8 @@ bool course_parse(const char *path, const char *text, size_t size, assignments_t
 
     if (strlen(text) != size)
         return fail("%s is UTF-16 or binary; save it as UTF-8", path);
-    text += text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    if (text_starts(text, BYTE_ORDER_MARK))
+        text += strlen(BYTE_ORDER_MARK);
     for (size_t number = 1; *text; number++) {
         SCOPED char *line = text_next_line(&text);
 
@@ -112,7 +130,19 @@ bool course_read(const char *path, assignments_t *list)
     size_t size;
     SCOPED char *text = file_read(path, MAX_COURSE_BYTES, &size);
 
-    return text && course_parse(path, text, size, list);
+    if (!text)
+        return false;
+    return course_parse(path, text, size, list);
+}
+
+/* Whether the command line takes the place of the course's value. Defines add up instead. */
+static bool is_replaced(const setting_t *setting, const assignments_t *typed, bool own_traces)
+{
+    if (names_traces(setting))
+        return own_traces;
+    if (is_named(setting, "define"))
+        return false;
+    return assignments_find(typed, setting) != NULL;
 }
 
 bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
@@ -128,15 +158,14 @@ bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
     bool sound = course_read(assignments_find(typed, option)->value, &course);
 
     for (size_t i = 0; i < typed->count; i++)
-        own_traces |= names_traces(typed->items[i].setting) ||
-                      is_named(typed->items[i].setting, "check-file");
+        if (names_traces(typed->items[i].setting) ||
+            is_named(typed->items[i].setting, "check-file"))
+            own_traces = true;
     for (size_t i = 0; i < course.count; i++) {
         const setting_t *setting = course.items[i].setting;
-        bool replaced = names_traces(setting)
-                            ? own_traces
-                            : assignments_find(typed, setting) && !is_named(setting, "define");
+        bool applies = setting->commands & ~setting->typed_only & command;
 
-        if (setting->commands & ~setting->typed_only & command && !replaced)
+        if (applies && !is_replaced(setting, typed, own_traces))
             assignments_add(&all, setting, course.items[i].value);
     }
     for (size_t i = 0; i < typed->count; i++)

@@ -1,3 +1,4 @@
+/* Turns the text of settings into values, and values back into text, as table.c directs. */
 #include "settings/settings.h"
 
 #include <inttypes.h>
@@ -36,6 +37,7 @@ void assignments_free(assignments_t *list)
     *list = (assignments_t){0};
 }
 
+/* Finds the value among choices such as "auto|32|64". */
 static bool read_choice(const char *choices, const char *value, unsigned *position)
 {
     SCOPED_STRINGS strings_t words = {0};
@@ -52,15 +54,17 @@ static bool read_number(const setting_t *setting, const char *value, uint64_t *n
     bool is_size = setting->type != TYPE_NUMBER && !text_equal(setting->argument, "N");
     short_text_t (*show)(uint64_t) = is_size ? text_size : text_count;
 
-    if (!(is_size ? text_to_size : text_to_number)(value, number))
-        return fail("'%s' is not %s", value,
-                    is_size ? "a size, such as 4096, 64K or 20M" : "a whole number");
+    if (is_size && !text_to_size(value, number))
+        return fail("'%s' is not a size, such as 4096, 64K or 20M", value);
+    if (!is_size && !text_to_number(value, number))
+        return fail("'%s' is not a whole number", value);
     if (*number < setting->least || *number > setting->most)
         return fail("%s is not between %s and %s", value, show(setting->least).text,
                     show(setting->most).text);
     return true;
 }
 
+/* Only checks the value: a policy reaches the allocator as text. */
 static bool read_policy(const setting_t *setting, const char *value)
 {
     unsigned position;
@@ -70,10 +74,12 @@ static bool read_policy(const setting_t *setting, const char *value)
         return read_number(setting, value, &bytes);
     if (text_starts(setting->argument, "BYTES") && text_to_size(value, &bytes))
         return read_number(setting, value, &bytes);
-    return (strcasecmp(value, "BYTES") != 0 && read_choice(setting->argument, value, &position)) ||
-           fail("'%s' is not one of %s", value, setting->argument);
+    if (strcasecmp(value, "BYTES") == 0) /* it stands for a number, and is no word to type */
+        return fail("'%s' is not one of %s", value, setting->argument);
+    return read_choice(setting->argument, value, &position);
 }
 
+/* Reads the value into the setting's field. A text field points at `value` itself. */
 static bool assign(settings_t *settings, const setting_t *setting, const char *value)
 {
     void *field = (char *)settings + setting->offset;
@@ -95,9 +101,11 @@ static bool assign(settings_t *settings, const setting_t *setting, const char *v
     case TYPE_CHOICE:
         return read_choice(setting->argument, value, field);
     case TYPE_TEXT:
+        *(const char **)field = value;
+        return true;
     case TYPE_POLICY:
         *(const char **)field = value;
-        return setting->type == TYPE_TEXT || read_policy(setting, value);
+        return read_policy(setting, value);
     case TYPE_LIST:
         strings_add(field, value);
         return true;
@@ -119,7 +127,9 @@ double heap_factor_of(const char *text)
     char *end;
     double factor = strtod(text, &end);
 
-    return strcasecmp(end, "x") == 0 && factor >= 1 && factor <= 64 ? factor : 0;
+    if (strcasecmp(end, "x") == 0 && factor >= 1 && factor <= 64)
+        return factor;
+    return 0;
 }
 
 static bool assign_all(settings_t *settings, const assignments_t *assignments)
@@ -218,8 +228,9 @@ static void append_flag(char **flags, const setting_t *setting, const char *valu
 {
     SCOPED char *word = text_quote(value);
 
-    text_append(flags, " --%s%s%s", setting->name, setting->argument ? " " : "",
-                setting->argument ? word : "");
+    text_append(flags, " --%s", setting->name);
+    if (setting->argument)
+        text_append(flags, " %s", word);
 }
 
 char *settings_as_flags(const settings_t *settings, unsigned command)
@@ -228,10 +239,12 @@ char *settings_as_flags(const settings_t *settings, unsigned command)
     char *flags = text_copy("");
 
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
-        SCOPED char *value = setting_show(setting, settings),
-                    *plain = setting_show(setting, &usual);
+        SCOPED char *value = setting_show(setting, settings);
+        SCOPED char *plain = setting_show(setting, &usual);
 
-        if (!(setting->commands & command) || !(setting->graded || setting == setting_named("mm")))
+        if (!(setting->commands & command))
+            continue;
+        if (!setting->graded && setting != setting_named("mm"))
             continue;
         if (setting == setting_named("define")) {
             for (size_t i = 0; i < settings->tuning.defines.count; i++)

@@ -1,5 +1,7 @@
+/* Adds ops to a trace, with a hash table from each id to its latest op. */
 #include "trace/builder.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/files.h"
@@ -65,7 +67,9 @@ static id_state_t state_of(const trace_t *trace, uint32_t slot)
 
     if (latest->kind == OP_FREE)
         return ID_FREED;
-    return latest->kind == OP_REALLOC && !latest->size ? ID_NULL : ID_LIVE;
+    if (latest->kind == OP_REALLOC && !latest->size)
+        return ID_NULL;
+    return ID_LIVE;
 }
 
 id_state_t builder_state(const builder_t *builder, uint32_t id)
@@ -80,9 +84,12 @@ uint64_t builder_size(const builder_t *builder, uint32_t id)
     return slot ? builder->trace->ops[slot - 1].size : 0;
 }
 
+/* Adds the op, and keeps the live payload and its peak up to date. */
 static void append(builder_t *builder, op_t op, origin_t origin)
 {
     trace_t *trace = builder->trace;
+
+    assert(op.block == NO_BLOCK || op.block < trace->op_count);
 
     /* After an overflow the live count means nothing, but the peak can no longer change. */
     if (op.block != NO_BLOCK)
@@ -120,7 +127,9 @@ bool builder_add(builder_t *builder, op_kind_t kind, origin_t origin, uint64_t s
     if (kind == OP_FREE && state != ID_LIVE)
         return true; /* free(NULL) changes nothing */
     *slot = (uint32_t)trace->op_count;
-    if (state == ID_UNUSED && ++builder->id_count > builder->slot_count / 4 * 3)
+    if (state == ID_UNUSED)
+        builder->id_count++;
+    if (builder->id_count > builder->slot_count / 4 * 3)
         double_slots(builder);
     return true;
 }

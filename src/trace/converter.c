@@ -1,3 +1,4 @@
+/* Gives each logged block an id, with a hash table from addresses to ids. */
 #include "trace/converter.h"
 
 #include <stdlib.h>
@@ -9,8 +10,10 @@ enum { FIRST_SLOTS = 1024 };
 
 converter_t converter_start(trace_t *trace, const char *path, uint64_t limit, bool plain)
 {
+    if (limit == 0 || limit > TRACE_MAX_OPS)
+        limit = TRACE_MAX_OPS;
     return (converter_t){.builder = builder_start(trace, path),
-                         .limit = limit && limit < TRACE_MAX_OPS ? limit : TRACE_MAX_OPS,
+                         .limit = limit,
                          .plain = plain,
                          .table = allocate(FIRST_SLOTS, sizeof(slot_t)),
                          .slots = FIRST_SLOTS};
@@ -32,7 +35,8 @@ static void double_slots(converter_t *converter)
     slot_t *old = converter->table;
     size_t count = converter->slots;
 
-    converter->table = allocate(converter->slots *= 2, sizeof *old);
+    converter->slots *= 2;
+    converter->table = allocate(converter->slots, sizeof *old);
     for (size_t i = 0; i < count; i++)
         if (old[i].address)
             *slot_for(converter, old[i].address) = old[i];
@@ -51,13 +55,16 @@ static bool has_room(converter_t *converter, uint64_t ops)
 {
     uint64_t owed = converter->plain ? converter->live : 0;
 
-    converter->full |= converter->builder.trace->op_count + owed + ops > converter->limit;
+    if (converter->builder.trace->op_count + owed + ops > converter->limit)
+        converter->full = true;
     return !converter->full;
 }
 
 static void write_free(converter_t *converter, uint32_t id)
 {
-    if (id != NO_BLOCK && has_room(converter, !converter->plain)) {
+    uint64_t ops = converter->plain ? 0 : 1; /* a plain trace has kept room for it */
+
+    if (id != NO_BLOCK && has_room(converter, ops)) {
         write_op(converter, OP_FREE, id, 0);
         converter->live--;
     }
@@ -66,17 +73,21 @@ static void write_free(converter_t *converter, uint32_t id)
 uint32_t converter_take(converter_t *converter, uint64_t old)
 {
     slot_t *slot = slot_for(converter, old);
-    uint32_t id = slot->address && slot->id >= converter->freed_below ? slot->id : NO_BLOCK;
+    uint32_t id = slot->id;
 
     slot->id = NO_BLOCK;
+    if (!slot->address || id < converter->freed_below)
+        return NO_BLOCK;
     return id;
 }
 
+/* Notes that block `id` now lives at `address`. */
 static void remember(converter_t *converter, uint32_t id, uint64_t address)
 {
     slot_t *slot = slot_for(converter, address);
 
-    converter->used += !slot->address;
+    if (!slot->address)
+        converter->used++;
     *slot = (slot_t){address, id};
     if (converter->used > converter->slots / 2)
         double_slots(converter);
@@ -87,10 +98,13 @@ void converter_allocate(converter_t *converter, op_kind_t kind, uint64_t address
     if (!address)
         return;
     write_free(converter, converter_take(converter, address)); /* the log missed its free */
-    if (!has_room(converter, 1 + converter->plain))
+    if (!has_room(converter, converter->plain ? 2 : 1))
         return;
-    write_op(converter, converter->plain ? OP_MALLOC : kind, converter->next_id,
-             size ? size : converter->plain);
+    if (converter->plain)
+        kind = OP_MALLOC;
+    if (converter->plain && size == 0)
+        size = 1;
+    write_op(converter, kind, converter->next_id, size);
     remember(converter, converter->next_id++, address);
     converter->live++;
 }
@@ -99,7 +113,8 @@ void converter_free(converter_t *converter, uint64_t address)
 {
     uint32_t id = converter_take(converter, address);
 
-    converter->unknown_frees += address && id == NO_BLOCK && !converter->full;
+    if (address && id == NO_BLOCK && !converter->full)
+        converter->unknown_frees++;
     write_free(converter, id);
 }
 

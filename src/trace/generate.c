@@ -1,5 +1,7 @@
+/* Runs a shape, and gives it random numbers and a way to emit ops. */
 #include "trace/generate.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/text.h"
@@ -8,7 +10,10 @@
 /* SplitMix64. The bias of the remainder is below 2^-33 for the ranges that shapes use. */
 uint64_t draw(generator_t *generator, uint64_t least, uint64_t most)
 {
-    uint64_t bits = generator->random += UINT64_C(0x9e3779b97f4a7c15);
+    assert(least <= most);
+    generator->random += UINT64_C(0x9e3779b97f4a7c15);
+
+    uint64_t bits = generator->random;
 
     bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
     bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
@@ -75,6 +80,7 @@ const shape_t *shape_named(const char *name)
     return NULL;
 }
 
+/* Fills in the shape's defaults, and checks the ranges. */
 static bool complete_params(const shape_t *shape, shape_params_t *params)
 {
     if (params->lifetime && !shape->lifetime)

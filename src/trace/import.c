@@ -1,5 +1,6 @@
 /*
- * Each line is recognized on its own, and the rest, such as the program's output, is passed over.
+ * Imports a log of mtrace or valgrind. Each line is recognized on its own, and the rest, such as
+ * the program's output, is passed over.
  *
  *     mtrace     @ ./a.out:[0x1189] + 0x5581f2a0 0x64
  *     valgrind   --4711-- malloc(100) = 0x4A4A040
@@ -48,7 +49,7 @@ static bool read_mtrace(importer_t *importer, const char *line)
         return fail("this is not a line of mtrace's");
 
     bool sized = words.count > 2 && read_hex(words.items[words.count - 2], &before);
-    const char *sign = words.items[words.count - 2 - sized];
+    const char *sign = words.items[words.count - (sized ? 3 : 2)];
 
     if (sized && text_equal(sign, "+"))
         converter_allocate(importer->converter, OP_MALLOC, before, last);
@@ -58,8 +59,10 @@ static bool read_mtrace(importer_t *importer, const char *line)
         converter_free(importer->converter, last);
     else if (!text_equal(sign, sized ? "!" : "<"))
         return fail("this is not a line of mtrace's");
-    if (text_equal(sign, "<") || text_equal(sign, ">"))
-        importer->old = sized ? 0 : last;
+    if (text_equal(sign, "<"))
+        importer->old = last;
+    if (text_equal(sign, ">"))
+        importer->old = 0;
     importer->in_mtrace = true;
     return true;
 }
@@ -79,7 +82,7 @@ static bool is_mtrace(const importer_t *importer, const char *line)
 /* Finds "--4711-- ", which may have a time in it, and the program's own output before it. */
 static const char *after_valgrind_mark(const char *line, unsigned long *process)
 {
-    for (const char *at = line; (at = strstr(at, "--")); at++) {
+    for (const char *at = strstr(line, "--"); at; at = strstr(at + 1, "--")) {
         const char *end = at + 2 + strspn(at + 2, "0123456789:. "), *digits = end;
 
         while (digits > at && isdigit((unsigned char)digits[-1]))

@@ -1,3 +1,4 @@
+/* Reads the lines of a trace file, and says what a byte that is not text might be. */
 #include "trace/lines.h"
 
 #include <string.h>
@@ -9,18 +10,18 @@
 /* What bytes that have no place in a trace most likely are. */
 static const struct {
     const char *start, *cause;
-} STRANGERS[] = {
+} ODD_BYTES[] = {
     {"\xff\xfe", "the file is UTF-16; save it as UTF-8 or ASCII"},
     {"\xfe\xff", "the file is UTF-16; save it as UTF-8 or ASCII"},
     {"\xc2\xa0", "a non-breaking space; type a plain one"},
     {"\xa0", "a non-breaking space; type a plain one"},
 };
 
-static bool fail_on_stranger(const char *at)
+static bool fail_on_odd_byte(const char *at)
 {
-    for (size_t i = 0; i < COUNT(STRANGERS); i++)
-        if (text_starts(at, STRANGERS[i].start))
-            return fail("%s", STRANGERS[i].cause);
+    for (size_t i = 0; i < COUNT(ODD_BYTES); i++)
+        if (text_starts(at, ODD_BYTES[i].start))
+            return fail("%s", ODD_BYTES[i].cause);
     if (!*at)
         return fail("a NUL byte: the file is binary or UTF-16, and a trace is ASCII text");
     return fail("byte 0x%02x is not ASCII text, which a trace must be outside its comments",
@@ -35,7 +36,10 @@ static bool read_line(lines_t *lines, size_t *length)
 
     if (++lines->number > TRACE_MAX_LINES)
         return fail("a trace may have at most %s lines", text_count(TRACE_MAX_LINES).text);
-    while ((byte = getc_unlocked(lines->stream)) != EOF && byte != '\n' && byte != '\r') {
+    for (;;) {
+        byte = getc_unlocked(lines->stream);
+        if (byte == EOF || byte == '\n' || byte == '\r')
+            break;
         if (count == TRACE_MAX_LINE_BYTES)
             return fail("a line may have at most %s bytes", text_count(TRACE_MAX_LINE_BYTES).text);
         lines->text[count++] = (char)byte;
@@ -43,9 +47,14 @@ static bool read_line(lines_t *lines, size_t *length)
     lines->text[count] = '\0';
     lines->unfinished = byte == EOF;
     *length = count;
-    if (byte == '\r' && (byte = getc_unlocked(lines->stream)) != '\n' && byte != EOF)
-        ungetc(byte, lines->stream);
-    return byte != EOF || !ferror(lines->stream) || fail_errno("cannot read");
+    if (byte == '\r') {
+        byte = getc_unlocked(lines->stream);
+        if (byte != '\n' && byte != EOF)
+            ungetc(byte, lines->stream);
+    }
+    if (byte == EOF && ferror(lines->stream))
+        return fail_errno("cannot read");
+    return true;
 }
 
 /* Makes ASCII of a line in UTF-16, by dropping its NULs and byte order mark. Returns its length. */
@@ -60,6 +69,7 @@ static size_t narrow_line(char *text, size_t length)
     return kept;
 }
 
+/* Cuts the line into fields, in place, up to its comment. */
 static bool split_line(lines_t *lines, size_t length)
 {
     char *at = lines->text;
@@ -77,7 +87,7 @@ static bool split_line(lines_t *lines, size_t length)
         if (is_blank)
             *at = '\0';
         else if (*at < '!' || *at > '~')
-            return fail_on_stranger(at);
+            return fail_on_odd_byte(at);
         else if (!in_field && lines->field_count < LINE_MAX_FIELDS)
             lines->fields[lines->field_count++] = at;
         in_field = !is_blank;

@@ -45,8 +45,10 @@ static bool at_header_line(const lines_t *lines)
 static bool read_weight(reader_t *reader)
 {
     const uint64_t *header = reader->header;
-    uint64_t weight = header[header[HEADER_FIRST] <= WEIGHT_SPEED ? HEADER_FIRST : HEADER_LAST];
+    uint64_t weight = header[HEADER_FIRST];
 
+    if (weight > WEIGHT_SPEED)
+        weight = header[HEADER_LAST];
     if (weight > WEIGHT_SPEED)
         return fail("the header has no weight: its first or last number must be 0, 1, 2 or 3");
     reader->builder.trace->weight = (weight_t)weight;
@@ -69,8 +71,9 @@ static bool read_header(reader_t *reader)
                 return false;
             reader->header_lines[reader->header_count++] = lines->number;
         }
-        if ((reader->header_count == TRACE_HEADER_NUMBERS && !read_weight(reader)) ||
-            !lines_next(lines))
+        if (reader->header_count == TRACE_HEADER_NUMBERS && !read_weight(reader))
+            return false;
+        if (!lines_next(lines))
             return false;
     }
     if (reader->header_count && reader->header_count < TRACE_HEADER_NUMBERS)
@@ -94,8 +97,9 @@ static bool read_id(const lines_t *lines, uint32_t *id)
 
 static bool ends_after(const lines_t *lines, size_t fields)
 {
-    return lines->field_count <= fields ||
-           fail("unexpected '%.40s' after the op; a comment starts with #", lines->fields[fields]);
+    if (lines->field_count <= fields)
+        return true;
+    return fail("unexpected '%.40s' after the op; a comment starts with #", lines->fields[fields]);
 }
 
 /* Leaves the size in last_size. Drivers that use scanf repeat it when a line has none. */
@@ -105,14 +109,17 @@ static bool read_size(reader_t *reader)
 
     if (lines->field_count > 2) {
         reader->has_size = true;
-        return read_number(lines->fields[2], "size", &reader->last_size) && ends_after(lines, 3);
+        if (!read_number(lines->fields[2], "size", &reader->last_size))
+            return false;
+        return ends_after(lines, 3);
     }
     if (lines->unfinished)
         return fail("the file ends in the middle of an op");
     if (!reader->has_size)
         return fail("'%s' needs a size after its id", lines->fields[0]);
-    if (!reader->missing_sizes++)
+    if (reader->missing_sizes == 0)
         reader->first_missing_line = lines->number;
+    reader->missing_sizes++;
     return true;
 }
 
@@ -120,8 +127,9 @@ static bool read_allocation(reader_t *reader, op_kind_t kind)
 {
     origin_t origin = {.line = reader->lines.number};
 
-    return read_id(&reader->lines, &origin.id) && read_size(reader) &&
-           builder_add(&reader->builder, kind, origin, reader->last_size);
+    if (!read_id(&reader->lines, &origin.id) || !read_size(reader))
+        return false;
+    return builder_add(&reader->builder, kind, origin, reader->last_size);
 }
 
 static bool read_free(reader_t *reader)
@@ -136,7 +144,9 @@ static bool read_free(reader_t *reader)
         if (reader->header_count && builder_state(&reader->builder, origin.id) == ID_UNUSED)
             return fail("id %u was never allocated", origin.id);
     }
-    return ends_after(lines, 2) && builder_add(&reader->builder, OP_FREE, origin, 0);
+    if (!ends_after(lines, 2))
+        return false;
+    return builder_add(&reader->builder, OP_FREE, origin, 0);
 }
 
 /* A write adds no op, because the driver fills every payload anyway. */
@@ -190,7 +200,9 @@ static bool read_file(reader_t *reader)
         ok = read_op(reader) && lines_next(&reader->lines);
     if (!ok)
         return fail("%s:%u: %s", trace->path, reader->lines.number, fail_message());
-    return trace->op_count || fail("%s: the trace has no ops", trace->path);
+    if (trace->op_count == 0)
+        return fail("%s: the trace has no ops", trace->path);
+    return true;
 }
 
 /* A hand edit usually makes both counts wrong, so they share one warning. */
@@ -230,6 +242,19 @@ bool trace_read(const char *path, trace_t *trace)
     return ok;
 }
 
+/* A letter and then only numbers: prose that opens with "A 64-bit ..." is not an op. */
+static bool looks_like_op(const lines_t *lines)
+{
+    if (lines->field_count < 2)
+        return false;
+    if (strlen(lines->fields[0]) != 1 || !isalpha((unsigned char)lines->fields[0][0]))
+        return false;
+    for (size_t i = 1; i < lines->field_count; i++)
+        if (strspn(lines->fields[i], "-0123456789") < strlen(lines->fields[i]))
+            return false;
+    return true;
+}
+
 bool trace_is_plausible(const char *path)
 {
     lines_t lines = {.stream = fopen(path, "re"), .narrows = true};
@@ -242,11 +267,5 @@ bool trace_is_plausible(const char *path)
     for (int i = 0; ok && i < TRACE_HEADER_NUMBERS && at_header_line(&lines); i++)
         ok = lines_next(&lines);
     fclose(lines.stream);
-
-    /* A letter and then only numbers: prose that opens with "A 64-bit ..." is not an op. */
-    ok = ok && lines.field_count >= 2 && isalpha((unsigned char)lines.fields[0][0]) &&
-         !lines.fields[0][1];
-    for (size_t i = 1; ok && i < lines.field_count; i++)
-        ok = !lines.fields[i][strspn(lines.fields[i], "-0123456789")];
-    return ok;
+    return ok && looks_like_op(&lines);
 }

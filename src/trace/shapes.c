@@ -145,6 +145,7 @@ static void merge(generator_t *generator)
     free(pool.ids);
 }
 
+/* Keeps `lifetime` blocks live, replacing one at random at each step. */
 static void churn(generator_t *generator, uint64_t (*next_size)(generator_t *, range_t))
 {
     pool_t pool = {.capacity = generator->params.lifetime};

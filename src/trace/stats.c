@@ -1,16 +1,25 @@
+/* Counts a trace's ops, sizes and lifetimes, in one pass. */
 #include "trace/stats.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
+/* The least n for which `value` is at most 2^n. */
 static size_t bucket_of(uint64_t value)
 {
-    return value < 2 ? 0 : 64 - (size_t)__builtin_clzll(value - 1);
+    if (value < 2)
+        return 0;
+    return 64 - (size_t)__builtin_clzll(value - 1);
 }
 
+/* The least that a block can take: its payload, a header, and padding up to the alignment. */
 static double footprint(const stats_t *stats, uint64_t size)
 {
-    return size ? (double)size + (double)(stats->header + -(size + stats->header) % stats->align)
-                : 0;
+    uint64_t padding = -(size + stats->header) % stats->align;
+
+    if (size == 0)
+        return 0;
+    return (double)size + (double)(stats->header + padding);
 }
 
 stats_t trace_stats(const trace_t *trace, uint64_t align, uint64_t header)
@@ -24,15 +33,25 @@ stats_t trace_stats(const trace_t *trace, uint64_t align, uint64_t header)
         const op_t *op = &trace->ops[i];
         bool takes = op->block != NO_BLOCK;
         bool gives = op->kind != OP_FREE && (op->kind != OP_REALLOC || op->size);
+        double growth = footprint(&stats, op->size);
 
         stats.kinds[op->kind]++;
-        stats.sizes[bucket_of(op->size)] += gives;
-        stats.lifetimes[bucket_of(i - births[i])] += takes && !gives;
-        live = live + gives - takes;
-        bytes += footprint(&stats, op->size) -
-                 (takes ? footprint(&stats, trace->ops[op->block].size) : 0);
-        stats.peak_blocks = live > stats.peak_blocks ? live : stats.peak_blocks;
-        peak = bytes > peak ? bytes : peak;
+        if (gives) {
+            stats.sizes[bucket_of(op->size)]++;
+            live++;
+        }
+        if (takes) {
+            assert(live > 0);
+            growth -= footprint(&stats, trace->ops[op->block].size);
+            live--;
+        }
+        if (takes && !gives)
+            stats.lifetimes[bucket_of(i - births[i])]++;
+        if (live > stats.peak_blocks)
+            stats.peak_blocks = live;
+        bytes += growth;
+        if (bytes > peak)
+            peak = bytes;
     }
     free(births);
     stats.never_freed = live;

@@ -1,3 +1,4 @@
+/* Collects the traces of a run from files and folders. */
 #include "trace/suite.h"
 
 #include <errno.h>
@@ -85,12 +86,16 @@ static bool add_folder(suite_t *suite, const char *folder)
         if (!add_entry(suite, path))
             return false;
     }
-    return suite->count > count_before || fail("there are no traces in %s", folder);
+    if (suite->count == count_before)
+        return fail("there are no traces in %s", folder);
+    return true;
 }
 
 bool suite_add(suite_t *suite, const char *path)
 {
-    return path_is_folder(path) ? add_folder(suite, path) : add_file(suite, path);
+    if (path_is_folder(path))
+        return add_folder(suite, path);
+    return add_file(suite, path);
 }
 
 /* The first op that takes the live payload past `limit`, which the trace's peak exceeds. */

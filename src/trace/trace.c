@@ -1,3 +1,4 @@
+/* Writes, renames and frees a trace. read.c reads one. */
 #include "trace/trace.h"
 
 #include <inttypes.h>
@@ -22,9 +23,10 @@ uint64_t trace_id_limit(const trace_t *trace)
 /* Writes backwards from `end`. With fprintf, recording a program would take twice as long. */
 static char *prepend_number(char *end, uint64_t number)
 {
-    do
+    do {
         *--end = (char)('0' + number % 10);
-    while (number /= 10);
+        number /= 10;
+    } while (number);
     *--end = ' ';
     return end;
 }
@@ -46,8 +48,9 @@ void trace_write(const trace_t *trace, FILE *stream)
             fputs("f -1\n", stream);
             continue;
         }
-        at = prepend_number(op->kind == OP_FREE ? at : prepend_number(at, op->size),
-                            trace->origins[i].id);
+        if (op->kind != OP_FREE)
+            at = prepend_number(at, op->size);
+        at = prepend_number(at, trace->origins[i].id);
         *--at = OP_LETTERS[op->kind];
         fwrite_unlocked(at, 1, (size_t)(line + sizeof line - at), stream);
     }

@@ -1,3 +1,4 @@
+/* Tests of the helpers in src/base. */
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -1,3 +1,4 @@
+/* Tests of the simulated heap. */
 #include <errno.h>
 #include <signal.h>
 #include <string.h>

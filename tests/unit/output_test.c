@@ -1,3 +1,4 @@
+/* Tests of what the driver prints and writes. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,3 +1,4 @@
+/* Tests of the prices of library calls. */
 #include "rules/prices.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+/* Tests that generated traces keep their promises. */
 #include "base/memory.h"
 #include "trace/generator.h"
 #include "unit.h"

@@ -1,3 +1,4 @@
+/* Tests of the trace reader, on good files and bad. */
 #include <string.h>
 
 #include "base/files.h"
