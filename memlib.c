@@ -46,13 +46,19 @@ static int fresh_byte(void)
     return setup.poisoned ? POISON : 0;
 }
 
+static bool map_file(void)
+{
+    return mmap(heap, whole_pages(setup.limit), PROT_NONE, MAP_SHARED | MAP_FIXED, setup.file, 0) ==
+           heap;
+}
+
 static bool reserve(void)
 {
     size_t size = whole_pages(setup.limit) + 2 * (size_t)MEM_GUARD_BYTES;
     char *wanted = heap - MEM_GUARD_BYTES;
     char *got = mmap(wanted, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-    if (got == wanted) {
+    if (got == wanted && (!setup.file || map_file())) {
         reserved = size;
         return true;
     }

@@ -45,6 +45,7 @@ typedef struct {
     size_t prefault;        /* bytes to fault in at once, when not guarded */
     bool guarded;           /* trap accesses outside the heap, at a cost in speed */
     bool poisoned;          /* fresh memory is junk instead of zero */
+    int file;               /* if not 0, the heap is this open file, for the driver to see too */
     void (*on_reset)(void); /* called when anyone empties the heap; may be NULL */
 } mem_setup_t;
 

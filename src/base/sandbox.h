@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 /* A child is given at most this many descriptors. The sandbox keeps its own above them. */
-enum { LAUNCH_MAX_FILES = 5 };
+enum { LAUNCH_MAX_FILES = 6 };
 
 bool landlock_is_available(void);
 bool seccomp_is_available(void);

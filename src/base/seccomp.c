@@ -71,6 +71,7 @@ static const struct {
     CALL(sigaltstack, 186), CALL(getpid, 20), CALL(gettid, 224), CALL(exit_group, 252),
     CALL(clock_gettime, 265), CALL(gettimeofday, 78), CALL(nanosleep, 162),
     CALL(clock_nanosleep, 267),
+    CALL(prctl, 172), CALL(seccomp, 354), /* to add the filter of src/worker/lock.c */
     SMALL_ONLY(243), /* set_thread_area */
     SMALL_ONLY(383), /* statx */
     SMALL_ONLY(403), /* clock_gettime64 */

@@ -19,7 +19,8 @@ static const struct {
     const char *flags;
     const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
 } FLAVOURS[] = {
-    [FLAVOUR_FAST] = {"-O2", "mem_", COPIES},
+    /* There is one thread, and the audit carries only ordinary globals from process to process. */
+    [FLAVOUR_FAST] = {"-O2 -D__thread= -D_Thread_local=", "mem_", COPIES},
     [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc", "", ""}, /* see tolls.c */
     [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "mem_", COPIES},
     [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},

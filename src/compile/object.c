@@ -13,11 +13,12 @@
 
 enum { MAX_PREPROCESSED = 16 << 20 };
 
-/* The allocator's other names are hidden, lest its `clock_gettime` replace the real one. */
+/* The allocator's other names are hidden, lest its `clock_gettime` replace the real one. Its data
+ * gets sections of its own, so that src/worker/lockstep.c can find it. */
 #define HIDE_COMMAND                                                                               \
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
-    "-w -G gc_* "                                                                                  \
+    "-w -G gc_* --rename-section .data=mm_data --rename-section .bss=mm_bss "                      \
     "mm.o"
 
 #define SHIM_SOURCES                                                                               \

@@ -20,6 +20,12 @@ typedef struct {
     build_t debug, watched;
 } inquiry_t;
 
+/* A failure in the audit has its hint already, and no ordinary replay would repeat it. */
+static bool wants_diagnosis(const job_result_t *job)
+{
+    return job_failed(job) && !job->failure.hint;
+}
+
 static bool wants_store(const failure_t *failure)
 {
     return failure->status.end == END_PAYLOAD_CHANGED || failure->status.end == END_STRAY_WRITE;
@@ -133,7 +139,7 @@ static bool diagnose_job(void *context, size_t index)
     const inquiry_t *inquiry = context;
     job_result_t *job = &inquiry->result->jobs[index];
 
-    if (!job_failed(job))
+    if (!wants_diagnosis(job))
         return true;
     if (wants_store(&job->failure) && !find_store(inquiry, job))
         return false;
@@ -148,7 +154,7 @@ static bool build_if(const result_t *result, bool (*wanted)(const failure_t *), 
                      flavour_t flavour)
 {
     for (size_t i = 0; i < result->count; i++)
-        if (job_failed(&result->jobs[i]) && wanted(&result->jobs[i].failure))
+        if (wants_diagnosis(&result->jobs[i]) && wanted(&result->jobs[i].failure))
             return build_worker(build, result->allocator, result->machine, result->build.bits,
                                 flavour);
     return true;

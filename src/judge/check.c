@@ -42,9 +42,8 @@ bool check_can_start(const build_t *build, job_result_t *result)
     return true;
 }
 
-static bool keeps_rules(const result_t *whole, job_result_t *result)
+static bool keeps_rules(const result_t *whole, const build_t *build, job_result_t *result)
 {
-    const build_t *build = &whole->build;
     const symbol_t *culprit = NULL;
 
     if (build->foreign || whole->machine->sanitize) /* sanitizers add calls and data of their own */
@@ -142,14 +141,16 @@ static bool replay_checked(const result_t *whole, job_result_t *result)
     return ran;
 }
 
+bool check_build(const result_t *whole, const build_t *build, job_result_t *result)
+{
+    return check_can_start(build, result) && keeps_rules(whole, build, result) &&
+           can_run(build, result);
+}
+
 bool check_job(const result_t *whole, job_result_t *result)
 {
     result->checked = true;
-    if (!check_can_start(&whole->build, result))
-        return true;
-    if (!keeps_rules(whole, result))
-        return true;
-    if (!can_run(&whole->build, result))
+    if (!check_build(whole, &whole->build, result))
         return true;
     return replay_checked(whole, result);
 }

@@ -13,4 +13,7 @@ bool check_job(const result_t *whole, job_result_t *result);
 /* False, with the verdict, if the allocator did not compile or lacks a required function. */
 bool check_can_start(const build_t *build, job_result_t *result);
 
+/* The same, or if the build breaks a rule or cannot take this job: all that needs no replay. */
+bool check_build(const result_t *whole, const build_t *build, job_result_t *result);
+
 #endif

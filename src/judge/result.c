@@ -110,6 +110,21 @@ plan_t plan_for(const result_t *result, const job_result_t *job)
     return (plan_t){.build = &result->build, .machine = result->machine, .job = job->job};
 }
 
+const build_t *fast_build(const result_t *result)
+{
+    return result->unmetered.worker ? &result->unmetered : &result->build;
+}
+
+void result_add_note(result_t *result, const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    SCOPED char *sentence = text_format_list(pattern, arguments);
+    va_end(arguments);
+    text_append(&result->note, "%s%s", result->note ? "\n" : "", sentence);
+}
+
 void result_add_traces(result_t *result, const suite_t *suite)
 {
     for (size_t i = 0; i < suite->count; i++)
@@ -121,6 +136,7 @@ void job_result_free(job_result_t *result)
     failure_free(&result->failure);
     free(result->output);
     free(result->placements);
+    free(result->audited);
 }
 
 void result_free(result_t *result)
@@ -130,5 +146,6 @@ void result_free(result_t *result)
     free(result->jobs);
     free(result->note);
     build_free(&result->build);
+    build_free(&result->unmetered);
     *result = (result_t){0};
 }

@@ -85,6 +85,11 @@ typedef struct {
     double seconds, reference_seconds, libc_seconds; /* for one pass */
     double seconds_spent;                            /* on all its timed passes */
 
+    /* From the audit. */
+    uint64_t *audited; /* the addresses that it saw; NULL if there was none */
+    double audit_seconds;
+    bool unconfirmed; /* a timed pass gave other addresses, so its time could not be believed */
+
     collector_figures_t collector;
 } job_result_t;
 
@@ -100,9 +105,13 @@ typedef struct {
     size_t count;
 
     build_t build;
+    build_t unmetered;    /* beside a metered build, for the audit and the clock */
     char *note;           /* something that the report must say, or NULL */
     bool both_sizes;      /* the result rests on what both word sizes did, or could not do */
     bool untried_32_bits; /* this machine could not, and it might have mattered */
+
+    bool is_bounded; /* the clock contradicts the work meter, so ... */
+    double most_speed_points;
 
     /* From score(). */
     size_t failures, passes;
@@ -119,6 +128,11 @@ void result_free(result_t *result);
 
 /* The plain plan for one of its jobs, on the build that was checked. */
 plan_t plan_for(const result_t *result, const job_result_t *job);
+
+/* The build that is audited and timed. */
+const build_t *fast_build(const result_t *result);
+
+void result_add_note(result_t *result, const char *pattern, ...) PRINTF_LIKE(2);
 
 const job_result_t *first_failure(const result_t *result); /* or NULL */
 

@@ -1,162 +1,190 @@
 /*
- * The allocator and the reference each have a worker, on one core, and take turns at a trace. What
- * slows the machine slows both, but not equally, and it comes in bursts of a second or so. So the
- * suite is swept several times, and each side's fastest pass of all counts.
+ * The allocator and the reference take turns at a trace, on one core, each time in a new process.
+ * What slows the machine slows both, but not equally, and it comes in bursts of a second or so. So
+ * the suite is swept several times, and each side's fastest pass of all counts.
  */
 #include "measure/clock.h"
 
 #include <math.h>
 #include <pthread.h>
-#include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/progress.h"
+#include "judge/audit.h"
 #include "judge/pass.h"
 #include "measure/score.h"
+#include "run/core.h"
 
-enum { OWN, REFERENCE, LIBC, RUNNERS };
-enum { SWEEPS = 4, TURNS = 3 };
-
-/* CPU seconds of one allocator on one trace after which it gets no more turns, or sweeps. */
-#define SWEEP_BUDGET 0.02
+/* CPU seconds of one allocator on one trace after which it gets no more sweeps. */
 #define TRACE_BUDGET 0.15
 
 typedef struct {
-    bool present;
-    worker_t worker;
-    job_result_t *result, spare; /* the spare is a reference's own */
-    uint64_t *known;             /* the addresses of its first pass */
-    double best, spent;          /* seconds */
-} runner_t;
+    result_t *result;
+    const stopwatch_t *stopwatch;
+    const reference_t *reference, *libc;
+} race_t;
 
-static void enter(runner_t *runner, const build_t *build, const machine_t *machine,
-                  job_result_t *result, int core)
+bool stopwatch_calibrate(stopwatch_t *stopwatch, const reference_t *libc, const job_t *job)
 {
-    runner->present = true;
-    runner->result = result;
-    runner->best = NAN;
-    runner->worker.plan = (plan_t){.build = build,
-                                   .machine = machine,
-                                   .job = result->job,
-                                   .extras.prefault = result->heap_bytes,
-                                   .pinned = core >= 0,
-                                   .core = core};
-}
+    enum { TRIES = 4 };
+    op_t nothing = {.block = NO_BLOCK, .kind = OP_FREE};
+    trace_t trace = {.name = (char *)job->name, .ops = &nothing, .op_count = 1};
+    plan_t plan = {&libc->build, &libc->machine, job_of_trace(&trace, job->heap_limit),
+                   .length = 1};
+    double cpu = INFINITY, wall = INFINITY;
+    core_t core = core_claim();
+    bool ran = true;
 
-/* Fails for a fault of the machine. One of the allocator goes in its result. */
-static bool take_turn(runner_t *runner)
-{
-    worker_t *worker = &runner->worker;
-    size_t bytes = worker->plan.job.length * sizeof *runner->known;
+    for (int i = 0; ran && i < TRIES; i++) {
+        worker_t worker = {.plan = plan};
 
-    if (!replay(worker, PASS_TIMED))
-        return false;
-    if (!judge_pass(worker, runner->known, runner->result))
-        return true;
-    if (!runner->known)
-        runner->known = memcpy(allocate(bytes, 1), worker->shared.addresses, bytes);
-
-    double seconds = fmax((double)worker->status.nanoseconds, 1) / 1e9;
-
-    runner->best = fmin(runner->best, seconds);
-    runner->spent += seconds;
-    return true;
-}
-
-static bool references_take_turn(runner_t runners[RUNNERS])
-{
-    for (runner_t *runner = &runners[REFERENCE]; runner < runners + RUNNERS; runner++) {
-        if (runner->present && !take_turn(runner))
-            return false;
-        if (runner->present && runner->result->verdict != VERDICT_VALID)
-            return fail("the reference allocator fails on %s: %s", runner->result->job.name,
-                        runner->result->failure.message);
+        ran = replay(&worker, PASS_TIMED);
+        cpu = fmin(cpu, worker.cpu_seconds);
+        wall = fmin(wall, worker.wall_seconds);
+        worker_close(&worker);
     }
-    return true;
-}
-
-static bool race(runner_t runners[RUNNERS])
-{
-    runner_t *own = &runners[OWN];
-
-    /* The reference goes first and last, since its first pass is spent on getting memory. */
-    if (!references_take_turn(runners))
-        return false;
-    for (int turn = 0; turn < TURNS; turn++) {
-        if (own->spent < SWEEP_BUDGET && own->result->verdict == VERDICT_VALID && !take_turn(own))
-            return false;
-        if (runners[REFERENCE].spent < TRACE_BUDGET && !references_take_turn(runners))
-            return false;
-    }
-    return true;
-}
-
-static void keep_best_times(const runner_t runners[RUNNERS], const reference_t *reference)
-{
-    job_result_t *result = runners[OWN].result;
-    double reference_seconds = runners[REFERENCE].present
-                                   ? runners[REFERENCE].best
-                                   : (double)result->job.length / reference->ops_per_second;
-
-    result->seconds_spent += runners[OWN].spent;
-    result->seconds = fmin(result->seconds, runners[OWN].best);
-    result->reference_seconds = fmin(result->reference_seconds, reference_seconds);
-    if (runners[LIBC].present)
-        result->libc_seconds = fmin(result->libc_seconds, runners[LIBC].best);
-}
-
-static bool time_trace(result_t *whole, job_result_t *result,
-                       const reference_t *const references[RUNNERS])
-{
-    runner_t runners[RUNNERS] = {0};
-    int core = sched_getcpu();
-
-    enter(&runners[OWN], &whole->build, whole->machine, result, core);
-    for (size_t i = REFERENCE; i < RUNNERS; i++) {
-        runners[i].spare = job_result_start(result->job);
-        if (references[i] && references[i]->build.worker)
-            enter(&runners[i], &references[i]->build, &references[i]->machine, &runners[i].spare,
-                  core);
-    }
-
-    bool ran = race(runners);
-
-    if (ran && result->verdict == VERDICT_VALID)
-        keep_best_times(runners, references[REFERENCE]);
-    for (size_t i = 0; i < RUNNERS; i++) {
-        worker_close(&runners[i].worker);
-        job_result_free(&runners[i].spare);
-        free(runners[i].known);
-    }
+    core_release(&core);
+    stopwatch->by_wall = cpu == 0;
+    stopwatch->overhead = stopwatch->by_wall ? wall : cpu;
     return ran;
 }
 
-static bool sweep_all(result_t *result, const reference_t *reference, const reference_t *libc)
+/* Less than a quarter of the overhead is lost in its noise. */
+static double seconds_of(const worker_t *worker, const stopwatch_t *stopwatch)
 {
-    const reference_t *const references[RUNNERS] = {[REFERENCE] = reference, [LIBC] = libc};
+    double seconds = stopwatch->by_wall ? worker->wall_seconds : worker->cpu_seconds;
 
-    for (size_t step = 1; step <= SWEEPS * result->count; step++) {
-        job_result_t *trace = &result->jobs[(step - 1) % result->count];
+    return fmax(seconds - stopwatch->overhead, stopwatch->overhead / 4);
+}
 
-        if (trace->verdict == VERDICT_VALID && counts_for(result, trace, MEASURE_SPEED) &&
-            trace->seconds_spent < TRACE_BUDGET && !time_trace(result, trace, references))
+/* Fails for a fault of the machine. One of the allocator goes in its result. */
+static bool time_pass(plan_t plan, const stopwatch_t *stopwatch, job_result_t *result, double *best)
+{
+    worker_t worker = {.plan = plan};
+    bool ran = replay(&worker, PASS_TIMED);
+
+    if (ran && judge_pass(&worker, result->audited, result)) {
+        *best = fmin(*best, seconds_of(&worker, stopwatch));
+        result->seconds_spent += seconds_of(&worker, stopwatch);
+        ran = audit_timed_pass(&worker, result);
+    }
+    worker_close(&worker);
+    return ran;
+}
+
+/* How much heap the reference will need is not known, so it is given ample. */
+static bool time_reference(const reference_t *reference, const stopwatch_t *stopwatch, job_t job,
+                           double *best)
+{
+    enum { AMPLE = 2, SPARE_BYTES = 256 << 10 };
+    uint64_t wanted = AMPLE * job_peak_bytes(&job) + SPARE_BYTES;
+    plan_t plan = {.build = &reference->build,
+                   .machine = &reference->machine,
+                   .job = job,
+                   .extras.prefault = wanted < job.heap_limit ? wanted : job.heap_limit};
+    job_result_t result = job_result_start(job);
+
+    if (!reference->build.worker) {
+        *best = (double)job.length / reference->ops_per_second;
+        return true;
+    }
+
+    bool ran = time_pass(plan, stopwatch, &result, best);
+
+    if (ran && job_failed(&result))
+        ran = fail("the reference allocator fails on %s: %s", job.name, result.failure.message);
+    job_result_free(&result);
+    return ran;
+}
+
+static bool time_trace(const race_t *race, job_result_t *trace, size_t sweep)
+{
+    plan_t plan = plan_for(race->result, trace);
+
+    plan.build = fast_build(race->result);
+    plan.extras.prefault =
+        plan.build->foreign ? 2 * job_peak_bytes(&trace->job) : trace->heap_bytes;
+    plan.extras.salt = trace->audited ? 0 : sweep; /* audited passes must all be alike */
+    if (!time_reference(race->reference, race->stopwatch, trace->job, &trace->reference_seconds))
+        return false;
+    if (race->libc &&
+        !time_reference(race->libc, race->stopwatch, trace->job, &trace->libc_seconds))
+        return false;
+    if (trace->seconds_spent >= TRACE_BUDGET)
+        return true;
+    return time_pass(plan, race->stopwatch, trace, &trace->seconds);
+}
+
+/* A timed pass could skip its copies unseen. So we make them too, and it is given no less. */
+static double seconds_to_copy(const job_result_t *trace)
+{
+    const op_t *ops = trace->job.trace->ops;
+    const uint64_t *addresses = trace->audited;
+    SCOPED char *heap = allocate((size_t)trace->heap_bytes, 1);
+    uint64_t lowest = UINT64_MAX;
+    double best = INFINITY;
+
+    for (size_t i = 0; i < trace->job.length; i++)
+        if (ops[i].size && addresses[i] < lowest)
+            lowest = addresses[i];
+    for (int round = 0; round < 3; round++) {
+        double start = wall_seconds();
+
+        for (uint32_t i = 0; i < trace->job.length; i++) {
+            uint32_t old = ops[i].block;
+
+            if (old != NO_BLOCK && op_kept_bytes(ops, i) && addresses[i] != addresses[old])
+                memmove(heap + (addresses[i] - lowest), heap + (addresses[old] - lowest),
+                        (size_t)op_kept_bytes(ops, i));
+        }
+        best = fmin(best, wall_seconds() - start);
+    }
+    return best;
+}
+
+static void hold_to_audit(job_result_t *trace)
+{
+    if (trace->unconfirmed)
+        trace->seconds = fmax(trace->seconds, trace->audit_seconds);
+    else
+        trace->seconds = fmax(trace->seconds, 0.8 * seconds_to_copy(trace)); /* less its noise */
+}
+
+static bool is_timed(const result_t *result, const job_result_t *trace)
+{
+    return trace->verdict == VERDICT_VALID && counts_for(result, trace, MEASURE_SPEED);
+}
+
+static bool sweep_all(const race_t *race, size_t sweeps)
+{
+    result_t *result = race->result;
+
+    for (size_t step = 0; step < sweeps * result->count; step++) {
+        job_result_t *trace = &result->jobs[step % result->count];
+
+        if (is_timed(result, trace) && !time_trace(race, trace, step / result->count))
             return false;
-        if (step % SWEEPS == 0)
+        if (step % sweeps == 0)
             progress_step("timing");
     }
+    for (size_t i = 0; i < result->count; i++)
+        if (is_timed(result, &result->jobs[i]) && result->jobs[i].audited)
+            hold_to_audit(&result->jobs[i]);
     return true;
 }
 
-bool measure_time(result_t *result, const reference_t *reference, const reference_t *libc)
+bool measure_time(result_t *result, const stopwatch_t *stopwatch, const reference_t *reference,
+                  const reference_t *libc, size_t sweeps)
 {
-    static pthread_mutex_t stopwatch = PTHREAD_MUTEX_INITIALIZER;
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 
-    pthread_mutex_lock(&stopwatch);
+    pthread_mutex_lock(&one_at_a_time);
 
-    bool ran = sweep_all(result, reference, libc);
+    core_t core = core_claim();
+    bool ran = sweep_all(&(race_t){result, stopwatch, reference, libc}, sweeps);
 
-    pthread_mutex_unlock(&stopwatch);
+    core_release(&core);
+    pthread_mutex_unlock(&one_at_a_time);
     return ran;
 }

@@ -1,11 +1,23 @@
-/* Speed by the clock. */
+/* Speed by the kernel's clock. */
 #ifndef MEASURE_CLOCK_H
 #define MEASURE_CLOCK_H
 
 #include "judge/result.h"
 #include "measure/reference.h"
 
-/* `libc` may be NULL; otherwise it is timed as well. */
-bool measure_time(result_t *result, const reference_t *reference, const reference_t *libc);
+typedef struct {
+    bool by_wall;    /* CPU time is too coarse here, so the time that passes stands in for it */
+    double overhead; /* seconds that a pass takes with no ops in it; 0 if no clock can tell */
+} stopwatch_t;
+
+/* Tries the clocks on libc. */
+bool stopwatch_calibrate(stopwatch_t *stopwatch, const reference_t *libc, const job_t *job);
+
+/*
+ * Sweeps the traces that many times, and lowers each one's seconds to the best that it has seen.
+ * `libc` may be NULL; otherwise it is timed as well.
+ */
+bool measure_time(result_t *result, const stopwatch_t *stopwatch, const reference_t *reference,
+                  const reference_t *libc, size_t sweeps);
 
 #endif

@@ -104,6 +104,11 @@ static double points(const result_t *result, measure_t measure, size_t perfect)
                             FORMULAS[preset].full_utilization);
 }
 
+double speed_points(const result_t *result)
+{
+    return points(result, MEASURE_SPEED, SIZE_MAX);
+}
+
 void score(result_t *result)
 {
     sums_t space = add_up(result, MEASURE_UTILIZATION, SIZE_MAX);
@@ -118,7 +123,9 @@ void score(result_t *result)
     result->speed_ratio = exp(speed.log_ratio / speed.count);
     result->ops_per_second = exp(speed.log_throughput / speed.count);
     result->utilization_points = points(result, MEASURE_UTILIZATION, SIZE_MAX);
-    result->speed_points = points(result, MEASURE_SPEED, SIZE_MAX);
+    result->speed_points = speed_points(result);
+    if (result->is_bounded)
+        result->speed_points = fmin(result->speed_points, result->most_speed_points);
     if (result->scoring->check)
         result->score = NAN;
     else

@@ -9,6 +9,9 @@ typedef enum { MEASURE_UTILIZATION, MEASURE_SPEED } measure_t;
 /* By its weight. If no trace of the run has weight in a measure, they all count. */
 bool counts_for(const result_t *result, const job_result_t *trace, measure_t measure);
 
+/* What the traces' seconds earn by the formula. */
+double speed_points(const result_t *result);
+
 /* Fills in the totals, over the traces that passed. The score is 0 if any failed. */
 void score(result_t *result);
 

@@ -6,6 +6,7 @@
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "diagnose/diagnose.h"
+#include "judge/audit.h"
 #include "judge/word_size.h"
 #include "measure/breakdown.h"
 #include "measure/score.h"
@@ -26,6 +27,8 @@ static bool check_one(void *context, size_t index)
     if (batch->count > 1 && threads != 1)
         threads = 2; /* they share the cores, but a slow last one should have company */
     if (!check_at_best_size(result, threads))
+        return false;
+    if (result->machine->audited && !audit(result, threads))
         return false;
     if (batch->steps->breakdown)
         return measure_breakdown(result);

@@ -2,6 +2,7 @@
  * The one way from an allocator to its result, which every command takes:
  *
  *     check      compile it, and replay each job twice with every check on     src/judge/
+ *     audit      if asked to, replay it again, trusting nothing               src/judge/
  *     measure    find the speed of the jobs that passed, and their breakdown   src/measure/
  *     diagnose   find the line to blame for each failure                       src/diagnose/
  *     score      apply the formula                                             src/measure/

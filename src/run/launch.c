@@ -2,7 +2,6 @@
 #include "run/launch.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/personality.h>
@@ -25,14 +24,8 @@ static bool limit_worker(const void *context)
 {
     const limits_t *limits = context;
     const plan_t *plan = limits->plan;
-    cpu_set_t cores;
 
-    if (plan->pinned) {
-        CPU_ZERO(&cores);
-        CPU_SET((size_t)plan->core, &cores);
-        sched_setaffinity(0, sizeof cores, &cores);
-    }
-    if (plan->machine->meter == METER_WORK)
+    if (plan_is_steady(plan))
         personality(ADDR_NO_RANDOMIZE); /* so that even a read of stale stack repeats */
     if (plan_is_confined(plan))
         setrlimit(RLIMIT_AS, &(struct rlimit){limits->address_space, limits->address_space});
@@ -40,7 +33,8 @@ static bool limit_worker(const void *context)
     return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
 }
 
-pid_t launch_worker(const plan_t *plan, const shared_file_t *shared, int control, int output)
+pid_t launch_worker(const plan_t *plan, const shared_file_t *shared, int control, int output,
+                    int heap)
 {
     const build_t *build = plan->build;
     SCOPED_STRINGS strings_t variables = {0};
@@ -62,8 +56,10 @@ pid_t launch_worker(const plan_t *plan, const shared_file_t *shared, int control
         .folder = folder,
         .variables = &variables,
         .bare = true, /* none of our variables: MALLOC_CHECK_ would slow libc */
-        .files = {-1, output, output, [SHARED_FILE] = shared->file, [CONTROL_FILE] = control},
-        .file_count = CONTROL_FILE + 1,
+        .files =
+            {-1, output,
+             output, [SHARED_FILE] = shared->file, [CONTROL_FILE] = control, [HEAP_FILE] = heap},
+        .file_count = HEAP_FILE + 1,
         .prepare = limit_worker,
         .context = &limits};
 

@@ -1,4 +1,4 @@
-/* Fills and verifies payloads. It is compiled into the workers too. */
+/* Fills and verifies payloads. A worker does it in its own process, and the audit from outside. */
 #include "payloads.h"
 
 #include <string.h>
@@ -55,7 +55,7 @@ bool pattern_is_in(const char *bytes, size_t size, uint32_t owner, uint32_t pass
 
 static char *bytes_of(const payloads_t *payloads, uint32_t block)
 {
-    return (char *)(uintptr_t)payloads->addresses[block];
+    return (char *)((uintptr_t)payloads->addresses[block] + payloads->shift);
 }
 
 /* Compares the start of a block with `wanted`. If they differ, records where, and `end`. */

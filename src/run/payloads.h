@@ -14,7 +14,8 @@
 typedef struct {
     const op_t *ops;
     const uint64_t *addresses;
-    uint32_t pass; /* from 1 */
+    uintptr_t shift; /* added to an address, it gives the place of those bytes in this process */
+    uint32_t pass;   /* from 1 */
 
     /* The live blocks in no order, and where each is in that list. Both have room for every op. */
     uint32_t *live, *position, live_count;

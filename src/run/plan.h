@@ -13,8 +13,6 @@ typedef struct {
     job_t job;
     size_t length; /* if not 0, only this many of the job's ops are replayed */
     extras_t extras;
-    bool pinned; /* the worker stays on `core` */
-    int core;
     FILE *transcript; /* gets what the allocator prints, up to a limit; may be NULL */
 } plan_t;
 
@@ -22,6 +20,13 @@ typedef struct {
 static inline bool plan_is_confined(const plan_t *plan)
 {
     return plan->machine->confined && !plan->build->foreign;
+}
+
+/* Whether two runs must agree to the last bit. */
+static inline bool plan_is_steady(const plan_t *plan)
+{
+    return (plan->machine->audited || plan->machine->meter == METER_WORK) &&
+           !plan->machine->sanitize;
 }
 
 #endif

@@ -17,7 +17,7 @@
 #include "../trace/op.h"
 #include "step.h"
 
-enum { SHARED_FILE = 3, CONTROL_FILE = 4 };
+enum { SHARED_FILE = 3, CONTROL_FILE = 4, HEAP_FILE = 5 };
 enum { SIGNAL_TO_STOP = SIGXCPU, STACK_BYTES = 8 << 20, MAX_FRAMES = 48 };
 
 #define SHARED_VARIABLE "MDRIVER_SHARED" /* names the shared file, where it is not passed open */
@@ -51,7 +51,10 @@ typedef enum {
     PASS_MAPPED,    /* checked, with mm_walk all along */
     PASS_EXPLAINED, /* checked, printing END_OF_OP after mm_init and each op */
     PASS_PAUSES,    /* of a workload: logs a pause_t for each step */
-    PASS_TIMED
+    PASS_TIMED,     /* as fast as it can */
+    PASS_WARM_UP,   /* before a timed pass: gets the heap ready, while the trace is still hidden */
+    PASS_LOCKSTEP,  /* the audit: the judge shows one op at a time, and checks the heap itself */
+    PASS_UNFILLED   /* the same, but on a heap and payloads like those of a timed pass */
 } pass_t;
 
 /* Whose code is running. */
@@ -92,6 +95,7 @@ typedef enum {
 /* What only some replays ask for. All zero is none of it. */
 typedef struct {
     uint64_t prefault; /* bytes of heap that a timed pass is expected to need */
+    uint64_t salt;     /* chooses the bytes with which a timed pass spot-checks reallocs */
 
     /* The byte of a payload whose damage is to be caught in the act. */
     uint32_t watching, watched_block;
@@ -115,6 +119,13 @@ typedef struct {
     uint64_t work_limit; /* for one pass; 0 for none */
     uint32_t poison;
     uint32_t foreign; /* the allocator has memory of its own, like libc */
+    uint32_t locked;  /* once it is loaded, it gives up opening files */
+    uint32_t steady;  /* it gets the same stack, time and process id on every run */
+
+    /* In lockstep. A worker that `resumes` takes over another's heap, in place of mm_init. */
+    uint64_t carried_bytes; /* of globals; 0 if it is not in lockstep */
+    uint64_t resumes, resumed_heap_size;
+
     extras_t extras;
 } orders_t;
 
@@ -146,9 +157,23 @@ typedef struct {
     char complaint[160];                      /* from a probe, or about a collector */
 } status_t;
 
+/* One op in lockstep. Each side counts up its word when it has written, and sleeps on the other. */
+typedef struct {
+    _Atomic uint32_t asked, answered;
+    op_t op;
+    uint64_t index, old_address, kept_bytes;
+    uint64_t address, heap_size;
+} exchange_t;
+
+/* What an allocator's calls of rand and clock have changed. It goes wherever its globals go. */
+typedef struct {
+    uint64_t seed, rands, randoms, ticks;
+} library_state_t;
+
 typedef struct {
     orders_t orders;
     status_t status;
+    exchange_t exchange;
 } mailbox_t;
 
 /* The map has one of these for each op: the block around its payload. */
@@ -179,6 +204,8 @@ typedef struct {
 
 static inline uint64_t input_bytes(const orders_t *orders)
 {
+    if (orders->carried_bytes)
+        return 0;
     if (orders->kind == JOB_TRACE)
         return orders->length * sizeof(op_t);
     if (orders->kind == JOB_WORKLOAD)
@@ -191,6 +218,10 @@ static inline layout_t shared_layout(const orders_t *orders)
     layout_t layout = {.input = PART_ALIGNMENT};
 
     layout.log = layout.input + (input_bytes(orders) / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
+    if (orders->carried_bytes) {
+        layout.size = layout.log + orders->carried_bytes;
+        return layout;
+    }
     if (orders->kind == JOB_WORKLOAD) {
         layout.size = layout.log + orders->length * sizeof(pause_t);
         return layout;
@@ -215,6 +246,8 @@ typedef struct {
 
     step_t *steps;
     pause_t *pauses;
+
+    char *carried;
 } shared_t;
 
 /* Those that this kind of job lacks are NULL. */
@@ -223,7 +256,9 @@ static inline shared_t shared_parts(char *start, const orders_t *orders)
     layout_t layout = shared_layout(orders);
     shared_t parts = {.mailbox = (void *)start};
 
-    if (orders->kind == JOB_TRACE) {
+    if (orders->carried_bytes) {
+        parts.carried = start + layout.log;
+    } else if (orders->kind == JOB_TRACE) {
         parts.ops = (void *)(start + layout.input);
         parts.addresses = (void *)(start + layout.log);
         parts.heap_sizes = (void *)(start + layout.heap_sizes);

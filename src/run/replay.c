@@ -1,274 +1,110 @@
-/* Gives a worker its job, asks it for a pass, and waits for the answer. */
+/* Takes a worker through a pass: an ordinary one, a timed one, or one in lockstep. */
 #include "run/replay.h"
 
 #include <assert.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "base/numbers.h"
-#include "config.h"
-#include "run/launch.h"
+#include "base/memory.h"
+#include "run/lockstep.h"
 
-/* How long a worker that is told to stop may take to record its stack. */
-enum { LAST_WORDS_MS = 2000 };
-
-enum { TRANSCRIPT_BYTES = 256 << 20 };
-
-/* Where -s is not a limit on CPU time, this many times as much still is, if nobody is watching. */
-enum { BACKSTOP = 10 };
-
-static orders_t orders_for(const plan_t *plan)
+static void run_pass(worker_t *worker, pass_t pass)
 {
-    orders_t orders = {.kind = plan->job.kind,
-                       .length = plan->length ? plan->length : plan->job.length,
-                       .heap_limit = plan->job.heap_limit,
-                       .poison = plan->machine->poison,
-                       .foreign = plan->build->foreign,
-                       .extras = plan->extras};
+    watchdog_t watchdog = worker_request(worker, pass);
 
-    assert(orders.length > 0 && orders.length <= plan->job.length);
-    if (plan->job.kind == JOB_PROBE)
-        orders.probe = plan->job.probe;
-    if (plan->machine->meter == METER_WORK)
-        orders.work_limit = plan->machine->seconds * LAB_WORK_PER_SECOND;
-    return orders;
+    while (!worker_is_done(worker, &watchdog, WATCHDOG_TICK_MS))
+        continue;
 }
 
-/* Makes the shared file, with the orders and the job's input in it. */
-static bool share_job(worker_t *worker)
+static bool replay_ordinary(worker_t *worker, pass_t pass)
 {
-    const job_t *job = &worker->plan.job;
-
-    worker->orders = orders_for(&worker->plan);
-    if (!shared_file_open(&worker->file, (size_t)shared_layout(&worker->orders).size))
-        return false;
-    worker->shared = shared_parts(worker->file.bytes, &worker->orders);
-    worker->shared.mailbox->orders = worker->orders;
-    if (job->kind == JOB_TRACE)
-        memcpy(worker->shared.ops, job->trace->ops, (size_t)input_bytes(&worker->orders));
-    if (job->kind == JOB_WORKLOAD)
-        memcpy(worker->shared.steps, job->workload->steps, (size_t)input_bytes(&worker->orders));
-    return true;
-}
-
-static bool start(worker_t *worker)
-{
-    int control[2], output[2];
-
-    if (!share_job(worker))
-        return false;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) != 0)
-        return fail_errno("cannot start a worker");
-    if (pipe2(output, O_CLOEXEC) != 0) {
-        fail_errno("cannot start a worker");
-        close(control[0]);
-        close(control[1]);
-        return false;
+    if (worker->passes > 1) {
+        worker->shared.mailbox->status = (status_t){.phase = PHASE_DRIVER};
+    } else {
+        if (!worker_share(worker))
+            return false;
+        worker_show_input(worker);
+        if (!worker_start(worker, -1))
+            return false;
     }
-    worker->connected = true;
-    worker->control = control[0];
-    worker->output_pipe = output[0];
-    fcntl(output[0], F_SETFL, O_NONBLOCK);
-    worker->process = launch_worker(&worker->plan, &worker->file, control[1], output[1]);
-    close(control[1]);
-    close(output[1]);
-    return worker->process > 0;
+    run_pass(worker, pass);
+    return worker_conclude(worker);
 }
 
-/* Keeps only the end of what the allocator prints. */
-static void drain_output(worker_t *worker)
+/*
+ * A foreign allocator has no heap that we can fault in. So it is warmed on another trace, which
+ * only allocates the blocks that this one has at its peak, newest first.
+ */
+static void show_warm_up(worker_t *worker)
 {
-    char chunk[1 << 16];
-    ssize_t got = read(worker->output_pipe, chunk, sizeof chunk);
+    const trace_t *trace = worker->plan.job.trace;
+    size_t length = (size_t)worker->orders.length, count = 0;
+    size_t end = trace->peak_op < length ? trace->peak_op + 1 : length;
+    bool *gone = allocate(end, sizeof *gone);
 
-    if (got == 0) {
-        close(worker->output_pipe);
-        worker->output_pipe = -1;
+    for (size_t i = end; i-- > 0;) {
+        if (trace->ops[i].block != NO_BLOCK)
+            gone[trace->ops[i].block] = true;
+        if (!gone[i] && trace->ops[i].size)
+            worker->shared.ops[count++] = (op_t){trace->ops[i].size, NO_BLOCK, OP_MALLOC};
     }
-    if (got <= 0)
-        return;
-
-    size_t length = (size_t)got;
-
-    for (size_t i = 0; i < length; i++)
-        if (chunk[i] == '\0')
-            chunk[i] = '?';
-    if (worker->plan.transcript && worker->output_bytes < TRANSCRIPT_BYTES)
-        fwrite(chunk, 1, length, worker->plan.transcript);
-    worker->output_bytes += length;
-
-    size_t held = strlen(worker->output);
-    size_t added = (size_t)smaller_of(length, OUTPUT_KEPT);
-    size_t kept = (size_t)smaller_of(held, OUTPUT_KEPT - added);
-
-    memmove(worker->output, worker->output + held - kept, kept);
-    memcpy(worker->output + kept, chunk + length - added, added);
-    worker->output[kept + added] = '\0';
+    free(gone);
 }
 
-/* A deep pass is mostly our own checking, and a metered one is limited by its work. */
-static double seconds_for_pass(const worker_t *worker)
+/* The kernel's count of a process's time is up to date only while that process is not running. */
+static void suspend(pid_t process)
 {
-    double seconds = (double)worker->plan.machine->seconds;
+    siginfo_t event;
 
-    if (worker->pass == PASS_DEEP && !plan_is_confined(&worker->plan))
-        return 0;
-    if (worker->pass == PASS_DEEP || worker->orders.work_limit)
-        return BACKSTOP * seconds;
-    return seconds;
+    kill(process, SIGSTOP);
+    waitid(P_PID, (id_t)process, &event, WSTOPPED | WEXITED | WNOWAIT);
 }
 
-/* Returns once the worker has answered, has died, or has been stopped for taking too long. */
-static void await_answer(worker_t *worker)
+/*
+ * The time is the kernel's, from before the worker can see the trace until after its addresses
+ * have been taken from it. Whatever it does in between is paid for, and nothing else helps it.
+ */
+static bool replay_timed(worker_t *worker)
 {
-    double call_limit = (double)worker->plan.machine->call_ms / 1000;
-    watchdog_t watchdog = watchdog_start(worker->process, &worker->shared.mailbox->status,
-                                         seconds_for_pass(worker), call_limit);
-    char answer;
+    size_t log_bytes = (size_t)worker->orders.length * sizeof *worker->own_log;
 
-    while (!worker->stopped) {
-        struct pollfd events[] = {{.fd = worker->control, .events = POLLIN},
-                                  {.fd = worker->output_pipe, .events = POLLIN}};
+    if (!worker_share(worker))
+        return false;
+    if (worker->orders.foreign)
+        show_warm_up(worker);
+    if (!worker_start(worker, -1))
+        return false;
+    run_pass(worker, PASS_WARM_UP);
+    worker->pass = PASS_TIMED;
+    if (!worker->answered)
+        return worker_conclude(worker);
+    worker->own_log = allocate(log_bytes, 1);
 
-        poll(events, 2, WATCHDOG_TICK_MS);
-        if (events[0].revents) {
-            worker->answered = read(worker->control, &answer, 1) == 1;
-            return;
-        }
-        if (events[1].revents)
-            drain_output(worker);
-        worker->stopped = watchdog_look(&watchdog);
-    }
-    kill(worker->process, SIGNAL_TO_STOP);
-    poll(&(struct pollfd){.fd = worker->control, .events = POLLIN}, 1, LAST_WORDS_MS);
-}
+    double cpu_start = cpu_seconds_of(worker->process), wall_start = wall_seconds();
 
-/* The allocator may have overwritten the mailbox, so whatever is used as an index is checked. */
-static void copy_status(worker_t *worker)
-{
-    status_t *status = &worker->status;
-    const orders_t *orders = &worker->orders;
-
-    *status = worker->shared.mailbox->status;
-    if (status->op >= orders->length)
-        status->op = orders->length - 1;
-    if (status->returned < status->op || status->returned > status->op + 1)
-        status->returned = status->op;
-    if (status->damage.block >= orders->length)
-        status->damage.block = 0;
-    if (status->frame_count > MAX_FRAMES)
-        status->frame_count = 0;
-    status->complaint[sizeof status->complaint - 1] = '\0';
-    if (status->end == END_UNKNOWN) /* it died with no chance to report, so assume the most */
-        status->heap_peak = status->heap_size = orders->heap_limit;
-    if (status->heap_peak > orders->heap_limit)
-        status->heap_peak = orders->heap_limit;
-}
-
-/* The signals that a program brings on itself. */
-static bool is_fault(int signal)
-{
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
-           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
-}
-
-/* The signal with which another process, or a limit that is not ours, ended the worker; or 0. */
-static int signal_from_outside(const worker_t *worker)
-{
-    const status_t *status = &worker->status;
-
-    if (worker->stopped == STOP_SUSPENDED)
-        return SIGSTOP;
-    if (worker->answered || worker->stopped)
-        return 0;
-    if (status->end == END_KILLED || status->end == END_STOPPED)
-        return (int)status->code;
-    if (WIFSIGNALED(worker->ending) && !is_fault(WTERMSIG(worker->ending)))
-        return WTERMSIG(worker->ending);
-    return 0;
-}
-
-/* Fails if the machine, and not the allocator, is why the pass ended. */
-static bool machine_is_innocent(const worker_t *worker)
-{
-    const char *name = worker->plan.job.name, *library = worker->plan.build->library;
-    int signal = signal_from_outside(worker);
-
-    if (library && strstr(worker->output, "cannot be preloaded"))
-        return fail("the system cannot preload %s", library);
-    errno = (int)worker->status.code;
-    if (worker->status.end == END_SYSTEM)
-        return fail_errno("%s: the system would not give the worker a heap of %s", name,
-                          text_size(worker->orders.heap_limit).text);
-    if (signal)
-        return fail("%s: the worker was ended from outside (%s)%s", name, strsignal(signal),
-                    signal == SIGKILL ? "; is the machine out of memory?" : "");
-    if (worker->status.phase == PHASE_LOADING && !library)
-        return fail("%s: the system could not load the worker: %.300s", name, worker->output);
-    return true;
+    worker_show_input(worker);
+    run_pass(worker, PASS_TIMED);
+    if (worker->answered)
+        suspend(worker->process);
+    worker->wall_seconds = wall_seconds() - wall_start;
+    worker->cpu_seconds = cpu_seconds_of(worker->process) - cpu_start;
+    worker->shared.addresses = memcpy(worker->own_log, worker->shared.addresses, log_bytes);
+    return worker_conclude(worker);
 }
 
 bool replay(worker_t *worker, pass_t pass)
 {
-    unsigned char request = (unsigned char)pass;
+    bool in_lockstep = pass == PASS_LOCKSTEP || pass == PASS_UNFILLED;
+    bool is_timed = pass == PASS_TIMED && worker->plan.job.kind == JOB_TRACE;
 
-    assert(worker->passes == 0 || worker->answered);
-    if (worker->passes > 0)
-        worker->shared.mailbox->status = (status_t){.phase = PHASE_DRIVER};
-    else if (!start(worker))
-        return false;
-    worker->pass = pass;
+    assert(worker->passes == 0 || (worker->answered && !in_lockstep && !is_timed));
+    worker->orders = orders_for(&worker->plan);
     worker->passes++;
-    worker->answered = false;
-    if (send(worker->control, &request, 1, MSG_NOSIGNAL) == 1)
-        await_answer(worker);
-    if (!worker->answered) {
-        worker->ending = process_stop(worker->process);
-        worker->process = 0;
-    }
-    drain_output(worker);
-    copy_status(worker);
-    if (worker->status.end == END_OVERWORKED)
-        worker->stopped = STOP_TOO_SLOW;
-    return machine_is_innocent(worker);
-}
-
-bool worker_detach(worker_t *worker, strings_t *command)
-{
-    if (!share_job(worker))
-        return false;
-
-    /* By name, since debuggers close the files that they would hand down. */
-    SCOPED char *name = name_of_open_file(worker->file.file);
-
-    if (fcntl(worker->file.file, F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, name, 1) != 0)
-        return fail_errno("cannot hand the trace to a worker");
-    strings_add(command, worker->plan.build->worker);
-    return true;
-}
-
-size_t worker_failing_op(const worker_t *worker)
-{
-    if (worker->status.phase != PHASE_CALL && worker->status.returned == 0)
-        return IN_INIT;
-    return (size_t)worker->status.op;
-}
-
-void worker_close(worker_t *worker)
-{
-    if (worker->process > 0)
-        process_stop(worker->process);
-    shared_file_close(&worker->file);
-    if (!worker->connected)
-        return;
-    close(worker->control);
-    if (worker->output_pipe >= 0)
-        close(worker->output_pipe);
+    if (in_lockstep)
+        return replay_in_lockstep(worker, pass);
+    if (is_timed)
+        return replay_timed(worker);
+    return replay_ordinary(worker, pass);
 }

@@ -22,6 +22,20 @@ static double seconds_on(clockid_t clock)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+double cpu_seconds_of(pid_t process)
+{
+    clockid_t clock;
+
+    if (clock_getcpuclockid(process, &clock) != 0)
+        return 0;
+    return seconds_on(clock);
+}
+
+double wall_seconds(void)
+{
+    return seconds_on(CLOCK_MONOTONIC);
+}
+
 /* The kernel's letter: S if it waits of its own accord, and not for a core or a disk; T if stopped.
  */
 static char state_of(pid_t process)
@@ -43,14 +57,14 @@ watchdog_t watchdog_start(pid_t process, const volatile status_t *status, double
 
     if (clock_getcpuclockid(process, &watchdog.clock) != 0)
         watchdog.clock = CLOCK_MONOTONIC;
-    watchdog.looked = seconds_on(CLOCK_MONOTONIC);
+    watchdog.looked = wall_seconds();
     watchdog.pass_start = watchdog.call_start = seconds_on(watchdog.clock);
     return watchdog;
 }
 
 stop_t watchdog_look(watchdog_t *watchdog)
 {
-    double now = seconds_on(CLOCK_MONOTONIC);
+    double now = wall_seconds();
 
     if (now - watchdog->looked < TICK_SECONDS)
         return STOP_NONE;

@@ -37,4 +37,8 @@ watchdog_t watchdog_start(pid_t process, const volatile status_t *status, double
 /* Call it at least once a tick. */
 stop_t watchdog_look(watchdog_t *watchdog);
 
+/* The kernel's clocks. */
+double cpu_seconds_of(pid_t process);
+double wall_seconds(void);
+
 #endif

@@ -14,6 +14,7 @@ typedef struct {
     unsigned bits;                     /* a bits_t */
     unsigned meter;                    /* a meter_t */
     bool poison, deep, sanitize;
+    bool audited; /* nothing that a worker says is trusted */
     const char *cc;
 
     /* These follow from other settings. */

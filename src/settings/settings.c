@@ -161,10 +161,10 @@ static settings_t defaults_of(preset_t preset)
     return settings;
 }
 
-static bool asks_for_confinement(const course_options_t *course)
+static bool asks_for_confinement(const course_options_t *course, bool audited)
 {
     if (course->confine == CONFINE_AUTO)
-        return course->file != NULL;
+        return course->file != NULL || audited;
     return course->confine != CONFINE_OFF;
 }
 
@@ -176,7 +176,12 @@ static void derive(settings_t *settings)
     strings_add_all(&settings->traces.files, &settings->traces.checked_files);
     if (settings->traces.checked_files.count || settings->conformance || settings->explain)
         settings->scoring.check = true;
-    machine->confined = asks_for_confinement(&settings->course) && !machine->sanitize;
+    if (settings->report.summary || settings->report.autolab)
+        machine->audited = true;
+    if (machine->sanitize) /* sanitizers keep memory of their own */
+        machine->audited = false;
+    machine->confined =
+        asks_for_confinement(&settings->course, machine->audited) && !machine->sanitize;
     machine->prefers_32_bits = settings->scoring.preset == PRESET_CSAPP;
 }
 

@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unwind.h>
 
 bool stack_is_final;
@@ -39,7 +40,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     status->address = info->si_code > 0 ? (uintptr_t)info->si_addr : 0;
     if (number == SIGNAL_TO_STOP)
         end_process(END_STOPPED);
-    if (info->si_code <= 0 && info->si_pid != getpid())
+    if (info->si_code <= 0 && info->si_pid != syscall(SYS_getpid))
         end_process(END_KILLED);
     end_process(END_SIGNAL);
 }

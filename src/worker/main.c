@@ -5,13 +5,17 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <ucontext.h>
 
 #include "checked.h"
 #include "crash.h"
 #include "dialect.h"
 #include "ending.h"
 #include "gc/workload.h"
+#include "lock.h"
+#include "lockstep.h"
 #include "meter.h"
 #include "probes.h"
 #include "timed.h"
@@ -45,9 +49,13 @@ static void on_reset(void)
 /* A timed pass has its heap faulted in first: page faults would be most of the time measured. */
 static void start_heap(pass_t pass)
 {
+    bool is_plain =
+        pass == PASS_TIMED || pass == PASS_WARM_UP || pass == PASS_UNFILLED || pass == PASS_PAUSES;
+
     mem_start(&(mem_setup_t){.limit = (size_t)orders.heap_limit,
-                             .prefault = (size_t)orders.extras.prefault,
-                             .guarded = pass != PASS_TIMED && pass != PASS_PAUSES,
+                             .prefault = orders.foreign ? 0 : (size_t)orders.extras.prefault,
+                             .guarded = !is_plain,
+                             .file = orders.carried_bytes ? HEAP_FILE : 0,
                              .poisoned = orders.poison,
                              .on_reset = on_reset});
     status->heap_start = (uintptr_t)mem_heap_lo();
@@ -64,36 +72,56 @@ static void start_allocator(void)
     status->phase = PHASE_DRIVER;
 }
 
+static void run_trace(pass_t pass)
+{
+    if (pass == PASS_WARM_UP) {
+        warm_up();
+        return;
+    }
+    if (orders.resumes)
+        lockstep_resume();
+    else
+        start_allocator();
+    if (pass == PASS_TIMED)
+        timed_pass();
+    else if (pass == PASS_LOCKSTEP || pass == PASS_UNFILLED)
+        lockstep_pass(pass);
+    else
+        checked_pass(pass);
+}
+
 static void run_pass(pass_t pass)
 {
+    static bool is_warm;
+
     status->phase = PHASE_DRIVER;
-    if (orders.foreign && pass_number > 0)
-        free_leftovers();
-    pass_number++;
-    work_done = 0;
-    watch_start();
-    start_heap(pass);
-
-    uint64_t start = cpu_nanoseconds();
-
-    if (orders.kind == JOB_WORKLOAD) {
-        run_workload(pass);
-    } else {
-        start_allocator();
-        if (orders.kind == JOB_PROBE)
-            run_probe((probe_t)orders.probe);
-        else if (pass == PASS_TIMED)
-            timed_pass((uint32_t)start);
-        else
-            checked_pass(pass);
+    if (!is_warm) {
+        if (orders.foreign && pass_number > 0)
+            free_leftovers();
+        pass_number++;
+        work_done = 0;
+        watch_start();
+        start_heap(pass);
     }
-    status->nanoseconds = cpu_nanoseconds() - start;
+    is_warm = pass == PASS_WARM_UP;
+    if (orders.kind == JOB_TRACE) {
+        run_trace(pass);
+    } else if (orders.kind == JOB_PROBE) {
+        start_allocator();
+        run_probe((probe_t)orders.probe);
+    } else {
+        uint64_t start = cpu_nanoseconds();
+
+        run_workload(pass);
+        status->nanoseconds = cpu_nanoseconds() - start;
+    }
     finish_pass();
 }
 
 /*
  * The judge passes the shared file open, and a debugger names it. This comes before any constructor
- * of the allocator's, so that the judge can tell a worker that the machine could not load.
+ * of the allocator's, so that the judge can tell a worker that the machine could not load, and so
+ * that none of the allocator's code can open a file.
  */
 __attribute__((constructor(101))) static void attach(void)
 {
@@ -101,6 +129,10 @@ __attribute__((constructor(101))) static void attach(void)
 
     if (!state_attach(path ? open(path, O_RDWR) : SHARED_FILE)) {
         perror("cannot map the trace");
+        _exit(2);
+    }
+    if (orders.locked && !lock_down()) {
+        perror("cannot add a seccomp filter");
         _exit(2);
     }
     status->phase = PHASE_CONSTRUCTORS;
@@ -115,21 +147,50 @@ static void run_solo(void)
     }
 }
 
-int main(void)
+static _Noreturn void serve_judge(void)
 {
     unsigned char pass;
 
-    setvbuf(stdout, NULL, _IONBF, 0); /* the last line before a crash is the one that matters */
-    if (orders.extras.solo_passes) {
-        run_solo();
-        return 0;
-    }
     catch_crashes(end_pass);
     while (read(CONTROL_FILE, &pass, 1) == 1) {
         status->stack_start = (uintptr_t)__builtin_frame_address(0);
+        status->end = END_UNKNOWN;
         run_pass((pass_t)pass);
         if (write(CONTROL_FILE, &pass, 1) != 1)
             break;
     }
     _exit(0);
+}
+
+/*
+ * Goes on with a stack at a fixed address, since a container may not let the driver turn address
+ * randomization off. musl has no makecontext.
+ */
+static void move_stack(void (*go_on)(void))
+{
+#ifdef __GLIBC__
+    void *wanted = (void *)(uintptr_t)(sizeof(void *) == 8 ? 0x700000000 : 0x30000000);
+    void *stack = mmap(wanted, STACK_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    static ucontext_t context;
+
+    if (stack == wanted && getcontext(&context) == 0) {
+        context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK_BYTES};
+        makecontext(&context, go_on, 0);
+        setcontext(&context);
+    }
+#endif
+    go_on();
+}
+
+int main(void)
+{
+    setvbuf(stdout, NULL, _IONBF, 0); /* the last line before a crash is the one that matters */
+    if (orders.extras.solo_passes)
+        run_solo();
+    else if (orders.steady)
+        move_stack(serve_judge);
+    else
+        serve_judge();
+    return 0;
 }

@@ -1,26 +1,66 @@
-/* The timed loop. It logs addresses, so the judge can judge this pass too. */
+/* The timed loop, which is the same for every allocator. It logs addresses, to be judged too. */
 #include "timed.h"
+
+#include <string.h>
 
 #include "dialect.h"
 #include "ending.h"
 
+/* The linker's names for the ends of the program's code. */
+extern const char __executable_start[], etext[];
+
+/* It takes and gives back the blocks of the trace that it was shown, and then one large one. */
+static void warm_up_foreign(void)
+{
+    size_t count = 0;
+
+    allocator_init();
+    for (; count < orders.length && shared.ops[count].size; count++) {
+        char *payload = needed(mm_malloc((size_t)shared.ops[count].size));
+
+        shared.addresses[count] = (uintptr_t)memset(payload, 1, (size_t)shared.ops[count].size);
+    }
+    while (count > 0)
+        mm_free(payload_of((uint32_t)--count));
+
+    size_t size = (size_t)orders.extras.prefault + 1;
+
+    mm_free(memset(needed(mm_malloc(size)), 1, size));
+}
+
+void warm_up(void)
+{
+    for (const volatile char *code = __executable_start; code < etext; code += 64)
+        (void)*code;
+    memset(shared.addresses, 0, (size_t)orders.length * sizeof *shared.addresses);
+    if (orders.foreign)
+        warm_up_foreign();
+}
+
+size_t mark_payload(char *payload, uint64_t kept, uint32_t op)
+{
+    uint32_t random = (op + (uint32_t)orders.extras.salt) * 2654435761U;
+    size_t offset = (size_t)((uint64_t)random * (uint32_t)kept >> 32);
+
+    payload[offset] = (char)(random >> 8 | 1);
+    return offset;
+}
+
 /* Payloads are not filled, so one byte stands for them: a realloc must not skip its copy. */
-static char *spot_checked_realloc(uint32_t index, uint32_t salt)
+static char *spot_checked_realloc(uint32_t index)
 {
     const op_t *op = &shared.ops[index];
     char *old = payload_of(op->block);
     uint64_t kept = op_kept_bytes(shared.ops, index);
-    uint32_t random = (index + salt) * 2654435761U;
-    size_t offset = (size_t)((uint64_t)random * (uint32_t)kept >> 32);
-    char mark = (char)(random >> 8 | 1);
 
     if (!kept)
         return allocator_call(op, old);
-    old[offset] = mark;
 
+    size_t offset = mark_payload(old, kept, index);
+    char mark = old[offset];
     char *moved = allocator_call(op, old);
 
-    if (moved && in_heap(moved, kept) && moved[offset] != mark) {
+    if (moved && moved[offset] != mark) {
         shared.addresses[index] = (uintptr_t)moved;
         status->returned = index + 1;
         status->damage = (damage_t){.block = index,
@@ -32,7 +72,7 @@ static char *spot_checked_realloc(uint32_t index, uint32_t salt)
     return moved;
 }
 
-void timed_pass(uint32_t salt)
+void timed_pass(void)
 {
     /* Copies, which can stay in registers across the calls. */
     volatile uint64_t *progress = &status->op;
@@ -46,7 +86,7 @@ void timed_pass(uint32_t salt)
         if (op->kind == OP_MALLOC)
             log[i] = (uintptr_t)mm_malloc((size_t)op->size);
         else if (op->kind == OP_REALLOC && op->block != NO_BLOCK)
-            log[i] = (uintptr_t)spot_checked_realloc(i, salt);
+            log[i] = (uintptr_t)spot_checked_realloc(i);
         else
             log[i] = (uintptr_t)allocator_call(op, payload_of(op->block));
     }

@@ -2,9 +2,14 @@
 #ifndef WORKER_TIMED_H
 #define WORKER_TIMED_H
 
-#include <stdint.h>
+#include "state.h"
 
-/* `salt` chooses the bytes with which reallocs are spot-checked. */
-void timed_pass(uint32_t salt);
+/* Does beforehand what would otherwise be timed, and is not the allocator's work. */
+void warm_up(void);
+
+void timed_pass(void);
+
+/* Marks one of the `kept` bytes that the realloc at `op` must carry. Returns its offset. */
+size_t mark_payload(char *payload, uint64_t kept, uint32_t op);
 
 #endif

@@ -1,0 +1,277 @@
+/*
+ * The heap is a file of ours, in which we fill and check the payloads. The worker is shown an op
+ * only once it has answered the one before. And at a few ops that it cannot foresee it is killed,
+ * and a new one goes on with nothing but the heap below the break, and the globals.
+ *
+ * So the worker may say what it likes about the break: memory that it does not own up to is lost.
+ */
+#include "run/lockstep.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "run/futex.h"
+#include "run/payloads.h"
+
+enum { MOVES = 3 };
+enum { OPS_BETWEEN_LOOKS = 1024 }; /* of the watchdog, while the worker keeps answering */
+
+typedef struct {
+    worker_t *worker;
+    pass_t pass;
+    const op_t *ops;
+    shared_file_t heap;
+    watchdog_t watchdog;
+    uint32_t questions; /* put to this process */
+    bool alive;
+
+    /* What we have seen for ourselves. */
+    uint64_t *addresses, *heap_sizes;
+    uint64_t heap_start, heap_size, heap_peak, op, returned;
+    payloads_t payloads; /* its `end` is why we stopped, if we did */
+    char *shadow;        /* in an unfilled pass: each payload as it was when it was handed out */
+} audit_t;
+
+/* Lets the worker go on, and waits for its answer. Returns whether it is still alive. */
+static bool ask(audit_t *audit)
+{
+    const struct timespec tick = {.tv_nsec = WATCHDOG_TICK_MS * 1000000L};
+    exchange_t *exchange = &audit->worker->shared.mailbox->exchange;
+    uint32_t question = ++audit->questions;
+
+    exchange->asked = question;
+    futex_wake(&exchange->asked);
+    do {
+        futex_wait(&exchange->answered, question - 1, &tick);
+        if (exchange->answered != question || question % OPS_BETWEEN_LOOKS == 0)
+            audit->alive = !worker_is_done(audit->worker, &audit->watchdog, 0);
+    } while (audit->alive && exchange->answered != question);
+    audit->heap_size = smaller_of(exchange->heap_size, audit->worker->orders.heap_limit);
+    audit->heap_peak = larger_of(audit->heap_peak, audit->heap_size);
+    return audit->alive;
+}
+
+/* Starts a process, and waits until it has a heap. `globals` is NULL for the first. */
+static bool start_process(audit_t *audit, const char *globals)
+{
+    worker_t *worker = audit->worker;
+
+    worker->orders.resumes = globals != NULL;
+    worker->orders.resumed_heap_size = audit->heap_size;
+    if (!worker_share(worker))
+        return false;
+    if (globals)
+        memcpy(worker->shared.carried, globals, (size_t)worker->orders.carried_bytes);
+    if (!worker_start(worker, audit->heap.file))
+        return false;
+    audit->watchdog = worker_request(worker, audit->pass);
+    audit->questions = 0;
+    audit->alive = true;
+    ask(audit);
+    return true;
+}
+
+/* Whatever was written beyond the highest break counts as heap too. */
+static void count_touched_pages(audit_t *audit)
+{
+    enum { MOST_STRETCHES = 16, MOST_BYTES = 1 << 16 }; /* some systems call a whole file data */
+    uint64_t page = (uint64_t)getpagesize();
+    uint64_t opened = larger_of(audit->heap_peak, audit->worker->orders.extras.prefault);
+    off_t end = (off_t)((opened + page - 1) / page * page);
+
+    for (int i = 0; i < MOST_STRETCHES; i++) {
+        off_t start = lseek(audit->heap.file, end, SEEK_DATA);
+
+        if (start < 0)
+            return;
+        end = lseek(audit->heap.file, start, SEEK_HOLE);
+        for (off_t at = start; at < end && at < start + MOST_BYTES; at++)
+            if (audit->heap.bytes[at])
+                audit->heap_peak = smaller_of((uint64_t)at + 1, audit->worker->orders.heap_limit);
+    }
+}
+
+static void end_process(audit_t *audit)
+{
+    audit->worker->cpu_seconds += cpu_seconds_of(audit->worker->process);
+    worker_disconnect(audit->worker);
+    count_touched_pages(audit);
+}
+
+static bool move_to_new_process(audit_t *audit)
+{
+    size_t heap_bytes = (size_t)audit->heap_size;
+    size_t global_bytes = (size_t)audit->worker->orders.carried_bytes;
+    SCOPED char *heap = allocate(heap_bytes, 1), *globals = allocate(global_bytes, 1);
+
+    end_process(audit);
+    memcpy(heap, audit->heap.bytes, heap_bytes);
+    memcpy(globals, audit->worker->shared.carried, global_bytes);
+    shared_file_close(&audit->heap);
+    if (!shared_file_open(&audit->heap, audit->heap.size) || !start_process(audit, globals))
+        return false;
+    memcpy(audit->heap.bytes, heap, heap_bytes);
+    audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
+    return true;
+}
+
+static bool check_before(audit_t *audit, uint32_t op)
+{
+    uint32_t block = audit->ops[op].block;
+
+    if (audit->pass == PASS_LOCKSTEP)
+        return payloads_before(&audit->payloads, op);
+    if (block == NO_BLOCK)
+        return true;
+
+    uint64_t start = audit->addresses[block] - audit->heap_start;
+
+    for (uint64_t offset = 0; offset < audit->ops[block].size; offset++) {
+        unsigned char found = (unsigned char)audit->heap.bytes[start + offset];
+        unsigned char wanted = (unsigned char)audit->shadow[start + offset];
+
+        if (found != wanted) {
+            audit->payloads.end = END_PAYLOAD_CHANGED;
+            audit->payloads.damage = (damage_t){block, found, wanted, offset};
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_after(audit_t *audit, uint32_t op)
+{
+    uint64_t start = audit->addresses[op] - audit->heap_start, size = audit->ops[op].size;
+
+    if (size == 0)
+        return true;
+    if (start > audit->heap_size || size > audit->heap_size - start) {
+        audit->payloads.end = END_BAD_POINTER;
+        return false;
+    }
+    if (audit->pass == PASS_LOCKSTEP)
+        return payloads_after(&audit->payloads, op);
+    memcpy(audit->shadow + start, audit->heap.bytes + start, (size_t)size);
+    return true;
+}
+
+/* Returns whether the pass can go on. */
+static bool take_op(audit_t *audit, uint32_t index)
+{
+    exchange_t *exchange = &audit->worker->shared.mailbox->exchange;
+    const op_t *op = &audit->ops[index];
+
+    audit->op = index;
+    if (!audit->alive || !check_before(audit, index))
+        return false;
+    exchange->op = *op;
+    exchange->index = index;
+    exchange->old_address = exchange->kept_bytes = 0;
+    if (op->block != NO_BLOCK) {
+        exchange->old_address = audit->addresses[op->block];
+        exchange->kept_bytes = op_kept_bytes(audit->ops, index);
+    }
+    if (!ask(audit))
+        return false;
+    audit->addresses[index] = exchange->address;
+    audit->heap_sizes[index] = audit->heap_size;
+    audit->returned = index + 1;
+    return check_after(audit, index);
+}
+
+/* One op in each equal part of the trace's first nine tenths, so that a loss has time to show. */
+static bool choose_moves(uint64_t moves[MOVES], uint64_t length)
+{
+    uint64_t part = length * 9 / 10 / MOVES + 1;
+
+    if (getrandom(moves, MOVES * sizeof *moves, 0) < 0)
+        return fail_errno("cannot get random numbers");
+    for (size_t i = 0; i < MOVES; i++)
+        moves[i] = 1 + i * part + moves[i] % part;
+    return true;
+}
+
+static bool run_trace(audit_t *audit)
+{
+    uint64_t length = audit->worker->orders.length, moves[MOVES];
+    size_t moved = 0;
+
+    if (!choose_moves(moves, length) || !start_process(audit, NULL))
+        return false;
+
+    /* Addresses only name places in our file, so any page will do for its start. */
+    audit->heap_start = audit->worker->shared.mailbox->status.heap_start / 4096 * 4096;
+    audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
+    for (uint32_t op = 0; op < length; op++) {
+        if (moved < MOVES && op == moves[moved]) {
+            if (!move_to_new_process(audit))
+                return false;
+            moved++;
+        }
+        if (!take_op(audit, op))
+            return true;
+    }
+    if (payloads_verify_all(&audit->payloads))
+        audit->payloads.end = END_FINISHED;
+    return true;
+}
+
+/* Of the worker's own status, only the way in which it died is of any use. */
+static bool conclude(audit_t *audit)
+{
+    worker_t *worker = audit->worker;
+    status_t *status = &worker->status;
+
+    if (audit->alive) {
+        end_process(audit);
+        *status = (status_t){
+            .phase = PHASE_CALL, .end = audit->payloads.end, .damage = audit->payloads.damage};
+    } else {
+        worker->answered = false;
+        if (!worker_conclude(worker))
+            return false;
+    }
+    worker->answered = status->end == END_FINISHED && audit->alive;
+    status->op = audit->op;
+    status->returned = audit->returned;
+    status->heap_start = audit->heap_start;
+    status->heap_size = audit->heap_size;
+    status->heap_peak = audit->heap_peak;
+    worker->shared.addresses = audit->addresses;
+    worker->shared.heap_sizes = audit->heap_sizes;
+    return true;
+}
+
+bool replay_in_lockstep(worker_t *worker, pass_t pass)
+{
+    enum { PADDING = 64 }; /* that the linker may add to the globals */
+    size_t length = (size_t)worker->orders.length;
+    size_t heap_bytes = ((size_t)worker->orders.heap_limit / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
+    uint32_t *lists = allocate(2 * length, sizeof *lists);
+    audit_t audit = {.worker = worker, .pass = pass, .ops = worker->plan.job.trace->ops};
+
+    worker->orders.carried_bytes =
+        sizeof(library_state_t) + worker->plan.build->symbols.data_bytes + PADDING;
+    worker->own_log = allocate(2 * length, sizeof *worker->own_log);
+    audit.addresses = worker->own_log;
+    audit.heap_sizes = worker->own_log + length;
+    audit.payloads = (payloads_t){.ops = audit.ops,
+                                  .addresses = audit.addresses,
+                                  .pass = 1,
+                                  .live = lists,
+                                  .position = lists + length};
+    if (pass == PASS_UNFILLED)
+        audit.shadow = allocate(heap_bytes, 1);
+
+    bool ran = shared_file_open(&audit.heap, heap_bytes) && run_trace(&audit) && conclude(&audit);
+
+    shared_file_close(&audit.heap);
+    free(audit.shadow);
+    free(lists);
+    return ran;
+}

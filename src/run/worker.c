@@ -1,0 +1,289 @@
+/* The driver's end of the control socket and of the worker's output. */
+#include "run/worker.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/numbers.h"
+#include "config.h"
+#include "run/launch.h"
+
+/* How long a worker that is told to stop may take to record its stack. */
+enum { LAST_WORDS_MS = 2000 };
+
+enum { TRANSCRIPT_BYTES = 256 << 20 };
+
+/* Where -s is not a limit on CPU time, this many times as much still is, if nobody is watching. */
+enum { BACKSTOP = 10 };
+
+orders_t orders_for(const plan_t *plan)
+{
+    orders_t orders = {.kind = plan->job.kind,
+                       .length = plan->length ? plan->length : plan->job.length,
+                       .heap_limit = plan->job.heap_limit,
+                       .poison = plan->machine->poison,
+                       .foreign = plan->build->foreign,
+                       .locked = plan_is_confined(plan) && seccomp_is_available(),
+                       .steady = plan_is_steady(plan),
+                       .extras = plan->extras};
+
+    assert(orders.length > 0 && orders.length <= plan->job.length);
+    if (plan->job.kind == JOB_PROBE)
+        orders.probe = plan->job.probe;
+    if (plan->machine->meter == METER_WORK)
+        orders.work_limit = plan->machine->seconds * LAB_WORK_PER_SECOND;
+    return orders;
+}
+
+bool worker_share(worker_t *worker)
+{
+    shared_file_close(&worker->file);
+    if (!shared_file_open(&worker->file, (size_t)shared_layout(&worker->orders).size))
+        return false;
+    worker->shared = shared_parts(worker->file.bytes, &worker->orders);
+    worker->shared.mailbox->orders = worker->orders;
+    return true;
+}
+
+void worker_show_input(worker_t *worker)
+{
+    const job_t *job = &worker->plan.job;
+
+    if (job->kind == JOB_TRACE)
+        memcpy(worker->shared.ops, job->trace->ops, (size_t)input_bytes(&worker->orders));
+    if (job->kind == JOB_WORKLOAD)
+        memcpy(worker->shared.steps, job->workload->steps, (size_t)input_bytes(&worker->orders));
+}
+
+bool worker_start(worker_t *worker, int heap_file)
+{
+    int control[2], output[2];
+
+    assert(!worker->connected);
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) != 0)
+        return fail_errno("cannot start a worker");
+    if (pipe2(output, O_CLOEXEC) != 0) {
+        fail_errno("cannot start a worker");
+        close(control[0]);
+        close(control[1]);
+        return false;
+    }
+    worker->connected = true;
+    worker->control = control[0];
+    worker->output_pipe = output[0];
+    fcntl(output[0], F_SETFL, O_NONBLOCK);
+    worker->process = launch_worker(&worker->plan, &worker->file, control[1],
+                                    heap_file < 0 ? output[1] : -1, heap_file);
+    close(control[1]);
+    close(output[1]);
+    return worker->process > 0;
+}
+
+/* Keeps only the end of what the allocator prints. */
+static void drain_output(worker_t *worker)
+{
+    char chunk[1 << 16];
+    ssize_t got = read(worker->output_pipe, chunk, sizeof chunk);
+
+    if (got == 0) {
+        close(worker->output_pipe);
+        worker->output_pipe = -1;
+    }
+    if (got <= 0)
+        return;
+
+    size_t length = (size_t)got;
+
+    for (size_t i = 0; i < length; i++)
+        if (chunk[i] == '\0')
+            chunk[i] = '?';
+    if (worker->plan.transcript && worker->output_bytes < TRANSCRIPT_BYTES)
+        fwrite(chunk, 1, length, worker->plan.transcript);
+    worker->output_bytes += length;
+
+    size_t held = strlen(worker->output);
+    size_t added = (size_t)smaller_of(length, OUTPUT_KEPT);
+    size_t kept = (size_t)smaller_of(held, OUTPUT_KEPT - added);
+
+    memmove(worker->output, worker->output + held - kept, kept);
+    memcpy(worker->output + kept, chunk + length - added, added);
+    worker->output[kept + added] = '\0';
+}
+
+/* A deep pass or an audit is mostly our own checking, and a metered one is limited by its work. */
+static double seconds_for_pass(const worker_t *worker)
+{
+    double seconds = (double)worker->plan.machine->seconds;
+
+    if (worker->pass == PASS_DEEP && !plan_is_confined(&worker->plan))
+        return 0;
+    if (worker->pass == PASS_DEEP || worker->orders.carried_bytes || worker->orders.work_limit)
+        return BACKSTOP * seconds;
+    return seconds;
+}
+
+watchdog_t worker_request(worker_t *worker, pass_t pass)
+{
+    unsigned char request = (unsigned char)pass;
+
+    worker->pass = pass;
+    worker->answered = false;
+
+    watchdog_t watchdog =
+        watchdog_start(worker->process, &worker->shared.mailbox->status, seconds_for_pass(worker),
+                       (double)worker->plan.machine->call_ms / 1000);
+
+    send(worker->control, &request, 1, MSG_NOSIGNAL); /* if it is dead, the wait will show that */
+    return watchdog;
+}
+
+bool worker_is_done(worker_t *worker, watchdog_t *watchdog, int ms)
+{
+    struct pollfd events[] = {{.fd = worker->control, .events = POLLIN},
+                              {.fd = worker->output_pipe, .events = POLLIN}};
+    char answer;
+
+    poll(events, 2, ms);
+    if (events[0].revents) {
+        worker->answered = read(worker->control, &answer, 1) == 1;
+        return true;
+    }
+    if (events[1].revents)
+        drain_output(worker);
+    worker->stopped = watchdog_look(watchdog);
+    if (!worker->stopped)
+        return false;
+    kill(worker->process, SIGNAL_TO_STOP);
+    poll(events, 1, LAST_WORDS_MS);
+    return true;
+}
+
+/* The allocator may have overwritten the mailbox, so whatever is used as an index is checked. */
+static void copy_status(worker_t *worker)
+{
+    status_t *status = &worker->status;
+    const orders_t *orders = &worker->orders;
+
+    *status = worker->shared.mailbox->status;
+    if (status->op >= orders->length)
+        status->op = orders->length - 1;
+    if (status->returned < status->op || status->returned > status->op + 1)
+        status->returned = status->op;
+    if (status->damage.block >= orders->length)
+        status->damage.block = 0;
+    if (status->frame_count > MAX_FRAMES)
+        status->frame_count = 0;
+    status->complaint[sizeof status->complaint - 1] = '\0';
+    if (status->end == END_UNKNOWN) /* it died with no chance to report, so assume the most */
+        status->heap_peak = status->heap_size = orders->heap_limit;
+    if (status->heap_peak > orders->heap_limit)
+        status->heap_peak = orders->heap_limit;
+}
+
+/* The signals that a program brings on itself. */
+static bool is_fault(int signal)
+{
+    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
+}
+
+/* The signal with which another process, or a limit that is not ours, ended the worker; or 0. */
+static int signal_from_outside(const worker_t *worker)
+{
+    const status_t *status = &worker->status;
+
+    if (worker->stopped == STOP_SUSPENDED)
+        return SIGSTOP;
+    if (worker->answered || worker->stopped)
+        return 0;
+    if (status->end == END_KILLED || status->end == END_STOPPED)
+        return (int)status->code;
+    if (WIFSIGNALED(worker->ending) && !is_fault(WTERMSIG(worker->ending)))
+        return WTERMSIG(worker->ending);
+    return 0;
+}
+
+/* Fails if the machine, and not the allocator, is why the pass ended. */
+static bool machine_is_innocent(const worker_t *worker)
+{
+    const char *name = worker->plan.job.name, *library = worker->plan.build->library;
+    int signal = signal_from_outside(worker);
+
+    if (library && strstr(worker->output, "cannot be preloaded"))
+        return fail("the system cannot preload %s", library);
+    errno = (int)worker->status.code;
+    if (worker->status.end == END_SYSTEM)
+        return fail_errno("%s: the system would not give the worker a heap of %s", name,
+                          text_size(worker->orders.heap_limit).text);
+    if (signal)
+        return fail("%s: the worker was ended from outside (%s)%s", name, strsignal(signal),
+                    signal == SIGKILL ? "; is the machine out of memory?" : "");
+    if (worker->status.phase == PHASE_LOADING && !library)
+        return fail("%s: the system could not load the worker: %.300s", name, worker->output);
+    return true;
+}
+
+bool worker_conclude(worker_t *worker)
+{
+    if (!worker->answered) {
+        worker->ending = process_stop(worker->process);
+        worker->process = 0;
+    }
+    drain_output(worker);
+    copy_status(worker);
+    if (worker->status.end == END_OVERWORKED)
+        worker->stopped = STOP_TOO_SLOW;
+    return machine_is_innocent(worker);
+}
+
+bool worker_detach(worker_t *worker, strings_t *command)
+{
+    worker->orders = orders_for(&worker->plan);
+    if (!worker_share(worker))
+        return false;
+    worker_show_input(worker);
+
+    /* By name, since debuggers close the files that they would hand down. */
+    SCOPED char *name = name_of_open_file(worker->file.file);
+
+    if (fcntl(worker->file.file, F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, name, 1) != 0)
+        return fail_errno("cannot hand the trace to a worker");
+    strings_add(command, worker->plan.build->worker);
+    return true;
+}
+
+size_t worker_failing_op(const worker_t *worker)
+{
+    if (worker->status.phase != PHASE_CALL && worker->status.returned == 0)
+        return IN_INIT;
+    return (size_t)worker->status.op;
+}
+
+void worker_disconnect(worker_t *worker)
+{
+    if (worker->process > 0)
+        process_stop(worker->process);
+    worker->process = 0;
+    if (!worker->connected)
+        return;
+    close(worker->control);
+    if (worker->output_pipe >= 0)
+        close(worker->output_pipe);
+    worker->connected = false;
+}
+
+void worker_close(worker_t *worker)
+{
+    worker_disconnect(worker);
+    shared_file_close(&worker->file);
+    free(worker->own_log);
+    worker->own_log = NULL;
+}
