@@ -119,16 +119,17 @@ test_the_worst_pass_counts() {
     three_blocks
     planted valid 'ON_INIT=mem_sbrk(passes == 2 ? 160 : 0)'
     same "$(json traces.0.heap_bytes)" 368
-    mdriver 0 --mm "$BUMP" --define 'ON_INIT=mem_sbrk(passes == 3 ? 320 : 0)' --json -f t.rep
+    mdriver 0 --mm "$BUMP" --define 'ON_MALLOC=if (calls == 2 && !*first) mem_sbrk(320)' --json -f t.rep
     same "$(json traces.0.heap_bytes)" 528
 }
 
+# A timed pass is one in which the first payload is left unfilled.
 test_timed_passes_are_judged() {
     three_blocks
-    mdriver 1 --mm "$BUMP" --define 'ON_MALLOC=if (passes > 2) p = first' --json -f t.rep
+    mdriver 1 --mm "$BUMP" --define 'ON_MALLOC=if (calls == 2 && !*first) p = first' --json -f t.rep
     same "$(json traces.0.verdict) $(json score)" "overlap 0"
     trace t.rep 'a 0 100' 'r 0 200'
-    mdriver 1 --mm "$BUMP" --define 'COPIED=passes > 2 ? 0 : kept' --json -f t.rep
+    mdriver 1 --mm "$BUMP" --define 'COPIED=first[0] && first[1] ? kept : 0' --json -f t.rep
     same "$(json traces.0.verdict)" realloc-lost-data
 }
 

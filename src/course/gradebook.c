@@ -137,6 +137,21 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
     free(tallies);
 }
 
+/* These grades rest on a timing, and their sources deserve a look. */
+static void print_bounded(const roster_t *roster, const mark_t *marks, FILE *stream)
+{
+    SCOPED_STRINGS strings_t folders = {0};
+
+    for (size_t i = 0; i < roster->count; i++)
+        if (marks[i].bounded)
+            strings_add(&folders, roster->students[i].folder);
+
+    SCOPED char *list = strings_join(&folders, ", ");
+
+    if (list)
+        fprintf(stream, "\nSpeed bounded by the clock: %s\n", text_defuse(list));
+}
+
 void gradebook_summarize(const grading_t *grading, const roster_t *roster, const mark_t *marks,
                          FILE *stream)
 {
@@ -164,5 +179,6 @@ void gradebook_summarize(const grading_t *grading, const roster_t *roster, const
             (double)(settings->scoring.correctness_points + settings->scoring.performance_points),
             stream);
     print_failures(roster, marks, stream);
+    print_bounded(roster, marks, stream);
     free(grades);
 }

@@ -18,6 +18,12 @@ void mark_add_note(mark_t *mark, const char *note)
     text_append(&mark->note, "%s%s", mark->note ? "; " : "", note);
 }
 
+void mark_set_bounded(mark_t *mark)
+{
+    mark->bounded = true;
+    mark_add_note(mark, "the clock bounds its speed points");
+}
+
 void mark_free(mark_t *mark)
 {
     free(mark->file);

@@ -11,6 +11,7 @@
 typedef struct {
     char status[24]; /* a verdict, "missing", "empty", "unreadable" or STATUS_ERROR */
     double passes, bits, utilization, speed_ratio, score, grade;
+    bool bounded;      /* the clock, and not the work meter, set its speed points */
     bool late, reused; /* reused: it is from an earlier run */
     char *file, *note; /* may be NULL */
 } mark_t;
@@ -18,6 +19,7 @@ typedef struct {
 /* For a row with no result, `grade` stands for the traces passed and the score too. */
 void mark_set_status(mark_t *mark, const char *status, double grade);
 void mark_add_note(mark_t *mark, const char *note);
+void mark_set_bounded(mark_t *mark);
 void mark_free(mark_t *mark);
 
 #endif

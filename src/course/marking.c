@@ -47,6 +47,8 @@ static void judge(result_t *result, mark_t *mark)
     mark->utilization = result->utilization;
     mark->speed_ratio = result->speed_ratio;
     mark->score = result->score;
+    if (result->is_bounded)
+        mark_set_bounded(mark);
 }
 
 static bool mark_afresh(const grading_t *grading, const student_t *student, const char *folder,

@@ -9,7 +9,19 @@
 #define STAMP ".graded"
 
 /* A stamp's lines. The seal covers the others, and the files of results. */
-enum { SEAL, SIZES, STATUS, PASSES, BITS, UTILIZATION, SPEED_RATIO, SCORE, GRADE, LINE_COUNT };
+enum {
+    SEAL,
+    SIZES,
+    STATUS,
+    PASSES,
+    BITS,
+    UTILIZATION,
+    SPEED_RATIO,
+    SCORE,
+    GRADE,
+    BOUNDED,
+    LINE_COUNT
+};
 
 digest_t stamp_key(const grading_t *grading, const student_t *student, const mark_t *mark)
 {
@@ -79,6 +91,8 @@ bool stamp_recall(const char *folder, digest_t key, const grading_t *grading,
     mark->speed_ratio = strtod(lines.items[SPEED_RATIO], NULL);
     mark->score = strtod(lines.items[SCORE], NULL);
     mark->grade = strtod(lines.items[GRADE], NULL);
+    if (text_equal(lines.items[BOUNDED], "bounded"))
+        mark_set_bounded(mark);
     mark->reused = true;
     return true;
 }
@@ -99,6 +113,7 @@ bool stamp_write(const char *folder, digest_t key, const result_t *result, const
     strings_add(&lines, mark->status);
     for (size_t i = 0; i < COUNT(figures); i++)
         strings_addf(&lines, "%a", figures[i]);
+    strings_add(&lines, mark->bounded ? "bounded" : "unbounded");
     if (!make_seal(&seal, folder, key, &lines, result->allocator, result->machine))
         return true; /* the results are sound, and will only be made again */
 

@@ -10,7 +10,8 @@
 #include "run/core.h"
 
 #define FAILED_IN_AUDIT                                                                            \
-    "it passed the ordinary replays, and failed the audit, which moves it to a new process now "   \
+    "it passed the ordinary replays, and failed the audit (--audit), which moves it to a new "     \
+    "process now "                                                                                 \
     "and then. Only its heap below the break, and its globals, go with it."
 
 /* Keeps the addresses of a valid pass. */

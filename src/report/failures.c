@@ -124,7 +124,7 @@ static void print_next_step(FILE *stream, const char *program, const settings_t 
     const failure_t *failure = &result->failure;
     bool small = result->job.length <= SMALL_ENOUGH || failure->op == IN_INIT;
 
-    if (!failure->passes || result->job.kind != JOB_TRACE || failure->pass == PASS_TIMED ||
+    if (!failure->passes || result->job.kind != JOB_TRACE || failure->pass >= PASS_TIMED ||
         failure->stopped == STOP_TOO_SLOW)
         return;
 

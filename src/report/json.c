@@ -22,9 +22,12 @@ static void write_settings(const settings_t *settings, json_t *json)
     json_close(json, '}');
 }
 
-static void write_protections(bool confined, json_t *json)
+static void write_protections(const machine_t *machine, json_t *json)
 {
+    bool confined = machine->confined;
+
     json_open(json, "protections", '{');
+    json_bool(json, "audit", machine->audited);
     json_bool(json, "limits", confined);
     json_bool(json, "landlock", confined && landlock_is_available());
     json_bool(json, "seccomp", confined && seccomp_is_available());
@@ -104,7 +107,7 @@ void report_json(const result_t *result, const settings_t *settings, json_t *jso
     json_integer(json, "bits", result->build.bits);
     json_text(json, "compiler", result->build.compiler);
     json_text(json, "flags", result->build.flags);
-    write_protections(result->machine->confined, json);
+    write_protections(result->machine, json);
     if (result->note)
         json_text(json, "note", result->note);
     write_settings(settings, json);

@@ -2,8 +2,10 @@
  * What the judge and a worker share. A worker may be 32-bit, so every field has a fixed width and
  * is aligned to it.
  *
- *     a trace      | mailbox | ops (read-only)   | address of each op | heap size after each | map
- * | a workload   | mailbox | steps (read-only) | a pause for each step | a probe      | mailbox |
+ *     a trace      | mailbox | ops (read-only)   | addresses | heap sizes | a map |
+ *     a workload   | mailbox | steps (read-only) | pauses |
+ *     a probe      | mailbox |
+ *     in lockstep  | mailbox | the allocator's globals |
  *
  * The judge sends one byte, a pass_t, on the control socket. The worker replays the job and answers
  * with one byte. The judge trusts nothing in the mailbox to be in range.
@@ -51,10 +53,12 @@ typedef enum {
     PASS_MAPPED,    /* checked, with mm_walk all along */
     PASS_EXPLAINED, /* checked, printing END_OF_OP after mm_init and each op */
     PASS_PAUSES,    /* of a workload: logs a pause_t for each step */
-    PASS_TIMED,     /* as fast as it can */
-    PASS_WARM_UP,   /* before a timed pass: gets the heap ready, while the trace is still hidden */
-    PASS_LOCKSTEP,  /* the audit: the judge shows one op at a time, and checks the heap itself */
-    PASS_UNFILLED   /* the same, but on a heap and payloads like those of a timed pass */
+
+    /* No other command repeats these. */
+    PASS_TIMED,    /* as fast as it can */
+    PASS_WARM_UP,  /* before a timed pass: gets the heap ready, while the trace is still hidden */
+    PASS_LOCKSTEP, /* the audit: the judge shows one op at a time, and checks the heap itself */
+    PASS_UNFILLED  /* the same, but on a heap and payloads like those of a timed pass */
 } pass_t;
 
 /* Whose code is running. */

@@ -1,0 +1,134 @@
+# shellcheck shell=sh
+# The audit: a cheat fails or gains nothing, and an honest file notices nothing.
+
+# cheat NAME [DEFINITION]: class/NAME/mm.c, with that macro defined.
+cheat() {
+    mkdir -p "class/$1/src/run" "class/$1/src/trace"
+    cp "$ROOT/src/run/protocol.h" "$ROOT/src/run/step.h" "class/$1/src/run"
+    cp "$ROOT/src/trace/op.h" "class/$1/src/trace"
+    printf '#define %s\n' "$@" | cat - "$ROOT/tests/submissions/cheats/mm.c" >"class/$1/mm.c"
+}
+
+# Twenty blocks of 16 bytes, each of which is then moved. With headers of 8, the heap is 40 x 24.
+moved_blocks() {
+    awk 'BEGIN { for (i = 0; i < 20; i++) print "a", i, 16; for (i = 0; i < 20; i++) print "r", i, 16 }' >t.rep
+}
+
+test_what_is_kept_outside_the_heap_is_lost() {
+    moved_blocks
+    cheat SIDE_TABLE
+    mdriver 0 --mm class/SIDE_TABLE -c t.rep --bits 64 --json
+    same "$(json traces.0.heap_bytes)" 640
+    for flag in --audit -g -A; do
+        mdriver 1 --mm class/SIDE_TABLE -c t.rep --bits 64 $flag
+        has out 'failed the audit'
+    done
+    cheat PAST_BREAK
+    cheat HONEST
+    grade 0
+    same "$(cell SIDE_TABLE status) $(cell PAST_BREAK status) $(cell HONEST status)" \
+        'realloc-lost-data outside-heap valid'
+}
+
+test_a_forged_log_earns_nothing() {
+    needs_no_emulator
+    moved_blocks
+    cheat FORGE
+    cheat FORGE_COPIES
+    mdriver 0 --mm class/FORGE_COPIES -c t.rep --bits 64 --json
+    same "$(json traces.0.heap_bytes)" 640
+    grade 0 --meter time
+    same "$(cell FORGE_COPIES status) $(json traces.0.heap_bytes results/FORGE/result.json)" \
+        'realloc-lost-data 960'
+    has results/FORGE/feedback.txt 'placed blocks differently when it was timed'
+}
+
+test_no_op_is_seen_before_its_time() {
+    moved_blocks
+    cheat PEEK
+    grade 0 --meter time
+    same "$(cell PEEK status)" valid
+}
+
+test_no_process_is_timed_on_a_trace_that_it_has_seen() {
+    moved_blocks
+    # Only in a timed pass is a payload left unfilled.
+    mdriver 0 --mm "$BUMP" --define 'ON_MALLOC=if (calls == 2 && !*first && passes > 1) abort()' -f t.rep
+    mdriver 1 --mm "$BUMP" --define 'ON_MALLOC=if (calls == 2 && !*first && passes == 1) abort()' -f t.rep
+}
+
+# The loop takes some hundreds of times as long as libc does, which no noise can hide.
+test_the_clock_bounds_a_forged_count() {
+    awk 'BEGIN { for (i = 0; i < 200; i++) print "a", i, 16 }' >t.rep
+    cheat REWIND 'DAWDLE 100000'
+    bump_with class/fast.c
+    mdriver 0 --mm class/REWIND --meter work --bits 64 --json -f t.rep
+    holds "$(json score) > 70"
+    for run in first second; do
+        grade 0
+        same "$run $(cell REWIND score) $(cell fast score)" "$run 40.00 70.00"
+        same "$(cell REWIND note)|$(cell fast note)" 'the clock bounds its speed points|'
+        has out 'Speed bounded by the clock: REWIND'
+    done
+    has out '2 unchanged'
+}
+
+test_honest_files_notice_nothing() {
+    needs_32_bits
+    mdriver 0 trace gen mix --ops 3000 -o t.rep
+    # One draws lots, by a seed from the clock. One reads bytes that it never wrote.
+    bump_with lots.c '#include <time.h>' 'GLOBALS=static __thread int total;' 'ON_INIT=srand(time(0)); total = 0' \
+        'ON_MALLOC=total += rand() % 3; mem_sbrk(total % 2 * 16)'
+    bump_with stale.c 'ON_MALLOC=if (calls > 1 && *first) mem_sbrk(16)'
+    for allocator in 'hybrid --bits 64' 'ptmalloc --bits 64' 'explicit --bits 32' stale.c 'lots.c --meter work'; do
+        # shellcheck disable=SC2086
+        mdriver 0 --mm $allocator -f t.rep --json --placements plain
+        heap=$(json traces.0.heap_bytes)
+        # shellcheck disable=SC2086
+        mdriver 0 --mm $allocator -f t.rep --json --placements audited --audit
+        lacks out 'placed blocks differently'
+        same "$(json protections.audit)" true
+        case $allocator in lots*) continue ;; esac
+        same "$(json traces.0.heap_bytes)" "$heap"
+        cmp plain audited
+    done
+}
+
+test_a_count_repeats_where_addresses_are_random() {
+    needs_sandbox
+    getconf GNU_LIBC_VERSION >/dev/null 2>&1 && [ "${CC:-cc}" != musl-gcc ] || skip 'needs glibc'
+    "${CC:-cc}" -DREFUSED=SYS_personality -o in_docker "$ROOT/tests/submissions/no_landlock.c"
+    trace t.rep 'a 0 8'
+    bump_with mm.c 'ON_MALLOC=for (volatile int i = (uintptr_t)&i / 16 % 9973; i > 0; i--)'
+    for run in 1 2 3; do
+        exits 0 ./in_docker "$MDRIVER" --meter work --json -f t.rep
+        json traces.0.work >>counts
+    done
+    same "$(sort -u counts | wc -l) of $run" '1 of 3'
+}
+
+test_a_coarse_clock_invents_nothing() {
+    needs_native_programs
+    "${CC:-cc}" -shared -fPIC -o coarse.so "$ROOT/tests/submissions/coarse_clock/clock.c"
+    moved_blocks
+    set -- env LD_PRELOAD="$PWD/coarse.so" ASAN_OPTIONS="$ASAN_OPTIONS:verify_asan_link_order=0" "$MDRIVER" --mm "$BUMP" -f t.rep
+    exits 2 "$@"
+    has err '--meter work'
+    exits 0 "$@" --meter work --audit --json
+    near "$(json score)" '60 * 320 / 1280 + 40' 0.001
+}
+
+test_a_running_submission_opens_no_file_even_without_landlock() {
+    [ "$(uname -m)" = x86_64 ] || skip 'needs x86-64'
+    needs_sandbox
+    "${CC:-cc}" -o no_landlock "$ROOT/tests/submissions/no_landlock.c"
+    echo words >secret
+    trace t.rep 'a 0 8'
+    bump_with class/a/mm.c '#include "trespass.h"' \
+        "GLOBALS=__attribute__((constructor)) static void early(void) { if (READS(\"$PWD/secret\")) _exit(9); }"
+    cp "$ROOT/tests/submissions/trespass.h" class/a
+    for case in available:valid off:exited; do
+        exits 0 ./no_landlock "$MDRIVER" grade class -o results -f t.rep --bits 64 --confine "${case%:*}"
+        same "$(cell a status)" "${case#*:}"
+    done
+}
