@@ -91,7 +91,7 @@ bench_default_run() {
     timed 0 --mm "$ROOT/mm.c"
     report 'default suite, empty cache' "$seconds" s '<=' 3
     timed 0 --mm "$ROOT/mm.c"
-    report 'default suite, cached' "$seconds" s '<=' 3
+    report 'default suite, cached' "$seconds" s '<=' 1.5
     "$MDRIVER" --json --mm "$ROOT/mm.c" >result
     report 'score of mm.c' "$(figure score result)" points '>=' 85
 }
@@ -185,6 +185,44 @@ bench_grading() {
         timed 0 grade class -o "$meter" --meter "$meter"
         report "grade, 200 submissions, --meter $meter" "$seconds" s '<=' 600
     done
+}
+
+# As on a grading platform: one core, shared with a busy loop, and nothing built yet.
+bench_one_submission() {
+    mkdir alone
+    cp "$ROOT/mm.c" alone
+    taskset -c 0 sh -c 'while :; do :; done' &
+    load=$!
+    for meter in time work; do
+        XDG_CACHE_HOME=$SCRATCH/$meter-cache ./measure taskset -c 0 "$MDRIVER" grade alone \
+            -o "alone-$meter" --meter "$meter" >figures 2>log
+        read -r seconds mebibytes <figures
+        report "grade, one submission on a shared core, --meter $meter" "$seconds" s '<=' 20
+    done
+    kill "$load"
+    load=
+}
+
+# gain CHEAT TRACE METER TARGET TURNS: its points over those of the same file without the cheat.
+gain() {
+    rm -rf twins twins-results
+    for name in "$1" HONEST; do
+        mkdir -p "twins/$name"
+        (cd "$ROOT" && cp --parents src/run/protocol.h src/run/step.h src/trace/op.h "$SCRATCH/twins/$name")
+        printf '#define %s\n' "$name" "DAWDLE $5" | cat - "$ROOT/tests/submissions/cheats/mm.c" >"twins/$name/mm.c"
+    done
+    timed 0 grade twins -o twins-results -f "$2" --meter "$3" --bits 64 -j 1
+    report "what $1 gains over its honest twin, --meter $3" \
+        "$(cell '*' score twins-results/gradebook.csv | xargs | awk -v name="$1" \
+            '{ print name < "HONEST" ? $1 - $2 : $2 - $1 }')" points '<=' "$4"
+}
+
+bench_cheats() {
+    "$MDRIVER" trace gen nodes --lifetime 1000 -o nodes.rep
+    awk 'BEGIN { for (i = 0; i < 3000; i++) print i < 300 ? "a" : "r", i % 300, 2000 }' >moves.rep
+    for cheat in REMEMBER SIDE_TABLE FORGE; do gain $cheat nodes.rep time 2 500; done
+    gain LAZY_COPIES moves.rep time 2 0
+    for cheat in REWIND FORGE; do gain $cheat nodes.rep work 8 500; done
 }
 
 # slowdown NAME COMMAND...: its time when recorded, over its time alone; the best of three each.
