@@ -7,12 +7,11 @@
 
 #include <math.h>
 #include <pthread.h>
-#include <string.h>
 
-#include "base/memory.h"
 #include "base/progress.h"
 #include "judge/audit.h"
 #include "judge/pass.h"
+#include "measure/copies.h"
 #include "measure/score.h"
 #include "run/core.h"
 
@@ -116,39 +115,12 @@ static bool time_trace(const race_t *race, job_result_t *trace, size_t sweep)
     return time_pass(plan, race->stopwatch, trace, &trace->seconds);
 }
 
-/* A timed pass could skip its copies unseen. So we make them too, and it is given no less. */
-static double seconds_to_copy(const job_result_t *trace)
-{
-    const op_t *ops = trace->job.trace->ops;
-    const uint64_t *addresses = trace->audited;
-    SCOPED char *heap = allocate((size_t)trace->heap_bytes, 1);
-    uint64_t lowest = UINT64_MAX;
-    double best = INFINITY;
-
-    for (size_t i = 0; i < trace->job.length; i++)
-        if (ops[i].size && addresses[i] < lowest)
-            lowest = addresses[i];
-    for (int round = 0; round < 3; round++) {
-        double start = wall_seconds();
-
-        for (uint32_t i = 0; i < trace->job.length; i++) {
-            uint32_t old = ops[i].block;
-
-            if (old != NO_BLOCK && op_kept_bytes(ops, i) && addresses[i] != addresses[old])
-                memmove(heap + (addresses[i] - lowest), heap + (addresses[old] - lowest),
-                        (size_t)op_kept_bytes(ops, i));
-        }
-        best = fmin(best, wall_seconds() - start);
-    }
-    return best;
-}
-
 static void hold_to_audit(job_result_t *trace)
 {
     if (trace->unconfirmed)
         trace->seconds = fmax(trace->seconds, trace->audit_seconds);
     else
-        trace->seconds = fmax(trace->seconds, 0.8 * seconds_to_copy(trace)); /* less its noise */
+        trace->seconds = fmax(trace->seconds, least_copying_seconds(trace));
 }
 
 static bool is_timed(const result_t *result, const job_result_t *trace)

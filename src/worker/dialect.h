@@ -7,6 +7,9 @@
 bool allocator_init(void);
 bool allocator_check(uint64_t op); /* true if it has no checker */
 
+/* A mempcpy whose ranges may overlap, as those of mem_memcpy may. */
+void *mem_mempcpy(void *to, const void *from, size_t size);
+
 /* The judge runs no trace that needs a function which is missing. */
 void *mm_malloc(size_t size) __attribute__((weak));
 void mm_free(void *payload) __attribute__((weak));

@@ -13,8 +13,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "dialect.h"
 #include "meter.h"
-#include "state.h"
 
 uint64_t work_done;
 uint32_t work_per_kib; /* of the call in progress; its toll sets this */
