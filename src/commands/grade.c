@@ -9,6 +9,7 @@
 #include "commands/inputs.h"
 #include "course/gradebook.h"
 #include "course/hidden.h"
+#include "course/marking.h"
 #include "course/results.h"
 
 typedef struct {
@@ -22,11 +23,17 @@ static bool read_shard(const char *text, class_t *class)
 {
     SCOPED_STRINGS strings_t parts = {0};
 
-    strings_split(&parts, text ? text : "1/1", "/");
-    return (parts.count == 2 && text_to_number(parts.items[0], &class->shard) &&
-            text_to_number(parts.items[1], &class->shards) && class->shard >= 1 &&
-            class->shard <= class->shards) ||
-           fail("--shard: '%s' is not K/N, with K from 1 to N", text);
+    class->shard = class->shards = 1;
+    if (!text)
+        return true;
+    strings_split(&parts, text, "/");
+
+    bool is_fraction = parts.count == 2 && text_to_number(parts.items[0], &class->shard) &&
+                       text_to_number(parts.items[1], &class->shards);
+
+    if (!is_fraction || class->shard < 1 || class->shard > class->shards)
+        return fail("--shard: '%s' is not K/N, with K from 1 to N", text);
+    return true;
 }
 
 static bool is_in_shard(const class_t *class, size_t index)
@@ -80,8 +87,11 @@ static bool grade_class(class_t *class)
 {
     const settings_t *settings = class->grading.settings;
     size_t count = class->roster.count;
-    size_t share = (size_t)(count / class->shards + (count % class->shards >= class->shard));
+    size_t share = 0;
 
+    for (size_t i = 0; i < count; i++)
+        if (is_in_shard(class, i))
+            share++;
     class->marks = allocate(count, sizeof *class->marks);
     progress_begin("grading", share);
 
@@ -150,6 +160,23 @@ static void name_as_in_handout(suite_t *suite)
     }
 }
 
+static bool grade_folder(class_t *class, suite_t *suite, const char *input,
+                         const settings_t *settings)
+{
+    if (!read_shard(settings->course.shard, class))
+        return false;
+    if (!load_suite(suite, settings, &(strings_t){0}))
+        return false;
+    if (!hidden_add_traces(suite, &settings->course, settings->machine.heap))
+        return false;
+    if (!prepare_folders(class, input, settings))
+        return false;
+    name_as_in_handout(suite);
+    if (!grading_open(&class->grading, settings, suite))
+        return false;
+    return grade_class(class);
+}
+
 int command_grade(const request_t *request)
 {
     const settings_t *settings = &request->settings;
@@ -161,15 +188,8 @@ int command_grade(const request_t *request)
         return EXIT_TROUBLE;
     }
 
-    const char *input = request->arguments.items[0];
-    bool done = read_shard(settings->course.shard, &class) &&
-                load_suite(&suite, settings, &(strings_t){0}) &&
-                hidden_add_traces(&suite, settings) && prepare_folders(&class, input, settings);
+    bool done = grade_folder(&class, &suite, request->arguments.items[0], settings);
 
-    if (done) {
-        name_as_in_handout(&suite);
-        done = grading_open(&class.grading, settings, &suite) && grade_class(&class);
-    }
     for (size_t i = 0; class.marks && i < class.roster.count; i++)
         mark_free(&class.marks[i]);
     free(class.marks);

@@ -3,17 +3,30 @@
 #include "commands/inputs.h"
 #include "course/hidden.h"
 
-static int write_kit(const request_t *request, bool (*write)(const kit_t *kit, const char *path))
+/* For a package, the hidden traces are made too, so that a fault in their settings shows now. */
+static bool load_traces(suite_t *suite, const request_t *request, bool with_hidden)
 {
     const settings_t *settings = &request->settings;
-    suite_t suite = {0};
-    bool done =
-        (!request->arguments.count || fail("'%s' is not an option", request->arguments.items[0])) &&
-        (settings->output || fail("say where to write, with -o")) &&
-        load_suite(&suite, settings, &request->arguments) &&
-        (write == kit_write_handout || hidden_add_traces(&suite, settings)) &&
-        write(&(kit_t){&request->assignments, settings, &suite}, settings->output);
 
+    if (request->arguments.count)
+        return fail("'%s' is not an option", request->arguments.items[0]);
+    if (!settings->output)
+        return fail("say where to write, with -o");
+    if (!load_suite(suite, settings, &request->arguments))
+        return false;
+    if (with_hidden)
+        return hidden_add_traces(suite, &settings->course, settings->machine.heap);
+    return true;
+}
+
+static int write_kit(const request_t *request, bool (*write)(const kit_t *kit, const char *path))
+{
+    suite_t suite = {0};
+    kit_t kit = {&request->assignments, &request->settings, &suite};
+    bool done = load_traces(&suite, request, write != kit_write_handout);
+
+    if (done)
+        done = write(&kit, request->settings.output);
     suite_free(&suite);
     return done ? EXIT_VALID : EXIT_TROUBLE;
 }
@@ -24,13 +37,13 @@ int command_handout(const request_t *request)
 }
 
 /* `image` says when the platform cannot build 32-bit programs, and `remedy` what to do. */
-static void warn_of_32_bits(const settings_t *settings, const char *image, const char *remedy)
+static void warn_of_32_bits(const machine_t *machine, const char *image, const char *remedy)
 {
-    if (settings->machine.bits == BITS_AUTO)
+    if (machine->bits == BITS_AUTO)
         warning("%s, a file that fails at 64 bits gets no grade, as it might pass at 32. Set bits "
                 "= 64 in the course file, or %s",
                 image, remedy);
-    if (settings->machine.bits == BITS_32)
+    if (machine->bits == BITS_32)
         warning("%s, nobody gets a grade. Set bits = 64 in the course file, or %s", image, remedy);
 }
 
@@ -40,7 +53,7 @@ int command_package_gradescope(const request_t *request)
 
     if (status == EXIT_VALID)
         warn_of_32_bits(
-            &request->settings, "if setup.sh cannot install 32-bit libraries",
+            &request->settings.machine, "if setup.sh cannot install 32-bit libraries",
             "see in Gradescope's build log that it installed gcc-multilib or glibc-devel.i686");
     return status;
 }
@@ -50,7 +63,7 @@ int command_package_autolab(const request_t *request)
     int status = write_kit(request, kit_write_autolab);
 
     if (status == EXIT_VALID)
-        warn_of_32_bits(&request->settings,
+        warn_of_32_bits(&request->settings.machine,
                         "on Autolab's stock image, which has no 32-bit libraries",
                         "use an image with gcc-multilib");
     return status;

@@ -67,13 +67,15 @@ static bool write_json(const char *path, const student_t *student, const mark_t 
 bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
                     const result_t *result, const settings_t *settings)
 {
-    SCOPED char *json = path_join(folder, "result.json"),
-                *words = path_join(folder, "feedback.txt");
-    SCOPED char *body = feedback_text(mark, result, settings),
-                *name = text_defuse(text_copy(student->name));
+    SCOPED char *json = path_join(folder, "result.json");
+    SCOPED char *words = path_join(folder, "feedback.txt");
+    SCOPED char *body = feedback_text(mark, result, settings);
+    SCOPED char *name = text_defuse(text_copy(student->name));
     SCOPED char *text = text_format("Student: %s\n%s", name, body);
 
-    return write_json(json, student, mark, result, settings) && file_write_text(words, text);
+    if (!write_json(json, student, mark, result, settings))
+        return false;
+    return file_write_text(words, text);
 }
 
 /* Gradescope reads an output as HTML unless it is told otherwise, and would swallow <stdio.h>. */

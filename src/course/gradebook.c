@@ -59,9 +59,14 @@ bool gradebook_write(const grading_t *grading, const roster_t *roster, const mar
 
 static int ascending(const void *a, const void *b)
 {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+    double x = *(const double *)a, y = *(const double *)b;
+
+    if (x == y)
+        return 0;
+    return x < y ? -1 : 1;
 }
 
+/* `grades` is sorted, and not empty. */
 static void print_distribution(const double *grades, size_t count, double most, FILE *stream)
 {
     size_t bins[BINS] = {0}, tallest = 1;
@@ -69,9 +74,13 @@ static void print_distribution(const double *grades, size_t count, double most, 
     table_t table = {0};
 
     for (size_t i = 0; i < count; i++) {
-        size_t *bin = &bins[grades[i] < most ? (size_t)(BINS * grades[i] / most) : BINS - 1];
+        size_t bin = BINS - 1;
 
-        tallest = ++*bin > tallest ? *bin : tallest;
+        if (grades[i] < most)
+            bin = (size_t)(BINS * grades[i] / most);
+        bins[bin]++;
+        if (bins[bin] > tallest)
+            tallest = bins[bin];
         sum += grades[i];
     }
     fprintf(stream, "\nGrades out of %.0f: mean %.1f, median %.1f\n", most, sum / (double)count,
@@ -98,7 +107,9 @@ static int commonest_first(const void *a, const void *b)
 {
     const tally_t *x = a, *y = b;
 
-    return x->count != y->count ? (x->count < y->count ? 1 : -1) : strcmp(x->status, y->status);
+    if (x->count == y->count)
+        return strcmp(x->status, y->status);
+    return x->count > y->count ? -1 : 1;
 }
 
 static void print_failures(const roster_t *roster, const mark_t *marks, FILE *stream)
@@ -114,11 +125,16 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
             continue;
         while (tally->status && !text_equal(tally->status, marks[i].status))
             tally++;
-        kinds += !tally->status;
+        if (!tally->status)
+            kinds++;
         tally->status = marks[i].status;
-        if (tally->count++ <= NAMES_SHOWN)
-            text_append(&tally->names, "%s%s", tally->names ? ", " : "",
-                        tally->count > NAMES_SHOWN ? "..." : roster->students[i].folder);
+        tally->count++;
+        if (tally->count == 1)
+            tally->names = text_copy(roster->students[i].folder);
+        else if (tally->count <= NAMES_SHOWN)
+            text_append(&tally->names, ", %s", roster->students[i].folder);
+        else if (tally->count == NAMES_SHOWN + 1)
+            text_append(&tally->names, ", ...");
     }
     qsort(tallies, kinds, sizeof *tallies, commonest_first);
     table_headings(&table, "most common failures|>students|such as");
@@ -155,7 +171,8 @@ static void print_bounded(const roster_t *roster, const mark_t *marks, FILE *str
 void gradebook_summarize(const grading_t *grading, const roster_t *roster, const mark_t *marks,
                          FILE *stream)
 {
-    const settings_t *settings = grading->settings;
+    const scoring_t *scoring = &grading->settings->scoring;
+    double most = (double)(scoring->correctness_points + scoring->performance_points);
     double *grades = allocate(roster->count, sizeof *grades);
     size_t graded = 0, reused = 0;
     SCOPED char *ignored = strings_join(&roster->ignored, ", ");
@@ -164,7 +181,8 @@ void gradebook_summarize(const grading_t *grading, const roster_t *roster, const
     for (size_t i = 0; i < roster->count; i++) {
         if (!isnan(marks[i].grade))
             grades[graded++] = marks[i].grade;
-        reused += marks[i].reused;
+        if (marks[i].reused)
+            reused++;
     }
     qsort(grades, graded, sizeof *grades, ascending);
     fprintf(stream, "%zu students on %zu traces; %zu unchanged since the last run.\n",
@@ -174,10 +192,7 @@ void gradebook_summarize(const grading_t *grading, const roster_t *roster, const
     if (ignored)
         fprintf(stream, "Not graded, as they are nobody's: %s\n", text_defuse(ignored));
     if (graded)
-        print_distribution(
-            grades, graded,
-            (double)(settings->scoring.correctness_points + settings->scoring.performance_points),
-            stream);
+        print_distribution(grades, graded, most, stream);
     print_failures(roster, marks, stream);
     print_bounded(roster, marks, stream);
     free(grades);

@@ -2,7 +2,9 @@
 #ifndef COURSE_GRADEBOOK_H
 #define COURSE_GRADEBOOK_H
 
-#include "course/marking.h"
+#include "course/grading.h"
+#include "course/mark.h"
+#include "roster/roster.h"
 
 /* Writes it among the results. An old one that holds anything more is kept as a copy. */
 bool gradebook_write(const grading_t *grading, const roster_t *roster, const mark_t *marks);

@@ -8,7 +8,8 @@
 #include "source/policies.h"
 #include "trace/builder.h"
 
-static bool is_protected(const settings_t *settings)
+/* Fails if the kernel lacks a protection that --confine insists on. */
+static bool is_protected(confine_t confine)
 {
     const char *missing = NULL;
 
@@ -16,9 +17,24 @@ static bool is_protected(const settings_t *settings)
         missing = "Landlock (Linux 5.13), which guards files";
     else if (!seccomp_is_available())
         missing = "seccomp, which guards system calls";
-    if (missing && settings->course.confine == CONFINE_ALL)
+    if (missing && confine == CONFINE_ALL)
         return fail("this kernel lacks %s. To grade without it, add --confine available", missing);
     return true;
+}
+
+static bool canary_passes(allocator_t *canary, result_t *result, const settings_t *settings)
+{
+    if (!allocator_tune(canary, settings))
+        return false;
+    if (!evaluate_one(result, &(steps_t){.threads = 1}))
+        return false;
+    if (!first_failure(result))
+        return true;
+
+    const failure_t *failure = &result->jobs[0].failure;
+
+    return fail("this machine cannot grade: a correct allocator fails, as %s\n%.600s",
+                failure->message, failure->detail ? failure->detail : "");
 }
 
 /* Takes the very path that submissions will, so that none is blamed if the path is broken. */
@@ -35,13 +51,10 @@ static bool try_canary(const settings_t *settings)
     builder_finish(&builder);
     result_add_job(&result, job_of_trace(&trace, settings->machine.heap));
 
-    bool fit = allocator_open_submission(&canary, path, folder) &&
-               allocator_tune(&canary, settings) && evaluate_one(&result, &(steps_t){.threads = 1});
-    const failure_t *failure = &result.jobs[0].failure;
+    bool fit = allocator_open_submission(&canary, path, folder);
 
-    if (fit && first_failure(&result))
-        fit = fail("this machine cannot grade: a correct allocator fails, as %s\n%.600s",
-                   failure->message, failure->detail ? failure->detail : "");
+    if (fit)
+        fit = canary_passes(&canary, &result, settings);
     result_free(&result);
     allocator_free(&canary);
     trace_free(&trace);
@@ -56,16 +69,18 @@ static void add_settings(digest_t *digest, const settings_t *settings)
 
     digest_add(digest, facts, sizeof facts);
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
-        SCOPED char *value = setting->graded ? setting_show(setting, settings) : NULL;
+        SCOPED char *value = NULL;
 
+        if (setting->graded)
+            value = setting_show(setting, settings);
         digest_add_text(digest, value ? value : "");
     }
 }
 
-static bool add_reference(digest_t *digest, const settings_t *settings)
+static bool add_reference(digest_t *digest, const scoring_t *scoring, const machine_t *machine)
 {
     reference_t reference;
-    bool opened = reference_open(&reference, settings->scoring.reference, &settings->machine);
+    bool opened = reference_open(&reference, scoring->reference, machine);
 
     digest_add_text(digest, reference.build.fingerprint.hex);
     reference_free(&reference);
@@ -83,6 +98,9 @@ bool grading_open(grading_t *grading, const settings_t *settings, const suite_t 
         digest_add(&grading->identity, it->ops, it->op_count * sizeof *it->ops);
         digest_add(&grading->identity, it->origins, it->op_count * sizeof *it->origins);
     }
-    return is_protected(settings) && add_reference(&grading->identity, settings) &&
-           try_canary(settings);
+    if (!is_protected(settings->course.confine))
+        return false;
+    if (!add_reference(&grading->identity, &settings->scoring, &settings->machine))
+        return false;
+    return try_canary(settings);
 }

@@ -1,3 +1,4 @@
+/* Generates the hidden traces, and keeps what is in them out of a student's feedback. */
 #include "course/hidden.h"
 
 #include <stdlib.h>
@@ -13,20 +14,26 @@ enum { MAX_SECRET_BYTES = 64 << 10 };
 
 static char *read_secret(const char *path)
 {
+    if (!path) {
+        fail("hidden traces need a secret, named by --secret. To make one: " HOW_TO "FILE");
+        return NULL;
+    }
+
     size_t size;
-    SCOPED char *text = path ? file_read(path, MAX_SECRET_BYTES, &size) : NULL;
-    SCOPED char *quoted = text_quote(path ? path : "FILE");
+    SCOPED char *text = file_read(path, MAX_SECRET_BYTES, &size);
+    SCOPED char *quoted = text_quote(path);
 
     if (!text) {
-        fail("%s. To make one: " HOW_TO "%s",
-             path ? fail_message() : "hidden traces need a secret, named by --secret", quoted);
+        fail("%s. To make one: " HOW_TO "%s", fail_message(), quoted);
         return NULL;
     }
 
     bool is_text = strlen(text) == size;
-    char *secret =
-        text_trim(text + (text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
+    char *secret = text;
 
+    if (text_starts(secret, BYTE_ORDER_MARK))
+        secret += strlen(BYTE_ORDER_MARK);
+    secret = text_trim(secret);
     if (!is_text || !*secret) {
         fail("%s must hold some ASCII or UTF-8 text. To make it: " HOW_TO "%s", path, quoted);
         return NULL;
@@ -48,19 +55,22 @@ static uint64_t seed_for(const char *secret, const char *name)
     return strtoull(print.hex, NULL, 16);
 }
 
-bool hidden_add_traces(suite_t *suite, const settings_t *settings)
+bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t heap_limit)
 {
     SCOPED_STRINGS strings_t names = {0};
 
-    for (size_t i = 0; i < settings->course.hidden.count; i++)
-        strings_split(&names, settings->course.hidden.items[i], " \t,");
+    for (size_t i = 0; i < course->hidden.count; i++)
+        strings_split(&names, course->hidden.items[i], " \t,");
+    if (!names.count && course->secret)
+        return fail("there is a secret, but --hidden names no shapes for it");
     if (!names.count)
-        return !settings->course.secret ||
-               fail("there is a secret, but --hidden names no shapes for it");
+        return true;
 
-    SCOPED char *secret = read_secret(settings->course.secret);
+    SCOPED char *secret = read_secret(course->secret);
 
-    for (size_t i = 0; secret && i < names.count; i++) {
+    if (!secret)
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
         SCOPED char *name = text_format("hidden-%zu", i + 1);
         const shape_t *shape = shape_named(names.items[i]);
         trace_t trace;
@@ -75,7 +85,7 @@ bool hidden_add_traces(suite_t *suite, const settings_t *settings)
         suite->traces = grow(suite->traces, suite->count, sizeof trace);
         suite->traces[suite->count++] = trace;
     }
-    return secret && suite_fits(suite, settings->machine.heap);
+    return suite_fits(suite, heap_limit);
 }
 
 void hidden_conceal(result_t *result)

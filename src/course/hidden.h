@@ -5,8 +5,8 @@
 #include "judge/result.h"
 #include "settings/settings.h"
 
-/* Adds a trace for each shape in --hidden. */
-bool hidden_add_traces(suite_t *suite, const settings_t *settings);
+/* Adds a trace for each shape in --hidden. Fails if one would not fit in the heap. */
+bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t heap_limit);
 
 /* Forgets all about failures on them but the verdict and the place in the student's own code. */
 void hidden_conceal(result_t *result);

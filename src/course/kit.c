@@ -17,17 +17,17 @@
 static const struct {
     const char *from, *to;
 } CONTENTS[] = {
-    {"LICENSE", NULL},
-    {"config.h", NULL},
-    {"mdriver.c", NULL},
-    {"memlib.c", NULL},
-    {"memlib.h", NULL},
-    {"mm.h", NULL},
-    {"src", NULL},
-    {"collectors/gc.h", NULL},
-    {"docs/scoring.md", NULL},
-    {"docs/submissions.md", NULL},
-    {"docs/traces.md", NULL},
+    {"LICENSE", "LICENSE"},
+    {"config.h", "config.h"},
+    {"mdriver.c", "mdriver.c"},
+    {"memlib.c", "memlib.c"},
+    {"memlib.h", "memlib.h"},
+    {"mm.h", "mm.h"},
+    {"src", "src"},
+    {"collectors/gc.h", "collectors/gc.h"},
+    {"docs/scoring.md", "docs/scoring.md"},
+    {"docs/submissions.md", "docs/submissions.md"},
+    {"docs/traces.md", "docs/traces.md"},
     {"allocators/naive.c", "mm.c"},
     {"src/course/kit/Makefile", "Makefile"},
     {"src/course/kit/assignment.md", "README.md"},
@@ -40,15 +40,15 @@ static bool copy_from_lab(const char *name, const char *folder, const char *new_
 
     if (!path_is_folder(from))
         return file_copy(from, to);
-
-    bool copied = folder_list_files(from, &files);
-
-    for (size_t i = 0; copied && i < files.count; i++) {
+    if (!folder_list_files(from, &files))
+        return false;
+    for (size_t i = 0; i < files.count; i++) {
         SCOPED char *inner = path_join(name, files.items[i]);
 
-        copied = copy_from_lab(inner, to, files.items[i]);
+        if (!copy_from_lab(inner, to, files.items[i]))
+            return false;
     }
-    return copied;
+    return true;
 }
 
 static bool copy_traces(const suite_t *suite, const char *folder)
@@ -66,6 +66,7 @@ static bool copy_traces(const suite_t *suite, const char *folder)
     return true;
 }
 
+/* Writes the settings that change a result; for staff, also those that only grading uses. */
 static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
 {
     SCOPED char *path = path_join(folder, COURSE_FILE);
@@ -97,12 +98,13 @@ static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
                     "number",
                     reference);
     for (size_t i = 0; i < COUNT(CONTENTS); i++)
-        if (!copy_from_lab(CONTENTS[i].from, folder,
-                           CONTENTS[i].to ? CONTENTS[i].to : CONTENTS[i].from))
+        if (!copy_from_lab(CONTENTS[i].from, folder, CONTENTS[i].to))
             return false;
-    return copy_traces(kit->suite, folder) && write_course(kit, folder, for_staff) &&
-           (!for_staff || !kit->settings->course.secret ||
-            file_copy(kit->settings->course.secret, secret));
+    if (!copy_traces(kit->suite, folder) || !write_course(kit, folder, for_staff))
+        return false;
+    if (for_staff && kit->settings->course.secret)
+        return file_copy(kit->settings->course.secret, secret);
+    return true;
 }
 
 bool kit_write_handout(const kit_t *kit, const char *folder)
@@ -112,30 +114,49 @@ bool kit_write_handout(const kit_t *kit, const char *folder)
 
     if (path_is_folder(folder) && folder_list(folder, &present) && present.count)
         return fail("%s is not empty, and could hold somebody's work", folder);
+    if (!folder_make(parent))
+        return false;
 
-    SCOPED char *scratch = folder_make(parent) ? cleanup_new_folder(parent) : NULL;
-    SCOPED char *draft = scratch ? path_join(scratch, "kit") : NULL;
+    SCOPED char *scratch = cleanup_new_folder(parent);
 
-    return draft && write_lab(kit, draft, false) &&
-           (rename(draft, folder) == 0 || fail_errno("cannot write %s", folder));
+    if (!scratch)
+        return false;
+
+    SCOPED char *draft = path_join(scratch, "kit");
+
+    if (!write_lab(kit, draft, false))
+        return false;
+    if (rename(draft, folder) != 0)
+        return fail_errno("cannot write %s", folder);
+    return true;
 }
 
-/* The scratch folder goes when the driver ends. */
+/* Returns a scratch folder with the staff's kit in lab/, or NULL. It goes when the driver ends. */
 static char *draft_package(const kit_t *kit)
 {
     SCOPED char *scratch = cleanup_new_folder(NULL);
-    SCOPED char *lab = scratch ? path_join(scratch, "lab") : NULL;
 
-    return lab && write_lab(kit, lab, true) ? text_copy(scratch) : NULL;
+    if (!scratch)
+        return NULL;
+
+    SCOPED char *lab = path_join(scratch, "lab");
+
+    if (!write_lab(kit, lab, true))
+        return NULL;
+    return text_copy(scratch);
 }
 
 bool kit_write_gradescope(const kit_t *kit, const char *zip)
 {
     SCOPED char *draft = draft_package(kit);
 
-    return draft && copy_from_lab("src/course/kit/setup.sh", draft, "setup.sh") &&
-           copy_from_lab("src/course/kit/run_autograder.sh", draft, "run_autograder") &&
-           archive_write(ARCHIVE_ZIP, draft, zip);
+    if (!draft)
+        return false;
+    if (!copy_from_lab("src/course/kit/setup.sh", draft, "setup.sh"))
+        return false;
+    if (!copy_from_lab("src/course/kit/run_autograder.sh", draft, "run_autograder"))
+        return false;
+    return archive_write(ARCHIVE_ZIP, draft, zip);
 }
 
 /* The line that gives the problem no score. Autolab records a 0 if it finds no line at all. */

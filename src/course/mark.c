@@ -1,3 +1,4 @@
+/* Fills in a student's row of the gradebook. */
 #include "course/mark.h"
 
 #include <math.h>

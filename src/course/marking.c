@@ -27,6 +27,7 @@ static bool had_every_chance(const result_t *result)
     return true;
 }
 
+/* Evaluates the allocator and fills in the mark. A fault of the machine leaves no grade. */
 static void judge(result_t *result, mark_t *mark)
 {
     steps_t steps = {.measure = measure_speed, .diagnose = true, .threads = 1};
@@ -56,38 +57,55 @@ static bool mark_afresh(const grading_t *grading, const student_t *student, cons
 {
     digest_t key = stamp_key(grading, student, mark);
     const settings_t *settings = grading->settings;
-    result_t result =
-        result_start(allocator->name ? allocator : NULL, &settings->machine, &settings->scoring);
+    result_t result = result_start(NULL, &settings->machine, &settings->scoring);
 
     result_add_traces(&result, grading->suite);
-    if (allocator->name)
+    if (allocator->name) {
+        result.allocator = allocator;
         judge(&result, mark);
+    }
 
     bool erred = text_equal(mark->status, STATUS_ERROR);
-    bool written = feedback_write(folder, student, mark, &result, settings) &&
-                   (!result.allocator || stamp_write(folder, key, &result, mark));
+    bool written = feedback_write(folder, student, mark, &result, settings);
 
+    if (written && result.allocator)
+        written = stamp_write(folder, key, &result, mark);
     if (written && !erred && settings->course.platform)
         feedback_for_platform(mark, &result, settings, stdout);
     result_free(&result);
     return written;
 }
 
+/* `allocator` stays unopened if the student has nothing to judge. */
+static bool mark_submission(const grading_t *grading, const student_t *student,
+                            allocator_t *allocator, mark_t *mark)
+{
+    const settings_t *settings = grading->settings;
+    SCOPED char *folder = path_join(settings->output, student->folder);
+
+    if (!folder_make(folder) || !submission_open(student, folder, allocator, mark))
+        return false;
+    if (allocator->name && !allocator_tune(allocator, settings))
+        return false;
+    if (allocator->name && !settings->course.platform) {
+        digest_t key = stamp_key(grading, student, mark);
+
+        if (stamp_recall(folder, key, &settings->machine, allocator, mark))
+            return true;
+    }
+    if (!stamp_remove(folder))
+        return false;
+    return mark_afresh(grading, student, folder, allocator, mark);
+}
+
 bool mark_student(const grading_t *grading, const student_t *student, mark_t *mark)
 {
-    SCOPED char *folder = path_join(grading->settings->output, student->folder);
     allocator_t allocator = {0};
 
     *mark = (mark_t){0};
 
-    bool done = folder_make(folder) && submission_open(student, folder, &allocator, mark);
+    bool done = mark_submission(grading, student, &allocator, mark);
 
-    if (done && allocator.name)
-        done = allocator_tune(&allocator, grading->settings);
-    if (done &&
-        (grading->settings->course.platform || !allocator.name ||
-         !stamp_recall(folder, stamp_key(grading, student, mark), grading, &allocator, mark)))
-        done = stamp_remove(folder) && mark_afresh(grading, student, folder, &allocator, mark);
     allocator_free(&allocator);
     return done;
 }

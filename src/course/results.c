@@ -1,5 +1,4 @@
-/* Two hidden files guard a folder of results: a lock, and a record of the last gradebook written.
- */
+/* Two hidden files guard a folder of results: a lock, and a record of the last gradebook. */
 #include "course/results.h"
 
 #include <errno.h>
@@ -64,8 +63,7 @@ bool results_lock(const char *folder, const strings_t *part)
     return true;
 }
 
-/* Why the old gradebook must be kept, given the lines of the new one's record. NULL if it need not.
- */
+/* Why the old gradebook must be kept, or NULL. `now` is the lines of the new one's record. */
 static const char *reason_to_keep(const char *record_path, fingerprint_t old, const strings_t *now)
 {
     SCOPED char *record = file_read(record_path, MAX_GRADEBOOK_BYTES, NULL);

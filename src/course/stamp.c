@@ -1,5 +1,7 @@
+/* Writes and checks the stamp by which an unchanged submission is not graded again. */
 #include "course/stamp.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 #include "base/files.h"
@@ -50,7 +52,7 @@ static bool add_build(digest_t *key, const allocator_t *allocator, const machine
     return is_known;
 }
 
-/* Fails for a fault of the machine. */
+/* Fingerprints the key, the builds, the row and the results. Fails for a fault of the machine. */
 static bool make_seal(fingerprint_t *seal, const char *folder, digest_t key, const strings_t *lines,
                       const allocator_t *allocator, const machine_t *machine)
 {
@@ -58,6 +60,7 @@ static bool make_seal(fingerprint_t *seal, const char *folder, digest_t key, con
     SCOPED char *feedback = path_join(folder, "feedback.txt");
     SCOPED_STRINGS strings_t sizes = {0};
 
+    assert(lines->count == LINE_COUNT);
     strings_split(&sizes, lines->items[SIZES], " ");
     for (size_t i = 0; i < sizes.count; i++)
         if (!add_build(&key, allocator, machine, text_equal(sizes.items[i], "32") ? 32 : 64))
@@ -70,17 +73,19 @@ static bool make_seal(fingerprint_t *seal, const char *folder, digest_t key, con
     return true;
 }
 
-bool stamp_recall(const char *folder, digest_t key, const grading_t *grading,
+bool stamp_recall(const char *folder, digest_t key, const machine_t *machine,
                   const allocator_t *allocator, mark_t *mark)
 {
     SCOPED char *path = path_join(folder, STAMP), *text = file_read(path, BUFSIZ, NULL);
     SCOPED_STRINGS strings_t lines = {0};
     fingerprint_t seal;
 
-    strings_split(&lines, text ? text : "", "\n");
+    if (!text)
+        return false;
+    strings_split(&lines, text, "\n");
     if (lines.count != LINE_COUNT)
         return false;
-    if (!make_seal(&seal, folder, key, &lines, allocator, &grading->settings->machine))
+    if (!make_seal(&seal, folder, key, &lines, allocator, machine))
         return false;
     if (!text_equal(seal.hex, lines.items[SEAL]))
         return false;
@@ -132,8 +137,9 @@ bool stamp_remove(const char *folder)
     for (size_t i = 0; i < names.count; i++) {
         SCOPED char *path = path_join(folder, names.items[i]);
 
-        if ((text_equal(names.items[i], STAMP) || output_is_draft(names.items[i])) &&
-            remove(path) != 0)
+        if (!text_equal(names.items[i], STAMP) && !output_is_draft(names.items[i]))
+            continue;
+        if (remove(path) != 0)
             return fail_errno("cannot remove %s", path);
     }
     return true;

@@ -64,7 +64,10 @@ bool submission_open(const student_t *student, const char *folder, allocator_t *
     mark->note = graded.note;
     mark->file = graded.shown;
     mark->late = upload->name.late;
-    mark_set_status(mark, graded.upload || graded.unseen ? "unreadable" : "missing", 0);
+    if (graded.upload || graded.unseen)
+        mark_set_status(mark, "unreadable", 0);
+    else
+        mark_set_status(mark, "missing", 0);
     if (!graded.upload)
         return true;
     if (upload->is_folder) {

@@ -13,8 +13,11 @@ bool part_is_known(const job_result_t *trace, part_t part)
 {
     if (!trace->has_breakdown || trace->verdict != VERDICT_VALID || !trace->heap_bytes)
         return false;
-    return part == PART_UNKNOWN ? !trace->walked
-                                : trace->walked || (part != PART_METADATA && part != PART_FREE);
+    if (part == PART_UNKNOWN)
+        return !trace->walked;
+    if (part == PART_METADATA || part == PART_FREE)
+        return trace->walked;
+    return true;
 }
 
 double part_share(const result_t *result, const job_result_t *only, part_t part)
@@ -23,12 +26,16 @@ double part_share(const result_t *result, const job_result_t *only, part_t part)
     bool known = false;
 
     for (const job_result_t *trace = result->jobs; trace < result->jobs + result->count; trace++) {
-        if ((only ? trace != only : !counts_for(result, trace, MEASURE_UTILIZATION)) ||
-            !part_is_known(trace, PART_PAYLOAD))
+        if (only && trace != only)
+            continue;
+        if (!only && !counts_for(result, trace, MEASURE_UTILIZATION))
+            continue;
+        if (!part_is_known(trace, PART_PAYLOAD))
             continue;
         sum += (double)trace->parts[part] / (double)trace->heap_bytes;
         count++;
-        known |= part_is_known(trace, part);
+        if (part_is_known(trace, part))
+            known = true;
     }
     return known ? sum / count : NAN;
 }

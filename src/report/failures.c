@@ -9,13 +9,20 @@
 
 enum { OUTPUT_LINES = 12, DETAIL_LINES = 40, LINE_WIDTH = 200, NAMES_SHOWN = 4 };
 
+style_t verdict_style(const job_result_t *result)
+{
+    if (result->verdict == VERDICT_VALID)
+        return GOOD;
+    return job_failed(result) ? BAD : FAINT;
+}
+
 /* Old grading scripts search the whole output for these, and would find the allocator's. */
 static void disarm(char *text)
 {
     static const char *const marks[] = {"Perf index", "perfidx:", "correct:", "\"scores\""};
 
     for (size_t i = 0; i < COUNT(marks); i++)
-        for (char *at = text; (at = strstr(at, marks[i]));)
+        for (char *at = strstr(text, marks[i]); at; at = strstr(at, marks[i]))
             at[4] = '_';
 }
 
@@ -41,8 +48,10 @@ static bool print_lines(FILE *stream, const char *margin, const char *text, size
 
     strings_split(&lines, text, "\n");
 
-    size_t first = from_end && lines.count > most ? lines.count - most : 0;
+    size_t first = 0;
 
+    if (from_end && lines.count > most)
+        first = lines.count - most;
     for (size_t i = first; i < lines.count && i < first + most; i++)
         print_line(stream, PLAIN, "%s%.*s%s", margin, LINE_WIDTH, lines.items[i],
                    strlen(lines.items[i]) > LINE_WIDTH ? "..." : "");
@@ -66,6 +75,7 @@ static void print_output(FILE *stream, const job_result_t *result)
     print_lines(stream, "  | ", result->output, OUTPUT_LINES, true);
 }
 
+/* Whether it failed before any job began, as when it does not compile. */
 static bool is_everywhere(const job_result_t *result)
 {
     return job_failed(result) && result->failure.op == BEFORE_JOB;
@@ -93,22 +103,34 @@ static bool same_bug(const job_result_t *a, const job_result_t *b)
 {
     const failure_t *x = &a->failure, *y = &b->failure;
 
-    if (a->verdict != b->verdict || !x->source != !y->source || a->verdict == VERDICT_SKIPPED)
-        return a == b;
-    if (x->source || is_everywhere(a))
-        return is_everywhere(a) || text_equal(x->source, y->source);
-    return a == b || (a->job.kind != JOB_PROBE &&
-                      strncmp(x->message, y->message, strcspn(x->message, " ")) == 0);
+    if (a == b)
+        return true;
+    if (a->verdict != b->verdict || a->verdict == VERDICT_SKIPPED)
+        return false;
+    if ((x->source == NULL) != (y->source == NULL))
+        return false;
+    if (is_everywhere(a))
+        return true;
+    if (x->source)
+        return text_equal(x->source, y->source);
+    if (a->job.kind == JOB_PROBE)
+        return false;
+    return strncmp(x->message, y->message, strcspn(x->message, " ")) == 0;
 }
 
+/* Names the other jobs that have the same bug. */
 static void print_others(FILE *stream, const result_t *whole, const job_result_t *shown)
 {
     SCOPED_STRINGS strings_t names = {0};
     size_t count = 0;
 
-    for (const job_result_t *it = whole->jobs; it < whole->jobs + whole->count; it++)
-        if (it != shown && same_bug(shown, it) && count++ < NAMES_SHOWN)
+    for (const job_result_t *it = whole->jobs; it < whole->jobs + whole->count; it++) {
+        if (it == shown || !same_bug(shown, it))
+            continue;
+        if (count < NAMES_SHOWN)
             strings_add(&names, it->job.name);
+        count++;
+    }
 
     SCOPED char *list = strings_join(&names, ", ");
 
@@ -131,8 +153,10 @@ static void print_next_step(FILE *stream, const char *program, const settings_t 
     SCOPED char *flags = settings_as_flags(settings, small ? FOR_DEBUG : FOR_SHRINK);
     SCOPED char *path = text_quote(result->job.trace->path), *name = text_quote(program);
 
-    print_line(stream, PLAIN, "  Next: %s %s%s -f %s%s", name, small ? "debug" : "shrink", flags,
-               path, small ? "" : " -o small.rep");
+    if (small)
+        print_line(stream, PLAIN, "  Next: %s debug%s -f %s", name, flags, path);
+    else
+        print_line(stream, PLAIN, "  Next: %s shrink%s -f %s -o small.rep", name, flags, path);
 }
 
 static void print_failure(FILE *stream, const result_t *whole, const job_result_t *result)
@@ -156,10 +180,14 @@ static void print_failure(FILE *stream, const result_t *whole, const job_result_
 /* Of the traces with one bug, the one where it comes soonest is the easiest to follow. */
 static bool is_best_example(const result_t *whole, const job_result_t *result)
 {
-    for (const job_result_t *it = whole->jobs; it < whole->jobs + whole->count; it++)
-        if (same_bug(result, it) && (it->failure.op < result->failure.op ||
-                                     (it->failure.op == result->failure.op && it < result)))
+    for (const job_result_t *it = whole->jobs; it < whole->jobs + whole->count; it++) {
+        if (!same_bug(result, it))
+            continue;
+        if (it->failure.op < result->failure.op)
             return false;
+        if (it->failure.op == result->failure.op && it < result)
+            return false;
+    }
     return true;
 }
 
@@ -171,12 +199,14 @@ void report_failures_and_next_steps(const result_t *result, const settings_t *se
 
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         if (it->verdict == VERDICT_VALID) {
-            printer = !printer && it->output ? it : printer;
+            if (!printer && it->output)
+                printer = it;
         } else if (is_best_example(result, it)) {
             print_failure(stream, result, it);
             if (settings)
                 print_next_step(stream, program, settings, it);
-            shown |= it->output != NULL;
+            if (it->output)
+                shown = true;
         }
     }
     if (printer && !shown) {

@@ -2,8 +2,11 @@
 #ifndef REPORT_FAILURES_H
 #define REPORT_FAILURES_H
 
+#include "base/table.h"
 #include "judge/result.h"
 #include "settings/settings.h"
+
+style_t verdict_style(const job_result_t *result); /* its colour in a table */
 
 /* Each bug, and what the allocator printed. */
 void report_failures(const result_t *result, FILE *stream);

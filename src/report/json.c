@@ -11,12 +11,17 @@ static void write_settings(const settings_t *settings, json_t *json)
 {
     json_open(json, "settings", '{');
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
-        SCOPED char *value = setting->graded ? setting_show(setting, settings) : NULL;
+        if (!setting->graded)
+            continue;
+
+        SCOPED char *value = setting_show(setting, settings);
         setting_type_t type = setting->type;
 
-        if (value && (type == TYPE_FLAG || type == TYPE_NUMBER || type == TYPE_SIZE))
+        if (!value)
+            continue;
+        if (type == TYPE_FLAG || type == TYPE_NUMBER || type == TYPE_SIZE)
             json_literal(json, setting->name, value);
-        else if (value)
+        else
             json_text(json, setting->name, value);
     }
     json_close(json, '}');

@@ -1,3 +1,4 @@
+/* Runs gnuplot on a script and its data, or leaves both for the user if there is no gnuplot. */
 #include "report/plot.h"
 
 #include <stdlib.h>
@@ -16,7 +17,9 @@ bool plot_path_is_valid(const char *path)
 
     if (!path_has_extension(path, ".svg") && !path_has_extension(path, ".png"))
         return fail("--plot: %s does not end in .svg or .png", path);
-    return path_is_folder(folder) || fail("--plot: there is no folder %s", folder);
+    if (!path_is_folder(folder))
+        return fail("--plot: there is no folder %s", folder);
+    return true;
 }
 
 void plot_start(plot_t *plot)
@@ -60,14 +63,16 @@ static bool write_inputs(const plot_t *plot, const char *path, int height)
     SCOPED char *script = text_format("%s.gp", path), *data = text_format("%s.dat", path);
     SCOPED char *style_path = path_join(path_home(), "src/report/plot.gp");
     SCOPED char *style = file_read(style_path, MAX_PICTURE_BYTES, NULL);
+    const char *terminal = "svg font 'sans-serif,12'";
     output_t output;
 
-    if (!style || !file_write(data, plot->data_text, plot->data_size) ||
-        !output_open(&output, script))
+    if (!style || !file_write(data, plot->data_text, plot->data_size))
         return false;
-    fprintf(output.stream, "set terminal %s size %d,%d noenhanced background '#ffffff'\n",
-            path_has_extension(path, ".png") ? "pngcairo font 'sans,9'"
-                                             : "svg font 'sans-serif,12'",
+    if (!output_open(&output, script))
+        return false;
+    if (path_has_extension(path, ".png"))
+        terminal = "pngcairo font 'sans,9'";
+    fprintf(output.stream, "set terminal %s size %d,%d noenhanced background '#ffffff'\n", terminal,
             PLOT_WIDTH, height);
     write_path(output.stream, "set output ", path);
     write_path(output.stream, "data = ", data);
@@ -75,6 +80,7 @@ static bool write_inputs(const plot_t *plot, const char *path, int height)
     return output_close(&output);
 }
 
+/* Draws in `scratch` first, so that a failure leaves any old picture as it was. */
 static bool draw(const plot_t *plot, const char *path, int height, const char *scratch)
 {
     SCOPED char *draft = path_join(scratch, path_has_extension(path, ".png") ? "a.png" : "a.svg");
@@ -100,7 +106,9 @@ static bool draw(const plot_t *plot, const char *path, int height, const char *s
 
     SCOPED char *picture = file_read(draft, MAX_PICTURE_BYTES, &size);
 
-    return picture && file_write(path, picture, size);
+    if (!picture)
+        return false;
+    return file_write(path, picture, size);
 }
 
 bool plot_finish(plot_t *plot, const char *path, int height)
@@ -110,10 +118,12 @@ bool plot_finish(plot_t *plot, const char *path, int height)
     fclose(plot->script);
     fclose(plot->data);
 
-    bool drawn = scratch && draw(plot, path, height, scratch);
+    bool drawn = false;
 
-    if (scratch)
+    if (scratch) {
+        drawn = draw(plot, path, height, scratch);
         cleanup_remove_path(scratch);
+    }
     free(plot->script_text);
     free(plot->data_text);
     return drawn;

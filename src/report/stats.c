@@ -1,7 +1,9 @@
+/* Prints a trace's statistics, as text with histograms or as JSON. */
 #include "report/stats.h"
 
 #include <inttypes.h>
 
+#include "base/numbers.h"
 #include "base/table.h"
 
 static const char *const KINDS[] = {
@@ -19,9 +21,12 @@ static void print_histogram(const char *headings, const uint64_t *counts, FILE *
     table_t table = {0};
 
     for (size_t i = 0; i < BUCKETS; i++) {
-        first = counts[i] && i < first ? i : first;
-        last = counts[i] ? i : last;
-        most = counts[i] > most ? counts[i] : most;
+        if (counts[i] == 0)
+            continue;
+        if (i < first)
+            first = i;
+        last = i;
+        most = larger_of(most, counts[i]);
     }
     if (!most)
         return;

@@ -1,3 +1,4 @@
+/* What `mdriver trace stats` says of a trace. */
 #ifndef REPORT_STATS_H
 #define REPORT_STATS_H
 

@@ -15,23 +15,33 @@ static const char *weight_remark(const result_t *result, const job_result_t *tra
     bool space = counts_for(result, trace, MEASURE_UTILIZATION);
     bool speed = counts_for(result, trace, MEASURE_SPEED);
 
-    return space && speed ? "" : space ? "util only" : speed ? "speed only" : "not scored";
+    if (space && speed)
+        return "";
+    if (space)
+        return "util only";
+    if (speed)
+        return "speed only";
+    return "not scored";
+}
+
+static void add_blanks(table_t *table, int count)
+{
+    for (int i = 0; i < count; i++)
+        table_text(table, PLAIN, "%s", "");
 }
 
 static void add_trace_row(table_t *table, const result_t *result, const job_result_t *trace)
 {
-    bool valid = trace->verdict == VERDICT_VALID, hidden = job_is_hidden(trace);
-
     table_text(table, PLAIN, "%s", trace->job.name);
-    table_text(table,
-               valid               ? GOOD
-               : job_failed(trace) ? BAD
-                                   : FAINT,
-               "%s", verdict_name(trace->verdict));
-    table_text(table, PLAIN, "%s", hidden ? "" : text_count(trace->job.length).text);
-    table_text(table, PLAIN, "%s", hidden ? "" : text_size(job_peak_bytes(&trace->job)).text);
-    table_text(table, PLAIN, "%s",
-               hidden || isnan(trace->utilization) ? "" : text_size(trace->heap_bytes).text);
+    table_text(table, verdict_style(trace), "%s", verdict_name(trace->verdict));
+    if (job_is_hidden(trace)) {
+        add_blanks(table, 3);
+    } else {
+        table_text(table, PLAIN, "%s", text_count(trace->job.length).text);
+        table_text(table, PLAIN, "%s", text_size(job_peak_bytes(&trace->job)).text);
+        table_text(table, PLAIN, "%s",
+                   isnan(trace->utilization) ? "" : text_size(trace->heap_bytes).text);
+    }
     table_number(table, 100 * trace->utilization, 1, "%");
     if (!result->scoring->check) {
         add_speed(table, result, job_ops_per_second(trace));
@@ -95,6 +105,7 @@ static void print_breakdown(const result_t *result, FILE *stream)
     table_free(&table);
 }
 
+/* Says whether space or speed cost more points, and on which trace. */
 static void print_greatest_loss(const result_t *result, FILE *stream)
 {
     double for_space = (double)result->scoring->utilization_points;
@@ -185,9 +196,10 @@ static void print_probes(const result_t *result, FILE *stream)
         table_text(&table, PLAIN, "%s", it->job.name);
         if (it->verdict == VERDICT_VALID)
             table_text(&table, GOOD, "ok");
+        else if (job_failed(it))
+            table_text(&table, BAD, "FAILS: %s", it->failure.message);
         else
-            table_text(&table, job_failed(it) ? BAD : FAINT, "%s: %s",
-                       job_failed(it) ? "FAILS" : "skipped", it->failure.message);
+            table_text(&table, FAINT, "skipped: %s", it->failure.message);
     }
     table_print(&table, stream);
     table_free(&table);
@@ -195,13 +207,20 @@ static void print_probes(const result_t *result, FILE *stream)
 
 static void print_warnings(const build_t *build, bool verbose, FILE *stream)
 {
-    size_t count = build->worker ? text_occurrences(build->messages, "warning: ") : 0;
+    if (!build->worker)
+        return;
 
-    if (count)
-        fprintf(stream, "The compiler gave %zu warning%s%s\n", count, count == 1 ? "" : "s",
-                verbose ? ":" : "; see them with -V.");
-    if (count && verbose)
+    size_t count = text_occurrences(build->messages, "warning: ");
+
+    if (count == 0)
+        return;
+    fprintf(stream, "The compiler gave %zu warning%s", count, count == 1 ? "" : "s");
+    if (verbose) {
+        fputs(":\n", stream);
         report_quoted(build->messages, stream);
+    } else {
+        fputs("; see them with -V.\n", stream);
+    }
 }
 
 void report_text(const result_t *result, const settings_t *settings, const char *program,

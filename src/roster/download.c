@@ -39,9 +39,12 @@ static char *resolved(const char *path)
         return real;
     if (text_equal(path_name(copy), ".."))
         return path_folder(start);
-    return text_copy(text_equal(path_name(copy), ".") ? start : whole);
+    if (text_equal(path_name(copy), "."))
+        return text_copy(start);
+    return text_copy(whole);
 }
 
+/* Whether the folder of results is this path, or lies below it. */
 static bool leads_to_results(const walk_t *walk, const char *path)
 {
     SCOPED char *real = resolved(path);
@@ -151,9 +154,10 @@ static bool add_submitters(const walk_t *walk, const char *shown, const char *me
     gradescope_submitters(metadata, entry, &group);
     for (size_t i = 0; i < group.count; i += 2) {
         upload_name_t name = upload_name_parse(entry, true);
+        const char *student = *group.items[i] ? group.items[i] : entry;
         SCOPED char *id = text_copy(*group.items[i + 1] ? group.items[i + 1] : name.id);
 
-        set_owner(&name, LAYOUT_GRADESCOPE, *group.items[i] ? group.items[i] : entry, id);
+        set_owner(&name, LAYOUT_GRADESCOPE, student, id);
         add_upload(walk, shown, name);
     }
     if (!group.count)
@@ -190,6 +194,7 @@ static bool is_packed_form(const char *entry, const char *folder)
            name_matches(entry + strlen(folder), "^(\\.tar)?\\.[^.]+$") && name_is_archive(entry);
 }
 
+/* Whether the other entries are at most the archive that this one came from. */
 static bool is_alone(const char *entry, const strings_t *entries)
 {
     for (size_t i = 0; i < entries->count; i++)
@@ -251,9 +256,10 @@ static bool read_folder(const walk_t *walk, const char *shown, bool alone)
     download_t *download = walk->download;
     SCOPED_STRINGS strings_t entries = {0};
     SCOPED char *metadata = NULL;
-    bool read = list_entries(walk, shown, &entries) && read_metadata(walk, shown, &metadata);
 
-    for (size_t i = 0; read && i < entries.count; i++) {
+    if (!list_entries(walk, shown, &entries) || !read_metadata(walk, shown, &metadata))
+        return false;
+    for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];
         SCOPED char *path = path_join(walk->root, entry);
         bool only = alone && is_alone(entry, &entries);
@@ -261,14 +267,15 @@ static bool read_folder(const walk_t *walk, const char *shown, bool alone)
 
         if (may_wrap && is_wrapping_folder(path, only)) {
             strings_add(&download->wrappers, entry);
-            read = read_folder(walk, entry, only);
+            if (!read_folder(walk, entry, only))
+                return false;
         } else if (is_unpacked(entry, &download->wrappers)) {
             strings_add(&download->ignored, entry);
-        } else {
-            read = add_entry(walk, entry, metadata);
+        } else if (!add_entry(walk, entry, metadata)) {
+            return false;
         }
     }
-    return read;
+    return true;
 }
 
 bool download_read(download_t *download, const char *folder, const char *results)

@@ -60,8 +60,7 @@ static void add_folder(candidates_t *all, const upload_t *upload)
     contents_free(&contents);
 }
 
-/* With no allocator in sight, these names may still be one: the only name, or an unreadable file's.
- */
+/* With no allocator in sight, the only name may still be one, or an unreadable file's. */
 static void add_doubtful_names(const candidates_t *all, strings_t *names)
 {
     bool one_name = true;
@@ -71,7 +70,8 @@ static void add_doubtful_names(const candidates_t *all, strings_t *names)
 
         if (!text)
             strings_add(names, all->items[i].name);
-        one_name &= text_equal(all->items[i].name, all->items[0].name);
+        if (!text_equal(all->items[i].name, all->items[0].name))
+            one_name = false;
     }
     if (all->count && one_name)
         strings_add(names, all->items[0].name);
@@ -140,6 +140,7 @@ bool is_helper(const student_t *student, const graded_file_t *graded, const uplo
     return !name_is_mm(file) && is_latest(student, upload);
 }
 
+/* Adds one remark that lists the names after `label`, if there are any. */
 static void add_list(strings_t *remarks, const char *label, const strings_t *names)
 {
     SCOPED char *text = NULL;
@@ -186,16 +187,18 @@ static void describe_the_rest(const student_t *student, const candidates_t *all,
     add_list(remarks, "taken as a helper: ", &helpers);
 }
 
+/* Says why this file counts, where that is not obvious. */
 static void describe_best(const candidates_t *all, const candidate_t *best, strings_t *remarks)
 {
     size_t rivals = 0;
     bool by_time = best->copy && best->upload->name.layout;
 
     for (size_t i = 0; i < all->count; i++) {
-        if (all->items[i].is_rival) {
-            rivals++;
-            by_time |= all->items[i].upload->name.version < best->upload->name.version;
-        }
+        if (!all->items[i].is_rival)
+            continue;
+        rivals++;
+        if (all->items[i].upload->name.version < best->upload->name.version)
+            by_time = true;
     }
     if (rivals > 1 && by_time)
         strings_addf(remarks, "the latest of %zu uploads counts", rivals);
@@ -213,7 +216,8 @@ static void describe_absence(const student_t *student, const candidates_t *all, 
 
     for (size_t i = 0; i < student->upload_count; i++) {
         strings_add(&uploads, student->uploads[i].shown);
-        packed |= name_is_archive(student->uploads[i].name.file);
+        if (name_is_archive(student->uploads[i].name.file))
+            packed = true;
     }
     for (size_t i = 0; i < all->count; i++)
         if (all->items[i].upload->is_folder)
@@ -254,9 +258,12 @@ graded_file_t find_graded_file(const student_t *student)
             add_candidate(&all, upload, NULL);
     }
     find_rivals(&all);
-    for (size_t i = 0; i < all.count; i++)
-        if (all.items[i].is_rival && (!best || is_preferred(&all.items[i], best)))
+    for (size_t i = 0; i < all.count; i++) {
+        if (!all.items[i].is_rival)
+            continue;
+        if (!best || is_preferred(&all.items[i], best))
             best = &all.items[i];
+    }
     if (best) {
         graded.upload = best->upload;
         graded.path = text_copy(best->path);

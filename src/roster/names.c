@@ -89,6 +89,7 @@ bool name_matches(const char *name, const char *pattern)
     return matches(pattern, name, groups);
 }
 
+/* A copy of what one group of a pattern matched; empty if it took no part. */
 static char *group(const char *text, const regmatch_t *groups, int number)
 {
     regmatch_t it = groups[number];
@@ -180,7 +181,9 @@ uint64_t strip_copy_number(char *file)
     uint64_t number = strtoull(file + groups[3].rm_so, NULL, 10);
     char *end = file + groups[1].rm_eo, *extension = file + groups[4].rm_so;
 
-    memmove(end - (end[-1] == ' '), extension, strlen(extension) + 1);
+    if (end[-1] == ' ')
+        end--;
+    memmove(end, extension, strlen(extension) + 1);
     return number;
 }
 

@@ -48,7 +48,8 @@ bool is_results_folder(const char *folder)
             continue;
         if (may_hold_work(path) || (!is_marked && !path_is_folder(path)))
             return false;
-        has_feedback |= is_feedback;
+        if (is_feedback)
+            has_feedback = true;
     }
     return is_marked || has_feedback; /* version 1.0 left only feedback, after a --shard */
 }

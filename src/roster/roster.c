@@ -21,10 +21,12 @@ static bool is_taken(const roster_t *roster, const char *folder)
 /* A name for a student's results that is safe on any system, and not yet taken. */
 static char *folder_for(const roster_t *roster, const char *name, const char *id)
 {
-    SCOPED char *stem = *id && !text_ends(name, id)
-                            ? text_format("%.*s_%.40s", LONGEST_FOLDER, name, id)
-                            : text_format("%.*s", LONGEST_FOLDER, *name ? name : "_");
+    SCOPED char *stem = text_format("%.*s", LONGEST_FOLDER, name);
 
+    if (*id && !text_ends(name, id))
+        text_append(&stem, "_%.40s", id);
+    else if (!*name)
+        text_append(&stem, "_");
     for (char *at = text_defuse(stem); *at; at++)
         if (strchr("/\\:*?\"<>|\n\t", *at) || (at == stem && strchr(".-=+@ ", *at)))
             *at = '_';
@@ -38,6 +40,7 @@ static char *folder_for(const roster_t *roster, const char *name, const char *id
     return folder;
 }
 
+/* Adds the student if this is their first upload. */
 static student_t *student_for(roster_t *roster, const upload_name_t *name)
 {
     for (size_t i = 0; i < roster->count; i++)
@@ -62,8 +65,7 @@ static void add_upload(roster_t *roster, upload_t upload)
     student->uploads[student->upload_count++] = upload;
 }
 
-/* Canvas gives no two files one attachment id, so lab_2025_10_x.c and lab_2025_10_y.c are not its.
- */
+/* No two of Canvas's files share an id, so lab_2025_10_x.c and lab_2025_10_y.c are not its. */
 static bool contradict_canvas(const upload_name_t *a, const upload_name_t *b)
 {
     if (a->layout != LAYOUT_CANVAS || a->version != b->version || !upload_names_agree(a, b))

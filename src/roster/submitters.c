@@ -42,6 +42,13 @@ static void finish_member(member_t *member, strings_t *found)
     *member = (member_t){.field = FIELD_COUNT};
 }
 
+/* Ruby writes a key that is a symbol as ":name". */
+static const char *without_colon(const char *line)
+{
+    return *line == ':' ? line + 1 : line;
+}
+
+/* Takes in one line of the list of submitters. A dash starts the next of them. */
 static void read_member(member_t *member, const char *line, size_t indent, strings_t *found)
 {
     static const char *const keys[] = {[NAME] = "name:", [SID] = "sid:", [EMAIL] = "email:"};
@@ -61,7 +68,7 @@ static void read_member(member_t *member, const char *line, size_t indent, strin
         return;
     member->column = indent;
     member->field = FIELD_COUNT;
-    line += *line == ':';
+    line = without_colon(line);
     for (size_t i = 0; i < FIELD_COUNT; i++) {
         if (text_starts(line, keys[i])) {
             member->field = i;
@@ -70,8 +77,7 @@ static void read_member(member_t *member, const char *line, size_t indent, strin
     }
 }
 
-/* What follows the line that opens the entry. Feedback may quote its name, but never at the margin.
- */
+/* What follows the entry's first line. Feedback may quote its name, but never at the margin. */
 static const char *find_entry(const char *metadata, const char *entry)
 {
     SCOPED char *heading = text_format("%s:", entry);
@@ -103,7 +109,7 @@ void gradescope_submitters(const char *metadata, const char *entry, strings_t *f
         if (!depth)
             depth = indent;
         if (indent == depth && *line != '-')
-            listing = text_starts(line + (*line == ':'), "submitters:");
+            listing = text_starts(without_colon(line), "submitters:");
         else if (listing)
             read_member(&member, line, indent, found);
     }

@@ -48,10 +48,11 @@ static bool is_export(const char *folder, const strings_t *names)
 /* People too write submission_2/ and draft_2025_10_05.c, so those names show no platform. */
 static bool shows_platform(const upload_name_t *name)
 {
-    if (name->layout == LAYOUT_CANVAS)
-        return !isdigit((unsigned char)name->file[0]) &&
-               (is_students_c_file(name->file) || name_is_archive(name->file));
-    return name->layout != LAYOUT_NONE && name->layout != LAYOUT_GRADESCOPE;
+    if (name->layout != LAYOUT_CANVAS)
+        return name->layout != LAYOUT_NONE && name->layout != LAYOUT_GRADESCOPE;
+    if (isdigit((unsigned char)name->file[0]))
+        return false;
+    return is_students_c_file(name->file) || name_is_archive(name->file);
 }
 
 /* How many students a platform's names show among the entries. */

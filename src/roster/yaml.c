@@ -11,12 +11,18 @@
 static void put_utf8(unsigned long code, FILE *out)
 {
     static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+    int more = 0; /* bytes after the first */
 
     if (code == 0 || code > 0x10ffff) {
         fputc('?', out);
         return;
     }
+    if (code >= 0x10000)
+        more = 3;
+    else if (code >= 0x800)
+        more = 2;
+    else if (code >= 0x80)
+        more = 1;
     fputc(leads[more] | (int)(code >> 6 * more), out);
     while (more-- > 0)
         fputc(0x80 | (int)(code >> 6 * more & 0x3f), out);
@@ -111,7 +117,8 @@ char *yaml_string(const char *lines)
     bool binary = false;
 
     while (*at == '!' || *at == '&') { /* a tag or an anchor */
-        binary |= text_starts(at + strspn(at, "!"), "binary");
+        if (text_starts(at + strspn(at, "!"), "binary"))
+            binary = true;
         at += strcspn(at, " \n");
         at += strspn(at, " \n");
     }
