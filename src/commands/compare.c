@@ -6,26 +6,28 @@
 #include "measure/speed.h"
 #include "report/plot.h"
 
-static bool options_agree(const settings_t *settings)
+static bool options_agree(const report_options_t *options, bool check_only)
 {
-    if (settings->report.json && settings->report.csv)
+    if (options->json && options->csv)
         return fail("choose one of --json and --csv");
-    if (settings->report.plot && settings->scoring.check)
+    if (options->plot && check_only)
         return fail("--plot draws speed, which --check does not measure");
-    return !settings->report.plot || plot_path_is_valid(settings->report.plot);
+    if (options->plot)
+        return plot_path_is_valid(options->plot);
+    return true;
 }
 
-static int report(const contest_t *contest, const settings_t *settings)
+static int report(const contest_t *contest, const report_options_t *options)
 {
-    bool per_trace = settings->report.verbose || settings->report.table;
+    bool per_trace = options->verbose || options->table;
 
-    if (settings->report.json)
+    if (options->json)
         ranking_json(contest, stdout);
-    else if (settings->report.csv)
+    else if (options->csv)
         ranking_csv(contest, per_trace, stdout);
     else
         ranking_text(contest, per_trace, stdout);
-    if (settings->report.plot && !ranking_plot(contest, settings->report.plot))
+    if (options->plot && !ranking_plot(contest, options->plot))
         return EXIT_TROUBLE;
     return contest_has_failures(contest) ? EXIT_INVALID : EXIT_VALID;
 }
@@ -39,12 +41,14 @@ static int compare(contest_t *contest, suite_t *suite, const strings_t *operands
                      .threads = (size_t)settings->threads,
                      .progress = true};
 
-    if (!options_agree(settings) || !load_suite(suite, settings, operands))
+    if (!options_agree(&settings->report, settings->scoring.check))
+        return EXIT_TROUBLE;
+    if (!load_suite(suite, settings, operands))
         return EXIT_TROUBLE;
     if (!contest_add_traces(contest, suite) || !contest_evaluate(contest, &steps))
         return EXIT_TROUBLE;
     contest_rank(contest);
-    return report(contest, settings);
+    return report(contest, &settings->report);
 }
 
 int command_compare(const request_t *request)

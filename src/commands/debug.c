@@ -31,12 +31,26 @@ STAND_IN(mm_checkheap)
 bool debugger_is_attached(void)
 {
     SCOPED char *status = file_read("/proc/self/status", 1 << 16, NULL);
-    const char *field = status ? strstr(status, "TracerPid:") : NULL;
-    long tracer = field ? strtol(field + strlen("TracerPid:"), NULL, 10) : 0;
-    SCOPED char *path = text_format("/proc/%ld/comm", tracer);
-    SCOPED char *name = tracer ? file_read(path, BUFSIZ, NULL) : NULL;
 
-    return name && (strstr(name, "gdb") || strstr(name, "lldb")); /* and not strace */
+    if (!status)
+        return false;
+
+    const char *field = strstr(status, "TracerPid:");
+
+    if (!field)
+        return false;
+
+    long tracer = strtol(field + strlen("TracerPid:"), NULL, 10);
+
+    if (tracer == 0)
+        return false;
+
+    SCOPED char *path = text_format("/proc/%ld/comm", tracer);
+    SCOPED char *name = file_read(path, BUFSIZ, NULL);
+
+    if (!name)
+        return false;
+    return strstr(name, "gdb") || strstr(name, "lldb"); /* and not strace */
 }
 
 /* The passes that a worker makes on its own, and where it stops for the debugger. */
@@ -90,8 +104,10 @@ static bool is_runnable(const job_result_t *trace)
 int become_debugged_worker(const result_t *result)
 {
     SCOPED_STRINGS strings_t command = {0};
-    const job_result_t *trace = first_failure(result) ? first_failure(result) : result->jobs;
+    const job_result_t *trace = first_failure(result);
 
+    if (!trace)
+        trace = &result->jobs[0];
     report_failures(result, stdout);
     if (!is_runnable(trace))
         return EXIT_INVALID;
@@ -99,6 +115,7 @@ int become_debugged_worker(const result_t *result)
     return run_worker_under(&command, result, trace, false);
 }
 
+/* Has gdb stop on entering the call that fails, or else mm_init. */
 static strings_t gdb_command(const job_result_t *trace)
 {
     const failure_t *failure = &trace->failure;

@@ -36,8 +36,11 @@ int command_exec(const request_t *request)
 {
     allocator_t allocator;
 
-    if (!(request->arguments.count || fail("name the program, after --")) ||
-        !allocator_open(&allocator, request->settings.mm))
+    if (!request->arguments.count) {
+        fail("name the program, after --");
+        return EXIT_TROUBLE;
+    }
+    if (!allocator_open(&allocator, request->settings.mm))
         return EXIT_TROUBLE;
 
     int status = EXIT_TROUBLE;

@@ -4,10 +4,22 @@
 #include "commands/commands.h"
 #include "source/policies.h"
 
+static bool write_export(const allocator_t *allocator, const machine_t *machine, const char *path)
+{
+    output_t output;
+
+    if (!output_open(&output, path))
+        return false;
+    if (!export_allocator(allocator, machine, output.stream)) {
+        output_discard(&output);
+        return false;
+    }
+    return output_close(&output);
+}
+
 int command_export(const request_t *request)
 {
     allocator_t allocator;
-    output_t output;
     bool done = false;
 
     if (request->arguments.count != 1) {
@@ -16,12 +28,8 @@ int command_export(const request_t *request)
     }
     if (!allocator_open(&allocator, request->arguments.items[0]))
         return EXIT_TROUBLE;
-    if (allocator_tune(&allocator, &request->settings) &&
-        output_open(&output, request->settings.output)) {
-        done = export_allocator(&allocator, &request->settings.machine, output.stream) &&
-               output_close(&output);
-        output_discard(&output);
-    }
+    if (allocator_tune(&allocator, &request->settings))
+        done = write_export(&allocator, &request->settings.machine, request->settings.output);
     allocator_free(&allocator);
     return done ? EXIT_VALID : EXIT_TROUBLE;
 }

@@ -1,3 +1,4 @@
+/* Parses the command line with getopt_long, and prints the options for --help. */
 #include "commands/options.h"
 
 #include <getopt.h>
@@ -30,6 +31,7 @@ static const setting_t *setting_with(int code)
     return NULL;
 }
 
+/* Says why getopt_long did not accept `word`. */
 static bool refuse(const command_t *command, int code, const char *word)
 {
     SCOPED char *name = text_format("mdriver%s%s", *command->name ? " " : "", command->name);
@@ -80,39 +82,58 @@ static bool only_asks(const assignments_t *typed)
            assignments_find(typed, setting_named("list"));
 }
 
+static int argument_kind(const setting_t *setting)
+{
+    if (!setting->argument)
+        return no_argument;
+    return is_optional(setting) ? optional_argument : required_argument;
+}
+
+/* Sorts the words into assignments and arguments. `options` and `letters` are for getopt_long. */
+static bool read_words(const command_t *command, int argc, char **argv,
+                       const struct option *options, const char *letters, request_t *request)
+{
+    for (;;) {
+        int code = getopt_long(argc, argv, letters, options, NULL);
+        const setting_t *setting = setting_with(code);
+
+        if (code == -1)
+            break;
+        if (code == 1)
+            strings_add(&request->arguments, optarg);
+        else if (!setting)
+            return refuse(command, code, argv[optind - 1]);
+        else if (setting->argument && optarg)
+            assignments_add(&request->assignments, setting, optarg);
+        else
+            assignments_add(&request->assignments, setting, "yes");
+    }
+    while (optind < argc)
+        strings_add(&request->arguments, argv[optind++]);
+    return true;
+}
+
 bool options_read(const command_t *command, int argc, char **argv, request_t *request)
 {
-    struct option *words = allocate(SETTING_COUNT + 1, sizeof *words), *word = words;
+    struct option *options = allocate(SETTING_COUNT + 1, sizeof *options);
     SCOPED char *letters = text_copy("-:"); /* arguments come in order, and errors are ours */
-    const setting_t *setting;
-    int code;
+    size_t count = 0;
 
     *request = (request_t){0};
-    for (setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+    for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
         if (!(setting->commands & command->bit))
             continue;
-        *word++ = (struct option){.name = setting->name,
-                                  .has_arg = !setting->argument     ? no_argument
-                                             : is_optional(setting) ? optional_argument
-                                                                    : required_argument,
-                                  .val = code_of(setting)};
+        options[count++] =
+            (struct option){setting->name, argument_kind(setting), NULL, code_of(setting)};
         if (setting->letter)
             text_append(&letters, "%c%s", setting->letter, setting->argument ? ":" : "");
     }
-    while ((code = getopt_long(argc, argv, letters, words, NULL)) != -1) {
-        if (code == 1)
-            strings_add(&request->arguments, optarg);
-        else if ((setting = setting_with(code)))
-            assignments_add(&request->assignments, setting,
-                            setting->argument && optarg ? optarg : "yes");
-        else
-            break;
-    }
-    free(words);
-    if (code != -1)
-        return refuse(command, code, argv[optind - 1]);
-    while (optind < argc)
-        strings_add(&request->arguments, argv[optind++]);
+
+    bool read = read_words(command, argc, argv, options, letters, request);
+
+    free(options);
+    if (!read)
+        return false;
 
     bool own_traces = request->arguments.count && !(command->bit & (FOR_GRADE | FOR_KIT));
 
@@ -132,10 +153,11 @@ void request_free(request_t *request)
 
 static char *help_with_default(const setting_t *setting, const settings_t *usual)
 {
-    SCOPED char *value =
-        setting->argument && setting != setting_named("gc") ? setting_show(setting, usual) : NULL;
+    SCOPED char *value = NULL;
     uint64_t bytes;
 
+    if (setting->argument && setting != setting_named("gc"))
+        value = setting_show(setting, usual);
     if (!value || text_equal(value, "0"))
         return text_copy(setting->help);
     if (setting->type == TYPE_SIZE && text_to_number(value, &bytes))
@@ -147,8 +169,12 @@ static void print_option(const setting_t *setting, const settings_t *usual)
 {
     SCOPED char *help = help_with_default(setting, usual);
     SCOPED_STRINGS strings_t words = {0};
-    int column = setting->letter ? printf("  -%c, ", setting->letter) : printf("      ");
+    int column;
 
+    if (setting->letter)
+        column = printf("  -%c, ", setting->letter);
+    else
+        column = printf("      ");
     column += printf("--%s%s%s", setting->name, is_optional(setting) ? "" : " ",
                      setting->argument ? setting->argument : "");
     strings_split(&words, help, " ");
@@ -157,8 +183,9 @@ static void print_option(const setting_t *setting, const settings_t *usual)
             putchar('\n');
             column = 0;
         }
-        column +=
-            printf("%*s %s", column < HELP_COLUMN ? HELP_COLUMN - column : 0, "", words.items[i]);
+        if (column < HELP_COLUMN)
+            column += printf("%*s", HELP_COLUMN - column, "");
+        column += printf(" %s", words.items[i]);
     }
     putchar('\n');
 }

@@ -1,3 +1,4 @@
+/* Refuses an output that would overwrite an input, the course, its secret or the driver. */
 #include "commands/outputs.h"
 
 #include "base/files.h"

@@ -18,10 +18,13 @@ static bool from_log(const request_t *request, converter_t *converter, int *stat
 {
     const char *path = request->arguments.items[0];
     FILE *log = text_equal(path, "-") ? stdin : fopen(path, "re");
-    bool imported = log ? import_log(converter, log, path) : fail_errno("cannot read %s", path);
 
-    if (log)
-        fclose(log);
+    if (!log)
+        return fail_errno("cannot read %s", path);
+
+    bool imported = import_log(converter, log, path);
+
+    fclose(log);
     if (imported && converter->unknown_frees)
         warning("%s frees were dropped: the log does not show their blocks being allocated",
                 text_count(converter->unknown_frees).text);
@@ -36,7 +39,7 @@ static int capture(const request_t *request,
     const settings_t *settings = &request->settings;
     output_t output;
     trace_t trace;
-    int status;
+    int status = EXIT_TROUBLE;
 
     if (!output_open(&output, settings->output))
         return EXIT_TROUBLE;
@@ -46,9 +49,10 @@ static int capture(const request_t *request,
     bool done = fill(request, &converter, &status);
 
     converter_finish(&converter);
-    if (done)
+    if (done) {
         trace_write(&trace, output.stream);
-    done = done && output_close(&output);
+        done = output_close(&output);
+    }
     output_discard(&output);
     trace_free(&trace);
     return done ? status : EXIT_TROUBLE;

@@ -42,8 +42,9 @@ static bool generate(const strings_t *arguments, const settings_t *settings)
 
         return fail_with_shapes(complaint);
     }
-    if ((settings->trace_tool.sizes && !read_sizes(settings->trace_tool.sizes, &params.sizes)) ||
-        !trace_generate(shape, params, &trace))
+    if (settings->trace_tool.sizes && !read_sizes(settings->trace_tool.sizes, &params.sizes))
+        return false;
+    if (!trace_generate(shape, params, &trace))
         return false;
 
     bool written = trace_save(&trace, settings->output);

@@ -27,9 +27,11 @@ static bool read_window(const char *text, const trace_t *trace, window_t *window
         return fail("--ops: %s holds none of the trace's %s ops", text,
                     text_count(trace->op_count).text);
     *window = (window_t){(size_t)first - 1, (size_t)last};
-    return last - first < MOST_OPS ||
-           fail("a page shows at most %s ops, and this would be %s; choose some with --ops FROM:TO",
-                text_count(MOST_OPS).text, text_count(last - first + 1).text);
+    if (last - first >= MOST_OPS)
+        return fail(
+            "a page shows at most %s ops, and this would be %s; choose some with --ops FROM:TO",
+            text_count(MOST_OPS).text, text_count(last - first + 1).text);
+    return true;
 }
 
 static bool can_draw(const contest_t *contest, const suite_t *suite, const settings_t *settings)
@@ -65,7 +67,9 @@ static bool draw(contest_t *contest, history_t *histories, window_t window, outp
     }
     if (!drawable)
         return true;
-    return page_write(contest, histories, window, output->stream) && output_close(output);
+    if (!page_write(contest, histories, window, output->stream))
+        return false;
+    return output_close(output);
 }
 
 static int view(contest_t *contest, const suite_t *suite, const settings_t *settings)

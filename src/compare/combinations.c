@@ -43,12 +43,14 @@ static bool uses_macro(const allocator_t *allocator, const char *macro)
     return false;
 }
 
+/* Fails, with the reason, if the option would do nothing to this allocator. */
 static bool applies(const allocator_t *allocator, const axis_t *axis, const char *value)
 {
     if (axis->setting->type == TYPE_POLICY)
         return policy_applies(allocator, axis->setting, value);
-    return !axis->macro || axis->values.count == 1 || uses_macro(allocator, axis->macro) ||
-           fail("%s does not use the macro %s", allocator->name, axis->macro);
+    if (axis->macro && axis->values.count > 1 && !uses_macro(allocator, axis->macro))
+        return fail("%s does not use the macro %s", allocator->name, axis->macro);
+    return true;
 }
 
 static void add_once(strings_t *list, const char *text)
@@ -57,8 +59,10 @@ static void add_once(strings_t *list, const char *text)
         strings_add(list, text);
 }
 
-static void choose(entries_t *entries, contestant_t *contestant, const axis_t *axis,
-                   const char *value, char **identity)
+/* Gives the contestant one option, or notes that it lacks it. `identity` lists what it runs with.
+ */
+static void add_option(entries_t *entries, contestant_t *contestant, const axis_t *axis,
+                       const char *value, char **identity)
 {
     const setting_t *setting = axis->setting;
     const allocator_t *allocator = &contestant->allocator;
@@ -84,20 +88,37 @@ static void choose(entries_t *entries, contestant_t *contestant, const axis_t *a
         text_append(&contestant->label, " %s=%s", setting->name, value);
 }
 
-static bool enter(entries_t *entries, size_t combination)
+/* Opens the allocator of one combination, and gives it that combination's options. */
+static bool prepare(entries_t *entries, contestant_t *contestant, size_t combination,
+                    char **identity)
 {
     const sweep_t *sweep = &entries->sweep;
+    const char *name = sweep_value(sweep, combination, 0);
+    bool opened;
+
+    contestant->label = text_copy(name);
+    if (entries->family == FAMILY_COLLECTORS)
+        opened = collector_open(&contestant->allocator, name);
+    else
+        opened = allocator_open(&contestant->allocator, name);
+    if (!opened)
+        return false;
+    for (size_t i = 0; i < sweep->count; i++)
+        add_option(entries, contestant, &sweep->axes[i], sweep_value(sweep, combination, i),
+                   identity);
+    if (!settings_make(&contestant->settings, &contestant->assignments))
+        return false;
+    return allocator_tune(&contestant->allocator, &contestant->settings);
+}
+
+/* Adds the combination to the contest, unless it amounts to one that is there already. */
+static bool enter(entries_t *entries, size_t combination)
+{
     contest_t *contest = entries->contest;
     contestant_t *contestant = allocate(1, sizeof *contestant);
     SCOPED char *identity = text_copy("");
-    bool valid = (entries->family == FAMILY_COLLECTORS ? collector_open : allocator_open)(
-        &contestant->allocator, sweep_value(sweep, combination, 0));
+    bool valid = prepare(entries, contestant, combination, &identity);
 
-    contestant->label = text_copy(sweep_value(sweep, combination, 0));
-    for (size_t i = 0; valid && i < sweep->count; i++)
-        choose(entries, contestant, &sweep->axes[i], sweep_value(sweep, combination, i), &identity);
-    valid = valid && settings_make(&contestant->settings, &contestant->assignments) &&
-            allocator_tune(&contestant->allocator, &contestant->settings);
     if (!valid || strings_contain(&entries->identities, identity)) {
         contestant_free(contestant);
         return valid;
@@ -122,8 +143,10 @@ static assignments_t with_allocators_first(const assignments_t *typed, family_t 
     if (!all.count) {
         SCOPED_STRINGS strings_t names = allocator_built_ins(family);
 
-        if (family == FAMILY_ALLOCATORS || !names.count) /* a handout has none */
-            strings_add(&names, family == FAMILY_ALLOCATORS ? "libc" : "gc.c");
+        if (family == FAMILY_ALLOCATORS)
+            strings_add(&names, "libc");
+        else if (!names.count) /* a handout has none */
+            strings_add(&names, "gc.c");
         for (size_t i = 0; i < names.count; i++)
             assignments_add(&all, mm, names.items[i]);
     }
@@ -137,8 +160,9 @@ static assignments_t with_allocators_first(const assignments_t *typed, family_t 
 static bool values_are_valid(const sweep_t *sweep)
 {
     for (const axis_t *axis = sweep->axes; axis < sweep->axes + sweep->count; axis++) {
-        if (axis->values.count > 1 && !axis->setting->graded && !axis->setting->swept &&
-            axis != sweep->axes)
+        bool takes_list = axis == sweep->axes || axis->setting->graded || axis->setting->swept;
+
+        if (axis->values.count > 1 && !takes_list)
             return fail("--%s takes one value, not a list", axis->setting->name);
         for (size_t i = 0; i < axis->values.count; i++)
             if (!setting_accepts(axis->setting, axis->values.items[i]))

@@ -10,7 +10,11 @@
 /* Those with a score; those with only a speed; those that failed. */
 static int division_of(const result_t *result)
 {
-    return result->failures ? 2 : isnan(result->utilization);
+    if (result->failures)
+        return 2;
+    if (isnan(result->utilization))
+        return 1;
+    return 0;
 }
 
 static int best_first(const void *a, const void *b)
@@ -21,16 +25,21 @@ static int best_first(const void *a, const void *b)
                             x->score - y->score, x->utilization - y->utilization,
                             x->speed_ratio - y->speed_ratio};
 
-    for (size_t i = 0; i < sizeof leads / sizeof leads[0]; i++)
-        if (leads[i] > 0 || leads[i] < 0) /* and so not NAN */
-            return leads[i] > 0 ? -1 : 1;
+    for (size_t i = 0; i < COUNT(leads); i++) { /* a lead that is NAN decides nothing */
+        if (leads[i] > 0)
+            return -1;
+        if (leads[i] < 0)
+            return 1;
+    }
     return strcmp(first->label, second->label);
 }
 
 static bool beats(const result_t *x, const result_t *y)
 {
-    return !x->failures && x->utilization >= y->utilization && x->speed_ratio >= y->speed_ratio &&
-           (x->utilization > y->utilization || x->speed_ratio > y->speed_ratio);
+    bool no_worse = x->utilization >= y->utilization && x->speed_ratio >= y->speed_ratio;
+    bool better = x->utilization > y->utilization || x->speed_ratio > y->speed_ratio;
+
+    return !x->failures && no_worse && better;
 }
 
 void contest_rank(contest_t *contest)
@@ -41,7 +50,8 @@ void contest_rank(contest_t *contest)
 
         contestant->unbeaten = !contestant->result.failures && !isnan(contestant->result.score);
         for (size_t k = 0; k < contest->count; k++)
-            contestant->unbeaten &= !beats(&contest->contestants[k]->result, &contestant->result);
+            if (beats(&contest->contestants[k]->result, &contestant->result))
+                contestant->unbeaten = false;
     }
 }
 

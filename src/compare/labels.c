@@ -1,3 +1,4 @@
+/* Tries places around each point, nearest first, until its label is clear. */
 #include "compare/labels.h"
 
 #include <math.h>
@@ -52,10 +53,17 @@ static void place(label_t *label, const chart_area_t *area, bool may_cross)
 {
     for (int try = 0; !label->placed && try / DIRECTIONS * STEP < FARTHEST; try++) {
         int distance = NEAREST + try / DIRECTIONS * STEP, direction = try % DIRECTIONS;
-        int side = direction % 2 ? -1 : 1, tilt = (direction + 2) / 4 * (direction & 2 ? 1 : -1);
+        int tilt = (direction + 2) / 4; /* right and left by turns, ever steeper, down then up */
+
+        if (direction % 4 < 2)
+            tilt = -tilt;
+
         double angle = tilt * M_PI / 9;
 
-        label->left = label->x + side * distance * cos(angle) - (side < 0 ? label->width : 0);
+        if (direction % 2 == 0)
+            label->left = label->x + distance * cos(angle);
+        else
+            label->left = label->x - distance * cos(angle) - label->width;
         label->middle = label->y + distance * sin(angle);
         label->detached = distance > NEAREST;
         label->placed = is_clear(label, area, may_cross);
@@ -66,8 +74,12 @@ void labels_place(label_t *labels, size_t count, double width, double height)
 {
     chart_area_t area = {labels, count, width, height};
 
-    for (int may_cross = 0; may_cross < 2; may_cross++)
-        for (size_t i = 0; i < count; i++)
-            if (labels[i].width > 0)
-                place(&labels[i], &area, may_cross);
+    for (size_t i = 0; i < count; i++)
+        if (labels[i].width > 0)
+            place(&labels[i], &area, false);
+
+    /* Those that found no place may now have their lines cross other labels. */
+    for (size_t i = 0; i < count; i++)
+        if (labels[i].width > 0)
+            place(&labels[i], &area, true);
 }

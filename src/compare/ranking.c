@@ -1,3 +1,4 @@
+/* Prints a ranked contest. */
 #include "compare/ranking.h"
 
 #include <math.h>
@@ -29,8 +30,10 @@ static void add_ranked_row(table_t *table, const contestant_t *contestant, size_
     if (failure)
         table_text(table, BAD, "%s on %zu of %zu traces", verdict_name(failure->verdict),
                    result->failures, result->count);
-    else if (result->build.foreign || result->build.bits != NATIVE_BITS)
-        table_text(table, FAINT, result->build.foreign ? "speed only" : "32-bit");
+    else if (result->build.foreign)
+        table_text(table, FAINT, "speed only");
+    else if (result->build.bits != NATIVE_BITS)
+        table_text(table, FAINT, "32-bit");
     table_end_row(table);
 }
 
@@ -107,53 +110,72 @@ void ranking_text(const contest_t *contest, bool per_trace, FILE *stream)
     }
     for (size_t i = 0; i < contest->count; i++) {
         const job_result_t *failure = first_failure(&contest->contestants[i]->result);
-        SCOPED char *line = failure
-                                ? text_format("%s fails on %s: %s", contest->contestants[i]->label,
-                                              failure->job.name, failure->failure.message)
-                                : NULL;
 
-        if (line)
-            fprintf(stream, "\n%s\n", text_defuse(line));
+        if (!failure)
+            continue;
+
+        SCOPED char *line = text_format("%s fails on %s: %s", contest->contestants[i]->label,
+                                        failure->job.name, failure->failure.message);
+
+        fprintf(stream, "\n%s\n", text_defuse(line));
     }
 }
 
-static void add_csv_row(table_t *table, const contestant_t *contestant, const job_result_t *trace)
+static void add_csv_parts(table_t *table, const result_t *result, const job_result_t *only)
+{
+    for (part_t part = PART_PADDING; part < PART_COUNT; part++)
+        table_number(table, part_share(result, only, part), 4, "");
+}
+
+static void add_csv_trace(table_t *table, const contestant_t *contestant, const job_result_t *trace)
 {
     const result_t *result = &contestant->result;
-    const job_result_t *decisive = trace ? trace : first_failure(result);
 
     table_text(table, PLAIN, "%s", contestant->label);
-    if (trace)
-        table_text(table, PLAIN, "%s", trace->job.name);
-    table_text(table, PLAIN, "%s", verdict_name(decisive ? decisive->verdict : VERDICT_VALID));
-    table_number(table, trace ? trace->utilization : result->utilization, 4, "");
-    table_number(
-        table, timed_throughput(result, trace ? job_ops_per_second(trace) : result->ops_per_second),
-        0, "");
-    table_number(table, trace ? job_speed_ratio(trace) : result->speed_ratio, 4, "");
-    if (!trace) {
-        table_number(table, result->score, 2, "");
-        table_text(table, PLAIN, contestant->unbeaten ? "yes" : "no");
-    }
-    for (part_t part = PART_PADDING; part < PART_COUNT; part++)
-        table_number(table, part_share(result, trace, part), 4, "");
+    table_text(table, PLAIN, "%s", trace->job.name);
+    table_text(table, PLAIN, "%s", verdict_name(trace->verdict));
+    table_number(table, trace->utilization, 4, "");
+    table_number(table, timed_throughput(result, job_ops_per_second(trace)), 0, "");
+    table_number(table, job_speed_ratio(trace), 4, "");
+    add_csv_parts(table, result, trace);
+}
+
+static void add_csv_total(table_t *table, const contestant_t *contestant)
+{
+    const result_t *result = &contestant->result;
+    const job_result_t *failure = first_failure(result);
+
+    table_text(table, PLAIN, "%s", contestant->label);
+    table_text(table, PLAIN, "%s", verdict_name(failure ? failure->verdict : VERDICT_VALID));
+    table_number(table, result->utilization, 4, "");
+    table_number(table, timed_throughput(result, result->ops_per_second), 0, "");
+    table_number(table, result->speed_ratio, 4, "");
+    table_number(table, result->score, 2, "");
+    table_text(table, PLAIN, contestant->unbeaten ? "yes" : "no");
+    add_csv_parts(table, result, NULL);
 }
 
 void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream)
 {
     table_t table = {0};
 
-    table_headings(&table, per_trace ? "allocator|trace" : "allocator");
-    table_headings(&table, "verdict|utilization|ops_per_sec|speed_ratio");
-    table_headings(&table, per_trace ? "" : "score|unbeaten");
+    if (per_trace)
+        table_headings(&table, "allocator|trace|verdict|utilization|ops_per_sec|speed_ratio");
+    else
+        table_headings(&table,
+                       "allocator|verdict|utilization|ops_per_sec|speed_ratio|score|unbeaten");
     for (part_t part = PART_PADDING; part < PART_COUNT; part++)
         table_headings(&table, PART_NAMES[part]);
     table_end_row(&table);
     for (size_t i = 0; i < contest->count; i++) {
         const result_t *result = &contest->contestants[i]->result;
 
-        for (size_t k = 0; k < (per_trace ? result->count : 1); k++)
-            add_csv_row(&table, contest->contestants[i], per_trace ? &result->jobs[k] : NULL);
+        if (per_trace) {
+            for (size_t k = 0; k < result->count; k++)
+                add_csv_trace(&table, contest->contestants[i], &result->jobs[k]);
+        } else {
+            add_csv_total(&table, contest->contestants[i]);
+        }
     }
     table_print_csv(&table, stream);
     table_free(&table);

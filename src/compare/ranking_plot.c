@@ -38,7 +38,7 @@ static const char *tail_of(const char *text, size_t length)
 {
     const char *tail = strlen(text) > length ? text + strlen(text) - length : text;
 
-    while ((*tail & 0xc0) == 0x80)
+    while ((*tail & 0xc0) == 0x80) /* in the middle of a UTF-8 character */
         tail++;
     return tail;
 }
@@ -84,6 +84,7 @@ static void write_label(chart_t *chart, const char *text, double x, double y, co
     fprintf(chart->plot.script, " at screen %g, screen %g %s\n", x / PLOT_WIDTH, y / HEIGHT, style);
 }
 
+/* How far along an axis of that many pixels the value lies. */
 static double position(double value, span_t span, double pixels)
 {
     return (value - span.low) / (span.high - span.low) * pixels;

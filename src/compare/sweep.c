@@ -1,5 +1,7 @@
+/* Splits comma lists into axes, and numbers their combinations. */
 #include "compare/sweep.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -31,7 +33,10 @@ static strings_t split_list(const char *list)
     int depth = 0;
 
     for (const char *at = list;; at++) {
-        depth += (*at == '(') - (*at == ')');
+        if (*at == '(')
+            depth++;
+        if (*at == ')')
+            depth--;
         if (*at && (*at != ',' || depth > 0 || is_file))
             continue;
         start += strspn(start, " ");
@@ -45,18 +50,28 @@ static strings_t split_list(const char *list)
 static void add_assignment(sweep_t *sweep, const assignment_t *typed)
 {
     const setting_t *setting = typed->setting;
-    size_t name_length = text_equal(setting->name, "define") ? strcspn(typed->value, "=") : 0;
-    SCOPED char *macro = name_length ? must_have(strndup(typed->value, name_length)) : NULL;
-    size_t prefix = name_length + (macro && typed->value[name_length] == '=');
+    size_t prefix = 0; /* the length of a macro's "NAME=", which each of its values repeats */
+    SCOPED char *macro = NULL;
+
+    if (text_equal(setting->name, "define"))
+        prefix = strcspn(typed->value, "=");
+    if (prefix) {
+        macro = must_have(strndup(typed->value, prefix));
+        if (typed->value[prefix] == '=')
+            prefix++;
+    }
+
     SCOPED_STRINGS strings_t values = split_list(typed->value + prefix);
 
     for (size_t i = 0; i < values.count; i++) {
         SCOPED char *value = text_format("%.*s%s", (int)prefix, typed->value, values.items[i]);
+        axis_t *axis;
 
         /* Several traces make one suite, not several combinations. */
-        axis_t *axis = setting->type == TYPE_LIST && !macro ? new_axis(sweep, setting, NULL)
-                                                            : axis_for(sweep, setting, macro);
-
+        if (setting->type == TYPE_LIST && !macro)
+            axis = new_axis(sweep, setting, NULL);
+        else
+            axis = axis_for(sweep, setting, macro);
         if (!strings_contain(&axis->values, value))
             strings_add(&axis->values, value);
     }
@@ -67,9 +82,11 @@ bool sweep_make(sweep_t *sweep, const assignments_t *typed)
     *sweep = (sweep_t){.combinations = 1};
     for (size_t i = 0; i < typed->count; i++)
         add_assignment(sweep, &typed->items[i]);
-    for (size_t i = 0; i < sweep->count; i++)
-        if ((sweep->combinations *= sweep->axes[i].values.count) > SWEEP_LIMIT)
+    for (size_t i = 0; i < sweep->count; i++) {
+        sweep->combinations *= sweep->axes[i].values.count;
+        if (sweep->combinations > SWEEP_LIMIT)
             return fail("these lists make more than the limit of %d combinations", SWEEP_LIMIT);
+    }
     return true;
 }
 
@@ -84,6 +101,7 @@ void sweep_free(sweep_t *sweep)
 
 const char *sweep_value(const sweep_t *sweep, size_t combination, size_t axis)
 {
+    assert(axis < sweep->count && combination < sweep->combinations);
     for (size_t i = sweep->count - 1; i > axis; i--)
         combination /= sweep->axes[i].values.count;
     return sweep->axes[axis].values.items[combination % sweep->axes[axis].values.count];

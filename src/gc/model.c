@@ -1,3 +1,4 @@
+/* Follows the steps of a workload on a graph, and finds what is reachable. */
 #include "model.h"
 
 #include <stdlib.h>
@@ -9,8 +10,10 @@ bool graph_start(graph_t *graph, const step_t *steps, size_t count)
     size_t objects = 1, edges = 1;
 
     for (const step_t *step = steps; step < steps + count; step++) {
-        objects += step->kind == STEP_NEW;
-        edges += step->kind == STEP_NEW ? step->slot : 0;
+        if (step->kind == STEP_NEW) {
+            objects++;
+            edges += step->slot;
+        }
     }
     *graph = (graph_t){.vertices = calloc(objects, sizeof(vertex_t)),
                        .edges = calloc(edges, sizeof(uint32_t)),
@@ -36,8 +39,10 @@ void graph_apply(graph_t *graph, const step_t *step)
         graph->edge_count += step->slot;
     } else if (step->kind == STEP_STORE) {
         slots[step->slot] = *target;
+    } else if (step->kind == STEP_LOAD) {
+        *target = slots[step->slot];
     } else {
-        *target = step->kind == STEP_LOAD ? slots[step->slot] : 0;
+        *target = 0;
     }
 }
 
@@ -51,12 +56,17 @@ void graph_search(graph_t *graph,
     for (size_t next = 0; next < queued; next++) {
         uint32_t from = graph->queue[next];
         const vertex_t *source = &graph->vertices[from];
+        const uint32_t *slots = graph->roots;
+        uint32_t slot_count = ROOT_COUNT;
 
-        if (from)
+        if (from) {
+            slots = &graph->edges[source->first_edge];
+            slot_count = source->slots;
             graph->live_bytes +=
                 (HEADER + SLOT * source->slots + source->bytes + HEADER - 1) / HEADER * HEADER;
-        for (uint32_t slot = 0; slot < (from ? source->slots : ROOT_COUNT); slot++) {
-            uint32_t to = from ? graph->edges[source->first_edge + slot] : graph->roots[slot];
+        }
+        for (uint32_t slot = 0; slot < slot_count; slot++) {
+            uint32_t to = slots[slot];
             bool is_first = to && graph->vertices[to].seen != graph->searches;
 
             if (is_first) {

@@ -15,7 +15,9 @@ static int longest_first(const void *a, const void *b)
 {
     uint32_t first = ((const pause_t *)a)->nanoseconds, second = ((const pause_t *)b)->nanoseconds;
 
-    return (first < second) - (first > second);
+    if (first == second)
+        return 0;
+    return first > second ? -1 : 1;
 }
 
 /* Each step's shorter time counts, so that being interrupted once is not taken for a pause. */

@@ -15,9 +15,13 @@ enum { PANEL_COLUMNS = 3, PANEL_HEIGHT = 360 };
 static char *name_of(const contestant_t *contestant)
 {
     const char *label = contestant->label, *heap = strstr(label, " heap=");
-    const char *rest = heap ? heap + 1 + strcspn(heap + 1, " ") : "";
 
-    return text_format("%.*s%s", heap ? (int)(heap - label) : (int)strlen(label), label, rest);
+    if (!heap)
+        return text_copy(label);
+
+    const char *rest = heap + 1 + strcspn(heap + 1, " ");
+
+    return text_format("%.*s%s", (int)(heap - label), label, rest);
 }
 
 static void add_row(table_t *table, const contestant_t *contestant, const job_result_t *it)
@@ -28,19 +32,17 @@ static void add_row(table_t *table, const contestant_t *contestant, const job_re
     table_text(table, PLAIN, "%s", it->job.name);
     table_text(table, PLAIN, "%s", name);
     table_text(table, PLAIN, "%s", text_size(it->job.heap_limit).text);
-    table_text(table,
-               job_failed(it) ? BAD
-               : it->verdict  ? FAINT
-                              : GOOD,
-               "%s", verdict_name(it->verdict));
+    table_text(table, verdict_style(it), "%s", verdict_name(it->verdict));
     if (it->verdict == VERDICT_VALID) {
         table_number(table, job_ops_per_second(it) / 1000, 0, "");
         table_count(table, it->collector.collections);
         table_number(table, 1e6 * it->collector.longest_pause, 1, "");
         table_number(table, 1e6 * it->collector.pause_99, 1, "");
         table_number(table, (double)it->heap_bytes / (double)live, 2, "x");
-        table_text(table, it->collector.leaked_bytes ? BOLD : PLAIN, "%s",
-                   it->collector.leaked_bytes ? text_size(it->collector.leaked_bytes).text : "0");
+        if (it->collector.leaked_bytes)
+            table_text(table, BOLD, "%s", text_size(it->collector.leaked_bytes).text);
+        else
+            table_text(table, PLAIN, "0");
     }
     table_end_row(table);
 }
@@ -149,8 +151,8 @@ static void draw_panel(plot_t *plot, const contest_t *contest, size_t w, const s
 bool collectors_plot(const contest_t *contest, const char *path)
 {
     size_t panels = contest->contestants[0]->result.count;
-    size_t columns = panels < PANEL_COLUMNS ? panels : PANEL_COLUMNS,
-           rows = (panels + columns - 1) / columns;
+    size_t columns = panels < PANEL_COLUMNS ? panels : PANEL_COLUMNS;
+    size_t rows = (panels + columns - 1) / columns;
     SCOPED_STRINGS strings_t names = {0};
     plot_t plot;
 

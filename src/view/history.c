@@ -15,6 +15,7 @@ static void *copy_of(const void *items, size_t count, size_t size)
     return memcpy(allocate(count + 1, size), items, count * size);
 }
 
+/* Copies the worker's logs, up to and including any op that failed. */
 static void keep(history_t *history, const worker_t *worker, const job_result_t *trace)
 {
     const status_t *status = &worker->status;

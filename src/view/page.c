@@ -54,7 +54,10 @@ static void put(json_t *json, uint64_t number)
 /* A change, which is small where the numbers themselves are not. The low bit is its sign. */
 static void put_change(json_t *json, uint64_t *previous, uint64_t number)
 {
-    put(json, number >= *previous ? 2 * (number - *previous) : 2 * (*previous - number) - 1);
+    if (number >= *previous)
+        put(json, 2 * (number - *previous));
+    else
+        put(json, 2 * (*previous - number) - 1);
     *previous = number;
 }
 
@@ -67,8 +70,9 @@ static void write_ops(json_t *json, const rows_t *rows)
         size_t index = rows->ops[row];
         const op_t *op = &rows->trace->ops[index];
         bool takes = op->block != NO_BLOCK && index >= rows->window.first;
+        size_t rows_back = takes ? row - rows->rows[op->block] : 0;
 
-        put(json, 4 * (takes ? row - rows->rows[op->block] : 0) + op->kind);
+        put(json, 4 * rows_back + op->kind);
         put_change(json, &line, rows->trace->origins[index].line);
         if (!takes)
             put_change(json, &id, rows->trace->origins[index].id);
@@ -90,16 +94,20 @@ static void write_placements(json_t *json, const rows_t *rows, const history_t *
         bool outlined =
             outline.capacity >= size && outline.size >= (uint64_t)outline.header + outline.capacity;
 
-        put_change(
-            json, &heap,
-            history->heap_sizes[index < first && first <= history->done ? first - 1 : index]);
+        /* A row from before the window has the heap's size as the window opens. */
+        if (index < first && first <= history->done)
+            put_change(json, &heap, history->heap_sizes[first - 1]);
+        else
+            put_change(json, &heap, history->heap_sizes[index]);
         if (!size)
             continue;
         put(json, history->offsets[index] + 1);
-        put(json, outlined ? outline.header + UINT64_C(1) : 0);
         if (outlined) {
+            put(json, outline.header + UINT64_C(1));
             put(json, outline.capacity - size);
             put(json, outline.size - outline.header - outline.capacity);
+        } else {
+            put(json, 0);
         }
     }
     putc('"', json->stream);
@@ -131,8 +139,12 @@ static void write_text(json_t *json, const char *key, const char *text)
     json_string(stream, text);
     fclose(stream);
     json_literal(json, key, "");
-    for (const char *at = quoted; *at; at++)
-        *at == '<' ? fputs("\\u003c", json->stream) : putc(*at, json->stream);
+    for (const char *at = quoted; *at; at++) {
+        if (*at == '<')
+            fputs("\\u003c", json->stream);
+        else
+            putc(*at, json->stream);
+    }
 }
 
 static void write_failure(json_t *json, const rows_t *rows, const result_t *result)
@@ -199,18 +211,23 @@ bool page_write(const contest_t *contest, const history_t *histories, window_t w
 {
     SCOPED char *page = read_asset("page.html");
 
-    for (const char *at = page; at && *at;) {
+    if (!page)
+        return false;
+    for (const char *at = page; *at;) {
         SCOPED char *line = text_next_line(&at);
         char name[32];
-        bool is_slot = sscanf(line, " {{%31[a-z.]}}", name) == 1;
-        SCOPED char *asset = is_slot && strchr(name, '.') ? read_asset(name) : NULL;
 
-        if (is_slot && text_equal(name, "data"))
+        if (sscanf(line, " {{%31[a-z.]}}", name) != 1) {
+            fprintf(stream, "%s\n", line);
+        } else if (text_equal(name, "data")) {
             write_data(contest, histories, window, stream);
-        else if (is_slot && !asset)
-            return false;
-        else
-            fprintf(stream, "%s\n", is_slot ? asset : line);
+        } else {
+            SCOPED char *asset = read_asset(name);
+
+            if (!asset)
+                return false;
+            fprintf(stream, "%s\n", asset);
+        }
     }
-    return page != NULL;
+    return true;
 }

@@ -1,4 +1,4 @@
-/* The heap over time, as one web page. Its HTML, CSS and JavaScript are in view/. */
+/* The heap over time, as one web page. Its HTML, CSS and JavaScript are in page/. */
 #ifndef VIEW_PAGE_H
 #define VIEW_PAGE_H
 
