@@ -12,6 +12,14 @@ enum { ROUNDS = 3, PAGE = 4096 };
 /* Of the time that we measure, this much is allowed for noise, so that no honest file meets it. */
 #define NOISE 0.1
 
+static double thread_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 static bool is_moved(const job_result_t *trace, uint32_t op)
 {
     const op_t *ops = trace->job.trace->ops;
@@ -28,7 +36,7 @@ static double time_copies(const job_result_t *trace, uint64_t heap_start)
 
     memset(must_have(heap == MAP_FAILED ? NULL : heap), 0, size);
 
-    double start = wall_seconds();
+    double start = thread_seconds(), wall_start = wall_seconds();
 
     for (uint32_t op = 0; op < trace->job.length; op++)
         if (is_moved(trace, op))
@@ -36,7 +44,8 @@ static double time_copies(const job_result_t *trace, uint64_t heap_start)
                     heap + (trace->audited[ops[op].block] - heap_start),
                     (size_t)op_kept_bytes(ops, op));
 
-    double seconds = wall_seconds() - start;
+    double seconds =
+        fmin(thread_seconds() - start, wall_seconds() - wall_start); /* if ticks are coarse */
 
     munmap(heap, size);
     return seconds;
