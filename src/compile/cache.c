@@ -1,3 +1,4 @@
+/* Keeps built things between runs, and throws out the stale and the old. */
 #include "compile/cache.h"
 
 #include <fcntl.h>
@@ -26,22 +27,35 @@ static bool is_usable(const char *folder)
 {
     struct statvfs disk;
 
-    return folder_make(folder) && access(folder, W_OK | X_OK) == 0 && statvfs(folder, &disk) == 0 &&
-           !(disk.f_flag & ST_NOEXEC) && (uint64_t)disk.f_bavail * disk.f_frsize >= ROOM_NEEDED;
+    if (!folder_make(folder) || access(folder, W_OK | X_OK) != 0)
+        return false;
+    if (statvfs(folder, &disk) != 0 || (disk.f_flag & ST_NOEXEC))
+        return false;
+    return (uint64_t)disk.f_bavail * disk.f_frsize >= ROOM_NEEDED;
+}
+
+static char *usual_root(void)
+{
+    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+
+    if (xdg && xdg[0] == '/')
+        return path_join(xdg, "mdriver");
+    if (home && home[0] == '/')
+        return path_join(home, ".cache/mdriver");
+    return NULL;
 }
 
 static void choose_root(void)
 {
-    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-    SCOPED char *path = xdg && xdg[0] == '/'     ? path_join(xdg, "mdriver")
-                        : home && home[0] == '/' ? path_join(home, ".cache/mdriver")
-                                                 : NULL;
+    SCOPED char *path = usual_root();
 
     if (path && is_usable(path)) {
         chmod(path, 0700); /* it holds students' work */
         root = realpath(path, NULL);
     }
-    if (!root && !(root = cleanup_new_folder(NULL))) /* a cache for this run alone */
+    if (!root)
+        root = cleanup_new_folder(NULL); /* a cache for this run alone */
+    if (!root)
         root_error = text_copy(fail_message());
 }
 
@@ -54,7 +68,9 @@ static int newest_first(const void *a, const void *b)
 {
     time_t first = ((const use_t *)a)->used, second = ((const use_t *)b)->used;
 
-    return (first < second) - (first > second);
+    if (first == second)
+        return 0;
+    return first < second ? 1 : -1;
 }
 
 static void evict(const char *name)
@@ -70,6 +86,7 @@ static void evict(const char *name)
     }
 }
 
+/* Evicts the least recently used entries beyond MAX_ENTRIES. */
 static void prune(void)
 {
     SCOPED_STRINGS strings_t names = {0};
@@ -178,8 +195,10 @@ char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context)
     if (!draft)
         return NULL;
 
-    bool made = fill_and_seal(draft, fill, context) && publish(draft, entry);
+    bool made = fill_and_seal(draft, fill, context);
 
+    if (made)
+        made = publish(draft, entry);
     cleanup_remove_path(draft);
     if (!made)
         return NULL;

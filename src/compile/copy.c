@@ -16,7 +16,7 @@ static char *without_overridden(const char *original, const strings_t *macros)
     for (size_t i = 0; i < macros->count; i++) {
         SCOPED char *name = must_have(strndup(macros->items[i], strcspn(macros->items[i], "=")));
 
-        for (const char *at; (at = find_define(text, name));) {
+        for (const char *at = find_define(text, name); at; at = find_define(text, name)) {
             SCOPED char *old = text;
 
             text = text_format("%.*sOVERRIDDEN_%s", (int)(at - old), old, at);
@@ -29,12 +29,14 @@ static bool copy_file(const recipe_t *recipe, const source_t *file)
 {
     SCOPED char *path = path_join(recipe->folder, file->name), *folder = path_folder(path);
     SCOPED char *text = without_overridden(file->text, &recipe->allocator->macros);
-    bool changed = !text_equal(text, file->text);
 
     if (file->name[0] == '/')
         return true; /* the compiler will read the original */
-    return folder_make(folder) &&
-           file_write(path, changed ? text : file->text, changed ? strlen(text) : file->size);
+    if (!folder_make(folder))
+        return false;
+    if (text_equal(text, file->text))
+        return file_write(path, file->text, file->size); /* with any NUL bytes that it has */
+    return file_write_text(path, text);
 }
 
 bool copy_sources(recipe_t *recipe, const char *root)
@@ -60,8 +62,9 @@ bool copy_2002_headers(const recipe_t *recipe)
         if (file->own || !path_is_file(path))
             continue;
 
-        SCOPED char *text = old.text = file_read(path, BUFSIZ, &old.size);
+        SCOPED char *text = file_read(path, BUFSIZ, &old.size);
 
+        old.text = text;
         if (!text || !copy_file(recipe, &old))
             return false;
     }

@@ -73,7 +73,8 @@ static void write_config(exporter_t *exporter)
     bool needs_heap = false;
 
     for (size_t i = 0; i < sources->count; i++)
-        needs_heap |= source_uses(sources->files[i].text, "MAX_HEAP");
+        if (source_uses(sources->files[i].text, "MAX_HEAP"))
+            needs_heap = true;
     write_line(exporter, align);
     if (needs_heap)
         write_line(exporter, heap);

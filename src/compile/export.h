@@ -1,3 +1,4 @@
+/* An allocator as one C file, for another lab's driver. */
 #ifndef COMPILE_EXPORT_H
 #define COMPILE_EXPORT_H
 

@@ -22,6 +22,7 @@ typedef struct {
     bool counted, returns, jumps, in_code;
 } reader_t;
 
+/* Fails if the function just read does uncounted work. Gets ready for the next. */
 static bool end_function(reader_t *reader)
 {
     size_t excused = reader->jumps ? TRAP_INSTRUCTIONS : STRAIGHT_INSTRUCTIONS;
@@ -90,9 +91,12 @@ bool all_code_is_counted(const char *assembly)
             return false;
         if (*whole == '\t' && islower((unsigned char)*line)) {
             reader.instructions++;
-            reader.counted |= strstr(line, CALLBACK) != NULL;
-            reader.returns |= text_starts(line, "ret");
-            reader.jumps |= is_jump(line);
+            if (strstr(line, CALLBACK))
+                reader.counted = true;
+            if (text_starts(line, "ret"))
+                reader.returns = true;
+            if (is_jump(line))
+                reader.jumps = true;
         }
     }
     return end_function(&reader);

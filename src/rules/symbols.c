@@ -1,3 +1,4 @@
+/* Reads the output of nm and size, and answers questions about it. */
 #include "rules/symbols.h"
 
 #include <ctype.h>
@@ -35,11 +36,15 @@ symbols_t symbols_parse(const char *nm_output, const char *size_output)
         strings_split(&fields, strsep(&place, "\t"), " ");
         if (fields.count <= TYPE || fields.items[TYPE][1])
             continue; /* a remark, such as "nm: mm.o: no symbols" */
+
+        symbol_t symbol = {.name = text_copy(fields.items[NAME]), .type = fields.items[TYPE][0]};
+
+        if (fields.count > SIZE)
+            symbol.size = strtoull(fields.items[SIZE], NULL, 16);
+        if (place)
+            symbol.place = text_copy(place);
         symbols.items = grow(symbols.items, symbols.count, sizeof *symbols.items);
-        symbols.items[symbols.count++] =
-            (symbol_t){text_copy(fields.items[NAME]), fields.items[TYPE][0],
-                       fields.count > SIZE ? strtoull(fields.items[SIZE], NULL, 16) : 0,
-                       place ? text_copy(place) : NULL};
+        symbols.items[symbols.count++] = symbol;
     }
     return symbols;
 }

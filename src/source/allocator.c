@@ -1,3 +1,4 @@
+/* Finds the allocator that a name stands for, and reads its files. */
 #include "source/allocator.h"
 
 #include <stdlib.h>
@@ -19,7 +20,11 @@ static char *built_in_path(family_t family, const char *name)
 
     if (strpbrk(name, "/."))
         return NULL;
-    return path_is_file(file) ? text_copy(file) : path_is_file(nested) ? text_copy(nested) : NULL;
+    if (path_is_file(file))
+        return text_copy(file);
+    if (path_is_file(nested))
+        return text_copy(nested);
+    return NULL;
 }
 
 strings_t allocator_built_ins(family_t family)
@@ -43,6 +48,7 @@ strings_t allocator_built_ins(family_t family)
     return names;
 }
 
+/* The file that a name stands for. NULL, after fail(), if there is none. */
 static char *locate(family_t family, const char *name)
 {
     char *path = built_in_path(family, name);
@@ -88,11 +94,13 @@ static void add_helpers(sources_t *sources)
             sources_add(sources, names.items[i]);
 }
 
+/* With `alone`, no other C file in its folder can be a helper. */
 static bool open_file(allocator_t *allocator, const char *name, const char *path, bool alone)
 {
     SCOPED char *folder = path_folder(path);
 
-    if (!(allocator->sources.folder = realpath(folder, NULL)))
+    allocator->sources.folder = realpath(folder, NULL);
+    if (!allocator->sources.folder)
         return fail_errno("cannot read %s", folder);
     allocator->name = text_copy(name);
     if (!sources_add(&allocator->sources, path_name(path))) {
@@ -107,14 +115,19 @@ static bool open_file(allocator_t *allocator, const char *name, const char *path
 
 static bool is_binary(const char *path)
 {
-    FILE *file = path_is_file(path) ? fopen(path, "re") : NULL;
-    char start[4] = "";
-    bool is_elf =
-        file && fread(start, 1, sizeof start, file) && memcmp(start, "\177ELF", sizeof start) == 0;
+    if (!path_is_file(path))
+        return false;
 
-    if (file)
-        fclose(file);
-    return is_elf;
+    FILE *file = fopen(path, "re");
+    char start[4];
+
+    if (!file)
+        return false;
+
+    size_t length = fread(start, 1, sizeof start, file);
+
+    fclose(file);
+    return length == sizeof start && memcmp(start, "\177ELF", sizeof start) == 0;
 }
 
 /* It is timed as libc is, in a worker that has it preloaded. */
@@ -146,11 +159,11 @@ bool allocator_open(allocator_t *allocator, const char *name)
                 *built_in = built_in_path(FAMILY_ALLOCATORS, name);
 
     *allocator = (allocator_t){.foreign = text_equal(name, "libc")};
-    if (path && !guard_input(path))
+    if (!path || !guard_input(path))
         return false;
-    if (path && is_binary(path))
+    if (is_binary(path))
         return open_library(allocator, name);
-    return path && open_file(allocator, name, path, built_in || allocator->foreign);
+    return open_file(allocator, name, path, built_in || allocator->foreign);
 }
 
 bool collector_open(allocator_t *collector, const char *name)
@@ -159,14 +172,17 @@ bool collector_open(allocator_t *collector, const char *name)
                 *built_in = built_in_path(FAMILY_COLLECTORS, name);
 
     *collector = (allocator_t){.family = FAMILY_COLLECTORS};
-    return path && open_file(collector, name, path, built_in);
+    if (!path)
+        return false;
+    return open_file(collector, name, path, built_in);
 }
 
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence)
 {
     *allocator = (allocator_t){.sources.fence = realpath(fence, NULL)};
-    return allocator->sources.fence ? open_file(allocator, path_name(path), path, false)
-                                    : fail_errno("cannot read %s", fence);
+    if (!allocator->sources.fence)
+        return fail_errno("cannot read %s", fence);
+    return open_file(allocator, path_name(path), path, false);
 }
 
 void allocator_free(allocator_t *allocator)

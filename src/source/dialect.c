@@ -1,3 +1,4 @@
+/* Reads a file's definitions, and chooses the flags and renames that fit it to our worker. */
 #include "source/dialect.h"
 
 #include "base/memory.h"
@@ -26,27 +27,43 @@ static void detect_init(dialect_t *dialect, const strings_t *tokens)
     definition_free(&init);
 }
 
+/* Whether the worker can call this mm_checkheap, with one int or with nothing. */
+static bool is_callable(const definition_t *check)
+{
+    if (strings_contain(&check->type, "static") || strings_contain(&check->type, "*"))
+        return false;
+    return !strings_contain(&check->parameters, ",") && !strings_contain(&check->parameters, "*");
+}
+
+/* Whether mm.h can declare it: it takes an int, and returns a type that is built in. */
+static bool is_usual(const definition_t *check)
+{
+    if (check->type.count != 1 || strings_contain(&check->type, "bool"))
+        return false;
+    return check->parameters.count == 2 && text_equal(check->parameters.items[0], "int");
+}
+
+static const char *result_of(const definition_t *check)
+{
+    if (returns_bool(check))
+        return "bool";
+    if (strings_contain(&check->type, "void"))
+        return "void";
+    return "int";
+}
+
 static void detect_checker(dialect_t *dialect, const strings_t *tokens)
 {
     definition_t check = {0};
-    bool defined = tokens_define(tokens, "mm_checkheap", &check);
-    bool is_void = strings_contain(&check.type, "void");
-    bool callable =
-        defined && !strings_contain(&check.type, "static") && !strings_contain(&check.type, "*") &&
-        !strings_contain(&check.parameters, ",") && !strings_contain(&check.parameters, "*");
-    bool usual = callable && check.type.count == 1 && !strings_contain(&check.type, "bool") &&
-                 check.parameters.count == 2 && text_equal(check.parameters.items[0], "int");
+    bool callable = tokens_define(tokens, "mm_checkheap", &check) && is_callable(&check);
 
-    if (usual)
+    if (callable && is_usual(&check))
         strings_addf(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=%s mm_checkheap(int);",
                      check.type.items[0]);
     else
         strings_add(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=");
     if (callable)
-        rename_symbol(dialect, "mm_checkheap", "mm_checkheap_",
-                      returns_bool(&check) ? "bool"
-                      : is_void            ? "void"
-                                           : "int");
+        rename_symbol(dialect, "mm_checkheap", "mm_checkheap_", result_of(&check));
     definition_free(&check);
 }
 

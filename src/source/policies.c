@@ -1,5 +1,7 @@
+/* Finds an allocator's policy macros, and turns settings into definitions of them. */
 #include "source/policies.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -91,7 +93,9 @@ char *policy_default(const allocator_t *allocator, const setting_t *policy)
     SCOPED char *prefix = shouted(text_format("%s-", policy->name));
     const char *value = definition_of(allocator, policy);
 
-    value += text_starts(value, prefix) ? strlen(prefix) : 0;
+    assert(value);
+    if (text_starts(value, prefix))
+        value += strlen(prefix);
 
     char *word = must_have(strndup(value, strcspn(value, " \t\r\n")));
 

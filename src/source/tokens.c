@@ -15,8 +15,11 @@ static const char *end_of_token(const char *at)
 
     if (first == '"' || first == '\'') {
         for (; *at && *at != first && *at != '\n'; at++)
-            at += at[0] == '\\' && at[1];
-        return at + (*at == first);
+            if (at[0] == '\\' && at[1])
+                at++;
+        if (*at == first)
+            at++;
+        return at;
     }
     while (is_word_character(first) && is_word_character(*at))
         at++;
@@ -96,6 +99,7 @@ strings_t tokens_of(const char *preprocessed)
     return tokens;
 }
 
+/* The first character of a token. Beyond the last there are only semicolons. */
 static char mark_at(const strings_t *tokens, size_t index)
 {
     return *(index < tokens->count ? tokens->items[index] : ";");
@@ -103,12 +107,23 @@ static char mark_at(const strings_t *tokens, size_t index)
 
 static size_t closing_parenthesis(const strings_t *tokens, size_t open)
 {
-    size_t index = open;
+    int depth = 0;
 
-    for (int depth = 0; index < tokens->count; index++)
-        if (!(depth += (mark_at(tokens, index) == '(') - (mark_at(tokens, index) == ')')))
-            break;
-    return index;
+    for (size_t i = open; i < tokens->count; i++) {
+        if (mark_at(tokens, i) == '(')
+            depth++;
+        if (mark_at(tokens, i) == ')')
+            depth--;
+        if (depth == 0)
+            return i;
+    }
+    return tokens->count;
+}
+
+static void add_tokens(strings_t *list, const strings_t *tokens, size_t start, size_t end)
+{
+    for (size_t i = start; i < end; i++)
+        strings_add(list, tokens->items[i]);
 }
 
 /* A body follows at once, or after the declarations of old-style parameters. */
@@ -126,7 +141,10 @@ bool tokens_define(const strings_t *tokens, const char *name, definition_t *foun
     for (size_t i = 0; i < tokens->count; i++) {
         char mark = mark_at(tokens, i);
 
-        depth += (mark == '{') - (mark == '}');
+        if (mark == '{')
+            depth++;
+        if (mark == '}')
+            depth--;
         if (mark == ';' || mark == '}')
             start = i + 1;
         if (depth != 0 || !text_equal(tokens->items[i], name) || mark_at(tokens, i + 1) != '(')
@@ -135,9 +153,10 @@ bool tokens_define(const strings_t *tokens, const char *name, definition_t *foun
         size_t close = closing_parenthesis(tokens, i + 1);
 
         if (body_follows(tokens, close + 1)) {
-            for (size_t k = start; found && k < close; k++)
-                if (k < i || k > i + 1)
-                    strings_add(k < i ? &found->type : &found->parameters, tokens->items[k]);
+            if (found) {
+                add_tokens(&found->type, tokens, start, i);
+                add_tokens(&found->parameters, tokens, i + 2, close);
+            }
             return true;
         }
         i = close;
