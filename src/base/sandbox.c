@@ -66,8 +66,15 @@ void sandbox_conceal(const char *path)
 }
 
 /* A rule that cannot be added leaves its path closed, which is the safe side. */
-static void add_rule(const sandbox_t *sandbox, const char *path, uint64_t rights)
+static void add_rule(sandbox_t *sandbox, const char *path, uint64_t rights)
 {
+    SCOPED char *real = realpath(path, NULL);
+
+    if (real)
+        strings_add(&sandbox->opened, real);
+    if (sandbox->ruleset < 0)
+        return;
+
     rule_t rule = {rights & known_rights(), open(path, O_PATH | O_CLOEXEC)};
 
     if (!path_is_folder(path))
@@ -79,7 +86,7 @@ static void add_rule(const sandbox_t *sandbox, const char *path, uint64_t rights
 }
 
 /* Rules can only open. So a folder with something concealed in it is opened entry by entry. */
-static void open_system_path(const sandbox_t *sandbox, const char *path, uint64_t rights)
+static void open_system_path(sandbox_t *sandbox, const char *path, uint64_t rights)
 {
     SCOPED char *real = realpath(path, NULL);
     SCOPED_STRINGS strings_t names = {0};
@@ -105,7 +112,7 @@ static void open_system_path(const sandbox_t *sandbox, const char *path, uint64_
     }
 }
 
-static void open_installation(const sandbox_t *sandbox, const char *prefix)
+static void open_installation(sandbox_t *sandbox, const char *prefix)
 {
     for (size_t i = 0; i < COUNT(SYSTEM); i++) {
         SCOPED char *pattern = path_join(prefix, SYSTEM[i].pattern);
@@ -120,7 +127,7 @@ static void open_installation(const sandbox_t *sandbox, const char *prefix)
     }
 }
 
-static void open_installation_of(const sandbox_t *sandbox, const char *program)
+static void open_installation_of(sandbox_t *sandbox, const char *program)
 {
     SCOPED char *path = path_of_program(program), *real = path ? realpath(path, NULL) : NULL;
     SCOPED char *bin = real ? path_folder(real) : NULL, *prefix = bin ? path_folder(bin) : NULL;
@@ -132,21 +139,26 @@ static void open_installation_of(const sandbox_t *sandbox, const char *program)
         open_installation(sandbox, prefix);
 }
 
-bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program)
+static bool create_ruleset(sandbox_t *sandbox)
 {
-    *sandbox = (sandbox_t){role, -1};
-    if (!landlock_is_available())
-        return true;
-
     uint64_t handled = known_rights();
     int ruleset = (int)syscall(CREATE_RULESET, &handled, sizeof handled, 0);
 
+    if (ruleset < 0)
+        return fail_errno("cannot set up Landlock");
+
     /* Above the descriptors that a child is given, which are set up before it enters. */
-    if (ruleset < 0 || (sandbox->ruleset = fcntl(ruleset, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES)) < 0)
-        fail_errno("cannot set up Landlock");
-    if (ruleset >= 0)
-        close(ruleset);
+    sandbox->ruleset = fcntl(ruleset, F_DUPFD_CLOEXEC, LAUNCH_MAX_FILES);
     if (sandbox->ruleset < 0)
+        fail_errno("cannot set up Landlock");
+    close(ruleset);
+    return sandbox->ruleset >= 0;
+}
+
+bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program)
+{
+    *sandbox = (sandbox_t){.role = role, .ruleset = -1};
+    if (landlock_is_available() && !create_ruleset(sandbox))
         return false;
     open_installation(sandbox, "/");
     open_installation(sandbox, "/usr");
@@ -161,17 +173,29 @@ void sandbox_close(sandbox_t *sandbox)
 {
     if (sandbox->ruleset >= 0)
         close(sandbox->ruleset);
+    strings_free(&sandbox->opened);
 }
 
-void sandbox_grant(const sandbox_t *sandbox, const char *path, bool writable)
+void sandbox_grant(sandbox_t *sandbox, const char *path, bool writable)
 {
-    if (sandbox->ruleset >= 0)
-        add_rule(sandbox, path, writable ? UINT64_MAX : READ | LIST | RUN);
+    add_rule(sandbox, path, writable ? UINT64_MAX : READ | LIST | RUN);
+}
+
+bool sandbox_permits(const sandbox_t *sandbox, const char *real)
+{
+    for (size_t i = 0; i < sandbox->opened.count; i++)
+        if (path_is_within(real, sandbox->opened.items[i]))
+            return true;
+    return false;
 }
 
 bool sandbox_enter(const sandbox_t *sandbox)
 {
-    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-           (sandbox->ruleset < 0 || syscall(RESTRICT_SELF, sandbox->ruleset, 0) == 0) &&
-           (!seccomp_is_available() || seccomp_enter(sandbox->role));
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        return false;
+    if (sandbox->ruleset >= 0 && syscall(RESTRICT_SELF, sandbox->ruleset, 0) != 0)
+        return false;
+    if (!seccomp_is_available())
+        return true;
+    return seccomp_enter(sandbox->role);
 }

@@ -8,6 +8,8 @@
 
 #include <stdbool.h>
 
+#include "base/text.h"
+
 /* A child is given at most this many descriptors. The sandbox keeps its own above them. */
 enum { LAUNCH_MAX_FILES = 6 };
 
@@ -21,7 +23,8 @@ typedef enum {
 
 typedef struct {
     role_t role;
-    int ruleset; /* Landlock's, or -1 */
+    int ruleset;      /* Landlock's, or -1 */
+    strings_t opened; /* the real paths that its rules open, with or without Landlock */
 } sandbox_t;
 
 /* Keeps a path out of every sandbox, even if it is among the system's. Call before any thread. */
@@ -32,7 +35,10 @@ bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program);
 void sandbox_close(sandbox_t *sandbox);
 
 /* Lets it read and run a file, or all in a folder. With `writable`, it may change them too. */
-void sandbox_grant(const sandbox_t *sandbox, const char *path, bool writable);
+void sandbox_grant(sandbox_t *sandbox, const char *path, bool writable);
+
+/* Whether Landlock, if there is one, lets it read the file with this real path. */
+bool sandbox_permits(const sandbox_t *sandbox, const char *real);
 
 /* For the child, as its last act before exec. Makes only system calls. */
 bool sandbox_enter(const sandbox_t *sandbox);

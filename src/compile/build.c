@@ -1,3 +1,4 @@
+/* Finds a worker in the cache, or makes one by trying each dialect of headers in turn. */
 #include "compile/build.h"
 
 #include <stdlib.h>
@@ -12,18 +13,31 @@
 
 enum { MAX_TOOL_OUTPUT = 16 << 20 };
 
-/* Tried in order until one builds. They stand for the ways in which handouts' headers differ. */
+/*
+ * Tried in order until one builds. They stand for the ways in which handouts' headers differ.
+ * None may use -include, since -H does not list what that reads.
+ */
 static const struct {
     const char *flags;
     bool old_headers;
 } ATTEMPTS[] = {
-    {"", false}, {"-include stdbool.h", false}, {"-fno-gnu89-inline", false},
-    {"", true},  {"-DMM_OWN_TEAM", true},
+    {"", false},
+    {"-Dbool=_Bool -Dtrue=1 -Dfalse=0", false},
+    {"-fno-gnu89-inline", false},
+    {"", true},
+    {"-DMM_OWN_TEAM", true},
 };
 
 static size_t errors_in(const char *output)
 {
     return text_occurrences(output, "error: ");
+}
+
+/* It ran out of time or memory, or lacks a file: no dialect mends that. */
+static bool is_hopeless(const char *output)
+{
+    return !errors_in(output) || strstr(output, "fatal error") ||
+           strstr(output, "internal compiler");
 }
 
 /* If none builds, the one with the fewest errors is the likeliest to be what the author meant. */
@@ -33,8 +47,9 @@ static bool try_attempts(recipe_t *recipe)
 
     for (size_t i = 0; i < COUNT(ATTEMPTS); i++) {
         recipe->rejected = false;
-        if ((!ATTEMPTS[i].old_headers || copy_2002_headers(recipe)) &&
-            make_worker(recipe, ATTEMPTS[i].flags))
+        if (ATTEMPTS[i].old_headers && !copy_2002_headers(recipe))
+            return false;
+        if (make_worker(recipe, ATTEMPTS[i].flags))
             return true;
         if (!recipe->rejected)
             return false;
@@ -42,17 +57,14 @@ static bool try_attempts(recipe_t *recipe)
             free(best);
             best = text_copy(recipe->output);
         }
-        if (!errors_in(best) || strstr(best, "fatal error") || strstr(best, "internal compiler"))
-            break; /* it ran out of time or memory, or lacks a file: no dialect mends that */
+        if (is_hopeless(best))
+            break;
     }
     if (!tools_work(recipe)) {
         recipe->rejected = false;
         return false;
     }
-    free(recipe->output);
-    recipe->output = text_copy(best);
-    recipe->rejected = true;
-    return false;
+    return recipe_reject(recipe, best);
 }
 
 /* The tools see the system, the copy of the sources and the worker's runtime, and no more. */
@@ -60,10 +72,12 @@ static bool try_confined(recipe_t *recipe)
 {
     bool made = sandbox_open(&recipe->sandbox, ROLE_TOOL, recipe->toolchain.cc.items[0]);
 
-    sandbox_grant(&recipe->sandbox, recipe->entry, true);
-    sandbox_grant(&recipe->sandbox, recipe->toolchain.runtime, false);
-    sandbox_grant(&recipe->sandbox, recipe->toolchain.headers, false);
-    made = made && try_attempts(recipe);
+    if (made) {
+        sandbox_grant(&recipe->sandbox, recipe->entry, true);
+        sandbox_grant(&recipe->sandbox, recipe->toolchain.runtime, false);
+        sandbox_grant(&recipe->sandbox, recipe->toolchain.headers, false);
+        made = try_attempts(recipe);
+    }
     sandbox_close(&recipe->sandbox);
     return made;
 }
@@ -76,9 +90,12 @@ static bool fill_entry(const char *entry, strings_t *headers, void *context)
     recipe->entry = entry;
     recipe->headers = headers;
 
-    bool made = copy_sources(recipe, scratch) &&
-                (recipe->confined ? try_confined(recipe) : try_attempts(recipe));
+    bool made = copy_sources(recipe, scratch);
 
+    if (made && recipe->confined)
+        made = try_confined(recipe);
+    else if (made)
+        made = try_attempts(recipe);
     folder_remove(scratch);
     return made;
 }
@@ -89,6 +106,7 @@ static digest_t ingredients_of(const recipe_t *recipe)
     digest_t digest = recipe->toolchain.identity;
 
     digest_add(&digest, &recipe->confined, sizeof recipe->confined);
+    digest_add(&digest, &recipe->screened, sizeof recipe->screened);
     if (recipe->allocator->library)
         digest_add_file(&digest, recipe->allocator->library);
     for (size_t i = 0; i < recipe->flags.count; i++)
@@ -97,14 +115,33 @@ static digest_t ingredients_of(const recipe_t *recipe)
     return digest;
 }
 
-static char *recall(const char *entry, const char *name)
+static bool read_from(const char *entry, const char *name, char **text)
 {
     SCOPED char *path = path_join(entry, name);
 
-    return file_read(path, MAX_TOOL_OUTPUT, NULL);
+    *text = file_read(path, MAX_TOOL_OUTPUT, NULL);
+    if (!*text)
+        return fail("%s. Remove %s and try again", fail_message(), entry);
+    return true;
 }
 
-static bool cook(build_t *build, recipe_t *recipe)
+/* Reads what make_worker left in the cache entry. */
+static bool load_entry(build_t *build, const char *entry)
+{
+    SCOPED char *names = NULL, *sizes = NULL;
+
+    if (!read_from(entry, "symbols", &names) || !read_from(entry, "sizes", &sizes))
+        return false;
+    if (!read_from(entry, "warnings", &build->messages))
+        return false;
+    if (!read_from(entry, "escape", &build->escape))
+        return false;
+    build->symbols = symbols_parse(names, sizes);
+    build->worker = path_join(entry, "worker");
+    return true;
+}
+
+static bool find_or_make(build_t *build, recipe_t *recipe)
 {
     digest_t ingredients = ingredients_of(recipe), key = ingredients;
 
@@ -119,28 +156,22 @@ static bool cook(build_t *build, recipe_t *recipe)
     build->fingerprint = digest_finish(ingredients);
     build->compiler = text_copy(recipe->toolchain.version);
     build->flags = strings_join(&recipe->flags, " ");
-    if (!entry) {
-        build->messages = recipe->rejected ? text_copy(recipe->output) : NULL;
-        return recipe->rejected;
-    }
-
-    SCOPED char *names = recall(entry, "symbols"), *sizes = recall(entry, "sizes");
-
-    if (!names || !sizes || !(build->messages = recall(entry, "warnings")) ||
-        !(build->escape = recall(entry, "escape")))
-        return fail("%s. Remove %s and try again", fail_message(), entry);
-    build->symbols = symbols_parse(names, sizes);
-    build->worker = path_join(entry, "worker");
-    return true;
+    if (entry)
+        return load_entry(build, entry);
+    if (recipe->rejected)
+        build->messages = text_copy(recipe->output);
+    return recipe->rejected;
 }
 
 bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
                   unsigned bits, flavour_t flavour)
 {
     recipe_t recipe = {.allocator = allocator,
-                       .metered = flavour == FLAVOUR_METERED,
-                       .library = flavour == FLAVOUR_LIBRARY,
+                       .flavour = flavour,
                        .confined = allocator->sources.fence && machine->confined};
+
+    recipe.screened = recipe.confined && !landlock_is_available();
+
     bool built = toolchain_open(&recipe.toolchain, machine, bits);
 
     *build = (build_t){.bits = bits,
@@ -149,16 +180,10 @@ bool build_worker(build_t *build, const allocator_t *allocator, const machine_t 
                        .library = allocator->library,
                        .unsupported = recipe.toolchain.unsupported};
     if (built) {
-        choose_flags(&recipe, machine, flavour);
-        built = cook(build, &recipe);
+        choose_flags(&recipe, machine);
+        built = find_or_make(build, &recipe);
     }
-    toolchain_free(&recipe.toolchain);
-    strings_free(&recipe.flags);
-    strings_free(&recipe.redirects);
-    dialect_free(&recipe.dialect);
-    free(recipe.folder);
-    free(recipe.output);
-    free(recipe.escape);
+    recipe_free(&recipe);
     return built;
 }
 

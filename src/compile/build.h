@@ -12,7 +12,7 @@ typedef struct {
     char *messages; /* the compiler's errors or warnings */
     char *compiler; /* its name and version */
     char *flags;
-    char *escape;              /* how its code evades the work meter; empty if it does not */
+    char *escape;              /* how its code evades the meter or runs too early; or empty */
     fingerprint_t fingerprint; /* of all that made it: sources, headers, tools and driver */
     bool unsupported;          /* after a failure: this machine has no such word size */
     unsigned bits;

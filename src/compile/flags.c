@@ -32,14 +32,15 @@ static const struct {
                          COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write"},
 };
 
-void choose_flags(recipe_t *recipe, const machine_t *machine, flavour_t flavour)
+void choose_flags(recipe_t *recipe, const machine_t *machine)
 {
+    flavour_t flavour = recipe->flavour;
     SCOPED_STRINGS strings_t functions = {0};
 
     strings_split(&recipe->flags, COMMON_FLAGS, " ");
     strings_split(&recipe->flags, FLAVOURS[flavour].flags, " ");
     strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
-    if (recipe->metered)
+    if (flavour == FLAVOUR_METERED)
         strings_add_all(&recipe->flags, &recipe->toolchain.metered);
     if (machine->sanitize)
         strings_add(&recipe->flags, "-fno-builtin-memcpy"); /* only a call is checked for overlap */

@@ -2,10 +2,9 @@
 #ifndef COMPILE_FLAGS_H
 #define COMPILE_FLAGS_H
 
-#include "compile/flavour.h"
 #include "compile/recipe.h"
 
 /* Fills in `flags` and `redirects`. */
-void choose_flags(recipe_t *recipe, const machine_t *machine, flavour_t flavour);
+void choose_flags(recipe_t *recipe, const machine_t *machine);
 
 #endif

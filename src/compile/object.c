@@ -1,4 +1,6 @@
 /*
+ * Takes the copy of the sources through the tools:
+ *
  *     mm.c -> preprocess -> dialect -> compile -> add helpers -> hide its names -> link
  */
 #include "compile/object.h"
@@ -7,11 +9,13 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "compile/compiler.h"
 #include "rules/escapes.h"
 #include "rules/rules.h"
+#include "rules/startup.h"
 #include "rules/tolls.h"
 
-enum { MAX_PREPROCESSED = 16 << 20 };
+enum { MAX_OBJECT_BYTES = 128 << 20 };
 
 /* The allocator's other names are hidden, lest its `clock_gettime` replace the real one. Its data
  * gets sections of its own, so that src/worker/lockstep.c can find it. */
@@ -25,27 +29,6 @@ enum { MAX_PREPROCESSED = 16 << 20 };
     "src/preload/shim.c src/preload/heap.c src/preload/signals.c src/preload/fork.c "              \
     "src/preload/process.c src/preload/attach.c src/worker/crash.c "                               \
     "src/worker/musl.c src/worker/dialect.c memlib.c"
-
-/*
- * Runs the command, and frees it. A failure counts only if it repeats, since one of the compiler's
- * own programs may have been killed, or have found no process to spare.
- */
-static bool step(recipe_t *recipe, strings_t command)
-{
-    enum { TRIES = 2 };
-    const sandbox_t *sandbox = recipe->confined ? &recipe->sandbox : NULL;
-    outcome_t outcome = {0};
-    bool ran = true;
-
-    for (int i = 0; i < TRIES && ran && !outcome.succeeded; i++) {
-        ran = tool_run(&command, recipe->folder, sandbox, &outcome);
-        free(recipe->output);
-        recipe->output = outcome.output;
-    }
-    strings_free(&command);
-    recipe->rejected = ran && !outcome.succeeded;
-    return ran && outcome.succeeded;
-}
 
 static strings_t words(const char *text)
 {
@@ -62,57 +45,52 @@ static bool keep(const recipe_t *recipe, const char *name, const char *text)
     return file_write_text(path, text);
 }
 
-static bool compile(recipe_t *recipe, const char *name, const char *mode)
+/* Notes the first way in which a compiled part evades the work meter. */
+static bool look_for_escapes(recipe_t *recipe, const char *part)
 {
-    strings_t command = toolchain_command(&recipe->toolchain, "");
-
-    strings_add_all(&command, &recipe->flags);
-    strings_add_all(&command, &recipe->dialect.flags);
-    strings_split(&command, mode, " ");
-    strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->folder,
-                 recipe->allocator->sources.folder);
-    strings_addf(&command, "-I%s", recipe->toolchain.headers);
-    /* Or those headers would pass for the allocator's own, when it lies in the lab's folder. */
-    strings_addf(&command, "-fdebug-prefix-map=%s=/usr/include", recipe->toolchain.headers);
-    strings_split(&command, "-H -xc", " ");
-    strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
-
-    bool compiled = step(recipe, command);
-
-    if (compiled || recipe->rejected)
-        tool_take_headers(recipe->output, recipe->folder, recipe->headers);
-    return compiled;
-}
-
-static bool look_for_escapes(recipe_t *recipe, const char *name)
-{
-    if (!recipe->metered || recipe->escape)
+    if (recipe->flavour != FLAVOUR_METERED || recipe->escape)
         return true;
-    if (!compile(recipe, name, "-S -g0 -w -o part.s"))
+
+    SCOPED char *assembly = compiler_assembly(recipe, part);
+
+    if (!assembly)
         return false;
-
-    SCOPED char *path = path_join(recipe->folder, "part.s");
-    SCOPED char *assembly = file_read(path, MAX_PREPROCESSED, NULL);
-
-    if (!assembly || !all_code_is_counted(assembly))
-        recipe->escape = text_copy(assembly ? fail_message() : "it has too much code to meter");
+    if (!all_code_is_counted(assembly))
+        recipe->escape = text_copy(fail_message());
     return true;
 }
 
-static bool detect_dialect(recipe_t *recipe)
+/* Notes whether mm.o has code that would run before the worker has locked itself down. */
+static bool look_for_early_code(recipe_t *recipe)
 {
-    if (!compile(recipe, recipe->allocator->sources.files[0].name, "-E -w -o mm.i"))
+    SCOPED char *path = path_join(recipe->folder, "mm.o");
+    size_t size;
+    SCOPED char *object = file_read(path, MAX_OBJECT_BYTES, &size);
+
+    if (!object)
         return false;
-
-    SCOPED char *path = path_join(recipe->folder, "mm.i");
-    SCOPED char *text = file_read(path, MAX_PREPROCESSED, NULL);
-
-    if (text && dialect_detect(&recipe->dialect, text))
+    if (nothing_runs_early(object, size))
         return true;
-    free(recipe->output);
-    recipe->output = text_copy(text ? fail_message() : "its macros expand to too much text");
-    recipe->rejected = true;
-    return false;
+
+    /* Nobody asks whether the other flavours keep the rules, and a file can tell them apart. */
+    bool is_judged = recipe->flavour == FLAVOUR_FAST || recipe->flavour == FLAVOUR_METERED;
+
+    if (recipe->confined && !is_judged)
+        return recipe_reject(recipe, fail_message());
+    if (!recipe->escape)
+        recipe->escape = text_copy(fail_message());
+    return true;
+}
+
+static bool detect_dialect(recipe_t *recipe, const char *name)
+{
+    SCOPED char *text = compiler_preprocess(recipe, name);
+
+    if (!text)
+        return false;
+    if (!dialect_detect(&recipe->dialect, text))
+        return recipe_reject(recipe, fail_message());
+    return true;
 }
 
 static bool join(recipe_t *recipe, const strings_t *objects)
@@ -121,7 +99,7 @@ static bool join(recipe_t *recipe, const strings_t *objects)
 
     strings_add_all(&command, objects);
     strings_add_all(&command, &recipe->toolchain.partial);
-    return step(recipe, command);
+    return recipe_run(recipe, command);
 }
 
 static bool list_symbols(recipe_t *recipe, const char *object, symbols_t *symbols)
@@ -129,18 +107,29 @@ static bool list_symbols(recipe_t *recipe, const char *object, symbols_t *symbol
     strings_t command = words("nm -P");
 
     strings_add(&command, object);
-    if (!step(recipe, command))
+    if (!recipe_run(recipe, command))
         return false;
     *symbols = symbols_parse(recipe->output, "");
     return true;
 }
 
-/* Whether the helper mentions a name that is missing or, once it is compiled, defines one. */
-static bool supplies(const symbols_t *wanting, const source_t *helper, const symbols_t *defined)
+static bool is_missing(const symbol_t *symbol)
+{
+    return symbol_is_undefined(symbol) && !rules_allow(symbol->name);
+}
+
+static bool mentions_missing_name(const source_t *helper, const symbols_t *wanting)
 {
     for (const symbol_t *it = wanting->items; it < wanting->items + wanting->count; it++)
-        if (symbol_is_undefined(it) && !rules_allow(it->name) &&
-            (defined ? symbols_export(defined, it->name) : !!strstr(helper->text, it->name)))
+        if (is_missing(it) && strstr(helper->text, it->name))
+            return true;
+    return false;
+}
+
+static bool defines_missing_name(const symbols_t *defined, const symbols_t *wanting)
+{
+    for (const symbol_t *it = wanting->items; it < wanting->items + wanting->count; it++)
+        if (is_missing(it) && symbols_export(defined, it->name))
             return true;
     return false;
 }
@@ -150,48 +139,65 @@ static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting,
                        char **complaints)
 {
     const source_t *helper = &recipe->allocator->sources.files[index];
-    SCOPED char *object = text_format("part%zu.o", index), *mode = text_format("-c -o %s", object);
+    SCOPED char *part = text_format("part%zu", index), *object = text_format("%s.o", part);
     symbols_t defined = {0};
 
-    if (!text_ends(helper->name, ".c") || strings_contain(objects, object) ||
-        !supplies(wanting, helper, NULL))
+    if (!text_ends(helper->name, ".c") || strings_contain(objects, object))
         return true;
-    if (!compile(recipe, helper->name, mode)) {
-        text_append(complaints, "%s", recipe->rejected ? recipe->output : "");
+    if (!mentions_missing_name(helper, wanting))
+        return true;
+    if (!compiler_make_object(recipe, helper->name, part)) {
+        if (recipe->rejected)
+            text_append(complaints, "%s", recipe->output);
         return recipe->rejected; /* which matters only if the link then fails */
     }
     if (!list_symbols(recipe, object, &defined))
         return false;
 
-    bool needed = supplies(wanting, helper, &defined) && !symbols_export(&defined, "mm_malloc");
+    bool needed = defines_missing_name(&defined, wanting) && !symbols_export(&defined, "mm_malloc");
 
-    if (needed)
-        strings_add(objects, object);
     symbols_free(&defined);
-    return !needed || look_for_escapes(recipe, helper->name);
+    if (!needed)
+        return true;
+    strings_add(objects, object);
+    return look_for_escapes(recipe, part);
+}
+
+/* Adds to `objects` the first helper that mm.o needs, if there is one. */
+static bool add_helper(recipe_t *recipe, strings_t *objects, char **complaints)
+{
+    const allocator_t *allocator = recipe->allocator;
+    size_t count = objects->count;
+    symbols_t wanting = {0};
+
+    if (allocator->core_files == allocator->sources.count)
+        return true;
+
+    bool sound = list_symbols(recipe, "mm.o", &wanting);
+
+    for (size_t i = allocator->core_files; sound && i < allocator->sources.count; i++) {
+        sound = try_helper(recipe, i, &wanting, objects, complaints);
+        if (objects->count > count)
+            break;
+    }
+    symbols_free(&wanting);
+    return sound;
 }
 
 /* Makes mm.o from the allocator's own object and the helpers that it needs, and that they need. */
 static bool join_with_helpers(recipe_t *recipe, char **complaints)
 {
-    const allocator_t *allocator = recipe->allocator;
     SCOPED_STRINGS strings_t objects = words("part0.o");
-    bool sound = join(recipe, &objects);
+    size_t joined = 0;
 
-    for (size_t i = allocator->core_files; sound && i < allocator->sources.count;) {
-        symbols_t wanting = {0};
-        size_t count = objects.count;
-
-        sound = list_symbols(recipe, "mm.o", &wanting);
-        for (; sound && i < allocator->sources.count && objects.count == count; i++)
-            sound = try_helper(recipe, i, &wanting, &objects, complaints);
-        symbols_free(&wanting);
-        if (sound && objects.count > count) {
-            sound = join(recipe, &objects);
-            i = allocator->core_files;
-        }
+    while (joined < objects.count) {
+        if (!join(recipe, &objects))
+            return false;
+        joined = objects.count;
+        if (!add_helper(recipe, &objects, complaints))
+            return false;
     }
-    return sound;
+    return true;
 }
 
 static bool hide_names(recipe_t *recipe)
@@ -199,7 +205,11 @@ static bool hide_names(recipe_t *recipe)
     strings_t command = words(HIDE_COMMAND);
 
     strings_add_all(&command, &recipe->dialect.renames);
-    return step(recipe, command);
+
+    /* The early constructor that gcc or clang adds here only calls an empty __tsan_init. */
+    if (recipe->flavour == FLAVOUR_WATCHED)
+        strings_split(&command, "-R .init_array.00099 -R .init_array.0", " ");
+    return recipe_run(recipe, command);
 }
 
 /* Writes tolls.s for the calls in mm.o, and adds the renames that lead to it to `command`. */
@@ -214,7 +224,9 @@ static bool set_up_tolls(recipe_t *recipe, strings_t *command)
     SCOPED char *assembly = tolls_for(&symbols, command);
 
     symbols_free(&symbols);
-    return assembly && file_write_text(path, assembly);
+    if (!assembly)
+        return false;
+    return file_write_text(path, assembly);
 }
 
 /* It comes after the symbols are kept, so the rules see the names that the allocator used. */
@@ -223,54 +235,90 @@ static bool redirect_calls(recipe_t *recipe)
     strings_t command = words("objcopy mm.o");
 
     strings_add_all(&command, &recipe->redirects);
-    if (recipe->metered && !set_up_tolls(recipe, &command)) {
+    if (recipe->flavour == FLAVOUR_METERED && !set_up_tolls(recipe, &command)) {
         strings_free(&command);
         return false;
     }
-    return step(recipe, command);
+    return recipe_run(recipe, command);
 }
 
 static bool link_worker(recipe_t *recipe, const char *complaints)
 {
-    strings_t command = recipe->library
-                            ? toolchain_library_command(&recipe->toolchain, SHIM_SOURCES)
-                            : toolchain_command(&recipe->toolchain, "");
+    strings_t command;
 
-    strings_add(&command, "mm.o");
-    if (recipe->metered)
-        strings_add(&command, "tolls.s");
-    if (!recipe->library)
+    if (recipe->flavour == FLAVOUR_LIBRARY) {
+        command = toolchain_library_command(&recipe->toolchain, SHIM_SOURCES);
+        strings_split(&command, "mm.o -lm -ldl -Wl,--no-undefined", " ");
+    } else {
+        command = toolchain_command(&recipe->toolchain, "mm.o");
+        if (recipe->flavour == FLAVOUR_METERED)
+            strings_add(&command, "tolls.s");
         strings_add(&command, recipe->toolchain.runtime);
+        strings_split(&command, WORKER_LINK_FLAGS, " ");
+    }
     strings_addf(&command, "-o%s/worker", recipe->entry);
-    strings_split(&command, recipe->library ? "-lm -ldl -Wl,--no-undefined" : WORKER_LINK_FLAGS,
-                  " ");
-    if (step(recipe, command))
+    if (recipe_run(recipe, command))
         return true;
     if (recipe->rejected && complaints)
         text_append(&recipe->output, "%s", complaints);
     return false;
 }
 
+static bool keep_output_of(recipe_t *recipe, const char *command, const char *name)
+{
+    if (!recipe_run(recipe, words(command)))
+        return false;
+    return keep(recipe, name, recipe->output);
+}
+
+/* Leaves in the entry what the rules need to know about mm.o. */
+static bool describe_object(recipe_t *recipe)
+{
+    if (!look_for_early_code(recipe))
+        return false;
+    if (!keep(recipe, "escape", recipe->escape ? recipe->escape : ""))
+        return false;
+    if (!keep_output_of(recipe, "nm -P -l mm.o", "symbols"))
+        return false;
+    return keep_output_of(recipe, "size mm.o", "sizes");
+}
+
+static bool compile_own_file(recipe_t *recipe)
+{
+    const char *name = recipe->allocator->sources.files[0].name;
+
+    if (!detect_dialect(recipe, name))
+        return false;
+    if (!compiler_make_object(recipe, name, "part0"))
+        return false;
+    if (!keep(recipe, "warnings", recipe->output))
+        return false;
+    return look_for_escapes(recipe, "part0");
+}
+
 bool make_worker(recipe_t *recipe, const char *flags)
 {
     SCOPED char *complaints = NULL;
-    const char *name = recipe->allocator->sources.files[0].name;
 
     free(recipe->escape);
     recipe->escape = NULL;
     dialect_free(&recipe->dialect);
     strings_split(&recipe->dialect.flags, flags, " ");
-    return detect_dialect(recipe) && compile(recipe, name, "-c -o part0.o") &&
-           keep(recipe, "warnings", recipe->output) && look_for_escapes(recipe, name) &&
-           join_with_helpers(recipe, &complaints) &&
-           keep(recipe, "escape", recipe->escape ? recipe->escape : "") && hide_names(recipe) &&
-           step(recipe, words("nm -P -l mm.o")) && keep(recipe, "symbols", recipe->output) &&
-           step(recipe, words("size mm.o")) && keep(recipe, "sizes", recipe->output) &&
-           redirect_calls(recipe) && link_worker(recipe, complaints);
+    if (!compile_own_file(recipe))
+        return false;
+    if (!join_with_helpers(recipe, &complaints))
+        return false;
+    if (!hide_names(recipe))
+        return false;
+    if (!describe_object(recipe))
+        return false;
+    if (!redirect_calls(recipe))
+        return false;
+    return link_worker(recipe, complaints);
 }
 
 /* The empty file has the allocator's own name, in case that is what the fault goes by. */
-bool tools_work(recipe_t *recipe)
+static bool build_empty_allocator(recipe_t *recipe)
 {
     const char *name = recipe->allocator->sources.files[0].name;
 
@@ -281,8 +329,18 @@ bool tools_work(recipe_t *recipe)
     if (!folder_make(recipe->folder) || !file_write_text(path, "int mm_init(void) { return 0; }\n"))
         return false;
     dialect_free(&recipe->dialect);
-    if (compile(recipe, name, "-c -o mm.o") && hide_names(recipe) && redirect_calls(recipe) &&
-        link_worker(recipe, NULL))
+    if (!compiler_make_object(recipe, name, "mm"))
+        return false;
+    if (!hide_names(recipe))
+        return false;
+    if (!redirect_calls(recipe))
+        return false;
+    return link_worker(recipe, NULL);
+}
+
+bool tools_work(recipe_t *recipe)
+{
+    if (build_empty_allocator(recipe))
         return true;
     if (recipe->rejected)
         fail("this machine cannot compile even an empty allocator: %.600s", recipe->output);

@@ -2,16 +2,19 @@
 #ifndef COMPILE_RECIPE_H
 #define COMPILE_RECIPE_H
 
+#include "compile/flavour.h"
 #include "compile/toolchain.h"
 #include "source/allocator.h"
 #include "source/dialect.h"
 
 typedef struct {
     const allocator_t *allocator;
+    flavour_t flavour;
     toolchain_t toolchain;
     strings_t flags;
     strings_t redirects; /* objcopy's renames of the functions that the allocator calls */
-    bool metered, library, confined;
+    bool confined;
+    bool screened;      /* confined with no Landlock, so screen.c checks what the tools read */
     sandbox_t sandbox;  /* if confined */
     const char *entry;  /* the cache entry being filled */
     strings_t *headers; /* those that were read from outside `folder` */
@@ -19,9 +22,17 @@ typedef struct {
 
     /* Of the attempt in progress. */
     dialect_t dialect;
-    char *escape;  /* how its code evades the work meter, or NULL */
+    char *escape;  /* how its code evades the meter or runs too early, or NULL */
     char *output;  /* of the last tool */
     bool rejected; /* the allocator is at fault, and `output` says how */
 } recipe_t;
+
+/* Blames the allocator, with a copy of `message` as the output. Returns false. */
+bool recipe_reject(recipe_t *recipe, const char *message);
+
+/* Runs a tool on the copy of the sources, and frees the command. Sets `output` and `rejected`. */
+bool recipe_run(recipe_t *recipe, strings_t command);
+
+void recipe_free(recipe_t *recipe);
 
 #endif

@@ -1,3 +1,4 @@
+/* Runs one tool within limits, and reads what it printed. */
 #include "compile/tool.h"
 
 #include <regex.h>
@@ -93,7 +94,9 @@ bool tool_run(const strings_t *command, const char *folder, const sandbox_t *san
             fail("%s. The lab needs a C compiler and binutils", fail_message());
         return false;
     }
-    return outcome->succeeded || machine_is_innocent(command->items[0], folder, outcome);
+    if (outcome->succeeded)
+        return true;
+    return machine_is_innocent(command->items[0], folder, outcome);
 }
 
 bool tool_must_succeed(const strings_t *command, const char *folder)
@@ -108,8 +111,9 @@ bool tool_must_succeed(const strings_t *command, const char *folder)
 }
 
 /* A header is on a line of its own, after a dot for each level of nesting. */
-void tool_take_headers(char *output, const char *folder, strings_t *headers)
+strings_t tool_take_headers(char *output)
 {
+    strings_t named = {0};
     char *kept = output;
     bool in_advice = false; /* gcc ends with a list of files that have no include guard */
 
@@ -119,11 +123,7 @@ void tool_take_headers(char *output, const char *folder, strings_t *headers)
         size_t depth = strspn(line, ".");
 
         if (depth > 0 && line[depth] == ' ') {
-            SCOPED char *path = path_join(folder, line + depth + 1);
-            SCOPED char *real = realpath(path, NULL);
-
-            if (real && !path_is_within(real, folder) && !strings_contain(headers, path))
-                strings_add(headers, line[depth + 1] == '/' ? path : real);
+            strings_add(&named, line + depth + 1);
         } else if (text_starts(line, "Multiple include guards")) {
             in_advice = true;
         } else if (!in_advice || strchr(line, ':')) {
@@ -132,4 +132,15 @@ void tool_take_headers(char *output, const char *folder, strings_t *headers)
         }
     }
     *kept = '\0';
+    return named;
+}
+
+void tool_note_headers(const strings_t *named, const char *folder, strings_t *headers)
+{
+    for (size_t i = 0; i < named->count; i++) {
+        SCOPED char *path = path_join(folder, named->items[i]), *real = realpath(path, NULL);
+
+        if (real && !path_is_within(real, folder) && !strings_contain(headers, path))
+            strings_add(headers, named->items[i][0] == '/' ? path : real);
+    }
 }

@@ -14,10 +14,11 @@ bool tool_run(const strings_t *command, const char *folder, const sandbox_t *san
 /* The same for the lab's own code, where any failure is the machine's. */
 bool tool_must_succeed(const strings_t *command, const char *folder);
 
-/*
- * Removes from a compiler's output what its option -H added, and lists the headers that it names,
- * but for those within `folder`, where it ran.
+/* Removes from a compiler's output what its option -H added. Returns the headers, as it named them.
  */
-void tool_take_headers(char *output, const char *folder, strings_t *headers);
+strings_t tool_take_headers(char *output);
+
+/* Adds to `headers` the paths of those in `named` that are outside `folder`, where it ran. */
+void tool_note_headers(const strings_t *named, const char *folder, strings_t *headers);
 
 #endif

@@ -1,3 +1,4 @@
+/* Identifies the compiler, and builds the worker's runtime with it once. */
 #include "compile/toolchain.h"
 
 #include <errno.h>
@@ -12,6 +13,9 @@
 #include "source/sources.h"
 
 #define HEADERS "src/source/supplied/include"
+
+/* With LTO, the linker would compile any bytecode that a file had put in a section. */
+#define PARTIAL_LINK_FLAGS "-r -nostdlib -no-pie -fno-lto -Wl,-d"
 
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words)
 {
@@ -84,6 +88,36 @@ static void identify_programs(toolchain_t *toolchain)
     }
 }
 
+static void choose_clang_flags(toolchain_t *toolchain)
+{
+    strings_add(&toolchain->partial, "-fno-sanitize=all"); /* or it links a runtime in */
+    strings_split(&toolchain->screened, "-fno-caret-diagnostics -fno-integrated-as", " ");
+
+    /* Newer versions turn these warnings into errors. */
+    strings_split(&toolchain->lenient,
+                  "-Wno-unknown-warning-option -Wno-error=implicit-function-declaration "
+                  "-Wno-error=implicit-int -Wno-error=int-conversion -Wno-error=return-type "
+                  "-Wno-error=return-mismatch -Wno-error=incompatible-pointer-types "
+                  "-Wno-error=incompatible-function-pointer-types",
+                  " ");
+}
+
+/* `description` is what `gcc -v` printed. */
+static void choose_gcc_flags(toolchain_t *toolchain, const char *description)
+{
+    long major = strtol(toolchain->version + strlen("gcc version "), NULL, 10);
+
+    strings_add(&toolchain->screened, "-fno-diagnostics-show-caret");
+    if (major >= 14)
+        strings_add(&toolchain->lenient, "-fpermissive");
+
+    /* It would split and share functions, and on x86 copy by one instruction of any length. */
+    strings_split(&toolchain->metered, "-fno-ipa-icf -fno-reorder-blocks-and-partition", " ");
+    if (strstr(description, "Target: x86_64"))
+        strings_add(&toolchain->metered, "-mstringop-strategy=libcall");
+}
+
+/* Asks the compiler what it is, and chooses the flags that depend on that. */
 static bool identify(toolchain_t *toolchain)
 {
     SCOPED_STRINGS strings_t command = toolchain_command(toolchain, "-v");
@@ -94,8 +128,8 @@ static bool identify(toolchain_t *toolchain)
     if (!ran)
         return false;
 
-    const char *clang = strstr(output, "clang version "), *gcc = strstr(output, "gcc version ");
-    const char *line = clang ? clang : gcc;
+    const char *clang = strstr(output, "clang version ");
+    const char *line = clang ? clang : strstr(output, "gcc version ");
 
     if (!outcome.succeeded || !line)
         return fail("%s is not a working gcc or clang; choose one with --cc", command.items[0]);
@@ -105,26 +139,11 @@ static bool identify(toolchain_t *toolchain)
     digest_add_text(&toolchain->identity, output);
     identify_programs(toolchain);
 
-    strings_split(&toolchain->partial, "-r -nostdlib -no-pie -Wl,-d", " ");
+    strings_split(&toolchain->partial, PARTIAL_LINK_FLAGS, " ");
     if (clang)
-        strings_add(&toolchain->partial, "-fno-sanitize=all"); /* or it links a runtime in */
-
-    /* gcc would split and share functions, and on x86 copy by one instruction of any length. */
-    if (!clang)
-        strings_split(&toolchain->metered, "-fno-ipa-icf -fno-reorder-blocks-and-partition", " ");
-    if (!clang && strstr(output, "Target: x86_64"))
-        strings_add(&toolchain->metered, "-mstringop-strategy=libcall");
-
-    /* Newer compilers turn these warnings into errors. */
-    if (clang)
-        strings_split(&toolchain->lenient,
-                      "-Wno-unknown-warning-option -Wno-error=implicit-function-declaration "
-                      "-Wno-error=implicit-int -Wno-error=int-conversion -Wno-error=return-type "
-                      "-Wno-error=return-mismatch -Wno-error=incompatible-pointer-types "
-                      "-Wno-error=incompatible-function-pointer-types",
-                      " ");
-    else if (strtol(gcc + strlen("gcc version "), NULL, 10) >= 14)
-        strings_add(&toolchain->lenient, "-fpermissive");
+        choose_clang_flags(toolchain);
+    else
+        choose_gcc_flags(toolchain, output);
     return true;
 }
 
@@ -143,10 +162,14 @@ static bool runtime_step(toolchain_t *toolchain, const strings_t *command, const
 
     if (!ran)
         return false;
-    tool_take_headers(output, folder, headers);
+
+    SCOPED_STRINGS strings_t named = tool_take_headers(output);
+
+    tool_note_headers(&named, folder, headers);
     toolchain->unsupported = !outcome.succeeded;
-    return outcome.succeeded ||
-           fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
+    if (!outcome.succeeded)
+        return fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
+    return true;
 }
 
 /* Starts a worker that has no allocator, so that no allocator is blamed if workers cannot run. */
@@ -195,28 +218,39 @@ static bool add_folder(sources_t *sources, const char *folder)
 {
     SCOPED char *path = path_join(path_home(), folder);
     SCOPED_STRINGS strings_t names = {0};
-    bool found = folder_list_files(path, &names);
 
-    for (size_t i = 0; found && i < names.count; i++) {
+    if (!folder_list_files(path, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
         SCOPED char *name = path_join(folder, names.items[i]);
 
-        found = !text_ends(name, ".c") || sources_add(sources, name);
+        if (text_ends(name, ".c") && !sources_add(sources, name))
+            return false;
     }
-    return found;
+    return true;
 }
 
-/* The preloaded libraries are no part of it, but are part of the identity. */
+/* The preloaded libraries are no part of the runtime, but are part of the identity. */
+static bool add_runtime_sources(sources_t *sources)
+{
+    static const char *const files[] = {"memlib.c", "src/gc/model.c", "src/run/payloads.c",
+                                        "src/source/supplied/include/string.h"};
+
+    for (size_t i = 0; i < COUNT(files); i++)
+        if (!sources_add(sources, files[i]))
+            return false;
+    if (!add_folder(sources, "src/worker"))
+        return false;
+    return add_folder(sources, "src/preload");
+}
+
+/* Takes the runtime from the cache, having built it if it was not there. */
 static bool find_runtime(toolchain_t *toolchain)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one thread builds it for all */
     runtime_t runtime = {toolchain, {.folder = text_copy(path_home())}};
     SCOPED char *entry = NULL;
-    bool found = sources_add(&runtime.sources, "memlib.c") &&
-                 sources_add(&runtime.sources, "src/gc/model.c") &&
-                 sources_add(&runtime.sources, "src/run/payloads.c") &&
-                 sources_add(&runtime.sources, HEADERS "/string.h") &&
-                 add_folder(&runtime.sources, "src/worker") &&
-                 add_folder(&runtime.sources, "src/preload");
+    bool found = add_runtime_sources(&runtime.sources);
 
     if (found) {
         sources_digest(&runtime.sources, &toolchain->identity);
@@ -270,6 +304,7 @@ void toolchain_free(toolchain_t *toolchain)
     strings_free(&toolchain->lenient);
     strings_free(&toolchain->partial);
     strings_free(&toolchain->metered);
+    strings_free(&toolchain->screened);
     free(toolchain->version);
     free(toolchain->runtime);
     free(toolchain->headers);

@@ -9,15 +9,16 @@
 enum { NATIVE_BITS = sizeof(void *) * 8 };
 
 typedef struct {
-    strings_t cc;      /* the compiler, with the flags that choose the machine */
-    strings_t lenient; /* flags that let old code build */
-    strings_t partial; /* flags that link objects into one object */
-    strings_t metered; /* flags that leave no code uncounted */
-    char *version;     /* such as "gcc version 12.2.0" */
-    char *runtime;     /* an object file: memlib and src/worker */
-    char *headers;     /* a folder of headers that come before the system's */
-    digest_t identity; /* of all that, and of the driver */
-    bool unsupported;  /* after a failure: this machine has no such word size */
+    strings_t cc;       /* the compiler, with the flags that choose the machine */
+    strings_t lenient;  /* flags that let old code build */
+    strings_t partial;  /* flags that link objects into one object */
+    strings_t metered;  /* flags that leave no code uncounted */
+    strings_t screened; /* flags that quote no source line, and assemble nothing yet */
+    char *version;      /* such as "gcc version 12.2.0" */
+    char *runtime;      /* an object file: memlib and src/worker */
+    char *headers;      /* a folder of headers that come before the system's */
+    digest_t identity;  /* of all that, and of the driver */
+    bool unsupported;   /* after a failure: this machine has no such word size */
 } toolchain_t;
 
 /* Fails if this machine cannot build and run workers with that many bits. Free it either way. */
@@ -31,7 +32,7 @@ strings_t toolchain_command(const toolchain_t *toolchain, const char *words);
 strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources);
 
 #define WORKER_LINK_FLAGS                                                                          \
-    "-no-pie -static-libgcc -Wl,--eh-frame-hdr -lm "                                               \
+    "-no-pie -fno-lto -static-libgcc -Wl,--eh-frame-hdr -lm "                                      \
     "-Wl,-z,now,--wrap=rand,--wrap=random,--wrap=srand,--wrap=srandom,--wrap=getpid,--wrap=time "  \
     "-Wl,--wrap=clock,--wrap=gettimeofday,--wrap=clock_gettime"
 

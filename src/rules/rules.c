@@ -1,3 +1,4 @@
+/* Holds an object's symbols against the rules on calls and on globals. */
 #include "rules/rules.h"
 
 #include <string.h>
@@ -32,13 +33,14 @@ static bool refuse_call(const char *name)
 
 static bool globals_fit(const symbols_t *symbols, uint64_t limit, const symbol_t **largest)
 {
-    enum { MOST_PADDING = 32 }; /* that a compiler puts before a variable */
-    uint64_t named = 0, excused = 0;
+    enum { MOST_PADDING = 32 };  /* that a compiler puts before a variable */
+    enum { SPARE_PADDING = 64 }; /* between sections, and around small variables */
+    uint64_t named = 0, excused = SPARE_PADDING;
 
     for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++) {
         if (!strchr("bBdDgGsSCvV", it->type))
             continue;
-        excused += MOST_PADDING;
+        excused += it->size < MOST_PADDING ? it->size : MOST_PADDING;
         if (text_equal(it->name, "team") && it->size <= 16 * sizeof(uint64_t)) {
             excused += it->size;
             continue;
@@ -48,7 +50,7 @@ static bool globals_fit(const symbols_t *symbols, uint64_t limit, const symbol_t
             *largest = it;
     }
 
-    /* Assembly or a compound literal can make data that has no name. */
+    /* Assembly, a compound literal or wide alignment can make data that has no name. */
     uint64_t bytes = symbols->data_bytes > named + excused ? symbols->data_bytes : named;
 
     if (bytes <= limit)

@@ -1,3 +1,4 @@
+/* Reads a C file and all that it includes into memory. */
 #include "source/sources.h"
 
 #include <iconv.h>
@@ -11,6 +12,7 @@ enum { MAX_FILES = 500, MAX_FILE_BYTES = 4 << 20, MAX_TOTAL_BYTES = 32 << 20 };
 
 #define TOO_HIGH "../../../../.."
 
+/* The name without "." and "x/..", going by its text alone. */
 static char *tidy(const char *name)
 {
     SCOPED_STRINGS strings_t parts = {0};
@@ -58,6 +60,7 @@ const source_t *sources_resolve(const sources_t *sources, const source_t *from, 
     return found ? found : find(sources, names.items[1]);
 }
 
+/* The path of the allocator's own file of that name, or NULL if it has none that may be used. */
 static char *own_path(const sources_t *sources, const char *name)
 {
     SCOPED char *path = path_join(sources->folder, name), *real = realpath(path, NULL);
@@ -69,6 +72,7 @@ static char *own_path(const sources_t *sources, const char *name)
     return text_copy(path);
 }
 
+/* The path of the lab's header of that name, or NULL. */
 static char *lab_path(const sources_t *sources, const char *name)
 {
     static const struct {
@@ -89,7 +93,11 @@ static char *lab_path(const sources_t *sources, const char *name)
 
     if (sources->fence || text_starts(name, ".."))
         return NULL;
-    return path_is_file(part) ? text_copy(part) : path_is_file(other) ? text_copy(other) : NULL;
+    if (path_is_file(part))
+        return text_copy(part);
+    if (path_is_file(other))
+        return text_copy(other);
+    return NULL;
 }
 
 /* Some Windows editors save UTF-16, which no compiler reads. */
@@ -122,11 +130,18 @@ static bool add_included(sources_t *sources, const char *from, const char *inclu
 
         if (find(sources, name) || text_starts(name, TOO_HIGH))
             return true;
+        if (text_ends(name, ".gch") || strstr(name, ".gch/"))
+            return true; /* gcc would load a precompiled header as its own memory, unchecked */
 
-        SCOPED char *own = own_path(sources, name), *lab = own ? NULL : lab_path(sources, name);
+        SCOPED char *own = own_path(sources, name);
 
-        if (own || lab)
-            return add_file(sources, name, own ? own : lab, own != NULL);
+        if (own)
+            return add_file(sources, name, own, true);
+
+        SCOPED char *lab = lab_path(sources, name);
+
+        if (lab)
+            return add_file(sources, name, lab, false);
     }
     return true;
 }
@@ -134,12 +149,13 @@ static bool add_included(sources_t *sources, const char *from, const char *inclu
 /* Takes the first quoted name on any directive, since `#define H "x.h"` can feed an include. */
 static bool add_includes(sources_t *sources, const char *from, const char *text)
 {
-    for (const char *at = text; (at = strchr(at, '#'));) {
+    for (const char *at = strchr(text, '#'); at; at = strchr(at, '#')) {
         at += strcspn(at, "\"<\r\n");
         if (*at != '"' && *at != '<')
             continue;
+        at++;
 
-        size_t length = strcspn(++at, "\">\r\n");
+        size_t length = strcspn(at, "\">\r\n");
         SCOPED char *included = must_have(strndup(at, length));
 
         if (strchr(included, '.') && !add_included(sources, from, included))
