@@ -121,10 +121,12 @@ pid_t process_start(const launch_t *launch)
         return -1;
     }
 
-    pid_t child = fork();
+    /* A fork would copy the page tables of every trace, for each of some hundred workers. */
+    pid_t child = vfork(); /* NOLINT: the child makes only system calls */
 
     if (child == 0)
-        become_child(launch, environment.count ? environment.items : nothing, report[1]);
+        become_child(launch, environment.count ? environment.items : nothing,
+                     report[1]); /* NOLINT: likewise */
     cause = errno;
     close(report[1]);
     if (child > 0 && read(report[0], &cause, sizeof cause) > 0) {

@@ -1,6 +1,7 @@
 /* Makes, fills and frees results. */
 #include "judge/result.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -30,6 +31,7 @@ const char *verdict_name(verdict_t verdict)
         [VERDICT_SKIPPED] = "skipped",
     };
 
+    assert(verdict < COUNT(names) && names[verdict]);
     return names[verdict];
 }
 
