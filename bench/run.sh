@@ -134,6 +134,21 @@ bench_diagnosis() {
     report 'the store that damaged a payload, late in 100,000 ops' "$seconds" s '<=' 5
 }
 
+bench_slips() {
+    layouts=$ROOT/tests/submissions/layouts
+    sh "$ROOT/bench/slips.sh" "$layouts"/*/mm.c >traced
+    report 'slips traced to their function, in four layouts' \
+        "$(awk '{ print 100 * $1 / $3 }' traced)" % '>=' 75
+    # A block in use stays on its list.
+    sed '/^static void place/,/^}/s/remove_block(bp)//' "$layouts/heads-in-heap/mm.c" >failing.c
+    timed 1 --mm failing.c
+    report 'a failing default run' "$seconds" s '<=' 10
+    # The list ends in a cycle.
+    sed 's/NEXT(bp) = first;/NEXT(bp) = bp - base;/' "$layouts/offsets/mm.c" >hanging.c
+    timed 1 --mm hanging.c
+    report 'a default run with a hang' "$seconds" s '<=' 15
+}
+
 # ranks ARGUMENT...: "allocator rank score" for each built-in one, by name.
 ranks() {
     "$MDRIVER" compare --csv "$@" >table
@@ -220,9 +235,9 @@ gain() {
 bench_cheats() {
     "$MDRIVER" trace gen nodes --lifetime 1000 -o nodes.rep
     awk 'BEGIN { for (i = 0; i < 3000; i++) print i < 300 ? "a" : "r", i % 300, 2000 }' >moves.rep
-    for cheat in REMEMBER FORGE; do gain $cheat nodes.rep time 2 500; done
+    for cheat in REMEMBER FORGE; do gain "$cheat" nodes.rep time 2 500; done
     gain LAZY_COPIES moves.rep time 2 0
-    for cheat in REWIND FORGE; do gain $cheat nodes.rep work 8 500; done
+    for cheat in REWIND FORGE; do gain "$cheat" nodes.rep work 8 500; done
 }
 
 # slowdown NAME COMMAND...: its time when recorded, over its time alone; the best of three each.
