@@ -1,7 +1,24 @@
 /* mdriver shrink: cuts a failing trace down to the few ops that matter. */
+#include <unistd.h>
+
 #include "diagnose/shrink.h"
+#include "base/paths.h"
 #include "commands/inputs.h"
 #include "report/failures.h"
+
+enum { BUDGET_SECONDS = 25 };
+
+/* Keeps the best so far in the file, in case of Ctrl-C. A stream can take only the last. */
+static bool save_draft(const trace_t *best, void *context)
+{
+    const char *path = context;
+
+    if (text_equal(path, "-") || text_starts(path, "/dev/"))
+        return true;
+    if (access(path, F_OK) == 0 && !path_is_file(path))
+        return true;
+    return trace_save(best, path);
+}
 
 /* Judges the new trace under its own name, so that the report points into it. */
 static bool show_failure(const result_t *original, trace_t *smallest, const char *path)
@@ -35,8 +52,16 @@ static int shrink_failure(const result_t *result, const char *path)
              job_failed(trace) ? "only slow" : "valid", trace->job.name);
         return EXIT_TROUBLE;
     }
-    if (!shrink(result, trace, &smallest))
+
+    shrink_limits_t limits = {
+        .seconds = BUDGET_SECONDS, .improved = save_draft, .context = (void *)path};
+    double started = wall_seconds();
+
+    if (!shrink(result, trace, &limits, &smallest))
         return EXIT_TROUBLE;
+    if (wall_seconds() - started >= BUDGET_SECONDS)
+        warning("the budget of %d seconds ran out; to go further, shrink the new trace",
+                BUDGET_SECONDS);
 
     bool done = trace_save(&smallest, path);
 

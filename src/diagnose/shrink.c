@@ -15,12 +15,32 @@
 /* A hang would cost seconds at every try. */
 enum { HASTY_CALL_MS = 100 };
 
+/* The effort of a try. */
+enum { TRY_EFFORT = 2000, OPS_PER_EFFORT = 4, HANG_EFFORT = 100000 };
+
 typedef struct {
     result_t result; /* a view of the caller's, with our own machine */
     verdict_t verdict;
     trace_t best;
     bool progressed;
+    const shrink_limits_t *limits;
+    uint64_t effort; /* spent so far */
+    double started;
 } search_t;
+
+static bool has_budget(const search_t *search)
+{
+    const shrink_limits_t *limits = search->limits;
+
+    if (limits->effort && search->effort >= limits->effort)
+        return false;
+    return limits->seconds <= 0 || wall_seconds() - search->started < limits->seconds;
+}
+
+static bool is_hang(const failure_t *failure)
+{
+    return failure->stopped == STOP_HUNG || failure->stopped == STOP_BLOCKED;
+}
 
 /* Copies the first `count` ops, less those that are dropped or whose blocks were never born. */
 static trace_t copy_without(const trace_t *trace, size_t count, const bool *dropped)
@@ -52,6 +72,9 @@ static bool try_candidate(search_t *search, trace_t candidate, bool *kept)
     job_result_t outcome = job_result_start(job_of_trace(&candidate, search->result.machine->heap));
     bool ran = !candidate.op_count || check_job(&search->result, &outcome);
 
+    search->effort += TRY_EFFORT + candidate.op_count / OPS_PER_EFFORT;
+    if (is_hang(&outcome.failure))
+        search->effort += HANG_EFFORT;
     *kept = ran && outcome.verdict == search->verdict;
     if (*kept) {
         bool can_stop = outcome.failure.op < IN_INIT && outcome.failure.passes <= 1;
@@ -60,6 +83,8 @@ static bool try_candidate(search_t *search, trace_t candidate, bool *kept)
         search->best =
             copy_without(&candidate, can_stop ? outcome.failure.op + 1 : candidate.op_count, NULL);
         search->progressed = true;
+        if (search->limits->improved)
+            ran = search->limits->improved(&search->best, search->limits->context);
     }
     job_result_free(&outcome);
     trace_free(&candidate);
@@ -77,7 +102,7 @@ static bool is_part(const search_t *search, const op_t *op, bool whole_blocks)
 /* Drops each run of `length` parts in turn. */
 static bool sweep(search_t *search, bool whole_blocks, size_t length)
 {
-    for (size_t first = 0;;) {
+    for (size_t first = 0; has_budget(search);) {
         const trace_t *best = &search->best;
         bool *dropped = allocate(best->op_count, sizeof *dropped), kept = false;
         size_t parts = 0;
@@ -98,45 +123,63 @@ static bool sweep(search_t *search, bool whole_blocks, size_t length)
         if (!kept)
             first += length;
     }
+    return true;
+}
+
+/* Sweeps with ever shorter runs. */
+static bool sweep_by_halves(search_t *search, bool whole_blocks)
+{
+    bool shows_progress = search->limits->improved != NULL;
+    size_t length = 1, halvings = 1;
+    bool ran = true;
+
+    for (; length < search->best.op_count / 4; length *= 2)
+        halvings++;
+    if (shows_progress)
+        progress_begin("shrinking", halvings);
+    for (; ran && length; length /= 2) {
+        ran = sweep(search, whole_blocks, length);
+        if (shows_progress)
+            progress_step("shrinking");
+    }
+    if (shows_progress)
+        progress_end();
+    return ran;
 }
 
 static bool search_all(search_t *search)
 {
-    bool ran = true;
-
-    while (ran && search->progressed) {
+    while (search->progressed) {
         search->progressed = false;
-        for (int whole_blocks = 1; whole_blocks >= 0; whole_blocks--) {
-            size_t length = 1, halvings = 1;
-
-            for (; length < search->best.op_count / 4; length *= 2)
-                halvings++;
-            progress_begin("shrinking", halvings);
-            for (; ran && length; length /= 2) {
-                ran = sweep(search, whole_blocks, length);
-                progress_step("shrinking");
-            }
-        }
+        if (!sweep_by_halves(search, true) || !sweep_by_halves(search, false))
+            return false;
     }
-    progress_end();
-    return ran;
+    return true;
 }
 
-bool shrink(const result_t *result, const job_result_t *failed, trace_t *smallest)
+bool shrink(const result_t *result, const job_result_t *failed, const shrink_limits_t *limits,
+            trace_t *smallest)
 {
     const trace_t *trace = failed->job.trace;
     machine_t hasty = *result->machine;
-    search_t search = {*result, failed->verdict, copy_without(trace, trace->op_count, NULL), true};
+    search_t search = {.result = *result,
+                       .verdict = failed->verdict,
+                       .best = copy_without(trace, trace->op_count, NULL),
+                       .limits = limits,
+                       .started = wall_seconds()};
     bool kept;
 
-    if (failed->failure.stopped == STOP_HUNG || failed->failure.stopped == STOP_BLOCKED)
+    if (is_hang(&failed->failure))
         hasty.call_ms = HASTY_CALL_MS;
     search.result.machine = &hasty;
 
-    bool ran = try_candidate(&search, copy_without(trace, trace->op_count, NULL), &kept) &&
-               (kept || fail("%s does not fail the same way twice", trace->name)) &&
-               search_all(&search);
+    bool ran = try_candidate(&search, copy_without(trace, trace->op_count, NULL), &kept);
 
+    if (ran && !kept)
+        ran = fail("%s does not fail the same way twice", trace->name);
+    hasty.call_ms = HASTY_CALL_MS; /* a cut can turn any failure into a hang */
+    if (ran)
+        ran = search_all(&search);
     *smallest = search.best;
     if (!ran)
         trace_free(smallest);
