@@ -98,6 +98,7 @@ static void inspect_slack(size_t reach)
     while (*slack == (char)MARKER)
         slack++;
     report.stray = slack;
+    report.stray_size = heap_size;
 }
 
 static bool move_guarded_break(size_t size)

@@ -53,6 +53,7 @@ typedef struct {
     size_t peak;       /* the largest that the heap has been */
     size_t refusals;   /* calls of mem_sbrk that failed */
     const char *stray; /* a byte past the break that was written, or NULL */
+    size_t stray_size; /* the size of the heap when it was */
     int system_error;  /* the errno with which the system denied us memory, or 0 */
 } mem_report_t;
 

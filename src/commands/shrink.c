@@ -1,9 +1,9 @@
 /* mdriver shrink: cuts a failing trace down to the few ops that matter. */
 #include <unistd.h>
 
-#include "diagnose/shrink.h"
 #include "base/paths.h"
 #include "commands/inputs.h"
+#include "diagnose/shrink.h"
 #include "report/failures.h"
 
 enum { BUDGET_SECONDS = 25 };

@@ -17,21 +17,50 @@ static char *second_replay(const result_t *result, const job_result_t *trace)
                      "static variable that mm_init does not reset.");
 }
 
+static char *after_refusal(const result_t *result, const job_result_t *trace)
+{
+    verdict_t verdict = trace->verdict;
+
+    (void)result;
+    if (!trace->failure.status.refusals)
+        return NULL;
+    if (verdict != VERDICT_CRASH && verdict != VERDICT_OUTSIDE_HEAP &&
+        verdict != VERDICT_MISALIGNED && verdict != VERDICT_EXITED)
+        return NULL;
+    return text_format("before this, mem_sbrk refused a request and returned (void *)-1. Is that "
+                       "checked for? The heap had %s of its limit of %s.",
+                       text_size(trace->failure.status.heap_size).text,
+                       text_size(trace->job.heap_limit).text);
+}
+
+/* Whether the compiler saw a pointer go to or from an integer that is too small for it. */
+static bool warned_of_cut(const char *messages)
+{
+    while (messages && *messages) {
+        SCOPED char *line = text_next_line(&messages);
+
+        if (strstr(line, "pointer-to-int-cast") || strstr(line, "int-to-pointer-cast"))
+            return true;
+        if (strstr(line, "int-conversion") && !strstr(line, "long"))
+            return true;
+    }
+    return false;
+}
+
 /* The heap starts at a multiple of 2^32, so a cut pointer looks like an offset into it. */
 static char *cut_pointer(const result_t *result, const job_result_t *trace)
 {
-    const failure_t *failure = &trace->failure;
-    const char *warnings = result->build.messages;
-    uint64_t address = failure->status.address;
-    bool warned =
-        warnings && (strstr(warnings, "pointer-to-int-cast") ||
-                     strstr(warnings, "int-to-pointer-cast") || strstr(warnings, "int-conversion"));
+    const status_t *status = &trace->failure.status;
+    bool no_better_at_32 = result->both_sizes && !result->untried_32_bits;
 
-    if (result->build.bits != 64 || !address || address > failure->status.heap_size ||
-        (address < NEAR_NULL && !warned) || failure->status.end == END_STOPPED)
+    if (result->build.bits != 64 || status->end == END_STOPPED)
+        return NULL;
+    if (!status->address || status->address > status->heap_size)
+        return NULL;
+    if (status->address < NEAR_NULL && (no_better_at_32 || !warned_of_cut(result->build.messages)))
         return NULL;
     return text_copy(
-        "that address is what is left of a heap address when it is cut to 32 bits. A "
+        "that address may be what is left of a heap address when it is cut to 32 bits. A "
         "pointer needs 8 bytes here: look for one kept in an int, or in a 4-byte word.");
 }
 
@@ -58,8 +87,8 @@ static char *mostly_free(const result_t *result, const job_result_t *trace)
 
 char *hint_for(const result_t *result, const job_result_t *trace)
 {
-    static char *(*const hints[])(const result_t *,
-                                  const job_result_t *) = {second_replay, cut_pointer, mostly_free};
+    static char *(*const hints[])(const result_t *, const job_result_t *) = {
+        second_replay, after_refusal, cut_pointer, mostly_free};
     char *hint = NULL;
 
     if (result->allocator->family != FAMILY_ALLOCATORS)

@@ -77,12 +77,43 @@ static bool reject_access(const worker_t *worker, job_result_t *result, const ch
 {
     const status_t *status = &worker->status;
     const char *subject = status->end == END_SIGNAL ? running_function(worker) : "the allocator";
+    uint64_t end = status->heap_start + status->heap_size - status->grown_since;
 
     return job_fail(result, VERDICT_OUTSIDE_HEAP, worker_failing_op(worker),
                     "%s %s %s, %s the heap, which ends at %s", subject, verb,
                     describe_address(worker, status->address).text,
                     status->address < status->heap_start ? "before" : "past the end of",
-                    describe_address(worker, status->heap_start + status->heap_size).text);
+                    describe_address(worker, end).text);
+}
+
+/* Words for an access: as a verb, and before its address. */
+typedef struct {
+    const char *did, *doing;
+} access_words_t;
+
+static access_words_t words_for(uint64_t access)
+{
+    switch (access) {
+    case ACCESS_READ:
+        return (access_words_t){"read", " on a read"};
+    case ACCESS_WRITE:
+        return (access_words_t){"wrote to", " on a write"};
+    case ACCESS_JUMP:
+        return (access_words_t){"jumped to", " on a jump"};
+    default:
+        return (access_words_t){"touched", ""};
+    }
+}
+
+static bool reject_garbage(const worker_t *worker, job_result_t *result, int number)
+{
+    job_fail(result, VERDICT_CRASH, worker_failing_op(worker),
+             "%s crashed: %s through a garbage pointer", running_function(worker),
+             strsignal(number));
+    result->failure.detail =
+        text_copy("The processor gives no address when a pointer is far outside all memory\n"
+                  "(or, rarely, is misaligned for a vector instruction).\n");
+    return false;
 }
 
 static bool reject_signal(const worker_t *worker, job_result_t *result, int number)
@@ -96,15 +127,18 @@ static bool reject_signal(const worker_t *worker, job_result_t *result, int numb
                         strstr(worker->output, "Assertion") ? "failed an assertion" : "aborted");
     if (status->end != END_SIGNAL || (number != SIGSEGV && number != SIGBUS))
         return job_fail(result, VERDICT_CRASH, op, "%s crashed: %s", function, strsignal(number));
+    if (status->access == ACCESS_GARBAGE)
+        return reject_garbage(worker, result, number);
 
     phrase_t place = describe_address(worker, status->address);
+    access_words_t words = words_for(status->access);
 
     if (text_starts(place.text, "heap"))
-        return reject_access(worker, result, "touched");
+        return reject_access(worker, result, words.did);
     if (status->stack_start - status->address < STACK_BYTES + STACK_BYTES / 8)
         return job_fail(result, VERDICT_CRASH, op, "%s overflowed the stack", function);
-    return job_fail(result, VERDICT_CRASH, op, "%s crashed: %s at address %s", function,
-                    strsignal(number), place.text);
+    return job_fail(result, VERDICT_CRASH, op, "%s crashed: %s%s at address %s", function,
+                    strsignal(number), words.doing, place.text);
 }
 
 /* The worker complained of nothing: it finished, or it died without a word. */

@@ -42,8 +42,9 @@ static void keep_evidence(const worker_t *worker, failure_t *failure, bool place
         failure->status = worker->status;
     } else {
         failure->status = (status_t){.address = worker->shared.addresses[failure->op],
-                                     .heap_size = worker->status.heap_size,
-                                     .refusals = worker->status.refusals};
+                                     .heap_size = worker->status.heap_size};
+        if (failure->op == worker->status.op) /* or they may have come later */
+            failure->status.refusals = worker->status.refusals;
     }
 }
 

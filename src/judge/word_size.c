@@ -6,12 +6,23 @@
 
 #include <stdlib.h>
 
+#include "base/numbers.h"
 #include "base/parallel.h"
 #include "base/progress.h"
 #include "judge/check.h"
 
+/* The limit on a call, once the allocator is known to hang. */
+enum { AFTER_HANG_MS = 200 };
+
+/* What all the rounds of one allocator share, at either size. */
+typedef struct {
+    size_t threads;
+    _Atomic bool hung;
+} checker_t;
+
 typedef struct {
     result_t *result;
+    checker_t *checker;
     bool hasty; /* stop at the first failure, which may be all that we need to know */
     _Atomic bool failed;
 } round_t;
@@ -30,17 +41,28 @@ static bool check_one(void *context, size_t index)
     if (job->checked || (round->hasty && round->failed))
         return true;
 
-    bool ran = check_job(round->result, job);
+    result_t view = *round->result;
+    machine_t machine = *view.machine;
 
+    if (round->checker->hung && !machine.audited) /* a grade must not depend on the jobs' order */
+        machine.call_ms = smaller_of(machine.call_ms, AFTER_HANG_MS);
+    view.machine = &machine;
+
+    bool ran = check_job(&view, job);
+
+    if (job->failure.stopped == STOP_HUNG || job->failure.stopped == STOP_BLOCKED)
+        round->checker->hung = true;
     if (may_be_word_size(job))
         round->failed = true;
     progress_step("checking");
     return ran;
 }
 
-static bool check_jobs(result_t *result, size_t threads, bool hasty)
+static bool check_jobs(result_t *result, checker_t *checker, bool hasty)
 {
-    return parallel_for(result->count, threads, check_one, &(round_t){result, hasty, false});
+    round_t round = {.result = result, .checker = checker, .hasty = hasty};
+
+    return parallel_for(result->count, checker->threads, check_one, &round);
 }
 
 bool build_for_checking(build_t *build, const allocator_t *allocator, const machine_t *machine,
@@ -109,7 +131,7 @@ static void prefer(result_t *result, result_t *other)
     *other = loser;
 }
 
-static bool try_other_size(result_t *result, result_t *other, size_t threads)
+static bool try_other_size(result_t *result, result_t *other, checker_t *checker)
 {
     result->both_sizes = other->both_sizes = true;
     if (!build_at(other, result->build.bits == 32 ? 64 : 32)) {
@@ -118,17 +140,17 @@ static bool try_other_size(result_t *result, result_t *other, size_t threads)
         result->note =
             text_format("It was not tried at %u bits: %s.", other->build.bits, fail_message());
         result->untried_32_bits = true;
-        return check_jobs(result, threads, false);
+        return check_jobs(result, checker, false);
     }
-    if (!check_jobs(other, threads, true))
+    if (!check_jobs(other, checker, true))
         return false;
     if (!first_suspect(other)) {
         prefer(result, other);
         return true;
     }
     if (start_with_same_timeout(result, other))
-        return check_jobs(result, threads, false);
-    if (!check_jobs(result, threads, false) || !check_jobs(other, threads, false))
+        return check_jobs(result, checker, false);
+    if (!check_jobs(result, checker, false) || !check_jobs(other, checker, false))
         return false;
     if (headway(other) > headway(result))
         prefer(result, other);
@@ -148,21 +170,21 @@ static bool may_choose_size(const result_t *result)
            machine->heap <= LARGEST_32_BIT_HEAP;
 }
 
-static bool check_at(result_t *result, unsigned bits, size_t threads)
+static bool check_at(result_t *result, unsigned bits, checker_t *checker)
 {
-    return build_at(result, bits) && check_jobs(result, threads, false);
+    return build_at(result, bits) && check_jobs(result, checker, false);
 }
 
-static bool check_at_either_size(result_t *result, size_t threads)
+static bool check_at_either_size(result_t *result, checker_t *checker)
 {
     if (!build_at(result, result->machine->prefers_32_bits ? 32 : 64)) {
         if (result->build.bits == 64 || !result->build.unsupported)
             return false;
         result->note = text_format("It was run at 64 bits: %s.", fail_message());
         result->both_sizes = result->untried_32_bits = true;
-        return check_at(result, 64, threads);
+        return check_at(result, 64, checker);
     }
-    if (!check_jobs(result, threads, true))
+    if (!check_jobs(result, checker, true))
         return false;
     if (!first_suspect(result))
         return true;
@@ -173,7 +195,7 @@ static bool check_at_either_size(result_t *result, size_t threads)
     for (size_t i = 0; i < result->count; i++)
         result_add_job(&other, result->jobs[i].job);
 
-    bool ran = try_other_size(result, &other, threads);
+    bool ran = try_other_size(result, &other, checker);
 
     result_free(&other);
     return ran;
@@ -181,11 +203,13 @@ static bool check_at_either_size(result_t *result, size_t threads)
 
 bool check_at_best_size(result_t *result, size_t threads)
 {
+    checker_t checker = {.threads = threads};
+
     if (may_choose_size(result))
-        return check_at_either_size(result, threads);
+        return check_at_either_size(result, &checker);
     if (result->machine->bits != BITS_32)
-        return check_at(result, NATIVE_BITS, threads);
+        return check_at(result, NATIVE_BITS, &checker);
     if (result->machine->heap > LARGEST_32_BIT_HEAP)
         return fail("at 32 bits, --heap may be at most %s", text_size(LARGEST_32_BIT_HEAP).text);
-    return check_at(result, 32, threads);
+    return check_at(result, 32, &checker);
 }

@@ -6,6 +6,8 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "judge/describe.h"
+#include "report/messages.h"
+#include "settings/flags.h"
 
 enum { OUTPUT_LINES = 12, DETAIL_LINES = 40, LINE_WIDTH = 200, NAMES_SHOWN = 4 };
 
@@ -140,7 +142,7 @@ static void print_others(FILE *stream, const result_t *whole, const job_result_t
 }
 
 static void print_next_step(FILE *stream, const char *program, const settings_t *settings,
-                            const job_result_t *result)
+                            const result_t *whole, const job_result_t *result)
 {
     enum { SMALL_ENOUGH = 20 };
     const failure_t *failure = &result->failure;
@@ -150,7 +152,12 @@ static void print_next_step(FILE *stream, const char *program, const settings_t 
         failure->stopped == STOP_TOO_SLOW)
         return;
 
-    SCOPED char *flags = settings_as_flags(settings, small ? FOR_DEBUG : FOR_SHRINK);
+    settings_t same = *settings;
+
+    if (whole->both_sizes && !whole->untried_32_bits) /* one trace alone may choose the other */
+        same.machine.bits = whole->build.bits == 32 ? BITS_32 : BITS_64;
+
+    SCOPED char *flags = settings_as_flags(&same, small ? FOR_DEBUG : FOR_SHRINK);
     SCOPED char *path = text_quote(result->job.trace->path), *name = text_quote(program);
 
     if (small)
@@ -166,8 +173,13 @@ static void print_failure(FILE *stream, const result_t *whole, const job_result_
 
     fputc('\n', stream);
     print_line(stream, job_failed(result) ? BAD : PLAIN, "%s: %s", place, failure->message);
-    if (failure->detail)
+    if (failure->detail && result->verdict == VERDICT_COMPILE_ERROR) {
+        SCOPED char *messages = messages_worst_first(failure->detail);
+
+        report_quoted(messages, stream);
+    } else if (failure->detail) {
         report_quoted(failure->detail, stream);
+    }
     for (size_t i = 0; i < failure->stack.count; i++)
         print_line(stream, PLAIN, "    %s %s", i ? "from" : "  at", failure->stack.items[i]);
     if (result->output)
@@ -204,7 +216,7 @@ void report_failures_and_next_steps(const result_t *result, const settings_t *se
         } else if (is_best_example(result, it)) {
             print_failure(stream, result, it);
             if (settings)
-                print_next_step(stream, program, settings, it);
+                print_next_step(stream, program, settings, result, it);
             if (it->output)
                 shown = true;
         }

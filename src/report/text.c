@@ -8,6 +8,7 @@
 #include "measure/score.h"
 #include "report/breakdown.h"
 #include "report/failures.h"
+#include "report/messages.h"
 #include "report/speed.h"
 
 static const char *weight_remark(const result_t *result, const job_result_t *trace)
@@ -214,10 +215,17 @@ static void print_warnings(const build_t *build, bool verbose, FILE *stream)
 
     if (count == 0)
         return;
+
+    SCOPED char *all = messages_worst_first(build->messages);
+    SCOPED char *returns = messages_about_returns(build->messages);
+
     fprintf(stream, "The compiler gave %zu warning%s", count, count == 1 ? "" : "s");
     if (verbose) {
         fputs(":\n", stream);
-        report_quoted(build->messages, stream);
+        report_quoted(all, stream);
+    } else if (*returns) {
+        fputs("; see them all with -V. A missing or wrong return is often a bug:\n", stream);
+        report_quoted(returns, stream);
     } else {
         fputs("; see them with -V.\n", stream);
     }

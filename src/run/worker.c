@@ -63,11 +63,22 @@ void worker_show_input(worker_t *worker)
         memcpy(worker->shared.steps, job->workload->steps, (size_t)input_bytes(&worker->orders));
 }
 
+/* valgrind does not know the system calls that confine a process. */
+static bool is_under_valgrind(void)
+{
+    const char *preloaded = getenv("LD_PRELOAD");
+
+    return preloaded && strstr(preloaded, "vgpreload");
+}
+
 bool worker_start(worker_t *worker, int heap_file)
 {
     int control[2], output[2];
 
     assert(!worker->connected);
+    if (plan_is_confined(&worker->plan) && is_under_valgrind())
+        return fail("valgrind cannot start a confined worker. To check an allocator with it, run "
+                    "`mdriver debug --with valgrind -f TRACE`");
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, control) != 0)
         return fail_errno("cannot start a worker");
     if (pipe2(output, O_CLOEXEC) != 0) {

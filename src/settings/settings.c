@@ -228,35 +228,3 @@ char *setting_show(const setting_t *setting, const settings_t *settings)
     }
     return NULL;
 }
-
-static void append_flag(char **flags, const setting_t *setting, const char *value)
-{
-    SCOPED char *word = text_quote(value);
-
-    text_append(flags, " --%s", setting->name);
-    if (setting->argument)
-        text_append(flags, " %s", word);
-}
-
-char *settings_as_flags(const settings_t *settings, unsigned command)
-{
-    settings_t usual = defaults_of(settings->scoring.preset);
-    char *flags = text_copy("");
-
-    for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
-        SCOPED char *value = setting_show(setting, settings);
-        SCOPED char *plain = setting_show(setting, &usual);
-
-        if (!(setting->commands & command))
-            continue;
-        if (!setting->graded && setting != setting_named("mm"))
-            continue;
-        if (setting == setting_named("define")) {
-            for (size_t i = 0; i < settings->tuning.defines.count; i++)
-                append_flag(&flags, setting, settings->tuning.defines.items[i]);
-        } else if (value && !(plain && text_equal(value, plain))) {
-            append_flag(&flags, setting, value);
-        }
-    }
-    return flags;
-}

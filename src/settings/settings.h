@@ -158,7 +158,4 @@ void settings_free(settings_t *settings);
 /* The value as a user would type it, in a new string. NULL if it is unset. */
 char *setting_show(const setting_t *setting, const settings_t *settings);
 
-/* The flags, each after a space, that give `command` the same allocator on the same machine. */
-char *settings_as_flags(const settings_t *settings, unsigned command);
-
 #endif

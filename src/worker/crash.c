@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 #include <unwind.h>
 
 bool stack_is_final;
@@ -32,10 +33,29 @@ void record_stack(void)
     _Unwind_Backtrace(record_frame, NULL);
 }
 
+static access_t access_of(const siginfo_t *info, const ucontext_t *context)
+{
+    if (info->si_code == SI_KERNEL)
+        return ACCESS_GARBAGE;
+#if defined(__x86_64__) || defined(__i386__)
+    enum { PAGE_FAULT = 14, ERROR_WRITE = 1 << 1, ERROR_FETCH = 1 << 4 };
+    const greg_t *registers = context->uc_mcontext.gregs;
+
+    if (info->si_code <= 0 || registers[REG_TRAPNO] != PAGE_FAULT)
+        return ACCESS_UNKNOWN;
+    if (registers[REG_ERR] & ERROR_FETCH)
+        return ACCESS_JUMP;
+    return registers[REG_ERR] & ERROR_WRITE ? ACCESS_WRITE : ACCESS_READ;
+#else
+    (void)context;
+    return ACCESS_UNKNOWN;
+#endif
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
-    (void)context;
     status->code = (uint64_t)number;
+    status->access = access_of(info, context);
     /* A signal that was sent, as by abort, has a process id where a fault has its address. */
     status->address = info->si_code > 0 ? (uintptr_t)info->si_addr : 0;
     if (number == SIGNAL_TO_STOP)

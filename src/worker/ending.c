@@ -32,6 +32,8 @@ static void record_end(end_t end)
     status->heap_size = mem_heapsize();
     status->heap_peak = heap->peak;
     status->refusals = heap->refusals;
+    if (end == END_STRAY_WRITE && heap->stray)
+        status->grown_since = status->heap_size - heap->stray_size;
     if (heap->system_error) {
         status->code = (uint64_t)heap->system_error;
         end = END_SYSTEM;

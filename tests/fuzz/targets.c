@@ -5,6 +5,7 @@
 #include "roster/names.h"
 #include "roster/submitters.h"
 #include "settings/course.h"
+#include "settings/flags.h"
 #include "trace/import.h"
 #include "trace/stats.h"
 
