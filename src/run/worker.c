@@ -57,9 +57,9 @@ void worker_show_input(worker_t *worker)
 {
     const job_t *job = &worker->plan.job;
 
-    if (job->kind == JOB_TRACE)
+    if (worker->shared.ops)
         memcpy(worker->shared.ops, job->trace->ops, (size_t)input_bytes(&worker->orders));
-    if (job->kind == JOB_WORKLOAD)
+    if (worker->shared.steps)
         memcpy(worker->shared.steps, job->workload->steps, (size_t)input_bytes(&worker->orders));
 }
 
