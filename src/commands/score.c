@@ -74,7 +74,10 @@ int command_score(const request_t *request)
 {
     const settings_t *settings = &request->settings;
     bool debugging = debugger_is_attached() && !settings->conformance;
-    steps_t steps = {.breakdown = settings->report.verbose && !debugging, .diagnose = true};
+    steps_t steps = {.breakdown = settings->report.verbose && !debugging,
+                     .layout = settings->explain != NULL,
+                     .diagnose = true,
+                     .story = !settings->report.json};
     trial_t trial;
     int status;
 

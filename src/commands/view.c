@@ -53,7 +53,7 @@ static bool draw(contest_t *contest, history_t *histories, window_t window, outp
 {
     bool drawable = false;
 
-    if (!contest_evaluate(contest, &(steps_t){.diagnose = true}))
+    if (!contest_evaluate(contest, &(steps_t){.layout = true, .diagnose = true}))
         return false;
     for (size_t i = 0; i < contest->count; i++) {
         const result_t *result = &contest->contestants[i]->result;

@@ -29,7 +29,8 @@ static const struct {
     [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls "
                          "-DLAB_WATCHED",
                          "watched_",
-                         COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write"},
+                         COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write "
+                                "mem_read mem_sbrk"},
 };
 
 void choose_flags(recipe_t *recipe, const machine_t *machine)

@@ -30,7 +30,7 @@ static bool had_every_chance(const result_t *result)
 /* Evaluates the allocator and fills in the mark. A fault of the machine leaves no grade. */
 static void judge(result_t *result, mark_t *mark)
 {
-    steps_t steps = {.measure = measure_speed, .diagnose = true, .threads = 1};
+    steps_t steps = {.measure = measure_speed, .diagnose = true, .story = true, .threads = 1};
 
     if (!evaluate_one(result, &steps) || !had_every_chance(result)) {
         mark_set_status(mark, STATUS_ERROR, NAN);

@@ -8,8 +8,10 @@
 #include <inttypes.h>
 
 #include "base/parallel.h"
+#include "diagnose/cause.h"
 #include "diagnose/hints.h"
 #include "diagnose/stack.h"
+#include "diagnose/warnings.h"
 #include "judge/describe.h"
 
 /* A replay is slower than the run, and must not hold the report up. A hang is known by now. */
@@ -149,23 +151,64 @@ static bool diagnose_job(void *context, size_t index)
     return true;
 }
 
-/* Makes the build only if some failure wants it. */
-static bool build_if(const result_t *result, bool (*wanted)(const failure_t *), build_t *build,
-                     flavour_t flavour)
+static bool any_job(const result_t *result, bool (*wants)(const job_result_t *job))
 {
     for (size_t i = 0; i < result->count; i++)
-        if (wants_diagnosis(&result->jobs[i]) && wanted(&result->jobs[i].failure))
-            return build_worker(build, result->allocator, result->machine, result->build.bits,
-                                flavour);
+        if (wants(&result->jobs[i]))
+            return true;
+    return false;
+}
+
+static bool needs_debug_build(const job_result_t *job)
+{
+    return wants_diagnosis(job) && wants_stack(&job->failure);
+}
+
+static bool needs_watched_build(const job_result_t *job)
+{
+    return may_have_cause(job) || (wants_diagnosis(job) && wants_store(&job->failure));
+}
+
+static bool wants_warnings(const result_t *result)
+{
+    return result->machine->deep && result->build.worker;
+}
+
+/* Makes one of the two builds, if anything needs it. */
+static bool make_build(void *context, size_t index)
+{
+    inquiry_t *inquiry = context;
+    const result_t *result = inquiry->result;
+
+    if (index == 0 && any_job(result, needs_debug_build))
+        return build_worker(&inquiry->debug, result->allocator, result->machine, result->build.bits,
+                            FLAVOUR_DEBUG);
+    if (index == 1 && (any_job(result, needs_watched_build) || wants_warnings(result)))
+        return build_worker(&inquiry->watched, result->allocator, result->machine,
+                            result->build.bits, FLAVOUR_WATCHED);
     return true;
+}
+
+/* Causes come first, while each failure still names the op at which it was noticed. */
+static bool inquire(inquiry_t *inquiry, size_t threads)
+{
+    result_t *result = inquiry->result;
+
+    if (!parallel_for(2, threads, make_build, inquiry))
+        return false;
+    if (inquiry->watched.worker && !result->build.foreign) {
+        if (!find_causes(result, &inquiry->watched, threads))
+            return false;
+        if (wants_warnings(result) && !find_warnings(result, &inquiry->watched, threads))
+            return false;
+    }
+    return parallel_for(result->count, threads, diagnose_job, inquiry);
 }
 
 bool diagnose(result_t *result, size_t threads)
 {
     inquiry_t inquiry = {.result = result};
-    bool ran = build_if(result, wants_stack, &inquiry.debug, FLAVOUR_DEBUG) &&
-               build_if(result, wants_store, &inquiry.watched, FLAVOUR_WATCHED) &&
-               parallel_for(result->count, threads, diagnose_job, &inquiry);
+    bool ran = inquire(&inquiry, threads);
 
     build_free(&inquiry.debug);
     build_free(&inquiry.watched);

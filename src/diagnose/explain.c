@@ -55,6 +55,7 @@ static bool explain_with(explanation_t *explanation, const build_t *build, const
                                 .job = result->jobs[0].job,
                                 .length = ops_to_replay(&result->jobs[0], last_op),
                                 .extras.explain_heap = last_op != 0,
+                                .extras.format = result->format,
                                 .transcript = must_have(open_memstream(&text, &size))}};
     bool ran = replay(&worker, PASS_EXPLAINED);
 

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/memory.h"
 
@@ -35,8 +36,23 @@ const char *verdict_name(verdict_t verdict)
     return names[verdict];
 }
 
+void cause_free(cause_t *cause)
+{
+    free(cause->message);
+    free(cause->source);
+    strings_free(&cause->stack);
+}
+
+bool causes_are_alike(const cause_t *a, const cause_t *b)
+{
+    if (!a->message || !b->message)
+        return false;
+    return text_equal(strrchr(a->stack.items[0], ' '), strrchr(b->stack.items[0], ' '));
+}
+
 void failure_free(failure_t *failure)
 {
+    cause_free(&failure->cause);
     free(failure->message);
     free(failure->detail);
     free(failure->source);
@@ -109,7 +125,15 @@ void result_add_job(result_t *result, job_t job)
 
 plan_t plan_for(const result_t *result, const job_result_t *job)
 {
-    return (plan_t){.build = &result->build, .machine = result->machine, .job = job->job};
+    return (plan_t){.build = &result->build,
+                    .machine = result->machine,
+                    .job = job->job,
+                    .extras.format = result->format};
+}
+
+bool result_can_walk(const result_t *result)
+{
+    return result->format.use_mask || symbols_export(&result->build.symbols, "mm_walk");
 }
 
 const build_t *fast_build(const result_t *result)
@@ -139,6 +163,9 @@ void job_result_free(job_result_t *result)
     free(result->output);
     free(result->placements);
     free(result->audited);
+    for (size_t i = 0; i < result->warning_count; i++)
+        cause_free(&result->warnings[i].cause);
+    free(result->warnings);
 }
 
 void result_free(result_t *result)
@@ -147,6 +174,8 @@ void result_free(result_t *result)
         job_result_free(&result->jobs[i]);
     free(result->jobs);
     free(result->note);
+    free(result->layout);
+    free(result->story);
     build_free(&result->build);
     build_free(&result->unmetered);
     *result = (result_t){0};

@@ -29,6 +29,23 @@ typedef enum {
 
 const char *verdict_name(verdict_t verdict);
 
+/* What went wrong first, and where. It is evidence, and changes no verdict. */
+typedef struct {
+    size_t op;       /* from 0, or IN_INIT */
+    char *message;   /* NULL if no cause was found */
+    char *source;    /* "mm.c:57" */
+    strings_t stack; /* "mm.c:57 in place()", innermost first */
+} cause_t;
+
+/* A bug that has not made its trace fail. */
+typedef struct {
+    const char *kind;
+    cause_t cause;
+} warning_t;
+
+void cause_free(cause_t *cause);
+bool causes_are_alike(const cause_t *a, const cause_t *b); /* both known, and in one function */
+
 typedef struct {
     size_t op;       /* from 0, or BEFORE_JOB or IN_INIT */
     char *message;   /* one line */
@@ -36,6 +53,7 @@ typedef struct {
     char *source;    /* "mm.c:57", if one line is to blame */
     strings_t stack; /* "mm.c:57 in place()", innermost first */
     char *hint;
+    cause_t cause;
     bool has_victim;
     uint32_t victim; /* the block that was overlapped or damaged */
 
@@ -71,6 +89,8 @@ typedef struct {
     failure_t failure;     /* unless valid */
     char *output;          /* the end of what the allocator printed */
     uint64_t output_bytes; /* how much it printed in all */
+    warning_t *warnings;
+    size_t warning_count;
 
     /* Space. */
     uint64_t heap_bytes;
@@ -100,7 +120,7 @@ typedef struct {
     const allocator_t *allocator;
     const machine_t *machine;
     const scoring_t *scoring;
-    bool wants_placements;
+    bool wants_placements, wants_story;
     job_result_t *jobs;
     size_t count;
 
@@ -109,6 +129,11 @@ typedef struct {
     char *note;           /* something that the report must say, or NULL */
     bool both_sizes;      /* the result rests on what both word sizes did, or could not do */
     bool untried_32_bits; /* this machine could not, and it might have mattered */
+
+    format_t format; /* inferred, for an allocator with no mm_walk, if it was wanted */
+    char *layout;    /* that, in a line; or NULL */
+    char *story;     /* lines on the cause of the failure of job `story_job`; or NULL */
+    size_t story_job;
 
     bool is_bounded; /* the clock contradicts the work meter, so ... */
     double most_speed_points;
@@ -128,6 +153,8 @@ void result_free(result_t *result);
 
 /* The plain plan for one of its jobs, on the build that was checked. */
 plan_t plan_for(const result_t *result, const job_result_t *job);
+
+bool result_can_walk(const result_t *result); /* by mm_walk, or by an inferred format */
 
 /* The build that is audited and timed. */
 const build_t *fast_build(const result_t *result);

@@ -34,12 +34,13 @@ static uint64_t heap_at_peak(const worker_t *worker, const job_result_t *result)
     return heap;
 }
 
-/* Whether there is an mm_walk, and its sums are possible. */
+/* Whether the heap was walked, and the sums are possible. */
 static bool walk_is_sound(const worker_t *worker, uint64_t payload, uint64_t heap)
 {
     const status_t *status = &worker->status;
 
-    if (!symbols_export(&worker->plan.build->symbols, "mm_walk"))
+    if (!symbols_export(&worker->plan.build->symbols, "mm_walk") &&
+        !worker->orders.extras.format.use_mask)
         return false;
     if (!worker->answered || status->end != END_FINISHED)
         return false;

@@ -8,6 +8,7 @@
 #include "diagnose/diagnose.h"
 #include "judge/audit.h"
 #include "judge/word_size.h"
+#include "layout/infer.h"
 #include "measure/breakdown.h"
 #include "measure/score.h"
 
@@ -30,6 +31,8 @@ static bool check_one(void *context, size_t index)
         return false;
     if (result->machine->audited && !audit(result, threads))
         return false;
+    if ((batch->steps->layout || batch->steps->breakdown) && !infer_layout(result))
+        return false;
     if (batch->steps->breakdown)
         return measure_breakdown(result);
     return true;
@@ -40,6 +43,7 @@ static bool finish(result_t *result, const steps_t *steps)
 {
     if (steps->measure && !steps->measure(result))
         return false;
+    result->wants_story = steps->story;
     if (steps->diagnose && !diagnose(result, steps->threads))
         return false;
     score(result);

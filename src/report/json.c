@@ -39,6 +39,42 @@ static void write_protections(const machine_t *machine, json_t *json)
     json_close(json, '}');
 }
 
+static void write_stack(const strings_t *stack, json_t *json)
+{
+    if (stack->count == 0)
+        return;
+    json_open(json, "stack", '[');
+    for (size_t i = 0; i < stack->count; i++)
+        json_text(json, NULL, stack->items[i]);
+    json_close(json, ']');
+}
+
+/* The members that a cause and a warning have in common. */
+static void write_cause(const cause_t *cause, const trace_t *trace, json_t *json)
+{
+    if (cause->op < trace->op_count) {
+        json_integer(json, "op", cause->op + 1);
+        json_integer(json, "trace_line", trace->origins[cause->op].line);
+    }
+    json_text(json, "source", cause->source);
+    write_stack(&cause->stack, json);
+    json_text(json, "message", cause->message);
+}
+
+static void write_warnings(const job_result_t *result, json_t *json)
+{
+    if (result->warning_count == 0)
+        return;
+    json_open(json, "warnings", '[');
+    for (size_t i = 0; i < result->warning_count; i++) {
+        json_open(json, NULL, '{');
+        json_text(json, "kind", result->warnings[i].kind);
+        write_cause(&result->warnings[i].cause, result->job.trace, json);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 void report_json_failure(const job_result_t *result, json_t *json)
 {
     const failure_t *failure = &result->failure;
@@ -54,14 +90,14 @@ void report_json_failure(const job_result_t *result, json_t *json)
     json_text(json, "message", failure->message);
     if (failure->detail)
         json_text(json, "detail", failure->detail);
-    if (failure->stack.count) {
-        json_open(json, "stack", '[');
-        for (size_t i = 0; i < failure->stack.count; i++)
-            json_text(json, NULL, failure->stack.items[i]);
-        json_close(json, ']');
-    }
+    write_stack(&failure->stack, json);
     if (failure->hint)
         json_text(json, "hint", failure->hint);
+    if (failure->cause.message) {
+        json_open(json, "cause", '{');
+        write_cause(&failure->cause, result->job.trace, json);
+        json_close(json, '}');
+    }
     json_close(json, '}');
 }
 
@@ -94,6 +130,7 @@ static void write_trace(const job_result_t *result, const result_t *whole, json_
     }
     if (result->verdict != VERDICT_VALID)
         report_json_failure(result, json);
+    write_warnings(result, json);
     if (result->output)
         json_text(json, "output", result->output);
     json_close(json, '}');

@@ -17,6 +17,8 @@
 #include <stdint.h>
 
 #include "../trace/op.h"
+#include "access.h"
+#include "format.h"
 #include "step.h"
 
 enum { SHARED_FILE = 3, CONTROL_FILE = 4, HEAP_FILE = 5 };
@@ -86,7 +88,8 @@ typedef enum {
     END_HEAP_RESET,
     END_PROBE_FAILED,
     END_OVERWORKED,
-    END_NO_ROOM, /* these four are a collector's */
+    END_LOG_FULL, /* of accesses */
+    END_NO_ROOM,  /* these four are a collector's */
     END_OBJECT_LOST,
     END_WRONG_EDGE,
     END_DATA_CHANGED,
@@ -116,6 +119,9 @@ typedef struct {
 
     /* For PASS_MAPPED: after how many ops to start, and the room for free blocks. */
     uint64_t map_from, hole_limit;
+
+    uint64_t access_limit; /* the room for a watched build to log its accesses; 0 for none */
+    format_t format;       /* stands in for an mm_walk that the allocator lacks */
 
     uint64_t explain_heap; /* at the end of PASS_EXPLAINED */
 
@@ -157,7 +163,7 @@ typedef struct {
     uint64_t heap_start, heap_size, heap_peak, refusals;
     uint64_t nanoseconds, work, worst_call;
     uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
-    uint64_t walks, hole_count;
+    uint64_t walks, hole_count, access_count;
     uint64_t collections, leaked_bytes;
 
     /* Evidence, for the ends that have it. */
@@ -214,7 +220,7 @@ _Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
 
 /* Offsets in the shared file. */
 typedef struct {
-    uint64_t input, log, heap_sizes, holes, outlines, size;
+    uint64_t input, log, heap_sizes, sites, accesses, holes, outlines, size;
 } layout_t;
 
 static inline uint64_t input_bytes(const orders_t *orders)
@@ -242,7 +248,10 @@ static inline layout_t shared_layout(const orders_t *orders)
         return layout;
     }
     layout.heap_sizes = layout.log + orders->length * sizeof(uint64_t);
-    layout.holes = layout.heap_sizes + orders->length * sizeof(uint64_t);
+    layout.sites = layout.heap_sizes + orders->length * sizeof(uint64_t);
+    layout.accesses =
+        layout.sites + (orders->extras.access_limit ? SITE_COUNT * sizeof(site_t) : 0);
+    layout.holes = layout.accesses + orders->extras.access_limit * sizeof(access_t);
     layout.outlines = layout.holes + orders->extras.hole_limit * sizeof(hole_t);
     layout.size = layout.outlines;
     if (orders->extras.hole_limit)
@@ -256,6 +265,8 @@ typedef struct {
 
     op_t *ops;
     uint64_t *addresses, *heap_sizes;
+    site_t *sites;
+    access_t *accesses;
     hole_t *holes;
     outline_t *outlines;
 
@@ -277,6 +288,8 @@ static inline shared_t shared_parts(char *start, const orders_t *orders)
         parts.ops = (void *)(start + layout.input);
         parts.addresses = (void *)(start + layout.log);
         parts.heap_sizes = (void *)(start + layout.heap_sizes);
+        parts.sites = (void *)(start + layout.sites);
+        parts.accesses = (void *)(start + layout.accesses);
         parts.holes = (void *)(start + layout.holes);
         parts.outlines = (void *)(start + layout.outlines);
     } else if (orders->kind == JOB_WORKLOAD) {

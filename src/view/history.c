@@ -76,7 +76,7 @@ static bool record(history_t *history, const result_t *result, window_t window, 
 bool history_record(history_t *history, const result_t *result, window_t window)
 {
     *history = (history_t){0};
-    if (symbols_export(&result->build.symbols, "mm_walk") && !record(history, result, window, true))
+    if (result_can_walk(result) && !record(history, result, window, true))
         return false;
     if (history->offsets)
         return true;

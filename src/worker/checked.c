@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 
+#include "accesses.h"
 #include "dialect.h"
 #include "ending.h"
 #include "map.h"
@@ -94,6 +95,7 @@ static void checked_op(uint32_t index)
     status->phase = PHASE_DRIVER;
     shared.heap_sizes[index] = mem_heapsize();
     status->returned = index + 1;
+    accesses_end_call(shared.addresses[index]);
 
     look_past_break(NEAR_BREAK);
     if (op->size && !in_heap(payload_of(index), op->size))

@@ -9,24 +9,20 @@
 #include "steady.h"
 #include "timed.h"
 
-/* The linker marks the ends of the allocator's two sections of data, if it has them. */
-extern char __start_mm_data[] __attribute__((weak)), __stop_mm_data[] __attribute__((weak));
-extern char __start_mm_bss[] __attribute__((weak)), __stop_mm_bss[] __attribute__((weak));
-
 /* Copies all that is carried to the next process into the shared file, or else out of it. */
 static void carry(bool outwards)
 {
-    char *const starts[] = {(char *)&library_state, __start_mm_data, __start_mm_bss};
-    char *const ends[] = {(char *)(&library_state + 1), __stop_mm_data, __stop_mm_bss};
+    const span_t spans[] = {
+        {(char *)&library_state, (char *)(&library_state + 1)}, GLOBALS[0], GLOBALS[1]};
     char *copy = shared.carried;
 
-    for (size_t i = 0; i < sizeof starts / sizeof starts[0]; i++) {
-        size_t size = (uintptr_t)ends[i] - (uintptr_t)starts[i];
+    for (size_t i = 0; i < sizeof spans / sizeof spans[0]; i++) {
+        size_t size = (uintptr_t)spans[i].end - (uintptr_t)spans[i].start;
 
         if (size && outwards)
-            memcpy(copy, starts[i], size);
+            memcpy(copy, spans[i].start, size);
         else if (size)
-            memcpy(starts[i], copy, size);
+            memcpy(spans[i].start, copy, size);
         copy += size;
     }
 }

@@ -9,6 +9,7 @@
 #include <time.h>
 #include <ucontext.h>
 
+#include "accesses.h"
 #include "checked.h"
 #include "crash.h"
 #include "dialect.h"
@@ -66,10 +67,12 @@ static void start_heap(pass_t pass)
 static void start_allocator(void)
 {
     pause_if_at(STOP_AT_INIT);
+    accesses_start_pass();
     status->phase = PHASE_INIT;
     if (!allocator_init())
         end_pass(END_INIT_FAILED);
     status->phase = PHASE_DRIVER;
+    accesses_end_call(0);
 }
 
 static void run_trace(pass_t pass)

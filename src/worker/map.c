@@ -6,8 +6,8 @@
 
 #include <stdlib.h>
 
-#include "dialect.h"
 #include "ending.h"
+#include "walk.h"
 
 enum { VISIT_BUDGET = 200000000 }; /* about two seconds */
 
@@ -130,8 +130,7 @@ void map_after(uint64_t ops_done, const payloads_t *payloads)
     free_before = free_now;
     free_now = spare;
     free_now.count = in_use.count = 0;
-    status->phase = PHASE_WALK;
-    mm_walk(visit);
+    walk_heap(visit);
     sort(&in_use);
     sort(&free_now);
     status->phase = PHASE_DRIVER;

@@ -9,14 +9,22 @@ shared_t shared;
 volatile status_t *status;
 uint32_t pass_number;
 
+/* The linker marks the ends of the allocator's two sections of data, if it has them. */
+extern char __start_mm_data[] __attribute__((weak)), __stop_mm_data[] __attribute__((weak));
+extern char __start_mm_bss[] __attribute__((weak)), __stop_mm_bss[] __attribute__((weak));
+
+const span_t GLOBALS[GLOBAL_SPANS] = {{__start_mm_data, __stop_mm_data},
+                                      {__start_mm_bss, __stop_mm_bss}};
+
 bool state_attach(int file)
 {
     if (pread(file, &orders, sizeof orders, 0) != sizeof orders)
         return false;
 
     layout_t layout = shared_layout(&orders);
+    int populate = orders.extras.access_limit ? 0 : MAP_POPULATE; /* that log is mostly unused */
     char *start =
-        mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
+        mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED | populate, file, 0);
 
     if (start == MAP_FAILED)
         return false;

@@ -14,6 +14,14 @@ extern shared_t shared;
 extern volatile status_t *status;
 extern uint32_t pass_number; /* of the one in progress, from 1 */
 
+typedef struct {
+    char *start, *end;
+} span_t;
+
+/* The allocator's own variables. */
+enum { GLOBAL_SPANS = 2 };
+extern const span_t GLOBALS[GLOBAL_SPANS];
+
 /* Maps the file that the judge made, and closes it. */
 bool state_attach(int file);
 

@@ -1,12 +1,51 @@
-/* The two uses of mm_walk at the end of a pass. */
+/* Walks the heap with the allocator's mm_walk, or else by the format that was inferred. */
 #include "walk.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "dialect.h"
 
 static const payloads_t *sorted; /* its live blocks are in address order */
+
+static uint32_t word_at(const char *address)
+{
+    uint32_t word;
+
+    memcpy(&word, address, sizeof word);
+    return word;
+}
+
+static void walk_by_format(const format_t *format, visitor_t *visit)
+{
+    char *payload = (char *)mem_heap_lo() + format->first;
+
+    while (in_heap(payload - format->header, format->header)) {
+        size_t size = (size_t)format_size(format, word_at(payload - format->size_at));
+        bool in_use = (word_at(payload - format->use_at) & format->use_mask) == format->in_use;
+
+        if (size <= format->header || !in_heap(payload - format->header, size))
+            return;
+        visit(payload - format->header, size, in_use ? payload : NULL,
+              size - format->header - format->footer_in_use);
+        payload += size;
+    }
+}
+
+static bool can_walk(void)
+{
+    return mm_walk || orders.extras.format.use_mask;
+}
+
+void walk_heap(visitor_t *visit)
+{
+    status->phase = PHASE_WALK;
+    if (mm_walk)
+        mm_walk(visit);
+    else
+        walk_by_format(&orders.extras.format, visit);
+}
 
 static int compare_with_block(const void *payload, const void *block)
 {
@@ -39,12 +78,11 @@ static void add_up_block(void *block, size_t size, void *payload, size_t capacit
 
 void walk_add_up(payloads_t *payloads)
 {
-    if (!mm_walk)
+    if (!can_walk())
         return;
     qsort(payloads->live, payloads->live_count, sizeof *payloads->live, compare_blocks);
     sorted = payloads;
-    status->phase = PHASE_WALK;
-    mm_walk(add_up_block);
+    walk_heap(add_up_block);
 }
 
 static void print_block(void *block, size_t size, void *payload, size_t capacity)
@@ -60,8 +98,8 @@ void walk_print(void)
     status->phase = PHASE_WALK;
     if (mm_explain_heap)
         mm_explain_heap();
-    else if (mm_walk)
-        mm_walk(print_block);
+    else if (can_walk())
+        walk_heap(print_block);
     else
         puts("To show its heap, an allocator needs mm_explain_heap or mm_walk; see mm.h.");
 }

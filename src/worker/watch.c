@@ -7,6 +7,7 @@
 
 #include <string.h>
 
+#include "accesses.h"
 #include "crash.h"
 #include "ending.h"
 
@@ -48,17 +49,25 @@ static void on_store(const void *start, size_t size)
     record_stack(); /* and go on: the last such store of the op that changes the byte is the one */
 }
 
+#define CALLER __builtin_return_address(0)
+
+static void on_write(access_kind_t kind, void *start, size_t size, uint64_t value, void *code)
+{
+    on_store(start, size);
+    accesses_log(kind, start, size, value, code);
+}
+
 /* Only compiled code calls these, so they have no prototypes. */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 #define ACCESSES(name, size)                                                                       \
     void __tsan_##name##read##size(void *address)                                                  \
     {                                                                                              \
-        (void)address;                                                                             \
+        accesses_log(ACCESS_LOAD, address, size, 0, CALLER);                                       \
     }                                                                                              \
     void __tsan_##name##write##size(void *address)                                                 \
     {                                                                                              \
-        on_store(address, size);                                                                   \
+        on_write(ACCESS_STORE, address, size, 0, CALLER);                                          \
     }
 
 /* clang-format off */
@@ -66,46 +75,74 @@ ACCESSES(, 1) ACCESSES(, 2) ACCESSES(, 4) ACCESSES(, 8) ACCESSES(, 16)
 ACCESSES(unaligned_, 2) ACCESSES(unaligned_, 4) ACCESSES(unaligned_, 8) ACCESSES(unaligned_, 16)
 
 void __tsan_init(void) {}
-void __tsan_func_entry(void *caller) { (void)caller; }
-void __tsan_func_exit(void) {}
-void __tsan_read_range(void *start, size_t size) { (void)start, (void)size; }
-void __tsan_write_range(void *start, size_t size) { on_store(start, size); }
+void __tsan_func_entry(void *caller) { accesses_enter(caller); }
+void __tsan_func_exit(void) { accesses_leave(); }
+void __tsan_read_range(void *start, size_t size) { (void)start, (void)size; } /* a copy of a struct */
+void __tsan_write_range(void *start, size_t size) { on_write(ACCESS_STORE, start, size, 0, CALLER); }
 /* clang-format on */
 
 void *watched_memset(void *to, int byte, size_t size)
 {
-    on_store(to, size);
+    on_write(ACCESS_FILL, to, size, (uint64_t)byte, CALLER);
     return memset(to, byte, size);
-}
-
-void *watched_memmove(void *to, const void *from, size_t size)
-{
-    on_store(to, size);
-    return memmove(to, from, size);
-}
-
-void *watched_mempcpy(void *to, const void *from, size_t size)
-{
-    return (char *)watched_memmove(to, from, size) + size;
 }
 
 void watched_bzero(void *to, size_t size)
 {
-    watched_memset(to, 0, size);
+    on_write(ACCESS_FILL, to, size, 0, CALLER);
+    memset(to, 0, size);
+}
+
+/* A copy from a local variable is only a store. */
+static void *copy(access_kind_t kind, void *to, const void *from, size_t size, void *code)
+{
+    on_write(in_heap(from, 1) ? kind : ACCESS_STORE, to, size, (uintptr_t)from, code);
+    return memmove(to, from, size);
+}
+
+void *watched_memmove(void *to, const void *from, size_t size)
+{
+    return copy(ACCESS_MOVE, to, from, size, CALLER);
+}
+
+void *watched_memcpy(void *to, const void *from, size_t size)
+{
+    return copy(ACCESS_MEMCPY, to, from, size, CALLER);
+}
+
+void *watched_mempcpy(void *to, const void *from, size_t size)
+{
+    return (char *)copy(ACCESS_MEMCPY, to, from, size, CALLER) + size;
 }
 
 char *watched_strcpy(char *to, const char *from)
 {
-    return watched_memmove(to, from, strlen(from) + 1);
+    return copy(ACCESS_MEMCPY, to, from, strlen(from) + 1, CALLER);
 }
 
 void watched_mem_write(void *to, uint64_t value, size_t size)
 {
-    on_store(to, size);
+    on_write(ACCESS_STORE, to, size, 0, CALLER);
     mem_write(to, value, size);
+}
+
+uint64_t watched_mem_read(const void *from, size_t size)
+{
+    accesses_log(ACCESS_LOAD, from, size, 0, CALLER);
+    return mem_read(from, size);
+}
+
+void *watched_mem_sbrk(intptr_t increment)
+{
+    void *start = mem_sbrk(increment);
+
+    if (increment > 0 && start != (void *)-1)
+        accesses_log(ACCESS_GROW, start, (size_t)increment, 0, CALLER);
+    return start;
 }
 
 #define SAME_AS(function) __attribute__((alias(#function))) __typeof__(function)
 
 SAME_AS(watched_memset) watched_mem_memset, __tsan_memset;
-SAME_AS(watched_memmove) watched_memcpy, watched_mem_memcpy, __tsan_memcpy, __tsan_memmove;
+SAME_AS(watched_memcpy) watched_mem_memcpy;
+SAME_AS(watched_memmove) __tsan_memcpy, __tsan_memmove;

@@ -1,0 +1,13 @@
+/* Looks behind each failure for its cause, and tells the story of the clearest one. */
+#ifndef DIAGNOSE_CAUSE_H
+#define DIAGNOSE_CAUSE_H
+
+#include "judge/result.h"
+
+/* Takes a watched build. A failure whose cause is not found is left as it is. */
+bool find_causes(result_t *result, const build_t *watched, size_t threads);
+
+/* Whether a cause could be found for this failure at all. */
+bool may_have_cause(const job_result_t *job);
+
+#endif

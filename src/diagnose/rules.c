@@ -1,0 +1,239 @@
+/* Checks the tags of each block, and then the links that can be reached from the heads. */
+#include "diagnose/rules.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* What a global has been seen to do. A cursor, such as a rover, may point to any block. */
+enum { ROOT_UNKNOWN, ROOT_HEAD, ROOT_CURSOR };
+
+static void report(const inspector_t *inspector, breach_t breach)
+{
+    inspector->report(inspector->context, &breach);
+}
+
+static word_t header_of(const inspector_t *inspector, uint64_t payload)
+{
+    return (word_t){payload - inspector->format.size_at, "header"};
+}
+
+static word_t footer_of(const inspector_t *inspector, const found_block_t *block)
+{
+    const format_t *format = &inspector->format;
+
+    if (!format->footer)
+        return (word_t){0};
+    return (word_t){block->payload + block->size - format->header - format->footer, "footer"};
+}
+
+static void report_missed_block(const inspector_t *inspector, const playback_t *playback)
+{
+    uint64_t payload = playback->log->heap_start, end = payload + playback->heap_size;
+    const found_block_t *below = NULL;
+
+    for (; payload < end; payload += 4) {
+        if (playback_block_at(playback, payload) == NO_BLOCK)
+            continue;
+        below = blocks_find(&inspector->blocks, payload);
+        if (!below || below->payload != payload)
+            break;
+    }
+    if (payload >= end || !below)
+        return;
+    report(inspector, (breach_t){BREACH_NO_TILING,
+                                 below->payload,
+                                 payload,
+                                 {header_of(inspector, below->payload),
+                                  header_of(inspector, below->payload + below->size),
+                                  header_of(inspector, payload)}});
+}
+
+/* With no flag for the block below, merging needs a footer on every block. */
+static void check_tags(const inspector_t *inspector, const playback_t *playback,
+                       const found_block_t *block)
+{
+    const format_t *format = &inspector->format;
+    word_t header = header_of(inspector, block->payload), footer = footer_of(inspector, block);
+    word_t above = header_of(inspector, block->payload + block->size);
+    bool is_live = block->block != NO_BLOCK, has_footer = block->is_free || !format->below_mask;
+
+    if (is_live &&
+        playback->ops[block->block].size + format->header + format->footer_in_use > block->size)
+        report(inspector, (breach_t){BREACH_TOO_SMALL, block->payload, 0, {header}});
+    if (is_live && block->is_free)
+        report(inspector, (breach_t){BREACH_MARKED_FREE, block->payload, 0, {header, footer}});
+    if (format->footer && has_footer && !footer_matches(playback, format, block, format->footer))
+        report(inspector, (breach_t){BREACH_FOOTER, block->payload, 0, {footer, header}});
+    if (format->below_mask && playback_writer(playback, above.address) >= FIRST_ACCESS) {
+        uint64_t flag = playback_read(playback, above.address, 4) & format->below_mask;
+
+        if ((flag == format->below_in_use) == block->is_free)
+            report(inspector, (breach_t){BREACH_BELOW_FLAG,
+                                         block->payload,
+                                         block->payload + block->size,
+                                         {above, header}});
+    }
+}
+
+/* Returns the free block that the word leads to, if it does. `from` holds the word, or is NULL. */
+static const found_block_t *follow(const inspector_t *inspector, const playback_t *playback,
+                                   word_t word, const found_block_t *from, bool may_be_in_use)
+{
+    const links_t *links = &inspector->links;
+    uint64_t target = link_target(playback, &inspector->format, links, word.address);
+    const found_block_t *found = blocks_find(&inspector->blocks, target);
+    bool is_written = playback_writer(playback, word.address) >= FIRST_ACCESS;
+
+    if (is_written && (!target || target == inspector->blocks.stop))
+        return NULL;
+    if (!is_written || !found || target > inspector->blocks.stop) {
+        if (from)
+            report(inspector, (breach_t){BREACH_WILD_LINK,
+                                         from->payload,
+                                         0,
+                                         {word,
+                                          {from->payload + (uint64_t)links->at[0], "link"},
+                                          {from->payload + (uint64_t)links->at[1], "link"},
+                                          header_of(inspector, from->payload)}});
+        return NULL;
+    }
+    if (found->payload != target)
+        report(inspector, (breach_t){BREACH_MIDDLE,
+                                     found->payload,
+                                     target,
+                                     {word, header_of(inspector, found->payload)}});
+    else if (found->is_free)
+        return found;
+    else if (!may_be_in_use)
+        report(inspector,
+               (breach_t){BREACH_LISTED, target, target, {word, header_of(inspector, target)}});
+    return NULL;
+}
+
+typedef struct {
+    bool *reached;
+    const found_block_t **pending;
+    size_t count;
+} search_t;
+
+static void reach(search_t *search, const blocks_t *blocks, const found_block_t *block)
+{
+    if (!block || search->reached[block - blocks->items])
+        return;
+    search->reached[block - blocks->items] = true;
+    search->pending[search->count++] = block;
+}
+
+static void check_roots(inspector_t *inspector, const playback_t *playback, search_t *search)
+{
+    const format_t *format = &inspector->format;
+
+    for (uint64_t root = next_root(playback, format, 0); root;
+         root = next_root(playback, format, root)) {
+        uint64_t target = link_target(playback, format, &inspector->links, root);
+        const found_block_t *found = blocks_find(&inspector->blocks, target);
+        size_t index = playback_index(playback, root);
+
+        if (index == NOWHERE || root % inspector->links.width)
+            continue;
+
+        unsigned char *kind = &inspector->root_kinds[index];
+        bool was_just_set = playback_writer(playback, root) >= FIRST_ACCESS + playback->first;
+
+        if (was_just_set && found && found->payload == target && *kind != ROOT_CURSOR)
+            *kind = found->is_free && inspector->links.count ? ROOT_HEAD : ROOT_CURSOR;
+        if (*kind != ROOT_UNKNOWN)
+            reach(search, &inspector->blocks,
+                  follow(inspector, playback,
+                         (word_t){root, root < playback->log->heap_start ? "global" : "head"}, NULL,
+                         *kind == ROOT_CURSOR));
+    }
+}
+
+static void check_links(const inspector_t *inspector, const playback_t *playback, search_t *search,
+                        const found_block_t *block)
+{
+    const links_t *links = &inspector->links;
+
+    for (size_t i = 0; i < links->count; i++) {
+        word_t link = {block->payload + (uint64_t)links->at[i], "link"};
+        const found_block_t *next = follow(inspector, playback, link, block, false);
+
+        reach(search, &inspector->blocks, next);
+        if (!next || links->back[i] < 0)
+            continue;
+
+        word_t back = {next->payload + (uint64_t)links->at[links->back[i]], "link"};
+
+        if (link_target(playback, &inspector->format, links, back.address) != block->payload) {
+            report(inspector,
+                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {back, link}});
+            report(inspector,
+                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {link, back}});
+        }
+    }
+}
+
+static void check_lists(inspector_t *inspector, const playback_t *playback)
+{
+    const blocks_t *blocks = &inspector->blocks;
+    const links_t *links = &inspector->links;
+    search_t search = {allocate(blocks->count, sizeof(bool)),
+                       allocate(blocks->count, sizeof(found_block_t *)), 0};
+
+    check_roots(inspector, playback, &search);
+    while (search.count > 0)
+        check_links(inspector, playback, &search, search.pending[--search.count]);
+    for (size_t i = 0; i < blocks->count; i++) {
+        uint64_t payload = blocks->items[i].payload;
+
+        for (size_t k = 0; k < links->count && blocks->items[i].is_free && !search.reached[i]; k++)
+            report(inspector, (breach_t){BREACH_LOST,
+                                         payload,
+                                         0,
+                                         {{payload + (uint64_t)links->at[k], "link"},
+                                          {payload + (uint64_t)links->at[k ? 0 : 1], "link"},
+                                          header_of(inspector, payload)}});
+    }
+    free(search.reached);
+    free(search.pending);
+}
+
+size_t inspect_heap(inspector_t *inspector, const playback_t *playback)
+{
+    const log_t *log = playback->log;
+    blocks_t *blocks = &inspector->blocks;
+
+    if (!inspector->root_kinds)
+        inspector->root_kinds = allocate((size_t)(log->globals_bytes + log->heap_bytes), 1);
+    if (!blocks_walk(blocks, playback, &inspector->format)) {
+        report_missed_block(inspector, playback);
+        return blocks->count;
+    }
+    for (size_t i = 0; i < blocks->count; i++)
+        check_tags(inspector, playback, &blocks->items[i]);
+
+    /* A walk should stop at the end of the heap, or at a marker just before it. */
+    word_t last = header_of(inspector, blocks->stop);
+    bool is_at_end = last.address + 2 * (uint64_t)inspector->format.header >
+                     log->heap_start + playback->heap_size;
+
+    if (blocks->count && (!is_at_end || playback_writer(playback, last.address) < FIRST_ACCESS)) {
+        const found_block_t *below = &blocks->items[blocks->count - 1];
+
+        report(inspector, (breach_t){BREACH_NO_HEADER,
+                                     below->payload,
+                                     blocks->stop,
+                                     {last, header_of(inspector, below->payload),
+                                      footer_of(inspector, below)}});
+    }
+    check_lists(inspector, playback);
+    return blocks->count;
+}
+
+void inspector_free(inspector_t *inspector)
+{
+    free(inspector->blocks.items);
+    free(inspector->root_kinds);
+}
