@@ -167,6 +167,9 @@ static bool collect(int file, FILE *sink)
 
         if (length <= 0)
             return true;
+        for (ssize_t i = 0; i < length; i++)
+            if (chunk[i] == '\0')
+                chunk[i] = '?'; /* or it would hide all that follows */
         if (ftell(sink) < OUTPUT_LIMIT)
             fwrite(chunk, 1, (size_t)length, sink);
     }

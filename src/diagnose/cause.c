@@ -14,8 +14,8 @@ enum { REPLAY_SECONDS = 2, REPLAY_CALL_MS = 300, SHRINK_EFFORT = 1000000, OPS_SH
 typedef struct {
     result_t *result;
     const build_t *watched;
-    machine_t brief; /* a replay must not hold the report up */
-    format_t format;
+    machine_t brief;           /* a replay must not hold the report up */
+    format_t inferred, format; /* the second has our assumptions too */
     links_t links;
 } inquiry_t;
 
@@ -58,7 +58,8 @@ static bool start_inquiry(inquiry_t *inquiry, result_t *result, const build_t *w
     bool ran = record_failure(&log, inquiry, furthest);
 
     if (ran)
-        inquiry->format = blocks_infer(&log);
+        inquiry->inferred = blocks_infer(&log);
+    inquiry->format = blocks_assume_usual(inquiry->inferred);
     inquiry->links.width = watched->bits / 8;
     if (inquiry->format.header)
         inquiry->links = links_infer(&log, &inquiry->format);
@@ -147,7 +148,7 @@ static bool tell_of(const inquiry_t *inquiry, const job_result_t *job, const cau
             text_append(story, "\n");
         word_witnesses(story, &suspect, &log, &inquiry->format, &inquiry->links, result->allocator);
 
-        SCOPED char *layout = describe_layout(&inquiry->format, &inquiry->links);
+        SCOPED char *layout = describe_layout(&inquiry->inferred, &inquiry->links);
 
         text_append(story, "\n  %s\n", layout);
     }

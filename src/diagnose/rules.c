@@ -61,6 +61,11 @@ static void check_tags(const inspector_t *inspector, const playback_t *playback,
     if (is_live &&
         playback->ops[block->block].size + format->header + format->footer_in_use > block->size)
         report(inspector, (breach_t){BREACH_TOO_SMALL, block->payload, 0, {header}});
+    /* The smallest blocks of some allocators have a link where others have a footer. */
+    for (size_t i = 0; i < inspector->links.count; i++)
+        if (footer.address - (block->payload + (uint64_t)inspector->links.at[i]) <
+            inspector->links.width)
+            has_footer = false;
     if (is_live && block->is_free)
         report(inspector, (breach_t){BREACH_MARKED_FREE, block->payload, 0, {header, footer}});
     if (format->footer && has_footer && !footer_matches(playback, format, block, format->footer))
@@ -74,6 +79,19 @@ static void check_tags(const inspector_t *inspector, const playback_t *playback,
                                          block->payload + block->size,
                                          {above, header}});
     }
+}
+
+/* A cursor may point to a block in use. But then that block's link must not be followed. */
+static void report_listed(const inspector_t *inspector, word_t word, uint64_t target,
+                          bool is_cursor)
+{
+    word_t header = header_of(inspector, target);
+    word_t link = {target + (uint64_t)inspector->links.at[0], "link"};
+
+    if (is_cursor)
+        report(inspector, (breach_t){BREACH_LISTED, target, word.address, {link, word, header}});
+    else
+        report(inspector, (breach_t){BREACH_LISTED, target, word.address, {word, header}});
 }
 
 /* Returns the free block that the word leads to, if it does. `from` holds the word, or is NULL. */
@@ -105,9 +123,8 @@ static const found_block_t *follow(const inspector_t *inspector, const playback_
                                      {word, header_of(inspector, found->payload)}});
     else if (found->is_free)
         return found;
-    else if (!may_be_in_use)
-        report(inspector,
-               (breach_t){BREACH_LISTED, target, target, {word, header_of(inspector, target)}});
+    else
+        report_listed(inspector, word, target, may_be_in_use);
     return NULL;
 }
 

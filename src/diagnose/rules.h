@@ -14,7 +14,7 @@ typedef enum {
     BREACH_MARKED_FREE, /* though it is live */
     BREACH_FOOTER,
     BREACH_BELOW_FLAG, /* in the block at `other`, which is above */
-    BREACH_LISTED,     /* a link or a head leads to a block in use */
+    BREACH_LISTED,     /* the link or head at `other` leads to a block in use */
     BREACH_MIDDLE,     /* ... or into the middle of one, at `other` */
     BREACH_WILD_LINK,  /* ... or to no block at all */
     BREACH_BACK_LINK,  /* of the block at `other`, to which this one leads */

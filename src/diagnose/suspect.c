@@ -76,7 +76,8 @@ static size_t access_to_blame(const search_t *search, const breach_t *breach)
         if (breach->words[i].role && playback_writer(playback, breach->words[i].address) > latest)
             latest = playback_writer(playback, breach->words[i].address);
     if (breach->kind == BREACH_LISTED || breach->kind == BREACH_MIDDLE) {
-        size_t unlinking = unlinking_of(search, breach->other);
+        size_t unlinking =
+            unlinking_of(search, breach->kind == BREACH_LISTED ? breach->block : breach->other);
 
         if (unlinking != NOWHERE)
             return unlinking;
@@ -134,6 +135,19 @@ static size_t grower_of(const playback_t *playback, size_t load)
     return load;
 }
 
+/* The latest store to a word close by, in the same block, is likely to have left this one out. */
+static size_t nearest_store(const playback_t *playback, size_t load)
+{
+    enum { REACH = 16 };
+    uint64_t address = playback->accesses[load].address;
+    size_t latest = 0;
+
+    for (uint64_t near = address - REACH; near < address + REACH; near += 4)
+        if (playback_writer(playback, near) > latest)
+            latest = playback_writer(playback, near);
+    return latest >= FIRST_ACCESS ? latest - FIRST_ACCESS : load;
+}
+
 static void note_misread(search_t *search, size_t index, uint32_t writer)
 {
     const playback_t *playback = &search->playback;
@@ -143,6 +157,7 @@ static void note_misread(search_t *search, size_t index, uint32_t writer)
         return;
     search->misread = suspect_of(writer == NOBODY ? SUSPECT_UNWRITTEN : SUSPECT_PAYLOAD, playback,
                                  index, &word, 1);
+    search->misread.access = nearest_store(playback, index);
 }
 
 /* One that points into the heap is far likelier to matter than a counter. */
@@ -158,6 +173,8 @@ static void note_stale_global(search_t *search, size_t index)
 
     suspect_t suspect = suspect_of(SUSPECT_STALE_GLOBAL, playback, index, &word, 1);
 
+    if (playback->accesses[playback->pass_start + 1].site)
+        suspect.access = playback->pass_start + 1; /* the first thing that mm_init did */
     if (suspect.witnesses[0].value - playback->log->heap_start < playback->log->heap_bytes)
         search->found = suspect;
     else if (!search->stale.kind)
@@ -207,6 +224,8 @@ static suspect_t suspect_in_last_call(const playback_t *playback, end_t end)
             last = i;
         words[count++] = (word_t){access->address, "word"};
     }
+    if (end == END_REALLOC_LOST && playback->next - playback->first > 1)
+        return suspect_of(SUSPECT_NO_COPY, playback, playback->first, NULL, 0);
     if (last != NOWHERE && end == END_STOPPED && !playback->returned)
         return suspect_of(SUSPECT_CYCLE, playback, last, words, count);
     return (suspect_t){0};
@@ -228,7 +247,8 @@ static suspect_t choose(search_t *search, end_t end)
     suspect_t *misread = &search->misread;
     size_t op = search->found.kind ? search->found.op : playback->op;
 
-    if (misread->kind == SUSPECT_UNWRITTEN)
+    if (misread->kind == SUSPECT_UNWRITTEN &&
+        grower_of(playback, misread->reader) != misread->reader)
         misread->access = grower_of(playback, misread->reader);
     if (misread->kind && misread->op == op && search->found.kind != SUSPECT_STALE_GLOBAL)
         return *misread;

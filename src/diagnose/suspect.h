@@ -11,6 +11,7 @@ typedef enum {
     SUSPECT_PAYLOAD,      /* it read a word of payload */
     SUSPECT_STALE_GLOBAL, /* it read a global that an earlier pass left */
     SUSPECT_COPY,         /* a realloc's, which lost data */
+    SUSPECT_NO_COPY,      /* a realloc lost data, and called nothing that copies */
     SUSPECT_CYCLE         /* the words that a hang went round */
 } suspect_kind_t;
 
@@ -25,7 +26,7 @@ typedef struct {
     suspect_kind_t kind;
     size_t op;     /* or IN_INIT */
     size_t access; /* the one to blame */
-    size_t reader; /* for a word that was never written: the load, if another access is blamed */
+    size_t reader; /* the load that came upon the fault, if that is another */
     breach_t breach;
     witness_t witnesses[MOST_WORDS];
 } suspect_t;

@@ -3,8 +3,10 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/files.h"
+#include "base/memory.h"
 #include "diagnose/stack.h"
 #include "judge/describe.h"
 
@@ -103,14 +105,15 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
             "left the block at %s with a flag that is wrong about the one below it, at %s", other,
             block);
     case BREACH_LISTED:
+        if (is_unlinking)
+            return text_format("seems to take the block at %s off its list, but it is still on it",
+                               block);
+        return text_format("left the block at %s in use, but it is still on a free list", block);
     case BREACH_MIDDLE:
         if (is_unlinking)
             return text_format(
                 "seems to take the block at %s off its list, but %s still points to it", other,
                 word);
-        if (breach->kind == BREACH_LISTED)
-            return text_format("left the block at %s in use, but it is still on a free list",
-                               block);
         return text_format("left %s pointing to %s, which is in the middle of the block at %s",
                            word, other, block);
     case BREACH_WILD_LINK:
@@ -156,25 +159,32 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
     if (suspect->kind == SUSPECT_COPY)
         return word_copy(suspect, log);
 
+    if (suspect->kind == SUSPECT_NO_COPY)
+        return text_copy(
+            "returned a block without its data, and called neither memcpy nor memmove");
+
     SCOPED char *word = name_of(log, suspect->witnesses[0].word.address);
+    SCOPED char *reader = line_of(log, suspect->reader, allocator);
+    const char *fault =
+        suspect->kind == SUSPECT_PAYLOAD ? "holds the program's data" : "nothing has written";
+    bool is_reader = suspect->reader == suspect->access;
 
     if (suspect->kind == SUSPECT_CYCLE)
         return text_format("keeps reading %s, in a loop that does not end", word);
+    if (suspect->kind == SUSPECT_STALE_GLOBAL && is_reader)
+        return text_format("read %s, which mm_init does not reset", word);
     if (suspect->kind == SUSPECT_STALE_GLOBAL)
-        return text_format(
-            "read %s, which mm_init does not reset: it still had its value from the replay before",
-            word);
-    if (suspect->kind == SUSPECT_PAYLOAD)
-        return text_format("read %s, which holds the program's data and nothing of the allocator's",
-                           word);
-    if (suspect->reader == suspect->access)
-        return text_format("read %s, which nothing has written", word);
-
-    SCOPED char *reader = line_of(log, suspect->reader, allocator);
-
-    return text_format("got %s from mem_sbrk, and probably should have set it: %s read it before "
-                       "anything wrote it",
-                       word, reader);
+        return text_format("does not reset %s, so %s read its value from the replay before", word,
+                           reader);
+    if (is_reader)
+        return text_format("read %s, which %s", word, fault);
+    if (log->worker.shared.accesses[suspect->access].kind == ACCESS_GROW)
+        return text_format("got %s from mem_sbrk, and probably should have set it: %s read it "
+                           "before anything wrote it",
+                           word, reader);
+    return text_format("was the last to write beside %s, and perhaps should have set that too: %s "
+                       "read that word, which %s",
+                       word, reader, fault);
 }
 
 bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
@@ -184,6 +194,15 @@ bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
         return true;
     if (!locate_access(cause, log, suspect->access, allocator))
         return false;
+
+    /* It is mm_realloc itself that lacks a call, and not whichever function it called first. */
+    if (suspect->kind == SUSPECT_NO_COPY && cause->stack.count > 1) {
+        SCOPED char *outermost = text_copy(cause->stack.items[cause->stack.count - 1]);
+
+        cause_free(cause);
+        *cause = (cause_t){.source = must_have(strndup(outermost, strcspn(outermost, " ")))};
+        strings_add(&cause->stack, outermost);
+    }
 
     SCOPED char *deed = word_deed(suspect, log, allocator);
 

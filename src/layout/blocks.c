@@ -105,10 +105,11 @@ static format_t infer_size(const log_t *log)
     for (size_t i = 0; i < CANDIDATES; i++) {
         const tally_t *tally = &tallies[i];
         size_t score = tally->fits + tally->lands + 2 * tally->meets;
+        bool is_usual = i < 2 && tally->fits == samples; /* a plain size, 4 or 8 bytes before */
         bool is_likely =
             10 * tally->fits >= 8 * samples && 3 * (tally->lands + tally->meets) >= samples;
 
-        if (is_likely && score > best_score) {
+        if ((is_likely || is_usual) && score > best_score) {
             best_score = score;
             best = candidate(i);
         }
@@ -308,5 +309,18 @@ format_t blocks_infer(const log_t *log)
         infer_footers(&format, log, &blocks);
     }
     free(blocks.items);
+    return format;
+}
+
+format_t blocks_assume_usual(format_t format)
+{
+    if (!format.header || format.mask & 1)
+        return format;
+    if (!format.use_mask) {
+        format.use_at = format.size_at;
+        format.use_mask = format.in_use = 1;
+    }
+    if (!format.footer)
+        format.footer = format.header < 8 ? 4 : 8;
     return format;
 }

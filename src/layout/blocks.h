@@ -7,6 +7,9 @@
 /* `format.header` is 0 if no layout fits. */
 format_t blocks_infer(const log_t *log);
 
+/* Adds the flag and the footers that nearly all have, as a bug may be why they were not seen. */
+format_t blocks_assume_usual(format_t format);
+
 typedef struct {
     uint64_t payload, size;
     uint32_t block; /* the live one that it holds, or NO_BLOCK */

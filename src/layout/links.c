@@ -140,8 +140,10 @@ static links_t choose_links(const code_tally_t *code, size_t free_count)
     /* A bug may leave the second of two links unset. A word that is never read does no harm here.
      */
     if (links.count == 1 && links.at[0] >= 0 && links.at[0] <= (int64_t)links.width) {
-        links.at[1] = (int64_t)links.width - links.at[0];
-        words[links.count++] = (size_t)(links.at[1] - LOWEST) / 4;
+        for (links.count = 0; links.count < 2; links.count++) {
+            links.at[links.count] = (int64_t)(links.count * links.width);
+            words[links.count] = (size_t)(links.at[links.count] - LOWEST) / 4;
+        }
     }
     for (size_t i = 0; i < links.count; i++) {
         const word_tally_t *tally = &code->words[words[i]];
