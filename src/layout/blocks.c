@@ -264,7 +264,7 @@ static void infer_flags(format_t *format, const log_t *log, blocks_t *blocks)
 
     /* Another word must do much better than the size's own, as it may be a neighbour's footer. */
     try_use_flag(format, &rates, format->size_at, &best);
-    best = best < 0.5 ? 0.9 : 1;
+    best = best < 0.5 && rates.own[0][0].seen[false] > 0 ? 0.9 : 1;
     for (uint32_t at = 4; at <= format->header + 4 && at <= WIDEST_HEADER; at += 4)
         try_use_flag(format, &rates, at, &best);
     if (format->use_at > format->header)
