@@ -132,3 +132,16 @@ test_a_running_submission_opens_no_file_even_without_landlock() {
         same "$(cell a status)" "${case#*:}"
     done
 }
+
+test_an_audited_file_includes_nothing_from_outside_its_folder() {
+    needs_sandbox
+    echo 'enum { SECRET = 1 };' >outside.h
+    bump_with work/mm.c '#include "../outside.h"'
+    cd work || exit
+    trace t.rep 'a 0 8'
+    mdriver 0 -c t.rep --bits 64
+    mdriver 1 -c t.rep --bits 64 -g
+    has out 'does not compile'
+    cp "$ROOT/allocators/explicit.c" mm.c
+    mdriver 0 -c t.rep --bits 64 -g
+}

@@ -80,7 +80,7 @@ bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t
         return false;
     if (one_trace && trial->result.count != 1)
         return fail("name one trace, with -f");
-    if (!allocator_open(&trial->allocator, settings->mm))
+    if (!allocator_open_for(&trial->allocator, settings->mm, &settings->machine))
         return false;
     if (!allocator_tune(&trial->allocator, settings))
         return false;

@@ -75,9 +75,14 @@ static size_t access_to_blame(const search_t *search, const breach_t *breach)
     for (size_t i = 0; i < MOST_WORDS; i++)
         if (breach->words[i].role && playback_writer(playback, breach->words[i].address) > latest)
             latest = playback_writer(playback, breach->words[i].address);
-    if (breach->kind == BREACH_LISTED || breach->kind == BREACH_MIDDLE) {
+
+    bool is_dropped = breach->kind == BREACH_LOST &&
+                      playback_writer(playback, breach->block - search->inspector.format.size_at) <
+                          FIRST_ACCESS + playback->first;
+
+    if (breach->kind == BREACH_LISTED || breach->kind == BREACH_MIDDLE || is_dropped) {
         size_t unlinking =
-            unlinking_of(search, breach->kind == BREACH_LISTED ? breach->block : breach->other);
+            unlinking_of(search, breach->kind == BREACH_MIDDLE ? breach->other : breach->block);
 
         if (unlinking != NOWHERE)
             return unlinking;

@@ -124,6 +124,10 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
             "left the free block at %s linked to the one at %s, which does not link back", block,
             other);
     case BREACH_LOST:
+        if (is_unlinking)
+            return text_format("took the free block at %s off its list, and nothing then used, "
+                               "merged or listed it",
+                               block);
         return text_format("left the block at %s free, but on no free list", block);
     }
     return NULL;

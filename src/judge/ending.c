@@ -94,11 +94,11 @@ typedef struct {
 static access_words_t words_for(uint64_t access)
 {
     switch (access) {
-    case ACCESS_READ:
+    case FAULT_READ:
         return (access_words_t){"read", " on a read"};
-    case ACCESS_WRITE:
+    case FAULT_WRITE:
         return (access_words_t){"wrote to", " on a write"};
-    case ACCESS_JUMP:
+    case FAULT_JUMP:
         return (access_words_t){"jumped to", " on a jump"};
     default:
         return (access_words_t){"touched", ""};
@@ -127,7 +127,7 @@ static bool reject_signal(const worker_t *worker, job_result_t *result, int numb
                         strstr(worker->output, "Assertion") ? "failed an assertion" : "aborted");
     if (status->end != END_SIGNAL || (number != SIGSEGV && number != SIGBUS))
         return job_fail(result, VERDICT_CRASH, op, "%s crashed: %s", function, strsignal(number));
-    if (status->access == ACCESS_GARBAGE)
+    if (status->access == FAULT_GARBAGE)
         return reject_garbage(worker, result, number);
 
     phrase_t place = describe_address(worker, status->address);

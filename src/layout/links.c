@@ -157,6 +157,10 @@ static links_t choose_links(const code_tally_t *code, size_t free_count)
                 links.back[i] = (int)k;
         }
     }
+
+    /* A second link that is only ever set to NULL is a back link that a bug fails to set. */
+    if (links.count == 2 && code->words[words[1]].written && !code->words[words[1]].hits)
+        links.back[0] = 1;
     links.are_circular = nulls == 0;
     links.heads_in_heap = code->heads_in_heap > code->heads_in_globals;
     return links;

@@ -6,7 +6,9 @@
 #include "base/memory.h"
 #include "base/table.h"
 #include "judge/describe.h"
+#include "report/line.h"
 #include "report/messages.h"
+#include "report/story.h"
 #include "settings/flags.h"
 
 enum { OUTPUT_LINES = 12, DETAIL_LINES = 40, LINE_WIDTH = 200, NAMES_SHOWN = 4 };
@@ -16,30 +18,6 @@ style_t verdict_style(const job_result_t *result)
     if (result->verdict == VERDICT_VALID)
         return GOOD;
     return job_failed(result) ? BAD : FAINT;
-}
-
-/* Old grading scripts search the whole output for these, and would find the allocator's. */
-static void disarm(char *text)
-{
-    static const char *const marks[] = {"Perf index", "perfidx:", "correct:", "\"scores\""};
-
-    for (size_t i = 0; i < COUNT(marks); i++)
-        for (char *at = strstr(text, marks[i]); at; at = strstr(at, marks[i]))
-            at[4] = '_';
-}
-
-static void print_line(FILE *stream, style_t style, const char *pattern, ...) PRINTF_LIKE(3);
-
-static void print_line(FILE *stream, style_t style, const char *pattern, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    SCOPED char *line = text_defuse(text_format_list(pattern, arguments));
-    va_end(arguments);
-    disarm(line);
-    print_styled(stream, style, line);
-    fputc('\n', stream);
 }
 
 /* Prints at most `most` lines, from the start or from the end. Returns whether that was all. */
@@ -55,8 +33,8 @@ static bool print_lines(FILE *stream, const char *margin, const char *text, size
     if (from_end && lines.count > most)
         first = lines.count - most;
     for (size_t i = first; i < lines.count && i < first + most; i++)
-        print_line(stream, PLAIN, "%s%.*s%s", margin, LINE_WIDTH, lines.items[i],
-                   strlen(lines.items[i]) > LINE_WIDTH ? "..." : "");
+        report_line(stream, PLAIN, "%s%.*s%s", margin, LINE_WIDTH, lines.items[i],
+                    strlen(lines.items[i]) > LINE_WIDTH ? "..." : "");
     return lines.count <= most;
 }
 
@@ -71,9 +49,9 @@ static void print_output(FILE *stream, const job_result_t *result)
     bool cut = text_occurrences(result->output, "\n") > OUTPUT_LINES ||
                result->output_bytes > strlen(result->output);
 
-    print_line(stream, PLAIN,
-               "  The allocator printed %s on %s%s:", text_size(result->output_bytes).text,
-               result->job.name, cut ? ", ending with" : "");
+    report_line(stream, PLAIN,
+                "  The allocator printed %s on %s%s:", text_size(result->output_bytes).text,
+                result->job.name, cut ? ", ending with" : "");
     print_lines(stream, "  | ", result->output, OUTPUT_LINES, true);
 }
 
@@ -137,8 +115,8 @@ static void print_others(FILE *stream, const result_t *whole, const job_result_t
     SCOPED char *list = strings_join(&names, ", ");
 
     if (count && !is_everywhere(shown))
-        print_line(stream, PLAIN, "  The same on %zu more: %s%s", count, list,
-                   count > NAMES_SHOWN ? ", ..." : "");
+        report_line(stream, PLAIN, "  The same on %zu more: %s%s", count, list,
+                    count > NAMES_SHOWN ? ", ..." : "");
 }
 
 static void print_next_step(FILE *stream, const char *program, const settings_t *settings,
@@ -161,9 +139,9 @@ static void print_next_step(FILE *stream, const char *program, const settings_t 
     SCOPED char *path = text_quote(result->job.trace->path), *name = text_quote(program);
 
     if (small)
-        print_line(stream, PLAIN, "  Next: %s debug%s -f %s", name, flags, path);
+        report_line(stream, PLAIN, "  Next: %s debug%s -f %s", name, flags, path);
     else
-        print_line(stream, PLAIN, "  Next: %s shrink%s -f %s -o small.rep", name, flags, path);
+        report_line(stream, PLAIN, "  Next: %s shrink%s -f %s -o small.rep", name, flags, path);
 }
 
 static void print_failure(FILE *stream, const result_t *whole, const job_result_t *result)
@@ -172,7 +150,7 @@ static void print_failure(FILE *stream, const result_t *whole, const job_result_
     SCOPED char *place = place_of(whole, result);
 
     fputc('\n', stream);
-    print_line(stream, job_failed(result) ? BAD : PLAIN, "%s: %s", place, failure->message);
+    report_line(stream, job_failed(result) ? BAD : PLAIN, "%s: %s", place, failure->message);
     if (failure->detail && result->verdict == VERDICT_COMPILE_ERROR) {
         SCOPED char *messages = messages_worst_first(failure->detail);
 
@@ -181,12 +159,13 @@ static void print_failure(FILE *stream, const result_t *whole, const job_result_
         report_quoted(failure->detail, stream);
     }
     for (size_t i = 0; i < failure->stack.count; i++)
-        print_line(stream, PLAIN, "    %s %s", i ? "from" : "  at", failure->stack.items[i]);
+        report_line(stream, PLAIN, "    %s %s", i ? "from" : "  at", failure->stack.items[i]);
     if (result->output)
         print_output(stream, result);
     if (failure->hint)
-        print_line(stream, PLAIN, "  Hint: %s", failure->hint);
-    print_others(stream, whole, result);
+        report_line(stream, PLAIN, "  Hint: %s", failure->hint);
+    if (!whole->story)
+        print_others(stream, whole, result);
 }
 
 /* Of the traces with one bug, the one where it comes soonest is the easiest to follow. */
@@ -209,6 +188,16 @@ void report_failures_and_next_steps(const result_t *result, const settings_t *se
     const job_result_t *printer = NULL;
     bool shown = false;
 
+    if (result->story) {
+        const job_result_t *told = &result->jobs[result->story_job];
+
+        report_story(result, stream);
+        print_failure(stream, result, told);
+        if (settings)
+            print_next_step(stream, program, settings, result, told);
+        report_other_failures(result, stream);
+        return;
+    }
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         if (it->verdict == VERDICT_VALID) {
             if (!printer && it->output)

@@ -8,8 +8,10 @@
 #include "measure/score.h"
 #include "report/breakdown.h"
 #include "report/failures.h"
+#include "report/line.h"
 #include "report/messages.h"
 #include "report/speed.h"
+#include "report/story.h"
 
 static const char *weight_remark(const result_t *result, const job_result_t *trace)
 {
@@ -103,6 +105,8 @@ static void print_breakdown(const result_t *result, FILE *stream)
     table_text(&table, BOLD, "mean");
     breakdown_cells(&table, result, NULL);
     breakdown_print(&table, stream);
+    if (result->layout)
+        report_line(stream, PLAIN, "%s", result->layout);
     table_free(&table);
 }
 
@@ -252,6 +256,8 @@ void report_text(const result_t *result, const settings_t *settings, const char 
     report_failures_and_next_steps(result, settings, program, stream);
     fputc('\n', stream);
     print_warnings(&result->build, settings->report.verbose, stream);
+    if (result->machine->deep)
+        report_deep_check(result, stream);
     if (result->note) {
         SCOPED char *note = text_defuse(text_copy(result->note));
 

@@ -101,12 +101,12 @@ typedef enum {
 
 /* What the processor says of a fault. */
 typedef enum {
-    ACCESS_UNKNOWN,
-    ACCESS_READ,
-    ACCESS_WRITE,
-    ACCESS_JUMP,
-    ACCESS_GARBAGE /* it would not even look the address up, and does not say what it was */
-} access_t;
+    FAULT_UNKNOWN,
+    FAULT_READ,
+    FAULT_WRITE,
+    FAULT_JUMP,
+    FAULT_GARBAGE /* it would not even look the address up, and does not say what it was */
+} fault_kind_t;
 
 /* What only some replays ask for. All zero is none of it. */
 typedef struct {
@@ -170,7 +170,7 @@ typedef struct {
     damage_t damage;
     uint64_t code;        /* the signal or errno */
     uint64_t address;     /* where a stray write or a fault was */
-    uint64_t access;      /* an access_t, for a fault */
+    uint64_t access;      /* a fault_kind_t */
     uint64_t grown_since; /* how far the break has moved since a stray write, modulo 2^64 */
     uint64_t store_size;  /* of the store at `address`, if a watched build saw it */
     uint64_t stack_start; /* about where the stack grows down from */

@@ -177,6 +177,25 @@ bool collector_open(allocator_t *collector, const char *name)
     return open_file(collector, name, path, built_in);
 }
 
+bool allocator_open_for(allocator_t *allocator, const char *name, const machine_t *machine)
+{
+    if (!allocator_open(allocator, name))
+        return false;
+
+    SCOPED char *built_in = built_in_path(FAMILY_ALLOCATORS, name);
+
+    if (!machine->audited || built_in || allocator->foreign)
+        return true;
+
+    SCOPED char *path = locate(FAMILY_ALLOCATORS, name), *here = realpath(".", NULL);
+    bool is_here = here && path_is_within(allocator->sources.folder, here);
+    char *fence = text_copy(is_here ? here : allocator->sources.folder);
+
+    allocator_free(allocator);
+    allocator->sources = (sources_t){.fence = fence, .may_use_parts = true};
+    return path && open_file(allocator, name, path, false);
+}
+
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence)
 {
     *allocator = (allocator_t){.sources.fence = realpath(fence, NULL)};

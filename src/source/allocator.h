@@ -3,6 +3,7 @@
 #ifndef SOURCE_ALLOCATOR_H
 #define SOURCE_ALLOCATOR_H
 
+#include "settings/machine.h"
 #include "source/sources.h"
 
 /* A garbage collector is opened, built and run as an allocator is. */
@@ -20,6 +21,9 @@ typedef struct {
 
 bool allocator_open(allocator_t *allocator, const char *name);
 bool collector_open(allocator_t *collector, const char *name);
+
+/* The same. But for an audit, nothing comes from outside the current folder, or else the file's. */
+bool allocator_open_for(allocator_t *allocator, const char *name, const machine_t *machine);
 
 /* A student's file, whose includes and helpers may not come from outside the folder `fence`. */
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence);

@@ -91,7 +91,7 @@ static char *lab_path(const sources_t *sources, const char *name)
     SCOPED char *part = text_format("%s/allocators/%s", path_home(), name);
     SCOPED char *other = text_format("%s/collectors/%s", path_home(), name);
 
-    if (sources->fence || text_starts(name, ".."))
+    if ((sources->fence && !sources->may_use_parts) || text_starts(name, ".."))
         return NULL;
     if (path_is_file(part))
         return text_copy(part);

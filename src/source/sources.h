@@ -19,8 +19,9 @@ typedef struct {
 } source_t;
 
 typedef struct {
-    char *folder; /* absolute */
-    char *fence;  /* for a submission: nothing comes from outside this folder, nor from built-ins */
+    char *folder;       /* absolute */
+    bool may_use_parts; /* of the built-in allocators, even from within a fence */
+    char *fence;        /* for a submission: nothing comes from outside this folder */
     source_t *files;
     size_t count, bytes;
 } sources_t;

@@ -33,22 +33,22 @@ void record_stack(void)
     _Unwind_Backtrace(record_frame, NULL);
 }
 
-static access_t access_of(const siginfo_t *info, const ucontext_t *context)
+static fault_kind_t access_of(const siginfo_t *info, const ucontext_t *context)
 {
     if (info->si_code == SI_KERNEL)
-        return ACCESS_GARBAGE;
+        return FAULT_GARBAGE;
 #if defined(__x86_64__) || defined(__i386__)
     enum { PAGE_FAULT = 14, ERROR_WRITE = 1 << 1, ERROR_FETCH = 1 << 4 };
     const greg_t *registers = context->uc_mcontext.gregs;
 
     if (info->si_code <= 0 || registers[REG_TRAPNO] != PAGE_FAULT)
-        return ACCESS_UNKNOWN;
+        return FAULT_UNKNOWN;
     if (registers[REG_ERR] & ERROR_FETCH)
-        return ACCESS_JUMP;
-    return registers[REG_ERR] & ERROR_WRITE ? ACCESS_WRITE : ACCESS_READ;
+        return FAULT_JUMP;
+    return registers[REG_ERR] & ERROR_WRITE ? FAULT_WRITE : FAULT_READ;
 #else
     (void)context;
-    return ACCESS_UNKNOWN;
+    return FAULT_UNKNOWN;
 #endif
 }
 
