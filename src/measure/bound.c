@@ -67,14 +67,13 @@ static bool time_again(result_t *result, times_t *timed, const stopwatch_t *stop
     return ran;
 }
 
-/* Just past the bound it takes little. A count that is out by twice as much earns no lead at all.
- */
+/* Cache misses can put an honest count twice the bound ahead. Past that, the lead is taken away. */
 static void set_bound(result_t *result, double lead)
 {
     double by_meter = speed_points(result), by_clock = by_meter - lead;
 
     result->is_bounded = true;
-    result->most_speed_points = by_clock + fmax(0, 2 * BOUND_POINTS - lead);
+    result->most_speed_points = by_clock + fmin(BOUND_POINTS, fmax(0, 3 * BOUND_POINTS - lead));
     result_add_note(result,
                     "The work meter gives %.1f points for speed and the clock %.1f. The meter may "
                     "lead by at most %d, so speed earns %.1f.",
