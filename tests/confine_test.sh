@@ -148,6 +148,7 @@ test_no_code_runs_before_the_workers_own() {
     bump_with class/ifunc.c 'static void *pick(void) { return 0; }' \
         'void picked(void) __attribute__((ifunc("pick")));'
     bump_with class/unique.c '__asm__(".data; .type one, %gnu_unique_object; one: .long 0; .text");'
+    bump_with class/mixed.c '__asm__(".section stash, \"awx\"; .zero 8; .text");'
     bump_with class/honest.c 'int own __attribute__((section("mine"))) = 1; _Thread_local int t = 1;' \
         '__attribute__((constructor(102))) void a(void) { own++; }' \
         '__attribute__((constructor)) void b(void) { own++; }' \
@@ -158,6 +159,7 @@ test_no_code_runs_before_the_workers_own() {
     got rule-violation priority '101; an allocator'
     got rule-violation interp 'section .interp;'
     got rule-violation ifunc 'picked is an ifunc'
+    got rule-violation mixed 'section stash;'
     got rule-violation unique 'one is a GNU unique'
     same "$(cell honest status)" valid
 }

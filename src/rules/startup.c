@@ -89,6 +89,8 @@ static bool is_ordinary(const Elf64_Shdr *section, const char *name)
 {
     uint64_t priority;
 
+    if (section->sh_flags & SHF_WRITE && section->sh_flags & SHF_EXECINSTR)
+        return false; /* it would hold globals, and be counted as code */
     if (name[0] != '.')
         return true;               /* the program's own, which means nothing to the loader */
     if (text_starts(name, ".rel")) /* those of another section, and no table for the loader */
