@@ -223,7 +223,7 @@ gain() {
     rm -rf twins twins-results
     for name in "$1" HONEST; do
         mkdir -p "twins/$name"
-        (cd "$ROOT" && cp --parents src/run/protocol.h src/run/step.h src/trace/op.h "$SCRATCH/twins/$name")
+        (cd "$ROOT" && cp --parents src/run/*.h src/trace/op.h "$SCRATCH/twins/$name")
         printf '#define %s\n' "$name" "DAWDLE $5" | cat - "$ROOT/tests/submissions/cheats/mm.c" >"twins/$name/mm.c"
     done
     timed 0 grade twins -o twins-results -f "$2" --meter "$3" --bits 64 -j 1

@@ -112,7 +112,7 @@ static _Noreturn void become_child(const launch_t *launch, char *const *environm
 pid_t process_start(const launch_t *launch)
 {
     SCOPED_STRINGS strings_t environment = environment_for(launch);
-    char *nothing[] = {NULL};
+    char *nothing[] = {NULL}, **variables = environment.count ? environment.items : nothing;
     int report[2], cause; /* the child sends errno if exec fails, and nothing if it works */
 
     assert(launch->file_count <= LAUNCH_MAX_FILES);
@@ -125,8 +125,7 @@ pid_t process_start(const launch_t *launch)
     pid_t child = vfork(); /* NOLINT: the child makes only system calls */
 
     if (child == 0)
-        become_child(launch, environment.count ? environment.items : nothing,
-                     report[1]); /* NOLINT: likewise */
+        become_child(launch, variables, report[1]); /* NOLINT: likewise */
     cause = errno;
     close(report[1]);
     if (child > 0 && read(report[0], &cause, sizeof cause) > 0) {

@@ -59,7 +59,7 @@ static bool start_inquiry(inquiry_t *inquiry, result_t *result, const build_t *w
 
     if (ran)
         inquiry->inferred = blocks_infer(&log);
-    inquiry->format = blocks_assume_usual(inquiry->inferred);
+    inquiry->format = blocks_assume_usual(inquiry->inferred, &log);
     inquiry->links.width = watched->bits / 8;
     if (inquiry->format.header)
         inquiry->links = links_infer(&log, &inquiry->format);

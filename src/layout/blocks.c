@@ -312,15 +312,36 @@ format_t blocks_infer(const log_t *log)
     return format;
 }
 
-format_t blocks_assume_usual(format_t format)
+format_t blocks_assume_usual(format_t format, const log_t *log)
 {
+    enum { FIRST_CALLS = 3 };
+    const access_t *accesses = log->worker.shared.accesses;
+    bool stores_odd_tags = false, stores_twin_tags = false;
+    size_t calls = 0;
+    uint64_t last_tag = 0;
+
     if (!format.header || format.mask & 1)
         return format;
-    if (!format.use_mask) {
+    for (size_t i = 0; i < log->count && calls < FIRST_CALLS; i++) {
+        const access_t *access = &accesses[i];
+
+        if (access->kind == ACCESS_DONE)
+            calls++;
+        if (access->kind != ACCESS_STORE || access->address - log->heap_start >= log->heap_bytes)
+            continue;
+        if (access->value == 0 || access->value > log->heap_bytes)
+            continue;
+        if (access->value & 1)
+            stores_odd_tags = true;
+        if (access->value == last_tag)
+            stores_twin_tags = true;
+        last_tag = access->value;
+    }
+    if (!format.use_mask && stores_odd_tags) {
         format.use_at = format.size_at;
         format.use_mask = format.in_use = 1;
     }
-    if (!format.footer)
+    if (!format.footer && stores_twin_tags)
         format.footer = format.header < 8 ? 4 : 8;
     return format;
 }

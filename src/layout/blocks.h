@@ -7,8 +7,11 @@
 /* `format.header` is 0 if no layout fits. */
 format_t blocks_infer(const log_t *log);
 
-/* Adds the flag and the footers that nearly all have, as a bug may be why they were not seen. */
-format_t blocks_assume_usual(format_t format);
+/*
+ * A bug may be why no flag or footer was seen. This adds the usual ones, if the first calls stored
+ * an odd tag, or the same tag twice running.
+ */
+format_t blocks_assume_usual(format_t format, const log_t *log);
 
 typedef struct {
     uint64_t payload, size;

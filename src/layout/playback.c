@@ -227,18 +227,27 @@ bool playback_next(playback_t *playback, watcher_t *watch, void *context)
     return true;
 }
 
-/* A realloc may copy its block with a loop, and a little past the payload's end. */
-static bool is_copying(const playback_t *playback, uint64_t address)
+/*
+ * A realloc may copy its block with a loop, and a little past the payload's end. A free may look
+ * in its block's padding for a mark of having been freed before.
+ */
+static bool is_excused(const playback_t *playback, uint64_t address, uint32_t writer)
 {
-    enum { PADDING = 32 };
+    enum { PADDING = 32, SMALLEST_PAYLOAD = 16 };
 
     if (playback->op == IN_INIT)
         return false;
 
     const op_t *op = &playback->ops[playback->op];
 
-    return op->kind == OP_REALLOC && op->block != NO_BLOCK &&
-           address - playback->addresses[op->block] < playback->ops[op->block].size + PADDING;
+    if ((op->kind != OP_REALLOC && op->kind != OP_FREE) || op->block == NO_BLOCK)
+        return false;
+
+    uint64_t offset = address - playback->addresses[op->block];
+
+    if (op->kind == OP_FREE)
+        return writer == NOBODY && offset < SMALLEST_PAYLOAD && offset >= sizeof(uint64_t);
+    return offset < playback->ops[op->block].size + PADDING;
 }
 
 bool playback_misreads(const playback_t *playback, const access_t *load, uint32_t *writer)
@@ -247,5 +256,5 @@ bool playback_misreads(const playback_t *playback, const access_t *load, uint32_
         load->address - playback->log->heap_start >= playback->log->heap_bytes)
         return false;
     *writer = playback_writer(playback, load->address);
-    return *writer <= THE_TRACE && !is_copying(playback, load->address);
+    return *writer <= THE_TRACE && !is_excused(playback, load->address, *writer);
 }

@@ -62,7 +62,7 @@ void breakdown_print(const table_t *table, FILE *stream)
     fputs("\nWhere the heap went, when the most payload was live:\n\n", stream);
     table_print(table, stream);
     fputs("\nPadding and metadata are internal fragmentation; free space is external. Later is\n"
-          "what the heap grew by afterwards. With no sound mm_walk, padding is only what\n"
-          "alignment forces, and the rest is unknown.\n",
+          "what the heap grew by afterwards. Where the blocks are not known, padding is only\n"
+          "what alignment forces, and the rest is unknown.\n",
           stream);
 }
