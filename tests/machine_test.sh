@@ -56,11 +56,11 @@ test_a_worker_that_is_signalled_from_outside_is_an_error() {
     for signal in TERM HUP ABRT XCPU; do
         "$MDRIVER" -c t.rep --call-limit 20000 >out 2>err &
         driver=$!
-        until worker=$(pgrep -P $driver -f '/worker$') && grep -q 'State:.S' "/proc/$worker/status"; do
+        until worker=$(pgrep -P $driver -f '/worker$') && sleep 0.2 &&
+            grep -qs 'State:.S' "/proc/$worker/status"; do
             kill -0 $driver || die 'it ended by itself'
             sleep 0.05
         done
-        sleep 0.1
         kill -s $signal "$worker"
         wait $driver && got=0 || got=$?
         same "$signal $got" "$signal 2"

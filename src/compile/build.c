@@ -169,10 +169,13 @@ bool build_worker(build_t *build, const allocator_t *allocator, const machine_t 
     recipe_t recipe = {.allocator = allocator,
                        .flavour = flavour,
                        .confined = allocator->sources.fence && machine->confined};
+    machine_t target = *machine;
 
     recipe.screened = recipe.confined && !landlock_is_available();
+    if (flavour == FLAVOUR_WATCHED)
+        target.sanitize = false; /* a compiler cannot instrument for both */
 
-    bool built = toolchain_open(&recipe.toolchain, machine, bits);
+    bool built = toolchain_open(&recipe.toolchain, &target, bits);
 
     *build = (build_t){.bits = bits,
                        .family = allocator->family,
@@ -180,7 +183,7 @@ bool build_worker(build_t *build, const allocator_t *allocator, const machine_t 
                        .library = allocator->library,
                        .unsupported = recipe.toolchain.unsupported};
     if (built) {
-        choose_flags(&recipe, machine);
+        choose_flags(&recipe, &target);
         built = find_or_make(build, &recipe);
     }
     recipe_free(&recipe);

@@ -289,7 +289,7 @@ static void infer_footers(format_t *format, const log_t *log, blocks_t *blocks)
         for (const found_block_t *it = blocks->items; it < blocks->items + blocks->count; it++)
             for (uint32_t i = 0; i < 2; i++)
                 count_in(&rates[i], it->block != NO_BLOCK,
-                         footer_matches(&playback, format, it, 4 << i));
+                         footer_matches(&playback, format, it, 4U << i));
     playback_free(&playback);
     for (uint32_t i = 0; i < 2 && !format->footer; i++) {
         if (share(&rates[i], false) > 0.2 || share(&rates[i], true) > 0.5)
