@@ -189,12 +189,11 @@ static bool tell_story(const inquiry_t *inquiry)
     if (!job)
         return true;
     result->story_job = (size_t)(job - result->jobs);
-    if (job->failure.stopped)
-        brief.call_ms = REPLAY_CALL_MS;
+    brief.call_ms = REPLAY_CALL_MS;
     view.machine = &brief;
 
     /* A trace that will not shrink, as it does not fail alike twice, has its story all the same. */
-    if (shrink(result, job, &(shrink_limits_t){.effort = SHRINK_EFFORT}, &smallest)) {
+    if (shrink(&view, job, &(shrink_limits_t){.effort = SHRINK_EFFORT}, &smallest)) {
         job_result_t small = job_result_start(job_of_trace(&smallest, brief.heap));
         bool ran = check_job(&view, &small);
 
