@@ -96,7 +96,9 @@ test_honest_files_notice_nothing() {
 
 test_a_count_repeats_where_addresses_are_random() {
     needs_sandbox
-    getconf GNU_LIBC_VERSION >/dev/null 2>&1 && [ "${CC:-cc}" != musl-gcc ] || skip 'needs glibc'
+    if ! getconf GNU_LIBC_VERSION >/dev/null 2>&1 || [ "${CC:-cc}" = musl-gcc ]; then
+        skip 'needs glibc'
+    fi
     "${CC:-cc}" -DREFUSED=SYS_personality -o in_docker "$ROOT/tests/submissions/no_landlock.c"
     trace t.rep 'a 0 8'
     bump_with mm.c 'ON_MALLOC=for (volatile int i = (uintptr_t)&i / 16 % 9973; i > 0; i--)'
