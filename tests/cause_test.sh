@@ -45,6 +45,13 @@ test_no_flag_or_footer_is_assumed_where_there_is_none() {
     lacks out 'footer'
 }
 
+test_a_sound_tree_is_not_blamed_for_a_lost_copy() {
+    slipped tree 's/memcpy(moved, ptr, room)//'
+    mdriver 0 trace gen mix --ops 500 -o t.rep
+    mdriver 1 --mm mm.c --bits 64 -c t.rep
+    has out 'called neither memcpy nor memmove'
+}
+
 test_a_deep_check_warns_of_a_word_never_written() {
     bump_with mm.c 'ON_FREE=calls += ((volatile unsigned *)p)[-1]'
     trace t.rep 'a 0 16' 'f 0'

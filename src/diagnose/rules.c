@@ -168,6 +168,21 @@ static void check_roots(inspector_t *inspector, const playback_t *playback, sear
     }
 }
 
+/* In a tree, a parent links back by either child's link, and one of those may not have been seen.
+ */
+static bool links_back(const inspector_t *inspector, const playback_t *playback, size_t link,
+                       uint64_t from, uint64_t to)
+{
+    enum { NODE_LINKS = 3 };
+    const links_t *links = &inspector->links;
+
+    for (uint64_t at = 0; at < NODE_LINKS * links->width; at += links->width)
+        if (at != (uint64_t)links->at[link] &&
+            link_target(playback, &inspector->format, links, from + at) == to)
+            return true;
+    return false;
+}
+
 static void check_links(const inspector_t *inspector, const playback_t *playback, search_t *search,
                         const found_block_t *block)
 {
@@ -179,6 +194,8 @@ static void check_links(const inspector_t *inspector, const playback_t *playback
 
         reach(search, &inspector->blocks, next);
         if (!next || links->back[i] < 0)
+            continue;
+        if (links_back(inspector, playback, i, next->payload, block->payload))
             continue;
 
         word_t back = {next->payload + (uint64_t)links->at[links->back[i]], "link"};
