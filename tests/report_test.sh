@@ -103,6 +103,9 @@ test_valgrind_is_told_what_works() {
     needs_sandbox
     needs_no_emulator
     trace t.rep 'a 0 16'
-    exits 2 valgrind -q "$MDRIVER" --mm naive --confine all -c t.rep
+    set -- valgrind -q
+    # valgrind cannot run a driver that has ASan. It is known by the library that it preloads.
+    [ -z "$SANITIZE" ] || set -- env LD_PRELOAD=/absent/vgpreload_core-amd64-linux.so
+    exits 2 "$@" "$MDRIVER" --mm naive --confine all -c t.rep
     has err 'mdriver debug --with valgrind'
 }
