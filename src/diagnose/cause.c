@@ -9,7 +9,7 @@
 #include "judge/check.h"
 #include "judge/describe.h"
 
-enum { REPLAY_SECONDS = 2, REPLAY_CALL_MS = 300, SHRINK_EFFORT = 1000000, OPS_SHOWN = 12 };
+enum { SHRINK_EFFORT = 1000000, OPS_SHOWN = 12 };
 
 typedef struct {
     result_t *result;

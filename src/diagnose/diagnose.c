@@ -14,9 +14,6 @@
 #include "diagnose/warnings.h"
 #include "judge/describe.h"
 
-/* A replay is slower than the run, and must not hold the report up. A hang is known by now. */
-enum { REPLAY_SECONDS = 2, REPLAY_CALL_MS = 300 };
-
 typedef struct {
     result_t *result;
     build_t debug, watched;

@@ -9,7 +9,7 @@
 
 #include "base/memory.h"
 
-enum { LEARNING_OPS = 1500, EVERY_OP_UNTIL = 100, THEN_EVERY = 16, WIDEST_HEADER = 32 };
+enum { EVERY_OP_UNTIL = 100, THEN_EVERY = 16, WIDEST_HEADER = 32 };
 
 /* The likeliest come first, and win a tie. */
 static const struct {

@@ -4,6 +4,8 @@
 
 #include "layout/playback.h"
 
+enum { LEARNING_OPS = 1500 }; /* a layout is learnt from no more of a trace than this */
+
 /* `format.header` is 0 if no layout fits. */
 format_t blocks_infer(const log_t *log);
 

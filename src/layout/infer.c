@@ -4,8 +4,6 @@
 #include "base/numbers.h"
 #include "layout/links.h"
 
-enum { LEARNING_OPS = 1500 };
-
 /* How many ops of it the allocator gets through. */
 static size_t sound_ops(const job_result_t *job)
 {
