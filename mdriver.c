@@ -8,8 +8,9 @@
 #include "base/cleanup.h"
 #include "base/memory.h"
 #include "base/progress.h"
-#include "commands/options.h"
-#include "commands/outputs.h"
+#include "commands/commands.h"
+#include "request/options.h"
+#include "request/outputs.h"
 
 /* clang-format off */
 static const command_t COMMANDS[] = {

@@ -2,7 +2,7 @@
 #ifndef COMMANDS_COMMANDS_H
 #define COMMANDS_COMMANDS_H
 
-#include "settings/settings.h"
+#include "request/request.h"
 
 enum {
     EXIT_VALID = 0,
@@ -10,20 +10,6 @@ enum {
     EXIT_TROUBLE = 2, /* bad usage, a bad trace, or a fault of the machine; main prints fail()'s */
     EXIT_OF_PROGRAM = 256 /* plus the status of a program that was run, which becomes ours */
 };
-
-typedef struct {
-    assignments_t assignments; /* the options, as typed */
-    settings_t settings; /* what they amount to; only the flags, for a command that takes lists */
-    strings_t arguments; /* the words that are not options */
-} request_t;
-
-typedef struct {
-    const char *name; /* one or two words; empty for the default command */
-    unsigned bit;     /* its FOR_ constant */
-    int (*run)(const request_t *request);
-    const char *usage, *help;
-    const char *defaults; /* "name value ...", where the command's differ from the lab's */
-} command_t;
 
 int command_score(const request_t *request);
 int command_list(void);

@@ -1,10 +1,11 @@
 /* mdriver compare: ranks several allocators, or policies. */
-#include "commands/inputs.h"
+#include "commands/commands.h"
 #include "compare/combinations.h"
 #include "compare/ranking.h"
 #include "compare/ranking_plot.h"
 #include "measure/speed.h"
 #include "report/plot.h"
+#include "request/inputs.h"
 
 static bool options_agree(const report_options_t *options, bool check_only)
 {

@@ -5,10 +5,11 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "commands/inputs.h"
+#include "commands/commands.h"
 #include "judge/check.h"
 #include "judge/describe.h"
 #include "report/failures.h"
+#include "request/inputs.h"
 
 enum { PROFILED_PASSES = 100 };
 

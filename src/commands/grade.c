@@ -4,13 +4,14 @@
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "base/parallel.h"
 #include "base/progress.h"
-#include "commands/inputs.h"
+#include "commands/commands.h"
 #include "course/gradebook.h"
 #include "course/hidden.h"
 #include "course/marking.h"
 #include "course/results.h"
+#include "process/parallel.h"
+#include "request/inputs.h"
 
 typedef struct {
     grading_t grading;

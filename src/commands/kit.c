@@ -1,7 +1,8 @@
 /* mdriver handout, and mdriver package: the lab for students, and for a grading platform. */
 #include "course/kit.h"
-#include "commands/inputs.h"
+#include "commands/commands.h"
 #include "course/hidden.h"
+#include "request/inputs.h"
 
 /* For a package, the hidden traces are made too, so that a fault in their settings shows now. */
 static bool load_traces(suite_t *suite, const request_t *request, bool with_hidden)

@@ -3,13 +3,14 @@
 #include <inttypes.h>
 
 #include "base/files.h"
+#include "commands/commands.h"
 #include "commands/debug.h"
-#include "commands/inputs.h"
 #include "measure/speed.h"
 #include "report/explanation.h"
 #include "report/failures.h"
 #include "report/json.h"
 #include "report/text.h"
+#include "request/inputs.h"
 
 static bool write_placements(const result_t *result, const char *path)
 {

@@ -2,9 +2,10 @@
 #include <unistd.h>
 
 #include "base/paths.h"
-#include "commands/inputs.h"
+#include "commands/commands.h"
 #include "diagnose/shrink.h"
 #include "report/failures.h"
+#include "request/inputs.h"
 
 enum { BUDGET_SECONDS = 25 };
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
-#include "trace/generate.h"
+#include "trace/shapes.h"
 
 static bool fail_with_shapes(const char *complaint)
 {

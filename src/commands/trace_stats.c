@@ -1,6 +1,7 @@
 /* mdriver trace stats: describes traces. */
-#include "commands/inputs.h"
+#include "commands/commands.h"
 #include "report/stats.h"
+#include "request/inputs.h"
 
 int command_trace_stats(const request_t *request)
 {

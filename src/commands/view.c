@@ -4,9 +4,10 @@
 
 #include "base/files.h"
 #include "base/numbers.h"
-#include "commands/inputs.h"
+#include "commands/commands.h"
 #include "compare/combinations.h"
 #include "report/failures.h"
+#include "request/inputs.h"
 #include "view/page.h"
 
 enum { MOST_OPS = 200000, MOST_ALLOCATORS = 4 };

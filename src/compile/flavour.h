@@ -4,7 +4,7 @@
 
 typedef enum {
     FLAVOUR_FAST,      /* the one that is judged */
-    FLAVOUR_METERED,   /* ... or this, which reports its work to src/worker/meter.c */
+    FLAVOUR_METERED,   /* ... or this, which reports its work to src/worker/meter/meter.c */
     FLAVOUR_LIBRARY,   /* no worker, but a malloc to preload into a real program */
     FLAVOUR_EXPLAINED, /* its MM_EXPLAIN prints */
     FLAVOUR_DEBUG,     /* unoptimized, for stacks and debuggers */

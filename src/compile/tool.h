@@ -2,7 +2,7 @@
 #ifndef COMPILE_TOOL_H
 #define COMPILE_TOOL_H
 
-#include "base/process.h"
+#include "process/process.h"
 
 /*
  * Runs a tool in `folder`, within limits on time and memory, and in the sandbox unless that is

@@ -2,9 +2,9 @@
 #include "course/grading.h"
 
 #include "base/files.h"
-#include "base/sandbox.h"
 #include "measure/reference.h"
 #include "pipeline/evaluate.h"
+#include "process/sandbox.h"
 #include "source/policies.h"
 #include "trace/builder.h"
 

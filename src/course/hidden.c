@@ -6,7 +6,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "trace/generate.h"
+#include "trace/shapes.h"
 
 #define HOW_TO "head -c 18 /dev/urandom | base64 >"
 

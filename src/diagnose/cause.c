@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-#include "base/parallel.h"
 #include "diagnose/shrink.h"
 #include "diagnose/wording.h"
 #include "judge/check.h"
 #include "judge/describe.h"
+#include "process/parallel.h"
 
 enum { SHRINK_EFFORT = 1000000, OPS_SHOWN = 12 };
 

@@ -7,12 +7,12 @@
 
 #include <inttypes.h>
 
-#include "base/parallel.h"
 #include "diagnose/cause.h"
 #include "diagnose/hints.h"
 #include "diagnose/stack.h"
 #include "diagnose/warnings.h"
 #include "judge/describe.h"
+#include "process/parallel.h"
 
 typedef struct {
     result_t *result;

@@ -2,9 +2,9 @@
 #include "diagnose/warnings.h"
 
 #include "base/memory.h"
-#include "base/parallel.h"
 #include "diagnose/wording.h"
 #include "judge/describe.h"
+#include "process/parallel.h"
 
 enum { MOST_WARNINGS = 5 };
 

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/parallel.h"
 #include "judge/check.h"
 #include "judge/pass.h"
+#include "process/parallel.h"
 #include "run/core.h"
 
 #define FAILED_IN_AUDIT                                                                            \

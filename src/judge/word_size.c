@@ -7,9 +7,9 @@
 #include <stdlib.h>
 
 #include "base/numbers.h"
-#include "base/parallel.h"
 #include "base/progress.h"
 #include "judge/check.h"
+#include "process/parallel.h"
 
 /* The limit on a call, once the allocator is known to hang. */
 enum { AFTER_HANG_MS = 200 };

@@ -3,7 +3,6 @@
 
 #include <assert.h>
 
-#include "base/parallel.h"
 #include "base/progress.h"
 #include "diagnose/diagnose.h"
 #include "judge/audit.h"
@@ -11,6 +10,7 @@
 #include "layout/infer.h"
 #include "measure/breakdown.h"
 #include "measure/score.h"
+#include "process/parallel.h"
 
 typedef struct {
     result_t *const *results;

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/parallel.h"
 #include "compile/cache.h"
 #include "preload/shared.h"
+#include "process/parallel.h"
 #include "run/launch.h"
 
 enum { NAMES_SHOWN = 12, NAP_MICROSECONDS = 2000 };

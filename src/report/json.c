@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "base/sandbox.h"
+#include "process/sandbox.h"
 #include "report/breakdown.h"
 #include "report/speed.h"
 

@@ -7,7 +7,7 @@
 #include "base/cleanup.h"
 #include "base/files.h"
 #include "base/memory.h"
-#include "base/process.h"
+#include "process/process.h"
 
 enum { MAX_PICTURE_BYTES = 256 << 20 };
 

@@ -4,7 +4,7 @@
  *
  * `make bench T=prices` prints measurements beside these prices. Functions that take about as long
  * share a row. A row with a price per KiB, or that is `replaced`, needs a function for each of its
- * names in src/worker/meter.c.
+ * names in src/worker/meter/meter.c.
  */
 #include "rules/prices.h"
 

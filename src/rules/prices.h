@@ -15,8 +15,8 @@ typedef struct {
 const price_t *price_of(const char *symbol);
 
 /*
- * The function that does the symbol's job under the meter: one of src/worker/meter.c, or else the
- * symbol itself. The symbol must have a price. The caller frees the name.
+ * The function that does the symbol's job under the meter: one of src/worker/meter/meter.c, or else
+ * the symbol itself. The symbol must have a price. The caller frees the name.
  */
 char *metered_function(const char *symbol);
 

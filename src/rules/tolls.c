@@ -1,6 +1,6 @@
 /*
  * A toll is a few instructions between the allocator and a function. It adds the price of a call to
- * work_done, leaves the price of a KiB in work_per_kib for src/worker/meter.c, and jumps on:
+ * work_done, leaves the price of a KiB in work_per_kib for src/worker/meter/meter.c, and jumps on:
  *
  *     call log  ->  toll.log: work_done += 14; work_per_kib = 0; goto log
  *

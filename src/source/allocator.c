@@ -8,7 +8,7 @@
 #include "base/files.h"
 #include "base/guard.h"
 #include "base/memory.h"
-#include "base/process.h"
+#include "process/process.h"
 
 static const char *const FOLDERS[] = {
     [FAMILY_ALLOCATORS] = "allocators", [FAMILY_COLLECTORS] = "collectors"};

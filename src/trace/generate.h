@@ -30,11 +30,6 @@ typedef struct {
     uint64_t lifetime; /* 0 if the shape takes none */
 } shape_t;
 
-extern const shape_t SHAPES[];
-extern const size_t SHAPE_COUNT;
-
-const shape_t *shape_named(const char *name); /* NULL if there is none */
-
 /* Fails, leaving nothing to free, if a parameter is out of range or means nothing to the shape. */
 bool trace_generate(const shape_t *shape, shape_params_t params, trace_t *trace);
 

@@ -1,4 +1,6 @@
 /* The one reader for every family of trace files. */
+#include "trace/read.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,10 @@
 /* The shapes of generated traces. To add one, write a function and give it a row at the end. */
+#include "trace/shapes.h"
+
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/text.h"
 #include "trace/generator.h"
 
 static uint64_t smaller(uint64_t a, uint64_t b)
@@ -219,3 +222,11 @@ const shape_t SHAPES[] = {
 /* clang-format on */
 
 const size_t SHAPE_COUNT = COUNT(SHAPES);
+
+const shape_t *shape_named(const char *name)
+{
+    for (size_t i = 0; i < SHAPE_COUNT; i++)
+        if (text_equal(SHAPES[i].name, name))
+            return &SHAPES[i];
+    return NULL;
+}

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "trace/packed.h"
+#include "trace/read.h"
 
 static const char *const BACKUP_ENDINGS[] = {"~", "#", ".bak", ".orig", ".old", ".save", ".swp"};
 

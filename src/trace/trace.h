@@ -1,4 +1,4 @@
-/* A trace in memory, and its file format, which docs/traces.md describes. */
+/* A trace in memory, and how it is written to a file. */
 #ifndef TRACE_TRACE_H
 #define TRACE_TRACE_H
 
@@ -39,12 +39,6 @@ typedef struct {
     uint64_t peak_payload; /* the most bytes live at once; saturates */
     size_t peak_op;        /* the first op after which that many are live */
 } trace_t;
-
-/* Fails with "path:line: cause", leaving nothing to free. Oddities get a warning on stderr. */
-bool trace_read(const char *path, trace_t *trace);
-
-/* Whether the file starts as a trace does. It may still be a broken one, or in UTF-16. */
-bool trace_is_plausible(const char *path);
 
 /* Writes the header in the 2002 order, which most drivers read. */
 void trace_write(const trace_t *trace, FILE *stream);

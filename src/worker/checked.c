@@ -8,7 +8,7 @@
 #include "dialect.h"
 #include "ending.h"
 #include "map.h"
-#include "meter.h"
+#include "meter/meter.h"
 #include "walk.h"
 #include "watch.h"
 

@@ -1,4 +1,4 @@
-/* Adds a seccomp filter to that of src/base/seccomp.c, which explains the instructions. */
+/* Adds a seccomp filter to that of src/process/seccomp.c, which explains the instructions. */
 #include "lock.h"
 
 #include <errno.h>

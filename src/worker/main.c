@@ -17,7 +17,7 @@
 #include "gc/workload.h"
 #include "lock.h"
 #include "lockstep.h"
-#include "meter.h"
+#include "meter/meter.h"
 #include "probes.h"
 #include "timed.h"
 #include "watch.h"

@@ -7,6 +7,7 @@
 #include "settings/course.h"
 #include "settings/flags.h"
 #include "trace/import.h"
+#include "trace/read.h"
 #include "trace/stats.h"
 
 static bool read_as_trace(const char *text, size_t size, trace_t *trace)

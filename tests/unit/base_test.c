@@ -1,9 +1,9 @@
-/* Tests of the helpers in src/base. */
+/* Tests of the helpers in src/base and src/process. */
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/files.h"
-#include "base/process.h"
+#include "process/process.h"
 #include "unit.h"
 
 TEST(sizes_take_binary_units_and_nothing_else)

@@ -1,6 +1,7 @@
 /* Tests that generated traces keep their promises. */
 #include "base/memory.h"
 #include "trace/generator.h"
+#include "trace/shapes.h"
 #include "unit.h"
 
 static void check_promises(const shape_t *shape, shape_params_t params)

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "trace/builder.h"
+#include "trace/read.h"
 #include "unit.h"
 
 static bool read_text(const char *text, trace_t *trace)

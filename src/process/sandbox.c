@@ -1,5 +1,5 @@
 /* Landlock: everything in the file system is closed but what a rule opens. */
-#include "base/sandbox.h"
+#include "process/sandbox.h"
 
 #include <fcntl.h>
 #include <glob.h>

@@ -3,23 +3,18 @@
  * (sandbox.c) and seccomp the system calls that it can make (seccomp.c). Each is used if the
  * kernel has it.
  */
-#ifndef BASE_SANDBOX_H
-#define BASE_SANDBOX_H
+#ifndef PROCESS_SANDBOX_H
+#define PROCESS_SANDBOX_H
 
 #include <stdbool.h>
 
 #include "base/text.h"
+#include "process/seccomp.h"
 
 /* A child is given at most this many descriptors. The sandbox keeps its own above them. */
 enum { LAUNCH_MAX_FILES = 6 };
 
 bool landlock_is_available(void);
-bool seccomp_is_available(void);
-
-typedef enum {
-    ROLE_TOOL,  /* runs the system's programs and reads its headers; opens no socket */
-    ROLE_WORKER /* loads the system's libraries, and then only computes */
-} role_t;
 
 typedef struct {
     role_t role;
@@ -42,6 +37,5 @@ bool sandbox_permits(const sandbox_t *sandbox, const char *real);
 
 /* For the child, as its last act before exec. Makes only system calls. */
 bool sandbox_enter(const sandbox_t *sandbox);
-bool seccomp_enter(role_t role);
 
 #endif

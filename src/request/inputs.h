@@ -1,9 +1,9 @@
 /* What the commands that run traces have in common. */
-#ifndef COMMANDS_INPUTS_H
-#define COMMANDS_INPUTS_H
+#ifndef REQUEST_INPUTS_H
+#define REQUEST_INPUTS_H
 
-#include "commands/commands.h"
 #include "pipeline/evaluate.h"
+#include "request/request.h"
 
 /*
  * Reads the traces that -f, -t and `paths` name: by default ./traces, or else the lab's own.

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "dialect.h"
+#include "../dialect.h"
 #include "meter.h"
 
 uint64_t work_done;

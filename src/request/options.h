@@ -1,8 +1,8 @@
 /* The command line, read and explained from the table of settings. */
-#ifndef COMMANDS_OPTIONS_H
-#define COMMANDS_OPTIONS_H
+#ifndef REQUEST_OPTIONS_H
+#define REQUEST_OPTIONS_H
 
-#include "commands/commands.h"
+#include "request/request.h"
 
 /* argv[0] is the last word of the command's name. Free the request even if this fails. */
 bool options_read(const command_t *command, int argc, char **argv, request_t *request);

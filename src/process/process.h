@@ -1,12 +1,12 @@
 /* Other programs. They start from argument vectors, and never outlive the driver. */
-#ifndef BASE_PROCESS_H
-#define BASE_PROCESS_H
+#ifndef PROCESS_PROCESS_H
+#define PROCESS_PROCESS_H
 
 #include <stdbool.h>
 #include <sys/types.h>
 
-#include "base/sandbox.h"
 #include "base/text.h"
+#include "process/sandbox.h"
 
 typedef struct {
     char *const *argv;

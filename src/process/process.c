@@ -1,5 +1,5 @@
 /* Starts other programs, collects their output, and stops them. */
-#include "base/process.h"
+#include "process/process.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Runs numbered tasks on several threads. */
-#ifndef BASE_PARALLEL_H
-#define BASE_PARALLEL_H
+#ifndef PROCESS_PARALLEL_H
+#define PROCESS_PARALLEL_H
 
 #include <stdbool.h>
 #include <stddef.h>

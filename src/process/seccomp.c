@@ -2,6 +2,8 @@
  * A seccomp filter is a small program that the kernel runs before each system call. Ours is a
  * list of rules, each a few tests and then an answer; the first whose tests all hold decides.
  */
+#include "process/seccomp.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -11,7 +13,6 @@
 #include <unistd.h>
 
 #include "base/memory.h"
-#include "base/sandbox.h"
 
 /* The kernel's interface, from seccomp(2). musl comes without its headers. */
 enum { LOAD = 0x20, IF_EQUAL = 0x15, IF_ANY_BIT = 0x45, RETURN = 0x06 };

@@ -1,5 +1,5 @@
 /* Finds the traces and the allocator that a command line names. */
-#include "commands/inputs.h"
+#include "request/inputs.h"
 
 #include <string.h>
 #include <unistd.h>

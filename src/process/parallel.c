@@ -1,5 +1,5 @@
 /* A pool of threads, each of which takes the next task until none is left. */
-#include "base/parallel.h"
+#include "process/parallel.h"
 
 #include <pthread.h>
 #include <sched.h>

@@ -1,11 +1,11 @@
 /* Refuses an output that would overwrite an input, the course, its secret or the driver. */
-#include "commands/outputs.h"
+#include "request/outputs.h"
 
 #include "base/files.h"
 #include "base/guard.h"
 #include "base/memory.h"
 #include "settings/course.h"
-#include "trace/trace.h"
+#include "trace/read.h"
 
 static const char *const OUTPUT_SETTINGS[] = {"output", "placements", "plot"};
 

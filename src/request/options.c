@@ -1,5 +1,5 @@
 /* Parses the command line with getopt_long, and prints the options for --help. */
-#include "commands/options.h"
+#include "request/options.h"
 
 #include <getopt.h>
 #include <stdio.h>
