@@ -98,7 +98,7 @@ test_habits_of_the_later_families() {
     variant cmu-2016 's/^    memset(lists, 0, sizeof lists);/& mm_checkheap(__LINE__);/'
     variant cmu-2013 's/^#ifdef DRIVER/#include "contracts.h"\n#if 0/' -D
     variant cmu-2013 's/^void mm_checkheap.*/int mm_checkheap(int v) { return 0; }/' -D
-    sed 's/^void mm_checkheap.*/int mm_checkheap(int v) { return -!!lists[6]; }/' "$DIALECTS/cmu-2013/mm.c" >mm.c
+    echo 'int mm_checkheap(int v) { return -!!lists[6]; }' | cat "$DIALECTS/classic/mm.c" - >mm.c
     mdriver 1 -D --json -c "$MIXED" --bits 64
     same "$(json traces.0.verdict)" checker-failed
 }
@@ -110,15 +110,15 @@ test_a_file_saved_as_utf_16_builds() {
 }
 
 test_a_compile_error_is_the_compilers_own_for_the_right_dialect() {
-    sed 's/int c = 5;/int c = 5/' "$DIALECTS/cmu-2016/mm.c" >mm.c
+    echo 'int spare = ;' | cat "$DIALECTS/cmu-2016/mm.c" - >mm.c
     mdriver 1 -c "$MIXED"
-    grep -qE '^  mm.c:(29|30):[0-9]*: error: expected' out || die 'no message'
+    grep -qE "^  mm.c:$(grep -c '' mm.c):[0-9]*: error: expected" out || die 'no message'
     lacks out conflicting
     same "$(grep -c 'does not compile' out)" 1
 }
 
 test_utahs_interface_is_refused_by_name() {
-    sed 's/mem_sbrk/mem_map/' "$DIALECTS/no-team/mm.c" >mm.c
+    bump_with mm.c 'ON_INIT=mem_map(4096)'
     mdriver 1 -c "$MIXED" --bits 64
     has out Utah
 }

@@ -1,0 +1,122 @@
+# shellcheck shell=sh
+# mdriver grade: the names that each platform gives to uploads.
+
+# shellcheck source=/dev/null
+. "$ROOT/tests/class.sh"
+
+test_layouts_may_mix_and_the_latest_upload_counts() {
+    bump_with class/canvas_7_99_mm.c "$CRASH"
+    bump_with class/canvas_LATE_7_100_mm-1.c
+    bump_with 'class/Moodle One_21_assignsubmission_file/mm.c'
+    bump_with 'class/Moodle Two_22_assignsubmission_file_mm.c'
+    bump_with class/auto_lab@example.edu_9_mm.c
+    bump_with class/auto_lab@example.edu_10_mm.c "$CRASH"
+    bump_with class/repository/lab/src/mm.c
+    bump_with class/repository/.git/mm.c "$CRASH"
+    bump_with class/plain.c
+    grade 0
+    rows 6
+    same "$(cell canvas_7 status) $(cell canvas_7 late) $(cell canvas_7 id)" 'valid yes 7'
+    noted canvas_7 'the latest of 2 uploads counts; passed over: canvas_7_99_mm.c'
+    same "$(cell 'Moodle One_21' student) $(cell 'Moodle Two_22' status)" 'Moodle One valid'
+    same "$(cell auto_lab@example.edu status)" crash
+    same "$(cell repository file) $(cell plain late)" 'repository/lab/src/mm.c no'
+}
+
+test_gradescope_names_come_from_its_metadata() {
+    bump_with class/submission_5/mm.c
+    bump_with class/submission_55/mm.c
+    printf '%s\n' '---' 'submission_5:' '  :submitters:' "  - :name: 'One O''Two'" "    :sid: '41'" \
+        '  - :name: Partner' '    :sid: 42' '  :history:' '  - :submitters:' '    - :name: Dropped' \
+        >class/submission_metadata.yml
+    grade 0
+    rows 3
+    same "$(cell "One O'Two_41" status) $(cell Partner_42 id) $(cell submission_55 id)" 'valid 42 55'
+}
+
+test_gradescope_names_in_every_spelling() {
+    blank submission_1/mm.c submission_2/mm.c submission_3/mm.c submission_4/mm.c
+    cat >class/submission_metadata.yml <<'END'
+---
+submission_1:
+  :results:
+    output: 'see submission_2:
+
+'
+  :submitters: &1
+  - :name: "Stud\xE9nt \u674E \U0001F600"
+    :sid: ''
+    :email: a@example.edu
+  - :email: b@example.edu
+    :sid:
+    :name: !binary |-
+      U3TDvGRl
+      bnQgQg==
+...
+submission_2:
+  :submitters:
+  - :name: Student With
+      - A Long Name
+    :sid: ! '007'
+  - :name: "Stu\
+      dent\
+      \ D
+      Folded"
+    :sid: 8 # a comment
+submission_3:
+  :submitters:
+  - :name: Student E
+    :sid: ~
+submission_4:
+  :submitters:
+  - :name: Student D Folded
+    :sid: 8
+END
+    grade 0
+    students 'Studént 李 😀_a@example.edu' 'Stüdent B_b@example.edu' 'Student With - A Long Name_007' \
+        'Student D Folded_8' 'Student E_3'
+    same "$(cell 'Student D Folded_8' file)" submission_4/mm.c
+}
+
+test_look_alikes_are_never_joined() {
+    blank cs_2025_10_a/mm.c cs_2025_11_b/mm.c # Canvas makes no folders,
+    blank id_2025_01_a.c id_2025_02_b.c       # no number with a 0 in front,
+    blank lab_2025_10_a.c lab_2025_10_b.c     # and no attachment id twice
+    blank one_2025_10_05.c two_2025_10_06.c
+    blank 'A_5_assignsubmission_file/mm.c' 'B_5_assignsubmission_file/mm.c'
+    blank anon_aaaaa_1_mm.c anon_AAAAA_2_mm.c x@example.edu_1_a/mm.c x@example.edu_2_b/mm.c
+    grade 0
+    students A_5 B_5 anon_AAAAA anon_aaaaa-2 cs_2025_10_a cs_2025_11_b id_2025_01_a id_2025_02_b \
+        lab_2025_10_a lab_2025_10_b one_2025 two_2025 x@example.edu_1_a x@example.edu_2_b
+}
+
+test_canvas_groups_anonymous_and_typed_submissions() {
+    blank LATE_anon_aB3xZ_70_mm.c anon_aB3xZ_60_mm.c anon_zzzzz_text.html own_501_90_2025_mm.c \
+        seca_1_105_75_mm.c team_300_LATE_107_77_mm.c typed_LATE_109_text.html url_2_110_link.html
+    grade 0
+    students anon_aB3xZ anon_zzzzz own_501 seca_1_105 team_300_107 typed_109 url_2_110
+    same "$(cell anon_aB3xZ late) $(cell team_300_107 late) $(cell seca_1_105 late)" 'yes yes no'
+    same "$(cell typed_109 status) $(cell typed_109 late)" 'missing yes'
+    noted typed_109 'there is no mm.c in typed_LATE_109_text.html'
+}
+
+test_blackboards_last_attempt_counts() {
+    first=Lab_5_a_x_attempt_2026-09-30-23-00-00 last=Lab_5_a_x_attempt_2026-10-01-01-00-00
+    blank ${first}_mm.c ${last}_mm.c $last.txt Lab_5_b_x_attempt_2026-10-01-01-00-00.txt
+    grade 0
+    students Lab_5_a_x Lab_5_b_x
+    same "$(cell Lab_5_a_x id) $(cell Lab_5_a_x file)" "a_x ${last}_mm.c"
+    noted Lab_5_a_x "the latest of 2 uploads counts; passed over: ${first}_mm.c"
+    same "$(cell Lab_5_b_x status)" missing
+}
+
+test_autolabs_three_forms_are_one_student() {
+    a=a_1@example.edu b=b@example.edu
+    handed_in ${a}_${a}_1_handin.c ${a}_2_handin.c $a/9_handin.c $b/mm.c $b/1_old.c archive/$a/7_mm.c
+    blank $a/10_handin.c $a/10_autograde.txt
+    grade 0
+    students $a $b
+    same "$(cell $a file) $(cell $a status) $(cell $b file)" "$a/10_handin.c empty $b/mm.c"
+    noted $a \
+        "the latest of 4 uploads counts; passed over: $a/9_handin.c, ${a}_2_handin.c, ${a}_${a}_1_handin.c"
+}

@@ -1,0 +1,73 @@
+# shellcheck shell=sh
+# mdriver grade: which folders are students', and which of their files counts.
+
+# shellcheck source=/dev/null
+. "$ROOT/tests/class.sh"
+
+test_a_wrapping_folder_is_looked_into() {
+    blank outer/assignment_1_export/submission_7/mm.c late/mm.c
+    printf '%s\n' 'submission_7:' '  :submitters:' '  - :name: a' \
+        >class/outer/assignment_1_export/submission_metadata.yml
+    blank lab-submissions/lab-b/mm.c section/c_1_2_mm.c section/d_3_4_mm.c
+    grade 0
+    students lab-b late a_7 c_1 d_3
+    has out 'inside: lab-submissions, outer, outer/assignment_1_export, section'
+    afresh
+    blank all/a/mm.c all/b/src/mm.c all/c/notes.txt all.zip __MACOSX/all/a/mm.c
+    grade 0
+    students a b c
+    afresh
+    blank all/a_1_2_mm.c
+    grade 0
+    students a_1
+}
+
+test_a_students_folder_is_not_taken_for_a_class() {
+    for files in 'a/lab/mm.c a/docs/notes.txt' 'a/mm.c a/v1/mm.c a/v2/mm.c' 'a/src/mm.c a/old/mm.c' \
+        'a/docs/notes.txt a/work/v1/mm.c a/work/v2/mm.c'; do
+        afresh
+        # shellcheck disable=SC2086
+        blank $files
+        grade 0
+        students a
+    done
+    afresh
+    blank a/submission_1/mm.c a/submission_2/mm.c b/x_2025_10_05.c b/y_2025_10_06.c c/c_1_2_mm.c \
+        d-submissions/v1/mm.c
+    grade 0
+    students a b c d-submissions
+}
+
+test_what_is_passed_over_is_named() {
+    blank a_1_5_mm.c a_1_6_final.zip a_1_7_report.pdf a_1_8_x.h a_1_9_x-1.h b/mm.c b/old/mm.c b/new.tgz
+    blank C_3_assignsubmission_file/mm.c C_3_assignsubmission_onlinetext/onlinetext.html d/x.c d/y.c
+    handed_in b/better.c
+    grade 0
+    noted a_1 'passed over: a_1_6_final.zip, a_1_7_report.pdf, a_1_8_x.h'
+    has results/b/feedback.txt 'b/mm.c counts; passed over: b/better.c, b/old/mm.c, b/new.tgz'
+    noted C_3 'passed over: C_3_assignsubmission_onlinetext'
+    noted d 'there is no mm.c in d; passed over: d/x.c, d/y.c'
+}
+
+test_results_are_never_a_student() {
+    blank a/mm.c b/mm.c
+    grade 0 -o class/out/week1
+    grade 0 -o class/out/week1
+    cp -R class/out/week1 class/released
+    rm class/released/.mdriver-lock class/released/.gradebook
+    cp -R class/released class/shard
+    rm class/shard/gradebook.csv
+    cp -R class/out/week1/. class/a # and a student who has some is still one
+    grade 0
+    students a b
+    has out "nobody's: out, released, shard"
+}
+
+test_loose_helpers_go_with_their_own_student() {
+    bump_with class/a_1_5_mm.c 'GLOBALS=int helper(void);' 'ON_INIT=return helper()'
+    echo 'int helper(void) { return -1; }' >class/a_1_6_helper.c
+    echo 'int helper(void) { return 0; }' >class/a_1_7_helper-1.c
+    cp class/a_1_5_mm.c class/b_2_8_mm.c
+    grade 0
+    same "$(cell a_1 status) $(cell b_2 status)" 'valid compile-error'
+}
