@@ -143,8 +143,11 @@ static bool replay_checked(const result_t *whole, job_result_t *result)
 
 bool check_build(const result_t *whole, const build_t *build, job_result_t *result)
 {
-    return check_can_start(build, result) && keeps_rules(whole, build, result) &&
-           can_run(build, result);
+    if (!check_can_start(build, result))
+        return false;
+    if (!keeps_rules(whole, build, result))
+        return false;
+    return can_run(build, result);
 }
 
 bool check_job(const result_t *whole, job_result_t *result)

@@ -129,11 +129,14 @@ static void open_installation(sandbox_t *sandbox, const char *prefix)
 
 static void open_installation_of(sandbox_t *sandbox, const char *program)
 {
-    SCOPED char *path = path_of_program(program), *real = path ? realpath(path, NULL) : NULL;
-    SCOPED char *bin = real ? path_folder(real) : NULL, *prefix = bin ? path_folder(bin) : NULL;
+    SCOPED char *path = path_of_program(program);
+    SCOPED char *real = path ? realpath(path, NULL) : NULL;
 
-    if (!prefix)
+    if (!real)
         return;
+
+    SCOPED char *bin = path_folder(real), *prefix = path_folder(bin);
+
     add_rule(sandbox, real, READ | RUN);
     if (text_equal(path_name(bin), "bin") && !text_equal(prefix, "/usr"))
         open_installation(sandbox, prefix);

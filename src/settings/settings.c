@@ -122,16 +122,6 @@ bool setting_accepts(const setting_t *setting, const char *value)
     return accepted;
 }
 
-double heap_factor_of(const char *text)
-{
-    char *end;
-    double factor = strtod(text, &end);
-
-    if (strcasecmp(end, "x") == 0 && factor >= 1 && factor <= 64)
-        return factor;
-    return 0;
-}
-
 static bool assign_all(settings_t *settings, const assignments_t *assignments)
 {
     for (size_t i = 0; i < assignments->count; i++) {

@@ -1,6 +1,8 @@
 /* Every setting, in the order of --help. */
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "base/memory.h"
 #include "config.h"
@@ -46,24 +48,41 @@ static bool is_definition(const char *value)
 
 static bool is_alignment(const char *value)
 {
-    return text_equal(value, "8") || text_equal(value, "16") || fail("'%s' is not 8 or 16", value);
+    if (!text_equal(value, "8") && !text_equal(value, "16"))
+        return fail("'%s' is not 8 or 16", value);
+    return true;
 }
 
 static bool is_op_number(const char *value)
 {
     uint64_t number;
 
-    return text_equal(value, "yes") || (text_to_number(value, &number) && number > 0) ||
-           fail("'%s' is not an op's number, counted from 1", value);
+    if (text_equal(value, "yes"))
+        return true;
+    if (!text_to_number(value, &number) || number == 0)
+        return fail("'%s' is not an op's number, counted from 1", value);
+    return true;
+}
+
+double heap_factor_of(const char *text)
+{
+    char *end;
+    double factor = strtod(text, &end);
+
+    if (strcasecmp(end, "x") == 0 && factor >= 1 && factor <= 64)
+        return factor;
+    return 0;
 }
 
 static bool is_gc_heap(const char *value)
 {
     uint64_t bytes;
 
-    return heap_factor_of(value) > 0 ||
-           (text_to_size(value, &bytes) && bytes && bytes <= UINT64_C(2) << 30) ||
-           fail("'%s' is not a size up to 2G, nor a multiple from 1x to 64x", value);
+    if (heap_factor_of(value) > 0)
+        return true;
+    if (!text_to_size(value, &bytes) || bytes == 0 || bytes > UINT64_C(2) << 30)
+        return fail("'%s' is not a size up to 2G, nor a multiple from 1x to 64x", value);
+    return true;
 }
 
 #define FLAG(field) TYPE_FLAG, offsetof(settings_t, field), NULL

@@ -62,7 +62,9 @@ static void realloc_zero(void)
         for (int i = 0; i < ROUNDS; i++) {
             void *left = marked(mm_malloc(SIZE), SIZE);
 
-            if (!by_realloc || (left = mm_realloc(left, 0)))
+            if (by_realloc)
+                left = mm_realloc(left, 0);
+            if (left)
                 mm_free(left);
         }
         growth[by_realloc] = mem_heapsize() - before;
@@ -130,8 +132,12 @@ static void recovery(void)
     size_t size = (size_t)orders.heap_limit / (BLOCKS - 1) + 1, count = 0;
     char *blocks[BLOCKS];
 
-    while (count < BLOCKS && (blocks[count] = mm_malloc(size)))
-        require(in_heap(blocks[count++], size), "it returned a block when the heap was full");
+    for (; count < BLOCKS; count++) {
+        blocks[count] = mm_malloc(size);
+        if (!blocks[count])
+            break;
+        require(in_heap(blocks[count], size), "it returned a block when the heap was full");
+    }
     require(count < BLOCKS, "it handed out more than the heap holds");
     require(count > 0, "an ordinary request returned NULL");
     while (count)
