@@ -133,10 +133,7 @@ int main(int argc, char **argv)
         fail_errno("cannot write the output");
         status = EXIT_TROUBLE;
     }
-    if (status == EXIT_TROUBLE) {
-        SCOPED char *message = text_copy(fail_message());
-
-        fprintf(stderr, "mdriver: %s\n", text_defuse(message));
-    }
+    if (status == EXIT_TROUBLE)
+        print_line(stderr, "mdriver: %s", fail_message());
     return status % EXIT_OF_PROGRAM;
 }

@@ -176,7 +176,7 @@ bench_work_meter() {
 bench_prices() {
     for small in '' yes; do
         if ! (cd "$ROOT" && "${CC:-cc}" ${small:+-m32} -O2 -fno-builtin -D_GNU_SOURCE -I. -Isrc -o "$SCRATCH/prices" \
-            bench/prices.c memlib.c src/rules/prices.c src/rules/symbols.c src/base/text.c \
+            bench/prices.c memlib.c src/rules/prices.c src/base/text.c \
             src/base/memory.c src/base/error.c src/base/utf8.c -lm); then
             [ -n "$small" ] || exit 2
             break

@@ -39,12 +39,12 @@ uninstall)
     ;;
 dist)
     name=mdriver-$(sed -n 's/^#define VERSION "\(.*\)"$/\1/p' src/settings/settings.h)
-    stage=$(mktemp -d)
-    trap 'rm -rf "$stage"' EXIT
-    mkdir "$stage/$name"
-    cp -R $lab $rest "$stage/$name"
-    (cd "$stage" && tar -czf archive "$name")
-    mv "$stage/archive" "$name.tar.gz"
+    draft=$(mktemp -d)
+    trap 'rm -rf "$draft"' EXIT
+    mkdir "$draft/$name"
+    cp -R $lab $rest "$draft/$name"
+    (cd "$draft" && tar -czf archive "$name")
+    mv "$draft/archive" "$name.tar.gz"
     echo "$name.tar.gz"
     ;;
 esac

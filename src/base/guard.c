@@ -6,13 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/memory.h"
 #include "base/paths.h"
 
 enum { MOST_OUTPUTS = 4 };
 
-static const char *const SOURCE_EXTENSIONS[] = {".c", ".h",  ".cc", ".cpp", ".hpp", ".inc",
-                                                ".s", ".mk", ".sh", ".py",  ".pl"};
+#define SOURCE_EXTENSIONS ".c .h .cc .cpp .hpp .inc .s .mk .sh .py .pl"
 
 static bool lifted;
 
@@ -28,10 +26,7 @@ static bool refuse(const char *path, const char *role)
 
 static bool is_source_name(const char *path)
 {
-    for (size_t i = 0; i < COUNT(SOURCE_EXTENSIONS); i++)
-        if (path_has_extension(path, SOURCE_EXTENSIONS[i]))
-            return true;
-    return text_equal(path_name(path), "Makefile");
+    return path_has_extension(path, SOURCE_EXTENSIONS) || text_equal(path_name(path), "Makefile");
 }
 
 void guard_lift(void)

@@ -42,11 +42,16 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
-bool path_has_extension(const char *path, const char *extension)
+bool path_has_extension(const char *path, const char *extensions)
 {
     const char *dot = strrchr(path, '.');
+    SCOPED_STRINGS strings_t list = {0};
 
-    return dot && strcasecmp(dot, extension) == 0;
+    strings_split(&list, extensions, " ");
+    for (size_t i = 0; dot && i < list.count; i++)
+        if (strcasecmp(dot, list.items[i]) == 0)
+            return true;
+    return false;
 }
 
 bool path_is_file(const char *path)

@@ -10,7 +10,7 @@ char *path_join(const char *folder, const char *name); /* an absolute `name` sta
 char *path_absolute(const char *path);
 char *path_folder(const char *path);
 const char *path_name(const char *path); /* the last component, within `path` */
-bool path_has_extension(const char *path, const char *extension); /* such as ".c", in any case */
+bool path_has_extension(const char *path, const char *extensions); /* ".c .h", in any case */
 bool path_is_file(const char *path);
 bool path_is_folder(const char *path);
 bool path_is_within(const char *path, const char *folder); /* by their text; or the same */

@@ -20,6 +20,8 @@ typedef struct {
     size_t columns; /* set by the first table_end_row: the first row is the headings */
 } table_t;
 
+#define SCOPED_TABLE __attribute__((cleanup(table_free)))
+
 /* Headings, separated by '|'. Those that start with '>' are of numbers, and align right. */
 void table_headings(table_t *table, const char *headings);
 

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -53,6 +54,16 @@ void text_append(char **text, const char *pattern, ...)
     free(tail);
 }
 
+void print_line(FILE *stream, const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    SCOPED char *line = text_format_list(pattern, arguments);
+    va_end(arguments);
+    fprintf(stream, "%s\n", text_defuse(line));
+}
+
 bool text_equal(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;
@@ -68,6 +79,17 @@ bool text_ends(const char *text, const char *suffix)
     size_t length = strlen(text), tail = strlen(suffix);
 
     return length >= tail && text_equal(text + length - tail, suffix);
+}
+
+bool text_matches(const char *text, const char *patterns)
+{
+    SCOPED_STRINGS strings_t list = {0};
+
+    strings_split(&list, patterns, " ");
+    for (size_t i = 0; i < list.count; i++)
+        if (fnmatch(list.items[i], text, 0) == 0)
+            return true;
+    return false;
 }
 
 char *text_trim(char *text)
@@ -201,6 +223,12 @@ static void strings_take(strings_t *list, char *text)
 void strings_add(strings_t *list, const char *text)
 {
     strings_take(list, text_copy(text));
+}
+
+void strings_add_once(strings_t *list, const char *text)
+{
+    if (!strings_contain(list, text))
+        strings_add(list, text);
 }
 
 void strings_addf(strings_t *list, const char *pattern, ...)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "base/error.h"
 #include "base/utf8.h"
@@ -22,9 +23,13 @@ char *text_copy(const char *text) __attribute__((returns_nonnull));
 /* Extends an allocated string, or NULL. For messages: each call copies the whole. */
 void text_append(char **text, const char *pattern, ...) PRINTF_LIKE(2);
 
+/* Prints it and a newline, without any character that a terminal would obey. */
+void print_line(FILE *stream, const char *pattern, ...) PRINTF_LIKE(2);
+
 bool text_equal(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
+bool text_matches(const char *text, const char *patterns); /* shell patterns, between spaces */
 
 size_t text_occurrences(const char *text, const char *part);
 
@@ -61,6 +66,7 @@ typedef struct {
 #define SCOPED_STRINGS __attribute__((cleanup(strings_free)))
 
 void strings_add(strings_t *list, const char *text);
+void strings_add_once(strings_t *list, const char *text); /* unless it is there already */
 void strings_addf(strings_t *list, const char *pattern, ...) PRINTF_LIKE(2);
 void strings_add_all(strings_t *list, const strings_t *more);
 void strings_split(strings_t *list, const char *text, const char *separators); /* no empties */

@@ -5,6 +5,7 @@
 #include "gc/report.h"
 #include "gc/workloads.h"
 #include "report/plot.h"
+#include "settings/table.h"
 
 /* `heap` is as for --heap, and is known to be a multiple or a size. */
 static uint64_t heap_limit_for(const workload_t *workload, const char *heap)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "commands/commands.h"
+#include "settings/table.h"
 #include "source/policies.h"
 
 /* Each built-in opens with "name.c - what it is", up to a colon or a full stop. */

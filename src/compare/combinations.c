@@ -53,12 +53,6 @@ static bool applies(const allocator_t *allocator, const axis_t *axis, const char
     return true;
 }
 
-static void add_once(strings_t *list, const char *text)
-{
-    if (!strings_contain(list, text))
-        strings_add(list, text);
-}
-
 /* Gives the contestant one option, or notes that it lacks it. `identity` lists what it runs with.
  */
 static void add_option(entries_t *entries, contestant_t *contestant, const axis_t *axis,
@@ -69,7 +63,7 @@ static void add_option(entries_t *entries, contestant_t *contestant, const axis_
     SCOPED char *option = text_format("%s %s", setting->name, value);
 
     if (!applies(allocator, axis, value)) {
-        add_once(&entries->contest->notes, fail_message());
+        strings_add_once(&entries->contest->notes, fail_message());
         strings_add(&entries->refused, option);
         strings_add(&entries->refused, fail_message());
         if (setting->type == TYPE_POLICY && policy_applies(allocator, setting, NULL)) {
@@ -79,7 +73,7 @@ static void add_option(entries_t *entries, contestant_t *contestant, const axis_
         }
         return;
     }
-    add_once(&entries->used, option);
+    strings_add_once(&entries->used, option);
     assignments_add(&contestant->assignments, setting, value);
     text_append(identity, "%s\n", option);
     if (axis->macro && axis->values.count > 1)

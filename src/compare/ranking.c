@@ -7,12 +7,6 @@
 #include "report/json.h"
 #include "report/speed.h"
 
-static void print_and_free(table_t *table, FILE *stream)
-{
-    table_print(table, stream);
-    table_free(table);
-}
-
 static void add_ranked_row(table_t *table, const contestant_t *contestant, size_t place)
 {
     const result_t *result = &contestant->result;
@@ -40,7 +34,7 @@ static void add_ranked_row(table_t *table, const contestant_t *contestant, size_
 static void print_ranking(const contest_t *contest, FILE *stream)
 {
     const result_t *result = &contest->contestants[0]->result;
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     table_headings(&table, ">#|allocator|>util");
     if (!result->scoring->check) {
@@ -52,14 +46,14 @@ static void print_ranking(const contest_t *contest, FILE *stream)
     table_end_row(&table);
     for (size_t i = 0; i < contest->count; i++)
         add_ranked_row(&table, contest->contestants[i], i + 1);
-    print_and_free(&table, stream);
+    table_print(&table, stream);
     if (!result->scoring->check)
         fputs("\n* Nothing else here beats it on both utilization and speed.\n", stream);
 }
 
 static void print_breakdown(const contest_t *contest, FILE *stream)
 {
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     table_headings(&table, "mean over the traces");
     breakdown_headings(&table);
@@ -73,12 +67,11 @@ static void print_breakdown(const contest_t *contest, FILE *stream)
     }
     if (table.count > table.columns)
         breakdown_print(&table, stream);
-    table_free(&table);
 }
 
 static void print_trace(const contest_t *contest, size_t index, FILE *stream)
 {
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     table_text(&table, BOLD, "%s", contest->contestants[0]->result.jobs[index].job.name);
     table_headings(&table, "verdict");
@@ -93,7 +86,7 @@ static void print_trace(const contest_t *contest, size_t index, FILE *stream)
         add_ratio(&table, job_speed_ratio(trace));
         breakdown_cells(&table, result, trace);
     }
-    print_and_free(&table, stream);
+    table_print(&table, stream);
     fputc('\n', stream);
 }
 
@@ -103,21 +96,14 @@ void ranking_text(const contest_t *contest, bool per_trace, FILE *stream)
         print_trace(contest, i, stream);
     print_ranking(contest, stream);
     print_breakdown(contest, stream);
-    for (size_t i = 0; i < contest->notes.count; i++) {
-        SCOPED char *note = text_defuse(text_copy(contest->notes.items[i]));
-
-        fprintf(stream, "%s%s.\n", i ? "" : "\n", note);
-    }
+    for (size_t i = 0; i < contest->notes.count; i++)
+        print_line(stream, "%s%s.", i ? "" : "\n", contest->notes.items[i]);
     for (size_t i = 0; i < contest->count; i++) {
         const job_result_t *failure = first_failure(&contest->contestants[i]->result);
 
-        if (!failure)
-            continue;
-
-        SCOPED char *line = text_format("%s fails on %s: %s", contest->contestants[i]->label,
-                                        failure->job.name, failure->failure.message);
-
-        fprintf(stream, "\n%s\n", text_defuse(line));
+        if (failure)
+            print_line(stream, "\n%s fails on %s: %s", contest->contestants[i]->label,
+                       failure->job.name, failure->failure.message);
     }
 }
 
@@ -157,7 +143,7 @@ static void add_csv_total(table_t *table, const contestant_t *contestant)
 
 void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream)
 {
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     if (per_trace)
         table_headings(&table, "allocator|trace|verdict|utilization|ops_per_sec|speed_ratio");
@@ -178,7 +164,6 @@ void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream)
         }
     }
     table_print_csv(&table, stream);
-    table_free(&table);
 }
 
 void ranking_json(const contest_t *contest, FILE *stream)

@@ -72,8 +72,7 @@ static void add_assignment(sweep_t *sweep, const assignment_t *typed)
             axis = new_axis(sweep, setting, NULL);
         else
             axis = axis_for(sweep, setting, macro);
-        if (!strings_contain(&axis->values, value))
-            strings_add(&axis->values, value);
+        strings_add_once(&axis->values, value);
     }
 }
 

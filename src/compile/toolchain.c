@@ -241,8 +241,6 @@ static bool add_runtime_sources(sources_t *sources)
             return false;
     if (!add_folder(sources, "src/worker"))
         return false;
-    if (!add_folder(sources, "src/worker/meter"))
-        return false;
     return add_folder(sources, "src/preload");
 }
 

@@ -14,7 +14,7 @@ enum { BINS = 10, NAMES_SHOWN = 3 };
 
 static char *gradebook_text(const grading_t *grading, const roster_t *roster, const mark_t *marks)
 {
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
     char *text;
     size_t size;
     FILE *stream = must_have(open_memstream(&text, &size));
@@ -42,7 +42,6 @@ static char *gradebook_text(const grading_t *grading, const roster_t *roster, co
     }
     fputs(BYTE_ORDER_MARK, stream); /* without it, Excel misreads every name beyond ASCII */
     table_print_csv(&table, stream);
-    table_free(&table);
     fclose(stream);
     return must_have(text);
 }
@@ -71,7 +70,7 @@ static void print_distribution(const double *grades, size_t count, double most, 
 {
     size_t bins[BINS] = {0}, tallest = 1;
     double sum = 0;
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     for (size_t i = 0; i < count; i++) {
         size_t bin = BINS - 1;
@@ -94,7 +93,6 @@ static void print_distribution(const double *grades, size_t count, double most, 
         table_bar(&table, bins[i], tallest);
     }
     table_print(&table, stream);
-    table_free(&table);
 }
 
 typedef struct {
@@ -116,7 +114,7 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
 {
     tally_t *tallies = allocate(roster->count, sizeof *tallies);
     size_t kinds = 0;
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     for (size_t i = 0; i < roster->count; i++) {
         tally_t *tally = tallies;
@@ -149,7 +147,6 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
         fputc('\n', stream);
         table_print(&table, stream);
     }
-    table_free(&table);
     free(tallies);
 }
 

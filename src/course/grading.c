@@ -5,6 +5,7 @@
 #include "measure/reference.h"
 #include "pipeline/evaluate.h"
 #include "process/sandbox.h"
+#include "settings/table.h"
 #include "source/policies.h"
 #include "trace/builder.h"
 

@@ -49,7 +49,7 @@ static void add_row(table_t *table, const contestant_t *contestant, const job_re
 
 void collectors_text(const contest_t *contest, FILE *stream)
 {
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     table_headings(&table,
                    "workload|collector|>limit|verdict|>Kops/s|>collections|>longest us|>p99 us|"
@@ -59,7 +59,6 @@ void collectors_text(const contest_t *contest, FILE *stream)
         for (size_t i = 0; i < contest->count; i++)
             add_row(&table, contest->contestants[i], &contest->contestants[i]->result.jobs[w]);
     table_print(&table, stream);
-    table_free(&table);
     for (size_t i = 0; i < contest->count; i++) {
         SCOPED char *label = text_defuse(text_copy(contest->contestants[i]->label));
 
@@ -159,8 +158,7 @@ bool collectors_plot(const contest_t *contest, const char *path)
     for (size_t i = 0; i < contest->count; i++) {
         SCOPED char *name = name_of(contest->contestants[i]);
 
-        if (!strings_contain(&names, name))
-            strings_add(&names, name);
+        strings_add_once(&names, name);
     }
     plot_start(&plot);
     fprintf(plot.script,

@@ -11,18 +11,6 @@
 
 enum { HANG_SECONDS = 1 };
 
-static void say(const char *pattern, ...) PRINTF_LIKE(1);
-
-static void say(const char *pattern, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    SCOPED char *line = text_defuse(text_format_list(pattern, arguments));
-    va_end(arguments);
-    fprintf(stderr, "%s\n", line);
-}
-
 static char *describe_end(const usage_t *usage)
 {
     const status_t *status = &usage->status;
@@ -39,8 +27,8 @@ static bool report_crash(usage_t *usage, const allocator_t *allocator, const bui
     failure_t failure = {0};
     SCOPED char *end = describe_end(usage);
 
-    say("mdriver: %s: in call %s of %s, %s %s", allocator->name, text_count(usage->calls).text,
-        usage->name, usage->function, end);
+    print_line(stderr, "mdriver: %s: in call %s of %s, %s %s", allocator->name,
+               text_count(usage->calls).text, usage->name, usage->function, end);
     if (usage->status.frame_count > MAX_FRAMES)
         usage->status.frame_count = 0;
     for (size_t i = 0; i < usage->status.frame_count; i++)
@@ -49,8 +37,10 @@ static bool report_crash(usage_t *usage, const allocator_t *allocator, const bui
     bool located = locate_failure(&failure, &usage->status, build, allocator);
 
     for (size_t i = 0; i < failure.stack.count; i++)
-        say("    %s %s", i ? "from" : "  at", failure.stack.items[i]);
-    say("  Next: record the program with `mdriver trace record`, and score the allocator on that "
+        print_line(stderr, "    %s %s", i ? "from" : "  at", failure.stack.items[i]);
+    print_line(
+        stderr,
+        "  Next: record the program with `mdriver trace record`, and score the allocator on that "
         "trace.");
     failure_free(&failure);
     return located;
@@ -66,10 +56,11 @@ static void report_peak(const usage_t *usage, size_t processes, const allocator_
                     processes);
     else if (processes > 1)
         text_append(&among, " (the largest of %zu processes)", processes);
-    say("mdriver: %s on %s%s: %s calls, peak payload %s, peak heap %s, utilization %.1f%%",
-        usage->name, allocator->name, among, text_count(usage->calls).text,
-        text_size(usage->peak_payload).text, text_size(heap).text,
-        heap ? 100 * (double)usage->peak_payload / (double)heap : 0);
+    print_line(stderr,
+               "mdriver: %s on %s%s: %s calls, peak payload %s, peak heap %s, utilization %.1f%%",
+               usage->name, allocator->name, among, text_count(usage->calls).text,
+               text_size(usage->peak_payload).text, text_size(heap).text,
+               heap ? 100 * (double)usage->peak_payload / (double)heap : 0);
 }
 
 /*
@@ -86,10 +77,12 @@ static void mention_unfinished_call(const usage_t *usage, const allocator_t *all
                                     text_count(usage->calls).text, usage->name, usage->function);
 
     if (is_fault_signal(ending - 128) && !usage->saw_fault)
-        say("%s may have crashed: a thread faulted with no stack left, or with signals blocked",
+        print_line(
+            stderr,
+            "%s may have crashed: a thread faulted with no stack left, or with signals blocked",
             call);
     else if (seconds >= HANG_SECONDS)
-        say("%s began %.0f s before the end and did not return", call, seconds);
+        print_line(stderr, "%s began %.0f s before the end and did not return", call, seconds);
 }
 
 /* Reports a crash of the allocator if there was one, and otherwise the largest heap. */
@@ -106,7 +99,7 @@ static bool report(usage_table_t *table, const allocator_t *allocator, const bui
         if (it->status.end == END_SYSTEM)
             return fail("the system would not give %s its heap", it->name);
         if (it->status.end == END_INIT_FAILED)
-            say("mdriver: %s: mm_init reported that it failed", allocator->name);
+            print_line(stderr, "mdriver: %s: mm_init reported that it failed", allocator->name);
         if (!crashed && it->at_fault)
             crashed = it;
         if (it->status.heap_peak > largest->status.heap_peak)
@@ -114,11 +107,13 @@ static bool report(usage_table_t *table, const allocator_t *allocator, const bui
         failures += it->failures;
     }
     if (!count)
-        say("mdriver: the program never called %s: it allocates nothing, or " WHY_NOT_PRELOADED,
+        print_line(
+            stderr,
+            "mdriver: the program never called %s: it allocates nothing, or " WHY_NOT_PRELOADED,
             allocator->name);
     if (failures)
-        say("mdriver: %s requests returned NULL; the heap's limit (--heap) is %s",
-            text_count(failures).text, text_size(table->heap_limit).text);
+        print_line(stderr, "mdriver: %s requests returned NULL; the heap's limit (--heap) is %s",
+                   text_count(failures).text, text_size(table->heap_limit).text);
     if (crashed)
         return report_crash(crashed, allocator, build);
     for (size_t i = 0; i < count; i++)

@@ -84,8 +84,7 @@ static char *others_in(const recording_t *recording)
          i < recording->passed_over && i < MOST_PROCESSES && names.count < NAMES_SHOWN; i++) {
         SCOPED char *name = text_format("%.*s", NAME_BYTES - 1, recording->others[i]);
 
-        if (!strings_contain(&names, text_defuse(name)))
-            strings_add(&names, name);
+        strings_add_once(&names, text_defuse(name));
     }
     return strings_join(&names, ", ");
 }

@@ -6,6 +6,7 @@
 #include "process/sandbox.h"
 #include "report/breakdown.h"
 #include "report/speed.h"
+#include "settings/table.h"
 
 static void write_settings(const settings_t *settings, json_t *json)
 {

@@ -15,7 +15,7 @@ bool plot_path_is_valid(const char *path)
 {
     SCOPED char *folder = path_folder(path);
 
-    if (!path_has_extension(path, ".svg") && !path_has_extension(path, ".png"))
+    if (!path_has_extension(path, ".svg .png"))
         return fail("--plot: %s does not end in .svg or .png", path);
     if (!path_is_folder(folder))
         return fail("--plot: there is no folder %s", folder);

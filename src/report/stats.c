@@ -18,7 +18,7 @@ static void print_histogram(const char *headings, const uint64_t *counts, FILE *
 {
     size_t first = BUCKETS, last = 0;
     uint64_t most = 0;
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     for (size_t i = 0; i < BUCKETS; i++) {
         if (counts[i] == 0)
@@ -40,7 +40,6 @@ static void print_histogram(const char *headings, const uint64_t *counts, FILE *
     }
     fputc('\n', stream);
     table_print(&table, stream);
-    table_free(&table);
 }
 
 void stats_text(const trace_t *trace, const stats_t *stats, FILE *stream)

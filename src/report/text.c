@@ -73,7 +73,7 @@ static void add_mean_row(table_t *table, const result_t *result)
 
 static void print_table(const result_t *result, FILE *stream)
 {
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     table_headings(&table, "trace|verdict|>ops|>payload|>heap|>util");
     if (!result->scoring->check) {
@@ -89,12 +89,11 @@ static void print_table(const result_t *result, FILE *stream)
     if (result->count > 1 && result->passes)
         add_mean_row(&table, result);
     table_print(&table, stream);
-    table_free(&table);
 }
 
 static void print_breakdown(const result_t *result, FILE *stream)
 {
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     table_headings(&table, "trace");
     breakdown_headings(&table);
@@ -107,7 +106,6 @@ static void print_breakdown(const result_t *result, FILE *stream)
     breakdown_print(&table, stream);
     if (result->layout)
         report_line(stream, PLAIN, "%s", result->layout);
-    table_free(&table);
 }
 
 /* Says whether space or speed cost more points, and on which trace. */
@@ -193,7 +191,7 @@ static void print_conclusion(const result_t *result, const settings_t *settings,
 
 static void print_probes(const result_t *result, FILE *stream)
 {
-    table_t table = {0};
+    SCOPED_TABLE table_t table = {0};
 
     table_headings(&table, "case|result");
     table_end_row(&table);
@@ -207,7 +205,6 @@ static void print_probes(const result_t *result, FILE *stream)
             table_text(&table, FAINT, "skipped: %s", it->failure.message);
     }
     table_print(&table, stream);
-    table_free(&table);
 }
 
 static void print_warnings(const build_t *build, bool verbose, FILE *stream)
@@ -238,12 +235,12 @@ static void print_warnings(const build_t *build, bool verbose, FILE *stream)
 void report_text(const result_t *result, const settings_t *settings, const char *program,
                  FILE *stream)
 {
-    SCOPED char *name = text_defuse(text_copy(result->allocator->name));
     const job_result_t *first = &result->jobs[0];
 
-    fprintf(stream, "%s: %u-bit, %u-byte alignment, heap limit %s%s\n", name, result->build.bits,
-            (unsigned)result->machine->align, text_size(result->machine->heap).text,
-            settings->course.file ? ", with the course's settings" : "");
+    print_line(stream, "%s: %u-bit, %u-byte alignment, heap limit %s%s", result->allocator->name,
+               result->build.bits, (unsigned)result->machine->align,
+               text_size(result->machine->heap).text,
+               settings->course.file ? ", with the course's settings" : "");
     if (!job_failed(first) || first->failure.op != BEFORE_JOB) {
         fputc('\n', stream);
         if (first->job.kind == JOB_PROBE)
@@ -258,11 +255,8 @@ void report_text(const result_t *result, const settings_t *settings, const char 
     print_warnings(&result->build, settings->report.verbose, stream);
     if (result->machine->deep)
         report_deep_check(result, stream);
-    if (result->note) {
-        SCOPED char *note = text_defuse(text_copy(result->note));
-
-        fprintf(stream, "%s\n", note);
-    }
+    if (result->note)
+        print_line(stream, "%s", result->note);
     if (first->job.kind == JOB_PROBE)
         fprintf(stream, "%zu of %zu cases hold. They are not part of the score.\n", result->passes,
                 result->passes + result->failures);

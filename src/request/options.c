@@ -8,6 +8,7 @@
 
 #include "base/memory.h"
 #include "settings/course.h"
+#include "settings/table.h"
 
 /* What getopt_long returns for SETTINGS[0]; for the others it counts up from here. */
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };

@@ -135,7 +135,7 @@ bool is_helper(const student_t *student, const graded_file_t *graded, const uplo
 
     if (!graded->upload || graded->upload->is_folder || upload == graded->upload)
         return false;
-    if (!path_has_extension(file, ".c") && !path_has_extension(file, ".h"))
+    if (!path_has_extension(file, ".c .h"))
         return false;
     return !name_is_mm(file) && is_latest(student, upload);
 }

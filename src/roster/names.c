@@ -197,13 +197,7 @@ bool name_is_mm(const char *file)
 
 bool name_is_archive(const char *file)
 {
-    static const char *const endings[] = {".zip", ".tar", ".gz", ".tgz",
-                                          ".bz2", ".xz",  ".7z", ".rar"};
-
-    for (size_t i = 0; i < COUNT(endings); i++)
-        if (path_has_extension(file, endings[i]))
-            return true;
-    return false;
+    return path_has_extension(file, ".zip .tar .gz .tgz .bz2 .xz .7z .rar");
 }
 
 bool name_is_hidden(const char *entry)

@@ -66,8 +66,8 @@ static size_t count_named(const char *folder, const strings_t *names)
 
         if (is_handin_folder(path))
             strings_add(&ids, names->items[i]);
-        else if (shows_platform(&name) && !strings_contain(&ids, name.id))
-            strings_add(&ids, name.id);
+        else if (shows_platform(&name))
+            strings_add_once(&ids, name.id);
         upload_name_free(&name);
     }
     return ids.count;

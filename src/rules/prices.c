@@ -13,7 +13,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "rules/symbols.h"
+#include "base/text.h"
 
 /* clang-format off */
 #define FIXED(names, per_call) {names, per_call, 0, false}
@@ -140,7 +140,7 @@ static const struct {
 static const price_t *row_of(const char *name)
 {
     for (size_t i = 0; i < COUNT(PRICES); i++)
-        if (symbol_matches(PRICES[i].names, name))
+        if (text_matches(name, PRICES[i].names))
             return &PRICES[i];
     return NULL;
 }
@@ -164,7 +164,7 @@ static char *listed_name(const char *symbol)
 
         SCOPED char *name = must_have(strndup(rest, strlen(rest) - strlen(SPELLINGS[i].suffix)));
 
-        if (symbol_matches(SPELLINGS[i].names, name) && row_of(name))
+        if (text_matches(name, SPELLINGS[i].names) && row_of(name))
             return text_copy(name);
     }
     return NULL;

@@ -24,7 +24,7 @@ bool rules_allow(const char *name)
 static bool refuse_call(const char *name)
 {
     for (size_t i = 0; i < COUNT(FORBIDDEN); i++)
-        if (symbol_matches(FORBIDDEN[i].names, name))
+        if (text_matches(name, FORBIDDEN[i].names))
             return fail("it calls %s, which %s", name, FORBIDDEN[i].reason);
     return fail("it uses %s; an allocator may use only memlib, printing, asserts, string functions "
                 "and libm",

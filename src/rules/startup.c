@@ -96,7 +96,7 @@ static bool is_ordinary(const Elf64_Shdr *section, const char *name)
     if (text_starts(name, ".rel")) /* those of another section, and no table for the loader */
         return (section->sh_type == SHT_REL || section->sh_type == SHT_RELA) && section->sh_info;
     if (!text_starts(name, ".init_array."))
-        return symbol_matches(ORDINARY_SECTIONS, name);
+        return text_matches(name, ORDINARY_SECTIONS);
     if (!text_to_number(name + strlen(".init_array."), &priority))
         return false;
     return priority > WORKER_PRIORITY && priority <= LAST_PRIORITY;

@@ -2,7 +2,6 @@
 #include "rules/symbols.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,17 +51,6 @@ symbols_t symbols_parse(const char *nm_output, const char *size_output)
 bool symbol_is_undefined(const symbol_t *symbol)
 {
     return strchr("Uwv", symbol->type) != NULL; /* the last two are weak references */
-}
-
-bool symbol_matches(const char *patterns, const char *name)
-{
-    SCOPED_STRINGS strings_t list = {0};
-
-    strings_split(&list, patterns, " ");
-    for (size_t i = 0; i < list.count; i++)
-        if (fnmatch(list.items[i], name, 0) == 0)
-            return true;
-    return false;
 }
 
 bool symbols_export(const symbols_t *symbols, const char *name)

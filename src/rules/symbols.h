@@ -19,7 +19,6 @@ typedef struct {
 
 symbols_t symbols_parse(const char *nm_output, const char *size_output);
 bool symbol_is_undefined(const symbol_t *symbol);
-bool symbol_matches(const char *patterns, const char *name); /* shell patterns, between spaces */
 bool symbols_export(const symbols_t *symbols, const char *name); /* defined, and not static */
 void symbols_free(symbols_t *symbols);
 

@@ -3,6 +3,7 @@
 
 #include "base/paths.h"
 #include "settings/course.h"
+#include "settings/table.h"
 
 typedef struct {
     char *flags;

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "base/memory.h"
+#include "settings/table.h"
 
 const setting_t *setting_named(const char *name)
 {

@@ -123,17 +123,9 @@ typedef struct {
     bool (*accepts)(const char *value); /* a further test, which calls fail(); may be NULL */
 } setting_t;
 
-extern const setting_t SETTINGS[];
-extern const size_t SETTING_COUNT;
-
-settings_t default_settings(void);
-
 const setting_t *setting_named(const char *name); /* NULL if there is none */
 
 bool setting_accepts(const setting_t *setting, const char *value); /* fails with the cause */
-
-/* Reads "2.5x". Returns 0 for anything else. */
-double heap_factor_of(const char *text);
 
 /* One `--name value`. */
 typedef struct {

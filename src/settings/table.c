@@ -1,4 +1,6 @@
 /* Every setting, in the order of --help. */
+#include "settings/table.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,7 +8,6 @@
 
 #include "base/memory.h"
 #include "config.h"
-#include "settings/settings.h"
 
 const machine_t DEFAULT_MACHINE = {
     .align = ALIGNMENT,

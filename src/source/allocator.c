@@ -42,8 +42,8 @@ strings_t allocator_built_ins(family_t family)
 
         SCOPED char *path = built_in_path(family, name);
 
-        if (path && !strings_contain(&names, name))
-            strings_add(&names, name);
+        if (path)
+            strings_add_once(&names, name);
     }
     return names;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "settings/table.h"
 #include "source/tokens.h"
 
 /* "in-place" becomes IN_PLACE. */

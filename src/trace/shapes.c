@@ -4,13 +4,9 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "trace/generator.h"
-
-static uint64_t smaller(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
 
 /* The part of a range that lies between from/256 and to/256 of the way up it. */
 static range_t slice(range_t range, uint64_t from, uint64_t to)
@@ -114,7 +110,7 @@ static void growing(generator_t *generator)
 static void vectors(generator_t *generator)
 {
     range_t sizes = generator->params.sizes;
-    range_t starts = {sizes.least, smaller(4 * sizes.least, sizes.most)};
+    range_t starts = {sizes.least, smaller_of(4 * sizes.least, sizes.most)};
     pool_t pool = {.capacity = generator->params.lifetime};
 
     do {
@@ -124,7 +120,7 @@ static void vectors(generator_t *generator)
             uint64_t size = builder_size(&generator->builder, id);
 
             if (size < sizes.most)
-                emit_realloc(generator, id, smaller(size + size / 2 + 1, sizes.most));
+                emit_realloc(generator, id, smaller_of(size + size / 2 + 1, sizes.most));
         }
     } while (has_room(generator));
     free(pool.ids);
@@ -139,7 +135,7 @@ static void merge(generator_t *generator)
 
     for (bool small = true; has_room(generator); small = !small) {
         uint64_t size = draw_size(generator, small ? slice(sizes, 0, 16) : slice(sizes, 64, 256));
-        uint64_t count = smaller(LARGEST_PER_ROUND * sizes.most / size, MOST_BLOCKS);
+        uint64_t count = smaller_of(LARGEST_PER_ROUND * sizes.most / size, MOST_BLOCKS);
 
         while (pool.count < count)
             pool_malloc(generator, &pool, size);

@@ -12,7 +12,7 @@
 #include "trace/packed.h"
 #include "trace/read.h"
 
-static const char *const BACKUP_ENDINGS[] = {"~", "#", ".bak", ".orig", ".old", ".save", ".swp"};
+#define HIDDEN_OR_BACKUP ".* *~ *# *.bak *.orig *.old *.save *.swp"
 
 static bool add_file(suite_t *suite, const char *path)
 {
@@ -25,17 +25,9 @@ static bool add_file(suite_t *suite, const char *path)
     return true;
 }
 
-static bool is_hidden_or_backup(const char *path)
-{
-    for (size_t i = 0; i < COUNT(BACKUP_ENDINGS); i++)
-        if (text_ends(path, BACKUP_ENDINGS[i]))
-            return true;
-    return path_name(path)[0] == '.';
-}
-
 static bool is_named_as_trace(const char *path)
 {
-    return path_has_extension(path, ".rep") || path_has_extension(path, ".script");
+    return path_has_extension(path, ".rep .script");
 }
 
 /* a.rep.gz is an error unless a.rep is there to run. Another archive may hold traces, or not. */
@@ -58,7 +50,7 @@ static bool add_entry(suite_t *suite, const char *path)
 {
     bool is_special = access(path, F_OK) == 0 && !path_is_file(path); /* a folder or a pipe */
 
-    if (is_special || is_hidden_or_backup(path))
+    if (is_special || text_matches(path_name(path), HIDDEN_OR_BACKUP))
         return true;
     if (is_named_as_trace(path) || trace_is_plausible(path))
         return add_file(suite, path);

@@ -22,14 +22,6 @@
 #include "timed.h"
 #include "watch.h"
 
-static uint64_t cpu_nanoseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* A foreign allocator has no heap that we can reset, so it gets the last pass's blocks back. */
 static void free_leftovers(void)
 {
@@ -113,10 +105,10 @@ static void run_pass(pass_t pass)
         start_allocator();
         run_probe((probe_t)orders.probe);
     } else {
-        uint64_t start = cpu_nanoseconds();
+        uint64_t start = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
 
         run_workload(pass);
-        status->nanoseconds = cpu_nanoseconds() - start;
+        status->nanoseconds = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID) - start;
     }
     finish_pass();
 }

@@ -42,3 +42,11 @@ bool in_heap(const char *payload, uint64_t size)
         return payload != NULL;
     return offset <= mem_heapsize() && size <= mem_heapsize() - offset;
 }
+
+uint64_t nanoseconds_on(clockid_t clock)
+{
+    struct timespec now;
+
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <time.h>
 
 #define MEMLIB_CONTROL
 #include "../../memlib.h"
@@ -32,5 +33,7 @@ static inline char *payload_of(uint32_t block)
 
 /* Whether it is safe to touch a payload that the allocator returned. */
 bool in_heap(const char *payload, uint64_t size);
+
+uint64_t nanoseconds_on(clockid_t clock);
 
 #endif

@@ -1,3 +1,4 @@
+/* How the tests that are compiled with an allocator report a failure. */
 #pragma once
 
 #include <stdio.h>

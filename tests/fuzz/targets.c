@@ -1,3 +1,4 @@
+/* Feeds bytes to each parser, and checks what it makes of them. */
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-/* A program to record, import and host. Its argument says what it does; its sizes are odd ones. */
+/* A program to record, import and run. Its argument says what it does; its sizes are odd ones. */
 #define _GNU_SOURCE
 #include <malloc.h>
 #include <pthread.h>

@@ -31,15 +31,6 @@ static inline void take(const step_t *step)
     gc_set_root(step->target, object);
 }
 
-/* The thread's own clock is a system call, which is too slow to read after every step. */
-static uint64_t wall_nanoseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* Full collections, first with everything in place and then with every root dropped. */
 static void verify_the_end(void)
 {
@@ -62,7 +53,8 @@ void run_workload(pass_t pass)
     status->phase = PHASE_INIT;
     if (!gc_init((size_t)orders.heap_limit))
         complain(END_NO_ROOM, "gc_init reported that it failed");
-    for (uint64_t i = 0, last = wall_nanoseconds(); i < orders.length; i++) {
+    /* The thread's own clock is a system call, which is too slow to read after every step. */
+    for (uint64_t i = 0, last = nanoseconds_on(CLOCK_MONOTONIC); i < orders.length; i++) {
         uint64_t before = collections;
 
         status->op = i;
@@ -72,7 +64,7 @@ void run_workload(pass_t pass)
             status->returned = i + 1;
             verify_step(&steps[i], collections != before);
         } else if (pass == PASS_PAUSES) {
-            uint64_t now = wall_nanoseconds(), pause = now - last;
+            uint64_t now = nanoseconds_on(CLOCK_MONOTONIC), pause = now - last;
 
             shared.pauses[i].nanoseconds = pause < UINT32_MAX ? (uint32_t)pause : UINT32_MAX;
             shared.pauses[i].collected = collections != before;
