@@ -25,32 +25,35 @@ random_trace() {
                 else { print "f", id; live[id] = 0; continue }
                 live[id] = used[id] = 1
             }
-        }' >"$1.rep"
+        }' >t.rep
 }
 
 survives() {
     # shellcheck disable=SC2086
-    mdriver 0 --mm "$1" --check -D --poison $machine 1.rep 2.rep 3.rep
+    mdriver 0 --mm "$1" --check -D --poison $machine t.rep
+    lacks out Warning:
 }
 
+# survive_on SEED FLAG...
 survive_on() {
+    random_trace "$1"
+    shift
     machine=$*
-    for seed in 1 2 3; do random_trace $seed; done
     for_each survives
 }
 
 test_random_traces_at_8_byte_alignment() {
-    survive_on --align 8 --bits 64 "$SANITIZE"
+    survive_on 1 --align 8 --bits 64 "$SANITIZE"
 }
 
 test_random_traces_at_16_byte_alignment() {
-    survive_on --align 16 --bits 64 "$SANITIZE"
+    survive_on 2 --align 16 --bits 64 "$SANITIZE"
 }
 
 test_random_traces_at_32_bits() {
     needs_32_bits
-    survive_on --align 8 --bits 32
-    survive_on --align 16 --bits 32
+    survive_on 3 --align 8 --bits 32
+    survive_on 4 --align 16 --bits 32
 }
 
 keeps_the_contract() {

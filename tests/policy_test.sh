@@ -5,7 +5,7 @@
 # place STRATEGY FLAG...: runs ./t.rep. With no spare growth, the only free blocks are the trace's.
 place() {
     rm -f placed
-    mdriver 0 --grow 0 --check --json -D --placements placed --mm "$@" t.rep
+    mdriver 0 --grow 0 --check --json --placements placed --mm "$@" t.rep
 }
 
 # at OP: its offset.

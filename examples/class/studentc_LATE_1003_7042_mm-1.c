@@ -1,4 +1,4 @@
-/* One list of free blocks, first fit, no merging. */
+/* One list of free blocks, no merging, and first fit among the newest twenty. */
 #include <string.h>
 
 #include "memlib.h"
@@ -33,9 +33,9 @@ void *mm_malloc(size_t size)
     block_t **link = &free_list, *block;
 
     size = (size + 15) / 16 * 16;
-    while (*link && (*link)->size < size)
+    for (int tries = 1; tries < 20 && *link && (*link)->size < size; tries++)
         link = &(*link)->next;
-    if ((block = *link)) {
+    if ((block = *link) && block->size >= size) {
         *link = block->next;
         split(block, size);
     } else if ((block = mem_sbrk((intptr_t)(sizeof *block + size))) != (void *)-1) {

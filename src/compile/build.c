@@ -144,13 +144,14 @@ static bool load_entry(build_t *build, const char *entry)
 static bool find_or_make(build_t *build, recipe_t *recipe)
 {
     digest_t ingredients = ingredients_of(recipe), key = ingredients;
+    fingerprint_t headers;
 
     digest_add_text(&key, recipe->allocator->sources.folder); /* the debugging data names it */
 
-    SCOPED char *entry = cache_entry(digest_finish(key), fill_entry, recipe);
+    SCOPED char *entry = cache_entry(digest_finish(key), fill_entry, recipe, &headers);
 
     if (entry)
-        digest_add_text(&ingredients, cache_headers(entry).hex);
+        digest_add_text(&ingredients, headers.hex);
     else if (recipe->rejected)
         digest_add_text(&ingredients, recipe->output);
     build->fingerprint = digest_finish(ingredients);

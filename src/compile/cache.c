@@ -109,7 +109,7 @@ static void prune(void)
     free(uses);
 }
 
-fingerprint_t cache_headers(const char *entry)
+static fingerprint_t headers_of(const char *entry)
 {
     SCOPED char *path = path_join(entry, HEADERS), *list = file_read(path, MAX_LIST_BYTES, NULL);
     SCOPED_STRINGS strings_t headers = {0};
@@ -122,12 +122,12 @@ fingerprint_t cache_headers(const char *entry)
 }
 
 /* Covers the entry's headers, and each of its own files with its right to be run. */
-static fingerprint_t seal_for(const char *entry)
+static fingerprint_t seal_for(const char *entry, const fingerprint_t *headers)
 {
     SCOPED_STRINGS strings_t names = {0};
     digest_t digest = digest_start();
 
-    digest_add_text(&digest, cache_headers(entry).hex);
+    digest_add_text(&digest, headers->hex);
     folder_list(entry, &names);
     for (size_t i = 0; i < names.count; i++) {
         SCOPED char *path = path_join(entry, names.items[i]);
@@ -141,32 +141,37 @@ static fingerprint_t seal_for(const char *entry)
     return digest_finish(digest);
 }
 
-static bool is_sound(const char *entry)
+static bool is_sound(const char *entry, fingerprint_t *headers)
 {
     SCOPED char *path = path_join(entry, SEAL), *seal = file_read(path, BUFSIZ, NULL);
 
-    return seal && text_equal(seal, seal_for(entry).hex);
+    *headers = headers_of(entry);
+    return seal && text_equal(seal, seal_for(entry, headers).hex);
 }
 
-static bool fill_and_seal(const char *entry, cache_filler_t *fill, void *context)
+static bool fill_and_seal(const char *entry, cache_filler_t *fill, void *context,
+                          fingerprint_t *headers)
 {
-    SCOPED_STRINGS strings_t headers = {0};
+    SCOPED_STRINGS strings_t paths = {0};
     SCOPED char *list_path = path_join(entry, HEADERS), *seal_path = path_join(entry, SEAL);
 
-    if (!fill(entry, &headers, context))
+    if (!fill(entry, &paths, context))
         return false;
 
-    SCOPED char *list = strings_join(&headers, "\n");
+    SCOPED char *list = strings_join(&paths, "\n");
 
     if (!file_write_text(list_path, list ? list : ""))
         return false;
-    return file_write_text(seal_path, seal_for(entry).hex);
+    *headers = headers_of(entry);
+    return file_write_text(seal_path, seal_for(entry, headers).hex);
 }
 
 /* Gives the draft the entry's name, unless another run has just made the same thing. */
 static bool publish(const char *draft, const char *entry)
 {
-    if (is_sound(entry))
+    fingerprint_t headers;
+
+    if (is_sound(entry, &headers))
         return true;
     if (access(entry, F_OK) == 0)
         evict(path_name(entry));
@@ -175,7 +180,7 @@ static bool publish(const char *draft, const char *entry)
     return true;
 }
 
-char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context)
+char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, fingerprint_t *headers)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -187,7 +192,7 @@ char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context)
 
     SCOPED char *entry = text_format("%s/%.32s", root, key.hex);
 
-    if (utimensat(AT_FDCWD, entry, NULL, 0) == 0 && is_sound(entry))
+    if (utimensat(AT_FDCWD, entry, NULL, 0) == 0 && is_sound(entry, headers))
         return text_copy(entry);
 
     SCOPED char *draft = cleanup_new_folder(root);
@@ -195,7 +200,7 @@ char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context)
     if (!draft)
         return NULL;
 
-    bool made = fill_and_seal(draft, fill, context);
+    bool made = fill_and_seal(draft, fill, context, headers);
 
     if (made)
         made = publish(draft, entry);

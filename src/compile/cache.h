@@ -18,12 +18,10 @@
 typedef bool cache_filler_t(const char *folder, strings_t *headers, void *context);
 
 /*
- * Returns the path of the entry for `key`, having called `fill` if there was no sound one.
- * Returns NULL, and keeps nothing, if `fill` returns false.
+ * Returns the path of the entry for `key`, having called `fill` if there was no sound one, and
+ * sets `headers` to what its headers hold. Returns NULL, and keeps nothing, if `fill` returns
+ * false.
  */
-char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context);
-
-/* Of what the entry's headers hold now. */
-fingerprint_t cache_headers(const char *entry);
+char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, fingerprint_t *headers);
 
 #endif

@@ -25,6 +25,9 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
     "-w -G gc_* --rename-section .data=mm_data --rename-section .bss=mm_bss "                      \
     "mm.o"
 
+/* With no target, nm first loads every plugin for LTO, which takes ten times as long as its job. */
+#define NM_COMMAND "nm -P --target=default"
+
 #define SHIM_SOURCES                                                                               \
     "src/preload/shim.c src/preload/heap.c src/preload/signals.c src/preload/fork.c "              \
     "src/preload/process.c src/preload/attach.c src/worker/crash.c "                               \
@@ -104,7 +107,7 @@ static bool join(recipe_t *recipe, const strings_t *objects)
 
 static bool list_symbols(recipe_t *recipe, const char *object, symbols_t *symbols)
 {
-    strings_t command = words("nm -P");
+    strings_t command = words(NM_COMMAND);
 
     strings_add(&command, object);
     if (!recipe_run(recipe, command))
@@ -278,7 +281,7 @@ static bool describe_object(recipe_t *recipe)
         return false;
     if (!keep(recipe, "escape", recipe->escape ? recipe->escape : ""))
         return false;
-    if (!keep_output_of(recipe, "nm -P -l mm.o", "symbols"))
+    if (!keep_output_of(recipe, NM_COMMAND " -l mm.o", "symbols"))
         return false;
     return keep_output_of(recipe, "size mm.o", "sizes");
 }

@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 #include "compile/cache.h"
+#include "process/parallel.h"
 #include "source/sources.h"
 
 #define HEADERS "src/source/supplied/include"
@@ -150,14 +151,18 @@ static bool identify(toolchain_t *toolchain)
 typedef struct {
     toolchain_t *toolchain;
     sources_t sources;
+
+    /* While it is being built. */
+    const char *folder;
+    strings_t *headers; /* those that each source read */
+    _Atomic bool refused;
 } runtime_t;
 
 /* A compiler that runs, and refuses the lab's own code, does not support this word size. */
-static bool runtime_step(toolchain_t *toolchain, const strings_t *command, const char *folder,
-                         strings_t *headers)
+static bool runtime_step(runtime_t *runtime, const strings_t *command, strings_t *headers)
 {
     outcome_t outcome;
-    bool ran = tool_run(command, folder, NULL, &outcome);
+    bool ran = tool_run(command, runtime->folder, NULL, &outcome);
     SCOPED char *output = outcome.output;
 
     if (!ran)
@@ -165,11 +170,11 @@ static bool runtime_step(toolchain_t *toolchain, const strings_t *command, const
 
     SCOPED_STRINGS strings_t named = tool_take_headers(output);
 
-    tool_note_headers(&named, folder, headers);
-    toolchain->unsupported = !outcome.succeeded;
-    if (!outcome.succeeded)
-        return fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
-    return true;
+    tool_note_headers(&named, runtime->folder, headers);
+    if (outcome.succeeded)
+        return true;
+    runtime->refused = true;
+    return fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
 }
 
 /* Starts a worker that has no allocator, so that no allocator is blamed if workers cannot run. */
@@ -191,27 +196,76 @@ static bool probe_runs(toolchain_t *toolchain, const char *folder)
     return fail("what %s builds does not run here: %.300s", toolchain->cc.items[0], output);
 }
 
+static bool is_compiled(const source_t *source)
+{
+    return text_ends(source->name, ".c") && !text_starts(source->name, "src/preload");
+}
+
+static bool compile_source(void *context, size_t index)
+{
+    runtime_t *runtime = context;
+    const source_t *source = &runtime->sources.files[index];
+    SCOPED_STRINGS strings_t command =
+        toolchain_command(runtime->toolchain, "-std=c11 -D_GNU_SOURCE -O2 -fno-pie -H -c");
+
+    if (!is_compiled(source))
+        return true;
+    strings_addf(&command, "-oparts/%zu.o", index);
+    strings_addf(&command, "%s/%s", path_home(), source->name);
+    return runtime_step(runtime, &command, &runtime->headers[index]);
+}
+
+/* Compiles on every core, since a first run waits for this. */
+static bool compile_sources(runtime_t *runtime, strings_t *headers)
+{
+    size_t count = runtime->sources.count;
+
+    runtime->headers = allocate(count, sizeof *runtime->headers);
+
+    bool compiled = parallel_for(count, 0, compile_source, runtime);
+
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < runtime->headers[i].count; j++)
+            strings_add_once(headers, runtime->headers[i].items[j]);
+        strings_free(&runtime->headers[i]);
+    }
+    free(runtime->headers);
+    return compiled;
+}
+
+static bool link_parts(runtime_t *runtime, strings_t *headers)
+{
+    const toolchain_t *toolchain = runtime->toolchain;
+    SCOPED_STRINGS strings_t join = toolchain_command(toolchain, "-o runtime.o");
+    SCOPED_STRINGS strings_t link =
+        toolchain_command(toolchain, "runtime.o -o parts/probe " WORKER_LINK_FLAGS);
+
+    strings_add_all(&join, &toolchain->partial);
+    for (size_t i = 0; i < runtime->sources.count; i++)
+        if (is_compiled(&runtime->sources.files[i]))
+            strings_addf(&join, "parts/%zu.o", i);
+    if (!runtime_step(runtime, &join, headers))
+        return false;
+    return runtime_step(runtime, &link, headers);
+}
+
 static bool compile_runtime(const char *folder, strings_t *headers, void *context)
 {
-    const runtime_t *runtime = context;
-    toolchain_t *toolchain = runtime->toolchain;
-    SCOPED_STRINGS strings_t compile =
-        toolchain_command(toolchain, "-std=c11 -D_GNU_SOURCE -O2 -fno-pie -H -o runtime.o");
-    SCOPED_STRINGS strings_t link =
-        toolchain_command(toolchain, "runtime.o -o probe " WORKER_LINK_FLAGS);
+    runtime_t *runtime = context;
+    SCOPED char *parts = path_join(folder, "parts");
 
-    strings_add_all(&compile, &toolchain->partial);
-    for (size_t i = 0; i < runtime->sources.count; i++) {
-        const char *name = runtime->sources.files[i].name;
-
-        if (text_ends(name, ".c") && !text_starts(name, "src/preload"))
-            strings_addf(&compile, "%s/%s", path_home(), name);
+    runtime->folder = folder;
+    if (!folder_make(parts))
+        return false;
+    if (!compile_sources(runtime, headers) || !link_parts(runtime, headers)) {
+        runtime->toolchain->unsupported = runtime->refused;
+        return false;
     }
-    if (!runtime_step(toolchain, &compile, folder, headers))
-        return false;
-    if (!runtime_step(toolchain, &link, folder, headers))
-        return false;
-    return probe_runs(toolchain, folder);
+
+    bool runs = probe_runs(runtime->toolchain, parts);
+
+    folder_remove(parts);
+    return runs;
 }
 
 static bool add_folder(sources_t *sources, const char *folder)
@@ -248,14 +302,16 @@ static bool add_runtime_sources(sources_t *sources)
 static bool find_runtime(toolchain_t *toolchain)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one thread builds it for all */
-    runtime_t runtime = {toolchain, {.folder = text_copy(path_home())}};
+    runtime_t runtime = {.toolchain = toolchain, .sources.folder = text_copy(path_home())};
+    fingerprint_t headers;
     SCOPED char *entry = NULL;
     bool found = add_runtime_sources(&runtime.sources);
 
     if (found) {
         sources_digest(&runtime.sources, &toolchain->identity);
         pthread_mutex_lock(&lock);
-        entry = cache_entry(digest_finish(toolchain->identity), compile_runtime, &runtime);
+        entry =
+            cache_entry(digest_finish(toolchain->identity), compile_runtime, &runtime, &headers);
         pthread_mutex_unlock(&lock);
     } else {
         fail("%s. mdriver must stay in the folder where it was built or installed", fail_message());
@@ -265,7 +321,7 @@ static bool find_runtime(toolchain_t *toolchain)
     if (!entry)
         return false;
     toolchain->runtime = path_join(entry, "runtime.o");
-    digest_add_text(&toolchain->identity, cache_headers(entry).hex);
+    digest_add_text(&toolchain->identity, headers.hex);
     return true;
 }
 

@@ -129,7 +129,8 @@ static char *build_recorder(const machine_t *machine)
 
     if (toolchain_open(&toolchain, machine, NATIVE_BITS)) {
         digest_add_text(&toolchain.identity, "the recorder");
-        entry = cache_entry(digest_finish(toolchain.identity), compile_recorder, &toolchain);
+        entry = cache_entry(digest_finish(toolchain.identity), compile_recorder, &toolchain,
+                            &(fingerprint_t){0});
     }
     toolchain_free(&toolchain);
     return entry ? path_join(entry, "record.so") : NULL;
