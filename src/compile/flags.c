@@ -27,7 +27,7 @@ static const struct {
     [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},
     /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
     [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls "
-                         "-DLAB_WATCHED",
+                         "-fno-inline -DLAB_WATCHED",
                          "watched_",
                          COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write "
                                 "mem_read mem_sbrk"},

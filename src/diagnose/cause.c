@@ -1,82 +1,10 @@
-/* Replays failing traces with a log of accesses, and reads the heap's history out of it. */
+/* Reads the heap's history out of each failing trace's log. */
 #include "diagnose/cause.h"
 
-#include <stdlib.h>
-
-#include "diagnose/shrink.h"
+#include "diagnose/story.h"
 #include "diagnose/wording.h"
-#include "judge/check.h"
-#include "judge/describe.h"
 #include "process/parallel.h"
-
-enum { SHRINK_EFFORT = 1000000, OPS_SHOWN = 12 };
-
-typedef struct {
-    result_t *result;
-    const build_t *watched;
-    machine_t brief;           /* a replay must not hold the report up */
-    format_t inferred, format; /* the second has our assumptions too */
-    links_t links;
-} inquiry_t;
-
-bool may_have_cause(const job_result_t *job)
-{
-    const failure_t *failure = &job->failure;
-
-    if (!job_failed(job) || job->job.kind != JOB_TRACE || job_is_hidden(job) || !failure->passes)
-        return false;
-    return failure->pass < PASS_TIMED && failure->stopped != STOP_TOO_SLOW;
-}
-
-/* The op at which the damage was noticed may be later than the one that the failure names. */
-static bool record_failure(log_t *log, const inquiry_t *inquiry, const job_result_t *job)
-{
-    plan_t plan = {.build = inquiry->watched, .machine = &inquiry->brief, .job = job->job};
-
-    if (job->failure.passes == 1 && job->failure.op < IN_INIT)
-        plan.length = job->failure.op + 1;
-    return log_record(log, plan, job->failure.passes);
-}
-
-/* The layout is learnt from the failing trace that got furthest. */
-static bool start_inquiry(inquiry_t *inquiry, result_t *result, const build_t *watched)
-{
-    const job_result_t *furthest = NULL;
-    log_t log;
-
-    *inquiry = (inquiry_t){.result = result, .watched = watched, .brief = *result->machine};
-    inquiry->brief.seconds = REPLAY_SECONDS;
-    inquiry->brief.call_ms = REPLAY_CALL_MS;
-    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
-        if (may_have_cause(it) &&
-            (!furthest || furthest->failure.op == IN_INIT ||
-             (it->failure.op != IN_INIT && it->failure.op > furthest->failure.op)))
-            furthest = it;
-    if (!furthest)
-        return true;
-
-    bool ran = record_failure(&log, inquiry, furthest);
-
-    if (ran)
-        inquiry->inferred = blocks_infer(&log);
-    inquiry->format = blocks_assume_usual(inquiry->inferred, &log);
-    inquiry->links.width = watched->bits / 8;
-    if (inquiry->format.header)
-        inquiry->links = links_infer(&log, &inquiry->format);
-    log_close(&log);
-    return ran;
-}
-
-/* The watched build must fail too, or it shows nothing about the failure. */
-static suspect_t suspect_in(const log_t *log, const inquiry_t *inquiry, const job_result_t *job)
-{
-    const failure_t *failure = &job->failure;
-
-    if (log->worker.passes != failure->passes)
-        return (suspect_t){0};
-    return find_suspect(log, &inquiry->format, &inquiry->links, failure->status.end,
-                        failure->passes);
-}
+#include "suspect/search.h"
 
 static bool find_cause(void *context, size_t index)
 {
@@ -90,121 +18,12 @@ static bool find_cause(void *context, size_t index)
     bool ran = record_failure(&log, inquiry, job);
 
     if (ran) {
-        suspect_t suspect = suspect_in(&log, inquiry, job);
+        suspect_t suspect = find_suspect(&log, &inquiry->format, &inquiry->links, job);
 
         ran = word_cause(&job->failure.cause, &suspect, &log, inquiry->result->allocator);
     }
     log_close(&log);
     return ran;
-}
-
-static void list_ops(char **story, const log_t *log, size_t culprit)
-{
-    const worker_t *worker = &log->worker;
-    size_t end = culprit == IN_INIT ? 0 : culprit + 1,
-           first = end > OPS_SHOWN ? end - OPS_SHOWN : 0;
-
-    if (first > 0)
-        text_append(story, "    ...\n");
-    for (size_t op = first; op < end; op++) {
-        bool placed = op < worker->status.returned && worker->shared.addresses[op];
-        SCOPED char *line =
-            text_format("%5zu  %-12s %-13s%s", op + 1, describe_op(worker->plan.job.trace, op).text,
-                        placed ? describe_address(worker, worker->shared.addresses[op]).text : "",
-                        op == culprit ? "<- the heap goes wrong here" : "");
-
-        text_trim(line);
-        text_append(story, "%s\n", line);
-    }
-}
-
-/* Leaves the story untold unless this trace shows a cause in the same function as `wanted`. */
-static bool tell_of(const inquiry_t *inquiry, const job_result_t *job, const cause_t *wanted,
-                    bool is_shrunk)
-{
-    result_t *result = inquiry->result;
-    cause_t cause = {0};
-    suspect_t suspect = {0};
-    log_t log;
-    bool ran = record_failure(&log, inquiry, job);
-
-    if (ran) {
-        suspect = suspect_in(&log, inquiry, job);
-        ran = word_cause(&cause, &suspect, &log, result->allocator);
-    }
-    if (ran && causes_are_alike(&cause, wanted)) {
-        char **story = &result->story;
-
-        if (cause.op != IN_INIT && is_shrunk)
-            text_append(story, cause.op ? "These %zu ops are enough:\n\n" : "One op is enough:\n\n",
-                        cause.op + 1);
-        else if (cause.op != IN_INIT)
-            text_append(story, "On %s:\n\n", job->job.name);
-        list_ops(story, &log, cause.op);
-        text_append(story, "\n  %s.\n", cause.message);
-        for (size_t i = 1; i < cause.stack.count; i++)
-            text_append(story, "    from %s\n", cause.stack.items[i]);
-        if (suspect.witnesses[0].word.role)
-            text_append(story, "\n");
-        word_witnesses(story, &suspect, &log, &inquiry->format, &inquiry->links, result->allocator);
-
-        SCOPED char *layout = describe_layout(&inquiry->inferred, &inquiry->links);
-
-        text_append(story, "\n  %s\n", layout);
-    }
-    cause_free(&cause);
-    log_close(&log);
-    return ran;
-}
-
-/* Of the cause that the most traces share, the trace that fails soonest. NULL if none has one. */
-static const job_result_t *clearest_failure(const result_t *result)
-{
-    const job_result_t *best = NULL;
-    size_t best_company = 0;
-
-    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
-        size_t company = 0;
-
-        for (size_t i = 0; i < result->count; i++)
-            if (causes_are_alike(&it->failure.cause, &result->jobs[i].failure.cause))
-                company++;
-        if (company > best_company ||
-            (best && company == best_company && it->failure.op < best->failure.op)) {
-            best = it;
-            best_company = company;
-        }
-    }
-    return best;
-}
-
-static bool tell_story(const inquiry_t *inquiry)
-{
-    result_t *result = inquiry->result;
-    const job_result_t *job = clearest_failure(result);
-    machine_t brief = *result->machine;
-    result_t view = *result;
-    trace_t smallest;
-
-    if (!job)
-        return true;
-    result->story_job = (size_t)(job - result->jobs);
-    brief.call_ms = REPLAY_CALL_MS;
-    view.machine = &brief;
-
-    /* A trace that will not shrink, as it does not fail alike twice, has its story all the same. */
-    if (shrink(&view, job, &(shrink_limits_t){.effort = SHRINK_EFFORT}, &smallest)) {
-        job_result_t small = job_result_start(job_of_trace(&smallest, brief.heap));
-        bool ran = check_job(&view, &small);
-
-        if (ran && may_have_cause(&small))
-            ran = tell_of(inquiry, &small, &job->failure.cause, true);
-        job_result_free(&small);
-        trace_free(&smallest);
-        if (!ran || result->story)
-            return ran;
-    }
-    return tell_of(inquiry, job, &job->failure.cause, false);
 }
 
 bool find_causes(result_t *result, const build_t *watched, size_t threads)

@@ -9,6 +9,7 @@
 
 #include "diagnose/cause.h"
 #include "diagnose/hints.h"
+#include "diagnose/inquiry.h"
 #include "diagnose/stack.h"
 #include "diagnose/warnings.h"
 #include "judge/describe.h"
@@ -17,7 +18,7 @@
 typedef struct {
     result_t *result;
     build_t debug, watched;
-} inquiry_t;
+} diagnosis_t;
 
 /* A failure in the audit has its hint already, and no ordinary replay would repeat it. */
 static bool wants_diagnosis(const job_result_t *job)
@@ -58,25 +59,25 @@ static bool repeat_failure(worker_t *worker, const build_t *build, const machine
     return true;
 }
 
-static bool find_stack(const inquiry_t *inquiry, job_result_t *job)
+static bool find_stack(const diagnosis_t *diagnosis, job_result_t *job)
 {
-    const result_t *result = inquiry->result;
+    const result_t *result = diagnosis->result;
     failure_t *failure = &job->failure;
     machine_t brief = *result->machine;
     worker_t worker;
 
     if (!locate_failure(failure, &failure->status, &result->build, result->allocator))
         return false;
-    if (!inquiry->debug.worker)
+    if (!diagnosis->debug.worker)
         return true;
     brief.seconds = REPLAY_SECONDS;
     if (failure->stopped)
         brief.call_ms = REPLAY_CALL_MS;
 
-    bool ran = repeat_failure(&worker, &inquiry->debug, &brief, job);
+    bool ran = repeat_failure(&worker, &diagnosis->debug, &brief, job);
 
     if (ran && worker.status.end == failure->status.end && worker.status.op == failure->status.op)
-        ran = locate_failure(failure, &worker.status, &inquiry->debug, result->allocator);
+        ran = locate_failure(failure, &worker.status, &diagnosis->debug, result->allocator);
     worker_close(&worker);
     return ran;
 }
@@ -119,14 +120,15 @@ static bool find_store_with(const build_t *build, const machine_t *machine, cons
 }
 
 /* Without a watched build, or if that is too slow, the fast one still finds the op. */
-static bool find_store(const inquiry_t *inquiry, job_result_t *job)
+static bool find_store(const diagnosis_t *diagnosis, job_result_t *job)
 {
-    const result_t *result = inquiry->result;
+    const result_t *result = diagnosis->result;
     machine_t brief = *result->machine;
     bool found = false;
 
     brief.seconds = 5 * REPLAY_SECONDS;
-    if (inquiry->watched.worker && !find_store_with(&inquiry->watched, &brief, result, job, &found))
+    if (diagnosis->watched.worker &&
+        !find_store_with(&diagnosis->watched, &brief, result, job, &found))
         return false;
     if (found)
         return true;
@@ -135,16 +137,16 @@ static bool find_store(const inquiry_t *inquiry, job_result_t *job)
 
 static bool diagnose_job(void *context, size_t index)
 {
-    const inquiry_t *inquiry = context;
-    job_result_t *job = &inquiry->result->jobs[index];
+    const diagnosis_t *diagnosis = context;
+    job_result_t *job = &diagnosis->result->jobs[index];
 
     if (!wants_diagnosis(job))
         return true;
-    if (wants_store(&job->failure) && !find_store(inquiry, job))
+    if (wants_store(&job->failure) && !find_store(diagnosis, job))
         return false;
-    if (wants_stack(&job->failure) && !find_stack(inquiry, job))
+    if (wants_stack(&job->failure) && !find_stack(diagnosis, job))
         return false;
-    job->failure.hint = hint_for(inquiry->result, job);
+    job->failure.hint = hint_for(diagnosis->result, job);
     return true;
 }
 
@@ -174,40 +176,40 @@ static bool wants_warnings(const result_t *result)
 /* Makes one of the two builds, if anything needs it. */
 static bool make_build(void *context, size_t index)
 {
-    inquiry_t *inquiry = context;
-    const result_t *result = inquiry->result;
+    diagnosis_t *diagnosis = context;
+    const result_t *result = diagnosis->result;
 
     if (index == 0 && any_job(result, needs_debug_build))
-        return build_worker(&inquiry->debug, result->allocator, result->machine, result->build.bits,
-                            FLAVOUR_DEBUG);
+        return build_worker(&diagnosis->debug, result->allocator, result->machine,
+                            result->build.bits, FLAVOUR_DEBUG);
     if (index == 1 && (any_job(result, needs_watched_build) || wants_warnings(result)))
-        return build_worker(&inquiry->watched, result->allocator, result->machine,
+        return build_worker(&diagnosis->watched, result->allocator, result->machine,
                             result->build.bits, FLAVOUR_WATCHED);
     return true;
 }
 
 /* Causes come first, while each failure still names the op at which it was noticed. */
-static bool inquire(inquiry_t *inquiry, size_t threads)
+static bool inquire(diagnosis_t *diagnosis, size_t threads)
 {
-    result_t *result = inquiry->result;
+    result_t *result = diagnosis->result;
 
-    if (!parallel_for(2, threads, make_build, inquiry))
+    if (!parallel_for(2, threads, make_build, diagnosis))
         return false;
-    if (inquiry->watched.worker && !result->build.foreign) {
-        if (!find_causes(result, &inquiry->watched, threads))
+    if (diagnosis->watched.worker && !result->build.foreign) {
+        if (!find_causes(result, &diagnosis->watched, threads))
             return false;
-        if (wants_warnings(result) && !find_warnings(result, &inquiry->watched, threads))
+        if (wants_warnings(result) && !find_warnings(result, &diagnosis->watched, threads))
             return false;
     }
-    return parallel_for(result->count, threads, diagnose_job, inquiry);
+    return parallel_for(result->count, threads, diagnose_job, diagnosis);
 }
 
 bool diagnose(result_t *result, size_t threads)
 {
-    inquiry_t inquiry = {.result = result};
-    bool ran = inquire(&inquiry, threads);
+    diagnosis_t diagnosis = {.result = result};
+    bool ran = inquire(&diagnosis, threads);
 
-    build_free(&inquiry.debug);
-    build_free(&inquiry.watched);
+    build_free(&diagnosis.debug);
+    build_free(&diagnosis.watched);
     return ran;
 }

@@ -2,7 +2,7 @@
 #include "diagnose/warnings.h"
 
 #include "base/memory.h"
-#include "diagnose/wording.h"
+#include "diagnose/places.h"
 #include "judge/describe.h"
 #include "process/parallel.h"
 

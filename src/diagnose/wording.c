@@ -1,79 +1,11 @@
-/* One sentence for each kind of suspect, and a table of its words. */
+/* One sentence for each kind of suspect. */
 #include "diagnose/wording.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/files.h"
 #include "base/memory.h"
-#include "diagnose/stack.h"
+#include "diagnose/places.h"
 #include "judge/describe.h"
-
-bool locate_access(cause_t *cause, const log_t *log, size_t access, const allocator_t *allocator)
-{
-    const shared_t *shared = &log->worker.shared;
-    status_t status = {0};
-    failure_t place = {0};
-
-    for (uint64_t site = shared->accesses[access].site;
-         site && site < SITE_COUNT && status.frame_count < MAX_FRAMES;
-         site = shared->sites[site].caller)
-        status.frames[status.frame_count++] = shared->sites[site].code;
-    if (!locate_failure(&place, &status, log->worker.plan.build, allocator))
-        return false;
-    cause->source = place.source;
-    cause->stack = place.stack;
-    return true;
-}
-
-/* "mm.c:57 in place()", in a new string. */
-static char *line_of(const log_t *log, size_t access, const allocator_t *allocator)
-{
-    cause_t cause = {0};
-    bool found = locate_access(&cause, log, access, allocator) && cause.stack.count;
-    char *line = text_copy(found ? cause.stack.items[0] : "the allocator");
-
-    cause_free(&cause);
-    return line;
-}
-
-/* The variable that holds an address, as "lists" or "lists+8", in a new string. */
-static char *name_of_global(const log_t *log, uint64_t address)
-{
-    SCOPED_STRINGS strings_t command = {0};
-    SCOPED_STRINGS strings_t lines = {0};
-    SCOPED char *folder = path_folder(log->worker.plan.build->worker);
-    outcome_t outcome;
-
-    strings_split(&command, "nm -P", " ");
-    strings_add(&command, log->worker.plan.build->worker);
-    if (tool_run(&command, folder, NULL, &outcome))
-        strings_split(&lines, outcome.output, "\n");
-    free(outcome.output);
-    for (size_t i = 0; i < lines.count; i++) {
-        SCOPED_STRINGS strings_t fields = {0}; /* name, type, address and size */
-
-        strings_split(&fields, lines.items[i], " ");
-        if (fields.count != 4)
-            continue;
-
-        uint64_t offset = address - strtoull(fields.items[2], NULL, 16);
-
-        if (offset == 0)
-            return text_copy(fields.items[0]);
-        if (offset < strtoull(fields.items[3], NULL, 16))
-            return text_format("%s+%" PRIu64, fields.items[0], offset);
-    }
-    return text_copy("a global");
-}
-
-static char *name_of(const log_t *log, uint64_t address)
-{
-    if (address - log->globals_start < log->globals_bytes)
-        return name_of_global(log, address);
-    return text_copy(describe_address(&log->worker, address).text);
-}
 
 static char *word_breach(const suspect_t *suspect, const log_t *log)
 {
@@ -85,6 +17,13 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
     bool is_unlinking = log->worker.shared.accesses[suspect->access].kind == ACCESS_LOAD;
 
     switch (breach->kind) {
+    case BREACH_UNMERGED:
+        return text_format(
+            "seems to begin merging the free blocks at %s and %s, but they end up apart", block,
+            other);
+    case BREACH_UNCOVERED:
+        return text_format("got the bytes at %s from mem_sbrk, and seems to make no block of them",
+                           block);
     case BREACH_NO_TILING:
         return text_format(
             "left the block at %s with a size that does not lead to the live block at %s", block,
@@ -120,9 +59,18 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
         return text_format("left the free block at %s with a link that was not set to any block",
                            block);
     case BREACH_BACK_LINK:
+        if (is_unlinking)
+            return text_format(
+                "seems to take the block at %s off its list, but the one at %s still links to it",
+                other, block);
         return text_format(
             "left the free block at %s linked to the one at %s, which does not link back", block,
             other);
+    case BREACH_SELF_LINK:
+        return text_format(
+            "left the free block at %s linked to itself, perhaps by listing it twice", block);
+    case BREACH_TWO_LISTS:
+        return text_format("seems to leave the free block at %s on two lists", block);
     case BREACH_LOST:
         if (is_unlinking)
             return text_format("took the free block at %s off its list, and nothing then used, "
@@ -155,35 +103,49 @@ static char *word_copy(const suspect_t *suspect, const log_t *log)
                        is_right ? ", so probably the call wrote over some of them" : "");
 }
 
-/* What the line did, as the rest of a sentence. */
-static char *word_deed(const suspect_t *suspect, const log_t *log, const allocator_t *allocator)
+/* For a suspect that comes of reading one word. */
+static char *word_read(const suspect_t *suspect, const log_t *log, const allocator_t *allocator)
 {
-    if (suspect->kind == SUSPECT_BREACH)
-        return word_breach(suspect, log);
-    if (suspect->kind == SUSPECT_COPY)
-        return word_copy(suspect, log);
-
-    if (suspect->kind == SUSPECT_NO_COPY)
-        return text_copy(
-            "returned a block without its data, and called neither memcpy nor memmove");
-
     SCOPED char *word = name_of(log, suspect->witnesses[0].word.address);
     SCOPED char *reader = line_of(log, suspect->reader, allocator);
+    phrase_t block = describe_address(&log->worker, suspect->breach.block);
     const char *fault =
         suspect->kind == SUSPECT_PAYLOAD ? "holds the program's data" : "nothing has written";
     bool is_reader = suspect->reader == suspect->access;
 
-    if (suspect->kind == SUSPECT_CYCLE)
+    switch (suspect->kind) {
+    case SUSPECT_CYCLE:
         return text_format("keeps reading %s, in a loop that does not end", word);
-    if (suspect->kind == SUSPECT_STALE_GLOBAL && is_reader)
-        return text_format("read %s, which mm_init does not reset", word);
-    if (suspect->kind == SUSPECT_STALE_GLOBAL)
+    case SUSPECT_STALE_GLOBAL:
+        if (is_reader)
+            return text_format("read %s, which mm_init does not reset", word);
         return text_format("does not reset %s, so %s read its value from the replay before", word,
                            reader);
+    case SUSPECT_UNSET_GLOBAL:
+        if (is_reader)
+            return text_format("read %s, which nothing has set, and so is NULL", word);
+        return text_format("does not set %s, and perhaps should: it was still NULL when %s read "
+                           "it, just before the crash",
+                           word, reader);
+    case SUSPECT_FREE_FENCE:
+        return text_format("wrote a tag that says \"free\" at %s, which seems to mark an end of "
+                           "the heap; %s read it in the call that failed",
+                           word, reader);
+    case SUSPECT_UNLISTED:
+        if (is_reader)
+            return text_format(
+                "seems to follow a link of the free block at %s, which was never put on a list",
+                block.text);
+        return text_format("left the block at %s free, and seems not to list it: its links were "
+                           "not set when %s read one",
+                           block.text, reader);
+    default:
+        break;
+    }
     if (is_reader)
         return text_format("read %s, which %s", word, fault);
     if (log->worker.shared.accesses[suspect->access].kind == ACCESS_GROW)
-        return text_format("got %s from mem_sbrk, and probably should have set it: %s read it "
+        return text_format("got %s from mem_sbrk, and perhaps should have set it: %s read it "
                            "before anything wrote it",
                            word, reader);
     return text_format("was the last to write beside %s, and perhaps should have set that too: %s "
@@ -191,16 +153,50 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
                        word, reader, fault);
 }
 
+/* What the line did, as the rest of a sentence. */
+static char *word_deed(const suspect_t *suspect, const log_t *log, const allocator_t *allocator)
+{
+    const shared_t *shared = &log->worker.shared;
+    const access_t *access = &shared->accesses[suspect->access];
+    phrase_t address = describe_address(&log->worker, access->address);
+
+    switch (suspect->kind) {
+    case SUSPECT_BREACH:
+        return word_breach(suspect, log);
+    case SUSPECT_COPY:
+        return word_copy(suspect, log);
+    case SUSPECT_NO_COPY:
+        return text_copy(
+            "returned a block without its data, and called neither memcpy nor memmove");
+    case SUSPECT_UNTAKEN:
+        return text_format(
+            "returned the block at %s, and seems to write nothing that marks it as taken",
+            describe_address(&log->worker, shared->addresses[suspect->op]).text);
+    case SUSPECT_GAVE_UP:
+        return text_copy("got this far, and then returned NULL, though the heap could have grown");
+    case SUSPECT_STRAY:
+        return text_format("wrote at %s, past the end of the heap", address.text);
+    case SUSPECT_OVERRUN:
+        return text_format("copied %s to %s, which is more than that block holds",
+                           text_size(access->size).text, address.text);
+    case SUSPECT_REFUSED:
+        return text_format(
+            "asked mem_sbrk for %s, was refused, and probably took (void *)-1 for an address",
+            text_size(access->value).text);
+    default:
+        return word_read(suspect, log, allocator);
+    }
+}
+
 bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
                 const allocator_t *allocator)
 {
     if (suspect->kind == SUSPECT_NONE)
         return true;
-    if (!locate_access(cause, log, suspect->access, allocator))
+    if (!locate_site(cause, log, suspect->site, allocator))
         return false;
 
-    /* It is mm_realloc itself that lacks a call, and not whichever function it called first. */
-    if (suspect->kind == SUSPECT_NO_COPY && cause->stack.count > 1) {
+    if (suspect->is_outermost && cause->stack.count > 1) {
         SCOPED char *outermost = text_copy(cause->stack.items[cause->stack.count - 1]);
 
         cause_free(cause);
@@ -214,58 +210,4 @@ bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
     if (deed && cause->stack.count)
         cause->message = text_format("%s %s", cause->stack.items[0], deed);
     return true;
-}
-
-static char *word_value(const witness_t *witness, const log_t *log, const format_t *format,
-                        const links_t *links)
-{
-    const char *role = witness->word.role;
-    uint32_t tag = (uint32_t)witness->value;
-    uint64_t link = links->width == 8 ? witness->value : tag;
-
-    if (witness->writer < FIRST_ACCESS)
-        return text_copy("");
-    if (text_equal(role, "header") || text_equal(role, "footer")) {
-        char *text = text_format("%" PRIu64, format_size(format, tag));
-
-        if (format->use_mask && format->use_at == format->size_at)
-            text_append(&text, (tag & format->use_mask) == format->in_use ? ", in use" : ", free");
-        return text;
-    }
-    if (link == 0)
-        return text_copy("0");
-    return text_copy(
-        describe_address(&log->worker, links->are_offsets ? log->heap_start + link : link).text);
-}
-
-static char *word_writer(uint32_t writer, const log_t *log, const allocator_t *allocator)
-{
-    size_t calls = 0;
-
-    if (writer < FIRST_ACCESS)
-        return text_copy(writer == THE_TRACE ? "payload, written by the program" : "never written");
-    for (size_t i = 0; i < writer - FIRST_ACCESS; i++) {
-        if (log->worker.shared.accesses[i].kind == ACCESS_DONE)
-            calls++;
-        if (log->worker.shared.accesses[i].kind == ACCESS_START)
-            calls = 0;
-    }
-
-    SCOPED char *line = line_of(log, writer - FIRST_ACCESS, allocator);
-
-    return calls ? text_format("written by %s, op %zu", line, calls)
-                 : text_format("written by %s", line);
-}
-
-void word_witnesses(char **text, const suspect_t *suspect, const log_t *log, const format_t *format,
-                    const links_t *links, const allocator_t *allocator)
-{
-    for (size_t i = 0; i < MOST_WORDS && suspect->witnesses[i].word.role; i++) {
-        const witness_t *it = &suspect->witnesses[i];
-        SCOPED char *name = name_of(log, it->word.address),
-                    *value = word_value(it, log, format, links);
-        SCOPED char *writer = word_writer(it->writer, log, allocator);
-
-        text_append(text, "    %-12s %-7s %-13s %s\n", name, it->word.role, value, writer);
-    }
 }

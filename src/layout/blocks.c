@@ -45,6 +45,8 @@ static bool is_written(const playback_t *playback, uint64_t address)
 
 typedef struct {
     size_t fits, lands, meets; /* a size that would do; on a header; on a payload */
+    size_t roomy;              /* the size would do with a header too */
+    size_t echoes;             /* the word is only the size that was asked for */
 } tally_t;
 
 static void try_on_new_block(const playback_t *playback, const bool *was_payload, tally_t *tallies)
@@ -57,10 +59,14 @@ static void try_on_new_block(const playback_t *playback, const bool *was_payload
         uint64_t size = format_size(&format, word_at(playback, payload - format.size_at));
         uint64_t next = payload + size - playback->log->heap_start;
 
-        if (!is_written(playback, payload - format.size_at) || size < request || size % 4 ||
+        if (!is_written(playback, payload - format.size_at) || size < request || size % 8 ||
             next - format.size_at > playback->heap_size)
             continue;
         tallies[i].fits++;
+        if (size >= request + format.header)
+            tallies[i].roomy++;
+        if (word_at(playback, payload - format.size_at) == request && request % 8)
+            tallies[i].echoes++;
         if (is_written(playback, payload + size - format.size_at) ||
             next - format.size_at == playback->heap_size)
             tallies[i].lands++;
@@ -109,7 +115,9 @@ static format_t infer_size(const log_t *log)
         bool is_likely =
             10 * tally->fits >= 8 * samples && 3 * (tally->lands + tally->meets) >= samples;
 
-        if ((is_likely || is_usual) && score > best_score) {
+        if (is_usual && tally->roomy == samples) /* a bug may be why it does not land */
+            score += samples - tally->lands;
+        if ((is_likely || is_usual) && 2 * tally->echoes < samples && score > best_score) {
             best_score = score;
             best = candidate(i);
         }
@@ -166,9 +174,10 @@ const found_block_t *blocks_find(const blocks_t *blocks, uint64_t address)
     return low ? &blocks->items[low - 1] : NULL;
 }
 
-bool blocks_next_sample(blocks_t *blocks, playback_t *playback, const format_t *format)
+bool blocks_next_sample(blocks_t *blocks, playback_t *playback, const format_t *format,
+                        watcher_t *watch, void *context)
 {
-    while (playback_next(playback, NULL, NULL) && playback->returned && playback->pass == 1) {
+    while (playback_next(playback, watch, context) && playback->returned && playback->pass == 1) {
         if (playback->op == IN_INIT)
             continue;
         if (playback->op >= LEARNING_OPS)
@@ -258,7 +267,7 @@ static void infer_flags(format_t *format, const log_t *log, blocks_t *blocks)
     flag_rates_t rates = {0};
     double best = 0.3;
 
-    while (blocks_next_sample(blocks, &playback, format))
+    while (blocks_next_sample(blocks, &playback, format, NULL, NULL))
         count_flags(&rates, &playback, format, blocks);
     playback_free(&playback);
 
@@ -285,7 +294,7 @@ static void infer_footers(format_t *format, const log_t *log, blocks_t *blocks)
     playback_t playback = playback_start(log);
     rate_t rates[2] = {0}; /* of 4 bytes, and of 8 */
 
-    while (blocks_next_sample(blocks, &playback, format))
+    while (blocks_next_sample(blocks, &playback, format, NULL, NULL))
         for (const found_block_t *it = blocks->items; it < blocks->items + blocks->count; it++)
             for (uint32_t i = 0; i < 2; i++)
                 count_in(&rates[i], it->block != NO_BLOCK,
@@ -309,39 +318,5 @@ format_t blocks_infer(const log_t *log)
         infer_footers(&format, log, &blocks);
     }
     free(blocks.items);
-    return format;
-}
-
-format_t blocks_assume_usual(format_t format, const log_t *log)
-{
-    enum { FIRST_CALLS = 3 };
-    const access_t *accesses = log->worker.shared.accesses;
-    bool stores_odd_tags = false, stores_twin_tags = false;
-    size_t calls = 0;
-    uint64_t last_tag = 0;
-
-    if (!format.header || format.mask & 1)
-        return format;
-    for (size_t i = 0; i < log->count && calls < FIRST_CALLS; i++) {
-        const access_t *access = &accesses[i];
-
-        if (access->kind == ACCESS_DONE)
-            calls++;
-        if (access->kind != ACCESS_STORE || access->address - log->heap_start >= log->heap_bytes)
-            continue;
-        if (access->value == 0 || access->value > log->heap_bytes)
-            continue;
-        if (access->value & 1)
-            stores_odd_tags = true;
-        if (access->value == last_tag)
-            stores_twin_tags = true;
-        last_tag = access->value;
-    }
-    if (!format.use_mask && stores_odd_tags) {
-        format.use_at = format.size_at;
-        format.use_mask = format.in_use = 1;
-    }
-    if (!format.footer && stores_twin_tags)
-        format.footer = format.header < 8 ? 4 : 8;
     return format;
 }

@@ -9,12 +9,6 @@ enum { LEARNING_OPS = 1500 }; /* a layout is learnt from no more of a trace than
 /* `format.header` is 0 if no layout fits. */
 format_t blocks_infer(const log_t *log);
 
-/*
- * A bug may be why no flag or footer was seen. This adds the usual ones, if the first calls stored
- * an odd tag, or the same tag twice running.
- */
-format_t blocks_assume_usual(format_t format, const log_t *log);
-
 typedef struct {
     uint64_t payload, size;
     uint32_t block; /* the live one that it holds, or NO_BLOCK */
@@ -37,6 +31,7 @@ bool footer_matches(const playback_t *playback, const format_t *format, const fo
                     uint32_t footer);
 
 /* Moves on to the next call that is worth learning from, and walks the heap after it. */
-bool blocks_next_sample(blocks_t *blocks, playback_t *playback, const format_t *format);
+bool blocks_next_sample(blocks_t *blocks, playback_t *playback, const format_t *format,
+                        watcher_t *watch, void *context);
 
 #endif

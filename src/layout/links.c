@@ -148,6 +148,7 @@ static links_t choose_links(const code_tally_t *code, size_t free_count)
     for (size_t i = 0; i < links.count; i++) {
         const word_tally_t *tally = &code->words[words[i]];
 
+        links.has_end[i] = 10 * tally->nulls > tally->hits;
         links.back[i] = -1;
         for (size_t k = 0; k < links.count; k++) {
             size_t answered = tally->answered[words[k]];
@@ -166,23 +167,45 @@ static links_t choose_links(const code_tally_t *code, size_t free_count)
     return links;
 }
 
+typedef struct {
+    const format_t *format;
+    code_tally_t codes[CODES];
+    blocks_t blocks;
+    size_t free_count;
+} survey_t;
+
+static void count_codes(survey_t *survey, const playback_t *playback)
+{
+    for (size_t i = 0; i < CODES; i++)
+        survey->free_count +=
+            count_sample(&survey->codes[i], playback, survey->format, &survey->blocks);
+}
+
+/* A bug may wreck the list in the very first call, so a new chunk is looked at before it is used.
+ */
+static void count_if_midway(void *context, const playback_t *playback, size_t access)
+{
+    survey_t *survey = context;
+
+    if (access == playback->midway && blocks_walk(&survey->blocks, playback, survey->format))
+        count_codes(survey, playback);
+}
+
 links_t links_infer(const log_t *log, const format_t *format)
 {
     playback_t playback = playback_start(log);
-    code_tally_t codes[CODES] = {0};
+    survey_t survey = {.format = format};
+    code_tally_t *codes = survey.codes;
     const code_tally_t *best = codes;
-    blocks_t blocks = {0};
-    size_t free_count = 0;
 
     for (size_t i = 0; i < CODES; i++) {
         codes[i].links.are_offsets = i >= 2;
         codes[i].links.width = i >= 2 ? 4 : log->worker.plan.build->bits / 8;
         codes[i].links.bias = i % 2 ? format->header : 0;
     }
-    while (blocks_next_sample(&blocks, &playback, format))
-        for (size_t i = 0; i < CODES; i++)
-            free_count += count_sample(&codes[i], &playback, format, &blocks);
-    free(blocks.items);
+    while (blocks_next_sample(&survey.blocks, &playback, format, count_if_midway, &survey))
+        count_codes(&survey, &playback);
+    free(survey.blocks.items);
     playback_free(&playback);
 
     /* The low half of a pointer reads as an offset too, so a pointer wins unless it is far behind.
@@ -193,7 +216,7 @@ links_t links_infer(const log_t *log, const format_t *format)
             best = &codes[i];
     if (best->hits == 0)
         return codes[0].links;
-    return choose_links(best, free_count / CODES);
+    return choose_links(best, survey.free_count / CODES);
 }
 
 char *describe_layout(const format_t *format, const links_t *links)

@@ -5,14 +5,16 @@
 #include "layout/blocks.h"
 
 enum { MOST_LINKS = 4 };
+enum { NODE_LINKS = 3 }; /* a tree's node has these, though a short run may not show them all */
 
 typedef struct {
-    size_t count;           /* 0 if there seem to be no links */
-    int64_t at[MOST_LINKS]; /* bytes from the payload */
-    int back[MOST_LINKS];   /* the link by which the target points back, or -1 */
-    size_t width;           /* bytes */
-    bool are_offsets;       /* from the heap's start, and not pointers */
-    uint64_t bias;          /* a link names the address this far before a payload */
+    size_t count;             /* 0 if there seem to be no links */
+    int64_t at[MOST_LINKS];   /* bytes from the payload */
+    int back[MOST_LINKS];     /* the link by which the target points back, or -1 */
+    bool has_end[MOST_LINKS]; /* the link is often NULL, and so makes no ring */
+    size_t width;             /* bytes */
+    bool are_offsets;         /* from the heap's start, and not pointers */
+    uint64_t bias;            /* a link names the address this far before a payload */
     bool are_circular;
     bool heads_in_heap;
 } links_t;

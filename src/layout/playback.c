@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "layout/frames.h"
 #include "run/payloads.h"
 
 enum { ACCESS_LIMIT = 3 << 20, HEAP_LIMIT = 32 << 20, GLOBALS_LIMIT = 1 << 20, SLACK = 1 << 16 };
@@ -22,12 +23,14 @@ static void measure_log(log_t *log)
             log->globals_bytes = larger_of(log->globals_bytes, end - log->globals_start);
         if (access->kind == ACCESS_START && !log->heap_start)
             log->heap_start = access->address;
+        if (access->kind == ACCESS_GROW && end - log->heap_start <= HEAP_LIMIT)
+            log->heap_bytes = larger_of(log->heap_bytes, end - log->heap_start);
         if (access->kind == ACCESS_DONE && access->value > HEAP_LIMIT)
             log->count = i;
         else if (access->kind == ACCESS_DONE)
             log->heap_bytes = larger_of(log->heap_bytes, access->value);
     }
-    log->heap_bytes += SLACK; /* for a call that grew the heap and never returned */
+    log->heap_bytes += SLACK; /* so that a word may be read at the very end */
 }
 
 bool log_record(log_t *log, plan_t plan, unsigned passes)
@@ -152,6 +155,7 @@ static void start_pass(playback_t *playback)
     playback->pass_start = playback->next;
     playback->op = IN_INIT;
     playback->live_count = 0;
+    playback->growth = playback->midway = playback->last_heap_write = 0;
 }
 
 static void play_write(playback_t *playback, const access_t *access)
@@ -160,8 +164,10 @@ static void play_write(playback_t *playback, const access_t *access)
     size_t from = index_of_range(playback, access->value, access->size);
     uint32_t writer = (uint32_t)(FIRST_ACCESS + playback->next);
 
-    if (index == NOWHERE || access->kind == ACCESS_LOAD || access->kind == ACCESS_GROW)
+    if (index == NOWHERE || (access->kind < ACCESS_STORE && access->kind != ACCESS_INITIAL))
         return;
+    if (index >= playback->log->globals_bytes)
+        playback->last_heap_write = playback->next;
     if (access->kind == ACCESS_FILL)
         memset(playback->bytes + index, (int)access->value, access->size);
     else if (access->kind == ACCESS_STORE || access->kind == ACCESS_INITIAL)
@@ -172,10 +178,35 @@ static void play_write(playback_t *playback, const access_t *access)
                access->kind == ACCESS_INITIAL ? THE_COMPILER : writer);
 }
 
+static void play_growth(playback_t *playback, const access_t *growth)
+{
+    uint64_t size = growth->address + growth->size - playback->log->heap_start;
+
+    playback->heap_size = smaller_of(size, playback->log->heap_bytes);
+    playback->growth = playback->next;
+    playback->growing = frame_of(&playback->log->worker.shared, growth->site);
+}
+
+/* A function that only passes on what mem_sbrk gave it does not count: its caller does. */
+static void look_for_midway(playback_t *playback, const access_t *access)
+{
+    const shared_t *shared = &playback->log->worker.shared;
+
+    if (frame_holds(shared, playback->growing, access->site))
+        return;
+    if (playback->last_heap_write < playback->growth) {
+        playback->growing = frame_of(shared, site_beside(shared, playback->growing, access->site));
+        return;
+    }
+    playback->midway = playback->next;
+    playback->growing = 0;
+}
+
 static void end_call(playback_t *playback, const access_t *done)
 {
     playback->heap_size = done->value;
     playback->returned = true;
+    playback->growing = 0;
     if (playback->op == IN_INIT)
         return;
 
@@ -215,12 +246,16 @@ bool playback_next(playback_t *playback, watcher_t *watch, void *context)
     for (; playback->next < count && !playback->returned; playback->next++) {
         const access_t *access = &playback->accesses[playback->next];
 
+        if (playback->growing)
+            look_for_midway(playback, access);
         if (watch)
             watch(context, playback, playback->next);
         if (access->kind == ACCESS_START)
             start_pass(playback);
         else if (access->kind == ACCESS_DONE)
             end_call(playback, access);
+        else if (access->kind == ACCESS_GROW)
+            play_growth(playback, access);
         else
             play_write(playback, access);
     }

@@ -33,6 +33,13 @@ typedef struct {
     bool returned; /* if not, the log ends in it */
     uint64_t heap_size;
 
+    /*
+     * Accesses of this pass, or 0 for none. `midway` is the first after the return of the function
+     * that grew the heap. Most allocators have their heap in order there, as between two calls.
+     */
+    size_t growth, midway, last_heap_write;
+    size_t growing; /* that function's frame, until it returns */
+
     uint64_t *addresses; /* of each op */
     uint32_t *live;      /* for each 4 bytes of heap: 1 + the block that starts there, or 0 */
     size_t live_count;

@@ -10,8 +10,10 @@ typedef enum {
     ACCESS_START,   /* of a pass; `address` is the heap's */
     ACCESS_DONE,    /* mm_init or an op returned `address`; `value` is the heap's size */
     ACCESS_GROW,    /* mem_sbrk gave these bytes */
+    ACCESS_REFUSED, /* mem_sbrk would not give `value` bytes */
+    ACCESS_STRAY,   /* a store past the heap's end, which ends the pass */
     ACCESS_LOAD,
-    ACCESS_STORE, /* of up to 8 bytes; `value` is what they held when the op ended */
+    ACCESS_STORE, /* of up to 8 bytes; which now hold `value` */
     ACCESS_FILL,  /* with the byte `value` */
     ACCESS_MOVE,  /* from the address `value` */
     ACCESS_MEMCPY /* the same, by a function that may not be given ranges that overlap */

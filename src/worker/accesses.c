@@ -7,7 +7,7 @@
 
 enum { DEEPEST = 64, MOST_GLOBAL_BYTES = 1 << 16 };
 
-static uint64_t count, call_start;
+static uint64_t count, last_store; /* the second is where the latest store's words begin */
 static uint16_t callers[DEEPEST];
 static size_t depth, site_count;
 
@@ -74,12 +74,27 @@ static void append_words(access_kind_t kind, const char *address, size_t size, u
     }
 }
 
+/* A hook runs before its store, so the value is taken at the hooks that follow. */
+static void take_stored_values(void)
+{
+    for (uint64_t i = last_store; i < count && shared.accesses[i].kind == ACCESS_STORE; i++) {
+        access_t *access = &shared.accesses[i];
+        const char *address = (char *)(uintptr_t)access->address;
+
+        if (is_ours(address, access->size))
+            memcpy(&access->value, address, access->size);
+    }
+}
+
 void accesses_log(access_kind_t kind, const void *address, size_t size, uint64_t value, void *code)
 {
-    if (!orders.extras.access_limit || !is_ours(address, size))
+    if (!orders.extras.access_limit || (kind >= ACCESS_LOAD && !is_ours(address, size)))
         return;
     if (status->phase != PHASE_INIT && status->phase != PHASE_CALL)
         return;
+    take_stored_values();
+    if (kind >= ACCESS_STORE)
+        last_store = count;
     if (kind == ACCESS_STORE)
         append_words(kind, address, size, site_of(code));
     else
@@ -100,17 +115,11 @@ void accesses_start_pass(void)
     append((access_t){.kind = ACCESS_START, .address = (uintptr_t)mem_heap_lo()});
 }
 
-/* A hook runs before its store, so the values are taken afterwards. */
 void accesses_end_call(uint64_t returned)
 {
     if (!orders.extras.access_limit)
         return;
-    for (; call_start < count; call_start++) {
-        access_t *access = &shared.accesses[call_start];
-        const char *address = (char *)(uintptr_t)access->address;
-
-        if (access->kind == ACCESS_STORE && is_ours(address, access->size))
-            memcpy(&access->value, address, access->size);
-    }
+    take_stored_values();
+    last_store = count;
     append((access_t){.kind = ACCESS_DONE, .address = returned, .value = mem_heapsize()});
 }

@@ -34,7 +34,7 @@ bool watch_after_op(uint32_t op)
     return watched && *watched != healthy;
 }
 
-static void on_store(const void *start, size_t size)
+static void on_store(const void *start, size_t size, void *code)
 {
     uintptr_t offset = (uintptr_t)start - (uintptr_t)mem_heap_lo();
     bool past_break = offset < orders.heap_limit && size && offset + size > mem_heapsize();
@@ -44,8 +44,10 @@ static void on_store(const void *start, size_t size)
         return;
     status->address = (uintptr_t)start;
     status->store_size = size;
-    if (past_break)
+    if (past_break) {
+        accesses_log(ACCESS_STRAY, start, size, 0, code);
         end_pass(END_STRAY_WRITE);
+    }
     record_stack(); /* and go on: the last such store of the op that changes the byte is the one */
 }
 
@@ -53,7 +55,7 @@ static void on_store(const void *start, size_t size)
 
 static void on_write(access_kind_t kind, void *start, size_t size, uint64_t value, void *code)
 {
-    on_store(start, size);
+    on_store(start, size, code);
     accesses_log(kind, start, size, value, code);
 }
 
@@ -136,7 +138,9 @@ void *watched_mem_sbrk(intptr_t increment)
 {
     void *start = mem_sbrk(increment);
 
-    if (increment > 0 && start != (void *)-1)
+    if (start == (void *)-1)
+        accesses_log(ACCESS_REFUSED, NULL, 0, (uint64_t)increment, CALLER);
+    else if (increment > 0)
         accesses_log(ACCESS_GROW, start, (size_t)increment, 0, CALLER);
     return start;
 }

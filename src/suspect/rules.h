@@ -1,13 +1,15 @@
 /*
- * The rules that an inferred layout implies, checked on a heap between two calls. An allocator may
- * break one and still work, so a breach is evidence and never a verdict.
+ * The rules that an inferred layout implies, checked on a heap that should be in order. An
+ * allocator may break one and still work, so a breach is evidence and never a verdict.
  */
-#ifndef DIAGNOSE_RULES_H
-#define DIAGNOSE_RULES_H
+#ifndef SUSPECT_RULES_H
+#define SUSPECT_RULES_H
 
 #include "layout/links.h"
 
 typedef enum {
+    BREACH_UNMERGED,    /* the block above, at `other`, is free too */
+    BREACH_UNCOVERED,   /* no block covers what mem_sbrk gave */
     BREACH_NO_TILING,   /* the walk misses the live block at `other` */
     BREACH_TOO_SMALL,   /* for its payload */
     BREACH_NO_HEADER,   /* where the block's size leads */
@@ -18,7 +20,9 @@ typedef enum {
     BREACH_MIDDLE,     /* ... or into the middle of one, at `other` */
     BREACH_WILD_LINK,  /* ... or to no block at all */
     BREACH_BACK_LINK,  /* of the block at `other`, to which this one leads */
-    BREACH_LOST        /* a free block that no head leads to */
+    BREACH_SELF_LINK,
+    BREACH_TWO_LISTS, /* two heads lead to it */
+    BREACH_LOST       /* a free block that no head leads to */
 } breach_kind_t;
 
 enum { MOST_WORDS = 4 };
@@ -40,9 +44,8 @@ typedef struct {
     void (*report)(void *context, const breach_t *breach);
     void *context;
 
-    /* Private. */
-    blocks_t blocks;
-    unsigned char *root_kinds;
+    blocks_t blocks;           /* as of the last walk */
+    unsigned char *root_kinds; /* private */
 } inspector_t;
 
 /* Reports each breach. Returns the number of blocks that it looked at. */

@@ -1,5 +1,5 @@
 /* Checks the tags of each block, and then the links that can be reached from the heads. */
-#include "diagnose/rules.h"
+#include "suspect/rules.h"
 
 #include <stdlib.h>
 
@@ -81,6 +81,42 @@ static void check_tags(const inspector_t *inspector, const playback_t *playback,
     }
 }
 
+static void check_merged(const inspector_t *inspector, const found_block_t *below,
+                         const found_block_t *above)
+{
+    if (below->is_free && above->is_free)
+        report(inspector,
+               (breach_t){BREACH_UNMERGED,
+                          below->payload,
+                          above->payload,
+                          {header_of(inspector, below->payload), footer_of(inspector, below),
+                           header_of(inspector, above->payload)}});
+}
+
+/* A walk should stop at the end of the heap, or at a marker just before it. */
+static void check_end(const inspector_t *inspector, const playback_t *playback)
+{
+    const blocks_t *blocks = &inspector->blocks;
+    word_t last = header_of(inspector, blocks->stop);
+    uint64_t end = playback->log->heap_start + playback->heap_size;
+    bool is_at_end = last.address + 2 * (uint64_t)inspector->format.header > end;
+
+    if (is_at_end && playback_writer(playback, last.address) >= FIRST_ACCESS)
+        return;
+    if (playback->growth >= playback->first &&
+        blocks->stop == playback->accesses[playback->growth].address) {
+        report(inspector, (breach_t){BREACH_UNCOVERED, blocks->stop, 0, {last}});
+    } else if (blocks->count) {
+        const found_block_t *below = &blocks->items[blocks->count - 1];
+
+        report(inspector, (breach_t){BREACH_NO_HEADER,
+                                     below->payload,
+                                     blocks->stop,
+                                     {last, header_of(inspector, below->payload),
+                                      footer_of(inspector, below)}});
+    }
+}
+
 /* A cursor may point to a block in use. But then that block's link must not be followed. */
 static void report_listed(const inspector_t *inspector, word_t word, uint64_t target,
                           bool is_cursor)
@@ -132,6 +168,7 @@ typedef struct {
     bool *reached;
     const found_block_t **pending;
     size_t count;
+    word_t *heads; /* for each block: a head that leads straight to it */
 } search_t;
 
 static void reach(search_t *search, const blocks_t *blocks, const found_block_t *block)
@@ -142,9 +179,32 @@ static void reach(search_t *search, const blocks_t *blocks, const found_block_t 
     search->pending[search->count++] = block;
 }
 
+static uint64_t code_that_wrote(const playback_t *playback, uint64_t address)
+{
+    size_t site = playback->accesses[playback_writer(playback, address) - FIRST_ACCESS].site;
+
+    return playback->log->worker.shared.sites[site % SITE_COUNT].code;
+}
+
+/* A head and a tail may lead to one block. Two heads that the same line sets may not. */
+static void check_head(const inspector_t *inspector, const playback_t *playback, search_t *search,
+                       word_t head, const found_block_t *block)
+{
+    word_t *other = &search->heads[block - inspector->blocks.items];
+
+    if (other->role &&
+        code_that_wrote(playback, other->address) == code_that_wrote(playback, head.address))
+        report(inspector, (breach_t){BREACH_TWO_LISTS, block->payload, 0, {*other, head}});
+    *other = head;
+}
+
 static void check_roots(inspector_t *inspector, const playback_t *playback, search_t *search)
 {
     const format_t *format = &inspector->format;
+    size_t since = playback->first; /* the inspection before this one */
+
+    if (playback->returned && playback->midway > since && playback->midway + 1 < playback->next)
+        since = playback->midway;
 
     for (uint64_t root = next_root(playback, format, 0); root;
          root = next_root(playback, format, root)) {
@@ -152,19 +212,21 @@ static void check_roots(inspector_t *inspector, const playback_t *playback, sear
         const found_block_t *found = blocks_find(&inspector->blocks, target);
         size_t index = playback_index(playback, root);
 
-        if (index == NOWHERE || root % inspector->links.width)
+        if (playback_writer(playback, root) < FIRST_ACCESS || root % inspector->links.width)
             continue;
 
         unsigned char *kind = &inspector->root_kinds[index];
-        bool was_just_set = playback_writer(playback, root) >= FIRST_ACCESS + playback->first;
+        word_t word = {root, root < playback->log->heap_start ? "global" : "head"};
+        bool was_just_set = playback_writer(playback, root) >= FIRST_ACCESS + since;
 
         if (was_just_set && found && found->payload == target && *kind != ROOT_CURSOR)
             *kind = found->is_free && inspector->links.count ? ROOT_HEAD : ROOT_CURSOR;
-        if (*kind != ROOT_UNKNOWN)
-            reach(search, &inspector->blocks,
-                  follow(inspector, playback,
-                         (word_t){root, root < playback->log->heap_start ? "global" : "head"}, NULL,
-                         *kind == ROOT_CURSOR));
+        if (*kind == ROOT_UNKNOWN)
+            continue;
+        found = follow(inspector, playback, word, NULL, *kind == ROOT_CURSOR);
+        reach(search, &inspector->blocks, found);
+        if (found && *kind == ROOT_HEAD)
+            check_head(inspector, playback, search, word, found);
     }
 }
 
@@ -173,7 +235,6 @@ static void check_roots(inspector_t *inspector, const playback_t *playback, sear
 static bool links_back(const inspector_t *inspector, const playback_t *playback, size_t link,
                        uint64_t from, uint64_t to)
 {
-    enum { NODE_LINKS = 3 };
     const links_t *links = &inspector->links;
 
     for (uint64_t at = 0; at < NODE_LINKS * links->width; at += links->width)
@@ -181,6 +242,15 @@ static bool links_back(const inspector_t *inspector, const playback_t *playback,
             link_target(playback, &inspector->format, links, from + at) == to)
             return true;
     return false;
+}
+
+/* For a block whose link leads to itself. */
+static bool is_ring_of_one(const inspector_t *inspector, const playback_t *playback,
+                           const found_block_t *block, size_t link)
+{
+    if (inspector->links.has_end[link])
+        return false;
+    return links_back(inspector, playback, link, block->payload, block->payload);
 }
 
 static void check_links(const inspector_t *inspector, const playback_t *playback, search_t *search,
@@ -193,7 +263,9 @@ static void check_links(const inspector_t *inspector, const playback_t *playback
         const found_block_t *next = follow(inspector, playback, link, block, false);
 
         reach(search, &inspector->blocks, next);
-        if (!next || links->back[i] < 0)
+        if (next == block && !is_ring_of_one(inspector, playback, block, i))
+            report(inspector, (breach_t){BREACH_SELF_LINK, block->payload, 0, {link}});
+        if (!next || next == block || links->back[i] < 0)
             continue;
         if (links_back(inspector, playback, i, next->payload, block->payload))
             continue;
@@ -202,9 +274,9 @@ static void check_links(const inspector_t *inspector, const playback_t *playback
 
         if (link_target(playback, &inspector->format, links, back.address) != block->payload) {
             report(inspector,
-                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {back, link}});
+                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {back, link, link}});
             report(inspector,
-                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {link, back}});
+                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {link, back, link}});
         }
     }
 }
@@ -214,7 +286,8 @@ static void check_lists(inspector_t *inspector, const playback_t *playback)
     const blocks_t *blocks = &inspector->blocks;
     const links_t *links = &inspector->links;
     search_t search = {allocate(blocks->count, sizeof(bool)),
-                       allocate(blocks->count, sizeof(found_block_t *)), 0};
+                       allocate(blocks->count, sizeof(found_block_t *)), 0,
+                       allocate(blocks->count, sizeof(word_t))};
 
     check_roots(inspector, playback, &search);
     while (search.count > 0)
@@ -230,6 +303,7 @@ static void check_lists(inspector_t *inspector, const playback_t *playback)
                                           {payload + (uint64_t)links->at[k ? 0 : 1], "link"},
                                           header_of(inspector, payload)}});
     }
+    free(search.heads);
     free(search.reached);
     free(search.pending);
 }
@@ -245,23 +319,11 @@ size_t inspect_heap(inspector_t *inspector, const playback_t *playback)
         report_missed_block(inspector, playback);
         return blocks->count;
     }
+    for (size_t i = 1; i < blocks->count; i++)
+        check_merged(inspector, &blocks->items[i - 1], &blocks->items[i]);
     for (size_t i = 0; i < blocks->count; i++)
         check_tags(inspector, playback, &blocks->items[i]);
-
-    /* A walk should stop at the end of the heap, or at a marker just before it. */
-    word_t last = header_of(inspector, blocks->stop);
-    bool is_at_end = last.address + 2 * (uint64_t)inspector->format.header >
-                     log->heap_start + playback->heap_size;
-
-    if (blocks->count && (!is_at_end || playback_writer(playback, last.address) < FIRST_ACCESS)) {
-        const found_block_t *below = &blocks->items[blocks->count - 1];
-
-        report(inspector, (breach_t){BREACH_NO_HEADER,
-                                     below->payload,
-                                     blocks->stop,
-                                     {last, header_of(inspector, below->payload),
-                                      footer_of(inspector, below)}});
-    }
+    check_end(inspector, playback);
     check_lists(inspector, playback);
     return blocks->count;
 }

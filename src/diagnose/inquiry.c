@@ -1,0 +1,52 @@
+/* Replays failing traces on the watched build, and learns the layout from one of them. */
+#include "diagnose/inquiry.h"
+
+#include "layout/usual.h"
+
+bool may_have_cause(const job_result_t *job)
+{
+    const failure_t *failure = &job->failure;
+
+    if (!job_failed(job) || job->job.kind != JOB_TRACE || job_is_hidden(job) || !failure->passes)
+        return false;
+    return failure->pass < PASS_TIMED && failure->stopped != STOP_TOO_SLOW;
+}
+
+/* The op at which the damage was noticed may be later than the one that the failure names. */
+bool record_failure(log_t *log, const inquiry_t *inquiry, const job_result_t *job)
+{
+    plan_t plan = {.build = inquiry->watched, .machine = &inquiry->brief, .job = job->job};
+
+    if (job->failure.passes == 1 && job->failure.op < IN_INIT)
+        plan.length = job->failure.op + 1;
+    return log_record(log, plan, job->failure.passes);
+}
+
+/* The layout is learnt from the failing trace that got furthest. */
+bool start_inquiry(inquiry_t *inquiry, result_t *result, const build_t *watched)
+{
+    const job_result_t *furthest = NULL;
+    log_t log;
+
+    *inquiry = (inquiry_t){.result = result, .watched = watched, .brief = *result->machine};
+    inquiry->brief.seconds = REPLAY_SECONDS;
+    inquiry->brief.call_ms = REPLAY_CALL_MS;
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
+        if (may_have_cause(it) &&
+            (!furthest || furthest->failure.op == IN_INIT ||
+             (it->failure.op != IN_INIT && it->failure.op > furthest->failure.op)))
+            furthest = it;
+    if (!furthest)
+        return true;
+
+    bool ran = record_failure(&log, inquiry, furthest);
+
+    if (ran)
+        inquiry->inferred = blocks_infer(&log);
+    inquiry->format = assume_usual_tags(inquiry->inferred, &log);
+    inquiry->links.width = watched->bits / 8;
+    if (inquiry->format.header)
+        inquiry->links = links_infer(&log, &inquiry->format);
+    log_close(&log);
+    return ran;
+}
