@@ -38,6 +38,97 @@ test_a_global_that_is_not_reset_is_named() {
     has out 'does not reset first'
 }
 
+# traced FUNCTION WORDS OP...: mm.c fails on the ops, and the cause starts in that function.
+traced() {
+    function=$1 words=$2
+    shift 2
+    trace t.rep "$@"
+    mdriver 1 --mm mm.c --bits 64 --call-limit 200 -c t.rep --json
+    json traces.0.error.cause.message >cause
+    has cause " in $function() $words"
+}
+
+# The third op grows the heap, merges the new chunk with the free block below, and splits it.
+test_a_bad_merge_is_found_before_a_split_hides_it() {
+    slipped offsets 's/size += SIZE(bp)/size = SIZE(bp)/'
+    traced merge 'seems to begin merging' 'a 0 100' 'a 1 100' 'a 2 3000'
+}
+
+test_a_block_that_is_never_marked_is_blamed_on_malloc() {
+    slipped offsets 's/^ *carve(bp, need)//'
+    traced mm_malloc 'returned the block at heap+0x10' 'a 0 100' 'a 1 100'
+}
+
+test_a_needless_null_is_blamed_on_malloc() {
+    slipped offsets 's/bp = grow(need)//'
+    traced mm_malloc 'got this far, and then returned NULL' 'a 0 100'
+}
+
+test_a_global_that_is_never_set_is_a_guess() {
+    slipped next-fit 's/rover = prologue//'
+    traced mm_init 'does not set rover, and perhaps should' 'a 0 100'
+}
+
+test_an_end_marker_that_says_free_is_named() {
+    slipped heads-in-heap 's/header(bp + size) = 1/header(bp + size) = 0/'
+    traced extend_heap 'wrote a tag that says' 'a 0 100'
+}
+
+test_a_copy_that_overruns_its_block_is_named() {
+    slipped offsets 's/memcpy(moved, ptr, room)/memcpy(moved, ptr, size + 64)/'
+    traced mm_realloc 'copied 164 bytes' 'a 0 28' 'a 1 100' 'r 0 100' 'a 2 100'
+}
+
+test_a_free_before_the_copy_is_named() {
+    slipped offsets '/^    mm_free(ptr)/d; s/memcpy(moved/mm_free(ptr), &/'
+    traced mm_realloc 'copied 28 bytes' 'a 0 28' 'r 0 100'
+    has cause 'in merge() wrote over that data before the copy'
+}
+
+# The prologue's header is at heap+0x4, and holds a size of 8 and a flag.
+test_a_hang_shows_the_words_that_it_goes_round() {
+    slipped next-fit 's/bp < rover; bp = AFTER(bp)/bp < rover; bp += SIZE(bp) - 8/'
+    trace t.rep 'a 0 100' 'a 1 5000'
+    mdriver 1 --mm mm.c --bits 64 --call-limit 200 -c t.rep
+    has out 'in find_fit() keeps reading heap+0x4'
+    grep -Eq 'heap\+0x4 +word +0x9 +written by .* in mm_init' out || die 'the word is not shown'
+}
+
+test_a_failed_checker_has_a_story() {
+    slipped next-fit 's/TAG(FOOTER(bp)) = rest//'
+    echo '_Bool mm_checkheap(int line) { return rover == prologue || TAG(FOOTER(AFTER(rover))) == SIZE(AFTER(rover)); }' >>mm.c
+    trace t.rep 'a 0 100'
+    mdriver 1 --mm mm.c --bits 64 -D -c t.rep
+    has out 'in place() left the block at heap+0x80 with a footer that does not match'
+    has out 'mm_checkheap found a fault'
+}
+
+# Its headers hold the size that was asked for, which does not lead from one block to the next.
+test_no_layout_is_made_up_for_an_unchecked_refusal() {
+    printf '%s\n' '#include "memlib.h"' 'int mm_init(void) { return 0; }' 'void mm_free(void *p) {}' \
+        'void *mm_malloc(size_t size) { size_t *p = mem_sbrk((size + 31) & ~15); p[1] = size; return p + 2; }' >mm.c
+    trace t.rep 'a 0 27' 'a 1 21' 'a 2 13' 'a 3 4000'
+    mdriver 1 --mm mm.c --bits 64 --heap 4K -c t.rep
+    has out 'in mm_malloc() asked mem_sbrk for 3.9 KiB, was refused'
+    has out 'could not be inferred'
+}
+
+# Every trace shows the bug, but only the public ones may tell of it.
+test_feedback_has_the_story_of_public_traces_only() {
+    slipped offsets '/^static void carve/,/^}/s/take_out(bp)//'
+    mkdir class traces
+    mv mm.c class/student-a.c
+    trace traces/t.rep 'a 0 100' 'a 1 100' 'a 2 5000'
+    echo word >secret
+    printf '%s\n' 'traces = traces' 'bits = 64' 'meter = work' 'hidden = uniform' 'secret = secret' >lab.conf
+    mdriver 0 grade class -o results --course lab.conf --confine available
+    has results/student-a/feedback.txt '1  a 0 100      heap+0x10    <- the heap goes wrong here'
+    has results/student-a/result.json 'in carve()'
+    absent traces.1.error.cause results/student-a/result.json
+    grep hidden-1 results/student-a/feedback.txt >told
+    lacks told 'heap+'
+}
+
 test_no_flag_or_footer_is_assumed_where_there_is_none() {
     cp "$ROOT/examples/buggy.c" mm.c
     mdriver 1 --mm mm.c --bits 64 -c "$ROOT/traces/mix.rep"
@@ -82,4 +173,10 @@ test_the_heap_is_split_without_a_walk() {
     same "$(json traces.0.breakdown.padding)" 16
     same "$(json traces.0.breakdown.metadata)" 24
     same "$(json traces.0.breakdown.free)" 1824
+    mdriver 0 --mm "$ROOT/tests/submissions/layouts/offsets/mm.c" --bits 64 --explain=2 -f t.rep
+    has out '0x7c: 112 bytes, in use: 4 of tags, 100 of payload, 8 of padding'
+    has out '0xec: 1824 bytes, free'
+    has out 'Inferred from the heap'
+    mdriver 0 view --mm "$ROOT/tests/submissions/layouts/offsets/mm.c" --bits 64 -f t.rep -o heap.html
+    has heap.html 'Inferred from the heap: headers of 4 bytes'
 }

@@ -63,6 +63,8 @@ static int explain_trace(const result_t *result, const settings_t *settings)
         explained = explain(&explanation, result, (size_t)only_op);
         if (explained)
             report_explanation(&explanation, trace->job.trace, (size_t)only_op, stdout);
+        if (explained && explanation.heap.count && result->layout)
+            printf("%s\n", result->layout);
         explanation_free(&explanation);
     }
     if (!explained)

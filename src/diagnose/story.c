@@ -30,6 +30,20 @@ static void list_ops(char **story, const log_t *log, size_t culprit)
     }
 }
 
+static void introduce_ops(char **story, const job_result_t *job, size_t culprit, bool is_shrunk)
+{
+    if (culprit == IN_INIT)
+        return;
+    if (job->failure.passes > 1)
+        text_append(story, "After one whole replay, and a second mm_init:\n\n");
+    else if (!is_shrunk)
+        text_append(story, "On %s:\n\n", job->job.name);
+    else if (culprit == 0)
+        text_append(story, "One op is enough:\n\n");
+    else
+        text_append(story, "These %zu ops are enough:\n\n", culprit + 1);
+}
+
 /* Leaves the story untold unless this trace shows a cause in the same function as `wanted`. */
 static bool tell_of(const inquiry_t *inquiry, const job_result_t *job, const cause_t *wanted,
                     bool is_shrunk)
@@ -47,11 +61,7 @@ static bool tell_of(const inquiry_t *inquiry, const job_result_t *job, const cau
     if (ran && causes_are_alike(&cause, wanted)) {
         char **story = &result->story;
 
-        if (cause.op != IN_INIT && is_shrunk)
-            text_append(story, cause.op ? "These %zu ops are enough:\n\n" : "One op is enough:\n\n",
-                        cause.op + 1);
-        else if (cause.op != IN_INIT)
-            text_append(story, "On %s:\n\n", job->job.name);
+        introduce_ops(story, job, cause.op, is_shrunk);
         list_ops(story, &log, cause.op);
         text_append(story, "\n  %s.\n", cause.message);
         for (size_t i = 1; i < cause.stack.count; i++)

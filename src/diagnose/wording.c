@@ -81,26 +81,34 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
     return NULL;
 }
 
-static char *word_copy(const suspect_t *suspect, const log_t *log)
+static char *word_copy(const suspect_t *suspect, const log_t *log, const allocator_t *allocator)
 {
-    const access_t *copy = &log->worker.shared.accesses[suspect->access];
-    const op_t *ops = log->worker.plan.job.trace->ops;
-    const uint64_t *addresses = log->worker.shared.addresses;
+    const worker_t *worker = &log->worker;
+    const access_t *copy = &worker->shared.accesses[suspect->access];
+    const op_t *ops = worker->plan.job.trace->ops;
     size_t op = suspect->op;
 
-    if (op == IN_INIT || ops[op].block == NO_BLOCK)
+    if (ops[op].block == NO_BLOCK)
         return NULL;
 
     uint64_t kept = op_kept_bytes(ops, (uint32_t)op);
-    bool is_right = copy->size >= kept && copy->value == addresses[ops[op].block] &&
-                    copy->address == addresses[op];
+    uint64_t from = worker->shared.addresses[ops[op].block], to = worker->shared.addresses[op];
+    char *text = text_format("copied %s from %s to %s", text_size(copy->size).text,
+                             describe_address(worker, copy->value).text,
+                             describe_address(worker, copy->address).text);
 
-    return text_format("copied %s from %s to %s; the %s at %s had to reach %s%s",
-                       text_size(copy->size).text, describe_address(&log->worker, copy->value).text,
-                       describe_address(&log->worker, copy->address).text, text_size(kept).text,
-                       describe_address(&log->worker, addresses[ops[op].block]).text,
-                       describe_address(&log->worker, addresses[op]).text,
-                       is_right ? ", so probably the call wrote over some of them" : "");
+    if (copy->size < kept || copy->value != from || copy->address != to) {
+        text_append(&text, "; the %s at %s had to reach %s", text_size(kept).text,
+                    describe_address(worker, from).text, describe_address(worker, to).text);
+    } else if (suspect->reader) {
+        SCOPED char *line = line_of(log, suspect->reader, allocator);
+
+        text_append(&text, ", but %s wrote over that data %s the copy", line,
+                    suspect->reader < suspect->access ? "before" : "after");
+    } else {
+        text_append(&text, ", which seems right, so probably the call wrote over some of them");
+    }
+    return text;
 }
 
 /* For a suspect that comes of reading one word. */
@@ -164,7 +172,7 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
     case SUSPECT_BREACH:
         return word_breach(suspect, log);
     case SUSPECT_COPY:
-        return word_copy(suspect, log);
+        return word_copy(suspect, log, allocator);
     case SUSPECT_NO_COPY:
         return text_copy(
             "returned a block without its data, and called neither memcpy nor memmove");

@@ -92,13 +92,16 @@ static size_t last_store_to(const playback_t *playback, const word_t *words)
     return playback->first;
 }
 
-/* Of an unlinking that is blamed: moves out to the function that first looked at the block's tags.
- */
+/* Of an unlinking that is blamed: moves out to the function that had just read the block's tags. */
 static void blame_merger(suspect_t *suspect, const playback_t *playback, word_t header,
                          word_t footer)
 {
-    for (size_t i = (size_t)larger_of(playback->first, playback->growth); i < suspect->access;
-         i++) {
+    enum { JUST_NOW = 24 }; /* accesses */
+    size_t first = (size_t)larger_of(playback->first, playback->growth);
+
+    if (first + JUST_NOW < suspect->access)
+        first = suspect->access - JUST_NOW;
+    for (size_t i = first; i < suspect->access; i++) {
         const access_t *access = &playback->accesses[i];
 
         if (access->address == header.address || access->address == footer.address) {

@@ -71,34 +71,62 @@ suspect_t blame_untaken_block(const playback_t *playback)
     return blame_missing_call(SUSPECT_UNTAKEN, playback);
 }
 
+/* The first store that spoils the data: where it was before the copy, or where it is after. Or 0.
+ */
+static size_t spoiling_store(const playback_t *playback, size_t copy)
+{
+    const access_t *accesses = playback->accesses;
+
+    for (size_t i = playback->first; i < playback->next; i++) {
+        uint64_t data = i < copy ? accesses[copy].value : accesses[copy].address;
+        uint64_t kept = op_kept_bytes(playback->ops, (uint32_t)playback->op);
+
+        if (accesses[i].kind == ACCESS_STORE && accesses[i].address - data < kept)
+            return i;
+    }
+    return 0;
+}
+
 static suspect_t blame_copy(const playback_t *playback)
 {
     size_t copy = (size_t)larger_of(last_of_kind(playback, ACCESS_MOVE),
                                     last_of_kind(playback, ACCESS_MEMCPY));
 
-    if (copy)
-        return suspect_of(SUSPECT_COPY, playback, copy, NULL, 0);
-    return blame_missing_call(SUSPECT_NO_COPY, playback);
+    if (!copy)
+        return blame_missing_call(SUSPECT_NO_COPY, playback);
+
+    suspect_t suspect = suspect_of(SUSPECT_COPY, playback, copy, NULL, 0);
+
+    suspect.reader = spoiling_store(playback, copy);
+    return suspect;
 }
 
-/* Keeps the words that were read last, back to where they start to repeat. */
+/* Shows the last turn of the loop, or as much of it as fits. */
 static suspect_t blame_cycle(const playback_t *playback)
 {
-    word_t words[MOST_WORDS] = {0};
-    size_t count = 0, last = last_of_kind(playback, ACCESS_LOAD);
+    const access_t *accesses = playback->accesses;
+    size_t last = last_of_kind(playback, ACCESS_LOAD), loads[MOST_WORDS], count = 0;
+    word_t words[MOST_WORDS];
 
     if (!last || playback->returned)
         return (suspect_t){0};
-    for (size_t i = last + 1; i-- > playback->first && count < MOST_WORDS;) {
-        const access_t *access = &playback->accesses[i];
+    for (size_t i = last + 1; i-- > playback->first && count < MOST_WORDS;)
+        if (accesses[i].kind == ACCESS_LOAD)
+            loads[count++] = i;
+    for (size_t i = 0; i < count; i++) {
+        const access_t *load = &accesses[loads[count - 1 - i]];
 
-        if (access->kind != ACCESS_LOAD)
-            continue;
-        if (count > 0 && access->address == words[0].address)
-            break;
-        words[count++] = (word_t){access->address, "word"};
+        words[i] = (word_t){load->address, "word"};
     }
-    return suspect_of(SUSPECT_CYCLE, playback, last, words, count);
+
+    suspect_t suspect = suspect_of(SUSPECT_CYCLE, playback, last, words, count);
+
+    /* A word is shown as wide as it was read. */
+    for (witness_t *it = suspect.witnesses; it < suspect.witnesses + MOST_WORDS; it++)
+        for (size_t i = 0; i < count; i++)
+            if (accesses[loads[i]].address == it->word.address && accesses[loads[i]].size == 4)
+                it->value = (uint32_t)it->value;
+    return suspect;
 }
 
 /* Only the last loads can have given the address of the crash. */
@@ -175,7 +203,7 @@ suspect_t blame_last_call(const playback_t *playback, const format_t *format,
         return (suspect_t){0};
     if (playback->op != job->failure.op)
         return blame_stray_write(playback, job);
-    if (status->end == END_REALLOC_LOST)
+    if (status->end == END_REALLOC_LOST && playback->op != IN_INIT)
         return blame_copy(playback);
     if (status->end == END_STOPPED)
         return blame_cycle(playback);

@@ -84,7 +84,7 @@ static void check_tags(const inspector_t *inspector, const playback_t *playback,
 static void check_merged(const inspector_t *inspector, const found_block_t *below,
                          const found_block_t *above)
 {
-    if (below->is_free && above->is_free)
+    if (below->is_free && above->is_free && below->block == NO_BLOCK && above->block == NO_BLOCK)
         report(inspector,
                (breach_t){BREACH_UNMERGED,
                           below->payload,

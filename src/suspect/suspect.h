@@ -37,7 +37,7 @@ typedef struct {
     size_t access;     /* the one to blame */
     size_t site;       /* its line, or that of one of its callers */
     bool is_outermost; /* a call is missing, so only the function that the driver called is named */
-    size_t reader;     /* the load that came upon the fault, if that is another */
+    size_t reader;     /* the load that came upon the fault; of a copy, the store that spoilt it */
     breach_t breach;
     witness_t witnesses[MOST_WORDS];
 } suspect_t;

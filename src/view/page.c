@@ -187,6 +187,8 @@ static void write_data(const contest_t *contest, const history_t *histories, win
         json_number(&json, "utilization", result->jobs[0].utilization);
         json_integer(&json, "done", histories[i].done);
         json_integer(&json, "walks", histories[i].walks);
+        if (result->format.header)
+            write_text(&json, "layout", result->layout);
         if (first_failure(result))
             write_failure(&json, &rows, result);
         write_placements(&json, &rows, &histories[i]);

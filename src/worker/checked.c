@@ -138,5 +138,5 @@ void checked_pass(pass_t pass)
     if (pass == PASS_BREAKDOWN)
         walk_add_up(&payloads);
     if (orders.extras.explain_heap)
-        walk_print();
+        walk_print(&payloads);
 }

@@ -60,17 +60,24 @@ static int compare_blocks(const void *a, const void *b)
     return compare_with_block(payload_of(*(const uint32_t *)a), b);
 }
 
-static bool is_live(const void *payload)
+static void sort_live(payloads_t *payloads)
+{
+    qsort(payloads->live, payloads->live_count, sizeof *payloads->live, compare_blocks);
+    sorted = payloads;
+}
+
+/* The live block with that payload, or NULL. */
+static const uint32_t *find_live(const void *payload)
 {
     return bsearch(payload, sorted->live, sorted->live_count, sizeof *sorted->live,
-                   compare_with_block) != NULL;
+                   compare_with_block);
 }
 
 /* A block that the allocator holds on to after its free is free space all the same. */
 static void add_up_block(void *block, size_t size, void *payload, size_t capacity)
 {
     (void)block;
-    if (payload && is_live(payload))
+    if (payload && find_live(payload))
         status->walked_capacity += capacity;
     else
         status->walked_free += size;
@@ -80,20 +87,26 @@ void walk_add_up(payloads_t *payloads)
 {
     if (!can_walk())
         return;
-    qsort(payloads->live, payloads->live_count, sizeof *payloads->live, compare_blocks);
-    sorted = payloads;
+    sort_live(payloads);
     walk_heap(add_up_block);
 }
 
 static void print_block(void *block, size_t size, void *payload, size_t capacity)
 {
-    (void)capacity;
-    printf("0x%zx: %zu bytes, %s\n", (size_t)((char *)block - (char *)mem_heap_lo()), size,
+    const uint32_t *live = payload ? find_live(payload) : NULL;
+    size_t asked = live ? (size_t)shared.ops[*live].size : 0;
+
+    printf("0x%zx: %zu bytes, %s", (size_t)((char *)block - (char *)mem_heap_lo()), size,
            payload ? "in use" : "free");
+    if (live && !mm_walk && asked <= capacity)
+        printf(": %zu of tags, %zu of payload, %zu of padding", size - capacity, asked,
+               capacity - asked);
+    putchar('\n');
 }
 
-void walk_print(void)
+void walk_print(payloads_t *payloads)
 {
+    sort_live(payloads);
     fputs(END_OF_OP, stdout);
     status->phase = PHASE_WALK;
     if (mm_explain_heap)

@@ -13,6 +13,6 @@ void walk_heap(visitor_t *visit);
 void walk_add_up(payloads_t *payloads);
 
 /* Prints the free lists or the blocks, for --explain=N. */
-void walk_print(void);
+void walk_print(payloads_t *payloads);
 
 #endif

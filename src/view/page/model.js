@@ -79,9 +79,9 @@ class Trace {
 /* What one allocator made of the trace. */
 class Heap {
     constructor(trace, data) {
-        const {name, verdict, utilization, failure, walks} = data;
+        const {name, verdict, utilization, failure, walks, layout} = data;
 
-        Object.assign(this, {trace, name, verdict, utilization, failure, walks});
+        Object.assign(this, {trace, name, verdict, utilization, failure, walks, layout});
         this.end = Math.max(trace.first, Math.min(trace.end, data.done));
         for (const column of ['address', 'header', 'padding', 'footer'])
             this[column] = new Float64Array(trace.count);

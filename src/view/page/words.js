@@ -38,9 +38,14 @@ const Words = {
 
         if (!heap.walks)
             return `${figures}; from the addresses alone`;
-        return heap.walks < ops
-                   ? `${figures}; walked at ${Words.count(heap.walks)} of ${Words.count(ops)} ops`
-                   : figures;
+
+        let text = figures;
+
+        if (heap.walks < ops)
+            text += `; walked at ${Words.count(heap.walks)} of ${Words.count(ops)} ops`;
+        if (heap.layout)
+            text += `. ${heap.layout}`;
+        return text;
     },
 
     block(heap, row) {
