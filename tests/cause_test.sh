@@ -99,7 +99,7 @@ test_a_failed_checker_has_a_story() {
     echo '_Bool mm_checkheap(int line) { return rover == prologue || TAG(FOOTER(AFTER(rover))) == SIZE(AFTER(rover)); }' >>mm.c
     trace t.rep 'a 0 100'
     mdriver 1 --mm mm.c --bits 64 -D -c t.rep
-    has out 'in place() left the block at heap+0x80 with a footer that does not match'
+    has out 'left the block at heap+0x80 with a footer that does not match'
     has out 'mm_checkheap found a fault'
 }
 
@@ -141,6 +141,16 @@ test_a_sound_tree_is_not_blamed_for_a_lost_copy() {
     mdriver 0 trace gen mix --ops 500 -o t.rep
     mdriver 1 --mm mm.c --bits 64 -c t.rep
     has out 'called neither memcpy nor memmove'
+}
+
+# The starter file grows the heap in one function, and makes a block of it in another.
+test_a_sound_heap_gets_no_story() {
+    sed 's/^void \*mm_malloc(/static void *sound_malloc(/' "$ROOT/mm.c" >mm.c
+    echo 'void *mm_malloc(size_t size) { sound_malloc(size); return *(void *volatile *)8; }' >>mm.c
+    trace t.rep 'a 0 7777'
+    mdriver 1 --mm mm.c --bits 64 -c t.rep --json
+    same "$(json traces.0.verdict)" crash
+    absent traces.0.error.cause
 }
 
 test_a_deep_check_warns_of_a_word_never_written() {

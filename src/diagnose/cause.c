@@ -4,7 +4,6 @@
 #include "diagnose/story.h"
 #include "diagnose/wording.h"
 #include "process/parallel.h"
-#include "suspect/search.h"
 
 static bool find_cause(void *context, size_t index)
 {
@@ -18,7 +17,7 @@ static bool find_cause(void *context, size_t index)
     bool ran = record_failure(&log, inquiry, job);
 
     if (ran) {
-        suspect_t suspect = find_suspect(&log, &inquiry->format, &inquiry->links, job);
+        suspect_t suspect = suspect_in(&log, inquiry, job);
 
         ran = word_cause(&job->failure.cause, &suspect, &log, inquiry->result->allocator);
     }

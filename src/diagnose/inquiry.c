@@ -2,6 +2,7 @@
 #include "diagnose/inquiry.h"
 
 #include "layout/usual.h"
+#include "suspect/search.h"
 
 bool may_have_cause(const job_result_t *job)
 {
@@ -49,4 +50,26 @@ bool start_inquiry(inquiry_t *inquiry, result_t *result, const build_t *watched)
         inquiry->links = links_infer(&log, &inquiry->format);
     log_close(&log);
     return ran;
+}
+
+static bool rests_on_assumption(const inquiry_t *inquiry, breach_kind_t kind)
+{
+    if (kind == BREACH_NO_TILING || kind == BREACH_TOO_SMALL || kind == BREACH_NO_HEADER)
+        return !inquiry->inferred.header;
+    if (kind == BREACH_FOOTER)
+        return !inquiry->inferred.footer;
+    return inquiry->format.use_mask != inquiry->inferred.use_mask;
+}
+
+/* A layout is in doubt if part of it was assumed, or if the allocator long outlives the breach. */
+suspect_t suspect_in(const log_t *log, const inquiry_t *inquiry, const job_result_t *job)
+{
+    enum { LONG_AFTER = 200 }; /* ops */
+    suspect_t suspect = find_suspect(log, &inquiry->format, &inquiry->links, job);
+    size_t op = suspect.op == IN_INIT ? 0 : suspect.op;
+
+    suspect.is_guess = rests_on_assumption(inquiry, suspect.breach.kind);
+    if (job->failure.op < IN_INIT && job->failure.op > op + LONG_AFTER)
+        suspect.is_guess = true;
+    return suspect;
 }

@@ -3,7 +3,7 @@
 #define DIAGNOSE_INQUIRY_H
 
 #include "judge/result.h"
-#include "layout/links.h"
+#include "suspect/suspect.h"
 
 /* A replay is slower than the run, and must not hold the report up. A hang is known by now. */
 enum { REPLAY_SECONDS = 2, REPLAY_CALL_MS = 300 };
@@ -23,5 +23,8 @@ bool start_inquiry(inquiry_t *inquiry, result_t *result, const build_t *watched)
 
 /* Close the log either way. */
 bool record_failure(log_t *log, const inquiry_t *inquiry, const job_result_t *job);
+
+/* Searches that log. */
+suspect_t suspect_in(const log_t *log, const inquiry_t *inquiry, const job_result_t *job);
 
 #endif

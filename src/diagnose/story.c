@@ -6,7 +6,6 @@
 #include "diagnose/wording.h"
 #include "judge/check.h"
 #include "judge/describe.h"
-#include "suspect/search.h"
 
 enum { SHRINK_EFFORT = 1000000, OPS_SHOWN = 12 };
 
@@ -55,7 +54,7 @@ static bool tell_of(const inquiry_t *inquiry, const job_result_t *job, const cau
     bool ran = record_failure(&log, inquiry, job);
 
     if (ran) {
-        suspect = find_suspect(&log, &inquiry->format, &inquiry->links, job);
+        suspect = suspect_in(&log, inquiry, job);
         ran = word_cause(&cause, &suspect, &log, result->allocator);
     }
     if (ran && causes_are_alike(&cause, wanted)) {

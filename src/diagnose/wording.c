@@ -215,7 +215,13 @@ bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
     SCOPED char *deed = word_deed(suspect, log, allocator);
 
     cause->op = suspect->op;
-    if (deed && cause->stack.count)
-        cause->message = text_format("%s %s", cause->stack.items[0], deed);
+    if (!deed || !cause->stack.count)
+        return true;
+
+    bool needs_hedge =
+        suspect->kind == SUSPECT_BREACH && suspect->is_guess && !text_starts(deed, "seems");
+
+    cause->message =
+        text_format("%s %s%s", cause->stack.items[0], needs_hedge ? "probably " : "", deed);
     return true;
 }

@@ -166,8 +166,10 @@ static void play_write(playback_t *playback, const access_t *access)
 
     if (index == NOWHERE || (access->kind < ACCESS_STORE && access->kind != ACCESS_INITIAL))
         return;
-    if (index >= playback->log->globals_bytes)
+    if (index >= playback->log->globals_bytes) {
         playback->last_heap_write = playback->next;
+        playback->writes_since_growth++;
+    }
     if (access->kind == ACCESS_FILL)
         memset(playback->bytes + index, (int)access->value, access->size);
     else if (access->kind == ACCESS_STORE || access->kind == ACCESS_INITIAL)
@@ -184,17 +186,18 @@ static void play_growth(playback_t *playback, const access_t *growth)
 
     playback->heap_size = smaller_of(size, playback->log->heap_bytes);
     playback->growth = playback->next;
+    playback->writes_since_growth = 0;
     playback->growing = frame_of(&playback->log->worker.shared, growth->site);
 }
 
-/* A function that only passes on what mem_sbrk gave it does not count: its caller does. */
+/* A function that does no more than move the end marker leaves the block to its caller. */
 static void look_for_midway(playback_t *playback, const access_t *access)
 {
     const shared_t *shared = &playback->log->worker.shared;
 
     if (frame_holds(shared, playback->growing, access->site))
         return;
-    if (playback->last_heap_write < playback->growth) {
+    if (playback->writes_since_growth < 2) {
         playback->growing = frame_of(shared, site_beside(shared, playback->growing, access->site));
         return;
     }

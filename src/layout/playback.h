@@ -38,6 +38,7 @@ typedef struct {
      * that grew the heap. Most allocators have their heap in order there, as between two calls.
      */
     size_t growth, midway, last_heap_write;
+    size_t writes_since_growth;
     size_t growing; /* that function's frame, until it returns */
 
     uint64_t *addresses; /* of each op */

@@ -38,10 +38,11 @@ format_t assume_usual_tags(format_t format, const log_t *log)
     enum { FIRST_CALLS = 3 };
     const access_t *accesses = log->worker.shared.accesses;
     bool stores_odd_tags = false, stores_twin_tags = false;
+    bool has_blocks = returns_a_block(log);
     size_t calls = 0;
     uint64_t last_tag = 0;
 
-    if (!format.header && !returns_a_block(log))
+    if (!format.header && !has_blocks)
         format = format_by_end_marker(log);
     if (!format.header || format.mask & 1)
         return format;
@@ -60,11 +61,11 @@ format_t assume_usual_tags(format_t format, const log_t *log)
             stores_twin_tags = true;
         last_tag = access->value;
     }
-    if (!format.use_mask && stores_odd_tags) {
+    if (!format.use_mask && !format.below_mask && stores_odd_tags) {
         format.use_at = format.size_at;
         format.use_mask = format.in_use = 1;
     }
-    if (!format.footer && stores_twin_tags)
+    if (!format.footer && stores_twin_tags && has_blocks)
         format.footer = format.header < 8 ? 4 : 8;
     return format;
 }

@@ -18,6 +18,15 @@ typedef struct {
     const steps_t *steps;
 } batch_t;
 
+/* Only a valid trace has a breakdown. */
+static bool wants_layout(const steps_t *steps, const result_t *result)
+{
+    for (size_t i = 0; i < result->count; i++)
+        if (steps->breakdown && result->jobs[i].verdict == VERDICT_VALID)
+            return true;
+    return steps->layout;
+}
+
 static bool check_one(void *context, size_t index)
 {
     const batch_t *batch = context;
@@ -31,7 +40,7 @@ static bool check_one(void *context, size_t index)
         return false;
     if (result->machine->audited && !audit(result, threads))
         return false;
-    if ((batch->steps->layout || batch->steps->breakdown) && !infer_layout(result))
+    if (wants_layout(batch->steps, result) && !infer_layout(result))
         return false;
     if (batch->steps->breakdown)
         return measure_breakdown(result);

@@ -99,8 +99,12 @@ static void check_end(const inspector_t *inspector, const playback_t *playback)
     const blocks_t *blocks = &inspector->blocks;
     word_t last = header_of(inspector, blocks->stop);
     uint64_t end = playback->log->heap_start + playback->heap_size;
+    uint64_t size =
+        format_size(&inspector->format, (uint32_t)playback_read(playback, last.address, 4));
     bool is_at_end = last.address + 2 * (uint64_t)inspector->format.header > end;
 
+    if (blocks->stop + size == end + 2 * (uint64_t)inspector->format.header)
+        return; /* the last block of one that counts the footer below as part of a block */
     if (is_at_end && playback_writer(playback, last.address) >= FIRST_ACCESS)
         return;
     if (playback->growth >= playback->first &&

@@ -37,6 +37,7 @@ typedef struct {
     size_t access;     /* the one to blame */
     size_t site;       /* its line, or that of one of its callers */
     bool is_outermost; /* a call is missing, so only the function that the driver called is named */
+    bool is_guess;     /* the layout, by which it is a fault, is in doubt */
     size_t reader;     /* the load that came upon the fault; of a copy, the store that spoilt it */
     breach_t breach;
     witness_t witnesses[MOST_WORDS];
