@@ -7,6 +7,33 @@
 #include "diagnose/places.h"
 #include "judge/describe.h"
 
+/* For a breach that is blamed on a load: that of a link, as a block was taken off its list. */
+static char *word_unlinking(const breach_t *breach, const log_t *log)
+{
+    phrase_t block = describe_address(&log->worker, breach->block);
+    phrase_t other = describe_address(&log->worker, breach->other);
+    SCOPED char *word = name_of(log, breach->words[0].address);
+
+    switch (breach->kind) {
+    case BREACH_LISTED:
+        return text_format("seems to take the block at %s off its list, but it is still on it",
+                           block.text);
+    case BREACH_MIDDLE:
+        return text_format("seems to take the block at %s off its list, but %s still points to it",
+                           other.text, word);
+    case BREACH_BACK_LINK:
+        return text_format(
+            "seems to take the block at %s off its list, but the one at %s still links to it",
+            other.text, block.text);
+    case BREACH_LOST:
+        return text_format("seems to take the free block at %s off its list, and nothing then "
+                           "used, merged or listed it",
+                           block.text);
+    default:
+        return NULL;
+    }
+}
+
 static char *word_breach(const suspect_t *suspect, const log_t *log)
 {
     const breach_t *breach = &suspect->breach;
@@ -14,7 +41,6 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
              to = describe_address(&log->worker, breach->other);
     const char *block = at.text, *other = to.text;
     SCOPED char *word = name_of(log, breach->words[0].address);
-    bool is_unlinking = log->worker.shared.accesses[suspect->access].kind == ACCESS_LOAD;
 
     switch (breach->kind) {
     case BREACH_UNMERGED:
@@ -44,25 +70,14 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
             "left the block at %s with a flag that is wrong about the one below it, at %s", other,
             block);
     case BREACH_LISTED:
-        if (is_unlinking)
-            return text_format("seems to take the block at %s off its list, but it is still on it",
-                               block);
         return text_format("left the block at %s in use, but it is still on a free list", block);
     case BREACH_MIDDLE:
-        if (is_unlinking)
-            return text_format(
-                "seems to take the block at %s off its list, but %s still points to it", other,
-                word);
         return text_format("left %s pointing to %s, which is in the middle of the block at %s",
                            word, other, block);
     case BREACH_WILD_LINK:
         return text_format("left the free block at %s with a link that was not set to any block",
                            block);
     case BREACH_BACK_LINK:
-        if (is_unlinking)
-            return text_format(
-                "seems to take the block at %s off its list, but the one at %s still links to it",
-                other, block);
         return text_format(
             "left the free block at %s linked to the one at %s, which does not link back", block,
             other);
@@ -72,10 +87,6 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
     case BREACH_TWO_LISTS:
         return text_format("seems to leave the free block at %s on two lists", block);
     case BREACH_LOST:
-        if (is_unlinking)
-            return text_format("took the free block at %s off its list, and nothing then used, "
-                               "merged or listed it",
-                               block);
         return text_format("left the block at %s free, but on no free list", block);
     }
     return NULL;
@@ -167,10 +178,13 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
     const shared_t *shared = &log->worker.shared;
     const access_t *access = &shared->accesses[suspect->access];
     phrase_t address = describe_address(&log->worker, access->address);
+    char *text = NULL;
 
     switch (suspect->kind) {
     case SUSPECT_BREACH:
-        return word_breach(suspect, log);
+        if (access->kind == ACCESS_LOAD)
+            text = word_unlinking(&suspect->breach, log);
+        return text ? text : word_breach(suspect, log);
     case SUSPECT_COPY:
         return word_copy(suspect, log, allocator);
     case SUSPECT_NO_COPY:
