@@ -233,7 +233,7 @@ bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
         return true;
 
     bool needs_hedge =
-        suspect->kind == SUSPECT_BREACH && suspect->is_guess && !text_starts(deed, "seems");
+        suspect->kind == SUSPECT_BREACH && suspect->is_guess && !strstr(deed, "seems");
 
     cause->message =
         text_format("%s %s%s", cause->stack.items[0], needs_hedge ? "probably " : "", deed);

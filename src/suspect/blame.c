@@ -92,20 +92,20 @@ static size_t last_store_to(const playback_t *playback, const word_t *words)
     return playback->first;
 }
 
-/* Of an unlinking that is blamed: moves out to the function that had just read the block's tags. */
+/* Of an unlinking that is blamed: moves out to its caller, if that read the block's tags first. */
 static void blame_merger(suspect_t *suspect, const playback_t *playback, word_t header,
                          word_t footer)
 {
-    enum { JUST_NOW = 24 }; /* accesses */
-    size_t first = (size_t)larger_of(playback->first, playback->growth);
+    const shared_t *shared = &playback->log->worker.shared;
+    size_t call = frame_of(shared, suspect->site);
 
-    if (first + JUST_NOW < suspect->access)
-        first = suspect->access - JUST_NOW;
-    for (size_t i = first; i < suspect->access; i++) {
+    for (size_t i = playback->first; i < suspect->access; i++) {
         const access_t *access = &playback->accesses[i];
 
-        if (access->address == header.address || access->address == footer.address) {
-            suspect->site = site_beside(&playback->log->worker.shared, suspect->site, access->site);
+        if (access->address != header.address && access->address != footer.address)
+            continue;
+        if (site_beside(shared, suspect->site, access->site) == call) {
+            suspect->site = call;
             return;
         }
     }
