@@ -16,6 +16,8 @@
 static const command_t COMMANDS[] = {
     {"", FOR_SCORE, command_score, "[OPTIONS] [TRACE|DIR ...]",
      "Score ./mm.c, by default on ./traces or else on the lab's own.", ""},
+    {"profile", FOR_PROFILE, command_profile, "[OPTIONS] [TRACE|DIR ...]",
+     "Say where a valid allocator's work and space go, and what each costs.", ""},
     {"compare", FOR_COMPARE, command_compare, "[OPTIONS] [TRACE|DIR ...]",
      "Rank allocators, by default the built-in ones. Any option takes a,b,c.", ""},
     {"export", FOR_EXPORT, command_export, "NAME [POLICIES]",

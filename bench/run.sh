@@ -12,7 +12,7 @@ MDRIVER=$ROOT/mdriver
 HERE=$PWD
 SCRATCH=$(mktemp -d)
 XDG_CACHE_HOME=$SCRATCH/cache
-export XDG_CACHE_HOME
+export XDG_CACHE_HOME XDG_STATE_HOME="$SCRATCH/state"
 load=
 missed=0
 trap '[ -z "$load" ] || kill "$load"; rm -rf "$SCRATCH"' EXIT

@@ -8,7 +8,7 @@ set -u
 
 if [ "$1" = --one ]; then
     folder=$SCRATCH/$2.$3
-    export FAILED="$folder.failed"
+    export FAILED="$folder.failed" XDG_STATE_HOME="$folder.state"
     mkdir "$folder" && cd "$folder" || exit 1
     began=$(date +%s)
     if [ "$2" = unit ]; then

@@ -1,4 +1,4 @@
-/* The smaller and the larger of two counts. */
+/* Small sums on counts. */
 #ifndef BASE_NUMBERS_H
 #define BASE_NUMBERS_H
 
@@ -12,6 +12,11 @@ static inline uint64_t smaller_of(uint64_t a, uint64_t b)
 static inline uint64_t larger_of(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
+}
+
+static inline uint64_t round_up(uint64_t count, uint64_t unit)
+{
+    return (count + unit - 1) / unit * unit;
 }
 
 #endif

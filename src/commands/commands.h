@@ -13,6 +13,7 @@ enum {
 
 int command_score(const request_t *request);
 int command_list(void);
+int command_profile(const request_t *request);
 int command_compare(const request_t *request);
 int command_export(const request_t *request);
 int command_shrink(const request_t *request);

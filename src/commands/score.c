@@ -6,6 +6,7 @@
 #include "commands/commands.h"
 #include "commands/debug.h"
 #include "measure/speed.h"
+#include "profile/last_run.h"
 #include "report/explanation.h"
 #include "report/failures.h"
 #include "report/json.h"
@@ -30,7 +31,7 @@ static bool write_placements(const result_t *result, const char *path)
     return output_close(&output);
 }
 
-static int report_score(const result_t *result, const settings_t *settings)
+static int report_score(result_t *result, const settings_t *settings)
 {
     json_t json = {.stream = stdout};
 
@@ -41,6 +42,8 @@ static int report_score(const result_t *result, const settings_t *settings)
         report_json(result, settings, &json);
         json_close(&json, '}');
     } else {
+        if (!settings->report.summary && !settings->report.autolab)
+            result->progress = compare_with_last_run(result, settings);
         report_text(result, settings, program_invocation_name, stdout);
     }
     return result->failures ? EXIT_INVALID : EXIT_VALID;

@@ -11,6 +11,8 @@
 #include "view/page.h"
 
 enum { MOST_OPS = 200000, MOST_ALLOCATORS = 4 };
+enum { WALK_BUDGET = 200000000 }; /* about two seconds */
+enum { MOST_HOLES = 250000 };     /* with more free blocks than this, a page would be too large */
 
 static bool read_window(const char *text, const trace_t *trace, window_t *window)
 {
@@ -58,11 +60,12 @@ static bool draw(contest_t *contest, history_t *histories, window_t window, outp
         return false;
     for (size_t i = 0; i < contest->count; i++) {
         const result_t *result = &contest->contestants[i]->result;
+        recording_t recording = {&result->build, window, WALK_BUDGET, MOST_HOLES};
 
         report_failures(result, stderr);
         if (result->jobs[0].verdict != VERDICT_VALID && !result->jobs[0].failure.passes)
             continue;
-        if (!history_record(&histories[i], result, window))
+        if (!history_record(&histories[i], result, result->jobs, &recording))
             return false;
         drawable = true;
     }

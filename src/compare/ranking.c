@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "measure/score.h"
 #include "report/breakdown.h"
 #include "report/json.h"
 #include "report/speed.h"
@@ -90,11 +91,49 @@ static void print_trace(const contest_t *contest, size_t index, FILE *stream)
     fputc('\n', stream);
 }
 
+static void add_difference(table_t *table, const result_t *first, const result_t *second,
+                           size_t trace)
+{
+    double points = points_between(second, first, trace, MEASURE_UTILIZATION);
+
+    table_text(table, PLAIN, "%s", first->jobs[trace].job.name);
+    table_number(table, 100 * first->jobs[trace].utilization, 1, "%");
+    table_number(table, 100 * second->jobs[trace].utilization, 1, "%");
+    if (!first->scoring->check) {
+        add_ratio(table, job_speed_ratio(&first->jobs[trace]));
+        add_ratio(table, job_speed_ratio(&second->jobs[trace]));
+        points += points_between(second, first, trace, MEASURE_SPEED);
+    }
+    table_number(table, points, 1, "");
+}
+
+/* For a contest of two: on which traces the winner got its lead. */
+static void print_differences(const contest_t *contest, FILE *stream)
+{
+    const result_t *first = &contest->contestants[0]->result;
+    const result_t *second = &contest->contestants[1]->result;
+    SCOPED_TABLE table_t table = {0};
+
+    if (first->count == 1 || first->failures || second->failures)
+        return;
+    table_headings(&table, "trace|>util #1|>util #2");
+    if (!first->scoring->check)
+        table_headings(&table, ">speed #1|>speed #2");
+    table_headings(&table, ">points for #1");
+    table_end_row(&table);
+    for (size_t i = 0; i < first->count; i++)
+        add_difference(&table, first, second, i);
+    fputc('\n', stream);
+    table_print(&table, stream);
+}
+
 void ranking_text(const contest_t *contest, bool per_trace, FILE *stream)
 {
     for (size_t i = 0; per_trace && i < contest->contestants[0]->result.count; i++)
         print_trace(contest, i, stream);
     print_ranking(contest, stream);
+    if (contest->count == 2)
+        print_differences(contest, stream);
     print_breakdown(contest, stream);
     for (size_t i = 0; i < contest->notes.count; i++)
         print_line(stream, "%s%s.", i ? "" : "\n", contest->notes.items[i]);

@@ -123,6 +123,15 @@ void result_add_job(result_t *result, job_t job)
     result->jobs[result->count++] = job_result_start(job);
 }
 
+result_t result_draft(const result_t *result)
+{
+    result_t draft = *result;
+
+    draft.jobs = allocate(result->count, sizeof *draft.jobs);
+    memcpy(draft.jobs, result->jobs, result->count * sizeof *draft.jobs);
+    return draft;
+}
+
 plan_t plan_for(const result_t *result, const job_result_t *job)
 {
     return (plan_t){.build = &result->build,
@@ -174,6 +183,7 @@ void result_free(result_t *result)
         job_result_free(&result->jobs[i]);
     free(result->jobs);
     free(result->note);
+    free(result->progress);
     free(result->layout);
     free(result->story);
     build_free(&result->build);

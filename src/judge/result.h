@@ -135,6 +135,8 @@ typedef struct {
     char *story;     /* lines on the cause of the failure of job `story_job`; or NULL */
     size_t story_job;
 
+    char *progress; /* lines on how the score has moved since the file changed; or NULL */
+
     bool is_bounded; /* the clock contradicts the work meter, so ... */
     double most_speed_points;
 
@@ -150,6 +152,9 @@ result_t result_start(const allocator_t *allocator, const machine_t *machine,
 void result_add_job(result_t *result, job_t job);
 void result_add_traces(result_t *result, const suite_t *suite);
 void result_free(result_t *result);
+
+/* A copy on which to try other figures. Free its `jobs`, and nothing else. */
+result_t result_draft(const result_t *result);
 
 /* The plain plan for one of its jobs, on the build that was checked. */
 plan_t plan_for(const result_t *result, const job_result_t *job);

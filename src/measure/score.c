@@ -12,6 +12,12 @@ typedef struct {
     double pace, reference_pace; /* seconds per op */
 } sums_t;
 
+/* Other figures for one of the traces. */
+typedef struct {
+    size_t trace;
+    double utilization, speed_ratio;
+} change_t;
+
 /* 0 at `low` and below, 1 at `high` and above, and a straight line between. */
 static double ramp(double value, double low, double high)
 {
@@ -64,8 +70,8 @@ bool counts_for(const result_t *result, const job_result_t *trace, measure_t mea
     return true;
 }
 
-/* With trace number `perfect`, if there is one, taken as having no waste and no lag. */
-static sums_t add_up(const result_t *result, measure_t measure, size_t perfect)
+/* `change` may be NULL. */
+static sums_t add_up(const result_t *result, measure_t measure, const change_t *change)
 {
     sums_t sums = {0};
 
@@ -76,9 +82,9 @@ static sums_t add_up(const result_t *result, measure_t measure, size_t perfect)
 
         if (trace->verdict != VERDICT_VALID || !counts_for(result, trace, measure))
             continue;
-        if (i == perfect) {
-            seconds = fmin(seconds, reference);
-            utilization = 1;
+        if (change && change->trace == i) {
+            seconds = reference / change->speed_ratio;
+            utilization = change->utilization;
         }
         sums.count++;
         sums.utilization += utilization;
@@ -92,9 +98,9 @@ static sums_t add_up(const result_t *result, measure_t measure, size_t perfect)
     return sums;
 }
 
-static double points(const result_t *result, measure_t measure, size_t perfect)
+static double points(const result_t *result, measure_t measure, const change_t *change)
 {
-    sums_t sums = add_up(result, measure, perfect);
+    sums_t sums = add_up(result, measure, change);
     preset_t preset = result->scoring->preset;
     double for_space = (double)result->scoring->utilization_points;
 
@@ -106,13 +112,18 @@ static double points(const result_t *result, measure_t measure, size_t perfect)
 
 double speed_points(const result_t *result)
 {
-    return points(result, MEASURE_SPEED, SIZE_MAX);
+    return points(result, MEASURE_SPEED, NULL);
+}
+
+double utilization_points(const result_t *result)
+{
+    return points(result, MEASURE_UTILIZATION, NULL);
 }
 
 void score(result_t *result)
 {
-    sums_t space = add_up(result, MEASURE_UTILIZATION, SIZE_MAX);
-    sums_t speed = add_up(result, MEASURE_SPEED, SIZE_MAX);
+    sums_t space = add_up(result, MEASURE_UTILIZATION, NULL);
+    sums_t speed = add_up(result, MEASURE_SPEED, NULL);
 
     result->failures = result->passes = 0;
     for (size_t i = 0; i < result->count; i++) {
@@ -122,7 +133,7 @@ void score(result_t *result)
     result->utilization = space.utilization / space.count;
     result->speed_ratio = exp(speed.log_ratio / speed.count);
     result->ops_per_second = exp(speed.log_throughput / speed.count);
-    result->utilization_points = points(result, MEASURE_UTILIZATION, SIZE_MAX);
+    result->utilization_points = utilization_points(result);
     result->speed_points = speed_points(result);
     if (result->is_bounded)
         result->speed_points = fmin(result->speed_points, result->most_speed_points);
@@ -137,7 +148,45 @@ void score(result_t *result)
                     (double)result->scoring->performance_points * result->score / 100;
 }
 
+/* Made to one result, or undone in the other: where a formula has a cap, the two differ. */
+double points_between(const result_t *from, const result_t *to, size_t trace, measure_t measure)
+{
+    change_t made = {trace, to->jobs[trace].utilization, job_speed_ratio(&to->jobs[trace])};
+    change_t undone = {trace, from->jobs[trace].utilization, job_speed_ratio(&from->jobs[trace])};
+    double gained = points(from, measure, &made) - points(from, measure, NULL);
+    double lost = points(to, measure, NULL) - points(to, measure, &undone);
+
+    return (gained + lost) / 2;
+}
+
 double points_lost(const result_t *result, size_t trace, measure_t measure)
 {
-    return points(result, measure, trace) - points(result, measure, SIZE_MAX);
+    change_t perfect = {trace, 1, fmax(1, job_speed_ratio(&result->jobs[trace]))};
+
+    return points(result, measure, &perfect) - points(result, measure, NULL);
+}
+
+const job_result_t *costliest_trace(const result_t *result, measure_t measure)
+{
+    const job_result_t *costliest = NULL;
+    double most = 0;
+
+    for (size_t i = 0; i < result->count; i++) {
+        double lost = points_lost(result, i, measure);
+
+        if (lost > most) {
+            most = lost;
+            costliest = &result->jobs[i];
+        }
+    }
+    return costliest;
+}
+
+double points_missed(const result_t *result, measure_t measure)
+{
+    double for_space = (double)result->scoring->utilization_points;
+
+    if (measure == MEASURE_UTILIZATION)
+        return for_space - result->utilization_points;
+    return 100 - for_space - result->speed_points;
 }

@@ -9,13 +9,22 @@ typedef enum { MEASURE_UTILIZATION, MEASURE_SPEED } measure_t;
 /* By its weight. If no trace of the run has weight in a measure, they all count. */
 bool counts_for(const result_t *result, const job_result_t *trace, measure_t measure);
 
-/* What the traces' seconds earn by the formula. */
+/* What the traces' figures earn by the formula. */
+double utilization_points(const result_t *result);
 double speed_points(const result_t *result);
 
 /* Fills in the totals, over the traces that passed. The score is 0 if any failed. */
 void score(result_t *result);
 
+/* About how many of the points by which `to` leads `from`, in this measure, are from one trace. */
+double points_between(const result_t *from, const result_t *to, size_t trace, measure_t measure);
+
 /* The points that would be gained if this trace were perfect in this measure. */
 double points_lost(const result_t *result, size_t trace, measure_t measure);
+
+const job_result_t *costliest_trace(const result_t *result, measure_t measure); /* or NULL */
+
+/* Of a scored result: how far it is from all of a measure's points. */
+double points_missed(const result_t *result, measure_t measure);
 
 #endif

@@ -67,7 +67,7 @@ static bool has_checker(const symbols_t *symbols)
            symbols_export(symbols, "mm_checkheap_void");
 }
 
-void report_deep_check(const result_t *result, FILE *stream)
+void report_warnings(const result_t *result, FILE *stream)
 {
     SCOPED_STRINGS strings_t shown = {0};
 
@@ -85,6 +85,11 @@ void report_deep_check(const result_t *result, FILE *stream)
                             job->job.name, cause->op + 1);
         }
     }
+}
+
+void report_deep_check(const result_t *result, FILE *stream)
+{
+    report_warnings(result, stream);
     if (result->build.worker && !has_checker(&result->build.symbols))
         fputs("There is no mm_checkheap to call, so -D checked only the payloads.\n", stream);
 }

@@ -10,7 +10,10 @@ void report_story(const result_t *result, FILE *stream);
 /* After the symptom: a line on each failure that the story does not account for. */
 void report_other_failures(const result_t *result, FILE *stream);
 
-/* The warnings of -D, each line of code once, and whether it had a checker to call. */
+/* The warnings, each line of code once. */
+void report_warnings(const result_t *result, FILE *stream);
+
+/* The same, and whether -D had a checker to call. */
 void report_deep_check(const result_t *result, FILE *stream);
 
 #endif

@@ -111,21 +111,11 @@ static void print_breakdown(const result_t *result, FILE *stream)
 /* Says whether space or speed cost more points, and on which trace. */
 static void print_greatest_loss(const result_t *result, FILE *stream)
 {
-    double for_space = (double)result->scoring->utilization_points;
-    double space = for_space - result->utilization_points;
-    double speed = 100 - for_space - result->speed_points;
+    double space = points_missed(result, MEASURE_UTILIZATION);
+    double speed = points_missed(result, MEASURE_SPEED);
     measure_t measure = space >= speed ? MEASURE_UTILIZATION : MEASURE_SPEED;
-    const job_result_t *worst = NULL;
-    double most = 0;
+    const job_result_t *worst = costliest_trace(result, measure);
 
-    for (size_t i = 0; i < result->count; i++) {
-        double lost = points_lost(result, i, measure);
-
-        if (lost > most) {
-            most = lost;
-            worst = &result->jobs[i];
-        }
-    }
     if (fmax(space, speed) < 0.05)
         return;
     fprintf(stream, "%s cost the most: %.1f points", space >= speed ? "Utilization" : "Speed",
@@ -133,10 +123,11 @@ static void print_greatest_loss(const result_t *result, FILE *stream)
     if (worst && result->count > 1) {
         SCOPED char *name = text_defuse(text_copy(worst->job.name));
 
-        fprintf(stream, ", %.1f of them on %s", most, name);
+        fprintf(stream, ", %.1f of them on %s",
+                points_lost(result, (size_t)(worst - result->jobs), measure), name);
     }
-    fprintf(stream, ". %s cost %.1f.\n", space >= speed ? "Speed" : "Utilization",
-            fmin(space, speed));
+    fprintf(stream, ". %s cost %.1f.%s\n", space >= speed ? "Speed" : "Utilization",
+            fmin(space, speed), result->build.foreign ? "" : " `mdriver profile` says why.");
 }
 
 static double or_zero(double value)
@@ -176,6 +167,8 @@ static void print_conclusion(const result_t *result, const settings_t *settings,
     } else if (isnan(result->score)) {
         line = text_format("Valid on %zu of %zu traces", result->passes, result->count);
     } else {
+        if (result->progress)
+            fputs(result->progress, stream);
         print_greatest_loss(result, stream);
         line = text_format("Perf index = %.0f (util) + %.0f (thru) = %.0f/100",
                            result->utilization_points, result->speed_points, score);

@@ -117,8 +117,12 @@ typedef struct {
     uint32_t watching, watched_block;
     uint64_t watched_offset;
 
-    /* For PASS_MAPPED: after how many ops to start, and the room for free blocks. */
-    uint64_t map_from, hole_limit;
+    /* For PASS_MAPPED. */
+    uint64_t map_from, map_at; /* after how many ops to start walking, and to walk in any case */
+    uint64_t walk_budget;      /* about how many blocks all its walks may visit */
+    uint64_t hole_limit;       /* the room for free blocks */
+
+    uint64_t tallying; /* a metered build adds up its work for each place in the code */
 
     uint64_t access_limit; /* the room for a watched build to log its accesses; 0 for none */
     format_t format;       /* stands in for an mm_walk that the allocator lacks */
@@ -155,15 +159,22 @@ typedef struct {
     uint64_t offset;
 } damage_t;
 
+/* How many blocks one kind of call touches, from a sample of the calls. */
+typedef struct {
+    uint64_t calls, blocks;
+} visits_t;
+
 /* What a worker tells the judge, for each pass. */
 typedef struct {
     uint64_t op;       /* the one in progress, or the last */
     uint64_t returned; /* ops whose calls have returned; a timed pass sets it only at its end */
     uint32_t phase, end;
     uint64_t heap_start, heap_size, heap_peak, refusals;
-    uint64_t nanoseconds, work, worst_call;
+    uint64_t nanoseconds, work;
+    uint64_t worst_call, worst_op;         /* the most work in one op, and which that was */
     uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
     uint64_t walks, hole_count, access_count;
+    visits_t malloc_visits, free_visits; /* of a mapped pass of a watched build */
     uint64_t collections, leaked_bytes;
 
     /* Evidence, for the ends that have it. */
@@ -200,6 +211,7 @@ typedef struct {
 /* The map has one of these for each op: the block around its payload. */
 typedef struct {
     uint32_t header, capacity, size;
+    uint32_t walked; /* whether the heap was walked after this op */
 } outline_t;
 
 /* And then the free blocks. Each is there once `from` ops are done, and gone by `until`. */
@@ -207,6 +219,18 @@ typedef struct {
     uint64_t offset, size;
     uint32_t from, until;
 } hole_t;
+
+/* The work that was done at one place in the code. Its slot follows from its address. */
+typedef struct {
+    uint64_t code, work;
+} work_tally_t;
+
+enum { TALLY_COUNT = 1 << 15, SHORTEST_CALL = 4 }; /* bytes of code: no two calls share a slot */
+
+static inline uint32_t tally_slot(uint64_t code)
+{
+    return (uint32_t)(code / SHORTEST_CALL % TALLY_COUNT);
+}
 
 /* One step of a workload. */
 typedef struct {
@@ -220,7 +244,7 @@ _Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
 
 /* Offsets in the shared file. */
 typedef struct {
-    uint64_t input, log, heap_sizes, sites, accesses, holes, outlines, size;
+    uint64_t input, log, heap_sizes, tallies, sites, accesses, holes, outlines, size;
 } layout_t;
 
 static inline uint64_t input_bytes(const orders_t *orders)
@@ -248,7 +272,9 @@ static inline layout_t shared_layout(const orders_t *orders)
         return layout;
     }
     layout.heap_sizes = layout.log + orders->length * sizeof(uint64_t);
-    layout.sites = layout.heap_sizes + orders->length * sizeof(uint64_t);
+    layout.tallies = layout.heap_sizes + orders->length * sizeof(uint64_t);
+    layout.sites =
+        layout.tallies + (orders->extras.tallying ? TALLY_COUNT * sizeof(work_tally_t) : 0);
     layout.accesses =
         layout.sites + (orders->extras.access_limit ? SITE_COUNT * sizeof(site_t) : 0);
     layout.holes = layout.accesses + orders->extras.access_limit * sizeof(access_t);
@@ -265,6 +291,7 @@ typedef struct {
 
     op_t *ops;
     uint64_t *addresses, *heap_sizes;
+    work_tally_t *tallies;
     site_t *sites;
     access_t *accesses;
     hole_t *holes;
@@ -288,6 +315,7 @@ static inline shared_t shared_parts(char *start, const orders_t *orders)
         parts.ops = (void *)(start + layout.input);
         parts.addresses = (void *)(start + layout.log);
         parts.heap_sizes = (void *)(start + layout.heap_sizes);
+        parts.tallies = (void *)(start + layout.tallies);
         parts.sites = (void *)(start + layout.sites);
         parts.accesses = (void *)(start + layout.accesses);
         parts.holes = (void *)(start + layout.holes);

@@ -188,6 +188,8 @@ static void copy_status(worker_t *worker)
         status->op = orders->length - 1;
     if (status->returned < status->op || status->returned > status->op + 1)
         status->returned = status->op;
+    if (status->worst_op >= orders->length)
+        status->worst_op = 0;
     if (status->damage.block >= orders->length)
         status->damage.block = 0;
     if (status->frame_count > MAX_FRAMES)

@@ -95,7 +95,8 @@ enum {
     FOR_STATS = 1 << 11,
     FOR_EXEC = 1 << 12,
     FOR_GC = 1 << 13,
-    FOR_COURSE = 1 << 14, /* no command, but a course file */
+    FOR_PROFILE = 1 << 14,
+    FOR_COURSE = 1 << 15, /* no command, but a course file */
 };
 
 typedef enum {

@@ -94,8 +94,9 @@ static bool is_gc_heap(const char *value)
 #define LIST(field, argument) TYPE_LIST, offsetof(settings_t, field), argument
 #define POLICY(field, choices) TYPE_POLICY, offsetof(settings_t, field), choices
 
-#define FOR_SCORES (FOR_SCORE | FOR_COMPARE) /* the commands that score an allocator, */
-#define FOR_RUNS (FOR_SCORES | FOR_SHRINK | FOR_DEBUG | FOR_VIEW) /* that run one, */
+#define FOR_SCORES (FOR_SCORE | FOR_COMPARE)  /* the commands that score an allocator, */
+#define FOR_POINTS (FOR_SCORES | FOR_PROFILE) /* that use the formula, */
+#define FOR_RUNS (FOR_POINTS | FOR_SHRINK | FOR_DEBUG | FOR_VIEW) /* that run one, */
 #define FOR_BUILDS (FOR_RUNS | FOR_EXPORT | FOR_EXEC)             /* and that set its macros */
 #define FOR_CLASS (FOR_GRADE | FOR_KIT | FOR_COURSE)              /* where a course is set up */
 #define FOR_ALL (~(unsigned)FOR_COURSE)
@@ -170,13 +171,13 @@ const setting_t SETTINGS[] = {
 
     {"preset", 0, CHOICE(scoring.preset, "lab|csapp|cmu"), FOR_RUNS | FOR_EXPORT | FOR_STATS | FOR_CLASS, .graded = true,
      .help = "the formula and machine of this lab, the 2002 one, or CMU's"},
-    {"reference", 0, TEXT(scoring.reference, "NAME|FILE|KOPS"), FOR_SCORES | FOR_CLASS, .graded = true,
+    {"reference", 0, TEXT(scoring.reference, "NAME|FILE|KOPS"), FOR_POINTS | FOR_CLASS, .graded = true,
      .help = "the allocator, or thousands of ops a second, that speed is measured against"},
-    {"meter", 0, CHOICE(machine.meter, "time|work"), FOR_SCORES | FOR_CLASS, .graded = true,
+    {"meter", 0, CHOICE(machine.meter, "time|work"), FOR_POINTS | FOR_CLASS, .graded = true,
      .help = "measure speed by the clock, or by a count that repeats exactly"},
-    {"work-per-op", 0, NUMBER(scoring.work_per_op, "N"), FOR_SCORES | FOR_CLASS, .graded = true,
+    {"work-per-op", 0, NUMBER(scoring.work_per_op, "N"), FOR_POINTS | FOR_CLASS, .graded = true,
      .least = 1, .most = 1000000, .help = "the work that stands for libc's speed"},
-    {"utilization-points", 0, NUMBER(scoring.utilization_points, "N"), FOR_SCORES | FOR_CLASS,
+    {"utilization-points", 0, NUMBER(scoring.utilization_points, "N"), FOR_POINTS | FOR_CLASS,
      .graded = true, .most = 100, .help = "of the perf index's 100; speed earns the rest"},
 
     {"course", 0, TEXT(course.file, "FILE"), FOR_BUILDS | FOR_GC | FOR_STATS | FOR_RECORD | FOR_GRADE | FOR_KIT,
@@ -200,7 +201,7 @@ const setting_t SETTINGS[] = {
     {"platform", 0, CHOICE(course.platform, "none|gradescope|autolab"), FOR_GRADE,
      .help = "take DIR as one student's, and print what that platform reads"},
 
-    {"json", 0, FLAG(report.json), FOR_SCORES | FOR_GC | FOR_STATS,
+    {"json", 0, FLAG(report.json), FOR_POINTS | FOR_GC | FOR_STATS,
      .help = "print the result as JSON, and nothing else on stdout"},
     {"csv", 0, FLAG(report.csv), FOR_COMPARE,
      .help = "print the ranking as CSV; with -v, a row for each trace"},
@@ -210,7 +211,7 @@ const setting_t SETTINGS[] = {
      .help = "write each op's payload offset, or - for a free or NULL"},
     {"table", 'v', FLAG(report.table), FOR_SCORES,
      .help = "print each trace's figures, as a single allocator's report does anyway"},
-    {"verbose", 'V', FLAG(report.verbose), FOR_SCORES,
+    {"verbose", 'V', FLAG(report.verbose), FOR_POINTS,
      .help = "print more: where the heap went on each trace"},
     {"libc", 'l', FLAG(scoring.libc), FOR_SCORE,
      .help = "print libc's throughput too"},
@@ -220,7 +221,7 @@ const setting_t SETTINGS[] = {
      .help = "end with the line that Autolab reads"},
     {"no-team", 'a', FLAG(report.no_team), FOR_SCORE,
      .help = "accepted for old scripts: a team is never required"},
-    {"jobs", 'j', NUMBER(threads, "N"), FOR_SCORES | FOR_GC | FOR_GRADE, .most = 256,
+    {"jobs", 'j', NUMBER(threads, "N"), FOR_POINTS | FOR_GC | FOR_GRADE, .most = 256,
      .help = "how many checks run at once; 0 is one for each core"},
 
     {"explain", 0, TEXT(explain, "[=N]"), FOR_SCORE, .accepts = is_op_number,

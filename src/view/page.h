@@ -3,7 +3,7 @@
 #define VIEW_PAGE_H
 
 #include "compare/contest.h"
-#include "view/history.h"
+#include "profile/history.h"
 
 /* There is a history for each contestant. */
 bool page_write(const contest_t *contest, const history_t *histories, window_t window,

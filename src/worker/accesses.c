@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ending.h"
+#include "map.h"
 
 enum { DEEPEST = 64, MOST_GLOBAL_BYTES = 1 << 16 };
 
@@ -88,6 +89,8 @@ static void take_stored_values(void)
 
 void accesses_log(access_kind_t kind, const void *address, size_t size, uint64_t value, void *code)
 {
+    if (orders.extras.hole_limit)
+        map_note_access(address);
     if (!orders.extras.access_limit || (kind >= ACCESS_LOAD && !is_ours(address, size)))
         return;
     if (status->phase != PHASE_INIT && status->phase != PHASE_CALL)

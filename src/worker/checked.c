@@ -9,6 +9,7 @@
 #include "ending.h"
 #include "map.h"
 #include "meter/meter.h"
+#include "meter/tally.h"
 #include "walk.h"
 #include "watch.h"
 
@@ -107,8 +108,11 @@ static void checked_op(uint32_t index)
 
 static void count_call(uint64_t work)
 {
-    if (work > status->worst_call)
+    if (work > status->worst_call) {
         status->worst_call = work;
+        status->worst_op = status->op;
+    }
+    tally_move_to(NULL);
     work_done += WORK_OF_A_CALL;
     if (orders.work_limit && work_done > orders.work_limit)
         end_pass(END_OVERWORKED);

@@ -1,6 +1,7 @@
 /*
- * Follows the heap through mm_walk, for `mdriver view`: the outline of each block in use, and the
- * life of each free one. It walks after every op if it can afford to, and otherwise evenly.
+ * Follows the heap by walking it, for `view` and `profile`: the outline of each block in use, and
+ * the life of each free one. It walks after every op if it can afford to. Otherwise it walks
+ * evenly, and when the heap has grown by a hundredth.
  */
 #include "map.h"
 
@@ -9,12 +10,11 @@
 #include "ending.h"
 #include "walk.h"
 
-enum { VISIT_BUDGET = 200000000 }; /* about two seconds */
-
 typedef struct {
     uint64_t key;  /* the payload's address, or a free block's own */
     uint32_t hole; /* a free block's number in the log */
     outline_t outline;
+    bool touched; /* by the op that follows the walk */
 } seen_t;
 
 typedef struct {
@@ -24,7 +24,11 @@ typedef struct {
 } sightings_t;
 
 static sightings_t in_use, free_now, free_before;
-static uint64_t outlined, next_walk; /* ops */
+static uint64_t outlined, next_walk;       /* ops */
+static uint64_t largest_heap, walked_heap; /* bytes: so far, and at the last walk for growth */
+
+/* The op after an even walk is a sample, which stands for all those up to the next. */
+static uint64_t sample_weight, blocks_touched;
 
 static void note(sightings_t *list, seen_t seen)
 {
@@ -43,13 +47,14 @@ static void note(sightings_t *list, seen_t seen)
 
 static void visit(void *block, size_t size, void *payload, size_t capacity)
 {
-    outline_t outline = {(uint32_t)((uintptr_t)payload - (uintptr_t)block), (uint32_t)capacity,
-                         (uint32_t)size};
+    outline_t outline = {.capacity = (uint32_t)capacity, .size = (uint32_t)size};
 
-    if (payload)
+    if (payload) {
+        outline.header = (uint32_t)((uintptr_t)payload - (uintptr_t)block);
         note(&in_use, (seen_t){.key = (uintptr_t)payload, .outline = outline});
-    else
+    } else {
         note(&free_now, (seen_t){.key = (uintptr_t)block, .outline = outline});
+    }
 }
 
 static int by_key(const void *a, const void *b)
@@ -120,13 +125,10 @@ static void log_holes(uint32_t done)
         close_hole(&free_before.items[old], done);
 }
 
-void map_after(uint64_t ops_done, const payloads_t *payloads)
+static void walk(uint64_t ops_done, const payloads_t *payloads)
 {
-    enum { COST_OF_SORTING = 8 };
     sightings_t spare = free_before;
 
-    if (ops_done < orders.extras.map_from || (ops_done < next_walk && ops_done < orders.length))
-        return;
     free_before = free_now;
     free_now = spare;
     free_now.count = in_use.count = 0;
@@ -136,11 +138,90 @@ void map_after(uint64_t ops_done, const payloads_t *payloads)
     status->phase = PHASE_DRIVER;
     outline_new_blocks(ops_done, payloads);
     log_holes((uint32_t)ops_done);
+    shared.outlines[ops_done - 1].walked = true;
     status->walks++;
+}
 
+/* The ops that must pass before another walk as dear as the last, to keep within the budget. */
+static uint64_t ops_to_skip(void)
+{
+    enum { COST_OF_SORTING = 8, JITTER = 7 }; /* without jitter, a periodic trace could fool us */
     uint64_t visits = in_use.count + free_now.count;
 
     if (!in_use.sorted || !free_now.sorted)
         visits *= COST_OF_SORTING;
-    next_walk = ops_done + 1 + visits * (orders.length - orders.extras.map_from) / VISIT_BUDGET;
+
+    uint64_t ops = visits * (orders.length - orders.extras.map_from) / orders.extras.walk_budget;
+
+    return ops ? ops + status->walks % JITTER : 0;
+}
+
+static bool has_grown_enough(void)
+{
+    uint64_t size = mem_heapsize();
+
+    if (size <= largest_heap)
+        return false;
+    largest_heap = size;
+    if (size <= walked_heap + walked_heap / 100)
+        return false;
+    walked_heap = size;
+    return true;
+}
+
+static int compare_with_extent(const void *address, const void *item)
+{
+    const seen_t *block = item;
+    uint64_t start = block->key - block->outline.header;
+
+    if ((uintptr_t)address < start)
+        return -1;
+    return (uintptr_t)address - start >= block->outline.size;
+}
+
+static void touch(const sightings_t *list, const void *address)
+{
+    if (!list->count)
+        return;
+
+    seen_t *block = bsearch(address, list->items, list->count, sizeof *block, compare_with_extent);
+
+    if (block && !block->touched) {
+        block->touched = true;
+        blocks_touched++;
+    }
+}
+
+void map_note_access(const void *address)
+{
+    if (!sample_weight || !address || status->phase != PHASE_CALL)
+        return;
+    touch(&in_use, address);
+    touch(&free_now, address);
+}
+
+static void end_sample(const op_t *op)
+{
+    volatile visits_t *visits = op->kind == OP_FREE ? &status->free_visits : &status->malloc_visits;
+
+    if (op->kind != OP_REALLOC) {
+        visits->calls += sample_weight;
+        visits->blocks += sample_weight * blocks_touched;
+    }
+    sample_weight = blocks_touched = 0;
+}
+
+void map_after(uint64_t ops_done, const payloads_t *payloads)
+{
+    bool has_grown = has_grown_enough(), is_due = ops_done >= next_walk;
+
+    end_sample(&shared.ops[ops_done - 1]);
+    if (ops_done < orders.extras.map_from)
+        return;
+    if (is_due || has_grown || ops_done == orders.extras.map_at || ops_done == orders.length)
+        walk(ops_done, payloads);
+    if (is_due) {
+        sample_weight = 1 + ops_to_skip();
+        next_walk = ops_done + sample_weight;
+    }
 }

@@ -14,7 +14,9 @@
 #include <strings.h>
 
 #include "../dialect.h"
+#include "../state.h"
 #include "meter.h"
+#include "tally.h"
 
 uint64_t work_done;
 uint32_t work_per_kib; /* of the call in progress; its toll sets this */
@@ -24,11 +26,16 @@ uint32_t work_per_kib; /* of the call in progress; its toll sets this */
 
 void __sanitizer_cov_trace_pc(void)
 {
+    if (orders.extras.tallying)
+        tally_move_to(__builtin_return_address(0));
     work_done++;
 }
 
-static void charge(uint64_t bytes)
+/* It is always inlined, so the return address is that of the allocator's own call. */
+__attribute__((always_inline)) static inline void charge(uint64_t bytes)
 {
+    if (orders.extras.tallying)
+        tally_move_to(__builtin_return_address(0));
     work_done += bytes * work_per_kib / 1024;
 }
 

@@ -1,14 +1,11 @@
 /* Replays a trace once more, and keeps the logs. */
-#include "view/history.h"
+#include "profile/history.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
 #include "base/numbers.h"
-
-/* With more free blocks than this, a page would be too large. Later ones are not drawn. */
-enum { HOLE_LIMIT = 250000 };
 
 static void *copy_of(const void *items, size_t count, size_t size)
 {
@@ -33,16 +30,19 @@ static void keep(history_t *history, const worker_t *worker, const job_result_t 
     }
     if (!worker->orders.extras.hole_limit)
         return;
+    history->malloc_visits = status->malloc_visits;
+    history->free_visits = status->free_visits;
     history->walks = (size_t)status->walks;
-    history->hole_count = (size_t)smaller_of(status->hole_count, HOLE_LIMIT);
+    history->hole_count = (size_t)smaller_of(status->hole_count, worker->orders.extras.hole_limit);
     history->outlines = copy_of(worker->shared.outlines, done, sizeof(outline_t));
     history->holes = copy_of(worker->shared.holes, history->hole_count, sizeof(hole_t));
 }
 
 /* Leaves the history empty if `walking` and the walk failed. */
-static bool record(history_t *history, const result_t *result, window_t window, bool walking)
+static bool record(history_t *history, const result_t *result, const job_result_t *trace,
+                   const recording_t *recording, bool walking)
 {
-    const job_result_t *trace = &result->jobs[0];
+    window_t window = recording->window;
     plan_t plan = plan_for(result, trace);
 
     /* A fault that shows only on a second replay needs the whole of the first. */
@@ -53,8 +53,11 @@ static bool record(history_t *history, const result_t *result, window_t window, 
         plan.length = trace->job.length;
     else if (job_failed(trace) && trace->failure.op < window.end)
         plan.length = trace->failure.op + 1;
+    plan.build = recording->build;
     plan.extras.map_from = window.first;
-    plan.extras.hole_limit = walking ? HOLE_LIMIT : 0;
+    plan.extras.map_at = trace->job.trace->peak_op + 1;
+    plan.extras.walk_budget = recording->walk_budget;
+    plan.extras.hole_limit = walking ? recording->hole_limit : 0;
 
     worker_t worker = {.plan = plan};
     bool ran = true;
@@ -73,16 +76,17 @@ static bool record(history_t *history, const result_t *result, window_t window, 
     return ran;
 }
 
-bool history_record(history_t *history, const result_t *result, window_t window)
+bool history_record(history_t *history, const result_t *result, const job_result_t *trace,
+                    const recording_t *recording)
 {
     *history = (history_t){0};
-    if (result_can_walk(result) && !record(history, result, window, true))
+    if (result_can_walk(result) && !record(history, result, trace, recording, true))
         return false;
     if (history->offsets)
         return true;
 
     /* A damaged heap may be more than mm_walk can bear; the addresses alone will do. */
-    return record(history, result, window, false);
+    return record(history, result, trace, recording, false);
 }
 
 void history_free(history_t *history)

@@ -1,0 +1,269 @@
+/*
+ * The heap is seen just after the op. What was free before it is what is free then, less the part
+ * that is new and the block that a realloc has just left.
+ */
+#include "profile/growth.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+/* A gap between payloads must have this much to spare, for headers, to count. */
+enum { UNKNOWN_OVERHEAD = 32 };
+
+void shape_learn(shape_t *shape, const history_t *history)
+{
+    for (size_t i = 0; history->outlines && i < history->done; i++) {
+        const outline_t *it = &history->outlines[i];
+
+        if (!it->size || it->capacity > it->size)
+            continue;
+        if (!shape->smallest || it->size - it->capacity < shape->overhead)
+            shape->overhead = it->size - it->capacity;
+        if (!shape->smallest || it->size < shape->smallest)
+            shape->smallest = it->size;
+    }
+}
+
+uint64_t shape_least_block(const shape_t *shape, uint64_t request)
+{
+    return larger_of(round_up(request + shape->overhead, shape->align), shape->smallest);
+}
+
+/* The block that an op returned; just its payload, if no walk saw it. */
+static extent_t block_of(const reader_t *reader, size_t op)
+{
+    const history_t *history = reader->history;
+    uint64_t payload = history->offsets[op];
+
+    if (!history->outlines || !history->outlines[op].size)
+        return (extent_t){payload, reader->trace->ops[op].size, 1};
+    return (extent_t){payload - history->outlines[op].header, history->outlines[op].size, 1};
+}
+
+static uint64_t end_of(extent_t extent)
+{
+    return extent.start + extent.size;
+}
+
+static int by_start(const void *a, const void *b)
+{
+    uint64_t first = ((const extent_t *)a)->start, second = ((const extent_t *)b)->start;
+
+    return (first > second) - (first < second);
+}
+
+typedef struct {
+    extent_t *items; /* in order */
+    size_t count;
+} extents_t;
+
+static void add_next(present_t *present)
+{
+    present->items = grow(present->items, present->next, sizeof *present->items);
+    present->items[present->count++] = (uint32_t)present->next++;
+}
+
+/* The free blocks after the op. */
+static extents_t list_holes(reader_t *reader, size_t op)
+{
+    const hole_t *holes = reader->history->holes;
+    present_t *present = &reader->holes;
+
+    while (present->next < reader->history->hole_count && holes[present->next].from <= op + 1)
+        add_next(present);
+
+    extents_t list = {allocate(present->count + 1, sizeof *list.items), 0};
+
+    for (size_t i = 0; i < present->count; i++) {
+        const hole_t *hole = &holes[present->items[i]];
+
+        if (hole->until > op + 1) {
+            present->items[list.count] = present->items[i];
+            list.items[list.count++] = (extent_t){hole->offset, hole->size, 1};
+        }
+    }
+    present->count = list.count;
+    qsort(list.items, list.count, sizeof *list.items, by_start);
+    return list;
+}
+
+/* The live blocks after the op, and room for one more. */
+static extents_t list_blocks(reader_t *reader, size_t op)
+{
+    const op_t *ops = reader->trace->ops;
+    present_t *present = &reader->blocks;
+
+    if (!reader->gone)
+        reader->gone = allocate(reader->history->done, sizeof *reader->gone);
+    while (present->next <= op) {
+        if (ops[present->next].block != NO_BLOCK)
+            reader->gone[ops[present->next].block] = true;
+        reader->gone[present->next] = ops[present->next].size == 0;
+        add_next(present);
+    }
+
+    extents_t list = {allocate(present->count + 1, sizeof *list.items), 0};
+
+    for (size_t i = 0; i < present->count; i++) {
+        if (!reader->gone[present->items[i]]) {
+            present->items[list.count] = present->items[i];
+            list.items[list.count++] = block_of(reader, present->items[i]);
+        }
+    }
+    present->count = list.count;
+    qsort(list.items, list.count, sizeof *list.items, by_start);
+    return list;
+}
+
+/* The gap before each live block, and the one after the last. */
+static extents_t list_gaps(reader_t *reader, size_t op)
+{
+    extents_t list = list_blocks(reader, op);
+    uint64_t start = 0;
+
+    list.items[list.count++] = (extent_t){.start = reader->history->heap_sizes[op]};
+    for (size_t i = 0; i < list.count; i++) {
+        extent_t block = list.items[i];
+
+        list.items[i] = (extent_t){start, block.start - smaller_of(start, block.start), 1};
+        start = end_of(block);
+    }
+    return list;
+}
+
+/* Adds up free blocks that come in order. */
+typedef struct {
+    uint64_t total;
+    extent_t run, longest_run, largest;
+} free_space_t;
+
+static void add_free(free_space_t *space, uint64_t start, uint64_t end)
+{
+    if (end <= start)
+        return;
+
+    extent_t piece = {start, end - start, 1};
+
+    space->total += piece.size;
+    if (space->run.size && end_of(space->run) == start) {
+        space->run.size += piece.size;
+        space->run.blocks++;
+    } else {
+        space->run = piece;
+    }
+    if (space->run.size > space->longest_run.size)
+        space->longest_run = space->run;
+    if (piece.size > space->largest.size)
+        space->largest = piece;
+}
+
+/* What was free below `limit` before the op. `left` is the block that it freed, or is empty. */
+static free_space_t free_before(extents_t list, uint64_t limit, extent_t left)
+{
+    free_space_t space = {0};
+
+    for (size_t i = 0; i < list.count; i++) {
+        uint64_t start = list.items[i].start, end = smaller_of(end_of(list.items[i]), limit);
+
+        add_free(&space, start, smaller_of(end, left.start));
+        add_free(&space, larger_of(start, end_of(left)), end);
+    }
+    return space;
+}
+
+/* The block that a realloc left, with the free blocks that follow it below `limit`. */
+static extent_t room_of(extent_t left, extents_t list, uint64_t limit)
+{
+    uint64_t end = end_of(left);
+
+    for (size_t i = 0; i < list.count && list.items[i].start <= end; i++)
+        end = larger_of(end, smaller_of(end_of(list.items[i]), limit));
+    return (extent_t){left.start, end - left.start, 1};
+}
+
+/* What one op did. `left` is the block that a realloc gave up, or is empty. */
+typedef struct {
+    extent_t block, left;
+    uint64_t old_size; /* of the heap */
+} move_t;
+
+/* Judges by these free blocks or gaps, of which the op would have needed `wanted` bytes. */
+static growth_t choose_reason(growth_t growth, const move_t *move, extents_t list, uint64_t wanted)
+{
+    free_space_t space = free_before(list, move->old_size, move->left);
+    extent_t room = room_of(move->left, list, move->old_size);
+    bool was_last = move->left.start < move->block.start &&
+                    end_of(room) >= smaller_of(move->old_size, move->block.start);
+
+    growth.free = space.total;
+    growth.evidence = space.largest;
+    if (move->left.size && (room.size >= wanted || was_last)) {
+        growth.reason = GREW_PAST_OWN_ROOM;
+        growth.evidence = room;
+    } else if (space.longest_run.size >= wanted && space.longest_run.blocks > 1) {
+        growth.reason = GREW_PAST_RUN;
+        growth.evidence = space.longest_run;
+    } else if (space.largest.size >= wanted) {
+        growth.reason = GREW_PAST_FIT;
+    } else if (space.total >= wanted) {
+        growth.reason = GREW_PAST_SCRAPS;
+    }
+    free(list.items);
+    return growth;
+}
+
+/* The gaps count where the free blocks explain nothing, and are not even half of them. */
+static growth_t find_reason(growth_t growth, const move_t *move, reader_t *reader, size_t op)
+{
+    growth_t by_holes = choose_reason(growth, move, list_holes(reader, op), growth.needed);
+
+    if (by_holes.reason > GREW_PAST_SCRAPS)
+        return by_holes;
+
+    growth_t by_gaps =
+        choose_reason(growth, move, list_gaps(reader, op), growth.needed + UNKNOWN_OVERHEAD);
+
+    if (by_gaps.free <= 2 * by_holes.free)
+        return by_holes;
+    if (by_gaps.reason == GREW_PAST_FIT)
+        by_gaps.reason = GREW_PAST_GAP;
+    return by_gaps;
+}
+
+growth_t growth_explain(reader_t *reader, size_t op, uint64_t old_size)
+{
+    const history_t *history = reader->history;
+    const op_t *call = &reader->trace->ops[op];
+    growth_t growth = {.reason = GREW_WHEN_FULL, .bytes = history->heap_sizes[op] - old_size};
+
+    assert(history->heap_sizes[op] > old_size);
+    growth.unused = growth.bytes;
+    if (call->size == 0)
+        return growth;
+
+    move_t move = {.block = block_of(reader, op), .old_size = old_size};
+    uint64_t new_part = larger_of(move.block.start, old_size), end = end_of(move.block);
+
+    if (end > new_part)
+        growth.unused -= smaller_of(end - new_part, growth.bytes);
+    growth.needed = shape_least_block(reader->shape, call->size);
+    if (call->block != NO_BLOCK && reader->trace->ops[call->block].size) {
+        move.left = block_of(reader, call->block);
+        if (history->offsets[op] == history->offsets[call->block]) {
+            growth.reason = GREW_IN_PLACE;
+            return growth;
+        }
+        growth.left = move.left.size;
+    }
+    return find_reason(growth, &move, reader, op);
+}
+
+void reader_free(reader_t *reader)
+{
+    free(reader->holes.items);
+    free(reader->blocks.items);
+    free(reader->gone);
+}

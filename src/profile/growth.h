@@ -1,0 +1,63 @@
+/* Why one op made the heap grow. `profile` adds the answers up, and `view` shows them. */
+#ifndef PROFILE_GROWTH_H
+#define PROFILE_GROWTH_H
+
+#include "profile/history.h"
+
+/* What all of an allocator's blocks have in common, as far as walks have shown it. */
+typedef struct {
+    uint64_t align;
+    uint64_t overhead; /* the least that a block has beside its payload's room */
+    uint64_t smallest; /* block; 0 if none was seen */
+} shape_t;
+
+/* Starts with {.align = ...}, and takes in each history. */
+void shape_learn(shape_t *shape, const history_t *history);
+
+/* The smallest block that this allocator could give a request. */
+uint64_t shape_least_block(const shape_t *shape, uint64_t request);
+
+typedef enum {
+    GREW_WHEN_FULL,    /* all the free space was too little */
+    GREW_IN_PLACE,     /* a realloc lengthened the last block */
+    GREW_PAST_SCRAPS,  /* there was enough, but in pieces that lay apart */
+    GREW_PAST_RUN,     /* free neighbours would have fitted, had they been merged */
+    GREW_PAST_GAP,     /* space with no payload fitted, which no walk showed to be free */
+    GREW_PAST_FIT,     /* one free block fitted */
+    GREW_PAST_OWN_ROOM /* a realloc moved its block, which had room where it was */
+} reason_t;
+
+/* Bytes of the heap, by their offset. */
+typedef struct {
+    uint64_t start, size;
+    size_t blocks;
+} extent_t;
+
+typedef struct {
+    reason_t reason;
+    uint64_t bytes, unused; /* by how much it grew, and how much of that the op did not take */
+    uint64_t needed, free;  /* the op's block, and all that was free before */
+    uint64_t left;          /* the block that a realloc moved out of; or 0 */
+    extent_t evidence;      /* the block or run that the reason names; else the largest free one */
+} growth_t;
+
+/* Those of a history's holes, or blocks, before number `next` that may still be there. */
+typedef struct {
+    uint32_t *items;
+    size_t count, next;
+} present_t;
+
+/* Goes through a history in the order of its ops. It starts with only the first three set. */
+typedef struct {
+    const history_t *history;
+    const trace_t *trace;
+    const shape_t *shape;
+    present_t holes, blocks;
+    bool *gone; /* for each block */
+} reader_t;
+
+/* The heap grew from `old_size` in this op. If there were walks, one must have followed it. */
+growth_t growth_explain(reader_t *reader, size_t op, uint64_t old_size);
+void reader_free(reader_t *reader);
+
+#endif

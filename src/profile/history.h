@@ -1,0 +1,37 @@
+/* All that one allocator did with the heap on one trace: what `view` draws, and `profile` reads. */
+#ifndef PROFILE_HISTORY_H
+#define PROFILE_HISTORY_H
+
+#include "judge/result.h"
+
+/* The ops from number `first` (from 0) up to `end`. */
+typedef struct {
+    size_t first, end;
+} window_t;
+
+typedef struct {
+    size_t done;                    /* ops that returned, up to any that failed */
+    uint64_t *offsets, *heap_sizes; /* for each of those; NO_PLACEMENT if far from the heap */
+
+    /* From mm_walk. A block that no walk saw has an outline of size 0. */
+    size_t walks;
+    outline_t *outlines;
+    hole_t *holes;
+    size_t hole_count;
+    visits_t malloc_visits, free_visits; /* of a watched build */
+} history_t;
+
+/* What to record, and what that may cost. */
+typedef struct {
+    const build_t *build;
+    window_t window;
+    uint64_t walk_budget; /* about how many blocks all the walks may visit */
+    uint64_t hole_limit;  /* later free blocks are left out */
+} recording_t;
+
+/* Replays a trace of a checked result. Free the history either way. */
+bool history_record(history_t *history, const result_t *result, const job_result_t *trace,
+                    const recording_t *recording);
+void history_free(history_t *history);
+
+#endif

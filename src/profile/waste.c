@@ -1,0 +1,213 @@
+/*
+ *     | payload | inside the blocks | slack |
+ *               at the peak         the heap, less the most that has ever been in use
+ *
+ * Slack comes only when the heap grows, and is then put down to the reason for that growth. When
+ * more is in use than ever before, some slack has come in useful, and is forgiven.
+ */
+#include "profile/waste.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum { KINDS_INSIDE = WASTE_UNMERGED };
+
+/* The smallest block that was seen is no minimum if it is large: it may never have been split. */
+enum { USUAL_MINIMUM = 32, LARGEST_MINIMUM = 128 };
+
+static const waste_kind_t KIND_OF[] = {
+    [GREW_WHEN_FULL] = WASTE_FRAGMENTATION,    [GREW_IN_PLACE] = WASTE_FRAGMENTATION,
+    [GREW_PAST_SCRAPS] = WASTE_FRAGMENTATION,  [GREW_PAST_RUN] = WASTE_UNMERGED,
+    [GREW_PAST_GAP] = WASTE_FIT_MISSED,        [GREW_PAST_FIT] = WASTE_FIT_MISSED,
+    [GREW_PAST_OWN_ROOM] = WASTE_REALLOC_MOVED};
+
+typedef struct {
+    reader_t reader;
+    waste_t waste;
+    double inside[KINDS_INSIDE], used, most_used; /* bytes of the blocks in use */
+    uint64_t front;                               /* bytes before the first block */
+    uint64_t heap, explained_heap;                /* the largest; and at the last explanation */
+    uint64_t largest_move;                        /* of a realloc that made it grow */
+    waste_kind_t last_kind;                       /* of growth */
+} ledger_t;
+
+static outline_t outline_of(const history_t *history, size_t op)
+{
+    return history->outlines ? history->outlines[op] : (outline_t){0};
+}
+
+/* Returns the size of the op's block, and sets what it wastes. One that no walk saw is typical. */
+static uint64_t look_inside(const ledger_t *ledger, size_t op, uint64_t wasted[KINDS_INSIDE])
+{
+    const shape_t *shape = ledger->reader.shape;
+    uint64_t request = ledger->reader.trace->ops[op].size, overhead = shape->overhead;
+    uint64_t size = shape_least_block(shape, request);
+    outline_t outline = outline_of(ledger->reader.history, op);
+
+    if (outline.capacity >= request && outline.size >= outline.capacity) {
+        size = outline.size;
+        overhead = outline.size - outline.capacity;
+    }
+
+    uint64_t lean = round_up(request + smaller_of(overhead, SMALL_HEADER), shape->align);
+    uint64_t fitted = round_up(request + overhead, shape->align);
+    uint64_t spare = size - smaller_of(fitted, size);
+    bool is_padded = size == shape->smallest && size <= LARGEST_MINIMUM;
+    bool is_no_block = spare < smaller_of(shape->smallest, USUAL_MINIMUM);
+
+    wasted[WASTE_HEADERS] = fitted - lean;
+    wasted[WASTE_MINIMUM_BLOCK] = is_padded || is_no_block ? spare : 0;
+    wasted[WASTE_UNSPLIT] = spare - wasted[WASTE_MINIMUM_BLOCK];
+    return size;
+}
+
+static void offer_example(ledger_t *ledger, waste_kind_t kind, uint64_t weight, size_t op,
+                          growth_t growth)
+{
+    const history_t *history = ledger->reader.history;
+
+    if (weight > ledger->waste.examples[kind].weight)
+        ledger->waste.examples[kind] =
+            (example_t){weight, op, history->offsets[op], outline_of(history, op), growth};
+}
+
+/* `sign` is 1 as the op's block comes into use, and -1 as it goes. */
+static void count_block(ledger_t *ledger, size_t op, double sign)
+{
+    uint64_t wasted[KINDS_INSIDE], size = outline_of(ledger->reader.history, op).size;
+
+    if (ledger->reader.trace->ops[op].size == 0)
+        return;
+    ledger->used += sign * (double)look_inside(ledger, op, wasted);
+    for (size_t kind = 0; kind < KINDS_INSIDE; kind++) {
+        ledger->inside[kind] += sign * (double)wasted[kind];
+        if (size) /* the best example is the block of which most is wasted, by share */
+            offer_example(ledger, (waste_kind_t)kind, 1000 * wasted[kind] / size, op,
+                          (growth_t){0});
+    }
+}
+
+static double slack_of(const ledger_t *ledger)
+{
+    return fmax(0, (double)ledger->heap - (double)ledger->front - ledger->most_used);
+}
+
+/* Makes the accounts of the slack add up to it again. */
+static void balance(ledger_t *ledger)
+{
+    double *bytes = ledger->waste.bytes, sum = 0;
+
+    bytes[WASTE_GROWTH_STEP] = fmin(bytes[WASTE_GROWTH_STEP], slack_of(ledger));
+
+    double rest = slack_of(ledger) - bytes[WASTE_GROWTH_STEP];
+
+    for (size_t kind = KINDS_INSIDE; kind < WASTE_GROWTH_STEP; kind++)
+        sum += bytes[kind];
+    if (rest >= sum) {
+        bytes[ledger->last_kind] += rest - sum;
+        return;
+    }
+    for (size_t kind = KINDS_INSIDE; kind < WASTE_GROWTH_STEP; kind++)
+        bytes[kind] *= rest / sum;
+}
+
+/* The same growths that a walk follows, if there are walks. The others are like the last. */
+static bool can_explain(const ledger_t *ledger, size_t op)
+{
+    const history_t *history = ledger->reader.history;
+
+    if (history->outlines)
+        return history->outlines[op].walked;
+    return history->heap_sizes[op] > ledger->explained_heap + ledger->explained_heap / 100;
+}
+
+/* Once a realloc has been seen to move for no reason, the later moves may follow from such. */
+static waste_kind_t kind_of(const ledger_t *ledger, const growth_t *growth)
+{
+    bool moves_needlessly = ledger->waste.examples[WASTE_REALLOC_MOVED].weight > 0;
+
+    if (growth->left && moves_needlessly && KIND_OF[growth->reason] == WASTE_FRAGMENTATION)
+        return WASTE_REALLOC_MOVED;
+    return KIND_OF[growth->reason];
+}
+
+/* Only the last step of growth can be too large, since the heap outgrew each of the others. */
+static void count_growth(ledger_t *ledger, size_t op)
+{
+    uint64_t heap = ledger->reader.history->heap_sizes[op];
+
+    ledger->waste.bytes[WASTE_GROWTH_STEP] = 0;
+    if (can_explain(ledger, op)) {
+        growth_t growth = growth_explain(&ledger->reader, op, ledger->heap);
+
+        ledger->explained_heap = heap;
+        ledger->largest_move = larger_of(ledger->largest_move, growth.left);
+        ledger->last_kind = kind_of(ledger, &growth);
+        ledger->waste.bytes[WASTE_GROWTH_STEP] = (double)growth.unused;
+        ledger->waste.examples[WASTE_GROWTH_STEP].weight = 0;
+        offer_example(ledger, WASTE_GROWTH_STEP, growth.unused, op, growth);
+        offer_example(ledger, KIND_OF[growth.reason], 1 + growth.free + growth.left, op, growth);
+    }
+    ledger->heap = heap;
+}
+
+static void count_op(ledger_t *ledger, size_t op)
+{
+    double *bytes = ledger->waste.bytes;
+
+    if (ledger->reader.trace->ops[op].block != NO_BLOCK)
+        count_block(ledger, ledger->reader.trace->ops[op].block, -1);
+    count_block(ledger, op, 1);
+    if (ledger->used > ledger->most_used) {
+        bytes[WASTE_GROWTH_STEP] =
+            fmax(0, bytes[WASTE_GROWTH_STEP] - ledger->used + ledger->most_used);
+        ledger->most_used = ledger->used;
+        memcpy(bytes, ledger->inside, sizeof ledger->inside);
+    }
+    if (ledger->reader.history->heap_sizes[op] > ledger->heap)
+        count_growth(ledger, op);
+    balance(ledger);
+}
+
+static uint64_t bytes_before_blocks(const trace_t *trace, const history_t *history)
+{
+    uint64_t front = history->heap_sizes[history->done - 1];
+
+    for (size_t op = 0; op < history->done; op++)
+        if (trace->ops[op].size)
+            front = smaller_of(front, history->offsets[op] - outline_of(history, op).header);
+    for (size_t i = 0; i < history->hole_count; i++)
+        front = smaller_of(front, history->holes[i].offset);
+    return front;
+}
+
+/*
+ * Other requests use the holes that moves leave, or the heap would have grown for them instead. So
+ * moves cost at most what one growing block can tie up: its new place, its old, and the one before.
+ */
+static void limit_cost_of_moves(ledger_t *ledger)
+{
+    enum { PLACES = 3 };
+    waste_t *waste = &ledger->waste;
+    double excess = waste->bytes[WASTE_REALLOC_MOVED] - PLACES * (double)ledger->largest_move;
+
+    if (excess > 0) {
+        waste->bytes[WASTE_REALLOC_MOVED] -= excess;
+        waste->bytes[WASTE_FRAGMENTATION] += excess;
+    }
+}
+
+waste_t waste_of(const trace_t *trace, const history_t *history, const shape_t *shape)
+{
+    ledger_t ledger = {.reader = {.history = history, .trace = trace, .shape = shape},
+                       .last_kind = WASTE_FRAGMENTATION};
+
+    ledger.heap = ledger.front = bytes_before_blocks(trace, history);
+    for (size_t op = 0; op < history->done; op++)
+        count_op(&ledger, op);
+    limit_cost_of_moves(&ledger);
+    reader_free(&ledger.reader);
+    return ledger.waste;
+}
