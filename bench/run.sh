@@ -149,6 +149,36 @@ bench_slips() {
     report 'a default run with a hang' "$seconds" s '<=' 15
 }
 
+# points_of KIND FILE: of that finding of a profile; 0 if there is none.
+points_of() {
+    for key in kind points; do
+        LC_ALL=C awk -f "$ROOT/tests/json.awk" -v path="findings.*.$key" <"$2" >"$key"
+    done
+    paste kind points | awk -v kind="$1" '$1 == kind { points = $2 } END { print points + 0 }'
+}
+
+# Each flag turns one waste on. An error of 1 is a factor of two or a point, whichever is more.
+bench_profile() {
+    for strategy in explicit segregated; do
+        "$MDRIVER" profile --json --mm $strategy --footers free >lean
+        for case in coalesce=never:unmerged split=never:unsplit realloc=copy:realloc-moved \
+            footers=all:headers grow=1M:growth-step; do
+            "$MDRIVER" profile --json --mm $strategy --footers free "--${case%:*}" >wasteful
+            loss=$(quotient "($(figure utilization lean) - $(figure utilization wasteful))" '(1 / 60)')
+            before=$(points_of "${case#*:}" lean) after=$(points_of "${case#*:}" wasteful)
+            report "$(printf '%s --%s costs %.1f; estimate %.1f' $strategy "${case%:*}" "$loss" "$after")" \
+                "$(awk -v loss="$loss" -v before="$before" -v after="$after" 'BEGIN {
+                    points = sqrt((after - loss) ^ 2)
+                    factor = loss > 0 && after > 0 ? sqrt(log(after / loss) ^ 2) / log(2) : points
+                    print (after <= before ? 99 : points < factor ? points : factor) }')" error '<=' 1
+        done
+    done
+    timed 0 profile --mm "$ROOT/mm.c"
+    report 'profile of mm.c' "$seconds" s '<=' 10
+    timed 0 profile --mm implicit --fit first
+    report 'profile of an implicit list' "$seconds" s '<=' 60
+}
+
 # ranks ARGUMENT...: "allocator rank score" for each built-in one, by name.
 ranks() {
     "$MDRIVER" compare --csv "$@" >table

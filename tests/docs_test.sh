@@ -54,6 +54,10 @@ test_debugging() {
     follows docs/debugging.md
 }
 
+test_tuning() {
+    follows docs/tuning.md
+}
+
 test_submissions() {
     follows docs/submissions.md
 }

@@ -28,6 +28,8 @@ static const struct {
     {"docs/scoring.md", "docs/scoring.md"},
     {"docs/submissions.md", "docs/submissions.md"},
     {"docs/traces.md", "docs/traces.md"},
+    {"docs/tuning.md", "docs/tuning.md"},
+    {"examples/untuned.c", "examples/untuned.c"},
     {"allocators/naive.c", "mm.c"},
     {"src/course/kit/Makefile", "Makefile"},
     {"src/course/kit/assignment.md", "README.md"},

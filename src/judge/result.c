@@ -142,7 +142,7 @@ plan_t plan_for(const result_t *result, const job_result_t *job)
 
 bool result_can_walk(const result_t *result)
 {
-    return result->format.use_mask || symbols_export(&result->build.symbols, "mm_walk");
+    return result->format.header || symbols_export(&result->build.symbols, "mm_walk");
 }
 
 const build_t *fast_build(const result_t *result)

@@ -47,8 +47,6 @@ bool infer_layout(result_t *result)
         ran = log_record(&log, plan, 1);
     if (ran && build.worker)
         result->format = blocks_infer(&log);
-    if (!result->format.use_mask)
-        result->format = (format_t){0}; /* a walk must tell free blocks from the others */
     result->layout = describe_layout(&result->format, NULL);
     log_close(&log);
     build_free(&build);

@@ -40,7 +40,7 @@ static bool walk_is_sound(const worker_t *worker, uint64_t payload, uint64_t hea
     const status_t *status = &worker->status;
 
     if (!symbols_export(&worker->plan.build->symbols, "mm_walk") &&
-        !worker->orders.extras.format.use_mask)
+        !worker->orders.extras.format.header)
         return false;
     if (!worker->answered || status->end != END_FINISHED)
         return false;

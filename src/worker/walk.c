@@ -17,6 +17,7 @@ static uint32_t word_at(const char *address)
     return word;
 }
 
+/* With no flag to read, every block passes for one in use. */
 static void walk_by_format(const format_t *format, visitor_t *visit)
 {
     char *payload = (char *)mem_heap_lo() + format->first;
@@ -35,7 +36,7 @@ static void walk_by_format(const format_t *format, visitor_t *visit)
 
 static bool can_walk(void)
 {
-    return mm_walk || orders.extras.format.use_mask;
+    return mm_walk || orders.extras.format.header;
 }
 
 void walk_heap(visitor_t *visit)
@@ -95,9 +96,11 @@ static void print_block(void *block, size_t size, void *payload, size_t capacity
 {
     const uint32_t *live = payload ? find_live(payload) : NULL;
     size_t asked = live ? (size_t)shared.ops[*live].size : 0;
+    bool has_flag = mm_walk || orders.extras.format.use_mask;
+    bool in_use = has_flag ? payload != NULL : live != NULL;
 
     printf("0x%zx: %zu bytes, %s", (size_t)((char *)block - (char *)mem_heap_lo()), size,
-           payload ? "in use" : "free");
+           in_use ? "in use" : "free");
     if (live && !mm_walk && asked <= capacity)
         printf(": %zu of tags, %zu of payload, %zu of padding", size - capacity, asked,
                capacity - asked);
