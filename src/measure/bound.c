@@ -60,7 +60,7 @@ static bool time_again(result_t *result, times_t *timed, const stopwatch_t *stop
         result->jobs[i].seconds_spent = 0;
     swap_times(result, timed);
 
-    bool ran = measure_time(result, stopwatch, libc, NULL, sweeps);
+    bool ran = measure_time(result, stopwatch, libc, libc, sweeps);
 
     swap_times(result, timed);
     *lead = speed_points(result) - points_by_clock(result, timed, stopwatch);

@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "base/progress.h"
 #include "judge/audit.h"
@@ -17,6 +18,10 @@
 
 /* CPU seconds of one allocator on one trace after which it gets no more sweeps. */
 #define TRACE_BUDGET 0.15
+
+/* Of the time that the copies alone take. The rest is for noise, so that no honest file meets it.
+ */
+#define BELIEVED 0.95
 
 typedef struct {
     result_t *result;
@@ -107,7 +112,7 @@ static bool time_trace(const race_t *race, job_result_t *trace, size_t sweep)
     plan.extras.salt = trace->audited ? 0 : sweep; /* audited passes must all be alike */
     if (!time_reference(race->reference, race->stopwatch, trace->job, &trace->reference_seconds))
         return false;
-    if (race->libc &&
+    if (race->result->scoring->libc && race->result->machine->meter == METER_TIME &&
         !time_reference(race->libc, race->stopwatch, trace->job, &trace->libc_seconds))
         return false;
     if (trace->seconds_spent >= TRACE_BUDGET)
@@ -115,12 +120,39 @@ static bool time_trace(const race_t *race, job_result_t *trace, size_t sweep)
     return time_pass(plan, race->stopwatch, trace, &trace->seconds);
 }
 
-static void hold_to_audit(job_result_t *trace)
+/* Raises the trace's time to that of its copies, if that is more. */
+static bool time_copies(const race_t *race, job_result_t *trace)
 {
-    if (trace->unconfirmed)
-        trace->seconds = fmax(trace->seconds, trace->audit_seconds);
-    else
-        trace->seconds = fmax(trace->seconds, least_copying_seconds(trace));
+    enum { TRIES = 3 };
+    uint64_t *offsets = offsets_to_copy(trace);
+    plan_t plan = {.build = &race->libc->build,
+                   .machine = &race->libc->machine,
+                   .job = trace->job,
+                   .extras.prefault = trace->heap_bytes,
+                   .offsets = offsets};
+    double best = INFINITY;
+    bool ran = true;
+
+    if (!offsets)
+        return true;
+    for (int i = 0; ran && i < TRIES && best * BELIEVED > trace->seconds; i++) {
+        worker_t worker = {.plan = plan};
+
+        ran = replay(&worker, PASS_TIMED);
+        best = fmin(best, worker.answered ? seconds_of(&worker, race->stopwatch) : 0);
+        worker_close(&worker);
+    }
+    trace->seconds = fmax(trace->seconds, best * BELIEVED);
+    free(offsets);
+    return ran;
+}
+
+static bool hold_to_audit(const race_t *race, job_result_t *trace)
+{
+    if (!trace->unconfirmed)
+        return time_copies(race, trace);
+    trace->seconds = fmax(trace->seconds, trace->audit_seconds);
+    return true;
 }
 
 static bool is_timed(const result_t *result, const job_result_t *trace)
@@ -140,9 +172,9 @@ static bool sweep_all(const race_t *race, size_t sweeps)
         if (step % sweeps == 0)
             progress_step("timing");
     }
-    for (size_t i = 0; i < result->count; i++)
-        if (is_timed(result, &result->jobs[i]) && result->jobs[i].audited)
-            hold_to_audit(&result->jobs[i]);
+    for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
+        if (is_timed(result, it) && it->audited && !hold_to_audit(race, it))
+            return false;
     return true;
 }
 

@@ -15,7 +15,7 @@ bool stopwatch_calibrate(stopwatch_t *stopwatch, const reference_t *libc, const 
 
 /*
  * Sweeps the traces that many times, and lowers each one's seconds to the best that it has seen.
- * `libc` may be NULL; otherwise it is timed as well.
+ * `libc` is timed as well if the scoring asks for that.
  */
 bool measure_time(result_t *result, const stopwatch_t *stopwatch, const reference_t *reference,
                   const reference_t *libc, size_t sweeps);

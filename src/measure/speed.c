@@ -16,7 +16,7 @@ static bool by_clock(result_t *result, const reference_t *reference, const refer
     if (stopwatch.by_wall)
         return fail("this machine counts CPU time in ticks that are too long to time an allocator, "
                     "as some containers do. Use --meter work");
-    return measure_time(result, &stopwatch, reference, result->scoring->libc ? libc : NULL, SWEEPS);
+    return measure_time(result, &stopwatch, reference, libc, SWEEPS);
 }
 
 /* The count itself is known already. */

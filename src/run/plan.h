@@ -13,6 +13,8 @@ typedef struct {
     job_t job;
     size_t length; /* if not 0, only this many of the job's ops are replayed */
     extras_t extras;
+    const uint64_t
+        *offsets;     /* if not NULL, a timed pass calls nothing, and only moves blocks to these */
     FILE *transcript; /* gets what the allocator prints, up to a limit; may be NULL */
 } plan_t;
 

@@ -144,6 +144,7 @@ typedef struct {
     uint32_t foreign; /* the allocator has memory of its own, like libc */
     uint32_t locked;  /* once it is loaded, it gives up opening files */
     uint32_t steady;  /* it gets the same stack, time and process id on every run */
+    uint64_t copying; /* the log holds offsets, and a timed pass only makes the copies */
 
     /* In lockstep. A worker that `resumes` takes over another's heap, in place of mm_init. */
     uint64_t carried_bytes; /* of globals; 0 if it is not in lockstep */

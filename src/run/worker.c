@@ -30,7 +30,8 @@ orders_t orders_for(const plan_t *plan)
                        .length = plan->length ? plan->length : plan->job.length,
                        .heap_limit = plan->job.heap_limit,
                        .poison = plan->machine->poison,
-                       .foreign = plan->build->foreign,
+                       .foreign = plan->build->foreign && !plan->offsets,
+                       .copying = plan->offsets != NULL,
                        .locked = plan_is_confined(plan) && seccomp_is_available(),
                        .steady = plan_is_steady(plan),
                        .extras = plan->extras};
@@ -59,6 +60,8 @@ void worker_show_input(worker_t *worker)
 
     if (worker->shared.ops)
         memcpy(worker->shared.ops, job->trace->ops, (size_t)input_bytes(&worker->orders));
+    if (worker->plan.offsets)
+        memcpy(worker->shared.addresses, worker->plan.offsets, job->length * sizeof(uint64_t));
     if (worker->shared.steps)
         memcpy(worker->shared.steps, job->workload->steps, (size_t)input_bytes(&worker->orders));
 }

@@ -77,7 +77,9 @@ static void run_trace(pass_t pass)
         lockstep_resume();
     else
         start_allocator();
-    if (pass == PASS_TIMED)
+    if (orders.copying)
+        copying_pass();
+    else if (pass == PASS_TIMED)
         timed_pass();
     else if (pass == PASS_LOCKSTEP || pass == PASS_UNFILLED)
         lockstep_pass(pass);

@@ -93,3 +93,21 @@ void timed_pass(void)
     status->phase = PHASE_DRIVER;
     status->returned = count;
 }
+
+void copying_pass(void)
+{
+    char *heap = mem_heap_lo();
+    const uint64_t *offsets = shared.addresses;
+
+    for (uint32_t i = 0; i < orders.length; i++) {
+        uint32_t block = shared.ops[i].block;
+        uint64_t kept = block == NO_BLOCK ? 0 : op_kept_bytes(shared.ops, i);
+
+        if (kept && offsets[i] != offsets[block]) {
+            size_t marked = mark_payload(heap + offsets[block], kept, i);
+            volatile char *moved = memmove(heap + offsets[i], heap + offsets[block], (size_t)kept);
+
+            (void)moved[marked];
+        }
+    }
+}

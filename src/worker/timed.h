@@ -9,6 +9,9 @@ void warm_up(void);
 
 void timed_pass(void);
 
+/* A timed pass less the allocator: all that is left are the copies of its reallocs. */
+void copying_pass(void);
+
 /* Marks one of the `kept` bytes that the realloc at `op` must carry. Returns its offset. */
 size_t mark_payload(char *payload, uint64_t kept, uint32_t op);
 
