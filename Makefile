@@ -1,6 +1,6 @@
 # make               build ./mdriver
 # make run           score mm.c on the default traces
-# make test          run the tests; T=word runs those whose name holds the word
+# make test          run the tests; ALL=1 adds the slow ones; T=word runs those with that name
 # make test-browser  work the page of `mdriver view` in Chromium
 # make bench         measure the targets; T=word, TRACES='folder ...' and ALLOCATORS=a,b
 # make fuzz          fuzz each parser for SECONDS, with clang's libFuzzer

@@ -27,4 +27,4 @@ chmod +x "$scratch/qemu"
 printf ':aarch64:M:18:\\xb7\\x00::%s:' "$scratch/qemu" >"$scratch/formats/register"
 
 PATH=$scratch/bin:$PATH \
-    make -j"$(nproc)" test CC="$compiler" BUILD=build/aarch64 DRIVER=mdriver-aarch64 T="${2:-}"
+    make -j"$(nproc)" test ALL=1 CC="$compiler" BUILD=build/aarch64 DRIVER=mdriver-aarch64 T="${2:-}"

@@ -46,11 +46,11 @@ test_random_traces_at_8_byte_alignment() {
     survive_on 1 --align 8 --bits 64 "$SANITIZE"
 }
 
-test_random_traces_at_16_byte_alignment() {
+slow_random_traces_at_16_byte_alignment() {
     survive_on 2 --align 16 --bits 64 "$SANITIZE"
 }
 
-test_random_traces_at_32_bits() {
+slow_random_traces_at_32_bits() {
     needs_32_bits
     survive_on 3 --align 8 --bits 32
     survive_on 4 --align 16 --bits 32

@@ -47,7 +47,7 @@ test_a_worker_only_computes() {
     trespass_at 64
 }
 
-test_a_32_bit_worker_only_computes() {
+slow_a_32_bit_worker_only_computes() {
     needs_32_bits
     trespass_at 32
 }
@@ -134,7 +134,7 @@ test_without_landlock_the_compiler_reads_only_the_submission() {
     reads_nothing_without_landlock
 }
 
-test_without_landlock_clang_reads_only_the_submission() {
+slow_without_landlock_clang_reads_only_the_submission() {
     needs clang
     reads_nothing_without_landlock --cc clang
 }

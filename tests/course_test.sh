@@ -91,7 +91,7 @@ lines_of_solutions() {
         grep -vxFf given
 }
 
-test_a_handout_builds_and_holds_no_secret_or_solution() {
+slow_a_handout_builds_and_holds_no_secret_or_solution() {
     small_course 'hidden = uniform' 'secret = secret'
     echo "not-for-students" >course/secret
     mdriver 0 handout -o 'the kit' --course course/course.conf
@@ -114,7 +114,7 @@ test_a_handout_builds_and_holds_no_secret_or_solution() {
     has err segregated
 }
 
-test_the_gradescope_package_runs_as_the_platform_runs_it() {
+slow_the_gradescope_package_runs_as_the_platform_runs_it() {
     needs unzip
     small_course 'hidden = nodes' 'secret = secret'
     echo a-secret >course/secret
@@ -173,7 +173,7 @@ test_package_says_what_32_bits_need() {
     has err 'Set bits = 64 in the course file, or use an image with gcc-multilib'
 }
 
-test_the_autolab_package_runs_as_the_platform_runs_it() {
+slow_the_autolab_package_runs_as_the_platform_runs_it() {
     needs tar
     small_course 'problem = Malloc "lab"'
     mdriver 0 package autolab -o autolab --course course/course.conf

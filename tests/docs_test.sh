@@ -45,16 +45,16 @@ follows() {
     done
 }
 
-test_readme() {
+slow_readme() {
     needs_sandbox
     follows README.md
 }
 
-test_debugging() {
+slow_debugging() {
     follows docs/debugging.md
 }
 
-test_tuning() {
+slow_tuning() {
     follows docs/tuning.md
 }
 
@@ -62,7 +62,7 @@ test_submissions() {
     follows docs/submissions.md
 }
 
-test_instructors() {
+slow_instructors() {
     needs parallel
     needs_32_bits
     needs_sandbox
@@ -94,7 +94,7 @@ test_collectors() {
     follows docs/collectors.md
 }
 
-test_the_commands_behind_the_measured_claims_run_on_a_small_input() {
+slow_the_commands_behind_the_measured_claims_run_on_a_small_input() {
     like_the_project
     sed -n 's|^    \./mdriver ||p' "$ROOT"/docs/*.md >commands
     has commands compare

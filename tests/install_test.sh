@@ -15,7 +15,7 @@ as_a_user() {
     exits "$status" "$@"
 }
 
-test_installed_from_the_tarball_it_does_every_job_without_its_source() {
+slow_installed_from_the_tarball_it_does_every_job_without_its_source() {
     [ "$(id -u)" -ne 0 ] || setpriv --reuid 65534 true || skip 'cannot become an ordinary user'
     mkdir copy
     for name in "$ROOT"/* "$ROOT"/.[cde]*; do

@@ -115,7 +115,7 @@ test_a_header_is_never_stale_wherever_it_lies() {
     same "$(cell a status)" valid
 }
 
-test_another_driver_memlib_or_compiler_regrades() {
+slow_another_driver_memlib_or_compiler_regrades() {
     mkdir lab
     cp "$MDRIVER" lab/mdriver
     (cd "$ROOT" && cp -R config.h memlib.c memlib.h mm.h src "$OLDPWD/lab")

@@ -75,7 +75,7 @@ test_next_does_not_repeat_the_course() {
     has out 'debug --course other.conf -f t.rep'
 }
 
-test_only_the_first_hang_gets_the_full_limit() {
+slow_only_the_first_hang_gets_the_full_limit() {
     bump_with mm.c 'ON_FREE=for (;;)'
     trace t.rep 'a 0 16' 'f 0'
     cp t.rep u.rep

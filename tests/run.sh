@@ -2,6 +2,7 @@
 # Usage: run.sh DRIVER UNIT [WORD]
 #
 # Runs each unit test and each test_* function of tests/*_test.sh whose file or name holds WORD.
+# The long ones are named slow_*, and run only if WORD is given or ALL is set.
 # Every test has a process and a scratch folder of its own. Status 77 means skipped, which
 # is a failure if NO_SKIPS is set. A test that takes 3 seconds or more is shown with its time.
 set -u
@@ -14,7 +15,7 @@ if [ "$1" = --one ]; then
     if [ "$2" = unit ]; then
         "$UNIT" "$3"
     else
-        sh -euc '. "$ROOT/tests/lib.sh"; . "$ROOT/tests/$1_test.sh"; "test_$2"' test "$2" "$3"
+        sh -euc '. "$ROOT/tests/lib.sh"; . "$ROOT/tests/$1_test.sh"; "$3_$2"' test "$2" "$3" "$4"
     fi >"$folder.log" 2>&1 </dev/null
     status=$?
     [ ! -e "$FAILED" ] || status=1
@@ -44,14 +45,18 @@ trap 'chmod -R u+rwx "$SCRATCH"; rm -rf "$SCRATCH"' EXIT
 trap 'exit 130' INT TERM
 
 "$UNIT" >"$SCRATCH/units" || exit 1
+kinds="test"
+[ -z "${3:-}${ALL:-}" ] || kinds="slow test"
 {
-    sed 's/^/unit /' "$SCRATCH/units"
-    for file in "$ROOT"/tests/*_test.sh; do
-        sed -n "s/^test_\([A-Za-z0-9_]*\) *().*/$(basename "$file" _test.sh) \1/p" "$file"
+    for kind in $kinds; do
+        for file in "$ROOT"/tests/*_test.sh; do
+            sed -n "s/^${kind}_\([A-Za-z0-9_]*\) *().*/$(basename "$file" _test.sh) \1 $kind/p" "$file"
+        done
     done
+    sed 's/.*/unit & c/' "$SCRATCH/units"
 } | grep -E -e "${3:-.}" >"$SCRATCH/list" || { echo "no test matches $3" && exit 1; }
 
-xargs -n 2 -P "$(getconf _NPROCESSORS_ONLN)" sh "$ROOT/tests/run.sh" --one <"$SCRATCH/list" |
+xargs -n 3 -P "$(getconf _NPROCESSORS_ONLN)" sh "$ROOT/tests/run.sh" --one <"$SCRATCH/list" |
     tee "$SCRATCH/results"
 
 total=$(grep -c . "$SCRATCH/list")

@@ -170,7 +170,7 @@ test_a_fault_after_an_overlapping_memcpy_is_still_found() {
     same "$(json traces.0.verdict) $(json traces.0.error.source)" "payload-corrupted mm.c:$(line_of ON_FREE mm.c)"
 }
 
-test_the_sanitizer_reports_an_overlapping_memcpy() {
+slow_the_sanitizer_reports_an_overlapping_memcpy() {
     needs_no_emulator
     echo 'int main(void) { return 0; }' >probe.c
     { "${CC:-cc}" -fsanitize=address probe.c -o probe && ./probe; } 2>/dev/null || skip 'needs ASan'
