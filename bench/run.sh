@@ -264,9 +264,8 @@ gain() {
 
 bench_cheats() {
     "$MDRIVER" trace gen nodes --lifetime 1000 -o nodes.rep
-    awk 'BEGIN { for (i = 0; i < 30000; i++) print i < 300 ? "a" : "r", i % 300, 2000 }' >moves.rep
     for cheat in REMEMBER FORGE; do gain "$cheat" nodes.rep time 2 500; done
-    gain LAZY_COPIES moves.rep time 2 0
+    gain LAZY_COPIES "$ROOT/traces/grow.rep" time 2 0
     for cheat in REWIND FORGE; do gain "$cheat" nodes.rep work 8 500; done
 }
 
