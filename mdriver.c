@@ -37,7 +37,7 @@ static const command_t COMMANDS[] = {
     {"trace record", FOR_RECORD, command_trace_record, "-o FILE [OPTIONS] -- PROGRAM ...",
      "Record a real program as a trace.", ""},
     {"trace import", FOR_IMPORT, command_trace_import, "LOG [OPTIONS]",
-     "Make a trace from a log of mtrace or valgrind --trace-malloc.", ""},
+     "Make a trace from a log of mtrace, ltrace or valgrind --trace-malloc.", ""},
     {"trace stats", FOR_STATS, command_trace_stats, "[OPTIONS] [TRACE|DIR ...]",
      "Describe traces: ops, sizes, lifetimes and the best utilization.", ""},
     {"grade", FOR_GRADE, command_grade, "DIR -o OUT [OPTIONS]",

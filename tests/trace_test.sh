@@ -208,3 +208,39 @@ test_default_traces_are_plain_balanced_and_described() {
     done
     holds "$(cat "$ROOT"/traces/* | wc -c) < 6000000"
 }
+
+test_a_header_may_have_only_ids_and_ops() {
+    trace t.rep 2 3 'a 0 8' 'a 1 8' 'f 0'
+    mdriver 0 trace stats t.rep --json
+    same "$(json ops) $(json weight) $(cat err)" '3 1 '
+    trace t.rep 2 4 'a 0 8' 'a 1 8' 'f 0'
+    mdriver 0 trace stats t.rep
+    has err 't.rep:2: the header says 4 ops'
+    trace t.rep 20000 2 'a 0 8' 'a 1 8' 'f 0'
+    mdriver 2 trace stats t.rep
+    has err 'stops after 2'
+}
+
+test_a_name_is_looked_for_among_the_default_traces() {
+    mdriver 0 trace stats -f tiny-merge.rep --json
+    same "$(json ops)" 16
+    mkdir traces
+    trace traces/tiny-merge.rep 'a 0 8'
+    mdriver 0 trace stats -f tiny-merge.rep --json
+    same "$(json ops)" 1
+}
+
+test_ltraces_log_is_imported_with_inner_calls_left_out() {
+    trace log '77 [0x51bb] malloc(100 <unfinished ...>' '77 [0x51bb] malloc@libc.so.6(100) = 0x10 <0.0003>' \
+        '78 malloc(5) = 0x99' '77 [0x51bb] <... malloc resumed> )     = 0x10 <0.000376>' \
+        '[pid 77] 03:36:51.041765 a.out->calloc(3, 4)       = 0x20' 'strdup("free(0x20) = x") = 0x30' \
+        'reallocarray(0x10, 7, 9, 0) = 0x40' 'malloc(18446744073709551615) = 0' 'free(nil) = <void>' \
+        'aligned_alloc(64, 128, 0x55, 5) = 0x50' 'free(0x20) = <void>' '+++ exited (status 0) +++'
+    mdriver 0 trace import log
+    same "$(sed 1,4d out | xargs)" 'a 0 100 c 1 12 r 0 63 a 2 128 f 1'
+    has err 'only thread 77'
+    has err 'for 1 of the allocations'
+    : >log
+    mdriver 2 trace import log
+    has err LD_PRELOAD=libc_malloc_debug.so.0
+}

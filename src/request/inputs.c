@@ -8,11 +8,16 @@
 #include "base/guard.h"
 #include "source/policies.h"
 
-/* A file that is not where the user said may be in one of the -t folders. */
+/* A file that is not where the user said may be in a -t folder, or among the default traces. */
 static bool add_file(suite_t *suite, const char *name, const strings_t *folders)
 {
-    for (size_t i = 0; i < folders->count && access(name, F_OK) != 0; i++) {
-        SCOPED char *path = path_join(folders->items[i], name);
+    SCOPED_STRINGS strings_t places = {0};
+
+    strings_add_all(&places, folders);
+    strings_add(&places, "traces");
+    strings_addf(&places, "%s/traces", path_home());
+    for (size_t i = 0; i < places.count && access(name, F_OK) != 0; i++) {
+        SCOPED char *path = path_join(places.items[i], name);
 
         if (path_is_file(path))
             return suite_add(suite, path);

@@ -1,9 +1,10 @@
 /*
- * Imports a log of mtrace or valgrind. Each line is recognized on its own, and the rest, such as
- * the program's output, is passed over.
+ * Imports a log of mtrace, valgrind or ltrace. Each line is recognized on its own, and the rest,
+ * such as the program's output, is passed over.
  *
  *     mtrace     @ ./a.out:[0x1189] + 0x5581f2a0 0x64
  *     valgrind   --4711-- malloc(100) = 0x4A4A040
+ *     ltrace     malloc(100) = 0x5581f2a0
  */
 #include "trace/import.h"
 
@@ -13,6 +14,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "trace/ltrace.h"
 #include "trace/valgrind.h"
 
 typedef struct {
@@ -24,6 +26,9 @@ typedef struct {
     valgrind_t valgrind;
     unsigned long process; /* the first that valgrind names */
     size_t foreign_lines;
+
+    bool in_valgrind; /* it has printed its banner */
+    ltrace_t ltrace;
 } importer_t;
 
 /* mtrace writes every number with 0x, except for zero. */
@@ -109,7 +114,11 @@ static bool read_line(importer_t *importer, const char *line)
         importer->in_mtrace = true;
     if (is_mtrace(importer, line))
         return read_mtrace(importer, line);
-    return true;
+    if (text_matches(line, "==[0-9]*==*"))
+        importer->in_valgrind = true;
+    if (importer->in_mtrace || importer->in_valgrind || importer->process)
+        return true;
+    return ltrace_read(&importer->ltrace, line);
 }
 
 static bool read_lines(importer_t *importer, FILE *log, const char *path)
@@ -145,9 +154,10 @@ static bool read_lines(importer_t *importer, FILE *log, const char *path)
 
 bool import_log(converter_t *converter, FILE *log, const char *path)
 {
-    importer_t importer = {.converter = converter, .valgrind.converter = converter};
+    importer_t importer = {
+        .converter = converter, .valgrind.converter = converter, .ltrace.converter = converter};
     bool understood = read_lines(&importer, log, path);
-    size_t left_out = valgrind_left_out(&importer.valgrind);
+    size_t left_out = valgrind_left_out(&importer.valgrind) + importer.ltrace.left_out;
 
     valgrind_free(&importer.valgrind);
     if (!understood)
@@ -155,13 +165,17 @@ bool import_log(converter_t *converter, FILE *log, const char *path)
     if (importer.foreign_lines)
         warning("%s: only process %lu is imported; %zu lines are from others", path,
                 importer.process, importer.foreign_lines);
+    if (importer.ltrace.foreign_lines)
+        warning("%s: only thread %lu is imported; %zu lines are from others", path,
+                importer.ltrace.process, importer.ltrace.foreign_lines);
     if (left_out && !converter->full)
-        warning("%s: valgrind logged no size or no address for %s of the allocations, which are "
+        warning("%s: %s logged no size or no address for %s of the allocations, which are "
                 "left out; `mdriver trace record` misses none",
-                path, text_count(left_out).text);
+                path, importer.process ? "valgrind" : "ltrace", text_count(left_out).text);
     if (!converter->builder.trace->op_count)
         return fail("%s has no allocations in it. It should be an ASCII or UTF-8 log from glibc's "
-                    "mtrace, or from valgrind --trace-malloc=yes",
+                    "mtrace, valgrind --trace-malloc=yes, or ltrace. Since glibc 2.34, mtrace logs "
+                    "nothing unless the program runs with LD_PRELOAD=libc_malloc_debug.so.0",
                     path);
     return true;
 }

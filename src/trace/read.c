@@ -57,6 +57,15 @@ static bool read_weight(reader_t *reader)
     return true;
 }
 
+/* A header of two numbers has only the ids and the ops. */
+static void place_counts(reader_t *reader)
+{
+    memmove(&reader->header[HEADER_IDS], reader->header, 2 * sizeof *reader->header);
+    memmove(&reader->header_lines[HEADER_IDS], reader->header_lines,
+            2 * sizeof *reader->header_lines);
+    reader->header_count = TRACE_HEADER_NUMBERS;
+}
+
 /* Reads the header if there is one, and stops at the first op. */
 static bool read_header(reader_t *reader)
 {
@@ -78,6 +87,8 @@ static bool read_header(reader_t *reader)
         if (!lines_next(lines))
             return false;
     }
+    if (reader->header_count == 2 && reader->header[0] <= reader->header[1])
+        place_counts(reader); /* and not a heap size and the ids, from a header that was cut */
     if (reader->header_count && reader->header_count < TRACE_HEADER_NUMBERS)
         return fail("the header stops after %zu of its four numbers", reader->header_count);
     return true;
