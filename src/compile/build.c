@@ -17,16 +17,32 @@ enum { MAX_TOOL_OUTPUT = 16 << 20 };
  * Tried in order until one builds. They stand for the ways in which handouts' headers differ.
  * None may use -include, since -H does not list what that reads.
  */
-static const struct {
+typedef struct {
     const char *flags;
-    bool old_headers;
-} ATTEMPTS[] = {
-    {"", false},
-    {"-Dbool=_Bool -Dtrue=1 -Dfalse=0", false},
-    {"-fno-gnu89-inline", false},
-    {"", true},
-    {"-DMM_OWN_TEAM", true},
+    headers_t headers;
+} attempt_t;
+
+#define C23 "-std=gnu2x"
+
+static const attempt_t ATTEMPTS[] = {
+    {"", HEADERS_OF_LAB},
+    {"", HEADERS_OF_COURSE},
+    {"-fno-gnu89-inline", HEADERS_OF_COURSE},
+    {"-Dbool=_Bool -Dtrue=1 -Dfalse=0", HEADERS_OF_LAB},
+    {"-fno-gnu89-inline", HEADERS_OF_LAB},
+    {"", HEADERS_OF_2002},
+    {"-DMM_OWN_TEAM", HEADERS_OF_2002},
+    {C23, HEADERS_OF_LAB},
+    {C23, HEADERS_OF_COURSE},
 };
+
+static bool is_possible(const attempt_t *attempt, const recipe_t *recipe)
+{
+    if (text_equal(attempt->flags, C23) && !recipe->toolchain.has_c23)
+        return false;
+    return attempt->headers != HEADERS_OF_COURSE ||
+           sources_have_course(&recipe->allocator->sources);
+}
 
 static size_t errors_in(const char *output)
 {
@@ -46,8 +62,11 @@ static bool try_attempts(recipe_t *recipe)
     SCOPED char *best = NULL;
 
     for (size_t i = 0; i < COUNT(ATTEMPTS); i++) {
+        if (!is_possible(&ATTEMPTS[i], recipe))
+            continue;
         recipe->rejected = false;
-        if (ATTEMPTS[i].old_headers && !copy_2002_headers(recipe))
+        recipe->headers_used = ATTEMPTS[i].headers;
+        if (!copy_sources(recipe))
             return false;
         if (make_worker(recipe, ATTEMPTS[i].flags))
             return true;
@@ -89,13 +108,10 @@ static bool fill_entry(const char *entry, strings_t *headers, void *context)
 
     recipe->entry = entry;
     recipe->headers = headers;
+    recipe->folder = path_join(scratch, SOURCES_DEPTH);
 
-    bool made = copy_sources(recipe, scratch);
+    bool made = recipe->confined ? try_confined(recipe) : try_attempts(recipe);
 
-    if (made && recipe->confined)
-        made = try_confined(recipe);
-    else if (made)
-        made = try_attempts(recipe);
     folder_remove(scratch);
     return made;
 }
@@ -105,6 +121,7 @@ static digest_t ingredients_of(const recipe_t *recipe)
 {
     digest_t digest = recipe->toolchain.identity;
 
+    digest_add(&digest, &recipe->calls_checker, sizeof recipe->calls_checker);
     digest_add(&digest, &recipe->confined, sizeof recipe->confined);
     digest_add(&digest, &recipe->screened, sizeof recipe->screened);
     if (recipe->allocator->library)
@@ -134,7 +151,8 @@ static bool load_entry(build_t *build, const char *entry)
         return false;
     if (!read_from(entry, "warnings", &build->messages))
         return false;
-    if (!read_from(entry, "escape", &build->escape))
+    if (!read_from(entry, "escape", &build->escape) ||
+        !read_from(entry, "checker", &build->checker_remark))
         return false;
     build->symbols = symbols_parse(names, sizes);
     build->worker = path_join(entry, "worker");
@@ -164,11 +182,12 @@ static bool find_or_make(build_t *build, recipe_t *recipe)
     return recipe->rejected;
 }
 
-bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
-                  unsigned bits, flavour_t flavour)
+static bool build_with(build_t *build, const allocator_t *allocator, const machine_t *machine,
+                       unsigned bits, flavour_t flavour)
 {
     recipe_t recipe = {.allocator = allocator,
                        .flavour = flavour,
+                       .calls_checker = machine->deep,
                        .confined = allocator->sources.fence && machine->confined};
     machine_t target = *machine;
 
@@ -191,6 +210,44 @@ bool build_worker(build_t *build, const allocator_t *allocator, const machine_t 
     return built;
 }
 
+/* Whether gcc objected to the C itself, and nobody asked for gcc. */
+static bool may_need_clang(const build_t *build, const machine_t *machine)
+{
+    if (build->worker || machine->cc_is_chosen || text_starts(build->compiler, "clang"))
+        return false;
+    if (is_hopeless(build->messages) || strstr(build->messages, "ld returned"))
+        return false;
+
+    SCOPED char *clang = path_of_program("clang");
+
+    return clang != NULL;
+}
+
+bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
+                  unsigned bits, flavour_t flavour)
+{
+    machine_t with_clang = *machine;
+    build_t second;
+
+    if (!build_with(build, allocator, machine, bits, flavour))
+        return false;
+    if (!may_need_clang(build, machine))
+        return true;
+    with_clang.cc = "clang";
+
+    bool tried = build_with(&second, allocator, &with_clang, bits, flavour);
+    bool is_sound = tried || second.unsupported || !second.compiler; /* it may not work at all */
+
+    if (tried && second.worker) {
+        build_free(build);
+        *build = second;
+        build->needed_clang = true;
+        return true;
+    }
+    build_free(&second);
+    return is_sound;
+}
+
 void build_free(build_t *build)
 {
     free(build->worker);
@@ -198,6 +255,7 @@ void build_free(build_t *build)
     free(build->compiler);
     free(build->flags);
     free(build->escape);
+    free(build->checker_remark);
     symbols_free(&build->symbols);
     *build = (build_t){0};
 }

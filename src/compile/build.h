@@ -15,6 +15,8 @@ typedef struct {
     char *escape;              /* how its code evades the meter or runs too early; or empty */
     fingerprint_t fingerprint; /* of all that made it: sources, headers, tools and driver */
     bool unsupported;          /* after a failure: this machine has no such word size */
+    bool needed_clang;         /* the usual compiler refused it */
+    char *checker_remark;      /* why -D has no checker whose answer it can judge; or empty */
     unsigned bits;
     family_t family;
     bool foreign;

@@ -39,34 +39,45 @@ static bool copy_file(const recipe_t *recipe, const source_t *file)
     return file_write_text(path, text);
 }
 
-bool copy_sources(recipe_t *recipe, const char *root)
+/* Writes the version of a file that goes with the attempt's headers. */
+static bool copy_version(const recipe_t *recipe, const source_t *file)
+{
+    SCOPED char *path =
+        text_format("%s/src/source/supplied/2002/%s", path_home(), path_name(file->name));
+    SCOPED char *old_text = NULL;
+    source_t version = *file;
+
+    if (recipe->headers_used == HEADERS_OF_COURSE && file->courses_text) {
+        version.text = file->courses_text;
+        version.size = strlen(version.text);
+    } else if (recipe->headers_used == HEADERS_OF_2002 && !file->own && path_is_file(path)) {
+        old_text = file_read(path, BUFSIZ, &version.size);
+        if (!old_text)
+            return false;
+        version.text = old_text;
+    }
+    return copy_file(recipe, &version);
+}
+
+bool copy_sources(const recipe_t *recipe)
 {
     const sources_t *sources = &recipe->allocator->sources;
 
-    recipe->folder = path_join(root, SOURCES_DEPTH);
     for (size_t i = 0; i < sources->count; i++)
-        if (!copy_file(recipe, &sources->files[i]))
+        if (!copy_version(recipe, &sources->files[i]))
             return false;
     return true;
 }
 
-bool copy_2002_headers(const recipe_t *recipe)
+bool copy_append(const recipe_t *recipe, const char *text)
 {
-    const sources_t *sources = &recipe->allocator->sources;
+    SCOPED char *path = path_join(recipe->folder, recipe->allocator->sources.files[0].name);
+    FILE *file = fopen(path, "ae");
 
-    for (const source_t *file = sources->files; file < sources->files + sources->count; file++) {
-        SCOPED char *path =
-            text_format("%s/src/source/supplied/2002/%s", path_home(), path_name(file->name));
-        source_t old = {.name = file->name};
-
-        if (file->own || !path_is_file(path))
-            continue;
-
-        SCOPED char *text = file_read(path, BUFSIZ, &old.size);
-
-        old.text = text;
-        if (!text || !copy_file(recipe, &old))
-            return false;
-    }
+    if (!file)
+        return fail_errno("cannot write %s", path);
+    fputs(text, file);
+    if (fclose(file) != 0)
+        return fail_errno("cannot write %s", path);
     return true;
 }

@@ -1,11 +1,13 @@
-/* The copy of an allocator's sources that the compiler is given. */
+/* The copy of an allocator's sources that the tools see. */
 #ifndef COMPILE_COPY_H
 #define COMPILE_COPY_H
 
 #include "compile/recipe.h"
 
-/* Copies the sources below `root`, less the #defines that `macros` override. */
-bool copy_sources(recipe_t *recipe, const char *root);
-bool copy_2002_headers(const recipe_t *recipe); /* in place of ours */
+/* Writes it into the recipe's folder, with the attempt's headers. */
+bool copy_sources(const recipe_t *recipe);
+
+/* Adds to the end of the allocator's own file. */
+bool copy_append(const recipe_t *recipe, const char *text);
 
 #endif

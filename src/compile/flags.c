@@ -30,7 +30,7 @@ static const struct {
                          "-fno-inline -DLAB_WATCHED",
                          "watched_",
                          COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write "
-                                "mem_read mem_sbrk"},
+                                "mem_read mem_sbrk mem_sbrk_int"},
 };
 
 void choose_flags(recipe_t *recipe, const machine_t *machine)

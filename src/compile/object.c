@@ -10,6 +10,7 @@
 
 #include "base/files.h"
 #include "compile/compiler.h"
+#include "compile/copy.h"
 #include "rules/escapes.h"
 #include "rules/rules.h"
 #include "rules/startup.h"
@@ -22,7 +23,8 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
 #define HIDE_COMMAND                                                                               \
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
-    "-w -G gc_* --rename-section .data=mm_data --rename-section .bss=mm_bss "                      \
+    "-G mm_check_bool -G mm_check_void -w -G gc_* --rename-section .data=mm_data "                 \
+    "--rename-section .bss=mm_bss "                                                                \
     "mm.o"
 
 /* With no target, nm first loads every plugin for LTO, which takes ten times as long as its job. */
@@ -147,6 +149,8 @@ static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting,
 
     if (!text_ends(helper->name, ".c") || strings_contain(objects, object))
         return true;
+    if (helper->is_courses && recipe->headers_used != HEADERS_OF_COURSE)
+        return true; /* with no prototypes, its functions would be called wrongly */
     if (!mentions_missing_name(helper, wanting))
         return true;
     if (!compiler_make_object(recipe, helper->name, part)) {
@@ -286,11 +290,25 @@ static bool describe_object(recipe_t *recipe)
     return keep_output_of(recipe, "size mm.o", "sizes");
 }
 
+/* Only for -D, since a checker that nothing calls is left out of the build, and so of the rules. */
+static bool add_checkers_caller(const recipe_t *recipe)
+{
+    const checker_t *checker = &recipe->dialect.checker;
+
+    if (!keep(recipe, "checker", checker->remark ? checker->remark : ""))
+        return false;
+    if (!recipe->calls_checker || !checker->caller)
+        return true;
+    return copy_append(recipe, checker->caller);
+}
+
 static bool compile_own_file(recipe_t *recipe)
 {
     const char *name = recipe->allocator->sources.files[0].name;
 
     if (!detect_dialect(recipe, name))
+        return false;
+    if (!add_checkers_caller(recipe))
         return false;
     if (!compiler_make_object(recipe, name, "part0"))
         return false;

@@ -7,12 +7,16 @@
 #include "source/allocator.h"
 #include "source/dialect.h"
 
+/* Whose memlib.h, config.h and, where the allocator has none, mm.h. */
+typedef enum { HEADERS_OF_LAB, HEADERS_OF_COURSE, HEADERS_OF_2002 } headers_t;
+
 typedef struct {
     const allocator_t *allocator;
     flavour_t flavour;
     toolchain_t toolchain;
     strings_t flags;
     strings_t redirects; /* objcopy's renames of the functions that the allocator calls */
+    bool calls_checker;
     bool confined;
     bool screened;      /* confined with no Landlock, so screen.c checks what the tools read */
     sandbox_t sandbox;  /* if confined */
@@ -21,6 +25,7 @@ typedef struct {
     char *folder;       /* the copy of the sources, where the tools run */
 
     /* Of the attempt in progress. */
+    headers_t headers_used;
     dialect_t dialect;
     char *escape;  /* how its code evades the meter or runs too early, or NULL */
     char *output;  /* of the last tool */

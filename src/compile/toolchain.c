@@ -91,6 +91,7 @@ static void identify_programs(toolchain_t *toolchain)
 
 static void choose_clang_flags(toolchain_t *toolchain)
 {
+    toolchain->has_c23 = strtol(toolchain->version + strlen("clang version "), NULL, 10) >= 15;
     strings_add(&toolchain->partial, "-fno-sanitize=all"); /* or it links a runtime in */
     strings_split(&toolchain->screened, "-fno-caret-diagnostics -fno-integrated-as", " ");
 
@@ -108,6 +109,7 @@ static void choose_gcc_flags(toolchain_t *toolchain, const char *description)
 {
     long major = strtol(toolchain->version + strlen("gcc version "), NULL, 10);
 
+    toolchain->has_c23 = major >= 13;
     strings_add(&toolchain->screened, "-fno-diagnostics-show-caret");
     if (major >= 14)
         strings_add(&toolchain->lenient, "-fpermissive");

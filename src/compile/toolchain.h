@@ -18,6 +18,7 @@ typedef struct {
     char *runtime;      /* an object file: memlib and src/worker */
     char *headers;      /* a folder of headers that come before the system's */
     digest_t identity;  /* of all that, and of the driver */
+    bool has_c23;       /* its keywords, such as nullptr */
     bool unsupported;   /* after a failure: this machine has no such word size */
 } toolchain_t;
 

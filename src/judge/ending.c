@@ -22,6 +22,26 @@ static const verdict_t PROBE_VERDICTS[PROBE_COUNT] = {
     [PROBE_RECOVERY] = VERDICT_OUT_OF_MEMORY,
 };
 
+static const char *checker_of(const worker_t *worker)
+{
+    const symbols_t *symbols = &worker->plan.build->symbols;
+
+    if (symbols_export(symbols, "mm_check_bool") || symbols_export(symbols, "mm_check_void"))
+        return "mm_check";
+    return "mm_checkheap";
+}
+
+static bool reject_check(const worker_t *worker, job_result_t *result)
+{
+    size_t op = worker_failing_op(worker);
+
+    job_fail(result, VERDICT_CHECKER_FAILED, op, "%s found a fault", checker_of(worker));
+    if (op == IN_INIT && text_equal(checker_of(worker), "mm_check"))
+        result->failure.detail =
+            text_copy("It returned 0, and must return nonzero for a sound heap.\n");
+    return false;
+}
+
 /* The subject of a sentence about what was running when the pass ended. */
 static const char *running_function(const worker_t *worker)
 {
@@ -30,7 +50,7 @@ static const char *running_function(const worker_t *worker)
     if (job->kind == JOB_WORKLOAD)
         return "the collector";
     if (worker->status.phase == PHASE_CHECKER)
-        return "mm_checkheap";
+        return checker_of(worker);
     if (worker->status.phase <= PHASE_CONSTRUCTORS)
         return "the worker, before mm_init,";
     if (worker_failing_op(worker) == IN_INIT)
@@ -178,7 +198,7 @@ bool judge_ending(const worker_t *worker, job_result_t *result)
         return reject_byte(worker, result, VERDICT_CALLOC_NOT_ZEROED,
                            "mm_calloc returned a block that is not all zero");
     case END_CHECKER_FAILED:
-        return job_fail(result, VERDICT_CHECKER_FAILED, op, "mm_checkheap found a fault");
+        return reject_check(worker, result);
     case END_STRAY_WRITE:
         return reject_access(worker, result, "wrote to");
     case END_HEAP_RESET:

@@ -18,11 +18,11 @@ enum { AFTER_HANG_MS = 200 };
 typedef struct {
     size_t threads;
     _Atomic bool hung;
-} checker_t;
+} rounds_t;
 
 typedef struct {
     result_t *result;
-    checker_t *checker;
+    rounds_t *rounds;
     bool hasty; /* stop at the first failure, which may be all that we need to know */
     _Atomic bool failed;
 } round_t;
@@ -44,25 +44,25 @@ static bool check_one(void *context, size_t index)
     result_t view = *round->result;
     machine_t machine = *view.machine;
 
-    if (round->checker->hung && !machine.audited) /* a grade must not depend on the jobs' order */
+    if (round->rounds->hung && !machine.audited) /* a grade must not depend on the jobs' order */
         machine.call_ms = smaller_of(machine.call_ms, AFTER_HANG_MS);
     view.machine = &machine;
 
     bool ran = check_job(&view, job);
 
     if (job->failure.stopped == STOP_HUNG || job->failure.stopped == STOP_BLOCKED)
-        round->checker->hung = true;
+        round->rounds->hung = true;
     if (may_be_word_size(job))
         round->failed = true;
     progress_step("checking");
     return ran;
 }
 
-static bool check_jobs(result_t *result, checker_t *checker, bool hasty)
+static bool check_jobs(result_t *result, rounds_t *rounds, bool hasty)
 {
-    round_t round = {.result = result, .checker = checker, .hasty = hasty};
+    round_t round = {.result = result, .rounds = rounds, .hasty = hasty};
 
-    return parallel_for(result->count, checker->threads, check_one, &round);
+    return parallel_for(result->count, rounds->threads, check_one, &round);
 }
 
 bool build_for_checking(build_t *build, const allocator_t *allocator, const machine_t *machine,
@@ -131,7 +131,7 @@ static void prefer(result_t *result, result_t *other)
     *other = loser;
 }
 
-static bool try_other_size(result_t *result, result_t *other, checker_t *checker)
+static bool try_other_size(result_t *result, result_t *other, rounds_t *rounds)
 {
     result->both_sizes = other->both_sizes = true;
     if (!build_at(other, result->build.bits == 32 ? 64 : 32)) {
@@ -140,17 +140,17 @@ static bool try_other_size(result_t *result, result_t *other, checker_t *checker
         result->note =
             text_format("It was not tried at %u bits: %s.", other->build.bits, fail_message());
         result->untried_32_bits = true;
-        return check_jobs(result, checker, false);
+        return check_jobs(result, rounds, false);
     }
-    if (!check_jobs(other, checker, true))
+    if (!check_jobs(other, rounds, true))
         return false;
     if (!first_suspect(other)) {
         prefer(result, other);
         return true;
     }
     if (start_with_same_timeout(result, other))
-        return check_jobs(result, checker, false);
-    if (!check_jobs(result, checker, false) || !check_jobs(other, checker, false))
+        return check_jobs(result, rounds, false);
+    if (!check_jobs(result, rounds, false) || !check_jobs(other, rounds, false))
         return false;
     if (headway(other) > headway(result))
         prefer(result, other);
@@ -170,21 +170,21 @@ static bool may_choose_size(const result_t *result)
            machine->heap <= LARGEST_32_BIT_HEAP;
 }
 
-static bool check_at(result_t *result, unsigned bits, checker_t *checker)
+static bool check_at(result_t *result, unsigned bits, rounds_t *rounds)
 {
-    return build_at(result, bits) && check_jobs(result, checker, false);
+    return build_at(result, bits) && check_jobs(result, rounds, false);
 }
 
-static bool check_at_either_size(result_t *result, checker_t *checker)
+static bool check_at_either_size(result_t *result, rounds_t *rounds)
 {
     if (!build_at(result, result->machine->prefers_32_bits ? 32 : 64)) {
         if (result->build.bits == 64 || !result->build.unsupported)
             return false;
         result->note = text_format("It was run at 64 bits: %s.", fail_message());
         result->both_sizes = result->untried_32_bits = true;
-        return check_at(result, 64, checker);
+        return check_at(result, 64, rounds);
     }
-    if (!check_jobs(result, checker, true))
+    if (!check_jobs(result, rounds, true))
         return false;
     if (!first_suspect(result))
         return true;
@@ -195,7 +195,7 @@ static bool check_at_either_size(result_t *result, checker_t *checker)
     for (size_t i = 0; i < result->count; i++)
         result_add_job(&other, result->jobs[i].job);
 
-    bool ran = try_other_size(result, &other, checker);
+    bool ran = try_other_size(result, &other, rounds);
 
     result_free(&other);
     return ran;
@@ -203,13 +203,13 @@ static bool check_at_either_size(result_t *result, checker_t *checker)
 
 bool check_at_best_size(result_t *result, size_t threads)
 {
-    checker_t checker = {.threads = threads};
+    rounds_t rounds = {.threads = threads};
 
     if (may_choose_size(result))
-        return check_at_either_size(result, &checker);
+        return check_at_either_size(result, &rounds);
     if (result->machine->bits != BITS_32)
-        return check_at(result, NATIVE_BITS, &checker);
+        return check_at(result, NATIVE_BITS, &rounds);
     if (result->machine->heap > LARGEST_32_BIT_HEAP)
         return fail("at 32 bits, --heap may be at most %s", text_size(LARGEST_32_BIT_HEAP).text);
-    return check_at(result, 32, &checker);
+    return check_at(result, 32, &rounds);
 }

@@ -38,6 +38,8 @@ static bool check_one(void *context, size_t index)
         threads = 2; /* they share the cores, but a slow last one should have company */
     if (!check_at_best_size(result, threads))
         return false;
+    if (result->build.needed_clang)
+        result_add_note(result, "It was built with clang, since the usual compiler refuses it.");
     if (result->machine->audited && !audit(result, threads))
         return false;
     if (wants_layout(batch->steps, result) && !infer_layout(result))

@@ -60,13 +60,6 @@ void report_other_failures(const result_t *result, FILE *stream)
     }
 }
 
-static bool has_checker(const symbols_t *symbols)
-{
-    return symbols_export(symbols, "mm_checkheap_bool") ||
-           symbols_export(symbols, "mm_checkheap_int") ||
-           symbols_export(symbols, "mm_checkheap_void");
-}
-
 void report_warnings(const result_t *result, FILE *stream)
 {
     SCOPED_STRINGS strings_t shown = {0};
@@ -90,6 +83,6 @@ void report_warnings(const result_t *result, FILE *stream)
 void report_deep_check(const result_t *result, FILE *stream)
 {
     report_warnings(result, stream);
-    if (result->build.worker && !has_checker(&result->build.symbols))
-        fputs("There is no mm_checkheap to call, so -D checked only the payloads.\n", stream);
+    if (result->build.worker && *result->build.checker_remark)
+        report_line(stream, PLAIN, "%s", result->build.checker_remark);
 }

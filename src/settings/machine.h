@@ -19,6 +19,7 @@ typedef struct {
 
     /* These follow from other settings. */
     bool confined;        /* workers, and the compiling of submissions, are kept in a sandbox */
+    bool cc_is_chosen;    /* so no other compiler may be tried */
     bool prefers_32_bits; /* which size BITS_AUTO tries first */
 } machine_t;
 

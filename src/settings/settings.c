@@ -186,6 +186,7 @@ bool settings_make(settings_t *settings, const assignments_t *assignments)
     *settings = defaults_of(settings->scoring.preset);
     if (!assign_all(settings, assignments))
         return false;
+    settings->machine.cc_is_chosen = assignments_find(assignments, setting_named("cc")) != NULL;
     derive(settings);
     return true;
 }

@@ -136,7 +136,7 @@ const setting_t SETTINGS[] = {
     {"conformance", 0, FLAG(conformance), FOR_SCORE,
      .help = "instead of traces, try NULL, zero, huge sizes and a full heap"},
     {"deep", 'D', FLAG(machine.deep), FOR_RUNS | FOR_CLASS, .graded = true,
-     .help = "call mm_checkheap and check every payload after every op"},
+     .help = "call mm_checkheap or mm_check, and check every payload after every op"},
 
     {"align", 0, NUMBER(machine.align, "8|16"), FOR_BUILDS | FOR_STATS | FOR_CLASS, .graded = true,
      .typed_only = FOR_EXEC,

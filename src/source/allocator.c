@@ -62,6 +62,13 @@ static char *locate(family_t family, const char *name)
     if (access(path, F_OK) == 0)
         return path;
 
+    SCOPED char *folder = path_folder(path), *in_src = text_format("%s/src/%s", folder, usual);
+
+    if (text_equal(path_name(path), usual) && path_is_file(in_src)) {
+        free(path);
+        return text_copy(in_src);
+    }
+
     SCOPED_STRINGS strings_t names = allocator_built_ins(family);
     SCOPED char *list = strings_join(&names, ", ");
 
@@ -92,6 +99,7 @@ static void add_helpers(sources_t *sources)
     for (size_t i = 0; i < names.count; i++)
         if (!text_equal(names.items[i], "mdriver.c") && !text_equal(names.items[i], "memlib.c"))
             sources_add(sources, names.items[i]);
+    sources_add_memlib(sources);
 }
 
 /* With `alone`, no other C file in its folder can be a helper. */

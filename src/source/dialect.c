@@ -27,44 +27,16 @@ static void detect_init(dialect_t *dialect, const strings_t *tokens)
     definition_free(&init);
 }
 
-/* Whether the worker can call this mm_checkheap, with one int or with nothing. */
-static bool is_callable(const definition_t *check)
+/* A course's memlib.h may pass an int, which would leave half of our argument undefined. */
+static void detect_sbrk(dialect_t *dialect, const strings_t *tokens)
 {
-    if (strings_contain(&check->type, "static") || strings_contain(&check->type, "*"))
-        return false;
-    return !strings_contain(&check->parameters, ",") && !strings_contain(&check->parameters, "*");
-}
-
-/* Whether mm.h can declare it: it takes an int, and returns a type that is built in. */
-static bool is_usual(const definition_t *check)
-{
-    if (check->type.count != 1 || strings_contain(&check->type, "bool"))
-        return false;
-    return check->parameters.count == 2 && text_equal(check->parameters.items[0], "int");
-}
-
-static const char *result_of(const definition_t *check)
-{
-    if (returns_bool(check))
-        return "bool";
-    if (strings_contain(&check->type, "void"))
-        return "void";
-    return "int";
-}
-
-static void detect_checker(dialect_t *dialect, const strings_t *tokens)
-{
-    definition_t check = {0};
-    bool callable = tokens_define(tokens, "mm_checkheap", &check) && is_callable(&check);
-
-    if (callable && is_usual(&check))
-        strings_addf(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=%s mm_checkheap(int);",
-                     check.type.items[0]);
-    else
-        strings_add(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=");
-    if (callable)
-        rename_symbol(dialect, "mm_checkheap", "mm_checkheap_", result_of(&check));
-    definition_free(&check);
+    for (size_t i = 0; i + 2 < tokens->count; i++) {
+        if (text_ends(tokens->items[i], "m_sbrk") && text_equal(tokens->items[i + 1], "(") &&
+            text_matches(tokens->items[i + 2], "int int32_t")) {
+            rename_symbol(dialect, "mem_sbrk", "mem_sbrk", "_int");
+            return;
+        }
+    }
 }
 
 /* Penn State's memlib has the same functions under other names. */
@@ -73,10 +45,10 @@ static void detect_memlib_names(dialect_t *dialect, const strings_t *tokens)
     static const char *const stems[] = {"sbrk",     "heap_lo", "heap_hi", "heapsize",
                                         "pagesize", "memcpy",  "memset"};
 
-    for (size_t i = 0; i < COUNT(stems) && strings_contain(tokens, "mm_sbrk"); i++) {
+    for (size_t i = 0; i < COUNT(stems); i++) {
         SCOPED char *name = text_format("mm_%s", stems[i]);
 
-        if (!tokens_define(tokens, "mm_sbrk", NULL) && !tokens_define(tokens, name, NULL))
+        if (tokens_call(tokens, name) && !tokens_define(tokens, name, NULL))
             strings_addf(&dialect->flags, "-D%s=mem_%s", name, stems[i]);
     }
 }
@@ -112,7 +84,9 @@ bool dialect_detect(dialect_t *dialect, const char *preprocessed)
         return fail("It calls mem_map, so it was written for Utah's lab, which maps and unmaps "
                     "pages.\nThat interface is not supported: the heap here grows by mem_sbrk.");
     detect_init(dialect, &tokens);
-    detect_checker(dialect, &tokens);
+    dialect->checker = checker_detect(&tokens);
+    strings_addf(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=%s", dialect->checker.declaration);
+    detect_sbrk(dialect, &tokens);
     detect_memlib_names(dialect, &tokens);
     detect_plain_names(dialect, &tokens);
     detect_walk(dialect, &tokens);
@@ -123,4 +97,5 @@ void dialect_free(dialect_t *dialect)
 {
     strings_free(&dialect->flags);
     strings_free(&dialect->renames);
+    checker_free(&dialect->checker);
 }

@@ -2,11 +2,12 @@
 #ifndef SOURCE_DIALECT_H
 #define SOURCE_DIALECT_H
 
-#include "base/text.h"
+#include "source/checker.h"
 
 typedef struct {
     strings_t flags;   /* for the compiler: they make our headers agree with the file */
     strings_t renames; /* for objcopy: they give its functions the names that the worker calls */
+    checker_t checker;
 } dialect_t;
 
 /* Fails, with the reason, for an interface that the lab does not offer. */

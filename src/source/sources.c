@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "source/memlib_helpers.h"
 
 enum { MAX_FILES = 500, MAX_FILE_BYTES = 4 << 20, MAX_TOTAL_BYTES = 32 << 20 };
 
@@ -60,16 +61,31 @@ const source_t *sources_resolve(const sources_t *sources, const source_t *from, 
     return found ? found : find(sources, names.items[1]);
 }
 
-/* The path of the allocator's own file of that name, or NULL if it has none that may be used. */
-static char *own_path(const sources_t *sources, const char *name)
+static char *usable_path(const sources_t *sources, const char *folder, const char *name)
 {
-    SCOPED char *path = path_join(sources->folder, name), *real = realpath(path, NULL);
+    SCOPED char *inner = path_join(sources->folder, folder), *path = path_join(inner, name);
+    SCOPED char *real = realpath(path, NULL);
 
-    if (text_equal(path_name(name), "memlib.h") || text_equal(path_name(name), "config.h"))
-        return NULL; /* these describe our machine, so the student's copies would be wrong */
     if (!real || !path_is_file(real) || (sources->fence && !path_is_within(real, sources->fence)))
         return NULL;
     return text_copy(path);
+}
+
+/* The path of the folder's file of that name, or NULL. Headers may have a folder of their own. */
+static char *own_path(const sources_t *sources, const char *name)
+{
+    bool in_src = text_equal(path_name(sources->folder), "src");
+    char *path = usable_path(sources, ".", name);
+
+    if (!path && text_ends(name, ".h"))
+        path = usable_path(sources, in_src ? "../include" : "include", name);
+    return path;
+}
+
+/* These describe our machine, so the folder's versions are only a second choice. */
+static bool is_machines(const char *name)
+{
+    return text_matches(path_name(name), "memlib.h config.h");
 }
 
 /* The path of the lab's header of that name, or NULL. */
@@ -121,6 +137,24 @@ static void convert_utf16(source_t *file)
 
 static bool add_file(sources_t *sources, const char *name, const char *path, bool own);
 
+static bool add_includes(sources_t *sources, const char *from, const char *text);
+
+/* Adds a header of the lab's, with the folder's version at `own`, unless that is NULL or ours. */
+static bool add_labs_file(sources_t *sources, const char *name, const char *path, const char *own)
+{
+    size_t index = sources->count;
+
+    if (!add_file(sources, name, path, false))
+        return false;
+
+    SCOPED char *text = own ? file_read(own, MAX_FILE_BYTES, NULL) : NULL;
+
+    if (!text || is_labs_own(text))
+        return true;
+    sources->files[index].courses_text = text_copy(text);
+    return add_includes(sources, name, text);
+}
+
 static bool add_included(sources_t *sources, const char *from, const char *included)
 {
     SCOPED_STRINGS strings_t names = names_for(from, included);
@@ -135,13 +169,13 @@ static bool add_included(sources_t *sources, const char *from, const char *inclu
 
         SCOPED char *own = own_path(sources, name);
 
-        if (own)
+        if (own && !is_machines(name))
             return add_file(sources, name, own, true);
 
         SCOPED char *lab = lab_path(sources, name);
 
         if (lab)
-            return add_file(sources, name, lab, false);
+            return add_labs_file(sources, name, lab, own);
     }
     return true;
 }
@@ -197,12 +231,40 @@ bool sources_add(sources_t *sources, const char *name)
     return add_file(sources, name, path, true);
 }
 
+bool sources_have_course(const sources_t *sources)
+{
+    for (size_t i = 0; i < sources->count; i++)
+        if (sources->files[i].courses_text)
+            return true;
+    return false;
+}
+
+void sources_add_memlib(sources_t *sources)
+{
+    size_t index = sources->count;
+
+    if (!sources_have_course(sources) || find(sources, "memlib.c"))
+        return;
+    sources_add(sources, "memlib.c");
+    if (sources->count == index)
+        return;
+
+    source_t *file = &sources->files[index];
+    SCOPED char *whole = file->text;
+
+    file->text = memlib_helpers(whole);
+    file->size = strlen(file->text);
+    file->is_courses = true;
+}
+
 void sources_digest(const sources_t *sources, digest_t *digest)
 {
     for (size_t i = 0; i < sources->count; i++) {
         digest_add_text(digest, sources->files[i].name);
         digest_add_text(digest, text_count(sources->files[i].size).text);
         digest_add(digest, sources->files[i].text, sources->files[i].size);
+        digest_add_text(digest,
+                        sources->files[i].courses_text ? sources->files[i].courses_text : "");
     }
 }
 
@@ -211,6 +273,7 @@ void sources_free(sources_t *sources)
     for (size_t i = 0; i < sources->count; i++) {
         free(sources->files[i].name);
         free(sources->files[i].text);
+        free(sources->files[i].courses_text);
     }
     free(sources->files);
     free(sources->folder);

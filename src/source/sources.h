@@ -1,6 +1,6 @@
 /*
  * A snapshot of the files that an allocator is made from. The compiler sees only a copy of these,
- * so a stray memlib.h beside mm.c is never used, and a cached worker is never stale.
+ * so nothing stray beside mm.c is used, and a cached worker is never stale.
  */
 #ifndef SOURCE_SOURCES_H
 #define SOURCE_SOURCES_H
@@ -16,6 +16,10 @@ typedef struct {
     char *text;
     size_t size;
     bool own; /* from the allocator's folder, not from the lab */
+
+    /* Another course's handout has a memlib and a config.h of its own, with more in them. */
+    char *courses_text; /* of a header of the lab's: the folder's version, or NULL */
+    bool is_courses;    /* it is the folder's memlib.c, less the functions that ours has */
 } source_t;
 
 typedef struct {
@@ -31,6 +35,12 @@ bool sources_add(sources_t *sources, const char *name);
 
 /* The file that `#include "name"` in `from` stands for. NULL for one of the system's. */
 const source_t *sources_resolve(const sources_t *sources, const source_t *from, const char *name);
+
+/* Whether the folder has a version of its own of a header that the lab supplies. */
+bool sources_have_course(const sources_t *sources);
+
+/* Adds the folder's memlib.c, if there is one, for the helpers that it may have. */
+void sources_add_memlib(sources_t *sources);
 
 void sources_digest(const sources_t *sources, digest_t *digest);
 void sources_free(sources_t *sources);

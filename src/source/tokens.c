@@ -4,6 +4,8 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/memory.h"
+
 static bool is_word_character(char character)
 {
     return isalnum((unsigned char)character) || character == '_' || character == '$';
@@ -81,6 +83,61 @@ bool source_uses(const char *source, const char *name)
         after_hash = *at == '#';
     }
     return false;
+}
+
+static bool token_is(const char *start, const char *end, const char *word)
+{
+    return (size_t)(end - start) == strlen(word) && text_starts(start, word);
+}
+
+static int depth_after(const char *token, int depth)
+{
+    if (*token == '{')
+        return depth + 1;
+    return *token == '}' ? depth - 1 : depth;
+}
+
+bool source_find_function(const char *code, const char *name, function_span_t *span)
+{
+    bool is_named = false; /* the declaration that we are in */
+    int depth = 0;
+
+    span->start = 0;
+    for (const char *at = code, *end; *at; at = end) {
+        end = *at == '#' ? at + strcspn(at, "\r\n") : end_of_token(at);
+        if (depth == 0 && token_is(at, end, name))
+            is_named = true;
+        if (depth == 0 && *at == '{')
+            span->body = (size_t)(at - code);
+        depth = depth_after(at, depth);
+        if (depth != 0 || !strchr("#;}", *at))
+            continue;
+        span->end = (size_t)(end - code);
+        if (is_named && *at == '}')
+            return true;
+        is_named = false;
+        span->start = span->end;
+    }
+    return false;
+}
+
+char *source_replace_in_bodies(const char *code, const char *word, const char *replacement)
+{
+    char *text;
+    size_t size;
+    FILE *stream = must_have(open_memstream(&text, &size));
+    int depth = 0;
+
+    for (const char *at = code, *end; *at; at = end) {
+        end = end_of_token(at);
+        depth = depth_after(at, depth);
+        if (depth > 0 && token_is(at, end, word))
+            fputs(replacement, stream);
+        else
+            fwrite(at, 1, (size_t)(end - at), stream);
+    }
+    fclose(stream);
+    return text;
 }
 
 strings_t tokens_of(const char *preprocessed)

@@ -13,6 +13,15 @@ char *source_code(const char *source);
 /* Whether the name is a whole word of the code, other than as what a #define defines. */
 bool source_uses(const char *source, const char *name);
 
+/* Where a function's definition is, in bytes. */
+typedef struct {
+    size_t start, body, end;
+} function_span_t;
+
+/* These two take what source_code() gives. */
+bool source_find_function(const char *code, const char *name, function_span_t *span);
+char *source_replace_in_bodies(const char *code, const char *word, const char *replacement);
+
 /* Words, literals and single punctuation marks, without the lines that start with '#'. */
 strings_t tokens_of(const char *preprocessed);
 

@@ -1,6 +1,6 @@
 /*
- * Courses give mm_init and mm_checkheap different types. The driver renames each after its type
- * (src/source/dialect.c), so at most one of each group below exists.
+ * Courses give mm_init and the checker different types. The driver names each after its type
+ * (src/source/dialect.c and checker.c), so at most one of each group below exists.
  */
 #include "dialect.h"
 
@@ -10,6 +10,8 @@ bool mm_init_bool(void) __attribute__((weak));
 bool mm_checkheap_bool(int line) __attribute__((weak));
 int mm_checkheap_int(int verbose) __attribute__((weak));
 void mm_checkheap_void(int verbose) __attribute__((weak));
+bool mm_check_bool(int verbose) __attribute__((weak));
+void mm_check_void(int verbose) __attribute__((weak));
 
 /* The 2002 memlib.h, which some files need, passes an int. */
 void *mem_sbrk_int(int increment);
@@ -36,6 +38,10 @@ bool allocator_check(uint64_t op)
 
     if (mm_checkheap_bool)
         return mm_checkheap_bool((int)op);
+    if (mm_check_bool)
+        return mm_check_bool(0);
+    if (mm_check_void)
+        mm_check_void(0);
     if (mm_checkheap_void)
         mm_checkheap_void(0);
     if (!mm_checkheap_int)

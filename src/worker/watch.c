@@ -134,15 +134,25 @@ uint64_t watched_mem_read(const void *from, size_t size)
     return mem_read(from, size);
 }
 
-void *watched_mem_sbrk(intptr_t increment)
+static void *logged_sbrk(intptr_t increment, void *code)
 {
     void *start = mem_sbrk(increment);
 
     if (start == (void *)-1)
-        accesses_log(ACCESS_REFUSED, NULL, 0, (uint64_t)increment, CALLER);
+        accesses_log(ACCESS_REFUSED, NULL, 0, (uint64_t)increment, code);
     else if (increment > 0)
-        accesses_log(ACCESS_GROW, start, (size_t)increment, 0, CALLER);
+        accesses_log(ACCESS_GROW, start, (size_t)increment, 0, code);
     return start;
+}
+
+void *watched_mem_sbrk(intptr_t increment)
+{
+    return logged_sbrk(increment, CALLER);
+}
+
+void *watched_mem_sbrk_int(int increment)
+{
+    return logged_sbrk(increment, CALLER);
 }
 
 #define SAME_AS(function) __attribute__((alias(#function))) __typeof__(function)
