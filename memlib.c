@@ -28,7 +28,7 @@
 #define HEAP_ADDRESS 0x800000000 /* allocators written for CMU's lab count on this */
 #endif
 
-enum { POISON = 0xa5, MARKER = 0xd7 };
+enum { MARKER = 0xd7 };
 
 static char *const heap = (char *)HEAP_ADDRESS;
 static size_t heap_size, open_size;
@@ -43,7 +43,12 @@ static size_t whole_pages(size_t size)
 
 static int fresh_byte(void)
 {
-    return setup.poisoned ? POISON : 0;
+    return setup.poisoned ? MEM_POISON : 0;
+}
+
+static size_t margin(void)
+{
+    return setup.lenient ? MEM_MARGIN : 0;
 }
 
 static bool map_file(void)
@@ -118,15 +123,15 @@ static bool move_plain_break(size_t size)
 
     if (size < heap_size) {
         memset(heap + size, fresh_byte(), heap_size - size);
-    } else if (size > ready) {
-        if (!open_pages(size))
+    } else if (size + margin() > ready) {
+        if (!open_pages(size + margin()))
             return false;
         memset(heap + ready, fresh_byte(), open_size - ready);
     }
     return true;
 }
 
-void *mem_sbrk(intptr_t increment)
+static inline void *move_break(intptr_t increment)
 {
     char *old_break = heap + heap_size;
     size_t size = heap_size + (size_t)increment; /* wraps past the limit if it would be negative */
@@ -141,6 +146,15 @@ void *mem_sbrk(intptr_t increment)
     if (size > report.peak)
         report.peak = size;
     return old_break;
+}
+
+void *mem_sbrk(intptr_t increment)
+{
+    if (increment < 0 && setup.only_grows) {
+        errno = ENOMEM;
+        return (void *)-1;
+    }
+    return move_break(increment);
 }
 
 void *mem_heap_lo(void)
@@ -177,7 +191,7 @@ void mem_reset_brk(void)
 {
     if (setup.on_reset)
         setup.on_reset();
-    mem_sbrk(-(intptr_t)heap_size);
+    move_break(-(intptr_t)heap_size);
 }
 
 void mem_deinit(void)
@@ -218,15 +232,27 @@ void mem_write(void *address, uint64_t value, size_t size)
 
 void mem_start(const mem_setup_t *new_setup)
 {
+    char *before = heap - mem_pagesize();
+
     setup = *new_setup;
     report = (mem_report_t){0};
     heap_size = 0;
-    if ((reserved || reserve()) && open_pages(setup.guarded ? 0 : setup.prefault))
+    if (!reserved && !reserve())
+        return;
+    if (open_pages(setup.guarded ? 0 : setup.prefault + margin()))
         memset(heap, fresh_byte(), open_size);
+    if (setup.lenient && mprotect(before, mem_pagesize(), PROT_READ | PROT_WRITE) == 0)
+        memset(before, 0, mem_pagesize());
 }
 
 const mem_report_t *mem_report(size_t reach)
 {
     inspect_slack(reach);
+    if (setup.lenient && reach == SIZE_MAX) {
+        size_t size = heap_size + mem_bytes_written(heap + heap_size, open_size - heap_size);
+
+        if (size > report.peak)
+            report.peak = size;
+    }
     return &report;
 }

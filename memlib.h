@@ -19,6 +19,9 @@
  */
 void *mem_sbrk(intptr_t increment);
 
+/* Other labs refuse to move the break down, and so do the presets that stand for them. */
+#define MEM_MAY_SHRINK
+
 void *mem_heap_lo(void); /* the first byte of the heap */
 void *mem_heap_hi(void); /* the last byte of the heap */
 size_t mem_heapsize(void);
@@ -41,9 +44,12 @@ void mem_write(void *address, uint64_t value, size_t size);
 #include <stdbool.h>
 
 typedef struct {
-    size_t limit;           /* bytes that mem_sbrk will hand out */
-    size_t prefault;        /* bytes to fault in at once, when not guarded */
-    bool guarded;           /* trap accesses outside the heap, at a cost in speed */
+    size_t limit;    /* bytes that mem_sbrk will hand out */
+    size_t prefault; /* bytes to fault in at once, when not guarded */
+    bool guarded;    /* trap accesses outside the heap, at a cost in speed */
+    bool lenient; /* instead, let a page on each side be used; what is written past the break counts
+                   */
+    bool only_grows;
     bool poisoned;          /* fresh memory is junk instead of zero */
     int file;               /* if not 0, the heap is this open file, for the driver to see too */
     void (*on_reset)(void); /* called when anyone empties the heap; may be NULL */
@@ -60,11 +66,22 @@ typedef struct {
 /* Bytes kept unreadable below the heap and above its limit. */
 enum { MEM_GUARD_BYTES = 1 << 20 };
 
+enum { MEM_MARGIN = 4096 }; /* bytes past the break that are open, if lenient */
+enum { MEM_POISON = 0xa5 };
+
 /* Starts over with an empty heap. The limit cannot change until mem_deinit. */
 void mem_start(const mem_setup_t *setup);
 
 /* What has happened since mem_start. Looks for stray writes in `reach` bytes past the break. */
 const mem_report_t *mem_report(size_t reach);
+
+/* How many of these bytes there are, up to the last one that is no longer fresh. */
+static inline size_t mem_bytes_written(const char *bytes, size_t size)
+{
+    while (size > 0 && (bytes[size - 1] == 0 || bytes[size - 1] == (char)MEM_POISON))
+        size--;
+    return size;
+}
 #endif
 
 #endif

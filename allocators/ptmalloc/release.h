@@ -49,8 +49,10 @@ static void consolidate(void)
             merge_and_bin(fastbin_pop(index));
 }
 
+/* Other labs' drivers print an error if the heap is asked to shrink, so there it is not. */
 static void trim(void)
 {
+#ifdef MEM_MAY_SHRINK
     size_t spare = top_size() > SMALLEST ? top_size() - SMALLEST - 1 : 0;
     size_t extra = spare > arena.top_pad ? (spare - arena.top_pad) / PAGE * PAGE : 0;
 
@@ -58,6 +60,7 @@ static void trim(void)
         MM_EXPLAIN("trimmed top by %zu KiB", extra / 1024);
         set_size(arena.top, top_size() - extra);
     }
+#endif
 }
 
 static void release(chunk_t *chunk)

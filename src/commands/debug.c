@@ -117,12 +117,12 @@ int become_debugged_worker(const result_t *result)
 }
 
 /* Has gdb stop on entering the call that fails, or else mm_init. */
-static strings_t gdb_command(const job_result_t *trace)
+static strings_t gdb_command(const job_result_t *trace, const machine_t *machine)
 {
     const failure_t *failure = &trace->failure;
     bool in_op = job_failed(trace) && failure->op < IN_INIT;
     SCOPED char *enter = text_format(
-        "tbreak %s", in_op ? function_of(&trace->job.trace->ops[failure->op]) : "mm_init");
+        "tbreak %s", in_op ? function_of(&trace->job.trace->ops[failure->op], machine) : "mm_init");
     const char *words[] = {"gdb", "-q",       "-ex",   "break before_failing_op",
                            "-ex", "run",      "-ex",   enter,
                            "-ex", "continue", "--args"};
@@ -143,7 +143,7 @@ static int debug(const result_t *result, const debug_options_t *options)
         return EXIT_INVALID;
     puts(job_failed(trace) ? "" : "This trace passes.");
     if (!options->with)
-        command = gdb_command(trace);
+        command = gdb_command(trace, result->machine);
     else if (!strings_split_quoted(&command, options->with))
         return EXIT_TROUBLE;
     return run_worker_under(&command, result, trace, options->optimized);

@@ -1,7 +1,11 @@
 /* mdriver handout, and mdriver package: the lab for students, and for a grading platform. */
-#include "course/kit.h"
+#include <math.h>
+
 #include "commands/commands.h"
 #include "course/hidden.h"
+#include "course/kit.h"
+#include "measure/reference.h"
+#include "measure/speed.h"
 #include "request/inputs.h"
 
 /* For a package, the hidden traces are made too, so that a fault in their settings shows now. */
@@ -20,14 +24,45 @@ static bool load_traces(suite_t *suite, const request_t *request, bool with_hidd
     return true;
 }
 
+/* A kit holds no solution, so the preset's built-in reference goes in as its speed on these traces.
+ */
+static bool measure_stand_in(const settings_t *settings, const suite_t *suite, char **kops)
+{
+    scoring_t scoring = settings->scoring;
+    reference_t reference;
+    bool done = reference_open(&reference, CMU_REFERENCE, &settings->machine);
+    result_t result = result_start(&reference.allocator, &reference.machine, &scoring);
+
+    scoring.reference = "1";
+    result_add_traces(&result, suite);
+    if (done)
+        done = evaluate_one(&result, &(steps_t){.measure = measure_speed});
+    if (done && result.failures)
+        done =
+            fail("the reference " CMU_REFERENCE " fails on %s", first_failure(&result)->job.name);
+    if (done) {
+        *kops = text_format("%.0f", fmax(1, result.scoreboard_speed / 1000));
+        warning("the kit has `reference = %s`, the speed of " CMU_REFERENCE
+                " here. Put that line in your own course file too",
+                *kops);
+    }
+    result_free(&result);
+    reference_free(&reference);
+    return done;
+}
+
 static int write_kit(const request_t *request, bool (*write)(const kit_t *kit, const char *path))
 {
     suite_t suite = {0};
-    kit_t kit = {&request->assignments, &request->settings, &suite};
+    const scoring_t *scoring = &request->settings.scoring;
+    SCOPED char *kops = NULL;
     bool done = load_traces(&suite, request, write != kit_write_handout);
 
+    if (done && scoring->preset == PRESET_CMU && text_equal(scoring->reference, CMU_REFERENCE))
+        done = measure_stand_in(&request->settings, &suite, &kops);
     if (done)
-        done = write(&kit, request->settings.output);
+        done = write(&(kit_t){&request->assignments, &request->settings, &suite, kops},
+                     request->settings.output);
     suite_free(&suite);
     return done ? EXIT_VALID : EXIT_TROUBLE;
 }

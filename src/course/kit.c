@@ -84,15 +84,19 @@ static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
         bool replaced = setting->type != TYPE_LIST &&
                         assignments_find(kit->assignments, setting)->value != value;
 
+        if (kit->reference && setting == setting_named("reference"))
+            continue;
         if (!replaced && (setting->graded || (for_staff && for_grading)))
             text_append(&text, "%s = %s%s%s\n", setting->name, quote, value, quote);
     }
+    if (kit->reference)
+        text_append(&text, "reference = %s\n", kit->reference);
     return file_write_text(path, text);
 }
 
 static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
 {
-    const char *reference = kit->settings->scoring.reference;
+    const char *reference = kit->reference ? kit->reference : kit->settings->scoring.reference;
     SCOPED char *secret = path_join(folder, SECRET_FILE);
 
     if (!text_equal(reference, "libc") && reference[strspn(reference, "0123456789.")])

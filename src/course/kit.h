@@ -9,6 +9,7 @@ typedef struct {
     const assignments_t *assignments;
     const settings_t *settings;
     const suite_t *suite;
+    const char *reference; /* in Kops, in place of the one in the settings; or NULL */
 } kit_t;
 
 /* Each appears whole or not at all. */

@@ -60,18 +60,20 @@ static bool keeps_rules(const result_t *whole, const build_t *build, job_result_
 
 #define LACKS "this needs %s, which the allocator does not define"
 
-static bool can_run_trace(const build_t *build, job_result_t *result)
+static bool can_run_trace(const build_t *build, const machine_t *machine, job_result_t *result)
 {
     const trace_t *trace = result->job.trace;
-    bool has_realloc = symbols_export(&build->symbols, "mm_realloc");
+    bool has_realloc = machine->without_realloc || symbols_export(&build->symbols, "mm_realloc");
     bool has_calloc = symbols_export(&build->symbols, "mm_calloc");
 
     for (size_t i = 0; i < trace->op_count; i++) {
         op_kind_t kind = trace->ops[i].kind;
 
-        if ((kind == OP_REALLOC && !has_realloc) || (kind == OP_CALLOC && !has_calloc))
-            return job_fail(result, VERDICT_MISSING_FUNCTION, i, LACKS,
-                            function_of(&trace->ops[i]));
+        if (kind == OP_REALLOC && !has_realloc)
+            return job_fail(result, VERDICT_MISSING_FUNCTION, i,
+                            LACKS "; if your course has none, add --without-realloc", "mm_realloc");
+        if (kind == OP_CALLOC && !has_calloc)
+            return job_fail(result, VERDICT_MISSING_FUNCTION, i, LACKS, "mm_calloc");
     }
     return true;
 }
@@ -93,7 +95,7 @@ static bool can_run_probe(const build_t *build, job_result_t *result)
 }
 
 /* False, with the verdict, if the job asks for a function or a heap that is not there. */
-static bool can_run(const build_t *build, job_result_t *result)
+static bool can_run(const build_t *build, const machine_t *machine, job_result_t *result)
 {
     const job_t *job = &result->job;
 
@@ -103,7 +105,7 @@ static bool can_run(const build_t *build, job_result_t *result)
                         job->kind == JOB_TRACE ? "is unscored, and " : "",
                         text_size(job_peak_bytes(job)).text, text_size(job->heap_limit).text);
     if (job->kind == JOB_TRACE)
-        return can_run_trace(build, result);
+        return can_run_trace(build, machine, result);
     if (job->kind == JOB_PROBE)
         return can_run_probe(build, result);
     return true;
@@ -147,7 +149,7 @@ bool check_build(const result_t *whole, const build_t *build, job_result_t *resu
         return false;
     if (!keeps_rules(whole, build, result))
         return false;
-    return can_run(build, result);
+    return can_run(build, whole->machine, result);
 }
 
 bool check_job(const result_t *whole, job_result_t *result)

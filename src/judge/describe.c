@@ -69,13 +69,15 @@ phrase_t describe_address(const worker_t *worker, uint64_t address)
     return phrase("0x%" PRIx64, address);
 }
 
-const char *function_of(const op_t *op)
+const char *function_of(const op_t *op, const machine_t *machine)
 {
     static const char *const names[] = {[OP_MALLOC] = "mm_malloc",
                                         [OP_CALLOC] = "mm_calloc",
                                         [OP_REALLOC] = "mm_realloc",
                                         [OP_FREE] = "mm_free"};
 
+    if (op->kind == OP_REALLOC && machine->without_realloc)
+        return op->size ? "mm_malloc" : "mm_free";
     return names[op->kind];
 }
 

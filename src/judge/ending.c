@@ -57,7 +57,9 @@ static const char *running_function(const worker_t *worker)
         return "mm_init";
     if (job->kind == JOB_PROBE)
         return "the allocator";
-    return function_of(&job->trace->ops[worker->status.op]);
+    if (job->trace->ops[worker->status.op].kind == OP_REALLOC && worker->orders.without_realloc)
+        return "mm_malloc or mm_free";
+    return function_of(&job->trace->ops[worker->status.op], worker->plan.machine);
 }
 
 static bool reject_time(const worker_t *worker, job_result_t *result)

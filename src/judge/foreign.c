@@ -43,15 +43,16 @@ static bool judge_new_block(const worker_t *worker, uint32_t op, extent_t *exten
                             job_result_t *result)
 {
     const op_t *it = &worker->plan.job.trace->ops[op];
+    const char *function = function_of(it, worker->plan.machine);
     uint64_t address = worker->shared.addresses[op];
     uint64_t alignment = alignment_for(it->size, worker->plan.machine->align);
 
     if (!address)
-        return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "%s returned NULL", function_of(it));
+        return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "%s returned NULL", function);
     if (address % alignment)
         return job_fail(result, VERDICT_MISALIGNED, op,
-                        "%s returned 0x%" PRIx64 ", which is not a multiple of %" PRIu64,
-                        function_of(it), address, alignment);
+                        "%s returned 0x%" PRIx64 ", which is not a multiple of %" PRIu64, function,
+                        address, alignment);
     extents[op] = (extent_t){address, address + it->size};
 
     const extent_t *found = *(extent_t **)must_have(tsearch(&extents[op], tree, compare_extents));
@@ -59,7 +60,7 @@ static bool judge_new_block(const worker_t *worker, uint32_t op, extent_t *exten
     if (found == &extents[op])
         return true;
     job_fail(result, VERDICT_OVERLAP, op, "%s returned a payload that overlaps a live one",
-             function_of(it));
+             function);
     add_place(worker, op, &result->failure);
     add_place(worker, (uint32_t)(found - extents), &result->failure);
     return false;

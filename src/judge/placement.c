@@ -114,7 +114,7 @@ static void illustrate(const map_t *map, uint32_t block, uint32_t other)
 static bool reject_null(const map_t *map, uint32_t op)
 {
     const status_t *status = &map->worker->status;
-    const char *function = function_of(&map->ops[op]);
+    const char *function = function_of(&map->ops[op], map->worker->plan.machine);
 
     if (status->refusals)
         return job_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
@@ -132,7 +132,7 @@ static bool judge_new_block(map_t *map, uint32_t op)
     const worker_t *worker = map->worker;
     uint64_t offset = offset_of(map, op), size = map->ops[op].size,
              align = worker->plan.machine->align;
-    const char *function = function_of(&map->ops[op]);
+    const char *function = function_of(&map->ops[op], map->worker->plan.machine);
     uint32_t other = NO_BLOCK;
 
     if (!worker->shared.addresses[op])
@@ -170,12 +170,17 @@ static bool judge_op(map_t *map, uint32_t op)
     /* A timed pass logs no heap sizes, so it is held to its largest. */
     if (worker->pass != PASS_TIMED)
         map->heap_size = smaller_of(worker->shared.heap_sizes[op], map->capacity);
+    if (worker->orders.without_realloc && old != NO_BLOCK && map->ops[op].size) {
+        if (!judge_new_block(map, op)) /* while the old one is still live */
+            return false;
+        apply(map, RELEASE, offset_of(map, op), offset_of(map, op) + map->ops[op].size);
+    }
     if (old != NO_BLOCK)
         apply(map, RELEASE, offset_of(map, old), offset_of(map, old) + map->ops[old].size);
     if (op > 0 && apply(map, LOOK, map->heap_size, before)) {
         job_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
                  "%s shrank the heap to %" PRIu64 " bytes, which cuts off a live payload",
-                 function_of(&map->ops[op]), map->heap_size);
+                 function_of(&map->ops[op], map->worker->plan.machine), map->heap_size);
 
         uint32_t victim = block_within(map, op, map->heap_size, before);
 

@@ -144,6 +144,8 @@ typedef struct {
     size_t failures, passes;
     double utilization, speed_ratio, ops_per_second;
     double utilization_points, speed_points, score, grade;
+    double deduction;        /* for globals; the score is without it */
+    double scoreboard_speed; /* ops a second, by the mean that the preset's lab shows */
 } result_t;
 
 /* A result starts with no jobs. All that it points to must outlive it. */

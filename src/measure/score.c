@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "rules/rules.h"
+
 /* Sums over the traces that count for one measure. */
 typedef struct {
     double count;
@@ -120,6 +122,25 @@ double utilization_points(const result_t *result)
     return points(result, MEASURE_UTILIZATION, NULL);
 }
 
+uint64_t global_bytes(const result_t *result)
+{
+    const symbol_t *largest = NULL;
+
+    if (result->build.foreign || result->machine->sanitize)
+        return 0;
+    return rules_global_bytes(&result->build.symbols, &largest);
+}
+
+static double deduction_for_globals(const result_t *result)
+{
+    enum { BYTES_FOR_A_POINT = 8, MOST_POINTS = 20 };
+    double excess = (double)global_bytes(result) - CMU_FREE_GLOBALS;
+
+    if (result->scoring->preset != PRESET_CMU || excess <= 0)
+        return 0;
+    return fmin(ceil(excess / BYTES_FOR_A_POINT), MOST_POINTS);
+}
+
 void score(result_t *result)
 {
     sums_t space = add_up(result, MEASURE_UTILIZATION, NULL);
@@ -137,10 +158,15 @@ void score(result_t *result)
     result->speed_points = speed_points(result);
     if (result->is_bounded)
         result->speed_points = fmin(result->speed_points, result->most_speed_points);
+    result->scoreboard_speed = result->ops_per_second;
+    if (result->scoring->preset == PRESET_CMU)
+        result->scoreboard_speed = speed.count / speed.pace;
+    result->deduction = deduction_for_globals(result);
+    result->score = result->utilization_points + result->speed_points - result->deduction;
     if (result->scoring->check)
         result->score = NAN;
-    else
-        result->score = result->failures ? 0 : result->utilization_points + result->speed_points;
+    else if (result->failures || result->score < 0)
+        result->score = 0;
 
     double passed = (double)result->passes / (double)(result->passes + result->failures);
 

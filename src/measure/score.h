@@ -13,6 +13,10 @@ bool counts_for(const result_t *result, const job_result_t *trace, measure_t mea
 double utilization_points(const result_t *result);
 double speed_points(const result_t *result);
 
+enum { CMU_FREE_GLOBALS = 128 }; /* bytes that cost no points under that preset */
+
+uint64_t global_bytes(const result_t *result);
+
 /* Fills in the totals, over the traces that passed. The score is 0 if any failed. */
 void score(result_t *result);
 

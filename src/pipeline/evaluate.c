@@ -10,6 +10,7 @@
 #include "layout/infer.h"
 #include "measure/breakdown.h"
 #include "measure/score.h"
+#include "pipeline/stricter.h"
 #include "process/parallel.h"
 
 typedef struct {
@@ -56,6 +57,8 @@ static bool finish(result_t *result, const steps_t *steps)
         return false;
     result->wants_story = steps->story;
     if (steps->diagnose && !diagnose(result, steps->threads))
+        return false;
+    if (steps->diagnose && !warn_of_stricter_rules(result, steps->threads))
         return false;
     score(result);
     return true;

@@ -143,6 +143,8 @@ void report_json(const result_t *result, const settings_t *settings, json_t *jso
     json_text(json, "allocator", result->allocator->name);
     json_bool(json, "valid", result->failures == 0);
     json_number(json, "score", result->score);
+    if (result->deduction > 0)
+        json_number(json, "deduction", result->deduction);
     json_number(json, "grade", result->grade);
     json_number(json, "utilization", result->utilization);
     json_number(json, "speed_ratio", result->speed_ratio);

@@ -67,22 +67,16 @@ void report_warnings(const result_t *result, FILE *stream)
     for (const job_result_t *job = result->jobs; job < result->jobs + result->count; job++) {
         for (size_t i = 0; i < job->warning_count; i++) {
             const cause_t *cause = &job->warnings[i].cause;
+            const char *mark = cause->source ? cause->source : cause->message;
 
-            if (strings_contain(&shown, cause->source))
+            if (strings_contain(&shown, mark))
                 continue;
-            strings_add(&shown, cause->source);
-            if (cause->op == IN_INIT)
+            strings_add(&shown, mark);
+            if (cause->op >= IN_INIT)
                 report_line(stream, BOLD, "Warning: %s.", cause->message);
             else
                 report_line(stream, BOLD, "Warning: %s (%s, op %zu).", cause->message,
                             job->job.name, cause->op + 1);
         }
     }
-}
-
-void report_deep_check(const result_t *result, FILE *stream)
-{
-    report_warnings(result, stream);
-    if (result->build.worker && *result->build.checker_remark)
-        report_line(stream, PLAIN, "%s", result->build.checker_remark);
 }

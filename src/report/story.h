@@ -13,7 +13,4 @@ void report_other_failures(const result_t *result, FILE *stream);
 /* The warnings, each line of code once. */
 void report_warnings(const result_t *result, FILE *stream);
 
-/* The same, and whether -D had a checker to call. */
-void report_deep_check(const result_t *result, FILE *stream);
-
 #endif

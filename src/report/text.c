@@ -12,6 +12,7 @@
 #include "report/messages.h"
 #include "report/speed.h"
 #include "report/story.h"
+#include "report/tabs.h"
 
 static const char *weight_remark(const result_t *result, const job_result_t *trace)
 {
@@ -141,8 +142,9 @@ void report_autolab(const result_t *result, const char *problem, FILE *stream)
 
     fputs("{\"scores\": {", stream);
     json_string(stream, problem);
-    fprintf(stream, ": %.1f}, \"scoreboard\": [%.1f, 0, %.0f, %.1f]}\n", grade, grade,
-            or_zero(result->ops_per_second / 1000), or_zero(100 * result->utilization));
+    fprintf(stream, ": %.1f}, \"scoreboard\": [%.1f, %.0f, %.0f, %.1f]}\n", grade, grade,
+            or_zero(result->deduction), or_zero(result->scoreboard_speed / 1000),
+            or_zero(100 * result->utilization));
 }
 
 static void print_grade(const result_t *result, bool has_course, FILE *stream)
@@ -155,6 +157,17 @@ static void print_grade(const result_t *result, bool has_course, FILE *stream)
         fprintf(stream, "Grade = %.2f (%zu of %zu traces) + %.2f (performance) = %.2f/%.0f\n",
                 fabs(result->grade - earned), result->passes, result->passes + result->failures,
                 earned, result->grade, (double)(correctness + performance));
+}
+
+static void print_cmus_terms(const result_t *result, FILE *stream)
+{
+    if (result->scoring->preset != PRESET_CMU)
+        return;
+    if (text_equal(result->scoring->reference, CMU_REFERENCE))
+        fputs("The built-in " CMU_REFERENCE " stands in for CMU's reference allocator.\n", stream);
+    if (result->deduction > 0)
+        fprintf(stream, "%s bytes of globals, where %d are free, take %.0f off the index.\n",
+                text_count(global_bytes(result)).text, CMU_FREE_GLOBALS, result->deduction);
 }
 
 static void print_conclusion(const result_t *result, const settings_t *settings, FILE *stream)
@@ -170,6 +183,7 @@ static void print_conclusion(const result_t *result, const settings_t *settings,
         if (result->progress)
             fputs(result->progress, stream);
         print_greatest_loss(result, stream);
+        print_cmus_terms(result, stream);
         line = text_format("Perf index = %.0f (util) + %.0f (thru) = %.0f/100",
                            result->utilization_points, result->speed_points, score);
     }
@@ -234,10 +248,12 @@ void report_text(const result_t *result, const settings_t *settings, const char 
                result->build.bits, (unsigned)result->machine->align,
                text_size(result->machine->heap).text,
                settings->course.file ? ", with the course's settings" : "");
-    if (!job_failed(first) || first->failure.op != BEFORE_JOB) {
+    if (!settings->report.quiet && (!job_failed(first) || first->failure.op != BEFORE_JOB)) {
         fputc('\n', stream);
         if (first->job.kind == JOB_PROBE)
             print_probes(result, stream);
+        else if (settings->report.tabs)
+            report_tabs(result, stream);
         else
             print_table(result, stream);
     }
@@ -246,8 +262,9 @@ void report_text(const result_t *result, const settings_t *settings, const char 
     report_failures_and_next_steps(result, settings, program, stream);
     fputc('\n', stream);
     print_warnings(&result->build, settings->report.verbose, stream);
-    if (result->machine->deep)
-        report_deep_check(result, stream);
+    report_warnings(result, stream);
+    if (result->machine->deep && result->build.worker && *result->build.checker_remark)
+        report_line(stream, PLAIN, "%s", result->build.checker_remark);
     if (result->note)
         print_line(stream, "%s", result->note);
     if (first->job.kind == JOB_PROBE)

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "settings/course.h"
@@ -90,6 +91,20 @@ static int argument_kind(const setting_t *setting)
     return is_optional(setting) ? optional_argument : required_argument;
 }
 
+/* CMU's driver has -v LEVEL and -vLEVEL, where the 2002 one has a plain -v. */
+static void spell_out_levels(int argc, char **argv)
+{
+    static char levels[][sizeof "--verbose"] = {"--quiet", "--table", "--verbose"};
+
+    for (int i = 1; i < argc && !text_equal(argv[i], "--"); i++) {
+        if (text_matches(argv[i], "-v[012]"))
+            argv[i] = levels[argv[i][2] - '0'];
+        else if (text_equal(argv[i - 1], "-v") && text_matches(argv[i], "[012]") &&
+                 access(argv[i], F_OK) != 0)
+            argv[i] = levels[argv[i][0] - '0'];
+    }
+}
+
 /* Sorts the words into assignments and arguments. `options` and `letters` are for getopt_long. */
 static bool read_words(const command_t *command, int argc, char **argv,
                        const struct option *options, const char *letters, request_t *request)
@@ -129,6 +144,9 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
         if (setting->letter)
             text_append(&letters, "%c%s", setting->letter, setting->argument ? ":" : "");
     }
+
+    if (command->bit == FOR_SCORE)
+        spell_out_levels(argc, argv);
 
     bool read = read_words(command, argc, argv, options, letters, request);
 

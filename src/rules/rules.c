@@ -31,7 +31,7 @@ static bool refuse_call(const char *name)
                 name);
 }
 
-static bool globals_fit(const symbols_t *symbols, uint64_t limit, const symbol_t **largest)
+uint64_t rules_global_bytes(const symbols_t *symbols, const symbol_t **largest)
 {
     enum { MOST_PADDING = 32 };  /* that a compiler puts before a variable */
     enum { SPARE_PADDING = 64 }; /* between sections, and around small variables */
@@ -51,7 +51,12 @@ static bool globals_fit(const symbols_t *symbols, uint64_t limit, const symbol_t
     }
 
     /* Assembly, a compound literal or wide alignment can make data that has no name. */
-    uint64_t bytes = symbols->data_bytes > named + excused ? symbols->data_bytes : named;
+    return symbols->data_bytes > named + excused ? symbols->data_bytes : named;
+}
+
+static bool globals_fit(const symbols_t *symbols, uint64_t limit, const symbol_t **largest)
+{
+    uint64_t bytes = rules_global_bytes(symbols, largest);
 
     if (bytes <= limit)
         return true;

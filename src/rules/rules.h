@@ -11,4 +11,7 @@ bool rules_allow(const char *name);
 /* Fails with the broken rule, and sets `culprit` to the symbol most at fault, or NULL. */
 bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol_t **culprit);
 
+/* The writable globals that count. *largest, which starts as NULL, becomes the largest. */
+uint64_t rules_global_bytes(const symbols_t *symbols, const symbol_t **largest);
+
 #endif

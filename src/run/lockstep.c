@@ -18,6 +18,9 @@
 #include "run/futex.h"
 #include "run/payloads.h"
 
+#define MEMLIB_CONTROL
+#include "memlib.h"
+
 enum { MOVES = 3 };
 enum { OPS_BETWEEN_LOOKS = 1024 }; /* of the watchdog, while the worker keeps answering */
 
@@ -77,12 +80,26 @@ static bool start_process(audit_t *audit, const char *globals)
     return true;
 }
 
+/* The heap, and with lenient bounds all that has been written just past it. */
+static size_t bytes_in_use(const audit_t *audit)
+{
+    size_t size = (size_t)audit->heap_size, margin = 0;
+
+    if (audit->worker->orders.lenient)
+        margin = (size_t)smaller_of(MEM_MARGIN, audit->worker->orders.heap_limit - size);
+    return size + mem_bytes_written(audit->heap.bytes + size, margin);
+}
+
 /* Whatever was written beyond the highest break counts as heap too. */
 static void count_touched_pages(audit_t *audit)
 {
     enum { MOST_STRETCHES = 16, MOST_BYTES = 1 << 16 }; /* some systems call a whole file data */
     uint64_t page = (uint64_t)getpagesize();
     uint64_t opened = larger_of(audit->heap_peak, audit->worker->orders.extras.prefault);
+
+    if (audit->worker->orders.lenient)
+        opened += MEM_MARGIN;
+
     off_t end = (off_t)((opened + page - 1) / page * page);
 
     for (int i = 0; i < MOST_STRETCHES; i++) {
@@ -102,15 +119,17 @@ static void end_process(audit_t *audit)
     audit->worker->cpu_seconds += cpu_seconds_of(audit->worker->process);
     worker_disconnect(audit->worker);
     count_touched_pages(audit);
+    audit->heap_peak = larger_of(audit->heap_peak, bytes_in_use(audit));
 }
 
 static bool move_to_new_process(audit_t *audit)
 {
-    size_t heap_bytes = (size_t)audit->heap_size;
+    end_process(audit);
+
+    size_t heap_bytes = bytes_in_use(audit);
     size_t global_bytes = (size_t)audit->worker->orders.carried_bytes;
     SCOPED char *heap = allocate(heap_bytes, 1), *globals = allocate(global_bytes, 1);
 
-    end_process(audit);
     memcpy(heap, audit->heap.bytes, heap_bytes);
     memcpy(globals, audit->worker->shared.carried, global_bytes);
     shared_file_close(&audit->heap);
@@ -257,7 +276,7 @@ bool replay_in_lockstep(worker_t *worker, pass_t pass)
     audit_t audit = {.worker = worker, .pass = pass, .ops = worker->plan.job.trace->ops};
 
     worker->orders.carried_bytes =
-        sizeof(library_state_t) + worker->plan.build->symbols.data_bytes + PADDING;
+        sizeof(library_state_t) + CARRIED_MARGIN + worker->plan.build->symbols.data_bytes + PADDING;
     worker->own_log = allocate(2 * length, sizeof *worker->own_log);
     audit.addresses = worker->own_log;
     audit.heap_sizes = worker->own_log + length;
@@ -269,8 +288,12 @@ bool replay_in_lockstep(worker_t *worker, pass_t pass)
     if (pass == PASS_UNFILLED)
         audit.shadow = allocate(heap_bytes, 1);
 
-    bool ran = shared_file_open(&audit.heap, heap_bytes) && run_trace(&audit) && conclude(&audit);
+    bool ran = shared_file_open(&audit.heap, heap_bytes);
 
+    if (ran)
+        ran = run_trace(&audit);
+    if (ran)
+        ran = conclude(&audit);
     shared_file_close(&audit.heap);
     free(audit.shadow);
     free(lists);

@@ -139,7 +139,9 @@ typedef struct {
     uint32_t kind, probe;
     uint64_t length; /* ops or steps */
     uint64_t heap_limit;
-    uint64_t work_limit; /* for one pass; 0 for none */
+    uint64_t work_limit;          /* for one pass; 0 for none */
+    uint32_t lenient, only_grows; /* as in mem_setup_t */
+    uint64_t without_realloc;
     uint32_t poison;
     uint32_t foreign; /* the allocator has memory of its own, like libc */
     uint32_t locked;  /* once it is loaded, it gives up opening files */
@@ -197,6 +199,9 @@ typedef struct {
     uint64_t index, old_address, kept_bytes;
     uint64_t address, heap_size;
 } exchange_t;
+
+/* With lenient bounds, so many bytes before the heap go wherever the globals go. */
+enum { CARRIED_MARGIN = 64 };
 
 /* What an allocator's calls of rand and clock have changed. It goes wherever its globals go. */
 typedef struct {

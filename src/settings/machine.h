@@ -8,18 +8,23 @@
 typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
 typedef enum { METER_TIME, METER_WORK } meter_t;
 
+typedef enum { BOUNDS_STRICT, BOUNDS_LENIENT } bounds_t;
+
 typedef struct {
     uint64_t align, heap, max_globals; /* bytes */
     uint64_t seconds, call_ms;         /* for one replay, and for one call */
     unsigned bits;                     /* a bits_t */
     unsigned meter;                    /* a meter_t */
+    unsigned bounds;                   /* a bounds_t */
     bool poison, deep, sanitize;
-    bool audited; /* nothing that a worker says is trusted */
+    bool without_realloc; /* each is a malloc, a copy and a free */
+    bool audited;         /* nothing that a worker says is trusted */
     const char *cc;
 
     /* These follow from other settings. */
     bool confined;        /* workers, and the compiling of submissions, are kept in a sandbox */
     bool cc_is_chosen;    /* so no other compiler may be tried */
+    bool only_grows;      /* mem_sbrk refuses to give memory back */
     bool prefers_32_bits; /* which size BITS_AUTO tries first */
 } machine_t;
 

@@ -7,6 +7,9 @@
 
 typedef enum { PRESET_LAB, PRESET_CSAPP, PRESET_CMU } preset_t;
 
+/* CMU measures against an allocator of its own, which is well below libc. This is about as fast. */
+#define CMU_REFERENCE "segregated"
+
 typedef struct {
     bool check;      /* validity and utilization only: there is no score */
     bool libc;       /* libc is timed too, beside the reference */

@@ -140,6 +140,10 @@ static settings_t defaults_of(preset_t preset)
 {
     settings_t settings = default_settings();
 
+    if (preset != PRESET_LAB) {
+        settings.machine.bounds = BOUNDS_LENIENT;
+        settings.machine.only_grows = true;
+    }
     if (preset == PRESET_CSAPP) {
         settings.machine.align = 8;
         settings.machine.heap = 20 << 20;
@@ -147,7 +151,8 @@ static settings_t defaults_of(preset_t preset)
     } else if (preset == PRESET_CMU) {
         settings.machine.align = 16;
         settings.machine.heap = 100 << 20;
-        settings.machine.max_globals = 128;
+        settings.machine.max_globals = 64 << 10; /* long before that, they cost points */
+        settings.scoring.reference = CMU_REFERENCE;
     }
     return settings;
 }
@@ -167,6 +172,8 @@ static void derive(settings_t *settings)
     strings_add_all(&settings->traces.files, &settings->traces.checked_files);
     if (settings->traces.checked_files.count || settings->conformance || settings->explain)
         settings->scoring.check = true;
+    if (settings->debug_level == 2)
+        machine->deep = true;
     if (settings->report.summary || settings->report.autolab)
         machine->audited = true;
     if (machine->sanitize) /* sanitizers keep memory of their own */

@@ -36,7 +36,7 @@ typedef struct {
 } course_options_t;
 
 typedef struct {
-    bool json, csv, table, verbose, summary, autolab, no_team;
+    bool json, csv, table, verbose, quiet, tabs, summary, autolab, no_team;
     const char *placements, *plot;
 } report_options_t;
 
@@ -75,7 +75,7 @@ typedef struct {
     debug_options_t debug;
 
     const char *output, *explain, *window;
-    uint64_t threads, seed;
+    uint64_t threads, seed, debug_level;
     bool force, conformance, list, help, version;
 } settings_t;
 

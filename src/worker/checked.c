@@ -19,6 +19,9 @@ enum { NEAR_BREAK = 64 };
 /* The replay loop is part of a timed pass, so it is part of the count too. */
 enum { WORK_OF_A_CALL = 4 };
 
+/* Under --without-realloc, our copy costs what the allocator's own memcpy would. */
+enum { BYTES_FOR_A_UNIT = 32 };
+
 static payloads_t payloads;
 
 __attribute__((noinline)) void before_failing_op(void)
@@ -85,6 +88,7 @@ static void run_checker(uint64_t ops_done)
 static void checked_op(uint32_t index)
 {
     const op_t *op = &shared.ops[index];
+    uint64_t kept = op->block == NO_BLOCK ? 0 : op_kept_bytes(shared.ops, index);
 
     status->op = index;
     require(payloads_before(&payloads, index));
@@ -92,8 +96,10 @@ static void checked_op(uint32_t index)
     pause_if_at(index);
 
     status->phase = PHASE_CALL;
-    shared.addresses[index] = (uintptr_t)allocator_call(op, payload_of(op->block));
+    shared.addresses[index] = (uintptr_t)allocator_call(op, payload_of(op->block), kept);
     status->phase = PHASE_DRIVER;
+    if (orders.without_realloc && kept)
+        work_done += WORK_OF_A_CALL + kept / BYTES_FOR_A_UNIT;
     shared.heap_sizes[index] = mem_heapsize();
     status->returned = index + 1;
     accesses_end_call(shared.addresses[index]);

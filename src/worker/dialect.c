@@ -26,6 +26,17 @@ void *mem_mempcpy(void *to, const void *from, size_t size)
     return (char *)mem_memcpy(to, from, size) + size;
 }
 
+char *realloc_by_copy(char *old, size_t size, size_t kept)
+{
+    char *moved = size ? mm_malloc(size) : NULL;
+
+    if (moved && kept)
+        mem_memcpy(moved, old, kept);
+    if (old && (moved || !size))
+        mm_free(old);
+    return moved;
+}
+
 bool allocator_init(void)
 {
     return mm_init_bool ? mm_init_bool() : mm_init_int() >= 0;

@@ -18,8 +18,11 @@ void *mm_calloc(size_t count, size_t size) __attribute__((weak));
 void mm_walk(void (*visit)(void *, size_t, void *, size_t)) __attribute__((weak));
 void mm_explain_heap(void) __attribute__((weak));
 
-/* Makes the call that an op stands for. `old` is the payload that it takes. */
-static inline char *allocator_call(const op_t *op, char *old)
+/* For a course that has no mm_realloc. */
+char *realloc_by_copy(char *old, size_t size, size_t kept);
+
+/* Makes the call that an op stands for. It takes the payload `old`, and must keep so many bytes. */
+static inline char *allocator_call(const op_t *op, char *old, uint64_t kept)
 {
     switch (op->kind) {
     case OP_MALLOC:
@@ -28,6 +31,8 @@ static inline char *allocator_call(const op_t *op, char *old)
         mm_free(old);
         return NULL;
     case OP_REALLOC:
+        if (orders.without_realloc)
+            return realloc_by_copy(old, (size_t)op->size, (size_t)kept);
         return mm_realloc(old, (size_t)op->size);
     default:
         /* Split the size, so that an allocator which forgets either factor is caught. */

@@ -12,8 +12,11 @@
 /* Copies all that is carried to the next process into the shared file, or else out of it. */
 static void carry(bool outwards)
 {
-    const span_t spans[] = {
-        {(char *)&library_state, (char *)(&library_state + 1)}, GLOBALS[0], GLOBALS[1]};
+    char *heap = mem_heap_lo();
+    const span_t spans[] = {{(char *)&library_state, (char *)(&library_state + 1)},
+                            {orders.lenient ? heap - CARRIED_MARGIN : heap, heap},
+                            GLOBALS[0],
+                            GLOBALS[1]};
     char *copy = shared.carried;
 
     for (size_t i = 0; i < sizeof spans / sizeof spans[0]; i++) {
@@ -53,7 +56,7 @@ void lockstep_pass(pass_t pass)
         status->phase = PHASE_CALL;
         if (pass == PASS_UNFILLED && exchange->kept_bytes)
             mark_payload(old, exchange->kept_bytes, (uint32_t)exchange->index);
-        exchange->address = (uintptr_t)allocator_call(&exchange->op, old);
+        exchange->address = (uintptr_t)allocator_call(&exchange->op, old, exchange->kept_bytes);
         status->phase = PHASE_DRIVER;
     }
 }

@@ -47,7 +47,9 @@ static void start_heap(pass_t pass)
 
     mem_start(&(mem_setup_t){.limit = (size_t)orders.heap_limit,
                              .prefault = orders.foreign ? 0 : (size_t)orders.extras.prefault,
-                             .guarded = !is_plain,
+                             .guarded = !is_plain && !orders.lenient,
+                             .lenient = orders.lenient,
+                             .only_grows = orders.only_grows,
                              .file = orders.carried_bytes ? HEAP_FILE : 0,
                              .poisoned = orders.poison,
                              .on_reset = on_reset});

@@ -54,11 +54,11 @@ static char *spot_checked_realloc(uint32_t index)
     uint64_t kept = op_kept_bytes(shared.ops, index);
 
     if (!kept)
-        return allocator_call(op, old);
+        return allocator_call(op, old, kept);
 
     size_t offset = mark_payload(old, kept, index);
     char mark = old[offset];
-    char *moved = allocator_call(op, old);
+    char *moved = allocator_call(op, old, kept);
 
     if (moved && moved[offset] != mark) {
         shared.addresses[index] = (uintptr_t)moved;
@@ -88,7 +88,7 @@ void timed_pass(void)
         else if (op->kind == OP_REALLOC && op->block != NO_BLOCK)
             log[i] = (uintptr_t)spot_checked_realloc(i);
         else
-            log[i] = (uintptr_t)allocator_call(op, payload_of(op->block));
+            log[i] = (uintptr_t)allocator_call(op, payload_of(op->block), 0);
     }
     status->phase = PHASE_DRIVER;
     status->returned = count;

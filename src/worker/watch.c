@@ -37,7 +37,8 @@ bool watch_after_op(uint32_t op)
 static void on_store(const void *start, size_t size, void *code)
 {
     uintptr_t offset = (uintptr_t)start - (uintptr_t)mem_heap_lo();
-    bool past_break = offset < orders.heap_limit && size && offset + size > mem_heapsize();
+    bool past_break =
+        !orders.lenient && offset < orders.heap_limit && size && offset + size > mem_heapsize();
     bool hits_watched = watched && (uintptr_t)watched - (uintptr_t)start < size;
 
     if (!past_break && !hits_watched)
