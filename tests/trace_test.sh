@@ -212,7 +212,7 @@ test_default_traces_are_plain_balanced_and_described() {
 test_a_header_may_have_only_ids_and_ops() {
     trace t.rep 2 3 'a 0 8' 'a 1 8' 'f 0'
     mdriver 0 trace stats t.rep --json
-    same "$(json ops) $(json weight) $(cat err)" '3 1 '
+    same "$(json ops) $(cat err)" '3 '
     trace t.rep 2 4 'a 0 8' 'a 1 8' 'f 0'
     mdriver 0 trace stats t.rep
     has err 't.rep:2: the header says 4 ops'

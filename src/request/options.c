@@ -8,12 +8,19 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "request/folder.h"
 #include "settings/course.h"
 #include "settings/table.h"
 
 /* What getopt_long returns for SETTINGS[0]; for the others it counts up from here. */
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
 enum { FOR_LISTS = FOR_COMPARE | FOR_VIEW | FOR_GC };
+
+/* The commands that someone runs on their own folder. */
+enum {
+    FOR_FOLDERS = FOR_SCORE | FOR_PROFILE | FOR_COMPARE | FOR_SHRINK | FOR_DEBUG | FOR_VIEW |
+                  FOR_STATS | FOR_EXPORT
+};
 
 static int code_of(const setting_t *setting)
 {
@@ -158,6 +165,9 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
 
     if (!only_asks(&request->assignments) &&
         !course_apply(&request->assignments, command->bit, own_traces))
+        return false;
+    if (!only_asks(&request->assignments) && command->bit & FOR_FOLDERS &&
+        !folder_apply(&request->assignments, command->bit, own_traces))
         return false;
     add_defaults(command, &request->assignments);
     return make_settings(command, request);

@@ -13,7 +13,7 @@
     "static extern inline __inline __inline__ const register __attribute__ ( ) *unused*"
 #define INTEGERS "int long short char signed unsigned size_t ssize_t int*_t uint*_t _Bool bool"
 
-/* Whether the first `count` tokens name a type of these. None at all is an int. */
+/* Whether the first `count` tokens name a type of these. */
 static bool is_type(const strings_t *tokens, size_t count, const char *names)
 {
     for (size_t i = 0; i < count; i++)
@@ -44,7 +44,8 @@ static bool takes_an_integer(const definition_t *function)
 static void write_caller(checker_t *checker, const char *name, const definition_t *function)
 {
     bool is_bool = returns(function, "_Bool") || returns(function, "bool");
-    bool is_integer = is_type(&function->type, function->type.count, INTEGERS);
+    bool is_integer =
+        function->type.count > 0 && is_type(&function->type, function->type.count, INTEGERS);
     SCOPED char *call = text_format("%s(%s)", name, takes_nothing(function) ? "" : "lab_argument");
     SCOPED char *body = NULL;
 

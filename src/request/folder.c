@@ -1,0 +1,318 @@
+/* Finds the handout's folder, and turns what its files say into settings. */
+#include "request/folder.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+#include "request/headers.h"
+#include "request/makefile.h"
+#include "settings/table.h"
+#include "source/memlib_helpers.h"
+#include "source/policies.h"
+
+enum { MAX_FILE_BYTES = 256 << 10 };
+
+typedef struct {
+    assignments_t *list;
+    unsigned command;
+    bool has_operands;
+    char *root;
+    strings_t compiler; /* a command with the course's flags, to read its headers */
+    strings_t taken;    /* phrases, on the file that is being read */
+    strings_t told;     /* those of each file, with its name */
+    bool is_courses;
+} folder_t;
+
+/* The path of the first of these names that the folder has, at its top or a level down; or NULL. */
+static char *find_file(const char *root, const char *names)
+{
+    static const char *const places[] = {"", "include/", "src/"};
+    SCOPED_STRINGS strings_t list = {0};
+
+    strings_split(&list, names, " ");
+    for (size_t i = 0; i < COUNT(places) * list.count; i++) {
+        SCOPED char *name = text_format("%s%s", places[i / list.count], list.items[i % list.count]);
+        SCOPED char *path = text_equal(root, ".") ? text_copy(name) : path_join(root, name);
+
+        if (path_is_file(path))
+            return text_copy(path);
+    }
+    return NULL;
+}
+
+/* The folder of the file that --mm names, if it looks like a handout; otherwise the current one. */
+static char *root_for(const assignments_t *list)
+{
+    const assignment_t *mm = assignments_find(list, setting_named("mm"));
+
+    if (!mm || (!path_is_file(mm->value) && !path_is_folder(mm->value)))
+        return text_copy(".");
+
+    SCOPED char *own = path_is_folder(mm->value) ? text_copy(mm->value) : path_folder(mm->value);
+    SCOPED char *root = text_equal(path_name(own), "src") ? path_folder(own) : text_copy(own);
+    SCOPED char *sign = find_file(root, "config.h memlib.h Makefile");
+
+    return text_copy(sign ? root : ".");
+}
+
+static bool is_set(const folder_t *folder, const char *name)
+{
+    return assignments_find(folder->list, setting_named(name)) != NULL;
+}
+
+/* Returns whether the command takes it. */
+static bool add(folder_t *folder, const char *name, const char *value)
+{
+    const setting_t *setting = setting_named(name);
+
+    if (!(setting->commands & folder->command) || !setting_accepts(setting, value))
+        return false;
+    assignments_add(folder->list, setting, value);
+    return true;
+}
+
+static void take(folder_t *folder, const char *name, const char *value, const char *phrase)
+{
+    if (!is_set(folder, name) && add(folder, name, value))
+        strings_add(&folder->taken, phrase);
+}
+
+static void finish_file(folder_t *folder, const char *path)
+{
+    SCOPED char *phrases = strings_join(&folder->taken, ", ");
+
+    if (phrases)
+        strings_addf(&folder->told, "from %s: %s", path, phrases);
+    strings_free(&folder->taken);
+    folder->is_courses = true;
+}
+
+static void take_define(folder_t *folder, const char *definition)
+{
+    size_t length = strcspn(definition, "=");
+
+    strings_addf(&folder->compiler, "-D%s", definition);
+    if (text_equal(definition, "DRIVER") || strpbrk(definition, ",\"'\\`$"))
+        return; /* the first is always defined; the others would need a shell to be understood */
+    for (const assignment_t *it = folder->list->items;
+         it && it < folder->list->items + folder->list->count; it++)
+        if (it->setting == setting_named("define") && strcspn(it->value, "=") == length &&
+            strncmp(it->value, definition, length) == 0)
+            return;
+    if (add(folder, "define", definition))
+        strings_addf(&folder->taken, "-D%s", definition);
+}
+
+static void read_makefile(folder_t *folder)
+{
+    SCOPED char *path = find_file(folder->root, "GNUmakefile makefile Makefile");
+    SCOPED char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
+    SCOPED_STRINGS strings_t words = makefile_command(text ? text : "");
+    SCOPED char *clang = path_of_program("clang");
+
+    if (!words.count)
+        return;
+    if (strings_contain(&words, "-m32")) {
+        take(folder, "bits", "32", "32 bits");
+        strings_add(&folder->compiler, "-m32");
+    } else if (sizeof(void *) == 8) {
+        take(folder, "bits", "64", "64 bits");
+    }
+    if (clang && text_starts(path_name(words.items[0]), "clang"))
+        take(folder, "cc", "clang", "clang");
+    for (size_t i = 1; i < words.count; i++) {
+        if (text_equal(words.items[i], "-D") && i + 1 < words.count)
+            take_define(folder, words.items[++i]);
+        else if (text_starts(words.items[i], "-D"))
+            take_define(folder, words.items[i] + strlen("-D"));
+    }
+    finish_file(folder, path);
+}
+
+static size_t count_present(const char *place, const strings_t *names)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < names->count; i++) {
+        SCOPED char *path = path_join(place, names->items[i]);
+
+        if (path_is_file(path))
+            count++;
+    }
+    return count;
+}
+
+/* Where most of the listed traces are: the header's place, ./traces or the folder. Or NULL. */
+static char *place_of_traces(const folder_t *folder, const defined_t *defined)
+{
+    const char *const places[] = {defined->place ? defined->place : "traces", "traces", "."};
+    char *best = NULL;
+    size_t most = 0;
+
+    for (size_t i = 0; i < COUNT(places); i++) {
+        SCOPED char *place = text_equal(folder->root, ".") ? text_copy(places[i])
+                                                           : path_join(folder->root, places[i]);
+        size_t count = count_present(place, &defined->traces);
+
+        if (count > most || (!best && defined->place && i == 0 && !defined->traces.count &&
+                             path_is_folder(place))) {
+            free(best);
+            best = text_copy(place);
+            most = count;
+        }
+    }
+    return best;
+}
+
+static bool take_list(folder_t *folder, const defined_t *defined, const char *place,
+                      const char *header)
+{
+    for (size_t i = 0; i < defined->traces.count; i++) {
+        SCOPED char *path = path_join(place, defined->traces.items[i]);
+
+        if (!path_is_file(path))
+            return fail("%s lists the trace %s, which is not in %s. Add it, or run those that are "
+                        "there with -t %s",
+                        header, defined->traces.items[i], place, place);
+        add(folder, "file", path);
+    }
+    strings_addf(&folder->taken, "%zu trace%s in %s", defined->traces.count,
+                 defined->traces.count == 1 ? "" : "s", place);
+    return true;
+}
+
+/* As in the 2002 driver, -t only moves the list, provided that the whole list is there. */
+static bool take_traces(folder_t *folder, const defined_t *defined, const char *header)
+{
+    const assignment_t *typed = assignments_find(folder->list, setting_named("traces"));
+    SCOPED char *place = typed ? text_copy(typed->value) : place_of_traces(folder, defined);
+    bool is_named = is_set(folder, "file") || is_set(folder, "check-file");
+
+    if (folder->has_operands || !(setting_named("file")->commands & folder->command))
+        return true;
+    if (!place && !is_named && defined->traces.count)
+        strings_add(&folder->taken, "not its list of traces, none of which is here");
+    if (!place)
+        return true;
+    if (typed && (is_set(folder, "course") ||
+                  count_present(place, &defined->traces) < defined->traces.count))
+        return true;
+    if (!is_named && defined->traces.count)
+        return take_list(folder, defined, place, header);
+    if (!typed)
+        add(folder, "traces", place);
+    if (!typed && !is_named)
+        strings_addf(&folder->taken, "the traces in %s", place);
+    return true;
+}
+
+static void take_numbers(folder_t *folder, const defined_t *defined)
+{
+    uint64_t most = setting_named("heap")->most, heap = defined->heap < most ? defined->heap : most;
+    SCOPED char *align = text_format("%" PRIu64, defined->align),
+                *bytes = text_format("%" PRIu64, heap);
+    SCOPED char *aligned = text_format("%s-byte alignment", align);
+    SCOPED char *limited = text_format("a heap of %s", text_size(heap).text);
+
+    if (defined->align && !setting_accepts(setting_named("align"), align) &&
+        !is_set(folder, "align"))
+        strings_addf(&folder->taken, "not its %s, since only 8 and 16 are offered", aligned);
+    take(folder, "align", align, aligned);
+    take(folder, "heap", bytes, limited);
+}
+
+/* Of a memlib, which is compiled only if it has a setting that is still wanted. */
+static bool has_settings(const folder_t *folder, const char *text)
+{
+    if (!is_set(folder, "align") && find_define(text, "ALIGNMENT"))
+        return true;
+    return !is_set(folder, "heap") && find_define(text, "MAX_HEAP");
+}
+
+static bool read_header(folder_t *folder, const char *name)
+{
+    SCOPED char *path = find_file(folder->root, name);
+    SCOPED char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
+    defined_t defined;
+
+    if (!text || (!text_equal(name, "config.h") && !has_settings(folder, text)))
+        return true;
+
+    SCOPED char *absolute = path_absolute(path);
+    bool sound = headers_read(absolute, &folder->compiler, &defined);
+
+    if (sound) {
+        sound = take_traces(folder, &defined, path);
+        take_numbers(folder, &defined);
+        finish_file(folder, path);
+    } else {
+        warning("no setting is taken from %s, which does not compile: %s", path, fail_message());
+        sound = true;
+    }
+    defined_free(&defined);
+    return sound;
+}
+
+static bool is_this_labs(const char *root)
+{
+    SCOPED char *path = find_file(root, "config.h memlib.h");
+    SCOPED char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
+
+    return text && is_labs_own(text);
+}
+
+static void start_compiler(folder_t *folder)
+{
+    const assignment_t *cc = assignments_find(folder->list, setting_named("cc"));
+    SCOPED char *root = path_absolute(folder->root);
+
+    if (cc && path_is_file(cc->value)) {
+        SCOPED char *program = path_absolute(cc->value);
+
+        strings_add(&folder->compiler, program);
+    } else {
+        strings_split(&folder->compiler, cc ? cc->value : DEFAULT_MACHINE.cc, " ");
+    }
+    strings_addf(&folder->compiler, "-iquote%s", root);
+    strings_addf(&folder->compiler, "-iquote%s/include", root);
+    strings_add(&folder->compiler, "-DDRIVER");
+}
+
+static void tell(folder_t *folder)
+{
+    bool has_traces = folder->has_operands || is_set(folder, "file") || is_set(folder, "traces") ||
+                      is_set(folder, "check-file") || is_set(folder, "conformance") ||
+                      path_is_folder("traces");
+
+    if (folder->is_courses && !has_traces && setting_named("file")->commands & folder->command)
+        strings_add(&folder->told, "the lab's own traces stand in for the course's");
+
+    SCOPED char *line = strings_join(&folder->told, "; ");
+
+    if (line)
+        print_line(stderr, "mdriver: %s.", line);
+}
+
+bool folder_apply(assignments_t *list, unsigned command, bool has_operands)
+{
+    static const char *const headers[] = {"config.h", "memlib.h", "memlib.c"};
+    SCOPED char *root = root_for(list);
+    folder_t folder = {
+        .list = list, .command = command, .has_operands = has_operands, .root = root};
+    bool sound = true;
+
+    if (is_this_labs(root))
+        return true;
+    start_compiler(&folder);
+    read_makefile(&folder);
+    for (size_t i = 0; sound && i < COUNT(headers); i++)
+        sound = read_header(&folder, headers[i]);
+    if (sound)
+        tell(&folder);
+    strings_free(&folder.compiler);
+    strings_free(&folder.told);
+    return sound;
+}
