@@ -173,7 +173,7 @@ test_sound_allocators_get_no_warning() {
         mdriver 0 --mm "$allocator" --bits 64 -D -c t.rep
         lacks out 'Warning'
     done
-    has out 'There is no mm_checkheap to call'
+    has out 'There is no mm_checkheap or mm_check to call'
 }
 
 # Two blocks of 112 bytes, each with a header of 4. The heap starts with 16 bytes, and grows by 2048.

@@ -204,6 +204,6 @@ test_globals_have_a_limit() {
     has out 'the largest is table, with 4,100'
     planted valid 'GLOBALS=char table[4100];' --max-globals 8K
     planted rule-violation 'GLOBALS=__asm__(".pushsection .data; .zero 9000; .popsection");' --bits 64
-    planted rule-violation 'GLOBALS=char table[130];' --preset cmu --bits 64
+    planted rule-violation 'GLOBALS=char table[130];' --max-globals 128 --bits 64
     planted valid 'GLOBALS=char table[100]; team_t team = {"a"};' --preset cmu --bits 64
 }
