@@ -19,7 +19,7 @@ test_unmerged_neighbours_and_scattered_holes_are_told_apart() {
     profile --coalesce never -f t.rep
     costs unmerged 2016
     same "$(json findings.0.op)" 6
-    has out '2 free neighbours at heap+0x'
+    has out '2 free neighbours from heap+0x'
     trace t.rep 'a 0 1004' 'a 2 20' 'a 1 1004' 'a 4 20' 'f 0' 'f 1' 'a 3 2012'
     profile --coalesce never -f t.rep
     costs fragmentation 2016

@@ -127,6 +127,9 @@ static void prefer(result_t *result, result_t *other)
         "%s was run at %u bits%s. At %u bits it fails: %s on %s.", result->allocator->name,
         other->build.bits, first_suspect(other) ? ", where it gets further" : "",
         result->build.bits, verdict_name(failure->verdict), failure->job.name);
+    if (first_suspect(other))
+        text_append(&other->note, " --bits %u explains that failure, which may be the plainer one.",
+                    result->build.bits);
     *result = *other;
     *other = loser;
 }

@@ -121,7 +121,13 @@ static bool is_link(const code_tally_t *code, size_t word, size_t free_count)
     if (at % width != 0 || 3 * tally->written < free_count ||
         2 * (tally->hits + tally->nulls) < tally->written)
         return false;
-    return 20 * tally->hits > tally->written || at == 0 || at == width;
+    if (20 * tally->hits > tally->written)
+        return true;
+
+    /* A short run may show only NULLs. At 32 bits, the second pointer may still be 8 bytes in. */
+    bool is_spaced = at == 8 && !code->links.are_offsets && code->words[word - 1].written == 0;
+
+    return at == 0 || at == width || is_spaced;
 }
 
 static links_t choose_links(const code_tally_t *code, size_t free_count)
@@ -172,30 +178,30 @@ typedef struct {
     code_tally_t codes[CODES];
     blocks_t blocks;
     size_t free_count;
-} survey_t;
+} census_t;
 
-static void count_codes(survey_t *survey, const playback_t *playback)
+static void count_codes(census_t *census, const playback_t *playback)
 {
     for (size_t i = 0; i < CODES; i++)
-        survey->free_count +=
-            count_sample(&survey->codes[i], playback, survey->format, &survey->blocks);
+        census->free_count +=
+            count_sample(&census->codes[i], playback, census->format, &census->blocks);
 }
 
 /* A bug may wreck the list in the very first call, so a new chunk is looked at before it is used.
  */
 static void count_if_midway(void *context, const playback_t *playback, size_t access)
 {
-    survey_t *survey = context;
+    census_t *census = context;
 
-    if (access == playback->midway && blocks_walk(&survey->blocks, playback, survey->format))
-        count_codes(survey, playback);
+    if (access == playback->midway && blocks_walk(&census->blocks, playback, census->format))
+        count_codes(census, playback);
 }
 
 links_t links_infer(const log_t *log, const format_t *format)
 {
     playback_t playback = playback_start(log);
-    survey_t survey = {.format = format};
-    code_tally_t *codes = survey.codes;
+    census_t census = {.format = format};
+    code_tally_t *codes = census.codes;
     const code_tally_t *best = codes;
 
     for (size_t i = 0; i < CODES; i++) {
@@ -203,9 +209,9 @@ links_t links_infer(const log_t *log, const format_t *format)
         codes[i].links.width = i >= 2 ? 4 : log->worker.plan.build->bits / 8;
         codes[i].links.bias = i % 2 ? format->header : 0;
     }
-    while (blocks_next_sample(&survey.blocks, &playback, format, count_if_midway, &survey))
-        count_codes(&survey, &playback);
-    free(survey.blocks.items);
+    while (blocks_next_sample(&census.blocks, &playback, format, count_if_midway, &census))
+        count_codes(&census, &playback);
+    free(census.blocks.items);
     playback_free(&playback);
 
     /* The low half of a pointer reads as an offset too, so a pointer wins unless it is far behind.
@@ -216,7 +222,7 @@ links_t links_infer(const log_t *log, const format_t *format)
             best = &codes[i];
     if (best->hits == 0)
         return codes[0].links;
-    return choose_links(best, survey.free_count / CODES);
+    return choose_links(best, census.free_count / CODES);
 }
 
 char *describe_layout(const format_t *format, const links_t *links)

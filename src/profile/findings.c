@@ -22,7 +22,7 @@ static const struct {
     [WASTE_REALLOC_MOVED] = {"realloc-moved", "A realloc moves a block that could stay",
                              "resizing in place"},
     [WASTE_FRAGMENTATION] = {"fragmentation", "Free space lies in pieces that are too small",
-                             "best fit, or keeping unlike blocks apart"},
+                             "keeping unlike blocks apart, or a closer fit, which costs speed"},
     [WASTE_GROWTH_STEP] = {"growth-step", "The heap grows by more than is needed",
                            "growing by just the shortfall"},
 };
@@ -42,29 +42,29 @@ char *describe_growth(const growth_t *growth)
     case GREW_IN_PLACE:
         return text_copy("the heap grew so that its last block could be lengthened in place");
     case GREW_PAST_SCRAPS:
-        return text_format("the heap grew for %s with %s free; the largest piece, heap+0x%" PRIx64
-                           ", had %s",
-                           needed.text, text_size(growth->free).text, start, size.text);
+        return text_format(
+            "the heap grew for %s with %s free; the largest piece, from heap+0x%" PRIx64 ", had %s",
+            needed.text, text_size(growth->free).text, start, size.text);
     case GREW_PAST_RUN:
-        return text_format("the heap grew for %s, though %s free neighbours at heap+0x%" PRIx64
+        return text_format("the heap grew for %s, though %s free neighbours from heap+0x%" PRIx64
                            " had %s",
                            needed.text, text_count(growth->evidence.blocks).text, start, size.text);
     case GREW_PAST_GAP:
-        return text_format("the heap grew for %s, though the %s at heap+0x%" PRIx64
+        return text_format("the heap grew for %s, though the %s from heap+0x%" PRIx64
                            " held no payload",
                            needed.text, size.text, start);
     case GREW_PAST_FIT:
-        return text_format("the heap grew for %s, though the free block at heap+0x%" PRIx64
+        return text_format("the heap grew for %s, though the free block from heap+0x%" PRIx64
                            " had %s",
                            needed.text, start, size.text);
     case GREW_PAST_OWN_ROOM:
         break;
     }
     if (growth->evidence.size >= growth->needed)
-        return text_format("the heap grew for %s, though the block at heap+0x%" PRIx64
+        return text_format("the heap grew for %s, though the block from heap+0x%" PRIx64
                            " had room for %s",
                            needed.text, start, size.text);
-    return text_format("the heap grew for %s, though the block at heap+0x%" PRIx64
+    return text_format("the heap grew for %s, though the block from heap+0x%" PRIx64
                        " was the last, and lacked only %s",
                        needed.text, start, text_size(growth->needed - growth->evidence.size).text);
 }
@@ -78,11 +78,14 @@ static char *describe_example(waste_kind_t kind, const example_t *example, const
                            example->offset, (unsigned)outline->header,
                            (unsigned)(outline->size - outline->capacity - outline->header));
     if (kind == WASTE_MINIMUM_BLOCK || kind == WASTE_UNSPLIT)
-        return text_format("a request for %s got a block of %s, at heap+0x%" PRIx64,
+        return text_format("a %s %s got a block of %s, with its payload at heap+0x%" PRIx64,
+                           trace->ops[example->op].kind == OP_REALLOC ? "realloc to"
+                                                                      : "request for",
                            text_size(trace->ops[example->op].size).text,
                            text_size(outline->size).text, example->offset);
     if (kind == WASTE_GROWTH_STEP)
-        return text_format("the heap grew by %s, of which the block at heap+0x%" PRIx64 " took %s",
+        return text_format("the heap grew by %s, of which the payload at heap+0x%" PRIx64
+                           " took %s",
                            text_size(example->growth.bytes).text, example->offset,
                            text_size(example->growth.bytes - example->growth.unused).text);
     return describe_growth(&example->growth);

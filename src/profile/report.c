@@ -13,6 +13,8 @@
 
 enum { LINES_SHOWN = 5, FUNCTIONS_SHOWN = 4, FINDINGS_SHOWN = 4, CEILINGS_IN_A_ROW = 3 };
 
+enum { LONG_SEARCH = 20 }; /* blocks */
+
 #define LEAST_UTILIZATION 0.002 /* of a finding that is shown */
 
 typedef struct {
@@ -84,6 +86,8 @@ static void print_mean_visits(const page_t *page)
         }
     }
     append_visits(&line, sums[0] / counts[0], sums[1] / counts[1]);
+    if (fmax(sums[0] / counts[0], sums[1] / counts[1]) > LONG_SEARCH)
+        text_append(&line, " Try shorter lists: segregated ones, or a tree.");
     if (line)
         report_line(page->stream, PLAIN, " %s", line);
 }
@@ -119,7 +123,8 @@ static void print_work(const page_t *page)
 
     if (!page->profile->lines.count)
         return;
-    report_line(page->stream, BOLD, "\nWhere the work goes: %.0f units an op cost %.1f points",
+    report_line(page->stream, BOLD,
+                "\nWhere the work goes: %.0f units of work for each op, which costs %.1f points",
                 LAB_WORK_PER_SECOND / result->ops_per_second, points_missed(result, MEASURE_SPEED));
     print_hotspots(page);
     print_mean_visits(page);

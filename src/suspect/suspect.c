@@ -1,6 +1,12 @@
 /* Makes a suspect out of an access and some words. */
 #include "suspect/suspect.h"
 
+/* In halves, since the last of the globals may have only 4 bytes. */
+static uint64_t read_word(const playback_t *playback, uint64_t address)
+{
+    return playback_read(playback, address, 4) | playback_read(playback, address + 4, 4) << 32;
+}
+
 void suspect_blame(suspect_t *suspect, const playback_t *playback, size_t access)
 {
     suspect->access = access;
@@ -21,9 +27,8 @@ suspect_t suspect_of(suspect_kind_t kind, const playback_t *playback, size_t acc
             if (words[k].address == words[i].address)
                 is_repeat = true;
         if (words[i].role && !is_repeat)
-            suspect.witnesses[kept++] =
-                (witness_t){words[i], playback_read(playback, words[i].address, 8),
-                            playback_writer(playback, words[i].address)};
+            suspect.witnesses[kept++] = (witness_t){words[i], read_word(playback, words[i].address),
+                                                    playback_writer(playback, words[i].address)};
     }
     return suspect;
 }
