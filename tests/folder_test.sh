@@ -43,6 +43,7 @@ test_config_h_gives_the_traces_the_alignment_and_the_heap() {
 # told MAKEFILE_LINE...: what is taken from such a Makefile.
 told() {
     lines Makefile "$@"
+    : >mm.c
     "$MDRIVER" shrink -f t.rep 2>&1 | sed -n 's/^mdriver: from Makefile: //p'
 }
 
@@ -56,9 +57,18 @@ test_a_makefile_gives_the_word_size_and_the_macros_and_is_not_run() {
     same "$(told 'CFLAGS = -DUNUSED' 'out/mm.o: src/mm.c' "$tab./check mm.c" "$tab@gcc-9 -m32 -DDRIVER -c \$<")" '32 bits.'
     same "$(told 'A = $(A) $(A) -m32' 'all: mm.o' '%.o: %.c' "${tab}cc \$(B) -DRULE -c \$<" 'B = $(A)x')" '32 bits, -DRULE.'
     same "$(told 'CFLAGS = -m32' 'paper.pdf: paper.tex')" ''
+    same "$(told 'SOURCES := $(wildcard src/*.c)' 'CFLAGS = -m32 -DNAME=\"x\"' 'all: $(SOURCES:.c=.o)')" '32 bits, -DNAME="x".'
+    same "$(told 'other.o: CFLAGS += -m32' 'mm.o: CFLAGS += -DOWN' 'mm.o: mm.c' "$tab\$(COMPILE.c) \$<")" '64 bits, -DOWN.'
     [ ! -e ran ] || die 'the Makefile was run'
     needs clang
     same "$(told 'CLANG = $(LLVM)clang' 'mm.o: mm.c' "$tab\$(CLANG) -c mm.c")" '64 bits, clang.'
+}
+
+test_a_files_own_define_wins_over_the_makefiles() {
+    handout
+    bump_with mm.c 'PAD=16' 'ON_INIT=mem_sbrk(PAD + MORE)'
+    lines Makefile 'CFLAGS = -DPAD=1600 -DMORE=64' 'all: mm.o'
+    same "$(ran -f a.rep) $(json traces.0.heap_bytes)" "a.rep $((16 + 64 + 32))"
 }
 
 test_a_courses_own_memlib_works_on_our_heap() {

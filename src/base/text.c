@@ -263,7 +263,9 @@ bool strings_split_quoted(strings_t *list, const char *command)
         char quote = '\0'; /* the one that is open */
 
         for (; *at && (quote || !strchr(" \t", *at)); at++) {
-            if (*at == quote)
+            if (quote != '\'' && (text_starts(at, "\\\"") || text_starts(at, "\\\\")))
+                text_append(&word, "%c", *++at);
+            else if (*at == quote)
                 quote = '\0';
             else if (!quote && (*at == '\'' || *at == '"'))
                 quote = *at;

@@ -47,6 +47,8 @@ void choose_flags(recipe_t *recipe, const machine_t *machine)
         strings_add(&recipe->flags, "-fno-builtin-memcpy"); /* only a call is checked for overlap */
     strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, machine->align);
     strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, machine->heap);
+    for (size_t i = 0; i < recipe->allocator->predefined.count; i++)
+        strings_addf(&recipe->flags, "-D%s", recipe->allocator->predefined.items[i]);
     for (size_t i = 0; i < recipe->allocator->macros.count; i++)
         strings_addf(&recipe->flags, "-D%s", recipe->allocator->macros.items[i]);
     strings_split(&functions, FLAVOURS[flavour].redirected, " ");

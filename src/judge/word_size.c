@@ -160,9 +160,6 @@ static bool try_other_size(result_t *result, result_t *other, rounds_t *rounds)
     return true;
 }
 
-/* A 32-bit process cannot be sure of more address space than this for the heap. */
-#define LARGEST_32_BIT_HEAP (UINT64_C(2) << 30)
-
 static bool may_choose_size(const result_t *result)
 {
     const machine_t *machine = result->machine;

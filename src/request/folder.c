@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "request/headers.h"
 #include "request/makefile.h"
 #include "settings/table.h"
@@ -47,12 +48,15 @@ static char *find_file(const char *root, const char *names)
 static char *root_for(const assignments_t *list)
 {
     const assignment_t *mm = assignments_find(list, setting_named("mm"));
+    const char *file = mm ? mm->value : "mm.c";
 
-    if (!mm || (!path_is_file(mm->value) && !path_is_folder(mm->value)))
+    if (!path_is_file(file) && !path_is_folder(file))
         return text_copy(".");
 
-    SCOPED char *own = path_is_folder(mm->value) ? text_copy(mm->value) : path_folder(mm->value);
-    SCOPED char *root = text_equal(path_name(own), "src") ? path_folder(own) : text_copy(own);
+    SCOPED char *own = path_is_folder(file) ? text_copy(file) : path_folder(file);
+    SCOPED char *real = realpath(own, NULL), *makefile = path_join(own, "Makefile");
+    bool in_src = real && text_equal(path_name(real), "src") && !path_is_file(makefile);
+    SCOPED char *root = in_src ? path_join(own, "..") : text_copy(own);
     SCOPED char *sign = find_file(root, "config.h memlib.h Makefile");
 
     return text_copy(sign ? root : ".");
@@ -92,17 +96,10 @@ static void finish_file(folder_t *folder, const char *path)
 
 static void take_define(folder_t *folder, const char *definition)
 {
-    size_t length = strcspn(definition, "=");
-
+    if (text_equal(definition, "DRIVER") || strpbrk(definition, "`$"))
+        return; /* the first is always defined, and only a shell would know the others */
     strings_addf(&folder->compiler, "-D%s", definition);
-    if (text_equal(definition, "DRIVER") || strpbrk(definition, ",\"'\\`$"))
-        return; /* the first is always defined; the others would need a shell to be understood */
-    for (const assignment_t *it = folder->list->items;
-         it && it < folder->list->items + folder->list->count; it++)
-        if (it->setting == setting_named("define") && strcspn(it->value, "=") == length &&
-            strncmp(it->value, definition, length) == 0)
-            return;
-    if (add(folder, "define", definition))
+    if (add(folder, "predefine", definition))
         strings_addf(&folder->taken, "-D%s", definition);
 }
 
@@ -112,8 +109,9 @@ static void read_makefile(folder_t *folder)
     SCOPED char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
     SCOPED_STRINGS strings_t words = makefile_command(text ? text : "");
     SCOPED char *clang = path_of_program("clang");
+    SCOPED char *own = find_file(folder->root, "mm.c");
 
-    if (!words.count)
+    if (!words.count || !own)
         return;
     if (strings_contain(&words, "-m32")) {
         take(folder, "bits", "32", "32 bits");
@@ -194,7 +192,7 @@ static bool take_traces(folder_t *folder, const defined_t *defined, const char *
     if (folder->has_operands || !(setting_named("file")->commands & folder->command))
         return true;
     if (!place && !is_named && defined->traces.count)
-        strings_add(&folder->taken, "not its list of traces, none of which is here");
+        strings_addf(&folder->told, "none of the traces that %s lists is here", header);
     if (!place)
         return true;
     if (typed && (is_set(folder, "course") ||
@@ -211,15 +209,20 @@ static bool take_traces(folder_t *folder, const defined_t *defined, const char *
 
 static void take_numbers(folder_t *folder, const defined_t *defined)
 {
-    uint64_t most = setting_named("heap")->most, heap = defined->heap < most ? defined->heap : most;
+    const assignment_t *bits = assignments_find(folder->list, setting_named("bits"));
+    uint64_t most =
+        bits && text_equal(bits->value, "32") ? LARGEST_32_BIT_HEAP : setting_named("heap")->most;
+    uint64_t heap = smaller_of(defined->heap, most);
     SCOPED char *align = text_format("%" PRIu64, defined->align),
                 *bytes = text_format("%" PRIu64, heap);
     SCOPED char *aligned = text_format("%s-byte alignment", align);
-    SCOPED char *limited = text_format("a heap of %s", text_size(heap).text);
+    SCOPED char *limited = text_format("a heap of %s%s", text_size(heap).text,
+                                       heap < defined->heap ? " (the most on offer)" : "");
 
     if (defined->align && !setting_accepts(setting_named("align"), align) &&
         !is_set(folder, "align"))
-        strings_addf(&folder->taken, "not its %s, since only 8 and 16 are offered", aligned);
+        strings_addf(&folder->told, "the course asks for %s, but only 8 and 16 are offered",
+                     aligned);
     take(folder, "align", align, aligned);
     take(folder, "heap", bytes, limited);
 }

@@ -1,6 +1,6 @@
 /*
  * Knows variables, conditionals and rules. A function, such as $(shell ...), gives nothing, and a
- * variable that is set for one target alone is passed over.
+ * variable that is set for some targets alone counts only if mm.c's object is among them.
  */
 #include "request/makefile.h"
 
@@ -13,7 +13,8 @@
 enum { DEEPEST = 16, MOST_EXPANSIONS = 10000, LONGEST_VALUE = 1 << 16 };
 
 #define COMPILERS "*cc *cc-[0-9]* clang*"
-#define BUILT_IN_RECIPE "$(CC) $(CPPFLAGS) $(CFLAGS) $(TARGET_ARCH)"
+#define OBJECTS "mm.o mm-native.o" /* that are made from mm.c */
+#define BUILT_IN "CC = cc\nCOMPILE.c = $(CC) $(CFLAGS) $(CPPFLAGS) $(TARGET_ARCH) -c"
 
 typedef struct {
     strings_t names, values; /* the variables, with the latest value of each last */
@@ -79,14 +80,28 @@ static char *expand(makefile_t *makefile, const char *text, int depth)
     return result;
 }
 
-static strings_t words_of(makefile_t *makefile, const char *text, const char *separators)
+static char *expand_whole(makefile_t *makefile, const char *text)
 {
     makefile->expansions = 0;
+    return expand(makefile, text, 0);
+}
 
-    SCOPED char *expanded = expand(makefile, text, 0);
+static strings_t words_of(makefile_t *makefile, const char *text, const char *separators)
+{
+    SCOPED char *expanded = expand_whole(makefile, text);
     strings_t words = {0};
 
     strings_split(&words, expanded, separators);
+    return words;
+}
+
+/* The words as a shell would split them. */
+static strings_t command_of(makefile_t *makefile, const char *text)
+{
+    SCOPED char *expanded = expand_whole(makefile, text);
+    strings_t words = {0};
+
+    strings_split_quoted(&words, expanded);
     return words;
 }
 
@@ -167,7 +182,7 @@ static void assign(makefile_t *makefile, const char *line, const char *equals)
 
     const char *name = words.items[words.count - 1]; /* after any `override` or `export` */
     const char *old = value_of(makefile, name), *text = equals + 1 + strspn(equals + 1, " \t");
-    SCOPED char *value = text_ends(left, ":") ? expand(makefile, text, 0) : text_copy(text);
+    SCOPED char *value = text_ends(left, ":") ? expand_whole(makefile, text) : text_copy(text);
 
     if (text_ends(left, "?") && old)
         return;
@@ -176,6 +191,16 @@ static void assign(makefile_t *makefile, const char *line, const char *equals)
     else
         strings_add(&makefile->values, value);
     strings_add(&makefile->names, name);
+}
+
+static bool mentions(makefile_t *makefile, const char *text, const char *names)
+{
+    SCOPED_STRINGS strings_t words = words_of(makefile, text, " \t:;");
+
+    for (size_t i = 0; i < words.count; i++)
+        if (text_matches(path_name(words.items[i]), names))
+            return true;
+    return false;
 }
 
 static void add_recipe(makefile_t *makefile, const char *rule, const char *recipe)
@@ -200,6 +225,10 @@ static void read_line(makefile_t *makefile, char *line)
 
     if (mark[strspn(mark, ":")] == '=') {
         assign(makefile, line, mark + strspn(mark, ":"));
+    } else if (*mark == ':' && mark[span_outside(mark, "=;")] == '=') {
+        *mark++ = '\0';
+        if (mentions(makefile, line, OBJECTS))
+            assign(makefile, mark, strchr(mark, '='));
     } else if (*mark == ':') {
         const char *recipe = strchr(mark, ';');
 
@@ -223,27 +252,18 @@ static void read_lines(makefile_t *makefile, const char *text)
     }
 }
 
-static bool mentions(makefile_t *makefile, const char *text, const char *names)
-{
-    SCOPED_STRINGS strings_t words = words_of(makefile, text, " \t:;");
-
-    for (size_t i = 0; i < words.count; i++)
-        if (text_matches(path_name(words.items[i]), names))
-            return true;
-    return false;
-}
-
-/* The first command of a compiler's in a rule, or its recipe, that has one of these names. */
-static strings_t command_for(makefile_t *makefile, const char *names)
+/* The first compiler's command that has one of `sources`, or whose rule has, or makes `targets`. */
+static strings_t command_for(makefile_t *makefile, const char *sources, const char *targets)
 {
     for (size_t i = 0; i < makefile->rules.count; i++) {
-        const char *recipe = makefile->recipes.items[i];
+        const char *rule = makefile->rules.items[i], *recipe = makefile->recipes.items[i];
+        SCOPED char *made = must_have(strndup(rule, span_outside(rule, ":")));
 
-        if (!mentions(makefile, makefile->rules.items[i], names) &&
-            !mentions(makefile, recipe, names))
+        if (!mentions(makefile, rule, sources) && !mentions(makefile, recipe, sources) &&
+            !mentions(makefile, made, targets))
             continue;
 
-        strings_t words = words_of(makefile, recipe + strspn(recipe, " \t@-"), " \t");
+        strings_t words = command_of(makefile, recipe + strspn(recipe, " \t@-"));
 
         if (words.count && text_matches(path_name(words.items[0]), COMPILERS))
             return words;
@@ -252,30 +272,30 @@ static strings_t command_for(makefile_t *makefile, const char *names)
     return (strings_t){0};
 }
 
+static bool any_names_it(makefile_t *makefile, const strings_t *texts)
+{
+    for (size_t i = 0; i < texts->count; i++)
+        if (strstr(texts->items[i], "*.c") || mentions(makefile, texts->items[i], "mm.c " OBJECTS))
+            return true;
+    return false;
+}
+
 static strings_t find_command(makefile_t *makefile)
 {
-    bool builds_it = false;
+    strings_t command = command_for(makefile, "mm.c [*].c", OBJECTS);
 
-    for (size_t i = 0; i < makefile->values.count; i++)
-        builds_it |= mentions(makefile, makefile->values.items[i], "mm.o");
-    for (size_t i = 0; i < makefile->rules.count; i++)
-        builds_it |= mentions(makefile, makefile->rules.items[i], "mm.o");
-
-    strings_t command = command_for(makefile, "mm.c");
-
-    if (!command.count && builds_it)
-        command = command_for(makefile, "%.c .c.o");
-    if (!command.count && builds_it)
-        command = words_of(makefile, BUILT_IN_RECIPE, " \t");
-    return command;
+    if (command.count ||
+        !(any_names_it(makefile, &makefile->values) || any_names_it(makefile, &makefile->rules)))
+        return command;
+    command = command_for(makefile, "%.c", ".c.o");
+    return command.count ? command : command_of(makefile, "$(COMPILE.c)");
 }
 
 strings_t makefile_command(const char *text)
 {
     makefile_t makefile = {0};
 
-    strings_add(&makefile.names, "CC");
-    strings_add(&makefile.values, "cc");
+    read_lines(&makefile, BUILT_IN);
     read_lines(&makefile, text);
 
     strings_t command = find_command(&makefile);

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A 32-bit process cannot be sure of more address space than this for the heap. */
+#define LARGEST_32_BIT_HEAP (UINT64_C(2) << 30)
+
 typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
 typedef enum { METER_TIME, METER_WORK } meter_t;
 

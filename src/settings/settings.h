@@ -20,7 +20,7 @@ typedef enum { PLATFORM_NONE, PLATFORM_GRADESCOPE, PLATFORM_AUTOLAB } platform_t
 
 /* The macros that an allocator or a collector is compiled with. */
 typedef struct {
-    strings_t defines;
+    strings_t defines, predefines;
     const char *fit, *order, *coalesce, *split, *footers, *grow, *realloc, *ratio, *age;
 } tuning_t;
 

@@ -108,6 +108,8 @@ const setting_t SETTINGS[] = {
              "or a shared library"},
     {"define", 0, LIST(tuning.defines, "K=V"), FOR_BUILDS | FOR_GC | FOR_CLASS, .graded = true, .accepts = is_definition,
      .help = "set a macro in the allocator, over its own #define; repeatable"},
+    {"predefine", 0, LIST(tuning.predefines, "K=V"), FOR_RUNS | FOR_CLASS, .graded = true,
+     .help = "the same, but as a compiler's -D does it: the allocator's own #define wins"},
     {"fit", 0, POLICY(tuning.fit, "first|next|best|worst"), FOR_BUILDS, .graded = true,
      .help = "which free block a request takes"},
     {"order", 0, POLICY(tuning.order, "lifo|fifo|address|size"), FOR_BUILDS, .graded = true,

@@ -217,6 +217,7 @@ void allocator_free(allocator_t *allocator)
     free(allocator->name);
     free(allocator->library);
     strings_free(&allocator->macros);
+    strings_free(&allocator->predefined);
     sources_free(&allocator->sources);
     *allocator = (allocator_t){0};
 }

@@ -12,11 +12,12 @@ typedef enum { FAMILY_ALLOCATORS, FAMILY_COLLECTORS } family_t;
 typedef struct {
     char *name; /* as the user gave it */
     family_t family;
-    bool foreign;      /* it has memory of its own, and can only be timed */
-    char *library;     /* a shared library that replaces libc's malloc, or NULL */
-    strings_t macros;  /* NAME=VALUE or NAME, from allocator_tune */
-    sources_t sources; /* the first is the allocator's own file */
-    size_t core_files; /* it and what it includes; then come helpers that it may need */
+    bool foreign;         /* it has memory of its own, and can only be timed */
+    char *library;        /* a shared library that replaces libc's malloc, or NULL */
+    strings_t macros;     /* NAME=VALUE or NAME, from allocator_tune */
+    strings_t predefined; /* likewise, but its own #define wins over these */
+    sources_t sources;    /* the first is the allocator's own file */
+    size_t core_files;    /* it and what it includes; then come helpers that it may need */
 } allocator_t;
 
 bool allocator_open(allocator_t *allocator, const char *name);

@@ -124,5 +124,6 @@ bool allocator_tune(allocator_t *allocator, const settings_t *settings)
         shouted(macros->items[macros->count - 1]);
     }
     strings_add_all(macros, &settings->tuning.defines);
+    strings_add_all(&allocator->predefined, &settings->tuning.predefines);
     return true;
 }
