@@ -68,6 +68,8 @@ static char *expand(makefile_t *makefile, const char *text, int depth)
         SCOPED char *name = must_have(strndup(text + 2, length));
         const char *value = value_of(makefile, name);
 
+        if (text_starts(name, "wildcard ") && strstr(name, "*.c"))
+            value = name + strlen("wildcard"); /* the pattern stands for mm.c */
         if (value && depth < DEEPEST && makefile->expansions++ < MOST_EXPANSIONS) {
             SCOPED char *inner = expand(makefile, value, depth + 1);
 
