@@ -20,7 +20,7 @@ matches() {
             for (; j <= count + 1; j++) if (from(i + 1, j)) return 1
             return 0
         }
-        /^[a-z ]+: [0-9,]+ of [0-9,]+$/ { next } # progress, which only a slow run prints
+        /^[a-z ]+: [0-9,]+ of [0-9,]+(, now .*)?$/ { next } # progress, which only a slow run prints
         FILENAME == ARGV[1] { timed = timed || FNR == 1 && /timed/ }
         timed { gsub(/[0-9][0-9.,]*/, "N"); gsub(/ +/, " ") }
         FILENAME == ARGV[1] { if (FNR > 1) shown[++shown_count] = $0 ""; next }

@@ -8,7 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 30, TERMINAL_DELAY_MS = 300, LOG_INTERVAL_MS = 15000 };
+#include "base/text.h"
+
+enum { BAR_WIDTH = 25, TERMINAL_DELAY_MS = 300, LOG_INTERVAL_MS = 15000 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -16,6 +18,7 @@ static struct {
     size_t steps, done;
     long long quiet_since; /* ms */
     bool drawn;
+    strings_t running;
 } bar;
 
 static long long milliseconds(void)
@@ -39,13 +42,15 @@ static void draw(void)
 {
     int filled = (int)(BAR_WIDTH * bar.done / bar.steps);
     long long waited = milliseconds() - bar.quiet_since;
+    SCOPED char *list = strings_join(&bar.running, ", ");
+    SCOPED char *names = list ? text_defuse(text_format(", now %s", list)) : text_copy("");
 
     if (isatty(STDERR_FILENO) && waited >= TERMINAL_DELAY_MS) {
-        fprintf(stderr, "\r%s [%-*.*s] %zu/%zu", bar.activity, BAR_WIDTH, filled,
-                "##############################", bar.done, bar.steps);
+        fprintf(stderr, "\r%s [%-*.*s] %zu/%zu%-30.30s", bar.activity, BAR_WIDTH, filled,
+                "##############################", bar.done, bar.steps, names);
         bar.drawn = true;
     } else if (waited >= LOG_INTERVAL_MS) {
-        fprintf(stderr, "%s: %zu of %zu\n", bar.activity, bar.done, bar.steps);
+        fprintf(stderr, "%s: %zu of %zu%s\n", bar.activity, bar.done, bar.steps, names);
         bar.quiet_since += waited;
     }
 }
@@ -53,8 +58,26 @@ static void draw(void)
 void progress_step(const char *activity)
 {
     pthread_mutex_lock(&lock);
-    if (bar.done < bar.steps && strcmp(activity, bar.activity) == 0) {
-        bar.done++;
+    if (bar.done < bar.steps) {
+        if (strcmp(activity, bar.activity) == 0)
+            bar.done++;
+        draw();
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void progress_running(const char *name, bool is_running)
+{
+    strings_t others = {0};
+
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < bar.running.count; i++)
+        if (!text_equal(bar.running.items[i], name))
+            strings_add(&others, bar.running.items[i]);
+    strings_free(&bar.running);
+    bar.running = others;
+    if (is_running) {
+        strings_add(&bar.running, name);
         draw();
     }
     pthread_mutex_unlock(&lock);

@@ -5,10 +5,12 @@
 #ifndef BASE_PROGRESS_H
 #define BASE_PROGRESS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 void progress_begin(const char *activity, size_t steps);
-void progress_step(const char *activity); /* nothing, if it is only a part of what has the bar */
+void progress_step(const char *activity); /* only redraws, if it is a part of what has the bar */
+void progress_running(const char *name, bool is_running); /* the bar names those who are */
 void progress_end(void);
 
 #endif

@@ -6,13 +6,9 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "report/conclusion.h"
 #include "report/json.h"
 #include "report/text.h"
-
-static double full_marks(const scoring_t *scoring)
-{
-    return (double)(scoring->correctness_points + scoring->performance_points);
-}
 
 static char *feedback_text(const mark_t *mark, const result_t *result, const settings_t *settings)
 {

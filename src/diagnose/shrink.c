@@ -70,7 +70,7 @@ static trace_t copy_without(const trace_t *trace, size_t count, const bool *drop
 static bool try_candidate(search_t *search, trace_t candidate, bool *kept)
 {
     job_result_t outcome = job_result_start(job_of_trace(&candidate, search->result.machine->heap));
-    bool ran = !candidate.op_count || check_job(&search->result, &outcome);
+    bool ran = !candidate.op_count || check_job(&search->result, &outcome, &(budget_t){0});
 
     search->effort += TRY_EFFORT + candidate.op_count / OPS_PER_EFFORT;
     if (is_hang(&outcome.failure))

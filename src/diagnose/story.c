@@ -116,7 +116,7 @@ bool tell_story(const inquiry_t *inquiry)
     /* A trace that will not shrink, as it does not fail alike twice, has its story all the same. */
     if (shrink(&view, job, &(shrink_limits_t){.effort = SHRINK_EFFORT}, &smallest)) {
         job_result_t small = job_result_start(job_of_trace(&smallest, brief.heap));
-        bool ran = check_job(&view, &small);
+        bool ran = check_job(&view, &small, &(budget_t){0});
 
         if (ran && may_have_cause(&small))
             ran = tell_of(inquiry, &small, &job->failure.cause, true);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "judge/budget.h"
 #include "judge/check.h"
 #include "judge/pass.h"
 #include "process/parallel.h"
@@ -18,6 +19,9 @@ static bool audit_pass(plan_t plan, pass_t pass, job_result_t *result)
 {
     size_t bytes = plan.job.length * sizeof *result->audited;
     worker_t worker = {.plan = plan};
+
+    budget_limit_later_pass(result, &worker.plan);
+
     bool ran = replay(&worker, pass);
 
     if (ran && judge_pass(&worker, NULL, result)) {

@@ -2,6 +2,7 @@
 #include "judge/check.h"
 
 #include "base/memory.h"
+#include "judge/budget.h"
 #include "judge/describe.h"
 #include "judge/pass.h"
 #include "rules/rules.h"
@@ -124,7 +125,7 @@ static void keep_placements(const worker_t *worker, job_result_t *result)
     }
 }
 
-static bool replay_checked(const result_t *whole, job_result_t *result)
+static bool replay_checked(const result_t *whole, job_result_t *result, budget_t *used)
 {
     worker_t worker = {.plan = plan_for(whole, result)};
     bool ran = true;
@@ -132,9 +133,15 @@ static bool replay_checked(const result_t *whole, job_result_t *result)
     for (int i = 0; i < CHECKED_PASSES && result->verdict == VERDICT_VALID; i++) {
         bool is_first = i == 0;
 
+        if (!budget_allows(used, &worker.plan)) {
+            budget_fail(whole->machine, result, IN_INIT);
+            break;
+        }
         ran = replay(&worker, is_first && whole->machine->deep ? PASS_DEEP : PASS_CHECKED);
         if (!ran)
             break;
+        budget_charge(used, &worker);
+        result->checking_seconds += worker.spent_seconds;
         judge_pass(&worker, NULL, result);
         if (is_first && whole->wants_placements)
             keep_placements(&worker, result);
@@ -152,10 +159,10 @@ bool check_build(const result_t *whole, const build_t *build, job_result_t *resu
     return can_run(build, whole->machine, result);
 }
 
-bool check_job(const result_t *whole, job_result_t *result)
+bool check_job(const result_t *whole, job_result_t *result, budget_t *used)
 {
     result->checked = true;
     if (!check_build(whole, &whole->build, result))
         return true;
-    return replay_checked(whole, result);
+    return replay_checked(whole, result, used);
 }

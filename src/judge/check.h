@@ -8,7 +8,7 @@
 enum { CHECKED_PASSES = 2 };
 
 /* Uses the allocator, the build and the machine of `whole`. */
-bool check_job(const result_t *whole, job_result_t *result);
+bool check_job(const result_t *whole, job_result_t *result, budget_t *used);
 
 /* False, with the verdict, if the allocator did not compile or lacks a required function. */
 bool check_can_start(const build_t *build, job_result_t *result);

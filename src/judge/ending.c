@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "judge/budget.h"
 #include "judge/describe.h"
 
 /* The verdict that is closest to failing each probe. */
@@ -64,6 +65,8 @@ static const char *running_function(const worker_t *worker)
 
 static bool reject_time(const worker_t *worker, job_result_t *result)
 {
+    if (worker_ran_out_of_budget(worker))
+        return budget_fail(worker->plan.machine, result, worker_failing_op(worker));
     if (worker->stopped == STOP_TOO_SLOW)
         return job_fail(result, VERDICT_TIMEOUT, worker_failing_op(worker),
                         "too slow: %" PRIu64 " s (-s) was enough for only %s of %s ops",

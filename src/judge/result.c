@@ -107,6 +107,7 @@ job_result_t job_result_start(job_t job)
     return (job_result_t){.job = job,
                           .utilization = NAN,
                           .seconds = NAN,
+                          .clock_seconds = NAN,
                           .reference_seconds = NAN,
                           .libc_seconds = NAN};
 }

@@ -103,7 +103,9 @@ typedef struct {
     /* Speed. */
     uint64_t work, worst_call; /* of one pass and its dearest op, if metered */
     double seconds, reference_seconds, libc_seconds; /* for one pass */
-    double seconds_spent;                            /* on all its timed passes */
+    double clock_seconds;    /* if metered and audited: its time, as that much work would count */
+    double checking_seconds; /* of CPU, for its checked passes */
+    double seconds_spent;    /* on all its timed passes */
 
     /* From the audit. */
     uint64_t *audited; /* the addresses that it saw; NULL if there was none */
@@ -114,6 +116,12 @@ typedef struct {
 } job_result_t;
 
 #define NO_PLACEMENT UINT64_MAX
+
+/* What the checks have used of --time-budget. */
+typedef struct {
+    double seconds;     /* by the meter that is in force */
+    double cpu_seconds; /* by the clock */
+} budget_t;
 
 /* How it did on all of them. */
 typedef struct {
@@ -137,10 +145,12 @@ typedef struct {
 
     char *progress; /* lines on how the score has moved since the file changed; or NULL */
 
-    bool is_bounded; /* the clock contradicts the work meter, so ... */
-    double most_speed_points;
+    uint64_t global_bytes; /* that count toward the limit */
+    bool timed_with_care;  /* for its clock_seconds */
+    budget_t budget;
 
     /* From score(). */
+    bool is_bounded; /* the clock contradicts the work meter, and so has lowered speed_points */
     size_t failures, passes;
     double utilization, speed_ratio, ops_per_second;
     double utilization_points, speed_points, score, grade;

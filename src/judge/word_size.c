@@ -48,7 +48,7 @@ static bool check_one(void *context, size_t index)
         machine.call_ms = smaller_of(machine.call_ms, AFTER_HANG_MS);
     view.machine = &machine;
 
-    bool ran = check_job(&view, job);
+    bool ran = check_job(&view, job, machine.budget ? &round->result->budget : &view.budget);
 
     if (job->failure.stopped == STOP_HUNG || job->failure.stopped == STOP_BLOCKED)
         round->rounds->hung = true;
@@ -203,7 +203,7 @@ static bool check_at_either_size(result_t *result, rounds_t *rounds)
 
 bool check_at_best_size(result_t *result, size_t threads)
 {
-    rounds_t rounds = {.threads = threads};
+    rounds_t rounds = {.threads = result->machine->budget ? 1 : threads};
 
     if (may_choose_size(result))
         return check_at_either_size(result, &rounds);

@@ -32,29 +32,16 @@ static void swap_times(result_t *result, times_t *aside)
 }
 
 /* On a trace of a few ops the clock knows nothing, and the doubt goes to the allocator. */
-static double points_by_clock(result_t *result, const times_t *timed, const stopwatch_t *stopwatch)
+static double as_work(const job_result_t *trace, times_t timed, const stopwatch_t *stopwatch)
 {
-    times_t *converted = allocate(result->count, sizeof *converted);
+    double own = fmax(timed.seconds - stopwatch->overhead, 1e-12);
+    double libc_work = (double)trace->job.length * LAB_WORK_PER_OP;
 
-    for (size_t i = 0; i < result->count; i++) {
-        double own = fmax(timed[i].seconds - stopwatch->overhead, 1e-12);
-        double libc_work = (double)result->jobs[i].job.length * LAB_WORK_PER_OP;
-
-        converted[i].seconds = own / timed[i].reference_seconds * libc_work / LAB_WORK_PER_SECOND;
-        converted[i].reference_seconds = result->jobs[i].reference_seconds;
-    }
-    swap_times(result, converted);
-
-    double points = speed_points(result);
-
-    swap_times(result, converted);
-    free(converted);
-    return points;
+    return own / timed.reference_seconds * libc_work / LAB_WORK_PER_SECOND;
 }
 
-/* Sets `lead` to the points by which the meter is ahead of the clock. */
 static bool time_again(result_t *result, times_t *timed, const stopwatch_t *stopwatch,
-                       const reference_t *libc, size_t sweeps, double *lead)
+                       const reference_t *libc, size_t sweeps)
 {
     for (size_t i = 0; i < result->count; i++)
         result->jobs[i].seconds_spent = 0;
@@ -63,38 +50,29 @@ static bool time_again(result_t *result, times_t *timed, const stopwatch_t *stop
     bool ran = measure_time(result, stopwatch, libc, libc, sweeps);
 
     swap_times(result, timed);
-    *lead = speed_points(result) - points_by_clock(result, timed, stopwatch);
+    for (size_t i = 0; i < result->count; i++)
+        result->jobs[i].clock_seconds = as_work(&result->jobs[i], timed[i], stopwatch);
     return ran;
 }
 
-/* Cache misses can put an honest count twice the bound ahead. Past that, the lead is taken away. */
-static void set_bound(result_t *result, double lead)
+/* A slow pass of libc's would flatter the allocator, so coming near the bound is enough. */
+bool bound_is_near(const result_t *result)
 {
-    double by_meter = speed_points(result), by_clock = by_meter - lead;
-
-    result->is_bounded = true;
-    result->most_speed_points = by_clock + fmin(BOUND_POINTS, fmax(0, 3 * BOUND_POINTS - lead));
-    result_add_note(result,
-                    "The work meter gives %.1f points for speed and the clock %.1f. The meter may "
-                    "lead by at most %d, so speed earns %.1f.",
-                    by_meter, by_clock, BOUND_POINTS, result->most_speed_points);
+    return speed_points(result) - clock_points(result) > BOUND_POINTS - 3;
 }
 
 bool bound_by_clock(result_t *result, const stopwatch_t *stopwatch, const reference_t *libc)
 {
     times_t *timed = allocate(result->count, sizeof *timed);
-    double lead;
 
     for (size_t i = 0; i < result->count; i++)
         timed[i] = (times_t){NAN, NAN};
 
-    bool ran = time_again(result, timed, stopwatch, libc, QUICK_SWEEPS, &lead);
+    bool ran = time_again(result, timed, stopwatch, libc, QUICK_SWEEPS);
 
-    /* A slow pass of libc's would flatter the allocator, so coming near the bound is enough. */
-    if (ran && lead > BOUND_POINTS - 3)
-        ran = time_again(result, timed, stopwatch, libc, CAREFUL_SWEEPS, &lead);
-    if (ran && lead > BOUND_POINTS)
-        set_bound(result, lead);
+    result->timed_with_care = ran && bound_is_near(result);
+    if (result->timed_with_care)
+        ran = time_again(result, timed, stopwatch, libc, CAREFUL_SWEEPS);
     free(timed);
     return ran;
 }

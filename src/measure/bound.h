@@ -4,9 +4,10 @@
 
 #include "measure/clock.h"
 
-enum { BOUND_POINTS = 8 }; /* by which the meter's speed points may exceed the clock's */
-
-/* Takes a result whose seconds are those of its work. It keeps them, and may get a bound. */
+/* Takes a result whose seconds are those of its work. It keeps them, and gets clock_seconds. */
 bool bound_by_clock(result_t *result, const stopwatch_t *stopwatch, const reference_t *libc);
+
+/* Whether the bound is so near that a quick timing is not enough to go by. */
+bool bound_is_near(const result_t *result);
 
 #endif

@@ -11,6 +11,7 @@
 
 #include "base/progress.h"
 #include "judge/audit.h"
+#include "judge/budget.h"
 #include "judge/pass.h"
 #include "measure/copies.h"
 #include "measure/score.h"
@@ -106,6 +107,7 @@ static bool time_trace(const race_t *race, job_result_t *trace, size_t sweep)
 {
     plan_t plan = plan_for(race->result, trace);
 
+    budget_limit_later_pass(trace, &plan);
     plan.build = fast_build(race->result);
     plan.extras.prefault =
         plan.build->foreign ? 2 * job_peak_bytes(&trace->job) : trace->heap_bytes;

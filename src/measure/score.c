@@ -2,12 +2,11 @@
 #include "measure/score.h"
 
 #include <math.h>
-
-#include "rules/rules.h"
+#include <stdlib.h>
 
 /* Sums over the traces that count for one measure. */
 typedef struct {
-    double count;
+    double count, failures;
     double utilization;
     double seconds, reference_seconds;
     double log_ratio, log_throughput;
@@ -20,36 +19,52 @@ typedef struct {
     double utilization, speed_ratio;
 } change_t;
 
-/* 0 at `low` and below, 1 at `high` and above, and a straight line between. */
-static double ramp(double value, double low, double high)
+/* 0 at the range's low end and below, 1 at its high end and above, and a straight line between. */
+static double ramp(double value, scale_t range)
 {
-    return isnan(value) ? NAN : fmin(1, fmax(0, (value - low) / (high - low)));
+    return isnan(value) ? NAN : fmin(1, fmax(0, (value - range.low) / (range.high - range.low)));
 }
 
-static double lab_speed(const sums_t *sums)
+static double ratio_of_geometric_means(const sums_t *sums)
 {
-    return ramp(sums->log_ratio / sums->count, log(0.01), 0);
+    return exp(sums->log_ratio / sums->count);
 }
 
-static double csapp_speed(const sums_t *sums)
+static double ratio_of_totals(const sums_t *sums)
 {
-    return ramp(sums->reference_seconds / sums->seconds, 0, 1);
+    return sums->reference_seconds / sums->seconds;
 }
 
-static double cmu_speed(const sums_t *sums)
+static double ratio_of_harmonic_means(const sums_t *sums)
 {
-    return ramp(sums->reference_pace / sums->pace, 0.5, 0.9); /* the ratio of harmonic means */
+    return sums->reference_pace / sums->pace;
 }
 
-static const struct {
-    double no_utilization, full_utilization;
-    double (*speed)(const sums_t *sums); /* from 0 to 1 */
-    bool weighted;
-} FORMULAS[] = {
-    [PRESET_LAB] = {0, 1, lab_speed, true},
-    [PRESET_CSAPP] = {0, 1, csapp_speed, false},
-    [PRESET_CMU] = {0.55, 0.74, cmu_speed, true},
+typedef struct {
+    scale_t utilization, speed;
+    double (*speed_ratio)(const sums_t *sums);
+    bool is_logarithmic, weighted;
+} formula_t;
+
+static const formula_t FORMULAS[] = {
+    [PRESET_LAB] = {{0, 1}, {0.01, 1}, ratio_of_geometric_means, true, true},
+    [PRESET_CSAPP] = {{0, 1}, {0, 1}, ratio_of_totals, false, false},
+    [PRESET_CMU] = {{0.55, 0.74}, {0.5, 0.9}, ratio_of_harmonic_means, false, true},
 };
+
+/* The preset's, with the course's ranges. Those were checked when they were set. */
+static formula_t formula_of(const scoring_t *scoring)
+{
+    formula_t formula = FORMULAS[scoring->preset];
+
+    if (scoring->utilization_range)
+        scale_read(scoring->utilization_range, &formula.utilization);
+    if (scoring->speed_range) {
+        scale_read(scoring->speed_range, &formula.speed);
+        formula.is_logarithmic = true;
+    }
+    return formula;
+}
 
 static bool has_weight(const job_result_t *trace, measure_t measure)
 {
@@ -82,7 +97,11 @@ static sums_t add_up(const result_t *result, measure_t measure, const change_t *
         double ops = (double)trace->job.length, reference = trace->reference_seconds;
         double seconds = trace->seconds, utilization = trace->utilization;
 
-        if (trace->verdict != VERDICT_VALID || !counts_for(result, trace, measure))
+        if (!counts_for(result, trace, measure))
+            continue;
+        if (job_failed(trace))
+            sums.failures++;
+        if (trace->verdict != VERDICT_VALID)
             continue;
         if (change && change->trace == i) {
             seconds = reference / change->speed_ratio;
@@ -100,16 +119,46 @@ static sums_t add_up(const result_t *result, measure_t measure, const change_t *
     return sums;
 }
 
+static bool is_below_floor(const result_t *result, const change_t *change)
+{
+    if (!result->scoring->utilization_range)
+        return false;
+
+    sums_t sums = add_up(result, MEASURE_UTILIZATION, change);
+
+    return sums.utilization / sums.count < formula_of(result->scoring).utilization.low;
+}
+
+bool speed_is_forfeit(const result_t *result)
+{
+    return is_below_floor(result, NULL);
+}
+
+/* The part of a measure's points that the traces which passed earn, from 0 to 1. */
+static double share_earned(const result_t *result, measure_t measure, const sums_t *sums)
+{
+    formula_t formula = formula_of(result->scoring);
+    double ratio = formula.speed_ratio(sums);
+
+    if (measure == MEASURE_UTILIZATION)
+        return ramp(sums->utilization / sums->count, formula.utilization);
+    if (formula.is_logarithmic)
+        return ramp(log(ratio), (scale_t){log(formula.speed.low), log(formula.speed.high)});
+    return ramp(ratio, formula.speed);
+}
+
 static double points(const result_t *result, measure_t measure, const change_t *change)
 {
     sums_t sums = add_up(result, measure, change);
-    preset_t preset = result->scoring->preset;
-    double for_space = (double)result->scoring->utilization_points;
+    double most = (double)result->scoring->utilization_points;
 
     if (measure == MEASURE_SPEED)
-        return (100 - for_space) * FORMULAS[preset].speed(&sums);
-    return for_space * ramp(sums.utilization / sums.count, FORMULAS[preset].no_utilization,
-                            FORMULAS[preset].full_utilization);
+        most = is_below_floor(result, change) ? 0 : 100 - most;
+    if (result->scoring->on_failure == ON_FAILURE_ZERO)
+        return most * share_earned(result, measure, &sums);
+    if (sums.count == 0)
+        return 0;
+    return most * share_earned(result, measure, &sums) * sums.count / (sums.count + sums.failures);
 }
 
 double speed_points(const result_t *result)
@@ -122,23 +171,37 @@ double utilization_points(const result_t *result)
     return points(result, MEASURE_UTILIZATION, NULL);
 }
 
-uint64_t global_bytes(const result_t *result)
-{
-    const symbol_t *largest = NULL;
-
-    if (result->build.foreign || result->machine->sanitize)
-        return 0;
-    return rules_global_bytes(&result->build.symbols, &largest);
-}
-
 static double deduction_for_globals(const result_t *result)
 {
     enum { BYTES_FOR_A_POINT = 8, MOST_POINTS = 20 };
-    double excess = (double)global_bytes(result) - CMU_FREE_GLOBALS;
+    double excess = (double)result->global_bytes - CMU_FREE_GLOBALS;
 
     if (result->scoring->preset != PRESET_CMU || excess <= 0)
         return 0;
     return fmin(ceil(excess / BYTES_FOR_A_POINT), MOST_POINTS);
+}
+
+double clock_points(const result_t *result)
+{
+    result_t timed = result_draft(result);
+
+    for (size_t i = 0; i < timed.count; i++)
+        timed.jobs[i].seconds = timed.jobs[i].clock_seconds;
+
+    double earned = speed_points(&timed);
+
+    free(timed.jobs);
+    return earned;
+}
+
+/* Cache misses can put an honest count twice the bound ahead. Past that, the lead is taken away. */
+static void bound_speed_points(result_t *result)
+{
+    double by_clock = clock_points(result), lead = result->speed_points - by_clock;
+
+    result->is_bounded = lead > BOUND_POINTS;
+    if (result->is_bounded)
+        result->speed_points = by_clock + fmin(BOUND_POINTS, fmax(0, 3 * BOUND_POINTS - lead));
 }
 
 void score(result_t *result)
@@ -156,8 +219,7 @@ void score(result_t *result)
     result->ops_per_second = exp(speed.log_throughput / speed.count);
     result->utilization_points = utilization_points(result);
     result->speed_points = speed_points(result);
-    if (result->is_bounded)
-        result->speed_points = fmin(result->speed_points, result->most_speed_points);
+    bound_speed_points(result);
     result->scoreboard_speed = result->ops_per_second;
     if (result->scoring->preset == PRESET_CMU)
         result->scoreboard_speed = speed.count / speed.pace;
@@ -165,7 +227,8 @@ void score(result_t *result)
     result->score = result->utilization_points + result->speed_points - result->deduction;
     if (result->scoring->check)
         result->score = NAN;
-    else if (result->failures || result->score < 0)
+    else if (result->score < 0 ||
+             (result->failures && result->scoring->on_failure == ON_FAILURE_ZERO))
         result->score = 0;
 
     double passed = (double)result->passes / (double)(result->passes + result->failures);

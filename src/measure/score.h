@@ -14,10 +14,15 @@ double utilization_points(const result_t *result);
 double speed_points(const result_t *result);
 
 enum { CMU_FREE_GLOBALS = 128 }; /* bytes that cost no points under that preset */
+enum { BOUND_POINTS = 8 };       /* by which the work meter's speed points may exceed the clock's */
 
-uint64_t global_bytes(const result_t *result);
+/* What speed would earn by the traces' clock_seconds; NAN if they have none. */
+double clock_points(const result_t *result);
 
-/* Fills in the totals, over the traces that passed. The score is 0 if any failed. */
+/* Whether utilization is below the floor that the course has set. */
+bool speed_is_forfeit(const result_t *result);
+
+/* Fills in the totals, over the traces that passed. */
 void score(result_t *result);
 
 /* About how many of the points by which `to` leads `from`, in this measure, are from one trace. */

@@ -47,13 +47,21 @@ static void note_unconfirmed(result_t *result)
             count);
 }
 
+static bool any_passed(const result_t *result)
+{
+    for (size_t i = 0; i < result->count; i++)
+        if (result->jobs[i].verdict == VERDICT_VALID)
+            return true;
+    return false;
+}
+
 static bool measure_against(result_t *result, const reference_t *reference, const reference_t *libc)
 {
     if (result->machine->meter == METER_TIME)
         return by_clock(result, reference, libc);
     if (!measure_work(result, reference))
         return false;
-    if (result->unmetered.worker && !first_failure(result))
+    if (result->unmetered.worker && any_passed(result))
         return check_by_clock(result, libc);
     return true;
 }

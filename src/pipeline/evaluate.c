@@ -12,6 +12,7 @@
 #include "measure/score.h"
 #include "pipeline/stricter.h"
 #include "process/parallel.h"
+#include "rules/rules.h"
 
 typedef struct {
     result_t *const *results;
@@ -39,6 +40,9 @@ static bool check_one(void *context, size_t index)
         threads = 2; /* they share the cores, but a slow last one should have company */
     if (!check_at_best_size(result, threads))
         return false;
+    if (!result->build.foreign && !result->machine->sanitize)
+        result->global_bytes =
+            rules_global_bytes(&result->build.symbols, &(const symbol_t *){NULL});
     if (result->build.needed_clang)
         result_add_note(result, "It was built with clang, since the usual compiler refuses it.");
     if (result->machine->audited && !audit(result, threads))

@@ -41,7 +41,7 @@ static bool find_first_failure(result_t *result, result_t *strict, const rules_t
 
         job_result_t *again = &strict->jobs[strict->count - 1];
 
-        if (!check_job(strict, again))
+        if (!check_job(strict, again, &strict->budget))
             return false;
         if (!job_failed(again))
             continue;

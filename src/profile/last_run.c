@@ -75,8 +75,8 @@ static void recall(result_t *before, const strings_t *lines)
 
         trace->utilization = strtod(lines->items[FIRST_FIGURES + i], &rest);
         trace->seconds = trace->reference_seconds / strtod(rest, NULL);
+        trace->clock_seconds = NAN;
     }
-    before->is_bounded = false;
     score(before);
 }
 

@@ -137,15 +137,22 @@ static void write_trace(const job_result_t *result, const result_t *whole, json_
     json_close(json, '}');
 }
 
-void report_json(const result_t *result, const settings_t *settings, json_t *json)
+void report_json_points(const result_t *result, const settings_t *settings, json_t *json)
 {
     json_integer(json, "format", RESULT_FORMAT);
-    json_text(json, "allocator", result->allocator->name);
     json_bool(json, "valid", result->failures == 0);
     json_number(json, "score", result->score);
     if (result->deduction > 0)
         json_number(json, "deduction", result->deduction);
+    if (result->is_bounded)
+        json_bool(json, "bounded", true);
     json_number(json, "grade", result->grade);
+    write_settings(settings, json);
+}
+
+void report_json_findings(const result_t *result, json_t *json)
+{
+    json_text(json, "allocator", result->allocator->name);
     json_number(json, "utilization", result->utilization);
     json_number(json, "speed_ratio", result->speed_ratio);
     json_number(json, "ops_per_sec", timed_throughput(result, result->ops_per_second));
@@ -155,9 +162,14 @@ void report_json(const result_t *result, const settings_t *settings, json_t *jso
     write_protections(result->machine, json);
     if (result->note)
         json_text(json, "note", result->note);
-    write_settings(settings, json);
     json_open(json, "traces", '[');
     for (size_t i = 0; i < result->count; i++)
         write_trace(&result->jobs[i], result, json);
     json_close(json, ']');
+}
+
+void report_json(const result_t *result, const settings_t *settings, json_t *json)
+{
+    report_json_points(result, settings, json);
+    report_json_findings(result, json);
 }

@@ -9,7 +9,8 @@
 void report_text(const result_t *result, const settings_t *settings, const char *program,
                  FILE *stream);
 
-/* The line that Autolab reads. A figure that is NAN counts as 0. */
-void report_autolab(const result_t *result, const char *problem, FILE *stream);
+/* The same, up to its conclusion. */
+void report_findings(const result_t *result, const settings_t *settings, const char *program,
+                     FILE *stream);
 
 #endif

@@ -11,7 +11,9 @@ typedef struct {
     const build_t *build;
     const machine_t *machine;
     job_t job;
-    size_t length; /* if not 0, only this many of the job's ops are replayed */
+    size_t length;         /* if not 0, only this many of the job's ops are replayed */
+    double cpu_allowed;    /* seconds for a pass, by what is left of --time-budget; or 0 */
+    uint64_t work_allowed; /* likewise */
     extras_t extras;
     const uint64_t
         *offsets;     /* if not NULL, a timed pass calls nothing, and only moves blocks to these */

@@ -22,6 +22,7 @@ static bool replay_ordinary(worker_t *worker, pass_t pass)
 {
     if (worker->passes > 1) {
         worker->shared.mailbox->status = (status_t){.phase = PHASE_DRIVER};
+        worker->shared.mailbox->orders.work_limit = worker->orders.work_limit;
     } else {
         if (!worker_share(worker))
             return false;

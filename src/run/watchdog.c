@@ -1,6 +1,7 @@
 /* Follows a worker's progress through its mailbox, and its time through the kernel. */
 #include "run/watchdog.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,6 +61,11 @@ watchdog_t watchdog_start(pid_t process, const volatile status_t *status, double
     watchdog.looked = wall_seconds();
     watchdog.pass_start = watchdog.call_start = seconds_on(watchdog.clock);
     return watchdog;
+}
+
+double watchdog_spent(const watchdog_t *watchdog)
+{
+    return fmax(0, seconds_on(watchdog->clock) + watchdog->asleep - watchdog->pass_start);
 }
 
 stop_t watchdog_look(watchdog_t *watchdog)

@@ -37,6 +37,9 @@ watchdog_t watchdog_start(pid_t process, const volatile status_t *status, double
 /* Call it at least once a tick. */
 stop_t watchdog_look(watchdog_t *watchdog);
 
+/* Seconds of this pass so far. */
+double watchdog_spent(const watchdog_t *watchdog);
+
 /* The kernel's clocks. */
 double cpu_seconds_of(pid_t process);
 double wall_seconds(void);

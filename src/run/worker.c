@@ -44,6 +44,8 @@ orders_t orders_for(const plan_t *plan)
         orders.probe = plan->job.probe;
     if (plan->machine->meter == METER_WORK)
         orders.work_limit = plan->machine->seconds * LAB_WORK_PER_SECOND;
+    if (plan->work_allowed && (!orders.work_limit || plan->work_allowed < orders.work_limit))
+        orders.work_limit = plan->work_allowed;
     return orders;
 }
 
@@ -136,7 +138,7 @@ static void drain_output(worker_t *worker)
 }
 
 /* A deep pass or an audit is mostly our own checking, and a metered one is limited by its work. */
-static double seconds_for_pass(const worker_t *worker)
+static double usual_seconds(const worker_t *worker)
 {
     double seconds = (double)worker->plan.machine->seconds;
 
@@ -145,6 +147,22 @@ static double seconds_for_pass(const worker_t *worker)
     if (worker->pass == PASS_DEEP || worker->orders.carried_bytes || worker->orders.work_limit)
         return BACKSTOP * seconds;
     return seconds;
+}
+
+static double seconds_for_pass(const worker_t *worker)
+{
+    double usual = usual_seconds(worker), allowed = worker->plan.cpu_allowed;
+
+    return allowed > 0 && (usual == 0 || allowed < usual) ? allowed : usual;
+}
+
+bool worker_ran_out_of_budget(const worker_t *worker)
+{
+    if (worker->stopped != STOP_TOO_SLOW)
+        return false;
+    if (worker->status.end == END_OVERWORKED)
+        return worker->orders.work_limit == worker->plan.work_allowed;
+    return seconds_for_pass(worker) != usual_seconds(worker);
 }
 
 watchdog_t worker_request(worker_t *worker, pass_t pass)
@@ -169,6 +187,8 @@ bool worker_is_done(worker_t *worker, watchdog_t *watchdog, int ms)
     char answer;
 
     poll(events, 2, ms);
+    if (worker->plan.cpu_allowed > 0)
+        worker->spent_seconds = watchdog_spent(watchdog);
     if (events[0].revents) {
         worker->answered = read(worker->control, &answer, 1) == 1;
         return true;

@@ -24,6 +24,7 @@ typedef struct {
     pass_t pass;
     unsigned passes;
     stop_t stopped;
+    double spent_seconds;         /* as the watchdog counts them, if there is a budget */
     bool answered;                /* if not, the process is gone, and ... */
     int ending;                   /* ... this is its status from waitpid */
     char output[OUTPUT_KEPT + 1]; /* the end of what it printed */
@@ -70,6 +71,7 @@ void worker_disconnect(worker_t *worker);
  */
 bool worker_detach(worker_t *worker, strings_t *command);
 
+bool worker_ran_out_of_budget(const worker_t *worker);
 size_t worker_failing_op(const worker_t *worker); /* or IN_INIT */
 void worker_close(worker_t *worker);
 

@@ -72,7 +72,7 @@ static bool is_path(const setting_t *setting, const char *value)
         return text_ends(value, ".c");
     if (is_named(setting, "cc"))
         return strchr(value, '/') != NULL;
-    return names_traces(setting) || is_named(setting, "secret");
+    return names_traces(setting) || text_matches(setting->name, "secret roster adjustments");
 }
 
 static bool read_line(char *line, const char *folder, assignments_t *list)

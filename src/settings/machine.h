@@ -16,6 +16,7 @@ typedef enum { BOUNDS_STRICT, BOUNDS_LENIENT } bounds_t;
 typedef struct {
     uint64_t align, heap, max_globals; /* bytes */
     uint64_t seconds, call_ms;         /* for one replay, and for one call */
+    uint64_t budget;                   /* seconds for all of an allocator's jobs; 0 is no limit */
     unsigned bits;                     /* a bits_t */
     unsigned meter;                    /* a meter_t */
     unsigned bounds;                   /* a bounds_t */

@@ -16,6 +16,7 @@
 #define VERSION "1.0"
 
 typedef enum { CONFINE_AUTO, CONFINE_ALL, CONFINE_AVAILABLE, CONFINE_OFF } confine_t;
+typedef enum { COUNTING_LATEST, COUNTING_ON_TIME } counting_t;
 typedef enum { PLATFORM_NONE, PLATFORM_GRADESCOPE, PLATFORM_AUTOLAB } platform_t;
 
 /* The macros that an allocator or a collector is compiled with. */
@@ -30,6 +31,8 @@ typedef struct {
 
 typedef struct {
     const char *file, *secret, *shard, *problem;
+    const char *roster, *roster_column, *adjustments, *only;
+    unsigned counting; /* a counting_t */
     strings_t hidden;
     unsigned confine;  /* a confine_t */
     unsigned platform; /* a platform_t */
@@ -76,7 +79,7 @@ typedef struct {
 
     const char *output, *explain, *window;
     uint64_t threads, seed, debug_level;
-    bool force, conformance, list, help, version;
+    bool force, compile_only, conformance, list, help, version;
 } settings_t;
 
 /* The commands, as bits, so that a setting can say which of them take it. */
@@ -120,6 +123,7 @@ typedef struct {
     uint64_t least, most;
     unsigned typed_only;                /* the commands that a course's value would not suit */
     bool graded;                        /* it can change a result, so results record it */
+    bool rescores;                      /* but only the points, so nothing need be run again */
     bool swept;                         /* it takes a comma list, as the graded ones do */
     bool (*accepts)(const char *value); /* a further test, which calls fail(); may be NULL */
 } setting_t;

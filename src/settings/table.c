@@ -75,6 +75,24 @@ double heap_factor_of(const char *text)
     return 0;
 }
 
+static bool is_utilization_range(const char *value)
+{
+    scale_t range;
+
+    if (!scale_read(value, &range))
+        return false;
+    return range.high <= 1 || fail("'%s' goes above 1; write 0.6:0.9, or 60%%:90%%", value);
+}
+
+static bool is_speed_range(const char *value)
+{
+    scale_t range;
+
+    if (!scale_read(value, &range))
+        return false;
+    return range.low > 0 || fail("in '%s', LO must be above 0: the scale is logarithmic", value);
+}
+
 static bool is_gc_heap(const char *value)
 {
     uint64_t bytes;
@@ -135,6 +153,8 @@ const setting_t SETTINGS[] = {
      .help = "the same as --check -f FILE"},
     {"check", 0, FLAG(scoring.check), FOR_SCORES, .graded = true,
      .help = "validity and utilization only: no timing, no score"},
+    {"compile", 0, FLAG(compile_only), FOR_SCORE,
+     .help = "only compile the allocator, and show what the compiler says"},
     {"conformance", 0, FLAG(conformance), FOR_SCORE,
      .help = "instead of traces, try NULL, zero, huge sizes and a full heap"},
     {"deep", 'D', FLAG(machine.deep), FOR_RUNS | FOR_CLASS, .graded = true,
@@ -157,6 +177,8 @@ const setting_t SETTINGS[] = {
      .help = "fill fresh heap memory with junk instead of zeros"},
     {"seconds", 's', NUMBER(machine.seconds, "SECS"), FOR_RUNS | FOR_GC | FOR_CLASS, .graded = true, .most = 86400,
      .help = "CPU time for one replay of one trace; 0 is no limit"},
+    {"time-budget", 0, NUMBER(machine.budget, "SECS"), FOR_SCORES | FOR_CLASS, .graded = true, .most = 86400,
+     .help = "CPU time for all the traces together; 0 is no limit"},
     {"call-limit", 0, NUMBER(machine.call_ms, "MS"), FOR_RUNS | FOR_GC | FOR_CLASS, .graded = true,
      .least = 100, .most = 86400000, .help = "CPU time after which one call is a hang"},
     {"max-globals", 0, SIZE(machine.max_globals), FOR_RUNS | FOR_GC | FOR_CLASS, .graded = true, .most = UINT64_MAX,
@@ -186,14 +208,23 @@ const setting_t SETTINGS[] = {
     {"work-per-op", 0, NUMBER(scoring.work_per_op, "N"), FOR_POINTS | FOR_CLASS, .graded = true,
      .least = 1, .most = 1000000, .help = "the work that stands for libc's speed"},
     {"utilization-points", 0, NUMBER(scoring.utilization_points, "N"), FOR_POINTS | FOR_CLASS,
-     .graded = true, .most = 100, .help = "of the perf index's 100; speed earns the rest"},
+     .graded = true, .rescores = true, .most = 100, .help = "of the perf index's 100; speed earns the rest"},
+    {"utilization-range", 0, TEXT(scoring.utilization_range, "LO:HI"), FOR_POINTS | FOR_CLASS,
+     .graded = true, .rescores = true, .accepts = is_utilization_range,
+     .help = "the utilization that earns nothing, and everything; below LO, speed earns nothing too"},
+    {"speed-range", 0, TEXT(scoring.speed_range, "LO:HI"), FOR_POINTS | FOR_CLASS,
+     .graded = true, .rescores = true, .accepts = is_speed_range,
+     .help = "the same for speed over the reference's, on a logarithmic scale"},
+    {"on-failure", 0, CHOICE(scoring.on_failure, "zero|partial"), FOR_SCORES | FOR_CLASS,
+     .graded = true, .rescores = true,
+     .help = "whether a failed trace costs the whole perf index, or only its own share"},
 
     {"course", 0, TEXT(course.file, "FILE"), FOR_BUILDS | FOR_GC | FOR_STATS | FOR_RECORD | FOR_GRADE | FOR_KIT,
      .help = "read settings from this file; by default ./course.conf, if there is one"},
     {"correctness-points", 0, NUMBER(scoring.correctness_points, "N"), FOR_SCORE | FOR_CLASS,
-     .graded = true, .most = 1000000, .help = "the grade for passing every trace"},
+     .graded = true, .rescores = true, .most = 1000000, .help = "the grade for passing every trace"},
     {"performance-points", 0, NUMBER(scoring.performance_points, "N"), FOR_SCORE | FOR_CLASS,
-     .graded = true, .most = 1000000, .help = "the grade for a perf index of 100"},
+     .graded = true, .rescores = true, .most = 1000000, .help = "the grade for a perf index of 100"},
     {"hidden", 0, LIST(course.hidden, "SHAPES"), FOR_CLASS,
      .help = "add a trace of each of these shapes, made from the secret"},
     {"secret", 0, TEXT(course.secret, "FILE"), FOR_CLASS,
@@ -204,6 +235,16 @@ const setting_t SETTINGS[] = {
      .help = "the protections to run under; auto is those available, with a course file or an audit"},
     {"audit", 0, FLAG(machine.audited), FOR_SCORES | FOR_GRADE,
      .help = "judge as grade, -g and -A do, trusting nothing in the allocator's process"},
+    {"roster", 0, TEXT(course.roster, "FILE"), FOR_GRADE | FOR_COURSE,
+     .help = "Canvas's gradebook, Moodle's worksheet or a list of ids and names; writes OUT/upload.csv"},
+    {"roster-column", 0, TEXT(course.roster_column, "NAME"), FOR_GRADE | FOR_COURSE,
+     .help = "the roster's column for these grades"},
+    {"adjustments", 0, TEXT(course.adjustments, "FILE"), FOR_GRADE | FOR_COURSE,
+     .help = "your own changes: a CSV with the columns student, points, grade and comment"},
+    {"counting", 0, CHOICE(course.counting, "latest|on-time"), FOR_GRADE | FOR_COURSE,
+     .help = "which of a student's uploads counts: the latest, or the latest that was on time"},
+    {"only", 0, TEXT(course.only, "STUDENT"), FOR_GRADE,
+     .help = "grade this student afresh, and leave the others as they are"},
     {"shard", 0, TEXT(course.shard, "K/N"), FOR_GRADE,
      .help = "grade only part K of N; a run without it merges the parts"},
     {"platform", 0, CHOICE(course.platform, "none|gradescope|autolab"), FOR_GRADE,
@@ -213,7 +254,7 @@ const setting_t SETTINGS[] = {
      .help = "print the result as JSON, and nothing else on stdout"},
     {"csv", 0, FLAG(report.csv), FOR_COMPARE,
      .help = "print the ranking as CSV; with -v, a row for each trace"},
-    {"plot", 0, TEXT(report.plot, "FILE.svg|png"), FOR_COMPARE | FOR_GC,
+    {"plot", 0, TEXT(report.plot, "FILE.svg|png"), FOR_COMPARE | FOR_GC | FOR_GRADE,
      .help = "draw a chart, with gnuplot"},
     {"placements", 0, TEXT(report.placements, "FILE"), FOR_SCORE,
      .help = "write each op's payload offset, or - for a free or NULL"},

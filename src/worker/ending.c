@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "crash.h"
+#include "meter/meter.h"
 
 /* With no judge to read the mailbox, say it in words. */
 static void explain(end_t end)
@@ -29,6 +30,7 @@ static void record_end(end_t end)
 {
     const mem_report_t *heap = mem_report(0);
 
+    status->work = work_done;
     status->heap_size = mem_heapsize();
     status->heap_peak = heap->peak;
     status->refusals = heap->refusals;

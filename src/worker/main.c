@@ -94,6 +94,8 @@ static void run_pass(pass_t pass)
     static bool is_warm;
 
     status->phase = PHASE_DRIVER;
+    orders.work_limit =
+        shared.mailbox->orders.work_limit; /* a budget lowers it from pass to pass */
     if (!is_warm) {
         if (orders.foreign && pass_number > 0)
             free_leftovers();
