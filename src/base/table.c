@@ -142,8 +142,8 @@ void table_print(const table_t *table, FILE *stream)
 static void print_csv_cell(const cell_t *cell, FILE *stream)
 {
     const char *first = cell->text + strspn(cell->text, " ");
-    bool formula = !cell->numeric && *first && strchr("=+-@", *first);
-    bool quoted = formula || strpbrk(cell->text, "\",;");
+    bool formula = !cell->numeric && *first && strchr("=+-@", *first) && !text_equal(first, "-");
+    bool quoted = formula || strpbrk(cell->text, "\",;\n");
 
     if (quoted)
         fputc('"', stream);
@@ -164,6 +164,19 @@ void table_print_csv(const table_t *table, FILE *stream)
         print_csv_cell(&table->cells[i], stream);
         fputc((i + 1) % table->columns ? ',' : '\n', stream);
     }
+}
+
+char *table_as_csv(const table_t *table, bool with_mark)
+{
+    char *text;
+    size_t size;
+    FILE *stream = must_have(open_memstream(&text, &size));
+
+    if (with_mark)
+        fputs(BYTE_ORDER_MARK, stream);
+    table_print_csv(table, stream);
+    fclose(stream);
+    return must_have(text);
 }
 
 void table_free(table_t *table)

@@ -37,6 +37,10 @@ void table_end_row(table_t *table); /* leaves the rest of the row empty */
 
 void table_print(const table_t *table, FILE *stream);
 void table_print_csv(const table_t *table, FILE *stream); /* text can never become a formula */
+
+/* The same in a new string. Without a byte order mark, Excel misreads every name beyond ASCII. */
+char *table_as_csv(const table_t *table, bool with_mark);
+
 void table_free(table_t *table);
 
 /* Prints in that style if `stream` is a terminal and NO_COLOR is not set. */

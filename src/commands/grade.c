@@ -6,52 +6,70 @@
 #include "base/memory.h"
 #include "base/progress.h"
 #include "commands/commands.h"
-#include "course/gradebook.h"
 #include "course/hidden.h"
 #include "course/marking.h"
 #include "course/results.h"
+#include "gradebook/class_plot.h"
+#include "gradebook/gradebook.h"
+#include "gradebook/leads.h"
+#include "gradebook/partners.h"
+#include "gradebook/summary.h"
+#include "gradebook/upload.h"
 #include "process/parallel.h"
+#include "report/plot.h"
 #include "request/inputs.h"
+#include "roster/matching.h"
 
 typedef struct {
-    grading_t grading;
-    roster_t roster;
-    mark_t *marks;
+    class_t class;
     uint64_t shard, shards; /* from 1 */
-} class_t;
+    size_t only;            /* the student whom --only names */
+} run_t;
 
-static bool read_shard(const char *text, class_t *class)
+static bool read_shard(const char *text, run_t *run)
 {
     SCOPED_STRINGS strings_t parts = {0};
 
-    class->shard = class->shards = 1;
+    run->shard = run->shards = 1;
     if (!text)
         return true;
     strings_split(&parts, text, "/");
 
-    bool is_fraction = parts.count == 2 && text_to_number(parts.items[0], &class->shard) &&
-                       text_to_number(parts.items[1], &class->shards);
+    bool is_fraction = parts.count == 2 && text_to_number(parts.items[0], &run->shard) &&
+                       text_to_number(parts.items[1], &run->shards);
 
-    if (!is_fraction || class->shard < 1 || class->shard > class->shards)
+    if (!is_fraction || run->shard < 1 || run->shard > run->shards)
         return fail("--shard: '%s' is not K/N, with K from 1 to N", text);
     return true;
 }
 
-static bool is_in_shard(const class_t *class, size_t index)
+static bool is_in_shard(const run_t *run, size_t index)
 {
-    return index % class->shards == class->shard - 1;
+    return index % run->shards == run->shard - 1;
+}
+
+static judging_t judging_for(const run_t *run, size_t index)
+{
+    const course_options_t *course = &run->class.grading.settings->course;
+
+    if (course->platform || (course->only && index == run->only))
+        return JUDGE_AFRESH;
+    return course->only ? JUDGE_NEVER : JUDGE_IF_CHANGED;
 }
 
 static bool grade_student(void *context, size_t index)
 {
-    class_t *class = context;
+    const run_t *run = context;
+    const student_t *student = &run->class.roster.students[index];
 
-    if (!is_in_shard(class, index))
+    if (!is_in_shard(run, index))
         return true;
+    progress_running(student->folder, true);
 
-    bool marked =
-        mark_student(&class->grading, &class->roster.students[index], &class->marks[index]);
+    bool marked = mark_student(&run->class.grading, student, judging_for(run, index),
+                               &run->class.marks[index]);
 
+    progress_running(student->folder, false);
     progress_step("grading");
     return marked;
 }
@@ -73,30 +91,48 @@ static bool is_complete(const class_t *class)
     return true;
 }
 
-static bool write_gradebook(const class_t *class)
+static bool write_results(class_t *class)
 {
-    SCOPED char *path = path_join(class->grading.settings->output, GRADEBOOK);
+    const settings_t *settings = class->grading.settings;
+    const char *output = settings->output;
+    size_t groups;
 
-    if (!gradebook_write(&class->grading, &class->roster, class->marks))
+    if (!partners_mark(class) || !gradebook_write(class))
         return false;
-    gradebook_summarize(&class->grading, &class->roster, class->marks, stdout);
-    printf("\nWrote %s\n", text_defuse(path));
+    if (settings->course.roster && !upload_write(class))
+        return false;
+    summary_print(class, stdout);
+    if (!leads_write(class, &groups))
+        return false;
+    if (groups)
+        print_line(stdout,
+                   "\nGroups that place every block alike, which are leads and no proof: %zu, in "
+                   "%s/" SIMILAR,
+                   groups, output);
+    if (settings->report.plot && !class_plot(class, settings->report.plot))
+        return false;
+
+    SCOPED char *path = path_join(output, GRADEBOOK);
+
+    print_line(stdout, "\nWrote %s%s%s", path,
+               settings->course.roster ? ", and for the platform " UPLOAD : "",
+               class->sheet.kind == SHEET_MOODLE ? " and " MOODLE_FOLDER ".zip" : "");
     return true;
 }
 
-static bool grade_class(class_t *class)
+static bool grade_class(run_t *run)
 {
+    class_t *class = &run->class;
     const settings_t *settings = class->grading.settings;
     size_t count = class->roster.count;
     size_t share = 0;
 
     for (size_t i = 0; i < count; i++)
-        if (is_in_shard(class, i))
+        if (is_in_shard(run, i))
             share++;
-    class->marks = allocate(count, sizeof *class->marks);
     progress_begin("grading", share);
 
-    bool graded = parallel_for(count, (size_t)settings->threads, grade_student, class);
+    bool graded = parallel_for(count, (size_t)settings->threads, grade_student, run);
 
     progress_end();
     if (!graded)
@@ -104,7 +140,7 @@ static bool grade_class(class_t *class)
     if (settings->course.shard)
         printf("Part %s: %zu of %zu students. Run without --shard to merge the parts.\n",
                settings->course.shard, share, count);
-    else if (!settings->course.platform && !write_gradebook(class))
+    else if (!settings->course.platform && !write_results(class))
         return false;
     return is_complete(class);
 }
@@ -126,23 +162,74 @@ static bool find_students(class_t *class, const char *input, const settings_t *s
     return true;
 }
 
-/* A shard locks only its own students, so that the other shards can run beside it. */
-static bool lock_results(const class_t *class, const settings_t *settings)
+/* The instructor's files are only ever read, so none may be one that we write. */
+static bool files_are_safe(const settings_t *settings)
 {
+    const char *const outputs[] = {GRADEBOOK, UPLOAD, SIMILAR};
+    const char *const inputs[] = {settings->course.roster, settings->course.adjustments};
+
+    for (size_t i = 0; i < COUNT(outputs) * COUNT(inputs); i++) {
+        const char *input = inputs[i / COUNT(outputs)];
+        SCOPED char *output = path_join(settings->output, outputs[i % COUNT(outputs)]);
+        SCOPED char *written = realpath(output, NULL), *read = input ? realpath(input, NULL) : NULL;
+
+        if (written && read && text_equal(written, read))
+            return fail("grade writes %s, so it cannot be an input; copy it under another name",
+                        output);
+    }
+    return !settings->report.plot || plot_path_is_valid(settings->report.plot);
+}
+
+static bool take_adjustments(class_t *class, const char *path)
+{
+    adjustment_t *adjustments = allocate(class->roster.count, sizeof *adjustments);
+    bool sound = adjustments_read(path, &class->roster, adjustments);
+
+    for (size_t i = 0; i < class->roster.count; i++)
+        class->marks[i].adjustment = adjustments[i];
+    free(adjustments);
+    return sound;
+}
+
+/* All that the instructor has said about the students, so that a slip in it shows at once. */
+static bool read_instructors_files(run_t *run, const course_options_t *course)
+{
+    class_t *class = &run->class;
+
+    if (course->counting == COUNTING_ON_TIME)
+        roster_keep_on_time(&class->roster);
+    if (course->roster && !sheet_read(&class->sheet, course->roster, course->roster_column))
+        return false;
+    if (course->roster)
+        match_to_sheet(&class->roster, &class->sheet, &class->unmatched);
+    class->marks = allocate(class->roster.count, sizeof *class->marks);
+    if (course->adjustments && !take_adjustments(class, course->adjustments))
+        return false;
+    if (course->only && !match_student(&class->roster, course->only, &run->only))
+        return fail("--only: %s", fail_message());
+    return true;
+}
+
+/* A shard locks only its own students, so that the other shards can run beside it. */
+static bool lock_results(const run_t *run, const settings_t *settings)
+{
+    const class_t *class = &run->class;
     SCOPED_STRINGS strings_t part = {0};
 
     if (!settings->course.shard)
         return results_lock(settings->output, NULL);
     for (size_t i = 0; i < class->roster.count; i++)
-        if (is_in_shard(class, i))
+        if (is_in_shard(run, i))
             strings_add(&part, class->roster.students[i].folder);
     return results_lock(settings->output, &part);
 }
 
 /* Finds the students, and claims the folder of results. No submission may read either. */
-static bool prepare_folders(class_t *class, const char *input, const settings_t *settings)
+static bool prepare_folders(run_t *run, const char *input, const settings_t *settings)
 {
-    if (!find_students(class, input, settings) || !lock_results(class, settings))
+    if (!files_are_safe(settings) || !find_students(&run->class, input, settings))
+        return false;
+    if (!read_instructors_files(run, &settings->course) || !lock_results(run, settings))
         return false;
     sandbox_conceal(input);
     sandbox_conceal(settings->output);
@@ -161,27 +248,27 @@ static void name_as_in_handout(suite_t *suite)
     }
 }
 
-static bool grade_folder(class_t *class, suite_t *suite, const char *input,
-                         const settings_t *settings)
+static bool grade_folder(run_t *run, suite_t *suite, const char *input, const settings_t *settings)
 {
-    if (!read_shard(settings->course.shard, class))
+    if (!read_shard(settings->course.shard, run))
         return false;
     if (!load_suite(suite, settings, &(strings_t){0}))
         return false;
     if (!hidden_add_traces(suite, &settings->course, settings->machine.heap))
         return false;
-    if (!prepare_folders(class, input, settings))
+    if (!prepare_folders(run, input, settings))
         return false;
     name_as_in_handout(suite);
-    if (!grading_open(&class->grading, settings, suite))
+    if (!grading_open(&run->class.grading, settings, suite))
         return false;
-    return grade_class(class);
+    return grade_class(run);
 }
 
 int command_grade(const request_t *request)
 {
     const settings_t *settings = &request->settings;
-    class_t class = {0};
+    run_t run = {0};
+    class_t *class = &run.class;
     suite_t suite = {0};
 
     if (request->arguments.count != 1 || !settings->output) {
@@ -189,12 +276,14 @@ int command_grade(const request_t *request)
         return EXIT_TROUBLE;
     }
 
-    bool done = grade_folder(&class, &suite, request->arguments.items[0], settings);
+    bool done = grade_folder(&run, &suite, request->arguments.items[0], settings);
 
-    for (size_t i = 0; class.marks && i < class.roster.count; i++)
-        mark_free(&class.marks[i]);
-    free(class.marks);
-    roster_free(&class.roster);
+    for (size_t i = 0; class->marks && i < class->roster.count; i++)
+        mark_free(&class->marks[i]);
+    free(class->marks);
+    roster_free(&class->roster);
+    sheet_free(&class->sheet);
+    strings_free(&class->unmatched);
     suite_free(&suite);
     return done ? EXIT_VALID : EXIT_TROUBLE;
 }

@@ -3,14 +3,31 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "course/results.h"
 #include "report/conclusion.h"
 #include "report/json.h"
-#include "report/text.h"
 
-static char *feedback_text(const mark_t *mark, const result_t *result, const settings_t *settings)
+#define AS_WRITTEN ".feedback" /* a copy of what we wrote, to tell what others have added */
+
+enum { MAX_FEEDBACK_BYTES = 64 << 20 };
+
+static void print_adjustment(const mark_t *mark, FILE *stream)
+{
+    const adjustment_t *adjustment = &mark->adjustment;
+
+    if (adjustment->sets)
+        fprintf(stream, "The instructor set the grade to %g.\n", adjustment->grade);
+    if (adjustment->adds)
+        fprintf(stream, "The instructor's points: %+g\n", adjustment->points);
+    if (adjustment->comment)
+        fprintf(stream, "Comment: %s\n", adjustment->comment);
+}
+
+static char *feedback_text(const mark_t *mark, const settings_t *settings)
 {
     char *text;
     size_t size;
@@ -21,24 +38,21 @@ static char *feedback_text(const mark_t *mark, const result_t *result, const set
     if (mark->note)
         fprintf(stream, "Note: %s\n", mark->note);
     if (!isnan(mark->grade))
-        fprintf(stream, "Grade: %.2f of %.0f\n", mark->grade, full_marks(result->scoring));
-    if (result->allocator) {
-        fputc('\n', stream);
-        report_text(result, settings, "./mdriver", stream);
+        fprintf(stream, "Grade: %.2f of %.0f\n", mark->grade, full_marks(&settings->scoring));
+    print_adjustment(mark, stream);
+    if (mark->record) {
+        fprintf(stream, "\n%s", mark->record->report);
+        report_conclusion(&mark->record->figures, settings, stream);
     }
     fclose(stream);
     return text_defuse(text);
 }
 
-static bool write_json(const char *path, const student_t *student, const mark_t *mark,
-                       const result_t *result, const settings_t *settings)
+static char *json_of(const student_t *student, const mark_t *mark, const settings_t *settings)
 {
-    output_t output;
-
-    if (!output_open(&output, path))
-        return false;
-
-    json_t json = {.stream = output.stream};
+    char *text;
+    size_t size;
+    json_t json = {.stream = must_have(open_memstream(&text, &size))};
 
     json_open(&json, NULL, '{');
     json_text(&json, "student", student->name);
@@ -47,8 +61,16 @@ static bool write_json(const char *path, const student_t *student, const mark_t 
     json_text(&json, "status", mark->status);
     json_text(&json, "file", mark->file);
     json_text(&json, "remark", mark->note);
-    if (result->allocator) {
-        report_json(result, settings, &json);
+    if (mark->adjustment.sets || mark->adjustment.adds)
+        json_number(&json, "earned", mark->earned);
+    if (mark->adjustment.comment)
+        json_text(&json, "comment", mark->adjustment.comment);
+    if (mark->record) {
+        result_t figures = mark->record->figures;
+
+        figures.grade = mark->grade;
+        report_json_points(&figures, settings, &json);
+        fputs(mark->record->json, json.stream);
     } else {
         json_integer(&json, "format", RESULT_FORMAT);
         json_bool(&json, "valid", false);
@@ -57,21 +79,58 @@ static bool write_json(const char *path, const student_t *student, const mark_t 
         json_literal(&json, "traces", "[]");
     }
     json_close(&json, '}');
-    return output_close(&output);
+    fclose(json.stream);
+    return text;
+}
+
+static bool write_if_changed(const char *path, const char *text)
+{
+    SCOPED char *old = file_read(path, MAX_FEEDBACK_BYTES, NULL);
+
+    if (old && text_equal(old, text))
+        return true;
+    return file_write_text(path, text);
+}
+
+/* Words that were added at its end stay there. After any other edit, the old file is copied. */
+static bool replace_feedback(const char *folder, const char *text)
+{
+    SCOPED char *path = path_join(folder, "feedback.txt"),
+                *copy_path = path_join(folder, AS_WRITTEN);
+    SCOPED char *old = file_read(path, MAX_FEEDBACK_BYTES, NULL);
+    SCOPED char *written = file_read(copy_path, MAX_FEEDBACK_BYTES, NULL);
+    const char *added = "";
+
+    if (old && written && text_equal(written, text))
+        return true;
+    if (old && written && text_starts(old, written)) {
+        added = old + strlen(written);
+    } else if (old && written && !text_starts(old, text)) {
+        SCOPED char *kept = results_unused_name(folder, "feedback", ".txt");
+
+        if (!file_write_text(kept, old))
+            return false;
+        warning("%s was edited by hand. Kept a copy as %s", path, kept);
+    }
+
+    SCOPED char *whole = text_format("%s%s", text, added);
+
+    if (!file_write_text(path, whole))
+        return false;
+    return file_write_text(copy_path, text);
 }
 
 bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
-                    const result_t *result, const settings_t *settings)
+                    const settings_t *settings)
 {
-    SCOPED char *json = path_join(folder, "result.json");
-    SCOPED char *words = path_join(folder, "feedback.txt");
-    SCOPED char *body = feedback_text(mark, result, settings);
+    SCOPED char *path = path_join(folder, "result.json"), *json = json_of(student, mark, settings);
+    SCOPED char *body = feedback_text(mark, settings);
     SCOPED char *name = text_defuse(text_copy(student->name));
     SCOPED char *text = text_format("Student: %s\n%s", name, body);
 
-    if (!write_json(json, student, mark, result, settings))
+    if (!write_if_changed(path, json))
         return false;
-    return file_write_text(words, text);
+    return replace_feedback(folder, text);
 }
 
 /* Gradescope reads an output as HTML unless it is told otherwise, and would swallow <stdio.h>. */
@@ -128,10 +187,14 @@ static void write_gradescope(const mark_t *mark, const result_t *result, const c
     json_close(&json, '}');
 }
 
-void feedback_for_platform(const mark_t *mark, const result_t *result, const settings_t *settings,
-                           FILE *stream)
+void feedback_for_platform(const mark_t *mark, const grading_t *grading, FILE *stream)
 {
-    SCOPED char *text = feedback_text(mark, result, settings);
+    const settings_t *settings = grading->settings;
+    SCOPED char *text = feedback_text(mark, settings);
+    result_t nothing = {.machine = &settings->machine,
+                        .scoring = &settings->scoring,
+                        .count = grading->suite->count};
+    const result_t *result = mark->record ? &mark->record->figures : &nothing;
 
     if (result->machine->confined)
         text_append(&text, "Protections: limits%s%s\n", landlock_is_available() ? ", Landlock" : "",

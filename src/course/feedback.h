@@ -1,4 +1,4 @@
-/* What a student is told. The result has no allocator if there was nothing to judge. */
+/* What a student is told. */
 #ifndef COURSE_FEEDBACK_H
 #define COURSE_FEEDBACK_H
 
@@ -7,12 +7,11 @@
 #include "roster/roster.h"
 #include "settings/settings.h"
 
-/* Writes result.json and feedback.txt. */
+/* Writes result.json and feedback.txt. What staff have added to the latter is kept. */
 bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
-                    const result_t *result, const settings_t *settings);
+                    const settings_t *settings);
 
 /* Prints what the platform in the settings reads. */
-void feedback_for_platform(const mark_t *mark, const result_t *result, const settings_t *settings,
-                           FILE *stream);
+void feedback_for_platform(const mark_t *mark, const grading_t *grading, FILE *stream);
 
 #endif

@@ -72,7 +72,7 @@ static void add_settings(digest_t *digest, const settings_t *settings)
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
         SCOPED char *value = NULL;
 
-        if (setting->graded)
+        if (setting->graded && !setting->rescores)
             value = setting_show(setting, settings);
         digest_add_text(digest, value ? value : "");
     }

@@ -2,15 +2,23 @@
 #ifndef COURSE_MARK_H
 #define COURSE_MARK_H
 
-#include <stdbool.h>
+#include "course/record.h"
+#include "roster/adjustments.h"
 
 /* The machine's fault: there is no grade, and the next run tries again. */
 #define STATUS_ERROR "error"
 
+#define STATUS_UNGRADED "ungraded" /* --only left it out, and it has no earlier result */
+
 /* A figure that was not measured is NAN. */
 typedef struct {
-    char status[24]; /* a verdict, "missing", "empty", "unreadable" or STATUS_ERROR */
+    char status[24]; /* a verdict, "missing", "empty", "unreadable", or one of the above */
     double passes, bits, utilization, speed_ratio, score, grade;
+    double earned; /* the grade before the adjustment */
+    adjustment_t adjustment;
+    record_t *record; /* NULL if nothing was judged. A partner's is borrowed */
+    bool is_partner;
+    strings_t team;    /* the ids that its file gives */
     bool bounded;      /* the clock, and not the work meter, set its speed points */
     bool late, reused; /* reused: it is from an earlier run */
     char *file, *note; /* may be NULL */
@@ -19,7 +27,13 @@ typedef struct {
 /* For a row with no result, `grade` stands for the traces passed and the score too. */
 void mark_set_status(mark_t *mark, const char *status, double grade);
 void mark_add_note(mark_t *mark, const char *note);
-void mark_set_bounded(mark_t *mark);
+
+/* Scores the record, which the mark then holds, and takes its figures. */
+void mark_take_record(mark_t *mark, record_t *record);
+
+/* The last step: from the grade that was earned to the one that counts. */
+void mark_adjust(mark_t *mark);
+
 void mark_free(mark_t *mark);
 
 #endif

@@ -9,11 +9,12 @@
 #include "base/memory.h"
 #include "course/feedback.h"
 #include "course/hidden.h"
-#include "course/stamp.h"
+#include "course/similar.h"
 #include "course/submission.h"
 #include "measure/speed.h"
 #include "pipeline/evaluate.h"
 #include "source/policies.h"
+#include "source/team.h"
 
 /* Where 32-bit programs could run, a file that might need them must not fail for want of them. */
 static bool had_every_chance(const result_t *result)
@@ -27,85 +28,112 @@ static bool had_every_chance(const result_t *result)
     return true;
 }
 
-/* Evaluates the allocator and fills in the mark. A fault of the machine leaves no grade. */
-static void judge(result_t *result, mark_t *mark)
+/* Returns the record; or NULL, for a fault of the machine, which leaves no grade. */
+static record_t *judge(const grading_t *grading, const allocator_t *allocator, mark_t *mark)
 {
+    const settings_t *settings = grading->settings;
     steps_t steps = {.measure = measure_speed, .diagnose = true, .story = true, .threads = 1};
+    result_t result = result_start(allocator, &settings->machine, &settings->scoring);
+    record_t *record = NULL;
 
-    if (!evaluate_one(result, &steps) || !had_every_chance(result)) {
+    result.wants_placements = true;
+    result_add_traces(&result, grading->suite);
+    if (evaluate_one(&result, &steps) && had_every_chance(&result)) {
+        hidden_conceal(&result);
+        record = record_of(grading, &result);
+    } else {
         mark_set_status(mark, STATUS_ERROR, NAN);
         mark_add_note(mark, fail_message());
-        result->allocator = NULL;
-        return;
     }
-    hidden_conceal(result);
-
-    const job_result_t *failure = first_failure(result);
-
-    mark_set_status(mark, verdict_name(failure ? failure->verdict : VERDICT_VALID), result->grade);
-    mark->passes = (double)result->passes;
-    mark->bits = result->build.bits;
-    mark->utilization = result->utilization;
-    mark->speed_ratio = result->speed_ratio;
-    mark->score = result->score;
-    if (result->is_bounded)
-        mark_set_bounded(mark);
-}
-
-static bool mark_afresh(const grading_t *grading, const student_t *student, const char *folder,
-                        const allocator_t *allocator, mark_t *mark)
-{
-    digest_t key = stamp_key(grading, student, mark);
-    const settings_t *settings = grading->settings;
-    result_t result = result_start(NULL, &settings->machine, &settings->scoring);
-
-    result_add_traces(&result, grading->suite);
-    if (allocator->name) {
-        result.allocator = allocator;
-        judge(&result, mark);
-    }
-
-    bool erred = text_equal(mark->status, STATUS_ERROR);
-    bool written = feedback_write(folder, student, mark, &result, settings);
-
-    if (written && result.allocator)
-        written = stamp_write(folder, key, &result, mark);
-    if (written && !erred && settings->course.platform)
-        feedback_for_platform(mark, &result, settings, stdout);
     result_free(&result);
-    return written;
+    return record;
 }
 
-/* `allocator` stays unopened if the student has nothing to judge. */
-static bool mark_submission(const grading_t *grading, const student_t *student,
-                            allocator_t *allocator, mark_t *mark)
+/* Returns whether an earlier result, or the lack of one, is to stand. */
+static bool recall(const grading_t *grading, const char *folder, const allocator_t *allocator,
+                   judging_t judging, mark_t *mark)
+{
+    bool current;
+    record_t *record = record_read(folder, grading, allocator, &current);
+
+    if (!current && judging == JUDGE_IF_CHANGED) {
+        record_free(record);
+        return false;
+    }
+    if (record)
+        mark_take_record(mark, record);
+    else
+        mark_set_status(mark, STATUS_UNGRADED, NAN);
+    if (!current)
+        mark_add_note(mark, record ? "out of date: grade without --only" : "grade without --only");
+    mark->reused = current;
+    return true;
+}
+
+static bool mark_allocator(const grading_t *grading, const char *folder, allocator_t *allocator,
+                           judging_t judging, mark_t *mark)
+{
+    if (!allocator_tune(allocator, grading->settings))
+        return false;
+    if (judging != JUDGE_AFRESH && recall(grading, folder, allocator, judging, mark))
+        return true;
+    if (!record_remove(folder))
+        return false;
+
+    record_t *record = judge(grading, allocator, mark);
+
+    if (!record)
+        return true;
+    mark_take_record(mark, record);
+    return record_write(folder, grading, record, allocator);
+}
+
+static bool publish(const grading_t *grading, const student_t *student, mark_t *mark)
 {
     const settings_t *settings = grading->settings;
     SCOPED char *folder = path_join(settings->output, student->folder);
 
-    if (!folder_make(folder) || !submission_open(student, folder, allocator, mark))
+    mark_adjust(mark);
+    if (text_equal(mark->status, STATUS_UNGRADED)) /* what it has may be from an older version */
+        return true;
+    if (!feedback_write(folder, student, mark, settings))
         return false;
-    if (allocator->name && !allocator_tune(allocator, settings))
-        return false;
-    if (allocator->name && !settings->course.platform) {
-        digest_t key = stamp_key(grading, student, mark);
-
-        if (stamp_recall(folder, key, &settings->machine, allocator, mark))
-            return true;
-    }
-    if (!stamp_remove(folder))
-        return false;
-    return mark_afresh(grading, student, folder, allocator, mark);
+    if (settings->course.platform && !text_equal(mark->status, STATUS_ERROR))
+        feedback_for_platform(mark, grading, stdout);
+    return true;
 }
 
-bool mark_student(const grading_t *grading, const student_t *student, mark_t *mark)
+bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
+                  mark_t *mark)
 {
+    const char *output = grading->settings->output;
+    SCOPED char *folder = path_join(output, student->folder);
     allocator_t allocator = {0};
+    bool done = folder_make(folder) && submission_open(student, folder, &allocator, mark);
 
-    *mark = (mark_t){0};
-
-    bool done = mark_submission(grading, student, &allocator, mark);
-
+    if (done && allocator.name) {
+        mark->team = team_ids(allocator.sources.files[0].text);
+        done = mark_allocator(grading, folder, &allocator, judging, mark);
+    } else if (done) {
+        done = record_remove(folder);
+    }
+    if (done && !grading->settings->course.platform)
+        done = lay_out_sources(output, student->folder, &allocator);
     allocator_free(&allocator);
-    return done;
+    if (!done)
+        return false;
+    return publish(grading, student, mark);
+}
+
+bool mark_partner(const grading_t *grading, const student_t *student, mark_t *mark,
+                  const student_t *sender, const mark_t *senders)
+{
+    free(mark->note);
+    free(mark->file);
+    mark->note = text_format("in the team of %s", sender->folder);
+    mark->file = text_copy(senders->file);
+    mark->late = senders->late;
+    mark->is_partner = true;
+    mark_take_record(mark, senders->record);
+    return publish(grading, student, mark);
 }

@@ -1,12 +1,21 @@
-/* Grading one student, into a folder of results. */
+/* One student, from the uploads to a row of the gradebook and a folder of results. */
 #ifndef COURSE_MARKING_H
 #define COURSE_MARKING_H
 
-#include "course/grading.h"
 #include "course/mark.h"
-#include "roster/roster.h"
 
-/* Fails only if the results cannot be written. Free the mark either way. */
-bool mark_student(const grading_t *grading, const student_t *student, mark_t *mark);
+typedef enum {
+    JUDGE_IF_CHANGED,
+    JUDGE_AFRESH,
+    JUDGE_NEVER /* an earlier result stands, even if it is out of date */
+} judging_t;
+
+/* The mark starts with only its adjustment. Fails only if the results cannot be written. */
+bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
+                  mark_t *mark);
+
+/* Gives one who sent no allocator the result of the file whose `team` names them. */
+bool mark_partner(const grading_t *grading, const student_t *student, mark_t *mark,
+                  const student_t *sender, const mark_t *senders);
 
 #endif

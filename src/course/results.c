@@ -83,12 +83,12 @@ static const char *reason_to_keep(const char *record_path, fingerprint_t old, co
     return NULL;
 }
 
-static char *unused_copy_name(const char *folder)
+char *results_unused_name(const char *folder, const char *stem, const char *extension)
 {
     struct stat status;
 
     for (unsigned number = 1;; number++) {
-        SCOPED char *name = text_format("gradebook-%u.csv", number);
+        SCOPED char *name = text_format("%s-%u%s", stem, number, extension);
         SCOPED char *path = path_join(folder, name);
 
         if (lstat(path, &status) != 0)
@@ -110,7 +110,7 @@ static bool keep_old_gradebook(const char *folder, const strings_t *record)
         return fail("%s; move it away, and grade again", fail_message());
 
     const char *reason = reason_to_keep(record_path, fingerprint_of(old, size), record);
-    SCOPED char *copy = unused_copy_name(folder);
+    SCOPED char *copy = results_unused_name(folder, "gradebook", ".csv");
 
     if (!reason)
         return true;

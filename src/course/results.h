@@ -11,6 +11,9 @@
  */
 bool results_lock(const char *folder, const strings_t *part);
 
+/* The path of the first stem-N.extension that is not in the folder yet. */
+char *results_unused_name(const char *folder, const char *stem, const char *extension);
+
 /*
  * Replaces the gradebook with `text`, whose rows are for the students that `rows` stand for. First
  * copies the old one, and says so, if it was edited or has a row that the new one lacks.

@@ -216,7 +216,7 @@ static void describe_absence(const student_t *student, const candidates_t *all, 
 
     for (size_t i = 0; i < student->upload_count; i++) {
         strings_add(&uploads, student->uploads[i].shown);
-        if (name_is_archive(student->uploads[i].name.file))
+        if (!student->uploads[i].is_folder && name_is_archive(student->uploads[i].name.file))
             packed = true;
     }
     for (size_t i = 0; i < all->count; i++)
@@ -227,7 +227,8 @@ static void describe_absence(const student_t *student, const candidates_t *all, 
         add_list(remarks, "there is no mm.c in ", &uploads);
     add_list(remarks, "passed over: ", &passed);
     if (packed)
-        strings_add(remarks, "an archive must be unpacked first");
+        strings_add(remarks,
+                    "only a .zip or a .tar of any kind is unpacked, and no archive within one");
 }
 
 static void candidates_free(candidates_t *all)

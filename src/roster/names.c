@@ -152,6 +152,8 @@ upload_name_t upload_name_plain(const char *entry, bool is_folder)
 
     if (dot && !is_folder)
         *dot = '\0';
+    if (dot && !is_folder && text_ends(name.student, ".tar"))
+        name.student[strlen(name.student) - strlen(".tar")] = '\0';
     return name;
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "roster/old_results.h"
 
 enum { LONGEST_FOLDER = 120 };
 
@@ -15,7 +16,8 @@ static bool is_taken(const roster_t *roster, const char *folder)
     for (size_t i = 0; i < roster->count; i++)
         if (strcasecmp(roster->students[i].folder, folder) == 0)
             return true;
-    return path_has_extension(folder, ".csv"); /* the gradebook and its copies */
+    return path_has_extension(folder, ".csv") ||
+           name_matches(folder, "^(" RESULTS_FOLDERS ")(\\.zip)?$");
 }
 
 /* A name for a student's results that is safe on any system, and not yet taken. */
@@ -40,20 +42,23 @@ static char *folder_for(const roster_t *roster, const char *name, const char *id
     return folder;
 }
 
+student_t *roster_add(roster_t *roster, const char *name, const char *id)
+{
+    student_t student = {
+        .name = text_copy(name), .id = text_copy(id), .folder = folder_for(roster, name, id)};
+
+    roster->students = grow(roster->students, roster->count, sizeof student);
+    roster->students[roster->count] = student;
+    return &roster->students[roster->count++];
+}
+
 /* Adds the student if this is their first upload. */
 static student_t *student_for(roster_t *roster, const upload_name_t *name)
 {
     for (size_t i = 0; i < roster->count; i++)
         if (upload_names_agree(&roster->students[i].uploads[0].name, name))
             return &roster->students[i];
-
-    student_t student = {.name = text_copy(name->student),
-                         .id = text_copy(name->id),
-                         .folder = folder_for(roster, name->student, name->id)};
-
-    roster->students = grow(roster->students, roster->count, sizeof student);
-    roster->students[roster->count] = student;
-    return &roster->students[roster->count++];
+    return roster_add(roster, name->student, name->id);
 }
 
 /* Takes the upload over. */
@@ -152,14 +157,47 @@ void roster_of_one(roster_t *roster, const char *folder)
                                   upload_name_plain("submission", true)});
 }
 
+static void upload_free(upload_t *upload)
+{
+    free(upload->path);
+    free(upload->shown);
+    upload_name_free(&upload->name);
+}
+
+static bool has_work_on_time(const student_t *student)
+{
+    for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count; it++)
+        if (!it->name.late &&
+            (path_has_extension(it->name.file, ".c") || name_is_archive(it->name.file)))
+            return true;
+    return false;
+}
+
+void roster_keep_on_time(roster_t *roster)
+{
+    for (student_t *it = roster->students; it < roster->students + roster->count; it++) {
+        size_t kept = 0;
+
+        if (!has_work_on_time(it))
+            continue;
+        for (size_t i = 0; i < it->upload_count; i++) {
+            if (it->uploads[i].name.late) {
+                strings_add(&it->too_late, it->uploads[i].shown);
+                upload_free(&it->uploads[i]);
+            } else {
+                it->uploads[kept++] = it->uploads[i];
+            }
+        }
+        it->upload_count = kept;
+    }
+}
+
 void roster_free(roster_t *roster)
 {
     for (student_t *it = roster->students; it && it < roster->students + roster->count; it++) {
-        for (size_t i = 0; i < it->upload_count; i++) {
-            free(it->uploads[i].path);
-            free(it->uploads[i].shown);
-            upload_name_free(&it->uploads[i].name);
-        }
+        for (size_t i = 0; i < it->upload_count; i++)
+            upload_free(&it->uploads[i]);
+        strings_free(&it->too_late);
         free(it->uploads);
         free(it->name);
         free(it->id);

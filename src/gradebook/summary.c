@@ -1,5 +1,5 @@
-/* The gradebook as a CSV file, and its summary for the terminal. */
-#include "course/gradebook.h"
+/* What `grade` prints when it is done. */
+#include "gradebook/summary.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -7,54 +7,10 @@
 
 #include "base/memory.h"
 #include "base/table.h"
-#include "course/results.h"
-#include "judge/result.h"
+#include "measure/score.h"
+#include "report/speed.h"
 
 enum { BINS = 10, NAMES_SHOWN = 3 };
-
-static char *gradebook_text(const grading_t *grading, const roster_t *roster, const mark_t *marks)
-{
-    SCOPED_TABLE table_t table = {0};
-    char *text;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&text, &size));
-
-    table_headings(&table, "folder|student|id|late|status|traces_passed|traces|utilization|"
-                           "speed_ratio|score|grade|bits|file|note");
-    table_end_row(&table);
-    for (size_t i = 0; i < roster->count; i++) {
-        const student_t *student = &roster->students[i];
-        const mark_t *mark = &marks[i];
-        const char *const texts[] = {student->folder, student->name, student->id,
-                                     mark->late ? "yes" : "no", mark->status};
-
-        for (size_t k = 0; k < COUNT(texts); k++)
-            table_text(&table, PLAIN, "%s", texts[k]);
-        table_number(&table, mark->passes, 0, "");
-        table_number(&table, (double)grading->suite->count, 0, "");
-        table_number(&table, mark->utilization, 4, "");
-        table_number(&table, mark->speed_ratio, 4, "");
-        table_number(&table, mark->score, 2, "");
-        table_number(&table, mark->grade, 2, "");
-        table_number(&table, mark->bits, 0, "");
-        table_text(&table, PLAIN, "%s", mark->file ? mark->file : "");
-        table_text(&table, PLAIN, "%s", mark->note ? mark->note : "");
-    }
-    fputs(BYTE_ORDER_MARK, stream); /* without it, Excel misreads every name beyond ASCII */
-    table_print_csv(&table, stream);
-    fclose(stream);
-    return must_have(text);
-}
-
-bool gradebook_write(const grading_t *grading, const roster_t *roster, const mark_t *marks)
-{
-    SCOPED char *text = gradebook_text(grading, roster, marks);
-    SCOPED_STRINGS strings_t rows = {0};
-
-    for (const student_t *it = roster->students; it < roster->students + roster->count; it++)
-        strings_addf(&rows, "%s/%s/%s", it->folder, it->name, it->id);
-    return results_replace_gradebook(grading->settings->output, text, &rows);
-}
 
 static int ascending(const void *a, const void *b)
 {
@@ -93,6 +49,96 @@ static void print_distribution(const double *grades, size_t count, double most, 
         table_bar(&table, bins[i], tallest);
     }
     table_print(&table, stream);
+}
+
+/* The class's utilization or speed on one trace, or with WHOLE the mean of each valid submission.
+ */
+typedef struct {
+    double *values; /* in order */
+    size_t count, judged;
+} sample_t;
+
+#define WHOLE SIZE_MAX
+
+static sample_t sample_of(const class_t *class, size_t trace, measure_t measure)
+{
+    sample_t sample = {.values = allocate(class->roster.count, sizeof *sample.values)};
+
+    for (const mark_t *it = class->marks; it < class->marks + class->roster.count; it++) {
+        if (!it->record || it->is_partner)
+            continue;
+
+        const result_t *figures = &it->record->figures;
+        const job_result_t *job = trace == WHOLE ? NULL : &figures->jobs[trace];
+
+        sample.judged++;
+        if (job && job->verdict == VERDICT_VALID)
+            sample.values[sample.count++] =
+                measure == MEASURE_SPEED ? job_speed_ratio(job) : job->utilization;
+        else if (!job && !figures->failures)
+            sample.values[sample.count++] =
+                measure == MEASURE_SPEED ? figures->speed_ratio : figures->utilization;
+    }
+    if (sample.count && !isnan(sample.values[0])) /* a trace with no weight is not timed */
+        qsort(sample.values, sample.count, sizeof *sample.values, ascending);
+    return sample;
+}
+
+/* The value that this share of the sample is below, between its two neighbours. */
+static double quantile(const sample_t *sample, double share)
+{
+    if (sample->count == 0)
+        return NAN;
+
+    double place = share * (double)(sample->count - 1);
+    double low = sample->values[(size_t)floor(place)], high = sample->values[(size_t)ceil(place)];
+
+    return low + (high - low) * (place - floor(place));
+}
+
+static void print_traces(const class_t *class, FILE *stream)
+{
+    const suite_t *suite = class->grading.suite;
+    SCOPED_TABLE table_t table = {0};
+    size_t judged = 0;
+
+    table_headings(&table, "trace|>passed|>util Q1|>median|>Q3|>speed Q1|>median|>Q3");
+    table_end_row(&table);
+    for (size_t i = 0; i < suite->count; i++) {
+        sample_t space = sample_of(class, i, MEASURE_UTILIZATION),
+                 speed = sample_of(class, i, MEASURE_SPEED);
+
+        judged = space.judged;
+        table_text(&table, PLAIN, "  %s", suite->traces[i].name);
+        table_number(&table, 100 * (double)space.count / (double)judged, 0, "%");
+        for (int quarter = 1; quarter <= 3; quarter++)
+            table_number(&table, 100 * quantile(&space, quarter / 4.0), 0, "%");
+        for (int quarter = 1; quarter <= 3; quarter++)
+            add_ratio(&table, quantile(&speed, quarter / 4.0));
+        free(space.values);
+        free(speed.values);
+    }
+    if (judged) {
+        fputc('\n', stream);
+        table_print(&table, stream);
+    }
+}
+
+/* Round numbers, a little outside the middle four fifths of the valid submissions. */
+static void suggest_ranges(const class_t *class, FILE *stream)
+{
+    sample_t space = sample_of(class, WHOLE, MEASURE_UTILIZATION),
+             speed = sample_of(class, WHOLE, MEASURE_SPEED);
+
+    if (space.count)
+        fprintf(stream,
+                "\nRanges that would spread this class: --utilization-range %.2f:%.2f "
+                "--speed-range %.2g:%.2g\n",
+                fmax(0, floor(20 * quantile(&space, 0.1) - 1) / 20),
+                fmin(1, ceil(20 * quantile(&space, 0.9)) / 20), quantile(&speed, 0.1) / 2,
+                quantile(&speed, 0.9) * 1.1);
+    free(space.values);
+    free(speed.values);
 }
 
 typedef struct {
@@ -165,14 +211,15 @@ static void print_bounded(const roster_t *roster, const mark_t *marks, FILE *str
         fprintf(stream, "\nSpeed bounded by the clock: %s\n", text_defuse(list));
 }
 
-void gradebook_summarize(const grading_t *grading, const roster_t *roster, const mark_t *marks,
-                         FILE *stream)
+void summary_print(const class_t *class, FILE *stream)
 {
-    const scoring_t *scoring = &grading->settings->scoring;
-    double most = (double)(scoring->correctness_points + scoring->performance_points);
+    const grading_t *grading = &class->grading;
+    const roster_t *roster = &class->roster;
+    const mark_t *marks = class->marks;
     double *grades = allocate(roster->count, sizeof *grades);
     size_t graded = 0, reused = 0;
     SCOPED char *ignored = strings_join(&roster->ignored, ", ");
+    SCOPED char *unmatched = strings_join(&class->unmatched, ", ");
     SCOPED char *wrappers = strings_join(&roster->wrappers, ", ");
 
     for (size_t i = 0; i < roster->count; i++) {
@@ -188,8 +235,13 @@ void gradebook_summarize(const grading_t *grading, const roster_t *roster, const
         fprintf(stream, "Looked for students inside: %s\n", text_defuse(wrappers));
     if (ignored)
         fprintf(stream, "Not graded, as they are nobody's: %s\n", text_defuse(ignored));
+    if (unmatched)
+        fprintf(stream, "Graded, but matched to nobody on the roster: %s\n",
+                text_defuse(unmatched));
     if (graded)
-        print_distribution(grades, graded, most, stream);
+        print_distribution(grades, graded, full_marks(&grading->settings->scoring), stream);
+    print_traces(class, stream);
+    suggest_ranges(class, stream);
     print_failures(roster, marks, stream);
     print_bounded(roster, marks, stream);
     free(grades);

@@ -1,0 +1,184 @@
+/* Commas, semicolons or tabs; UTF-8, UTF-16 or Windows-1252; any ends of lines. */
+#include "base/csv.h"
+
+#include <iconv.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/files.h"
+#include "base/memory.h"
+
+enum { MAX_BYTES = 32 << 20 };
+
+static bool is_utf8(const char *text)
+{
+    while (*text && utf8_length(text))
+        text += utf8_length(text);
+    return !*text;
+}
+
+/* Returns NULL if it is not text. */
+static char *as_utf8(char *bytes, size_t size)
+{
+    bool is_wide = text_starts(bytes, "\xff\xfe") || text_starts(bytes, "\xfe\xff");
+
+    if (!is_wide && strlen(bytes) != size)
+        return NULL;
+    if (!is_wide && is_utf8(bytes))
+        return text_copy(bytes);
+
+    iconv_t converter = iconv_open("UTF-8", is_wide ? "UTF-16" : "CP1252");
+    size_t room = 3 * size;
+    SCOPED char *text = allocate(room + 1, 1);
+    char *out = text;
+
+    if (converter == (iconv_t)-1)
+        return NULL;
+    iconv(converter, &bytes, &size, &out, &room);
+    iconv_close(converter);
+    return size == 0 ? text_copy(text) : NULL;
+}
+
+/* By the first line that has anything. A name such as "Lee, Ann" may bring a comma into any. */
+static char separator_of(const char *text)
+{
+    size_t commas = 0, semicolons = 0;
+    bool quoted = false;
+
+    for (text += strspn(text, "\r\n"); *text && (quoted || !strchr("\r\n", *text)); text++) {
+        if (*text == '"')
+            quoted = !quoted;
+        if (!quoted && *text == '\t')
+            return '\t';
+        if (!quoted && *text == ',')
+            commas++;
+        if (!quoted && *text == ';')
+            semicolons++;
+    }
+    return semicolons > 0 && semicolons >= commas ? ';' : ',';
+}
+
+typedef struct {
+    const char *at;
+    char separator;
+    size_t line;
+    char *cell; /* room for any */
+} cursor_t;
+
+static bool read_cell(cursor_t *cursor, strings_t *cells)
+{
+    const char *at = cursor->at;
+    char *out = cursor->cell;
+    bool quoted = at[strspn(at, " ")] == '"';
+
+    if (quoted)
+        at += strspn(at, " ") + 1;
+    for (; *at && (quoted || (*at != cursor->separator && !strchr("\r\n", *at))); at++) {
+        if (*at == '\n')
+            cursor->line++;
+        if (quoted && text_starts(at, "\"\""))
+            *out++ = *at++;
+        else if (quoted && *at == '"')
+            quoted = false;
+        else if (*at != '\r')
+            *out++ = *at;
+    }
+    *out = '\0';
+    strings_add(cells, cursor->cell);
+    cursor->at = at;
+    return !quoted || fail("a quote is not closed");
+}
+
+static bool is_blank(const strings_t *cells)
+{
+    for (size_t i = 0; i < cells->count; i++)
+        if (cells->items[i][strspn(cells->items[i], " \t")])
+            return false;
+    return true;
+}
+
+static bool read_row(cursor_t *cursor, csv_t *csv)
+{
+    csv_row_t row = {.line = cursor->line};
+    bool sound = read_cell(cursor, &row.cells);
+
+    while (sound && *cursor->at == cursor->separator) {
+        cursor->at++;
+        sound = read_cell(cursor, &row.cells);
+    }
+    free(text_next_line(&cursor->at));
+    cursor->line = sound ? cursor->line + 1 : row.line;
+    if (!sound || is_blank(&row.cells)) {
+        strings_free(&row.cells);
+        return sound;
+    }
+    csv->rows = grow(csv->rows, csv->count, sizeof row);
+    csv->rows[csv->count++] = row;
+    return true;
+}
+
+bool csv_read(const char *path, csv_t *csv)
+{
+    size_t size;
+    SCOPED char *bytes = file_read(path, MAX_BYTES, &size);
+
+    *csv = (csv_t){0};
+    if (!bytes)
+        return false;
+
+    SCOPED char *text = as_utf8(bytes, size), *cell = allocate(3 * size + 1, 1);
+    cursor_t cursor = {.at = text, .line = 1, .cell = cell};
+
+    if (!text)
+        return fail("%s is not a text file; save it as CSV, in UTF-8", path);
+    if (text_starts(text, BYTE_ORDER_MARK))
+        cursor.at += strlen(BYTE_ORDER_MARK);
+    if (text_starts(cursor.at, "sep=")) { /* a hint for Excel */
+        free(text_next_line(&cursor.at));
+        cursor.line++;
+    }
+    cursor.separator = separator_of(cursor.at);
+    while (*cursor.at)
+        if (!read_row(&cursor, csv))
+            return fail("%s:%zu: %s", path, cursor.line, fail_message());
+    return csv->count > 0 || fail("%s is empty", path);
+}
+
+void csv_free(csv_t *csv)
+{
+    for (size_t i = 0; i < csv->count; i++)
+        strings_free(&csv->rows[i].cells);
+    free(csv->rows);
+    *csv = (csv_t){0};
+}
+
+const char *csv_cell(const csv_row_t *row, size_t column)
+{
+    return column < row->cells.count ? row->cells.items[column] : "";
+}
+
+size_t csv_column(const csv_row_t *header, const char *name)
+{
+    for (size_t i = 0; i < header->cells.count; i++) {
+        SCOPED char *cell = text_copy(header->cells.items[i]);
+
+        if (strcasecmp(text_trim(cell), name) == 0)
+            return i;
+    }
+    return NO_COLUMN;
+}
+
+bool csv_number(const char *cell, double *number)
+{
+    SCOPED char *copy = text_copy(cell);
+    char *text = text_trim(copy), *comma = strchr(text, ','), *end;
+
+    if (*text == '\'')
+        text++;
+    if (comma)
+        *comma = '.';
+    *number = strtod(text, &end);
+    return end != text && !*end && !text[strspn(text, "+-.0123456789")] && isfinite(*number);
+}

@@ -1,0 +1,48 @@
+/* What each submission leaves for the comparison. */
+#include "course/similar.h"
+
+#include "base/files.h"
+#include "roster/old_results.h"
+
+/* From the first block, so that a longer prologue hides nothing. */
+static void add_placements(digest_t *digest, const job_result_t *trace)
+{
+    for (size_t op = 0; op < trace->placement_count; op++) {
+        uint64_t offset = trace->placements[op] - trace->placements[0];
+
+        if (trace->job.trace->ops[op].size)
+            digest_add(digest, &offset, sizeof offset);
+    }
+}
+
+fingerprint_t placements_of(const result_t *result)
+{
+    enum { FEWEST_OPS = 100 }; /* on fewer, any two allocators may agree */
+    digest_t digest = digest_start();
+    size_t ops = 0;
+
+    for (size_t i = 0; i < result->count; i++) {
+        if (result->jobs[i].verdict != VERDICT_VALID)
+            continue;
+        digest_add(&digest, &i, sizeof i);
+        add_placements(&digest, &result->jobs[i]);
+        ops += result->jobs[i].placement_count;
+    }
+    return ops < FEWEST_OPS ? (fingerprint_t){0} : digest_finish(digest);
+}
+
+bool lay_out_sources(const char *output, const char *name, const allocator_t *allocator)
+{
+    SCOPED char *folder = text_format("%s/" SOURCES_FOLDER "/students/%s", output, name);
+
+    folder_remove(folder);
+    for (size_t i = allocator->core_files;
+         i-- > 0;) { /* its own file last, in case of a namesake */
+        const source_t *file = &allocator->sources.files[i];
+        SCOPED char *path = path_join(folder, i ? path_name(file->name) : "mm.c");
+
+        if (file->own && (!folder_make(folder) || !file_write(path, file->text, file->size)))
+            return false;
+    }
+    return true;
+}

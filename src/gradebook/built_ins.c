@@ -1,0 +1,61 @@
+/* They are our own, so they are neither audited nor confined, and have no budget. */
+#include "gradebook/built_ins.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "measure/speed.h"
+#include "pipeline/evaluate.h"
+
+bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool with_speed)
+{
+    const settings_t *settings = grading->settings;
+    SCOPED_STRINGS strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
+    steps_t steps = {.measure = with_speed ? measure_speed : NULL,
+                     .threads = (size_t)settings->threads};
+    machine_t *machine = &built_ins->machine;
+    bool done = true;
+
+    *built_ins = (built_ins_t){settings->machine, allocate(names.count + 1, sizeof(allocator_t)),
+                               allocate(names.count + 1, sizeof(result_t)), 0};
+    machine->audited = machine->confined = machine->deep = false;
+    machine->budget = 0;
+    machine->max_globals = UINT64_MAX;
+    if (machine->bits == BITS_AUTO)
+        machine->bits = machine->prefers_32_bits ? BITS_AUTO : BITS_64;
+    if (!with_speed)
+        machine->meter = METER_TIME; /* the fast build */
+    for (size_t i = 0; done && i < names.count; i++) {
+        result_t *result = &built_ins->results[built_ins->count++];
+
+        *result = result_start(&built_ins->allocators[i], machine, &settings->scoring);
+        result->wants_placements = true;
+        result_add_traces(result, grading->suite);
+        done = allocator_open(&built_ins->allocators[i], names.items[i]) &&
+               evaluate_one(result, &steps);
+    }
+    return done;
+}
+
+void built_ins_free(built_ins_t *built_ins)
+{
+    for (size_t i = 0; i < built_ins->count; i++) {
+        result_free(&built_ins->results[i]);
+        allocator_free(&built_ins->allocators[i]);
+    }
+    free(built_ins->results);
+    free(built_ins->allocators);
+}
+
+void built_ins_digest(digest_t *digest)
+{
+    SCOPED_STRINGS strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
+
+    for (size_t i = 0; i < names.count; i++) {
+        allocator_t allocator;
+
+        if (allocator_open(&allocator, names.items[i]))
+            sources_digest(&allocator.sources, digest);
+        allocator_free(&allocator);
+    }
+}

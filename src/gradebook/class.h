@@ -1,0 +1,16 @@
+/* A class that is being graded. */
+#ifndef GRADEBOOK_CLASS_H
+#define GRADEBOOK_CLASS_H
+
+#include "course/mark.h"
+#include "roster/roster.h"
+
+typedef struct {
+    grading_t grading;
+    roster_t roster;
+    mark_t *marks;       /* one for each student of the roster */
+    sheet_t sheet;       /* empty without --roster */
+    strings_t unmatched; /* uploads that are nobody's on the sheet */
+} class_t;
+
+#endif
