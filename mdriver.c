@@ -11,6 +11,7 @@
 #include "commands/commands.h"
 #include "request/options.h"
 #include "request/outputs.h"
+#include "source/allocator.h"
 
 /* clang-format off */
 static const command_t COMMANDS[] = {
@@ -19,7 +20,7 @@ static const command_t COMMANDS[] = {
     {"profile", FOR_PROFILE, command_profile, "[OPTIONS] [TRACE|DIR ...]",
      "Say where a valid allocator's work and space go, and what each costs.", ""},
     {"compare", FOR_COMPARE, command_compare, "[OPTIONS] [TRACE|DIR ...]",
-     "Rank allocators, by default the built-in ones. Any option takes a,b,c.", ""},
+     "Rank allocators, or one under several settings. Any option takes a,b,c.", ""},
     {"export", FOR_EXPORT, command_export, "NAME [POLICIES]",
      "Print a strategy as one standalone mm.c.", ""},
     {"shrink", FOR_SHRINK, command_shrink, "-f TRACE -o FILE [OPTIONS]",
@@ -89,7 +90,8 @@ static void print_help(const command_t *command)
         return;
     puts("\nOther commands, each with its own --help:");
     for (size_t i = 1; i < COUNT(COMMANDS); i++)
-        printf("  %-20s%s\n", COMMANDS[i].name, COMMANDS[i].help);
+        if (!is_handout() || !(COMMANDS[i].bit & (FOR_EXPORT | FOR_GC | FOR_GRADE | FOR_KIT)))
+            printf("  %-20s%s\n", COMMANDS[i].name, COMMANDS[i].help);
     puts("\nExit status: 0, all valid. 1, an allocator failed or did not compile.\n"
          "2, bad usage, a bad trace or a fault of the machine.");
 }

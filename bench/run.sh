@@ -225,9 +225,10 @@ bench_grading() {
     for number in $(seq 100); do
         { cat explicit.c && echo "/* $number */"; } >"class/a$number.c"
         { cat segregated.c && echo "/* $number */"; } >"class/b$number.c"
+        printf '%s\n' "a$number" "b$number" >>roster
     done
     for meter in time work; do
-        timed 0 grade class -o "$meter" --meter "$meter"
+        timed 0 grade class -o "$meter" --meter "$meter" --roster roster --time-budget 25 --plot class.svg
         report "grade, 200 submissions, --meter $meter" "$seconds" s '<=' 600
     done
 }

@@ -55,7 +55,7 @@ test_hidden_traces_follow_the_secret_and_stay_hidden() {
     echo first-secret >course/secret
     mdriver 0 "$@"
     same "$(cell spy status) $(cell spy traces_passed) $(cell spy traces)" 'misaligned 2 3'
-    cat out err results/gradebook.csv results/*/* >everything
+    cat out err results/gradebook.csv results/*/*.txt results/*/*.json >everything
     for leak in saw first-secret uniform 30000 30,000 heap+0x; do
         lacks everything "$leak"
     done
@@ -108,6 +108,17 @@ slow_a_handout_builds_and_holds_no_secret_or_solution() {
     exits 0 alone make
     exits 0 ./mdriver --mm "$BUMP"
     has out '= 86.00/100'
+    exits 0 ./mdriver compare --check
+    has out mm.c
+    exits 0 ./mdriver --help
+    lacks out collector
+    lacks out --coalesce
+    lacks docs/scoring.md '](performance.md'
+    has docs/scoring.md '](debugging.md)'
+    has .gitignore mdriver
+    echo 'not C' >>mm.c
+    exits 2 alone make
+    has out 'mm.c does not compile'
     exits 2 ./mdriver --mm segregated
     has err 'cannot read segregated'
     exits 2 ./mdriver export segregated
@@ -178,6 +189,7 @@ slow_the_autolab_package_runs_as_the_platform_runs_it() {
     small_course 'problem = Malloc "lab"'
     mdriver 0 package autolab -o autolab --course course/course.conf
     cd autolab || exit
+    same "$(tar -xOf autograde.tar lab/course.conf | grep budget)" 'time-budget = 20'
     mv autograde-Makefile Makefile
     exits 0 on_the_platform make
     same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": 0.0}, "scoreboard": [0.0, 0, 0, 0.0]}'

@@ -42,7 +42,7 @@ test_everyone_gets_a_row_and_no_file_is_dropped_in_silence() {
     bump_with class/liar.c 'ON_FREE=puts("\033[2Jperfidx:100"); exit(0)'
     : >class/blank.c
     echo 'int x = ;' >class/broken.c
-    echo notes | tee class/packed.zip class/notes.txt >class/essay_3_7_report.pdf
+    echo notes | tee class/packed.7z class/notes.txt >class/essay_3_7_report.pdf
     ln -s ../twin_1_5_mm.c class/linked/mm.c
     grade 0 --call-limit 100
     rows 10

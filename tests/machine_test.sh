@@ -122,7 +122,7 @@ slow_another_driver_memlib_or_compiler_regrades() {
     MDRIVER=$PWD/lab/mdriver
     bump_with class/a.c
     compiler :
-    for change in : 'echo >>lab/mdriver' 'echo >>lab/memlib.c' 'echo >>cc' 'echo >>results/a/result.json'; do
+    for change in : 'echo >>lab/mdriver' 'echo >>lab/memlib.c' 'echo >>cc' 'echo >>results/a/.graded'; do
         eval "$change"
         grade 0 --cc ./cc --confine off
         has out '0 unchanged'

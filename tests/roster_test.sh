@@ -39,11 +39,11 @@ test_a_students_folder_is_not_taken_for_a_class() {
 }
 
 test_what_is_passed_over_is_named() {
-    blank a_1_5_mm.c a_1_6_final.zip a_1_7_report.pdf a_1_8_x.h a_1_9_x-1.h b/mm.c b/old/mm.c b/new.tgz
+    blank a_1_5_mm.c a_1_6_final.rar a_1_7_report.pdf a_1_8_x.h a_1_9_x-1.h b/mm.c b/old/mm.c b/new.tgz
     blank C_3_assignsubmission_file/mm.c C_3_assignsubmission_onlinetext/onlinetext.html d/x.c d/y.c
     handed_in b/better.c
     grade 0
-    noted a_1 'passed over: a_1_6_final.zip, a_1_7_report.pdf, a_1_8_x.h'
+    noted a_1 'passed over: a_1_6_final.rar, a_1_7_report.pdf, a_1_8_x.h'
     has results/b/feedback.txt 'b/mm.c counts; passed over: b/better.c, b/old/mm.c, b/new.tgz'
     noted C_3 'passed over: C_3_assignsubmission_onlinetext'
     noted d 'there is no mm.c in d; passed over: d/x.c, d/y.c'

@@ -51,7 +51,25 @@ static bool measure_stand_in(const settings_t *settings, const suite_t *suite, c
     return done;
 }
 
-static int write_kit(const request_t *request, bool (*write)(const kit_t *kit, const char *path))
+/*
+ * The budgets that fit each platform's default limit on half a CPU, at two word sizes. Gradescope
+ * allows 600 s. Autolab allows 180 s, in which the driver must be built too.
+ */
+enum { GRADESCOPE_BUDGET = 60, AUTOLAB_BUDGET = 10 };
+
+/* The budget to write in place of the course's, or 0. `fitting` is 0 for a handout. */
+static unsigned budget_for(const machine_t *machine, unsigned fitting)
+{
+    unsigned most = machine->bits == BITS_AUTO ? fitting : 2 * fitting;
+
+    if (fitting && machine->budget > most)
+        warning("a time-budget over %u may outlast the platform's default limit; raise that limit",
+                most);
+    return machine->budget ? 0 : most;
+}
+
+static int write_kit(const request_t *request, unsigned budget,
+                     bool (*write)(const kit_t *kit, const char *path))
 {
     suite_t suite = {0};
     const scoring_t *scoring = &request->settings.scoring;
@@ -61,7 +79,8 @@ static int write_kit(const request_t *request, bool (*write)(const kit_t *kit, c
     if (done && scoring->preset == PRESET_CMU && text_equal(scoring->reference, CMU_REFERENCE))
         done = measure_stand_in(&request->settings, &suite, &kops);
     if (done)
-        done = write(&(kit_t){&request->assignments, &request->settings, &suite, kops},
+        done = write(&(kit_t){&request->assignments, &request->settings, &suite, kops,
+                              budget_for(&request->settings.machine, budget)},
                      request->settings.output);
     suite_free(&suite);
     return done ? EXIT_VALID : EXIT_TROUBLE;
@@ -69,7 +88,7 @@ static int write_kit(const request_t *request, bool (*write)(const kit_t *kit, c
 
 int command_handout(const request_t *request)
 {
-    return write_kit(request, kit_write_handout);
+    return write_kit(request, 0, kit_write_handout);
 }
 
 /* `image` says when the platform cannot build 32-bit programs, and `remedy` what to do. */
@@ -85,7 +104,7 @@ static void warn_of_32_bits(const machine_t *machine, const char *image, const c
 
 int command_package_gradescope(const request_t *request)
 {
-    int status = write_kit(request, kit_write_gradescope);
+    int status = write_kit(request, GRADESCOPE_BUDGET, kit_write_gradescope);
 
     if (status == EXIT_VALID)
         warn_of_32_bits(
@@ -96,7 +115,7 @@ int command_package_gradescope(const request_t *request)
 
 int command_package_autolab(const request_t *request)
 {
-    int status = write_kit(request, kit_write_autolab);
+    int status = write_kit(request, AUTOLAB_BUDGET, kit_write_autolab);
 
     if (status == EXIT_VALID)
         warn_of_32_bits(&request->settings.machine,

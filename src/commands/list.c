@@ -39,6 +39,8 @@ int command_list(void)
 {
     SCOPED_STRINGS strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
 
+    if (names.count == 0)
+        puts("A handout has no built-in allocators.");
     for (size_t i = 0; i < names.count; i++) {
         allocator_t allocator;
 

@@ -5,6 +5,7 @@
 #include "base/files.h"
 #include "commands/commands.h"
 #include "commands/debug.h"
+#include "judge/word_size.h"
 #include "measure/speed.h"
 #include "profile/last_run.h"
 #include "report/explanation.h"
@@ -12,6 +13,7 @@
 #include "report/json.h"
 #include "report/text.h"
 #include "request/inputs.h"
+#include "source/policies.h"
 
 static bool write_placements(const result_t *result, const char *path)
 {
@@ -76,6 +78,41 @@ static int explain_trace(const result_t *result, const settings_t *settings)
     return job_failed(trace) ? EXIT_INVALID : EXIT_VALID;
 }
 
+/* For --compile. As in a run, a file that needs 32 bits may have them. */
+static int compile_only(const allocator_t *allocator, const machine_t *machine)
+{
+    build_t build, other = {0};
+    int status = EXIT_TROUBLE;
+
+    if (build_for_checking(&build, allocator, machine,
+                           machine->bits == BITS_32 ? 32 : NATIVE_BITS)) {
+        if (!build.worker && machine->bits == BITS_AUTO)
+            build_for_checking(&other, allocator, machine, 32);
+
+        SCOPED char *messages =
+            text_defuse(text_copy(other.worker ? other.messages : build.messages));
+
+        status = build.worker || other.worker ? EXIT_VALID : EXIT_INVALID;
+        fputs(messages, stderr);
+        print_line(stdout, "%s %s.", allocator->name,
+                   status == EXIT_VALID ? "compiles" : "does not compile");
+    }
+    build_free(&build);
+    build_free(&other);
+    return status;
+}
+
+static int compile_request(const settings_t *settings)
+{
+    allocator_t allocator;
+    int status = EXIT_TROUBLE;
+
+    if (allocator_open(&allocator, settings->mm) && allocator_tune(&allocator, settings))
+        status = compile_only(&allocator, &settings->machine);
+    allocator_free(&allocator);
+    return status;
+}
+
 int command_score(const request_t *request)
 {
     const settings_t *settings = &request->settings;
@@ -87,6 +124,8 @@ int command_score(const request_t *request)
     trial_t trial;
     int status;
 
+    if (settings->compile_only)
+        return compile_request(settings);
     if (!settings->scoring.check && !debugging)
         steps.measure = measure_speed;
     if (!trial_run(&trial, request, settings->explain != NULL, steps))

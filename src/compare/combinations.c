@@ -137,10 +137,10 @@ static assignments_t with_allocators_first(const assignments_t *typed, family_t 
     if (!all.count) {
         SCOPED_STRINGS strings_t names = allocator_built_ins(family);
 
+        if (!names.count) /* a handout has none */
+            strings_add(&names, family == FAMILY_ALLOCATORS ? "mm.c" : "gc.c");
         if (family == FAMILY_ALLOCATORS)
             strings_add(&names, "libc");
-        else if (!names.count) /* a handout has none */
-            strings_add(&names, "gc.c");
         for (size_t i = 0; i < names.count; i++)
             assignments_add(&all, mm, names.items[i]);
     }

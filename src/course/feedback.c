@@ -11,8 +11,6 @@
 #include "report/conclusion.h"
 #include "report/json.h"
 
-#define AS_WRITTEN ".feedback" /* a copy of what we wrote, to tell what others have added */
-
 enum { MAX_FEEDBACK_BYTES = 64 << 20 };
 
 static void print_adjustment(const mark_t *mark, FILE *stream)
@@ -96,7 +94,7 @@ static bool write_if_changed(const char *path, const char *text)
 static bool replace_feedback(const char *folder, const char *text)
 {
     SCOPED char *path = path_join(folder, "feedback.txt"),
-                *copy_path = path_join(folder, AS_WRITTEN);
+                *copy_path = path_join(folder, FEEDBACK_AS_WRITTEN);
     SCOPED char *old = file_read(path, MAX_FEEDBACK_BYTES, NULL);
     SCOPED char *written = file_read(copy_path, MAX_FEEDBACK_BYTES, NULL);
     const char *added = "";

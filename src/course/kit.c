@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/archive.h"
 #include "base/cleanup.h"
@@ -24,7 +25,12 @@ static const struct {
     {"memlib.h", "memlib.h"},
     {"mm.h", "mm.h"},
     {"src", "src"},
-    {"collectors/gc.h", "collectors/gc.h"},
+    {"collectors/gc.h", "collectors/gc.h"}, /* the worker is compiled with it */
+    {"docs/debugging.md", "docs/debugging.md"},
+    {"docs/view.md", "docs/view.md"},
+    {"docs/view.png", "docs/view.png"},
+    {"examples/buggy.c", "examples/buggy.c"},
+    {"src/course/kit/gitignore", ".gitignore"},
     {"docs/scoring.md", "docs/scoring.md"},
     {"docs/submissions.md", "docs/submissions.md"},
     {"docs/traces.md", "docs/traces.md"},
@@ -86,12 +92,59 @@ static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
 
         if (kit->reference && setting == setting_named("reference"))
             continue;
+        if (kit->budget && setting == setting_named("time-budget"))
+            continue;
         if (!replaced && (setting->graded || (for_staff && for_grading)))
             text_append(&text, "%s = %s%s%s\n", setting->name, quote, value, quote);
     }
+    if (kit->budget)
+        text_append(&text, "time-budget = %u\n", kit->budget);
     if (kit->reference)
         text_append(&text, "reference = %s\n", kit->reference);
     return file_write_text(path, text);
+}
+
+/* The page with each link that leads to no file of the kit as plain words. */
+static char *without_dead_links(const char *page, const char *folder)
+{
+    char *text = text_copy("");
+
+    for (const char *middle = strstr(page, "]("); middle; middle = strstr(page, "](")) {
+        const char *start = middle, *end = middle + strcspn(middle, ")");
+        SCOPED char *name = must_have(strndup(middle + 2, strcspn(middle + 2, "#)")));
+        SCOPED char *target = path_join(folder, name);
+
+        while (start > page && *start != '[')
+            start--;
+        if (*end)
+            end++;
+        if (access(target, F_OK) == 0)
+            text_append(&text, "%.*s", (int)(end - page), page);
+        else
+            text_append(&text, "%.*s%.*s", (int)(start - page), page, (int)(middle - start - 1),
+                        start + 1);
+        page = end;
+    }
+    text_append(&text, "%s", page);
+    return text;
+}
+
+static bool mend_pages(const char *folder)
+{
+    enum { MAX_PAGE_BYTES = 1 << 20 };
+
+    for (size_t i = 0; i < COUNT(CONTENTS); i++) {
+        if (!text_ends(CONTENTS[i].to, ".md"))
+            continue;
+
+        SCOPED char *path = path_join(folder, CONTENTS[i].to), *own = path_folder(path);
+        SCOPED char *page = file_read(path, MAX_PAGE_BYTES, NULL);
+        SCOPED char *mended = page ? without_dead_links(page, own) : NULL;
+
+        if (!mended || !file_write_text(path, mended))
+            return false;
+    }
+    return true;
 }
 
 static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
@@ -107,6 +160,8 @@ static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
         if (!copy_from_lab(CONTENTS[i].from, folder, CONTENTS[i].to))
             return false;
     if (!copy_traces(kit->suite, folder) || !write_course(kit, folder, for_staff))
+        return false;
+    if (!mend_pages(folder))
         return false;
     if (for_staff && kit->settings->course.secret)
         return file_copy(kit->settings->course.secret, secret);

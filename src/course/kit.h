@@ -10,6 +10,7 @@ typedef struct {
     const settings_t *settings;
     const suite_t *suite;
     const char *reference; /* in Kops, in place of the one in the settings; or NULL */
+    unsigned budget;       /* seconds, likewise; or 0 */
 } kit_t;
 
 /* Each appears whole or not at all. */

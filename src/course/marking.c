@@ -118,7 +118,7 @@ bool mark_student(const grading_t *grading, const student_t *student, judging_t 
         done = record_remove(folder);
     }
     if (done && !grading->settings->course.platform)
-        done = lay_out_sources(output, student->folder, &allocator);
+        done = lay_out_sources(folder, &allocator);
     allocator_free(&allocator);
     if (!done)
         return false;

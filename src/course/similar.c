@@ -2,7 +2,6 @@
 #include "course/similar.h"
 
 #include "base/files.h"
-#include "roster/old_results.h"
 
 /* From the first block, so that a longer prologue hides nothing. */
 static void add_placements(digest_t *digest, const job_result_t *trace)
@@ -31,9 +30,9 @@ fingerprint_t placements_of(const result_t *result)
     return ops < FEWEST_OPS ? (fingerprint_t){0} : digest_finish(digest);
 }
 
-bool lay_out_sources(const char *output, const char *name, const allocator_t *allocator)
+bool lay_out_sources(const char *results, const allocator_t *allocator)
 {
-    SCOPED char *folder = text_format("%s/" SOURCES_FOLDER "/students/%s", output, name);
+    SCOPED char *folder = path_join(results, "source");
 
     folder_remove(folder);
     for (size_t i = allocator->core_files;

@@ -10,7 +10,8 @@
 /* Of the traces that it passed, whose placements it must have. Empty if there are none. */
 fingerprint_t placements_of(const result_t *result);
 
-/* Copies the allocator's own files to OUT/sources/students/NAME. It may be unopened. */
-bool lay_out_sources(const char *output, const char *name, const allocator_t *allocator);
+/* Copies the allocator's own files to source/ in the student's folder of results. It may be
+ * unopened. */
+bool lay_out_sources(const char *results, const allocator_t *allocator);
 
 #endif

@@ -71,15 +71,16 @@ static bool draw(const class_t *class, const built_ins_t *built_ins, const char 
     for (size_t i = 0; i < built_ins->count; i++)
         add_point(&plot, &built_ins->results[i], true, &axis);
     label_built_ins(&plot, built_ins, axis);
-    fprintf(plot.script,
-            "set lmargin at screen %g\nset rmargin at screen %g\nset bmargin at screen %g\n"
-            "set tmargin at screen %g\nset logscale x\nset format x '%%gx'\nset key bottom left\n"
-            "set xlabel 'throughput over the reference'\nset ylabel 'utilization, %%'\n"
-            "plot [%g:%g] [0:100] data using 1:($3 ? NaN : $2) with points pt 7 lc 1 "
-            "title 'valid submissions', data using 1:($3 ? $2 : NaN) with points pt 12 ps 1.4 lc 2 "
-            "title 'built in'\n",
-            (double)LEFT / PLOT_WIDTH, (double)RIGHT / PLOT_WIDTH, (double)BOTTOM / HEIGHT,
-            (double)TOP / HEIGHT, pow(10, axis.slowest), pow(10, axis.fastest));
+    fprintf(
+        plot.script,
+        "set lmargin at screen %g\nset rmargin at screen %g\nset bmargin at screen %g\n"
+        "set tmargin at screen %g\nset logscale x\nset format x '%%gx'\nset key bottom left\n"
+        "set xlabel 'throughput over the reference'\nset ylabel 'utilization, %%'\n"
+        "plot [%g:%g] [0:100] data using 1:($3 > 0 ? NaN : $2) with points pt 7 lc 1 "
+        "title 'valid submissions', data using 1:($3 > 0 ? $2 : NaN) with points pt 12 ps 1.4 lc 2 "
+        "title 'built in'\n",
+        (double)LEFT / PLOT_WIDTH, (double)RIGHT / PLOT_WIDTH, (double)BOTTOM / HEIGHT,
+        (double)TOP / HEIGHT, pow(10, axis.slowest), pow(10, axis.fastest));
     return plot_finish(&plot, path, HEIGHT);
 }
 

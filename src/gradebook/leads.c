@@ -89,14 +89,6 @@ static void add_group(table_t *table, const class_t *class, size_t first, size_t
     }
 }
 
-static bool copy_starter(const char *output)
-{
-    SCOPED char *from = text_format("%s/allocators/" STARTER ".c", path_home());
-    SCOPED char *to = text_format("%s/" SOURCES_FOLDER "/starter/mm.c", output);
-
-    return !path_is_file(from) || file_copy(from, to); /* a handout has no allocators/ */
-}
-
 bool leads_write(const class_t *class, size_t *groups)
 {
     const char *output = class->grading.settings->output;
@@ -125,5 +117,5 @@ bool leads_write(const class_t *class, size_t *groups)
 
     SCOPED char *text = table_as_csv(&table, true);
 
-    return file_write_text(path, text) && copy_starter(output);
+    return file_write_text(path, text);
 }

@@ -4,7 +4,7 @@
 
 #include "gradebook/class.h"
 
-/* Sets `groups` to how many there are. Also lays out the starter, beside the students' sources. */
+/* Sets `groups` to how many there are. */
 bool leads_write(const class_t *class, size_t *groups);
 
 #endif

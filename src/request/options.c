@@ -11,6 +11,7 @@
 #include "request/folder.h"
 #include "settings/course.h"
 #include "settings/table.h"
+#include "source/allocator.h"
 
 /* What getopt_long returns for SETTINGS[0]; for the others it counts up from here. */
 enum { FIRST_LONG_CODE = 256, HELP_COLUMN = 28, HELP_WIDTH = 100 };
@@ -219,6 +220,12 @@ static void print_option(const setting_t *setting, const settings_t *usual)
     putchar('\n');
 }
 
+/* A handout's help leaves out what only the built-in allocators have. */
+static bool is_on_offer(const setting_t *setting)
+{
+    return !is_handout() || setting->type != TYPE_POLICY;
+}
+
 void options_print_help(const command_t *command)
 {
     assignments_t defaults = {0};
@@ -228,7 +235,7 @@ void options_print_help(const command_t *command)
     settings_make(&usual, &defaults);
     puts("Options, with their defaults:");
     for (size_t i = 0; i < SETTING_COUNT; i++)
-        if (SETTINGS[i].commands & command->bit)
+        if (SETTINGS[i].commands & command->bit && is_on_offer(&SETTINGS[i]))
             print_option(&SETTINGS[i], &usual);
     settings_free(&usual);
     assignments_free(&defaults);

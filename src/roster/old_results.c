@@ -44,8 +44,10 @@ bool is_results_folder(const char *folder)
         SCOPED char *path = path_join(folder, names.items[i]);
         bool is_feedback = has_file(path, "feedback.txt") && has_file(path, "result.json");
 
-        if (is_marked && (is_feedback || text_equal(names.items[i], SOURCES_FOLDER)))
+        if (is_feedback && (is_marked || has_file(path, FEEDBACK_AS_WRITTEN))) {
+            has_feedback = true;
             continue;
+        }
         if (may_hold_work(path) || (!is_marked && !path_is_folder(path)))
             return false;
         if (is_feedback)

@@ -5,11 +5,11 @@
 #include <stdbool.h>
 
 #define GRADEBOOK "gradebook.csv"
+#define FEEDBACK_AS_WRITTEN                                                                        \
+    ".feedback" /* a copy of what we wrote, to tell what others have added */
 #define UPLOAD "upload.csv"
 #define SIMILAR "similar.csv"
-#define SOURCES_FOLDER "sources"
 #define MOODLE_FOLDER "moodle-feedback"
-#define RESULTS_FOLDERS SOURCES_FOLDER "|" MOODLE_FOLDER /* that are no student's */
 #define RESULTS_LOCK ".mdriver-lock"
 
 /* Whether `grade` wrote this folder, and it holds nobody's work. */

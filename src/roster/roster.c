@@ -17,7 +17,7 @@ static bool is_taken(const roster_t *roster, const char *folder)
         if (strcasecmp(roster->students[i].folder, folder) == 0)
             return true;
     return path_has_extension(folder, ".csv") ||
-           name_matches(folder, "^(" RESULTS_FOLDERS ")(\\.zip)?$");
+           name_matches(folder, "^" MOODLE_FOLDER "(\\.zip)?$");
 }
 
 /* A name for a student's results that is safe on any system, and not yet taken. */

@@ -122,8 +122,7 @@ static bool is_gc_heap(const char *value)
 /* clang-format off */
 const setting_t SETTINGS[] = {
     {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS | FOR_EXEC,
-     .help = "a built-in allocator, a C file, or a folder that holds mm.c; for speed only, libc "
-             "or a shared library"},
+     .help = "a C file, a folder that holds mm.c, or a name that --list shows; for speed only, libc or a shared library"},
     {"define", 0, LIST(tuning.defines, "K=V"), FOR_BUILDS | FOR_GC | FOR_CLASS, .graded = true, .accepts = is_definition,
      .help = "set a macro in the allocator, over its own #define; repeatable"},
     {"predefine", 0, LIST(tuning.predefines, "K=V"), FOR_RUNS | FOR_CLASS, .graded = true,

@@ -27,6 +27,13 @@ static char *built_in_path(family_t family, const char *name)
     return NULL;
 }
 
+bool is_handout(void)
+{
+    SCOPED char *folder = path_join(path_home(), FOLDERS[FAMILY_ALLOCATORS]);
+
+    return !path_is_folder(folder);
+}
+
 strings_t allocator_built_ins(family_t family)
 {
     SCOPED char *folder = path_join(path_home(), FOLDERS[family]);

@@ -30,6 +30,8 @@ bool allocator_open_for(allocator_t *allocator, const char *name, const machine_
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence);
 void allocator_free(allocator_t *allocator);
 
+bool is_handout(void); /* this copy of the lab is a student's, with no built-in allocators */
+
 /* The names of the files and folders in allocators/, or in collectors/. */
 strings_t allocator_built_ins(family_t family);
 

@@ -1,4 +1,9 @@
-# make       build ./mdriver
+# make       build ./mdriver, and see that mm.c compiles
 # make run   score mm.c
+
+all: mdriver
+	@./mdriver --compile
+
+.PHONY: all
 
 include src/driver.mk
