@@ -228,7 +228,7 @@ bench_grading() {
         printf '%s\n' "a$number" "b$number" >>roster
     done
     for meter in time work; do
-        timed 0 grade class -o "$meter" --meter "$meter" --roster roster --time-budget 25 --plot class.svg
+        timed 0 grade class -o "$meter" --meter "$meter" --roster roster --time-budget 20 --plot class.svg
         report "grade, 200 submissions, --meter $meter" "$seconds" s '<=' 600
     done
 }

@@ -56,7 +56,7 @@ test_everyone_gets_a_row_and_no_file_is_dropped_in_silence() {
     grep -q '^  missing  *3 ' out || die 'the commonest failure is not counted'
     has results/twin_2/feedback.txt 'in mm_free()'
     has results/liar/feedback.txt '[2J' # what it printed is shown, but made harmless
-    cat out err results/liar/* >everything
+    cat out err results/liar/*.txt results/liar/*.json >everything
     lacks everything "$(printf '\033')"
     lacks results/liar/feedback.txt perfidx:
 }

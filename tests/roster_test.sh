@@ -56,7 +56,7 @@ test_results_are_never_a_student() {
     cp -R class/out/week1 class/released
     rm class/released/.mdriver-lock class/released/.gradebook
     cp -R class/released class/shard
-    rm class/shard/gradebook.csv
+    rm class/shard/*.csv
     cp -R class/out/week1/. class/a # and a student who has some is still one
     grade 0
     students a b
