@@ -40,24 +40,24 @@ static block_t *cut_block(size_t size)
     return block;
 }
 
-void *mm_malloc(size_t request)
+void *mm_malloc(size_t size)
 {
-    uint32_t size = 32, index = 0;
+    uint32_t rounded = 32, index = 0;
 
-    if (request > 1 << 30)
+    if (size > 1 << 30)
         return NULL;
-    for (; size < request + HEADER; index++)
-        size += (size / STEP + 15) / 16 * 16;
+    for (; rounded < size + HEADER; index++)
+        rounded += (rounded / STEP + 15) / 16 * 16;
 
     block_t *block = lists[index];
 
     if (block)
         lists[index] = block->next;
     else
-        block = cut_block(size);
+        block = cut_block(rounded);
     if (!block)
         return NULL;
-    *block = (block_t){size, index, NULL};
+    *block = (block_t){rounded, index, NULL};
     return (char *)block + HEADER;
 }
 
@@ -77,14 +77,14 @@ void mm_free(void *payload)
     *link = block;
 }
 
-void *mm_realloc(void *payload, size_t request)
+void *mm_realloc(void *payload, size_t size)
 {
     size_t room = block_of(payload)->size - HEADER;
 
-    if (request <= room)
+    if (size <= room)
         return payload;
 
-    void *moved = mm_malloc(request);
+    void *moved = mm_malloc(size);
 
     if (moved) {
         memcpy(moved, payload, room);

@@ -74,7 +74,8 @@ static bool draw(const class_t *class, const built_ins_t *built_ins, const char 
     fprintf(
         plot.script,
         "set lmargin at screen %g\nset rmargin at screen %g\nset bmargin at screen %g\n"
-        "set tmargin at screen %g\nset logscale x\nset format x '%%gx'\nset key above right horizontal\n"
+        "set tmargin at screen %g\nset logscale x\nset format x '%%gx'\nset key above right "
+        "horizontal\n"
         "set xlabel 'throughput over the reference'\nset ylabel 'utilization, %%'\n"
         "plot [%g:%g] [0:100] data using 1:($3 > 0 ? NaN : $2) with points pt 7 lc 1 "
         "title 'valid submissions', data using 1:($3 > 0 ? $2 : NaN) with points pt 12 ps 1.4 lc 2 "
