@@ -29,9 +29,12 @@ static void add_if_needed(command_line_t *line, const setting_t *setting, const 
 
     SCOPED char *value = setting_show(setting, wanted), *had = setting_show(setting, &have);
 
-    if (setting == setting_named("define")) { /* the course's come first */
-        for (size_t i = have.tuning.defines.count; i < wanted->tuning.defines.count; i++)
-            add_flag(line, setting, wanted->tuning.defines.items[i]);
+    if (setting->type == TYPE_LIST) { /* the course's come first */
+        const strings_t *all = (const void *)((const char *)wanted + setting->offset);
+        const strings_t *given = (const void *)((const char *)&have + setting->offset);
+
+        for (size_t i = given->count; i < all->count; i++)
+            add_flag(line, setting, all->items[i]);
     } else if (value && !(had && text_equal(value, had))) {
         if (setting->argument || text_equal(value, "true"))
             add_flag(line, setting, value);
