@@ -1,12 +1,12 @@
 /*
  * memlib.c - the simulated heap: one reservation of address space, opened a page at a time.
  *
- *     | guard | heap ...            | slack | closed ...              | guard |
- *             0                   size     open                     limit
+ *     | guard | heap ...      | slack | closed ... | run | gap | run | ...       | guard |
+ *             0             size     open      map_start                     map_end
  *
- * Guards and closed pages trap on any access. The slack is the open memory past the break. In a
- * guarded heap it is less than a page, and holds a marker that a stray write will disturb.
- * Otherwise it is ready to hand out, so that mem_sbrk is only an addition.
+ * Guards, closed pages and gaps trap on any access. The slack is the open memory past the break. In
+ * a guarded heap it is less than a page, and holds a marker that a stray write will disturb.
+ * Otherwise it is ready to hand out, and so are the gaps, so that no call costs a system call.
  */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
@@ -36,6 +36,18 @@ static size_t reserved; /* bytes of address space, guards included; 0 before the
 static mem_setup_t setup = {.limit = MAX_HEAP};
 static mem_report_t report;
 
+/* The mapped pages, in order. No two runs touch. */
+typedef struct {
+    size_t start, end;
+} run_t;
+
+enum { MOST_RUNS = 1 << 15 }; /* the system allows a process about twice as many stretches */
+
+static run_t runs[MOST_RUNS];
+static size_t run_count, mapped_size;
+
+/* ---- The address space ---- */
+
 static size_t whole_pages(size_t size)
 {
     return (size + mem_pagesize() - 1) & ~(mem_pagesize() - 1);
@@ -51,15 +63,51 @@ static size_t margin(void)
     return setup.lenient ? MEM_MARGIN : 0;
 }
 
+static size_t whole_span(void)
+{
+    return whole_pages(setup.limit > setup.map_end ? setup.limit : setup.map_end);
+}
+
+static bool is_giant(size_t size)
+{
+    return setup.limit > MEM_SPARSE_LIMIT && size >= MEM_GIANT;
+}
+
+/* Has the system forget the pages that lie wholly within these bytes, and zeroes the rest. */
+static void discard(char *bytes, size_t size)
+{
+    size_t head = -(uintptr_t)bytes % mem_pagesize(), tail = (size - head) % mem_pagesize();
+
+    if (madvise(bytes + head, size - head - tail, setup.file ? MADV_REMOVE : MADV_DONTNEED) != 0)
+        head = size - tail;
+    memset(bytes, 0, head);
+    memset(bytes + size - tail, 0, tail);
+}
+
+static void fill(char *bytes, int byte, size_t size)
+{
+    if (is_giant(size))
+        discard(bytes, size);
+    else
+        memset(bytes, byte, size);
+}
+
+static bool protect(size_t offset, size_t size, bool is_open)
+{
+    if (mprotect(heap + offset, size, is_open ? PROT_READ | PROT_WRITE : PROT_NONE) == 0)
+        return true;
+    report.system_error = errno;
+    return false;
+}
+
 static bool map_file(void)
 {
-    return mmap(heap, whole_pages(setup.limit), PROT_NONE, MAP_SHARED | MAP_FIXED, setup.file, 0) ==
-           heap;
+    return mmap(heap, whole_span(), PROT_NONE, MAP_SHARED | MAP_FIXED, setup.file, 0) == heap;
 }
 
 static bool reserve(void)
 {
-    size_t size = whole_pages(setup.limit) + 2 * (size_t)MEM_GUARD_BYTES;
+    size_t size = whole_span() + 2 * (size_t)MEM_GUARD_BYTES;
     char *wanted = heap - MEM_GUARD_BYTES;
     char *got = mmap(wanted, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
@@ -73,20 +121,17 @@ static bool reserve(void)
     return false;
 }
 
+/* ---- The break ---- */
+
 /* Leaves exactly the pages that cover `size` bytes open. */
 static bool open_pages(size_t size)
 {
     size_t wanted = whole_pages(size);
-    int status = 0;
 
-    if (wanted > open_size)
-        status = mprotect(heap + open_size, wanted - open_size, PROT_READ | PROT_WRITE);
-    else if (wanted < open_size)
-        status = mprotect(heap + wanted, open_size - wanted, PROT_NONE);
-    if (status != 0) {
-        report.system_error = errno;
+    if (wanted > open_size && !protect(open_size, wanted - open_size, true))
         return false;
-    }
+    if (wanted < open_size && !protect(wanted, open_size - wanted, false))
+        return false;
     open_size = wanted;
     return true;
 }
@@ -112,7 +157,7 @@ static bool move_guarded_break(size_t size)
     if (!open_pages(size))
         return false;
     if (size > heap_size)
-        memset(heap + heap_size, fresh_byte(), size - heap_size);
+        fill(heap + heap_size, fresh_byte(), size - heap_size);
     memset(heap + size, MARKER, open_size - size);
     return true;
 }
@@ -122,13 +167,26 @@ static bool move_plain_break(size_t size)
     size_t ready = open_size;
 
     if (size < heap_size) {
-        memset(heap + size, fresh_byte(), heap_size - size);
+        fill(heap + size, fresh_byte(), heap_size - size);
     } else if (size + margin() > ready) {
         if (!open_pages(size + margin()))
             return false;
-        memset(heap + ready, fresh_byte(), open_size - ready);
+        fill(heap + ready, fresh_byte(), open_size - ready);
     }
     return true;
+}
+
+static void *refuse(void *answer)
+{
+    report.refusals++;
+    errno = ENOMEM;
+    return answer;
+}
+
+static void note_peak(void)
+{
+    if (heap_size + mapped_size > report.peak)
+        report.peak = heap_size + mapped_size;
 }
 
 static inline void *move_break(intptr_t increment)
@@ -136,15 +194,12 @@ static inline void *move_break(intptr_t increment)
     char *old_break = heap + heap_size;
     size_t size = heap_size + (size_t)increment; /* wraps past the limit if it would be negative */
 
-    if (!reserved || size > setup.limit ||
-        !(setup.guarded ? move_guarded_break(size) : move_plain_break(size))) {
-        report.refusals++;
-        errno = ENOMEM;
-        return (void *)-1;
-    }
+    if (!reserved || size > setup.limit - mapped_size)
+        return refuse((void *)-1);
+    if (!(setup.guarded ? move_guarded_break(size) : move_plain_break(size)))
+        return refuse((void *)-1);
     heap_size = size;
-    if (size > report.peak)
-        report.peak = size;
+    note_peak();
     return old_break;
 }
 
@@ -169,7 +224,7 @@ void *mem_heap_hi(void)
 
 size_t mem_heapsize(void)
 {
-    return heap_size;
+    return heap_size + mapped_size;
 }
 
 size_t mem_pagesize(void)
@@ -180,6 +235,143 @@ size_t mem_pagesize(void)
         size = (size_t)sysconf(_SC_PAGESIZE);
     return size;
 }
+
+/* ---- Pages ---- */
+
+/* The number of the first run that ends after `offset`. */
+static size_t run_after(size_t offset)
+{
+    size_t low = 0, high = run_count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (runs[middle].end > offset)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+static void insert_run(size_t index, size_t start, size_t end)
+{
+    memmove(runs + index + 1, runs + index, (run_count++ - index) * sizeof *runs);
+    runs[index] = (run_t){start, end};
+}
+
+static void remove_run(size_t index)
+{
+    memmove(runs + index, runs + index + 1, (--run_count - index) * sizeof *runs);
+}
+
+bool mem_map_at(size_t offset, size_t size)
+{
+    size_t index = run_after(offset);
+
+    if (run_count == MOST_RUNS || (setup.guarded && !protect(offset, size, true)))
+        return false;
+    fill(heap + offset, 0, size);
+    if (index > 0 && runs[index - 1].end == offset)
+        runs[--index].end += size;
+    else
+        insert_run(index, offset, offset + size);
+    if (index + 1 < run_count && runs[index + 1].start == runs[index].end) {
+        runs[index].end = runs[index + 1].end;
+        remove_run(index + 1);
+    }
+    mapped_size += size;
+    note_peak();
+    if (setup.on_mapping)
+        setup.on_mapping(offset, size, true);
+    return true;
+}
+
+/* The lowest place that fits. About one time in three, it must have a free page on each side. */
+void *mem_map(size_t size)
+{
+    size_t gap = (mapped_size / mem_pagesize() + run_count) % 3 == 2 ? mem_pagesize() : 0;
+    size_t start = setup.map_start + gap;
+
+    if (!reserved || size == 0 || size > setup.limit ||
+        whole_pages(size) > setup.limit - mem_heapsize())
+        return refuse(NULL);
+    size = whole_pages(size);
+    for (size_t i = 0; i < run_count && start + size + gap > runs[i].start; i++)
+        start = runs[i].end + gap;
+    if (start + size > setup.map_end || !mem_map_at(start, size))
+        return refuse(NULL);
+    return heap + start;
+}
+
+/* Takes these pages, which are all in one run, out of it. */
+static void cut_run(size_t index, size_t start, size_t end)
+{
+    run_t run = runs[index];
+
+    if (run.start < start && end < run.end && run_count == MOST_RUNS)
+        return; /* they stay, as with the real munmap */
+    remove_run(index);
+    if (end < run.end)
+        insert_run(index, end, run.end);
+    if (run.start < start)
+        insert_run(index, run.start, start);
+    mapped_size -= end - start;
+    if (setup.on_mapping)
+        setup.on_mapping(start, end - start, false);
+    if (setup.guarded)
+        protect(start, end - start, false);
+}
+
+void mem_unmap(void *pages, size_t size)
+{
+    size_t start = (uintptr_t)pages - (uintptr_t)heap;
+
+    if (start % mem_pagesize() != 0 || start >= setup.map_end || size > setup.map_end)
+        return;
+
+    size_t end = start + whole_pages(size);
+
+    for (size_t i = run_after(start); start < end && i < run_count && runs[i].start < end;
+         i = run_after(start)) {
+        size_t stop = runs[i].end < end ? runs[i].end : end;
+
+        cut_run(i, runs[i].start > start ? runs[i].start : start, stop);
+        start = stop;
+    }
+}
+
+/* A real system moves the pages themselves, so the two places never count at once. */
+void *mem_remap(void *pages, size_t old_size, size_t size)
+{
+    size_t peak = report.peak;
+
+    if (size <= whole_pages(old_size)) {
+        mem_unmap((char *)pages + whole_pages(size), whole_pages(old_size) - whole_pages(size));
+        return pages;
+    }
+
+    void *moved = mem_map(size);
+
+    if (!moved)
+        return NULL;
+    mem_memcpy(moved, pages, whole_pages(old_size));
+    mem_unmap(pages, old_size);
+    report.peak = peak;
+    note_peak();
+    return moved;
+}
+
+bool mem_holds(const void *bytes, size_t size)
+{
+    size_t offset = (uintptr_t)bytes - (uintptr_t)heap, index = run_after(offset);
+
+    if (offset <= heap_size && size <= heap_size - offset)
+        return true;
+    return index < run_count && runs[index].start <= offset && size <= runs[index].end - offset;
+}
+
+/* ---- Starting over ---- */
 
 void mem_init(void)
 {
@@ -192,6 +384,7 @@ void mem_reset_brk(void)
     if (setup.on_reset)
         setup.on_reset();
     move_break(-(intptr_t)heap_size);
+    mem_unmap(heap, setup.map_end);
 }
 
 void mem_deinit(void)
@@ -200,11 +393,90 @@ void mem_deinit(void)
         setup.on_reset();
     if (reserved)
         munmap(heap - MEM_GUARD_BYTES, reserved);
-    reserved = heap_size = open_size = 0;
+    reserved = heap_size = open_size = run_count = mapped_size = 0;
+}
+
+/* The pages that a timed pass will need are faulted in now. */
+static void start_pages(void)
+{
+    size_t size = setup.map_end - setup.map_start, ready = setup.prefault + setup.prefault / 2;
+
+    run_count = mapped_size = 0;
+    if (size > 0 && protect(setup.map_start, size, !setup.guarded) && !setup.guarded)
+        memset(heap + setup.map_start, 0, ready < size ? ready : size);
+}
+
+static void start_region(void)
+{
+    if (!open_pages(setup.limit))
+        return;
+    discard(heap, open_size);
+    memset(heap, 0, setup.prefault);
+    heap_size = setup.limit;
+}
+
+void mem_start(const mem_setup_t *new_setup)
+{
+    bool has_break = new_setup->map_start > 0 || new_setup->map_end == 0;
+
+    setup = *new_setup;
+    report = (mem_report_t){0};
+    heap_size = 0;
+    if (!reserved && !reserve())
+        return;
+    start_pages();
+    if (setup.region)
+        start_region();
+    else if (has_break && open_pages(setup.guarded ? 0 : setup.prefault + margin()))
+        memset(heap, fresh_byte(), open_size);
+    if (setup.lenient &&
+        mprotect(heap - mem_pagesize(), mem_pagesize(), PROT_READ | PROT_WRITE) == 0)
+        memset(heap - mem_pagesize(), 0, mem_pagesize());
+}
+
+const mem_report_t *mem_report(size_t reach)
+{
+    inspect_slack(reach);
+    if (setup.lenient && !setup.region && reach == SIZE_MAX) {
+        size_t size =
+            heap_size + mapped_size + mem_bytes_written(heap + heap_size, open_size - heap_size);
+
+        if (size > report.peak)
+            report.peak = size;
+    }
+    return &report;
+}
+
+/* ---- Copying ---- */
+
+/* Between ranges that do not overlap. A page that was never touched is only zeros. */
+static void copy_touched_pages(char *to, const char *from, size_t size)
+{
+    enum { BATCH = 4096 };
+    size_t page = mem_pagesize(), head = -(uintptr_t)from % page, done = head;
+    unsigned char is_touched[BATCH];
+
+    discard(to, size);
+    memcpy(to, from, head);
+    while (size - done >= page) {
+        size_t count = (size - done) / page < BATCH ? (size - done) / page : BATCH;
+
+        if (mincore((void *)(from + done), count * page, is_touched) != 0)
+            break;
+        for (size_t i = 0; i < count; i++, done += page)
+            if (is_touched[i] & 1)
+                memcpy(to + done, from + done, page);
+    }
+    memcpy(to + done, from + done, size - done);
 }
 
 void *mem_memcpy(void *to, const void *from, size_t size)
 {
+    if (is_giant(size) && mem_holds(to, size) && mem_holds(from, size) &&
+        (uintptr_t)to - (uintptr_t)from >= size && (uintptr_t)from - (uintptr_t)to >= size) {
+        copy_touched_pages(to, from, size);
+        return to;
+    }
 #ifdef LAB_SANITIZE
     return memcpy(to, from, size); /* the sanitizer reports ranges that overlap */
 #else
@@ -214,7 +486,10 @@ void *mem_memcpy(void *to, const void *from, size_t size)
 
 void *mem_memset(void *to, int byte, size_t size)
 {
-    return memset(to, byte, size);
+    if (byte != 0 || !is_giant(size) || !mem_holds(to, size))
+        return memset(to, byte, size);
+    discard(to, size);
+    return to;
 }
 
 uint64_t mem_read(const void *address, size_t size)
@@ -228,31 +503,4 @@ uint64_t mem_read(const void *address, size_t size)
 void mem_write(void *address, uint64_t value, size_t size)
 {
     memcpy(address, &value, size < sizeof value ? size : sizeof value);
-}
-
-void mem_start(const mem_setup_t *new_setup)
-{
-    char *before = heap - mem_pagesize();
-
-    setup = *new_setup;
-    report = (mem_report_t){0};
-    heap_size = 0;
-    if (!reserved && !reserve())
-        return;
-    if (open_pages(setup.guarded ? 0 : setup.prefault + margin()))
-        memset(heap, fresh_byte(), open_size);
-    if (setup.lenient && mprotect(before, mem_pagesize(), PROT_READ | PROT_WRITE) == 0)
-        memset(before, 0, mem_pagesize());
-}
-
-const mem_report_t *mem_report(size_t reach)
-{
-    inspect_slack(reach);
-    if (setup.lenient && reach == SIZE_MAX) {
-        size_t size = heap_size + mem_bytes_written(heap + heap_size, open_size - heap_size);
-
-        if (size > report.peak)
-            report.peak = size;
-    }
-    return &report;
 }

@@ -22,10 +22,18 @@ void *mem_sbrk(intptr_t increment);
 /* Other labs refuse to move the break down, and so do the presets that stand for them. */
 #define MEM_MAY_SHRINK
 
-void *mem_heap_lo(void); /* the first byte of the heap */
-void *mem_heap_hi(void); /* the last byte of the heap */
-size_t mem_heapsize(void);
+void *mem_heap_lo(void);   /* the first byte of the heap */
+void *mem_heap_hi(void);   /* the last byte of the heap */
+size_t mem_heapsize(void); /* up to the break, and all that is mapped */
 size_t mem_pagesize(void);
+
+/*
+ * Whole pages of zeros, for a course that allows them. They lie apart from the break, and not
+ * always beside each other. Sizes are rounded up to pages. On failure, these return NULL.
+ */
+void *mem_map(size_t size);
+void *mem_remap(void *pages, size_t old_size, size_t size); /* moves them, with their bytes */
+void mem_unmap(void *pages, size_t size);                   /* any part of what was mapped */
 
 /* The driver has done these already. An allocator may call them only from mm_init. */
 void mem_init(void);      /* makes an empty heap */
@@ -44,15 +52,17 @@ void mem_write(void *address, uint64_t value, size_t size);
 #include <stdbool.h>
 
 typedef struct {
-    size_t limit;    /* bytes that mem_sbrk will hand out */
-    size_t prefault; /* bytes to fault in at once, when not guarded */
-    bool guarded;    /* trap accesses outside the heap, at a cost in speed */
-    bool lenient; /* instead, let a page on each side be used; what is written past the break counts
-                   */
+    size_t limit;              /* bytes that will be handed out */
+    size_t map_start, map_end; /* the offsets between which mem_map finds its pages; or 0 */
+    size_t prefault;           /* bytes to fault in at once, when not guarded */
+    bool guarded;              /* trap accesses outside the heap, at a cost in speed */
+    bool lenient;              /* instead, a page on each side may be used, and counts */
     bool only_grows;
+    bool region;            /* the break starts at the limit */
     bool poisoned;          /* fresh memory is junk instead of zero */
     int file;               /* if not 0, the heap is this open file, for the driver to see too */
     void (*on_reset)(void); /* called when anyone empties the heap; may be NULL */
+    void (*on_mapping)(size_t offset, size_t size, bool mapped); /* likewise */
 } mem_setup_t;
 
 typedef struct {
@@ -68,6 +78,16 @@ enum { MEM_GUARD_BYTES = 1 << 20 };
 
 enum { MEM_MARGIN = 4096 }; /* bytes past the break that are open, if lenient */
 enum { MEM_POISON = 0xa5 };
+
+/* With a limit above the first, a stretch as long as the second is touched only where needed. */
+#define MEM_SPARSE_LIMIT (UINT64_C(2) << 30)
+enum { MEM_GIANT = 16 << 20 };
+
+/* Whether all of these bytes are below the break, or mapped. */
+bool mem_holds(const void *bytes, size_t size);
+
+/* Maps just these pages, which must be free. */
+bool mem_map_at(size_t offset, size_t size);
 
 /* Starts over with an empty heap. The limit cannot change until mem_deinit. */
 void mem_start(const mem_setup_t *setup);

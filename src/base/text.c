@@ -159,7 +159,7 @@ bool text_to_number(const char *text, uint64_t *number)
 
 bool text_to_size(const char *text, uint64_t *size)
 {
-    static const char units[] = "KMG";
+    static const char units[] = "KMGT";
     const char *rest = read_digits(text, size);
 
     if (!rest)

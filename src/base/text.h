@@ -46,7 +46,7 @@ char *text_quote(const char *text);
 /* Reads decimal digits and nothing else. */
 bool text_to_number(const char *text, uint64_t *number);
 
-/* Reads a byte count, with an optional K, M or G (powers of 1024), as in "64k" or "20MiB". */
+/* Reads a byte count, with an optional K, M, G or T (powers of 1024), as in "64k" or "20MiB". */
 bool text_to_size(const char *text, uint64_t *size);
 
 /* Returned by value, so that it can be an argument: printf("%s", text_size(n).text). */

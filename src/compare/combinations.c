@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "compare/sweep.h"
+#include "source/dialect.h"
 #include "source/policies.h"
 #include "source/tokens.h"
 
@@ -24,8 +25,8 @@ static bool stands_alone(const source_t *file)
     SCOPED char *code = source_code(file->text);
     SCOPED_STRINGS strings_t tokens = tokens_of(code);
 
-    return tokens_define(&tokens, "mm_malloc", NULL) || tokens_define(&tokens, "malloc", NULL) ||
-           tokens_define(&tokens, "gc_init", NULL) || tokens_define(&tokens, "main", NULL);
+    return dialect_defines_malloc(&tokens) || tokens_define(&tokens, "gc_init", NULL) ||
+           tokens_define(&tokens, "main", NULL);
 }
 
 static bool uses_macro(const allocator_t *allocator, const char *macro)

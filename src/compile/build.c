@@ -10,6 +10,7 @@
 #include "compile/copy.h"
 #include "compile/flags.h"
 #include "compile/object.h"
+#include "rules/memory.h"
 
 enum { MAX_TOOL_OUTPUT = 16 << 20 };
 
@@ -152,9 +153,12 @@ static bool load_entry(build_t *build, const char *entry)
     if (!read_from(entry, "warnings", &build->messages))
         return false;
     if (!read_from(entry, "escape", &build->escape) ||
-        !read_from(entry, "checker", &build->checker_remark))
+        !read_from(entry, "checker", &build->checker_remark) ||
+        !read_from(entry, "prefix", &build->prefix))
         return false;
     build->symbols = symbols_parse(names, sizes);
+    build->memory = build->foreign ? 0 : memory_used(&build->symbols);
+    build->has_init = build->family == FAMILY_COLLECTORS || memory_has_init(&build->symbols);
     build->worker = path_join(entry, "worker");
     return true;
 }
@@ -256,6 +260,7 @@ void build_free(build_t *build)
     free(build->flags);
     free(build->escape);
     free(build->checker_remark);
+    free(build->prefix);
     symbols_free(&build->symbols);
     *build = (build_t){0};
 }

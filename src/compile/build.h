@@ -17,7 +17,10 @@ typedef struct {
     bool unsupported;          /* after a failure: this machine has no such word size */
     bool needed_clang;         /* the usual compiler refused it */
     char *checker_remark;      /* why -D has no checker whose answer it can judge; or empty */
+    char *prefix;              /* of its malloc and free, as its author knows them */
     unsigned bits;
+    unsigned memory; /* the sources of it that the allocator uses */
+    bool has_init;
     family_t family;
     bool foreign;
     const char *library; /* the allocator's */

@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+#define MEMLIB_CONTROL
+#include "memlib.h"
+
 /*
  * As lenient as the compilers that the courses' files were written with. The math inlines of older
  * glibcs are assembly, which the work meter refuses.
@@ -30,7 +33,8 @@ static const struct {
                          "-fno-inline -DLAB_WATCHED",
                          "watched_",
                          COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write "
-                                "mem_read mem_sbrk mem_sbrk_int"},
+                                "mem_read mem_sbrk mem_sbrk_int mem_map mem_remap simulated_sbrk "
+                                "simulated_mmap simulated_mmap64 simulated_mremap"},
 };
 
 void choose_flags(recipe_t *recipe, const machine_t *machine)
@@ -51,6 +55,9 @@ void choose_flags(recipe_t *recipe, const machine_t *machine)
         strings_addf(&recipe->flags, "-D%s", recipe->allocator->predefined.items[i]);
     for (size_t i = 0; i < recipe->allocator->macros.count; i++)
         strings_addf(&recipe->flags, "-D%s", recipe->allocator->macros.items[i]);
+    if (machine->heap > MEM_SPARSE_LIMIT && text_equal(FLAVOURS[flavour].prefix, "mem_"))
+        strings_split(&recipe->redirects,
+                      "--redefine-sym=memmove=mem_memmove --redefine-sym=memset=mem_memset", " ");
     strings_split(&functions, FLAVOURS[flavour].redirected, " ");
     for (size_t i = 0; i < functions.count; i++)
         strings_addf(&recipe->redirects, "--redefine-sym=%s=%s%s", functions.items[i],

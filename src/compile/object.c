@@ -12,6 +12,7 @@
 #include "compile/compiler.h"
 #include "compile/copy.h"
 #include "rules/escapes.h"
+#include "rules/memory.h"
 #include "rules/rules.h"
 #include "rules/startup.h"
 #include "rules/tolls.h"
@@ -23,7 +24,8 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
 #define HIDE_COMMAND                                                                               \
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
-    "-G mm_check_bool -G mm_check_void -w -G gc_* --rename-section .data=mm_data "                 \
+    "-G mm_init_region -G validate_heap_bool -G mm_check_bool -G mm_check_void -w -G gc_* "        \
+    "--rename-section .data=mm_data "                                                              \
     "--rename-section .bss=mm_bss "                                                                \
     "mm.o"
 
@@ -33,7 +35,7 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
 #define SHIM_SOURCES                                                                               \
     "src/preload/shim.c src/preload/heap.c src/preload/signals.c src/preload/fork.c "              \
     "src/preload/process.c src/preload/attach.c src/worker/crash.c "                               \
-    "src/worker/musl.c src/worker/dialect.c memlib.c"
+    "src/worker/musl.c src/worker/dialect.c src/worker/system/calls.c memlib.c"
 
 static strings_t words(const char *text)
 {
@@ -93,8 +95,7 @@ static bool detect_dialect(recipe_t *recipe, const char *name)
 
     if (!text)
         return false;
-    if (!dialect_detect(&recipe->dialect, text))
-        return recipe_reject(recipe, fail_message());
+    dialect_detect(&recipe->dialect, text);
     return true;
 }
 
@@ -210,8 +211,12 @@ static bool join_with_helpers(recipe_t *recipe, char **complaints)
 static bool hide_names(recipe_t *recipe)
 {
     strings_t command = words(HIDE_COMMAND);
+    SCOPED_STRINGS strings_t calls = words(recipe->allocator->foreign ? "" : SIMULATED);
 
     strings_add_all(&command, &recipe->dialect.renames);
+    for (size_t i = 0; i < calls.count; i++)
+        strings_addf(&command, "--redefine-sym=%s=" SIMULATED_PREFIX "%s", calls.items[i],
+                     calls.items[i]);
 
     /* The early constructor that gcc or clang adds here only calls an empty __tsan_init. */
     if (recipe->flavour == FLAVOUR_WATCHED)
@@ -254,7 +259,14 @@ static bool link_worker(recipe_t *recipe, const char *complaints)
     strings_t command;
 
     if (recipe->flavour == FLAVOUR_LIBRARY) {
+        symbols_t symbols = {0};
+
+        if (!list_symbols(recipe, "mm.o", &symbols))
+            return false;
         command = toolchain_library_command(&recipe->toolchain, SHIM_SOURCES);
+        strings_addf(&command, "-DUSES_PAGES=%d",
+                     (memory_used(&symbols) & (MEMORY_MEM_MAP | MEMORY_MMAP)) != 0);
+        symbols_free(&symbols);
         strings_split(&command, "mm.o -lm -ldl -Wl,--no-undefined", " ");
     } else {
         command = toolchain_command(&recipe->toolchain, "mm.o");
@@ -295,7 +307,8 @@ static bool add_checkers_caller(const recipe_t *recipe)
 {
     const checker_t *checker = &recipe->dialect.checker;
 
-    if (!keep(recipe, "checker", checker->remark ? checker->remark : ""))
+    if (!keep(recipe, "checker", checker->remark ? checker->remark : "") ||
+        !keep(recipe, "prefix", recipe->dialect.prefix ? recipe->dialect.prefix : "mm_"))
         return false;
     if (!recipe->calls_checker || !checker->caller)
         return true;

@@ -46,8 +46,10 @@ static bool try_canary(const settings_t *settings)
     trace_t trace;
     builder_t builder = builder_start(&trace, "a test of the machine");
     allocator_t canary;
-    result_t result = result_start(&canary, &settings->machine, &settings->scoring);
+    machine_t machine = settings->machine;
+    result_t result = result_start(&canary, &machine, &settings->scoring);
 
+    machine.memory = MEMORY_MEM_SBRK;
     builder_add(&builder, OP_MALLOC, (origin_t){1, 0}, 1);
     builder_finish(&builder);
     result_add_job(&result, job_of_trace(&trace, settings->machine.heap));

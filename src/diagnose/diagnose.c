@@ -33,7 +33,7 @@ static bool wants_store(const failure_t *failure)
 
 static bool wants_stack(const failure_t *failure)
 {
-    return failure->status.frame_count && !wants_store(failure) &&
+    return (failure->status.frame_count || failure->fatal_mapping) && !wants_store(failure) &&
            failure->stopped != STOP_TOO_SLOW;
 }
 
@@ -49,6 +49,7 @@ static bool repeat_failure(worker_t *worker, const build_t *build, const machine
     *worker = (worker_t){.plan = {.build = build,
                                   .machine = machine,
                                   .job = job->job,
+                                  .extras.fatal_mapping = failure->fatal_mapping,
                                   .extras.watching = failure->status.end == END_PAYLOAD_CHANGED,
                                   .extras.watched_block = failure->status.damage.block,
                                   .extras.watched_offset = failure->status.damage.offset}};

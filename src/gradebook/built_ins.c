@@ -19,7 +19,7 @@ bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool w
     *built_ins = (built_ins_t){settings->machine, allocate(names.count + 1, sizeof(allocator_t)),
                                allocate(names.count + 1, sizeof(result_t)), 0};
     machine->audited = machine->confined = machine->deep = false;
-    machine->budget = 0;
+    machine->budget = machine->memory = 0;
     machine->max_globals = UINT64_MAX;
     if (machine->bits == BITS_AUTO)
         machine->bits = machine->prefers_32_bits ? BITS_AUTO : BITS_64;

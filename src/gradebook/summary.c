@@ -130,7 +130,7 @@ static void suggest_ranges(const class_t *class, FILE *stream)
     sample_t space = sample_of(class, WHOLE, MEASURE_UTILIZATION),
              speed = sample_of(class, WHOLE, MEASURE_SPEED);
 
-    if (space.count)
+    if (space.count && isfinite(quantile(&speed, 0.1)))
         fprintf(stream,
                 "\nRanges that would spread this class: --utilization-range %.2f:%.2f "
                 "--speed-range %.2g:%.2g\n",

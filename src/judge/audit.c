@@ -12,7 +12,7 @@
 
 #define FAILED_IN_AUDIT                                                                            \
     "it passed the ordinary replays, and failed the audit (--audit), which moves it to a new "     \
-    "process now and then. Only its heap below the break, and its globals, go with it."
+    "process now and then. Only its heap, and its globals, go with it."
 
 /* Keeps the addresses of a valid pass. */
 static bool audit_pass(plan_t plan, pass_t pass, job_result_t *result)

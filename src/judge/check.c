@@ -5,6 +5,7 @@
 #include "judge/budget.h"
 #include "judge/describe.h"
 #include "judge/pass.h"
+#include "rules/memory.h"
 #include "rules/rules.h"
 
 static const char *const ALLOCATOR_FUNCTIONS[] = {"mm_malloc", "mm_free", NULL};
@@ -20,7 +21,7 @@ static const char *missing_function(const build_t *build)
 
     if (build->family == FAMILY_COLLECTORS)
         name = COLLECTOR_FUNCTIONS;
-    else if (!symbols_export(symbols, "mm_init_int") && !symbols_export(symbols, "mm_init_bool"))
+    else if (!build->has_init && (!build->memory || build->memory & MEMORY_MEM_SBRK))
         return "mm_init";
     while (*name && symbols_export(symbols, *name))
         name++;
@@ -51,7 +52,8 @@ static bool keeps_rules(const result_t *whole, const build_t *build, job_result_
         return true;
     if (*build->escape)
         return job_fail(result, VERDICT_RULE_VIOLATION, BEFORE_JOB, "%s", build->escape);
-    if (rules_kept(&build->symbols, whole->machine, &culprit))
+    if (rules_kept(&build->symbols, whole->machine, &culprit) &&
+        memory_is_allowed(&build->symbols, whole->machine, whole->allocator->is_built_in, &culprit))
         return true;
     job_fail(result, VERDICT_RULE_VIOLATION, BEFORE_JOB, "%s", fail_message());
     if (culprit)
@@ -90,6 +92,8 @@ static bool can_run_probe(const build_t *build, job_result_t *result)
 
     if (build->foreign)
         return job_fail(result, VERDICT_SKIPPED, 0, "this needs a simulated heap");
+    if (result->job.probe == PROBE_GIANT && build->bits == 32)
+        return job_fail(result, VERDICT_SKIPPED, 0, "this needs 64 bits");
     if (function && !symbols_export(&build->symbols, function))
         return job_fail(result, VERDICT_SKIPPED, 0, LACKS, function);
     return true;
@@ -128,9 +132,10 @@ static void keep_placements(const worker_t *worker, job_result_t *result)
 static bool replay_checked(const result_t *whole, job_result_t *result, budget_t *used)
 {
     worker_t worker = {.plan = plan_for(whole, result)};
+    int passes = whole->build.has_init ? CHECKED_PASSES : 1; /* nothing else could reset it */
     bool ran = true;
 
-    for (int i = 0; i < CHECKED_PASSES && result->verdict == VERDICT_VALID; i++) {
+    for (int i = 0; i < passes && result->verdict == VERDICT_VALID; i++) {
         bool is_first = i == 0;
 
         if (!budget_allows(used, &worker.plan)) {

@@ -62,7 +62,7 @@ phrase_t describe_address(const worker_t *worker, uint64_t address)
 {
     uint64_t start = worker->status.heap_start;
 
-    if (start && address >= start && address - start < worker->orders.heap_limit + MEM_GUARD_BYTES)
+    if (start && address >= start && address - start < heap_span(&worker->orders) + MEM_GUARD_BYTES)
         return phrase("heap+0x%" PRIx64, address - start);
     if (start && address < start && start - address <= MEM_GUARD_BYTES)
         return phrase("heap-0x%" PRIx64, start - address);

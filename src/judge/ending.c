@@ -21,6 +21,7 @@ static const verdict_t PROBE_VERDICTS[PROBE_COUNT] = {
     [PROBE_CALLOC_ZEROES] = VERDICT_CALLOC_NOT_ZEROED,
     [PROBE_CALLOC_OVERFLOW] = VERDICT_OUTSIDE_HEAP,
     [PROBE_RECOVERY] = VERDICT_OUT_OF_MEMORY,
+    [PROBE_GIANT] = VERDICT_OUTSIDE_HEAP,
 };
 
 static const char *checker_of(const worker_t *worker)
@@ -29,7 +30,7 @@ static const char *checker_of(const worker_t *worker)
 
     if (symbols_export(symbols, "mm_check_bool") || symbols_export(symbols, "mm_check_void"))
         return "mm_check";
-    return "mm_checkheap";
+    return symbols_export(symbols, "validate_heap_bool") ? "validate_heap" : "mm_checkheap";
 }
 
 static bool reject_check(const worker_t *worker, job_result_t *result)
@@ -104,6 +105,10 @@ static bool reject_access(const worker_t *worker, job_result_t *result, const ch
     const char *subject = status->end == END_SIGNAL ? running_function(worker) : "the allocator";
     uint64_t end = status->heap_start + status->heap_size - status->grown_since;
 
+    if (worker->orders.map_end)
+        return job_fail(result, VERDICT_OUTSIDE_HEAP, worker_failing_op(worker),
+                        "%s %s %s, which is not mapped", subject, verb,
+                        describe_address(worker, status->address).text);
     return job_fail(result, VERDICT_OUTSIDE_HEAP, worker_failing_op(worker),
                     "%s %s %s, %s the heap, which ends at %s", subject, verb,
                     describe_address(worker, status->address).text,
@@ -211,6 +216,10 @@ bool judge_ending(const worker_t *worker, job_result_t *result)
                         "%s reset the heap (mem_reset_brk, mem_init or mem_deinit), which only "
                         "mm_init may do",
                         running_function(worker));
+    case END_MAPPED_TOO_OFTEN:
+        return job_fail(result, VERDICT_RULE_VIOLATION, op,
+                        "it mapped or unmapped pages over %s times, the most for this trace",
+                        text_count(mapping_limit(&worker->orders)).text);
     case END_PROBE_FAILED:
         return job_fail(result, PROBE_VERDICTS[worker->orders.probe], op, "%s",
                         worker->status.complaint);

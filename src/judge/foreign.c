@@ -1,28 +1,11 @@
-/*
- * Alignment and overlap for a real allocator, whose blocks may be anywhere in memory. The live
- * payloads are kept in a search tree, in which two that overlap count as equal.
- */
+/* Alignment and overlap for a real allocator, whose blocks may be anywhere in memory. */
 #include "judge/foreign.h"
 
 #include <inttypes.h>
-#include <search.h>
-#include <stdlib.h>
 
-#include "base/memory.h"
 #include "judge/describe.h"
-
-typedef struct {
-    uint64_t start, end;
-} extent_t;
-
-static int compare_extents(const void *a, const void *b)
-{
-    const extent_t *first = a, *second = b;
-
-    if (first->end <= second->start)
-        return -1;
-    return first->start >= second->end;
-}
+#include "judge/placement.h"
+#include "judge/ranges.h"
 
 /* C lets a block that is smaller than the alignment have less, and real allocators use that. */
 static uint64_t alignment_for(uint64_t size, uint64_t alignment)
@@ -39,7 +22,7 @@ static void add_place(const worker_t *worker, uint32_t block, failure_t *failure
                 worker->shared.addresses[block]);
 }
 
-static bool judge_new_block(const worker_t *worker, uint32_t op, extent_t *extents, void **tree,
+static bool judge_new_block(const worker_t *worker, uint32_t op, ranges_t *live,
                             job_result_t *result)
 {
     const op_t *it = &worker->plan.job.trace->ops[op];
@@ -53,40 +36,30 @@ static bool judge_new_block(const worker_t *worker, uint32_t op, extent_t *exten
         return job_fail(result, VERDICT_MISALIGNED, op,
                         "%s returned 0x%" PRIx64 ", which is not a multiple of %" PRIu64, function,
                         address, alignment);
-    extents[op] = (extent_t){address, address + it->size};
-
-    const extent_t *found = *(extent_t **)must_have(tsearch(&extents[op], tree, compare_extents));
-
-    if (found == &extents[op])
+    if (ranges_add(live, address, address + it->size))
         return true;
     job_fail(result, VERDICT_OVERLAP, op, "%s returned a payload that overlaps a live one",
              function);
     add_place(worker, op, &result->failure);
-    add_place(worker, (uint32_t)(found - extents), &result->failure);
+    add_place(worker, block_within(worker, op, address, address + it->size), &result->failure);
     return false;
-}
-
-static void keep_extent(void *extent)
-{
-    (void)extent;
 }
 
 bool judge_foreign_placements(const worker_t *worker, job_result_t *result)
 {
     const op_t *ops = worker->plan.job.trace->ops;
-    extent_t *extents = allocate((size_t)worker->status.returned, sizeof *extents);
-    void *tree = NULL;
+    const uint64_t *addresses = worker->shared.addresses;
+    ranges_t live = ranges_start(UINT64_MAX);
     bool sound = true;
 
     for (uint32_t op = 0; sound && op < worker->status.returned; op++) {
         uint32_t old = ops[op].block;
 
-        if (old != NO_BLOCK && ops[old].size)
-            tdelete(&extents[old], &tree, compare_extents);
+        if (old != NO_BLOCK)
+            ranges_remove(&live, addresses[old], addresses[old] + ops[old].size);
         if (ops[op].size)
-            sound = judge_new_block(worker, op, extents, &tree, result);
+            sound = judge_new_block(worker, op, &live, result);
     }
-    tdestroy(tree, keep_extent);
-    free(extents);
+    ranges_free(&live);
     return sound;
 }

@@ -43,9 +43,28 @@ static void keep_evidence(const worker_t *worker, failure_t *failure, bool place
     } else {
         failure->status = (status_t){.address = worker->shared.addresses[failure->op],
                                      .heap_size = worker->status.heap_size};
+        if (failure->fatal_mapping) { /* a replay can stop just there, for the stack */
+            failure->status.end = END_UNMAPPED_LIVE;
+            failure->status.op = failure->op;
+        }
         if (failure->op == worker->status.op) /* or they may have come later */
             failure->status.refusals = worker->status.refusals;
     }
+}
+
+static double utilization_over_time(const worker_t *worker)
+{
+    const op_t *ops = worker->plan.job.trace->ops;
+    double live = 0, payloads = 0, heaps = 0;
+
+    for (size_t i = 0; i < worker->orders.length; i++) {
+        live += (double)ops[i].size;
+        if (ops[i].block != NO_BLOCK)
+            live -= (double)ops[ops[i].block].size;
+        payloads += live;
+        heaps += (double)worker->shared.heap_sizes[i];
+    }
+    return heaps > payloads ? payloads / heaps : 1;
 }
 
 /* Of all the valid passes, the worst counts. */
@@ -61,6 +80,8 @@ static void keep_figures(const worker_t *worker, job_result_t *result)
         result->work = status->work;
         result->worst_call = status->worst_call;
     }
+    if (worker->orders.kind == JOB_TRACE && worker->pass != PASS_TIMED)
+        result->utilization_over_time = utilization_over_time(worker);
     if (worker->pass == PASS_CHECKED) {
         result->collector.collections = status->collections;
         result->collector.leaked_bytes = status->leaked_bytes;

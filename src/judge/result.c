@@ -108,6 +108,7 @@ job_result_t job_result_start(job_t job)
                           .utilization = NAN,
                           .seconds = NAN,
                           .clock_seconds = NAN,
+                          .utilization_over_time = NAN,
                           .reference_seconds = NAN,
                           .libc_seconds = NAN};
 }

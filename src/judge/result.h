@@ -55,7 +55,8 @@ typedef struct {
     char *hint;
     cause_t cause;
     bool has_victim;
-    uint32_t victim; /* the block that was overlapped or damaged */
+    uint64_t fatal_mapping; /* the one in the log, from 1, that took a live payload's pages; or 0 */
+    uint32_t victim;        /* the block that was overlapped or damaged */
 
     /* Evidence, if it happened in a worker. */
     unsigned passes; /* which pass of that process, from 1 */
@@ -95,7 +96,8 @@ typedef struct {
     /* Space. */
     uint64_t heap_bytes;
     double utilization;
-    bool has_breakdown, walked; /* `parts` is known; and exactly, from mm_walk */
+    double utilization_over_time; /* the payload after each op, summed, over the same of the heap */
+    bool has_breakdown, walked;   /* `parts` is known; and exactly, from mm_walk */
     uint64_t parts[PART_COUNT];
     uint64_t *placements; /* if asked for: an offset for each op */
     size_t placement_count;
@@ -152,7 +154,7 @@ typedef struct {
     /* From score(). */
     bool is_bounded; /* the clock contradicts the work meter, and so has lowered speed_points */
     size_t failures, passes;
-    double utilization, speed_ratio, ops_per_second;
+    double utilization, utilization_over_time, speed_ratio, ops_per_second;
     double utilization_points, speed_points, score, grade;
     double deduction;        /* for globals; the score is without it */
     double scoreboard_speed; /* ops a second, by the mean that the preset's lab shows */

@@ -103,7 +103,8 @@ static format_t infer_size(const log_t *log)
     format_t best = {0};
 
     while (samples < LEARNING_OPS && playback_next(&playback, NULL, NULL)) {
-        if (playback.returned && playback.op != IN_INIT && playback.ops[playback.op].size) {
+        if (playback.returned && playback.op != IN_INIT && playback.ops[playback.op].size &&
+            playback.addresses[playback.op] - log->heap_start < log->heap_bytes) {
             try_on_new_block(&playback, was_payload, tallies);
             samples++;
         }
@@ -131,7 +132,9 @@ static format_t infer_size(const log_t *log)
 
 bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *format)
 {
-    uint64_t end = playback->log->heap_start + playback->heap_size + format->header;
+    const orders_t *orders = &playback->log->worker.orders;
+    uint64_t size = orders->region ? orders->heap_limit : playback->heap_size;
+    uint64_t end = playback->log->heap_start + size + format->header;
     uint64_t payload = playback->log->heap_start + format->first;
 
     blocks->count = blocks->live_count = 0;
@@ -310,7 +313,7 @@ static void infer_footers(format_t *format, const log_t *log, blocks_t *blocks)
 
 format_t blocks_infer(const log_t *log)
 {
-    format_t format = infer_size(log);
+    format_t format = log_has_break(log) ? infer_size(log) : (format_t){0};
     blocks_t blocks = {0};
 
     if (format.header) {

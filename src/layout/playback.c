@@ -54,6 +54,11 @@ void log_close(log_t *log)
     worker_close(&log->worker);
 }
 
+bool log_has_break(const log_t *log)
+{
+    return orders_have_break(&log->worker.orders);
+}
+
 playback_t playback_start(const log_t *log)
 {
     size_t size = (size_t)(log->globals_bytes + log->heap_bytes);

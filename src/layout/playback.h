@@ -18,6 +18,10 @@ typedef struct {
 bool log_record(log_t *log, plan_t plan, unsigned passes);
 void log_close(log_t *log);
 
+/* Whether the heap starts with one piece that blocks can be expected to tile, and not with pages.
+ */
+bool log_has_break(const log_t *log);
+
 /* A byte's writer is one of these, or else FIRST_ACCESS plus the index of an access. */
 enum { NOBODY, THE_TRACE, THE_COMPILER, FIRST_ACCESS };
 

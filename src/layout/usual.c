@@ -42,7 +42,7 @@ format_t assume_usual_tags(format_t format, const log_t *log)
     size_t calls = 0;
     uint64_t last_tag = 0;
 
-    if (!format.header && !has_blocks)
+    if (!format.header && !has_blocks && log_has_break(log))
         format = format_by_end_marker(log);
     if (!format.header || format.mask & 1)
         return format;

@@ -4,10 +4,13 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define MEMLIB_CONTROL
+#include "memlib.h"
+
 /* Sums over the traces that count for one measure. */
 typedef struct {
     double count, failures;
-    double utilization;
+    double utilization, utilization_over_time;
     double seconds, reference_seconds;
     double log_ratio, log_throughput;
     double pace, reference_pace; /* seconds per op */
@@ -66,9 +69,15 @@ static formula_t formula_of(const scoring_t *scoring)
     return formula;
 }
 
+/* libc could not run such a trace, and its time would be the kernel's. */
+static bool is_beyond(const job_result_t *trace, measure_t measure)
+{
+    return measure == MEASURE_SPEED && job_peak_bytes(&trace->job) > MEM_SPARSE_LIMIT;
+}
+
 static bool has_weight(const job_result_t *trace, measure_t measure)
 {
-    if (trace->job.kind != JOB_TRACE)
+    if (trace->job.kind != JOB_TRACE || is_beyond(trace, measure))
         return false;
 
     weight_t weight = trace->job.trace->weight;
@@ -79,6 +88,8 @@ static bool has_weight(const job_result_t *trace, measure_t measure)
 
 bool counts_for(const result_t *result, const job_result_t *trace, measure_t measure)
 {
+    if (is_beyond(trace, measure))
+        return false;
     if (has_weight(trace, measure) || !FORMULAS[result->scoring->preset].weighted)
         return true;
     for (size_t i = 0; i < result->count; i++)
@@ -109,6 +120,7 @@ static sums_t add_up(const result_t *result, measure_t measure, const change_t *
         }
         sums.count++;
         sums.utilization += utilization;
+        sums.utilization_over_time += trace->utilization_over_time;
         sums.seconds += seconds;
         sums.reference_seconds += reference;
         sums.log_ratio += log(reference / seconds);
@@ -215,6 +227,7 @@ void score(result_t *result)
         result->passes += result->jobs[i].verdict == VERDICT_VALID;
     }
     result->utilization = space.utilization / space.count;
+    result->utilization_over_time = space.utilization_over_time / space.count;
     result->speed_ratio = exp(speed.log_ratio / speed.count);
     result->ops_per_second = exp(speed.log_throughput / speed.count);
     result->utilization_points = utilization_points(result);

@@ -3,6 +3,7 @@
 
 #include "measure/bound.h"
 #include "measure/clock.h"
+#include "measure/score.h"
 #include "measure/work.h"
 
 enum { SWEEPS = 6 };
@@ -47,6 +48,15 @@ static void note_unconfirmed(result_t *result)
             count);
 }
 
+static void note_if_all_giant(result_t *result)
+{
+    for (size_t i = 0; i < result->count; i++)
+        if (counts_for(result, &result->jobs[i], MEASURE_SPEED))
+            return;
+    result_add_note(result, "Every trace is too large to time, so there is no score. Add one with "
+                            "under 2 GiB of payload.");
+}
+
 static bool any_passed(const result_t *result)
 {
     for (size_t i = 0; i < result->count; i++)
@@ -78,6 +88,7 @@ bool measure_speed(result_t *result)
     if (ran)
         ran = measure_against(result, is_libc ? &libc : &other, &libc);
     note_unconfirmed(result);
+    note_if_all_giant(result);
     reference_free(&other);
     reference_free(&libc);
     return ran;

@@ -10,6 +10,7 @@
 #include "layout/infer.h"
 #include "measure/breakdown.h"
 #include "measure/score.h"
+#include "pipeline/own_names.h"
 #include "pipeline/stricter.h"
 #include "process/parallel.h"
 #include "rules/rules.h"
@@ -64,6 +65,7 @@ static bool finish(result_t *result, const steps_t *steps)
         return false;
     if (steps->diagnose && !warn_of_stricter_rules(result, steps->threads))
         return false;
+    use_own_names(result);
     score(result);
     return true;
 }

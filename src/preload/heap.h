@@ -12,6 +12,9 @@
 bool heap_enter(const char *function);
 void heap_leave(void);
 
+/* A region's size is how far its payloads have reached, so it must be told where each ends. */
+void heap_note_end(const char *end);
+
 size_t heap_limit(void); /* 0 if mm_init failed */
 
 #endif

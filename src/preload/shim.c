@@ -80,12 +80,13 @@ static bool is_natural(const char *raw)
 /* Notes the block and returns its payload. A block outside the heap ends the program. */
 static void *hand_out(char *raw, size_t offset, size_t size)
 {
-    if (!note_of(raw + offset) || raw + offset + size > (char *)mem_heap_hi() + 1) {
+    if (!note_of(raw + offset) || !mem_holds(raw + offset, size)) {
         status->address = (uintptr_t)raw;
         status->code = SIGABRT;
         end_program(END_BAD_POINTER);
     }
     *note_of(raw + offset) = (note_t){(uint32_t)size, (uint32_t)offset};
+    heap_note_end(raw + offset + size);
     live_payload += size;
     if (live_payload > usage->peak_payload)
         usage->peak_payload = live_payload;

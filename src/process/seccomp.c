@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -44,6 +45,7 @@ typedef struct {
 typedef enum {
     ALWAYS,
     READING_ONLY, /* `argument` is open's flags */
+    ADVICE_ONLY,  /* `argument` is the advice that madvise may be given */
     ITSELF_ONLY   /* the first argument is a process, and `argument` a signal */
 } proviso_t;
 
@@ -65,7 +67,7 @@ static const struct {
     }
     /* clang-format off */
     CALL(read, 3), CALL(write, 4), CALL(writev, 146), CALL(pread64, 180), CALL(close, 6),
-    CALL(mmap, 192), CALL(mprotect, 125), CALL(munmap, 91), CALL(brk, 45),
+    CALL(mmap, 192), CALL(mprotect, 125), CALL(munmap, 91), CALL(brk, 45), CALL(mincore, 218),
     CALL(execve, 11), CALL(uname, 122), CALL(fstat, 197), CALL(newfstatat, 300),
     CALL(set_tid_address, 258), CALL(set_robust_list, 311), CALL(futex, 240),
     CALL(rt_sigaction, 174), CALL(rt_sigprocmask, 175), CALL(rt_sigreturn, 173),
@@ -79,6 +81,8 @@ static const struct {
     SMALL_ONLY(407), /* clock_nanosleep_time64 */
     /* clang-format on */
     {SYS_openat, 295, READING_ONLY, 2},
+    {SYS_madvise, 219, ADVICE_ONLY, MADV_DONTNEED},
+    {SYS_madvise, 219, ADVICE_ONLY, MADV_REMOVE},
     {SYS_tgkill, 270, ITSELF_ONLY, 2},
     {SYS_tkill, 238, ITSELF_ONLY, 1},
 #ifdef __x86_64__
@@ -120,6 +124,8 @@ static void allow_call(program_t *program, uint32_t architecture, int number, si
     if (WORKER_CALLS[row].proviso == READING_ONLY)
         tests[count++] =
             (test_t){argument, IF_ANY_BIT, O_WRONLY | O_RDWR | O_CREAT | O_TRUNC, false};
+    if (WORKER_CALLS[row].proviso == ADVICE_ONLY)
+        tests[count++] = (test_t){ARGUMENTS_AT + 8 * 2, IF_EQUAL, WORKER_CALLS[row].argument, true};
     if (WORKER_CALLS[row].proviso == ITSELF_ONLY) {
         tests[count++] = (test_t){ARGUMENTS_AT, IF_EQUAL, (uint32_t)getpid(), true};
         /* To the judge, most other signals mean that the machine ended the worker. */

@@ -124,7 +124,7 @@ static extents_t list_gaps(reader_t *reader, size_t op)
     extents_t list = list_blocks(reader, op);
     uint64_t start = 0;
 
-    list.items[list.count++] = (extent_t){.start = reader->history->heap_sizes[op]};
+    list.items[list.count++] = (extent_t){.start = heap_span(&reader->history->orders)};
     for (size_t i = 0; i < list.count; i++) {
         extent_t block = list.items[i];
 
@@ -132,6 +132,55 @@ static extents_t list_gaps(reader_t *reader, size_t op)
         start = end_of(block);
     }
     return list;
+}
+
+static void add_extent(extents_t *list, uint64_t start, uint64_t end)
+{
+    if (end <= start)
+        return;
+    list->items = grow(list->items, list->count, sizeof *list->items);
+    list->items[list->count++] = (extent_t){start, end - start, 1};
+}
+
+/* The heap before the op: up to the break, and then each run of pages. */
+static extents_t list_old_heap(reader_t *reader, size_t op, uint64_t old_size)
+{
+    const history_t *history = reader->history;
+    pages_t *pages = &reader->pages;
+    extents_t list = {0};
+
+    if (!pages->bits)
+        *pages = pages_start(&history->orders);
+    while (reader->mappings_done < history->mapping_count &&
+           history->mappings[reader->mappings_done].done < op)
+        pages_apply(pages, history->mappings[reader->mappings_done++]);
+    if (history->orders.map_end && op > 0)
+        old_size = history->heap_sizes[op - 1];
+    if (orders_have_break(&history->orders))
+        add_extent(&list, 0, old_size - smaller_of(pages->bytes, old_size));
+    for (mapping_t run = pages_next_run(pages, 0); run.size;
+         run = pages_next_run(pages, run.offset + run.size))
+        add_extent(&list, run.offset, run.offset + run.size);
+    return list;
+}
+
+/* The parts of `list` that lie in the heap. Frees the list. */
+static extents_t keep_within(extents_t list, extents_t heap)
+{
+    extents_t kept = {0};
+
+    for (size_t i = 0, k = 0; i < list.count && k < heap.count;) {
+        extent_t item = list.items[i], part = heap.items[k];
+
+        add_extent(&kept, larger_of(item.start, part.start),
+                   smaller_of(end_of(item), end_of(part)));
+        if (end_of(item) < end_of(part))
+            i++;
+        else
+            k++;
+    }
+    free(list.items);
+    return kept;
 }
 
 /* Adds up free blocks that come in order. */
@@ -160,13 +209,13 @@ static void add_free(free_space_t *space, uint64_t start, uint64_t end)
         space->largest = piece;
 }
 
-/* What was free below `limit` before the op. `left` is the block that it freed, or is empty. */
-static free_space_t free_before(extents_t list, uint64_t limit, extent_t left)
+/* What was free before the op. `left` is the block that it freed, or is empty. */
+static free_space_t free_before(extents_t list, extent_t left)
 {
     free_space_t space = {0};
 
     for (size_t i = 0; i < list.count; i++) {
-        uint64_t start = list.items[i].start, end = smaller_of(end_of(list.items[i]), limit);
+        uint64_t start = list.items[i].start, end = end_of(list.items[i]);
 
         add_free(&space, start, smaller_of(end, left.start));
         add_free(&space, larger_of(start, end_of(left)), end);
@@ -174,29 +223,32 @@ static free_space_t free_before(extents_t list, uint64_t limit, extent_t left)
     return space;
 }
 
-/* The block that a realloc left, with the free blocks that follow it below `limit`. */
-static extent_t room_of(extent_t left, extents_t list, uint64_t limit)
+/* The block that a realloc left, with the free blocks that follow it. */
+static extent_t room_of(extent_t left, extents_t list)
 {
     uint64_t end = end_of(left);
 
     for (size_t i = 0; i < list.count && list.items[i].start <= end; i++)
-        end = larger_of(end, smaller_of(end_of(list.items[i]), limit));
+        end = larger_of(end, end_of(list.items[i]));
     return (extent_t){left.start, end - left.start, 1};
 }
 
 /* What one op did. `left` is the block that a realloc gave up, or is empty. */
 typedef struct {
     extent_t block, left;
-    uint64_t old_size; /* of the heap */
+    extents_t old_heap;
+    uint64_t old_break;
 } move_t;
 
 /* Judges by these free blocks or gaps, of which the op would have needed `wanted` bytes. */
 static growth_t choose_reason(growth_t growth, const move_t *move, extents_t list, uint64_t wanted)
 {
-    free_space_t space = free_before(list, move->old_size, move->left);
-    extent_t room = room_of(move->left, list, move->old_size);
-    bool was_last = move->left.start < move->block.start &&
-                    end_of(room) >= smaller_of(move->old_size, move->block.start);
+    list = keep_within(list, move->old_heap);
+
+    free_space_t space = free_before(list, move->left);
+    extent_t room = room_of(move->left, list);
+    bool was_last = move->left.start < smaller_of(move->old_break, move->block.start) &&
+                    end_of(room) >= smaller_of(move->old_break, move->block.start);
 
     growth.free = space.total;
     growth.evidence = space.largest;
@@ -233,6 +285,20 @@ static growth_t find_reason(growth_t growth, const move_t *move, reader_t *reade
     return by_gaps;
 }
 
+static uint64_t bytes_outside(extent_t block, extents_t heap)
+{
+    uint64_t bytes = block.size;
+
+    for (size_t i = 0; i < heap.count; i++) {
+        uint64_t start = larger_of(block.start, heap.items[i].start);
+        uint64_t end = smaller_of(end_of(block), end_of(heap.items[i]));
+
+        if (start < end)
+            bytes -= end - start;
+    }
+    return bytes;
+}
+
 growth_t growth_explain(reader_t *reader, size_t op, uint64_t old_size)
 {
     const history_t *history = reader->history;
@@ -244,21 +310,23 @@ growth_t growth_explain(reader_t *reader, size_t op, uint64_t old_size)
     if (call->size == 0)
         return growth;
 
-    move_t move = {.block = block_of(reader, op), .old_size = old_size};
-    uint64_t new_part = larger_of(move.block.start, old_size), end = end_of(move.block);
+    move_t move = {.block = block_of(reader, op), .old_heap = list_old_heap(reader, op, old_size)};
+    bool is_realloc = call->block != NO_BLOCK && reader->trace->ops[call->block].size;
 
-    if (end > new_part)
-        growth.unused -= smaller_of(end - new_part, growth.bytes);
+    if (orders_have_break(&history->orders) && move.old_heap.count && !move.old_heap.items[0].start)
+        move.old_break = move.old_heap.items[0].size;
+    growth.unused -= smaller_of(bytes_outside(move.block, move.old_heap), growth.bytes);
     growth.needed = shape_least_block(reader->shape, call->size);
-    if (call->block != NO_BLOCK && reader->trace->ops[call->block].size) {
-        move.left = block_of(reader, call->block);
-        if (history->offsets[op] == history->offsets[call->block]) {
-            growth.reason = GREW_IN_PLACE;
-            return growth;
-        }
+    if (is_realloc && history->offsets[op] == history->offsets[call->block]) {
+        growth.reason = GREW_IN_PLACE;
+    } else {
+        if (is_realloc)
+            move.left = block_of(reader, call->block);
         growth.left = move.left.size;
+        growth = find_reason(growth, &move, reader, op);
     }
-    return find_reason(growth, &move, reader, op);
+    free(move.old_heap.items);
+    return growth;
 }
 
 void reader_free(reader_t *reader)
@@ -266,4 +334,5 @@ void reader_free(reader_t *reader)
     free(reader->holes.items);
     free(reader->blocks.items);
     free(reader->gone);
+    pages_free(&reader->pages);
 }

@@ -3,6 +3,7 @@
 #define PROFILE_GROWTH_H
 
 #include "profile/history.h"
+#include "run/pages.h"
 
 /* What all of an allocator's blocks have in common, as far as walks have shown it. */
 typedef struct {
@@ -54,6 +55,8 @@ typedef struct {
     const shape_t *shape;
     present_t holes, blocks;
     bool *gone; /* for each block */
+    pages_t pages;
+    size_t mappings_done;
 } reader_t;
 
 /* The heap grew from `old_size` in this op. If there were walks, one must have followed it. */

@@ -23,9 +23,12 @@ static void keep(history_t *history, const worker_t *worker, const job_result_t 
     history->done = done;
     history->offsets = copy_of(worker->shared.addresses, done, sizeof(uint64_t));
     history->heap_sizes = copy_of(worker->shared.heap_sizes, done, sizeof(uint64_t));
+    history->orders = worker->orders;
+    history->mapping_count = (size_t)status->mapping_count;
+    history->mappings = copy_of(worker->shared.mappings, history->mapping_count, sizeof(mapping_t));
     for (size_t i = 0; i < done; i++) {
         history->offsets[i] -= status->heap_start;
-        if (history->offsets[i] > worker->orders.heap_limit)
+        if (history->offsets[i] > heap_span(&worker->orders))
             history->offsets[i] = NO_PLACEMENT;
     }
     if (!worker->orders.extras.hole_limit)
@@ -93,6 +96,7 @@ void history_free(history_t *history)
 {
     free(history->offsets);
     free(history->heap_sizes);
+    free(history->mappings);
     free(history->outlines);
     free(history->holes);
 }

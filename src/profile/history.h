@@ -12,6 +12,9 @@ typedef struct {
 typedef struct {
     size_t done;                    /* ops that returned, up to any that failed */
     uint64_t *offsets, *heap_sizes; /* for each of those; NO_PLACEMENT if far from the heap */
+    orders_t orders;                /* of the replay: they say where pages may lie */
+    mapping_t *mappings;            /* what was mapped and unmapped, in order */
+    size_t mapping_count;
 
     /* From mm_walk. A block that no walk saw has an outline of size 0. */
     size_t walks;

@@ -175,6 +175,8 @@ static uint64_t bytes_before_blocks(const trace_t *trace, const history_t *histo
 {
     uint64_t front = history->heap_sizes[history->done - 1];
 
+    if (history->orders.map_end)
+        return 0;
     for (size_t op = 0; op < history->done; op++)
         if (trace->ops[op].size)
             front = smaller_of(front, history->offsets[op] - outline_of(history, op).header);

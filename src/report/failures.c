@@ -202,6 +202,8 @@ void report_failures_and_next_steps(const result_t *result, const settings_t *se
         if (it->verdict == VERDICT_VALID) {
             if (!printer && it->output)
                 printer = it;
+        } else if (it->verdict == VERDICT_SKIPPED && it->job.kind == JOB_PROBE) {
+            continue; /* the table has said why */
         } else if (is_best_example(result, it)) {
             print_failure(stream, result, it);
             if (settings)

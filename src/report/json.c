@@ -120,6 +120,7 @@ static void write_trace(const job_result_t *result, const result_t *whole, json_
         }
     }
     json_number(json, "utilization", result->utilization);
+    json_number(json, "utilization_over_time", result->utilization_over_time);
     json_number(json, "ops_per_sec", timed_throughput(whole, job_ops_per_second(result)));
     json_number(json, "speed_ratio", job_speed_ratio(result));
     if (part_is_known(result, PART_PAYLOAD)) {
@@ -154,6 +155,7 @@ void report_json_findings(const result_t *result, json_t *json)
 {
     json_text(json, "allocator", result->allocator->name);
     json_number(json, "utilization", result->utilization);
+    json_number(json, "utilization_over_time", result->utilization_over_time);
     json_number(json, "speed_ratio", result->speed_ratio);
     json_number(json, "ops_per_sec", timed_throughput(result, result->ops_per_second));
     json_integer(json, "bits", result->build.bits);

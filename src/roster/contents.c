@@ -6,6 +6,8 @@
 
 #include "base/files.h"
 #include "roster/names.h"
+#include "source/dialect.h"
+#include "source/tokens.h"
 
 enum { DEEPEST = 8 };
 
@@ -46,7 +48,17 @@ bool reads_as_allocator(const char *path)
 {
     SCOPED char *text = upload_read(path, NULL);
 
-    return text && strstr(text, "mm_init") && strstr(text, "sbrk");
+    if (!text)
+        return false;
+    if (strstr(text, "mm_init") && (strstr(text, "sbrk") || strstr(text, "mem_map")))
+        return true;
+    if (!strstr(text, "sbrk") && !strstr(text, "mmap") && !strstr(text, "myinit"))
+        return false;
+
+    SCOPED char *code = source_code(text);
+    SCOPED_STRINGS strings_t tokens = tokens_of(code);
+
+    return dialect_defines_malloc(&tokens);
 }
 
 /* `below` is the way from the folder where the search began to this one. */

@@ -28,6 +28,15 @@ static const price_t PRICES[] = {
     SIZED("mem_sbrk mem_sbrk_int mem_memcpy mem_memset", 4, 32),
     SIZED("mem_init mem_reset_brk", 11, 32),
     FIXED("mem_deinit", 5000),
+    SIZED("simulated_sbrk", 4, 32),
+    SIZED("simulated_brk", 6, 32),
+    SIZED("mem_map mem_remap simulated_mmap simulated_mmap64 simulated_mremap", 30, 32),
+    FIXED("mem_unmap simulated_munmap", 30),
+
+    /* There is one thread, so a lock is never contended. */
+    FIXED("pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock "
+          "pthread_mutex_unlock pthread_once",
+          8),
 
     /* Bytes and strings. Filling and searching cost what copying does, though they can be faster.
      */

@@ -12,8 +12,7 @@ static const struct {
 } FORBIDDEN[] = {
     {"*alloc *allocarray *memalign strdup strndup *asprintf open_memstream getline getdelim",
      "takes memory from the C library"},
-    {"*mmap* mremap munmap mprotect shm* *sbrk brk",
-     "takes memory from the system instead of from mem_sbrk"},
+    {"*mmap* mprotect madvise shm* *sbrk", "takes memory from the system instead of from mem_sbrk"},
 };
 
 bool rules_allow(const char *name)

@@ -11,6 +11,7 @@ static const char *const PROBE_NAMES[PROBE_COUNT] = {
     [PROBE_CALLOC_ZEROES] = "calloc zeroes",
     [PROBE_CALLOC_OVERFLOW] = "calloc overflow",
     [PROBE_RECOVERY] = "recovery after the heap runs out",
+    [PROBE_GIANT] = "a size beyond 32 bits",
 };
 
 job_t job_of_trace(const trace_t *trace, uint64_t heap_limit)
@@ -20,6 +21,8 @@ job_t job_of_trace(const trace_t *trace, uint64_t heap_limit)
 
 job_t job_of_probe(probe_t probe, uint64_t heap_limit)
 {
+    if (probe == PROBE_GIANT && sizeof(void *) == 8)
+        heap_limit = UINT64_C(64) << 30;
     return (job_t){JOB_PROBE, PROBE_NAMES[probe], 1, heap_limit, .probe = probe};
 }
 

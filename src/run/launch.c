@@ -33,13 +33,13 @@ static bool limit_worker(const void *context)
     return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
 }
 
-pid_t launch_worker(const plan_t *plan, const shared_file_t *shared, int control, int output,
-                    int heap)
+pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t *shared,
+                    int control, int output, int heap)
 {
     const build_t *build = plan->build;
     SCOPED_STRINGS strings_t variables = {0};
     SCOPED char *folder = NULL;
-    limits_t limits = {plan, plan->job.heap_limit + 2 * shared->size + SPARE_BYTES};
+    limits_t limits = {plan, heap_span + 2 * shared->size + SPARE_BYTES};
     sandbox_t sandbox;
 
     if (build->library) { /* named from its own folder, whose path may have a space in it */

@@ -1,9 +1,9 @@
 /*
  * The heap is a file of ours, in which we fill and check the payloads. The worker is shown an op
  * only once it has answered the one before. And at a few ops that it cannot foresee it is killed,
- * and a new one goes on with nothing but the heap below the break, and the globals.
+ * and a new one goes on with nothing but the heap below the break, its pages and the globals.
  *
- * So the worker may say what it likes about the break: memory that it does not own up to is lost.
+ * So the worker may say what it likes about those: memory that it does not own up to is lost.
  */
 #include "run/lockstep.h"
 
@@ -16,6 +16,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "run/futex.h"
+#include "run/pages.h"
 #include "run/payloads.h"
 
 #define MEMLIB_CONTROL
@@ -35,10 +36,35 @@ typedef struct {
 
     /* What we have seen for ourselves. */
     uint64_t *addresses, *heap_sizes;
-    uint64_t heap_start, heap_size, heap_peak, op, returned;
-    payloads_t payloads; /* its `end` is why we stopped, if we did */
-    char *shadow;        /* in an unfilled pass: each payload as it was when it was handed out */
+    uint64_t heap_start, heap_break, heap_size, heap_peak, op, returned;
+    pages_t pages;
+    uint64_t mapping_count, mappings_seen; /* in our log, and of this process's */
+    payloads_t payloads;                   /* its `end` is why we stopped, if we did */
+    shared_file_t shadow; /* in an unfilled pass: each payload as it was when it was handed out */
 } audit_t;
+
+/* Takes the worker's word for what it has mapped since it last answered, and for the break. */
+static void take_sizes(audit_t *audit)
+{
+    worker_t *worker = audit->worker;
+    const volatile mailbox_t *mailbox = worker->shared.mailbox;
+    uint64_t limit = mapping_limit(&worker->orders),
+             logged = smaller_of(mailbox->status.mapping_count, limit);
+
+    for (; audit->mappings_seen < logged && audit->mapping_count < limit; audit->mappings_seen++) {
+        mapping_t mapping = worker->shared.mappings[audit->mappings_seen];
+
+        mapping.done = (uint32_t)audit->op;
+        worker->own_mappings[audit->mapping_count++] = mapping;
+        pages_apply(&audit->pages, mapping);
+    }
+    audit->heap_break = smaller_of(mailbox->exchange.heap_break, worker->orders.heap_limit);
+    if (!orders_have_break(&worker->orders))
+        audit->heap_break = 0;
+    if (!worker->orders.region)
+        audit->heap_size = audit->heap_break + audit->pages.bytes;
+    audit->heap_peak = larger_of(audit->heap_peak, audit->heap_size);
+}
 
 /* Lets the worker go on, and waits for its answer. Returns whether it is still alive. */
 static bool ask(audit_t *audit)
@@ -55,9 +81,20 @@ static bool ask(audit_t *audit)
         if (exchange->answered != question || question % OPS_BETWEEN_LOOKS == 0)
             audit->alive = !worker_is_done(audit->worker, &audit->watchdog, 0);
     } while (audit->alive && exchange->answered != question);
-    audit->heap_size = smaller_of(exchange->heap_size, audit->worker->orders.heap_limit);
-    audit->heap_peak = larger_of(audit->heap_peak, audit->heap_size);
+    take_sizes(audit);
     return audit->alive;
+}
+
+/* Ends the new worker's log with the runs of pages that it is to take over. */
+static void hand_over_pages(audit_t *audit)
+{
+    worker_t *worker = audit->worker;
+    uint64_t limit = mapping_limit(&worker->orders), count = 0;
+
+    for (mapping_t run = pages_next_run(&audit->pages, 0); run.size && count < limit / 2;
+         run = pages_next_run(&audit->pages, run.offset + run.size))
+        worker->shared.mappings[limit - ++count] = run;
+    worker->shared.mailbox->orders.resumed_mappings = audit->mappings_seen = count;
 }
 
 /* Starts a process, and waits until it has a heap. `globals` is NULL for the first. */
@@ -66,11 +103,12 @@ static bool start_process(audit_t *audit, const char *globals)
     worker_t *worker = audit->worker;
 
     worker->orders.resumes = globals != NULL;
-    worker->orders.resumed_heap_size = audit->heap_size;
+    worker->orders.resumed_break = audit->heap_break;
     if (!worker_share(worker))
         return false;
     if (globals)
         memcpy(worker->shared.carried, globals, (size_t)worker->orders.carried_bytes);
+    hand_over_pages(audit);
     if (!worker_start(worker, audit->heap.file))
         return false;
     audit->watchdog = worker_request(worker, audit->pass);
@@ -80,12 +118,12 @@ static bool start_process(audit_t *audit, const char *globals)
     return true;
 }
 
-/* The heap, and with lenient bounds all that has been written just past it. */
+/* Up to the break, and with lenient bounds all that has been written just past it. */
 static size_t bytes_in_use(const audit_t *audit)
 {
-    size_t size = (size_t)audit->heap_size, margin = 0;
+    size_t size = (size_t)audit->heap_break, margin = 0;
 
-    if (audit->worker->orders.lenient)
+    if (audit->worker->orders.lenient && orders_have_break(&audit->worker->orders))
         margin = (size_t)smaller_of(MEM_MARGIN, audit->worker->orders.heap_limit - size);
     return size + mem_bytes_written(audit->heap.bytes + size, margin);
 }
@@ -118,26 +156,51 @@ static void end_process(audit_t *audit)
 {
     audit->worker->cpu_seconds += cpu_seconds_of(audit->worker->process);
     worker_disconnect(audit->worker);
-    count_touched_pages(audit);
-    audit->heap_peak = larger_of(audit->heap_peak, bytes_in_use(audit));
+    if (audit->worker->orders.region)
+        return; /* all of it is the allocator's, and only its payloads count */
+    if (!audit->worker->orders.map_end)
+        count_touched_pages(audit);
+    audit->heap_peak = larger_of(audit->heap_peak, bytes_in_use(audit) + audit->pages.bytes);
+}
+
+/* Most of a giant heap, or of a region, has never been touched. */
+static void copy_touched(shared_file_t *to, const shared_file_t *from, uint64_t offset,
+                         uint64_t size)
+{
+    off_t end = (off_t)(offset + size);
+
+    for (off_t start = lseek(from->file, (off_t)offset, SEEK_DATA); start >= 0 && start < end;) {
+        off_t hole = lseek(from->file, start, SEEK_HOLE);
+        off_t stop = hole > start && hole < end ? hole : end;
+
+        memcpy(to->bytes + start, from->bytes + start, (size_t)(stop - start));
+        start = lseek(from->file, stop, SEEK_DATA);
+    }
 }
 
 static bool move_to_new_process(audit_t *audit)
 {
     end_process(audit);
 
-    size_t heap_bytes = bytes_in_use(audit);
-    size_t global_bytes = (size_t)audit->worker->orders.carried_bytes;
-    SCOPED char *heap = allocate(heap_bytes, 1), *globals = allocate(global_bytes, 1);
+    size_t heap_bytes = bytes_in_use(audit),
+           global_bytes = (size_t)audit->worker->orders.carried_bytes;
+    SCOPED char *globals =
+        memcpy(allocate(global_bytes, 1), audit->worker->shared.carried, global_bytes);
+    shared_file_t old = audit->heap;
 
-    memcpy(heap, audit->heap.bytes, heap_bytes);
-    memcpy(globals, audit->worker->shared.carried, global_bytes);
-    shared_file_close(&audit->heap);
-    if (!shared_file_open(&audit->heap, audit->heap.size) || !start_process(audit, globals))
-        return false;
-    memcpy(audit->heap.bytes, heap, heap_bytes);
-    audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
-    return true;
+    audit->heap = (shared_file_t){0};
+
+    bool moved = shared_file_open(&audit->heap, old.size) && start_process(audit, globals);
+
+    if (moved) {
+        copy_touched(&audit->heap, &old, 0, heap_bytes);
+        for (mapping_t run = pages_next_run(&audit->pages, 0); run.size;
+             run = pages_next_run(&audit->pages, run.offset + run.size))
+            copy_touched(&audit->heap, &old, run.offset, run.size);
+        audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
+    }
+    shared_file_close(&old);
+    return moved;
 }
 
 static bool check_before(audit_t *audit, uint32_t op)
@@ -153,7 +216,7 @@ static bool check_before(audit_t *audit, uint32_t op)
 
     for (uint64_t offset = 0; offset < audit->ops[block].size; offset++) {
         unsigned char found = (unsigned char)audit->heap.bytes[start + offset];
-        unsigned char wanted = (unsigned char)audit->shadow[start + offset];
+        unsigned char wanted = (unsigned char)audit->shadow.bytes[start + offset];
 
         if (found != wanted) {
             audit->payloads.end = END_PAYLOAD_CHANGED;
@@ -170,13 +233,17 @@ static bool check_after(audit_t *audit, uint32_t op)
 
     if (size == 0)
         return true;
-    if (start > audit->heap_size || size > audit->heap_size - start) {
+    if ((start > audit->heap_break || size > audit->heap_break - start) &&
+        !pages_cover(&audit->pages, start, size)) {
         audit->payloads.end = END_BAD_POINTER;
         return false;
     }
+    if (audit->worker->orders.region)
+        audit->heap_sizes[op] = audit->heap_peak = audit->heap_size =
+            larger_of(audit->heap_size, start + size);
     if (audit->pass == PASS_LOCKSTEP)
         return payloads_after(&audit->payloads, op);
-    memcpy(audit->shadow + start, audit->heap.bytes + start, (size_t)size);
+    memcpy(audit->shadow.bytes + start, audit->heap.bytes + start, (size_t)size);
     return true;
 }
 
@@ -262,6 +329,8 @@ static bool conclude(audit_t *audit)
     status->heap_start = audit->heap_start;
     status->heap_size = audit->heap_size;
     status->heap_peak = audit->heap_peak;
+    status->mapping_count = audit->mapping_count;
+    worker->shared.mappings = worker->own_mappings;
     worker->shared.addresses = audit->addresses;
     worker->shared.heap_sizes = audit->heap_sizes;
     return true;
@@ -271,7 +340,7 @@ bool replay_in_lockstep(worker_t *worker, pass_t pass)
 {
     enum { PADDING = 64 }; /* that the linker may add to the globals */
     size_t length = (size_t)worker->orders.length;
-    size_t heap_bytes = ((size_t)worker->orders.heap_limit / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
+    size_t heap_bytes = ((size_t)heap_span(&worker->orders) / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
     uint32_t *lists = allocate(2 * length, sizeof *lists);
     audit_t audit = {.worker = worker, .pass = pass, .ops = worker->plan.job.trace->ops};
 
@@ -285,17 +354,21 @@ bool replay_in_lockstep(worker_t *worker, pass_t pass)
                                   .pass = 1,
                                   .live = lists,
                                   .position = lists + length};
-    if (pass == PASS_UNFILLED)
-        audit.shadow = allocate(heap_bytes, 1);
+    audit.payloads.is_sparse = worker->orders.heap_limit > MEM_SPARSE_LIMIT;
+    audit.pages = pages_start(&worker->orders);
+    worker->own_mappings = allocate((size_t)mapping_limit(&worker->orders) + 1, sizeof(mapping_t));
 
     bool ran = shared_file_open(&audit.heap, heap_bytes);
 
+    if (ran && pass == PASS_UNFILLED)
+        ran = shared_file_open(&audit.shadow, heap_bytes);
     if (ran)
         ran = run_trace(&audit);
     if (ran)
         ran = conclude(&audit);
     shared_file_close(&audit.heap);
-    free(audit.shadow);
+    shared_file_close(&audit.shadow);
+    pages_free(&audit.pages);
     free(lists);
     return ran;
 }

@@ -3,6 +3,9 @@
 
 #include <string.h>
 
+#define MEMLIB_CONTROL
+#include "../../memlib.h"
+
 enum { PERIOD = 16381 }; /* a prime, so no likely shift of the data maps it onto itself */
 
 static char pattern[2 * PERIOD]; /* twice over, so that any period is contiguous */
@@ -58,26 +61,56 @@ static char *bytes_of(const payloads_t *payloads, uint32_t block)
     return (char *)((uintptr_t)payloads->addresses[block] + payloads->shift);
 }
 
-/* Compares the start of a block with `wanted`. If they differ, records where, and `end`. */
-static bool verify(payloads_t *payloads, uint32_t block, uint64_t size, const char *wanted,
-                   end_t end)
-{
-    const char *bytes = bytes_of(payloads, block);
-    size_t offset = first_difference(bytes, (size_t)size, wanted);
+/* A part of a payload that holds its pattern, starting from the pattern's own start. */
+typedef struct {
+    uint64_t start, end;
+} sample_t;
 
-    if (offset == size)
-        return true;
-    payloads->end = end;
-    payloads->damage = (damage_t){.block = block,
-                                  .found = (unsigned char)bytes[offset],
-                                  .wanted = (unsigned char)wanted[offset % PERIOD],
-                                  .offset = offset};
-    return false;
+/* The one after `last`, which starts as {0}: all of a payload, or of a giant one some bytes. */
+static sample_t next_sample(const payloads_t *payloads, uint64_t size, sample_t last)
+{
+    enum { LENGTH = 256, SPREAD = 8 };
+    uint64_t start = last.end * SPREAD;
+
+    if (last.end == size)
+        return (sample_t){size, size};
+    if (!payloads->is_sparse || size < MEM_GIANT)
+        return (sample_t){0, size};
+    if (start + LENGTH > size - LENGTH)
+        start = size - LENGTH;
+    return (sample_t){start, start + LENGTH};
+}
+
+/*
+ * Compares the first `kept` bytes of a block with `wanted`, as a payload of `size` bytes holds it.
+ * If they differ, records where, and `end`.
+ */
+static bool verify(payloads_t *payloads, uint32_t block, uint64_t size, uint64_t kept,
+                   const char *wanted, end_t end)
+{
+    for (sample_t it = next_sample(payloads, size, (sample_t){0}); it.start < kept;
+         it = next_sample(payloads, size, it)) {
+        const char *bytes = bytes_of(payloads, block) + it.start;
+        size_t length = (size_t)((it.end < kept ? it.end : kept) - it.start);
+        size_t offset = first_difference(bytes, length, wanted);
+
+        if (offset == length)
+            continue;
+        payloads->end = end;
+        payloads->damage = (damage_t){.block = block,
+                                      .found = (unsigned char)bytes[offset],
+                                      .wanted = (unsigned char)wanted[offset % PERIOD],
+                                      .offset = it.start + offset};
+        return false;
+    }
+    return true;
 }
 
 static bool is_unchanged(payloads_t *payloads, uint32_t block)
 {
-    return verify(payloads, block, payloads->ops[block].size, pattern_of(block, payloads->pass),
+    uint64_t size = payloads->ops[block].size;
+
+    return verify(payloads, block, size, size, pattern_of(block, payloads->pass),
                   END_PAYLOAD_CHANGED);
 }
 
@@ -102,11 +135,12 @@ static bool starts_right(payloads_t *payloads, uint32_t index)
     const op_t *op = &payloads->ops[index];
 
     if (op->kind == OP_CALLOC)
-        return verify(payloads, index, op->size, zeros, END_CALLOC_DIRTY);
+        return verify(payloads, index, op->size, op->size, zeros, END_CALLOC_DIRTY);
     if (op->block == NO_BLOCK)
         return true;
-    return verify(payloads, index, op_kept_bytes(payloads->ops, index),
-                  pattern_of(op->block, payloads->pass), END_REALLOC_LOST);
+    return verify(payloads, index, payloads->ops[op->block].size,
+                  op_kept_bytes(payloads->ops, index), pattern_of(op->block, payloads->pass),
+                  END_REALLOC_LOST);
 }
 
 bool payloads_after(payloads_t *payloads, uint32_t op)
@@ -117,7 +151,10 @@ bool payloads_after(payloads_t *payloads, uint32_t op)
         return true;
     if (!starts_right(payloads, op))
         return false;
-    pattern_put(bytes_of(payloads, op), size, op, payloads->pass);
+    for (sample_t it = next_sample(payloads, size, (sample_t){0}); it.start < size;
+         it = next_sample(payloads, size, it))
+        pattern_put(bytes_of(payloads, op) + it.start, (size_t)(it.end - it.start), op,
+                    payloads->pass);
     payloads->position[op] = payloads->live_count;
     payloads->live[payloads->live_count++] = op;
     return true;

@@ -23,6 +23,7 @@ typedef struct {
     /* After a check that returned false. */
     end_t end;
     damage_t damage;
+    bool is_sparse; /* a giant payload is checked only at its ends, and at samples between */
 } payloads_t;
 
 /* Before an op: verifies the block that it takes, for the last time. */

@@ -7,6 +7,8 @@
  *     a probe      | mailbox |
  *     in lockstep  | mailbox | the allocator's globals |
  *
+ * For an allocator that maps pages, a log of its mappings follows the mailbox.
+ *
  * The judge sends one byte, a pass_t, on the control socket. The worker replays the job and answers
  * with one byte. The judge trusts nothing in the mailbox to be in range.
  */
@@ -14,6 +16,7 @@
 #define RUN_PROTOCOL_H
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "../trace/op.h"
@@ -44,6 +47,7 @@ typedef enum {
     PROBE_CALLOC_ZEROES,
     PROBE_CALLOC_OVERFLOW,
     PROBE_RECOVERY,
+    PROBE_GIANT,
     PROBE_COUNT
 } probe_t;
 
@@ -86,6 +90,8 @@ typedef enum {
     END_CHECKER_FAILED,
     END_STRAY_WRITE,
     END_HEAP_RESET,
+    END_UNMAPPED_LIVE, /* `code` is the number of the mapping in the log, from 1 */
+    END_MAPPED_TOO_OFTEN,
     END_PROBE_FAILED,
     END_OVERWORKED,
     END_LOG_FULL, /* of accesses */
@@ -124,6 +130,8 @@ typedef struct {
 
     uint64_t tallying; /* a metered build adds up its work for each place in the code */
 
+    uint64_t fatal_mapping; /* the one, from 1, at which to end with END_UNMAPPED_LIVE */
+
     uint64_t access_limit; /* the room for a watched build to log its accesses; 0 for none */
     format_t format;       /* stands in for an mm_walk that the allocator lacks */
 
@@ -139,7 +147,10 @@ typedef struct {
     uint32_t kind, probe;
     uint64_t length; /* ops or steps */
     uint64_t heap_limit;
-    uint64_t work_limit;          /* for one pass; 0 for none */
+    uint64_t map_start, map_end; /* as in mem_setup_t */
+    uint32_t region;
+    uint32_t first_pass; /* plus one, for a file with no init: its constructors may need the heap */
+    uint64_t work_limit; /* for one pass; 0 for none */
     uint32_t lenient, only_grows; /* as in mem_setup_t */
     uint64_t without_realloc;
     uint32_t poison;
@@ -149,8 +160,8 @@ typedef struct {
     uint64_t copying; /* the log holds offsets, and a timed pass only makes the copies */
 
     /* In lockstep. A worker that `resumes` takes over another's heap, in place of mm_init. */
-    uint64_t carried_bytes; /* of globals; 0 if it is not in lockstep */
-    uint64_t resumes, resumed_heap_size;
+    uint64_t carried_bytes;                            /* of globals; 0 if it is not in lockstep */
+    uint64_t resumes, resumed_break, resumed_mappings; /* those end the log */
 
     extras_t extras;
 } orders_t;
@@ -176,7 +187,7 @@ typedef struct {
     uint64_t nanoseconds, work;
     uint64_t worst_call, worst_op;         /* the most work in one op, and which that was */
     uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
-    uint64_t walks, hole_count, access_count;
+    uint64_t walks, hole_count, access_count, mapping_count;
     visits_t malloc_visits, free_visits; /* of a mapped pass of a watched build */
     uint64_t collections, leaked_bytes;
 
@@ -197,7 +208,7 @@ typedef struct {
     _Atomic uint32_t asked, answered;
     op_t op;
     uint64_t index, old_address, kept_bytes;
-    uint64_t address, heap_size;
+    uint64_t address, heap_break;
 } exchange_t;
 
 /* With lenient bounds, so many bytes before the heap go wherever the globals go. */
@@ -213,6 +224,30 @@ typedef struct {
     status_t status;
     exchange_t exchange;
 } mailbox_t;
+
+/* Pages that were mapped or unmapped once `done` ops were. Those of mm_init go with the first. */
+typedef struct {
+    uint64_t offset, size;
+    uint32_t done, mapped;
+} mapping_t;
+
+/* How far from the heap's start any of it can be. */
+static inline uint64_t heap_span(const orders_t *orders)
+{
+    return orders->map_end ? orders->map_end : orders->heap_limit;
+}
+
+static inline bool orders_have_break(const orders_t *orders)
+{
+    return orders->map_start || !orders->map_end;
+}
+
+static inline uint64_t mapping_limit(const orders_t *orders)
+{
+    enum { FOR_AN_OP = 4, SPARE = 1 << 15 };
+
+    return orders->map_end ? FOR_AN_OP * orders->length + SPARE : 0;
+}
 
 /* The map has one of these for each op: the block around its payload. */
 typedef struct {
@@ -250,7 +285,7 @@ _Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
 
 /* Offsets in the shared file. */
 typedef struct {
-    uint64_t input, log, heap_sizes, tallies, sites, accesses, holes, outlines, size;
+    uint64_t mappings, input, log, heap_sizes, tallies, sites, accesses, holes, outlines, size;
 } layout_t;
 
 static inline uint64_t input_bytes(const orders_t *orders)
@@ -266,8 +301,11 @@ static inline uint64_t input_bytes(const orders_t *orders)
 
 static inline layout_t shared_layout(const orders_t *orders)
 {
-    layout_t layout = {.input = PART_ALIGNMENT};
+    uint64_t mapping_bytes = mapping_limit(orders) * sizeof(mapping_t);
+    layout_t layout = {.mappings = PART_ALIGNMENT};
 
+    layout.input =
+        layout.mappings + (mapping_bytes + PART_ALIGNMENT - 1) / PART_ALIGNMENT * PART_ALIGNMENT;
     layout.log = layout.input + (input_bytes(orders) / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
     if (orders->carried_bytes) {
         layout.size = layout.log + orders->carried_bytes;
@@ -294,6 +332,7 @@ static inline layout_t shared_layout(const orders_t *orders)
 /* The parts of the shared file, once it is mapped. */
 typedef struct {
     mailbox_t *mailbox;
+    mapping_t *mappings;
 
     op_t *ops;
     uint64_t *addresses, *heap_sizes;
@@ -313,7 +352,7 @@ typedef struct {
 static inline shared_t shared_parts(char *start, const orders_t *orders)
 {
     layout_t layout = shared_layout(orders);
-    shared_t parts = {.mailbox = (void *)start};
+    shared_t parts = {.mailbox = (void *)start, .mappings = (void *)(start + layout.mappings)};
 
     if (orders->carried_bytes) {
         parts.carried = start + layout.log;

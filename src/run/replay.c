@@ -102,6 +102,7 @@ bool replay(worker_t *worker, pass_t pass)
 
     assert(worker->passes == 0 || (worker->answered && !in_lockstep && !is_timed));
     worker->orders = orders_for(&worker->plan);
+    worker->pass = pass;
     worker->passes++;
     if (in_lockstep)
         return replay_in_lockstep(worker, pass);

@@ -16,6 +16,9 @@
 #include "config.h"
 #include "run/launch.h"
 
+#define MEMLIB_CONTROL
+#include "memlib.h"
+
 /* How long a worker that is told to stop may take to record its stack. */
 enum { LAST_WORDS_MS = 2000 };
 
@@ -23,6 +26,19 @@ enum { TRANSCRIPT_BYTES = 256 << 20 };
 
 /* Where -s is not a limit on CPU time, this many times as much still is, if nobody is watching. */
 enum { BACKSTOP = 10 };
+
+/* Pages have room for twice the limit, for their gaps. They start at 0 unless there is a break. */
+static void order_memory(orders_t *orders, const build_t *build)
+{
+    uint64_t limit = round_up(orders->heap_limit, MEM_GUARD_BYTES);
+
+    orders->region = (build->memory & MEMORY_REGION) != 0;
+    if (!(build->memory & (MEMORY_MEM_MAP | MEMORY_MMAP)))
+        return;
+    if (build->memory & (MEMORY_MEM_SBRK | MEMORY_SBRK | MEMORY_REGION))
+        orders->map_start = limit + MEM_GUARD_BYTES;
+    orders->map_end = orders->map_start + 2 * limit;
+}
 
 orders_t orders_for(const plan_t *plan)
 {
@@ -40,6 +56,10 @@ orders_t orders_for(const plan_t *plan)
                        .extras = plan->extras};
 
     assert(orders.length > 0 && orders.length <= plan->job.length);
+    if (!plan->offsets)
+        order_memory(&orders, plan->build);
+    if (plan->extras.prefault > MEM_SPARSE_LIMIT)
+        orders.extras.prefault = 0;
     if (plan->job.kind == JOB_PROBE)
         orders.probe = plan->job.probe;
     if (plan->machine->meter == METER_WORK)
@@ -54,6 +74,10 @@ bool worker_share(worker_t *worker)
     shared_file_close(&worker->file);
     if (!shared_file_open(&worker->file, (size_t)shared_layout(&worker->orders).size))
         return false;
+    if (!worker->plan.build->has_init)
+        worker->orders.first_pass =
+            1 +
+            (worker->orders.extras.solo_passes ? worker->orders.extras.solo_pass : worker->pass);
     worker->shared = shared_parts(worker->file.bytes, &worker->orders);
     worker->shared.mailbox->orders = worker->orders;
     return true;
@@ -99,8 +123,8 @@ bool worker_start(worker_t *worker, int heap_file)
     worker->control = control[0];
     worker->output_pipe = output[0];
     fcntl(output[0], F_SETFL, O_NONBLOCK);
-    worker->process = launch_worker(&worker->plan, &worker->file, control[1],
-                                    heap_file < 0 ? output[1] : -1, heap_file);
+    worker->process = launch_worker(&worker->plan, heap_span(&worker->orders), &worker->file,
+                                    control[1], heap_file < 0 ? output[1] : -1, heap_file);
     close(control[1]);
     close(output[1]);
     return worker->process > 0;
@@ -218,6 +242,7 @@ static void copy_status(worker_t *worker)
         status->worst_op = 0;
     if (status->damage.block >= orders->length)
         status->damage.block = 0;
+    status->mapping_count = smaller_of(status->mapping_count, mapping_limit(orders));
     if (status->frame_count > MAX_FRAMES)
         status->frame_count = 0;
     status->complaint[sizeof status->complaint - 1] = '\0';
@@ -323,6 +348,8 @@ void worker_close(worker_t *worker)
 {
     worker_disconnect(worker);
     shared_file_close(&worker->file);
+    free(worker->own_mappings);
+    worker->own_mappings = NULL;
     free(worker->own_log);
     worker->own_log = NULL;
 }

@@ -34,7 +34,8 @@ typedef struct {
     double cpu_seconds, wall_seconds;
 
     /* Private. */
-    uint64_t *own_log; /* if not NULL, the logs point here, out of the worker's reach */
+    uint64_t *own_log;       /* if not NULL, the logs point here, out of the worker's reach */
+    mapping_t *own_mappings; /* likewise */
     shared_file_t file;
     bool connected;
     int control, output_pipe;

@@ -13,6 +13,21 @@ typedef enum { METER_TIME, METER_WORK } meter_t;
 
 typedef enum { BOUNDS_STRICT, BOUNDS_LENIENT } bounds_t;
 
+/* The sources of memory, as bits. */
+enum {
+    MEMORY_MEM_SBRK = 1 << 0,
+    MEMORY_MEM_MAP = 1 << 1,
+    MEMORY_SBRK = 1 << 2,   /* and brk */
+    MEMORY_MMAP = 1 << 3,   /* and mremap */
+    MEMORY_REGION = 1 << 4, /* that is given to myinit */
+    MEMORY_KINDS = 5
+};
+
+extern const char *const MEMORY_NAMES[MEMORY_KINDS];
+
+/* Adds those in "sbrk mmap" or "sbrk+mmap". Fails with the cause. */
+bool memory_read(const char *text, unsigned *sources);
+
 typedef struct {
     uint64_t align, heap, max_globals; /* bytes */
     uint64_t seconds, call_ms;         /* for one replay, and for one call */
@@ -26,9 +41,10 @@ typedef struct {
     const char *cc;
 
     /* These follow from other settings. */
-    bool confined;        /* workers, and the compiling of submissions, are kept in a sandbox */
-    bool cc_is_chosen;    /* so no other compiler may be tried */
-    bool only_grows;      /* mem_sbrk refuses to give memory back */
+    bool confined;     /* workers, and the compiling of submissions, are kept in a sandbox */
+    unsigned memory;   /* the sources that are allowed; 0 leaves it to the allocator's interface */
+    bool cc_is_chosen; /* so no other compiler may be tried */
+    bool only_grows;   /* mem_sbrk refuses to give memory back */
     bool prefers_32_bits; /* which size BITS_AUTO tries first */
 } machine_t;
 

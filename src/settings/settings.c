@@ -172,6 +172,10 @@ static void derive(settings_t *settings)
     strings_add_all(&settings->traces.files, &settings->traces.checked_files);
     if (settings->traces.checked_files.count || settings->conformance || settings->explain)
         settings->scoring.check = true;
+    for (size_t i = 0; i < settings->memory.count; i++)
+        memory_read(settings->memory.items[i], &machine->memory);
+    if (!machine->memory && settings->course.file)
+        machine->memory = MEMORY_MEM_SBRK;
     if (settings->debug_level == 2)
         machine->deep = true;
     if (settings->report.summary || settings->report.autolab)

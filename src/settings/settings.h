@@ -68,6 +68,7 @@ typedef struct {
 typedef struct {
     const char *mm;
     tuning_t tuning;
+    strings_t memory;
     trace_options_t traces;
     machine_t machine;
     scoring_t scoring;

@@ -93,6 +93,13 @@ static bool is_speed_range(const char *value)
     return range.low > 0 || fail("in '%s', LO must be above 0: the scale is logarithmic", value);
 }
 
+static bool is_memory(const char *value)
+{
+    unsigned sources = 0;
+
+    return memory_read(value, &sources);
+}
+
 static bool is_gc_heap(const char *value)
 {
     uint64_t bytes;
@@ -165,9 +172,11 @@ const setting_t SETTINGS[] = {
      .typed_only = FOR_EXEC,
      .least = 8, .most = 16, .accepts = is_alignment, .help = "the alignment that payloads must have"},
     {"heap", 0, SIZE(machine.heap), FOR_BUILDS | FOR_CLASS, .graded = true, .typed_only = FOR_EXEC,
-     .least = 1, .most = UINT64_C(32) << 30, .help = "the most that mem_sbrk hands out"},
+     .least = 1, .most = UINT64_C(1) << 40, .help = "the most memory that an allocator may have"},
     {"bits", 0, CHOICE(machine.bits, "auto|32|64"), FOR_RUNS | FOR_CLASS, .graded = true,
      .help = "the size of a pointer; auto tries 32 if 64 fails"},
+    {"memory", 0, LIST(memory, "SOURCES"), FOR_RUNS | FOR_EXEC | FOR_CLASS, .graded = true, .accepts = is_memory,
+     .help = "where memory may come from: mem_sbrk, mem_map, sbrk, mmap or region; in a course, by default only the first"},
     {"bounds", 0, CHOICE(machine.bounds, "strict|lenient"), FOR_RUNS | FOR_CLASS, .graded = true,
      .help = "whether touching memory just outside the heap is a failure, or a warning"},
     {"without-realloc", 0, FLAG(machine.without_realloc), FOR_RUNS | FOR_CLASS, .graded = true,

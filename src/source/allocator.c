@@ -173,7 +173,8 @@ bool allocator_open(allocator_t *allocator, const char *name)
     SCOPED char *path = locate(FAMILY_ALLOCATORS, name),
                 *built_in = built_in_path(FAMILY_ALLOCATORS, name);
 
-    *allocator = (allocator_t){.foreign = text_equal(name, "libc")};
+    *allocator =
+        (allocator_t){.is_built_in = built_in != NULL, .foreign = text_equal(name, "libc")};
     if (!path || !guard_input(path))
         return false;
     if (is_binary(path))

@@ -12,6 +12,7 @@ typedef enum { FAMILY_ALLOCATORS, FAMILY_COLLECTORS } family_t;
 typedef struct {
     char *name; /* as the user gave it */
     family_t family;
+    bool is_built_in;
     bool foreign;         /* it has memory of its own, and can only be timed */
     char *library;        /* a shared library that replaces libc's malloc, or NULL */
     strings_t macros;     /* NAME=VALUE or NAME, from allocator_tune */

@@ -49,14 +49,15 @@ static void write_caller(checker_t *checker, const char *name, const definition_
     SCOPED char *call = text_format("%s(%s)", name, takes_nothing(function) ? "" : "lab_argument");
     SCOPED char *body = NULL;
 
-    if (text_equal(name, "mm_check") && is_integer)
-        body = text_format("_Bool mm_check_bool(int lab_argument) { return %s; }", call);
+    if (!text_equal(name, "mm_checkheap") && is_integer)
+        body = text_format("_Bool %s_bool(int lab_argument) { return %s; }", name, call);
     else if (is_bool)
         body = text_format("_Bool mm_checkheap_bool(int lab_argument) { return %s; }", call);
     else if (is_integer)
         body = text_format("int mm_checkheap_int(int lab_argument) { return %s; }", call);
     else
-        body = text_format("void %s_void(int lab_argument) { %s; }", name, call);
+        body = text_format("void %s_void(int lab_argument) { %s; }",
+                           text_starts(name, "mm_") ? name : "mm_checkheap", call);
     checker->caller = text_format("\n\n#line 1 \"/checker\"\n%s\n", body);
     if (!is_integer && !returns(function, "void"))
         checker->remark =
@@ -104,6 +105,7 @@ checker_t checker_detect(const strings_t *tokens)
 
     try_checker(&checker, tokens, "mm_checkheap");
     try_checker(&checker, tokens, "mm_check");
+    try_checker(&checker, tokens, "validate_heap");
     if (!checker.caller && !checker.remark)
         checker.remark = text_copy(
             "There is no mm_checkheap or mm_check to call, so -D checked only the payloads.");

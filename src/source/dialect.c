@@ -1,6 +1,9 @@
 /* Reads a file's definitions, and chooses the flags and renames that fit it to our worker. */
 #include "source/dialect.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/memory.h"
 #include "source/tokens.h"
 
@@ -53,17 +56,81 @@ static void detect_memlib_names(dialect_t *dialect, const strings_t *tokens)
     }
 }
 
-/* CMU's files define malloc and the rest, and rename them with macros that some have lost. */
-static void detect_plain_names(dialect_t *dialect, const strings_t *tokens)
+/* What the names of the file's malloc and free start with, in a new string. */
+static char *prefix_of(const strings_t *tokens)
 {
-    static const char *const names[] = {"malloc", "free", "realloc", "calloc"};
+    if (tokens_define(tokens, "mm_malloc", NULL) || tokens_define(tokens, "malloc", NULL))
+        return text_copy("");
+    for (size_t i = 0; i + 1 < tokens->count; i++) {
+        const char *name = tokens->items[i];
 
-    for (size_t i = 0; i < COUNT(names); i++) {
-        SCOPED char *ours = text_format("mm_%s", names[i]);
+        if (!text_ends(name, "malloc") || !text_equal(tokens->items[i + 1], "("))
+            continue;
 
-        if (tokens_define(tokens, names[i], NULL) && !tokens_define(tokens, ours, NULL))
-            strings_addf(&dialect->flags, "-D%s=%s", names[i], ours);
+        SCOPED char *prefix = must_have(strndup(name, strlen(name) - strlen("malloc")));
+        SCOPED char *its_free = text_format("%sfree", prefix);
+        definition_t found = {0};
+        bool is_public =
+            tokens_define(tokens, name, &found) && !strings_contain(&found.type, "static");
+
+        definition_free(&found);
+        if (is_public && tokens_define(tokens, its_free, NULL))
+            return text_copy(prefix);
     }
+    return text_copy("");
+}
+
+bool dialect_defines_malloc(const strings_t *tokens)
+{
+    SCOPED char *prefix = prefix_of(tokens);
+
+    return *prefix || tokens_define(tokens, "mm_malloc", NULL) ||
+           tokens_define(tokens, "malloc", NULL);
+}
+
+/* Stanford's myinit is given the start and the size of its memory. */
+static void detect_region(dialect_t *dialect, const strings_t *tokens)
+{
+    definition_t init = {0};
+
+    if (tokens_define(tokens, "myinit", &init) && returns_bool(&init) &&
+        strings_contain(&init.parameters, ","))
+        rename_symbol(dialect, "myinit", "mm_init_", "region");
+    definition_free(&init);
+}
+
+/* malloc and the rest, bare or under a prefix. The compiler must not take bare ones for libc's. */
+static void detect_other_names(dialect_t *dialect, const strings_t *tokens)
+{
+    static const char *const stems[] = {"malloc", "free", "realloc", "calloc"};
+    SCOPED char *prefix = prefix_of(tokens);
+
+    for (size_t i = 0; i < COUNT(stems); i++) {
+        SCOPED char *ours = text_format("mm_%s", stems[i]),
+                    *own = text_format("%s%s", prefix, stems[i]);
+
+        if (!tokens_define(tokens, own, NULL) || tokens_define(tokens, ours, NULL))
+            continue;
+        if (*prefix)
+            rename_symbol(dialect, own, ours, "");
+        else
+            strings_addf(&dialect->flags, "-D%s=%s", own, ours);
+    }
+
+    bool is_of_our_lab =
+        tokens_define(tokens, "mm_init", NULL) || tokens_define(tokens, "mm_malloc", NULL);
+
+    dialect->prefix = text_copy(is_of_our_lab && !*prefix ? "mm_" : prefix);
+    if (text_equal(prefix, "my"))
+        detect_region(dialect, tokens);
+}
+
+/* Once it is static and unused, the compiler leaves it out, with all that it alone calls. */
+static void detect_main(dialect_t *dialect, const strings_t *tokens)
+{
+    if (tokens_define(tokens, "main", NULL))
+        strings_add(&dialect->flags,
+                    "-Dmain(...)=static __attribute__((unused)) own_main(__VA_ARGS__)");
 }
 
 /* A file's own mm_walk, say one that prints the heap, must not be called as ours. */
@@ -76,25 +143,23 @@ static void detect_walk(dialect_t *dialect, const strings_t *tokens)
     definition_free(&walk);
 }
 
-bool dialect_detect(dialect_t *dialect, const char *preprocessed)
+void dialect_detect(dialect_t *dialect, const char *preprocessed)
 {
     SCOPED_STRINGS strings_t tokens = tokens_of(preprocessed);
 
-    if (tokens_call(&tokens, "mem_map") && !tokens_define(&tokens, "mem_map", NULL))
-        return fail("It calls mem_map, so it was written for Utah's lab, which maps and unmaps "
-                    "pages.\nThat interface is not supported: the heap here grows by mem_sbrk.");
     detect_init(dialect, &tokens);
     dialect->checker = checker_detect(&tokens);
     strings_addf(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=%s", dialect->checker.declaration);
     detect_sbrk(dialect, &tokens);
     detect_memlib_names(dialect, &tokens);
-    detect_plain_names(dialect, &tokens);
+    detect_other_names(dialect, &tokens);
     detect_walk(dialect, &tokens);
-    return true;
+    detect_main(dialect, &tokens);
 }
 
 void dialect_free(dialect_t *dialect)
 {
+    free(dialect->prefix);
     strings_free(&dialect->flags);
     strings_free(&dialect->renames);
     checker_free(&dialect->checker);

@@ -7,11 +7,13 @@
 typedef struct {
     strings_t flags;   /* for the compiler: they make our headers agree with the file */
     strings_t renames; /* for objcopy: they give its functions the names that the worker calls */
+    char *prefix;      /* of its malloc and free, as its author knows them: "mm_", "my" or "" */
     checker_t checker;
 } dialect_t;
 
-/* Fails, with the reason, for an interface that the lab does not offer. */
-bool dialect_detect(dialect_t *dialect, const char *preprocessed);
+bool dialect_defines_malloc(const strings_t *tokens); /* under any name */
+
+void dialect_detect(dialect_t *dialect, const char *preprocessed);
 void dialect_free(dialect_t *dialect);
 
 #endif

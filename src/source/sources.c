@@ -85,7 +85,7 @@ static char *own_path(const sources_t *sources, const char *name)
 /* These describe our machine, so the folder's versions are only a second choice. */
 static bool is_machines(const char *name)
 {
-    return text_matches(path_name(name), "memlib.h config.h");
+    return text_matches(path_name(name), "memlib.h config.h debug_break.h");
 }
 
 /* The path of the lab's header of that name, or NULL. */
@@ -97,7 +97,9 @@ static char *lab_path(const sources_t *sources, const char *name)
                    {"memlib.h", "."},
                    {"config.h", "."},
                    {"gc.h", "collectors"},
-                   {"contracts.h", "src/source/supplied"}};
+                   {"contracts.h", "src/source/supplied"},
+                   {"allocator.h", "src/source/supplied"},
+                   {"debug_break.h", "src/source/supplied"}};
 
     for (size_t i = 0; i < COUNT(headers); i++)
         if (text_equal(path_name(name), headers[i].name))

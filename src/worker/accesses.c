@@ -5,6 +5,7 @@
 
 #include "ending.h"
 #include "map.h"
+#include "system/heap.h"
 
 enum { DEEPEST = 64, MOST_GLOBAL_BYTES = 1 << 16 };
 
@@ -124,5 +125,5 @@ void accesses_end_call(uint64_t returned)
         return;
     take_stored_values();
     last_store = count;
-    append((access_t){.kind = ACCESS_DONE, .address = returned, .value = mem_heapsize()});
+    append((access_t){.kind = ACCESS_DONE, .address = returned, .value = heap_watched_bytes()});
 }

@@ -10,6 +10,7 @@
 #include "map.h"
 #include "meter/meter.h"
 #include "meter/tally.h"
+#include "system/heap.h"
 #include "walk.h"
 #include "watch.h"
 
@@ -48,6 +49,7 @@ static void start_payloads(void)
     payloads.ops = shared.ops;
     payloads.addresses = shared.addresses;
     payloads.pass = pass_number;
+    payloads.is_sparse = orders.heap_limit > MEM_SPARSE_LIMIT;
     payloads.live_count = 0;
 }
 
@@ -100,7 +102,8 @@ static void checked_op(uint32_t index)
     status->phase = PHASE_DRIVER;
     if (orders.without_realloc && kept)
         work_done += WORK_OF_A_CALL + kept / BYTES_FOR_A_UNIT;
-    shared.heap_sizes[index] = mem_heapsize();
+    heap_note_payload(payload_of(index), op->size);
+    shared.heap_sizes[index] = heap_size();
     status->returned = index + 1;
     accesses_end_call(shared.addresses[index]);
 

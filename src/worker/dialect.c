@@ -4,6 +4,8 @@
  */
 #include "dialect.h"
 
+#include <string.h>
+
 int mm_init_int(void) __attribute__((weak));
 bool mm_init_bool(void) __attribute__((weak));
 
@@ -11,6 +13,7 @@ bool mm_checkheap_bool(int line) __attribute__((weak));
 int mm_checkheap_int(int verbose) __attribute__((weak));
 void mm_checkheap_void(int verbose) __attribute__((weak));
 bool mm_check_bool(int verbose) __attribute__((weak));
+bool validate_heap_bool(int unused) __attribute__((weak));
 void mm_check_void(int verbose) __attribute__((weak));
 
 /* The 2002 memlib.h, which some files need, passes an int. */
@@ -26,6 +29,15 @@ void *mem_mempcpy(void *to, const void *from, size_t size)
     return (char *)mem_memcpy(to, from, size) + size;
 }
 
+/* Under a sanitizer, mem_memcpy would report ranges that overlap. */
+void *mem_memmove(void *to, const void *from, size_t size)
+{
+    bool overlaps =
+        (uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size;
+
+    return overlaps ? memmove(to, from, size) : mem_memcpy(to, from, size);
+}
+
 char *realloc_by_copy(char *old, size_t size, size_t kept)
 {
     char *moved = size ? mm_malloc(size) : NULL;
@@ -39,7 +51,11 @@ char *realloc_by_copy(char *old, size_t size, size_t kept)
 
 bool allocator_init(void)
 {
-    return mm_init_bool ? mm_init_bool() : mm_init_int() >= 0;
+    if (mm_init_region)
+        return mm_init_region(mem_heap_lo(), mem_heapsize());
+    if (mm_init_bool)
+        return mm_init_bool();
+    return !mm_init_int || mm_init_int() >= 0;
 }
 
 bool allocator_check(uint64_t op)
@@ -51,6 +67,8 @@ bool allocator_check(uint64_t op)
         return mm_checkheap_bool((int)op);
     if (mm_check_bool)
         return mm_check_bool(0);
+    if (validate_heap_bool)
+        return validate_heap_bool(0);
     if (mm_check_void)
         mm_check_void(0);
     if (mm_checkheap_void)

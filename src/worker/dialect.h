@@ -10,7 +10,11 @@ bool allocator_check(uint64_t op); /* true if it has no checker */
 /* A mempcpy whose ranges may overlap, as those of mem_memcpy may. */
 void *mem_mempcpy(void *to, const void *from, size_t size);
 
+/* A memmove that spares the untouched pages of a giant block, as mem_memcpy does. */
+void *mem_memmove(void *to, const void *from, size_t size);
+
 /* The judge runs no trace that needs a function which is missing. */
+bool mm_init_region(void *start, size_t size) __attribute__((weak));
 void *mm_malloc(size_t size) __attribute__((weak));
 void mm_free(void *payload) __attribute__((weak));
 void *mm_realloc(void *payload, size_t size) __attribute__((weak));

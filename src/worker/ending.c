@@ -7,6 +7,7 @@
 
 #include "crash.h"
 #include "meter/meter.h"
+#include "system/heap.h"
 
 /* With no judge to read the mailbox, say it in words. */
 static void explain(end_t end)
@@ -20,6 +21,7 @@ static void explain(end_t end)
         [END_CHECKER_FAILED] = "mm_checkheap found a fault",
         [END_STRAY_WRITE] = "memory past the break was written",
         [END_HEAP_RESET] = "the heap was reset outside mm_init",
+        [END_MAPPED_TOO_OFTEN] = "pages were mapped too often",
         [END_SYSTEM] = "the system would not give the heap its memory"};
 
     fprintf(stderr, "worker: op %lu: %s\n", (unsigned long)status->op + 1,
@@ -31,8 +33,8 @@ static void record_end(end_t end)
     const mem_report_t *heap = mem_report(0);
 
     status->work = work_done;
-    status->heap_size = mem_heapsize();
-    status->heap_peak = heap->peak;
+    status->heap_size = heap_size();
+    status->heap_peak = orders.region ? heap_size() : heap->peak;
     status->refusals = heap->refusals;
     if (end == END_STRAY_WRITE && heap->stray)
         status->grown_since = status->heap_size - heap->stray_size;

@@ -7,6 +7,7 @@
 #include "dialect.h"
 #include "ending.h"
 #include "steady.h"
+#include "system/heap.h"
 #include "timed.h"
 
 /* Copies all that is carried to the next process into the shared file, or else out of it. */
@@ -32,8 +33,14 @@ static void carry(bool outwards)
 
 void lockstep_resume(void)
 {
-    if (mem_sbrk((intptr_t)orders.resumed_heap_size) == (void *)-1)
+    const mapping_t *runs = shared.mappings + mapping_limit(&orders) - orders.resumed_mappings;
+
+    if (orders.resumed_break && !orders.region &&
+        mem_sbrk((intptr_t)orders.resumed_break) == (void *)-1)
         end_pass(END_SYSTEM);
+    for (size_t i = 0; i < orders.resumed_mappings; i++)
+        if (!mem_map_at((size_t)runs[i].offset, (size_t)runs[i].size))
+            end_pass(END_SYSTEM);
     carry(false);
     steady_resume();
 }
@@ -44,7 +51,7 @@ void lockstep_pass(pass_t pass)
 
     for (uint32_t question = 1;; question++) {
         carry(true);
-        exchange->heap_size = mem_heapsize();
+        exchange->heap_break = heap_break();
         exchange->answered = question;
         futex_wake(&exchange->answered);
         for (uint32_t asked = exchange->asked; asked <= question; asked = exchange->asked)

@@ -19,6 +19,7 @@
 #include "lockstep.h"
 #include "meter/meter.h"
 #include "probes.h"
+#include "system/heap.h"
 #include "timed.h"
 #include "watch.h"
 
@@ -31,31 +32,6 @@ static void free_leftovers(void)
     for (uint32_t i = 0; i < orders.length; i++)
         if (shared.addresses[i])
             mm_free(payload_of(i));
-}
-
-static void on_reset(void)
-{
-    if (status->phase != PHASE_INIT)
-        end_pass(END_HEAP_RESET);
-}
-
-/* A timed pass has its heap faulted in first: page faults would be most of the time measured. */
-static void start_heap(pass_t pass)
-{
-    bool is_plain =
-        pass == PASS_TIMED || pass == PASS_WARM_UP || pass == PASS_UNFILLED || pass == PASS_PAUSES;
-
-    mem_start(&(mem_setup_t){.limit = (size_t)orders.heap_limit,
-                             .prefault = orders.foreign ? 0 : (size_t)orders.extras.prefault,
-                             .guarded = !is_plain && !orders.lenient,
-                             .lenient = orders.lenient,
-                             .only_grows = orders.only_grows,
-                             .file = orders.carried_bytes ? HEAP_FILE : 0,
-                             .poisoned = orders.poison,
-                             .on_reset = on_reset});
-    status->heap_start = (uintptr_t)mem_heap_lo();
-    if (mem_report(0)->system_error)
-        end_pass(END_SYSTEM);
 }
 
 static void start_allocator(void)
@@ -102,7 +78,8 @@ static void run_pass(pass_t pass)
         pass_number++;
         work_done = 0;
         watch_start();
-        start_heap(pass);
+        if (!orders.first_pass || orders.resumes)
+            heap_start(pass);
     }
     is_warm = pass == PASS_WARM_UP;
     if (orders.kind == JOB_TRACE) {
@@ -136,13 +113,16 @@ __attribute__((constructor(101))) static void attach(void)
         perror("cannot add a seccomp filter");
         _exit(2);
     }
+    if (orders.first_pass)
+        heap_start((pass_t)(orders.first_pass - 1));
     status->phase = PHASE_CONSTRUCTORS;
 }
 
 /* Under a debugger there is no judge, and the orders say what to run. */
 static void run_solo(void)
 {
-    for (uint32_t i = 0; i < orders.extras.solo_passes; i++) {
+    run_pass((pass_t)orders.extras.solo_pass);
+    for (uint32_t i = 1; i < orders.extras.solo_passes && !orders.first_pass; i++) {
         *status = (status_t){0};
         run_pass((pass_t)orders.extras.solo_pass);
     }

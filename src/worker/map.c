@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "ending.h"
+#include "system/heap.h"
 #include "walk.h"
 
 typedef struct {
@@ -158,7 +159,7 @@ static uint64_t ops_to_skip(void)
 
 static bool has_grown_enough(void)
 {
-    uint64_t size = mem_heapsize();
+    uint64_t size = heap_size();
 
     if (size <= largest_heap)
         return false;

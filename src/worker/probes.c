@@ -145,6 +145,28 @@ static void recovery(void)
     require(mm_malloc(size) != NULL, "it still returned NULL after everything was freed");
 }
 
+/* Cut to 32 bits, the size would be small. To refuse it is fine. */
+static void giant(void)
+{
+    size_t size = (size_t)((UINT64_C(1) << 32) + SMALL);
+    char *payload = mm_malloc(size);
+
+    if (!payload)
+        return;
+    require(in_heap(payload, size),
+            "a block of 4 GiB is not inside the heap: is a size kept in 32 bits?");
+    marked(payload, SMALL);
+    marked(payload + size - SMALL, SMALL);
+
+    char *next = marked(mm_malloc(SMALL), SMALL);
+
+    require((uintptr_t)next - (uintptr_t)payload >= size,
+            "the next block lies within one of 4 GiB: is a size kept in 32 bits?");
+    mm_free(payload);
+    marked(mm_malloc(SMALL), SMALL);
+    require(holds_only(next, MARK, SMALL), "freeing a block of 4 GiB damaged the next");
+}
+
 void run_probe(probe_t probe)
 {
     static void (*const probes[])(void) = {[PROBE_FREE_NULL] = free_null,
@@ -155,7 +177,8 @@ void run_probe(probe_t probe)
                                            [PROBE_HUGE_SIZES] = huge_sizes,
                                            [PROBE_CALLOC_ZEROES] = calloc_zeroes,
                                            [PROBE_CALLOC_OVERFLOW] = calloc_overflow,
-                                           [PROBE_RECOVERY] = recovery};
+                                           [PROBE_RECOVERY] = recovery,
+                                           [PROBE_GIANT] = giant};
 
     status->phase = PHASE_CALL;
 

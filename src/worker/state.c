@@ -36,11 +36,9 @@ bool state_attach(int file)
 
 bool in_heap(const char *payload, uint64_t size)
 {
-    uintptr_t offset = (uintptr_t)payload - (uintptr_t)mem_heap_lo();
-
     if (orders.foreign)
         return payload != NULL;
-    return offset <= mem_heapsize() && size <= mem_heapsize() - offset;
+    return size <= SIZE_MAX && mem_holds(payload, (size_t)size);
 }
 
 uint64_t nanoseconds_on(clockid_t clock)

@@ -5,6 +5,7 @@
 
 #include "dialect.h"
 #include "ending.h"
+#include "system/heap.h"
 
 /* The linker's names for the ends of the program's code. */
 extern const char __executable_start[], etext[];
@@ -92,6 +93,8 @@ void timed_pass(void)
     }
     status->phase = PHASE_DRIVER;
     status->returned = count;
+    for (uint32_t i = 0; orders.region && i < count; i++)
+        heap_note_payload(payload_of(i), shared.ops[i].size);
 }
 
 void copying_pass(void)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "dialect.h"
+#include "system/heap.h"
 
 static const payloads_t *sorted; /* its live blocks are in address order */
 
@@ -28,6 +29,14 @@ static void walk_by_format(const format_t *format, visitor_t *visit)
 
         if (size <= format->header || !in_heap(payload - format->header, size))
             return;
+
+        uint64_t start = (uint64_t)(payload - format->header - (char *)mem_heap_lo());
+
+        if (!in_use && start + size > heap_size()) { /* the rest of a region is not yet heap */
+            if (start < heap_size())
+                visit(payload - format->header, (size_t)(heap_size() - start), NULL, 0);
+            return;
+        }
         visit(payload - format->header, size, in_use ? payload : NULL,
               size - format->header - format->footer_in_use);
         payload += size;
@@ -84,12 +93,26 @@ static void add_up_block(void *block, size_t size, void *payload, size_t capacit
         status->walked_free += size;
 }
 
+/* A format tells nothing of these, so each is taken to have the rest of its last page. */
+static void add_up_mapped_payloads(void)
+{
+    for (size_t i = 0; i < sorted->live_count; i++) {
+        uint64_t address = shared.addresses[sorted->live[i]],
+                 size = shared.ops[sorted->live[i]].size;
+
+        if (address - status->heap_start >= orders.map_start)
+            status->walked_capacity += size + -(address + size) % mem_pagesize();
+    }
+}
+
 void walk_add_up(payloads_t *payloads)
 {
     if (!can_walk())
         return;
     sort_live(payloads);
     walk_heap(add_up_block);
+    if (!mm_walk && orders.map_end)
+        add_up_mapped_payloads();
 }
 
 static void print_block(void *block, size_t size, void *payload, size_t capacity)

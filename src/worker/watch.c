@@ -6,10 +6,13 @@
 #include "watch.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "accesses.h"
 #include "crash.h"
+#include "dialect.h"
 #include "ending.h"
+#include "system/calls.h"
 
 static const char *watched; /* the byte that will be damaged, while its block is live */
 static char healthy;        /* what it should hold */
@@ -38,7 +41,7 @@ static void on_store(const void *start, size_t size, void *code)
 {
     uintptr_t offset = (uintptr_t)start - (uintptr_t)mem_heap_lo();
     bool past_break =
-        !orders.lenient && offset < orders.heap_limit && size && offset + size > mem_heapsize();
+        !orders.lenient && offset < heap_span(&orders) && size && !mem_holds(start, size);
     bool hits_watched = watched && (uintptr_t)watched - (uintptr_t)start < size;
 
     if (!past_break && !hits_watched)
@@ -87,7 +90,7 @@ void __tsan_write_range(void *start, size_t size) { on_write(ACCESS_STORE, start
 void *watched_memset(void *to, int byte, size_t size)
 {
     on_write(ACCESS_FILL, to, size, (uint64_t)byte, CALLER);
-    return memset(to, byte, size);
+    return mem_memset(to, byte, size);
 }
 
 void watched_bzero(void *to, size_t size)
@@ -100,7 +103,7 @@ void watched_bzero(void *to, size_t size)
 static void *copy(access_kind_t kind, void *to, const void *from, size_t size, void *code)
 {
     on_write(in_heap(from, 1) ? kind : ACCESS_STORE, to, size, (uintptr_t)from, code);
-    return memmove(to, from, size);
+    return mem_memmove(to, from, size);
 }
 
 void *watched_memmove(void *to, const void *from, size_t size)
@@ -151,9 +154,57 @@ void *watched_mem_sbrk(intptr_t increment)
     return logged_sbrk(increment, CALLER);
 }
 
+void *watched_simulated_sbrk(intptr_t increment)
+{
+    return logged_sbrk(increment, CALLER);
+}
+
 void *watched_mem_sbrk_int(int increment)
 {
     return logged_sbrk(increment, CALLER);
+}
+
+/* Fresh pages are promised to be zero, so they count as written. */
+static void *logged_map(void *pages, size_t size, void *code)
+{
+    if (!pages || pages == MAP_FAILED)
+        accesses_log(ACCESS_REFUSED, NULL, 0, size, code);
+    else
+        accesses_log(ACCESS_FILL, pages, size + -size % mem_pagesize(), 0, code);
+    return pages;
+}
+
+static void *logged_remap(void *pages, void *old, size_t old_size, size_t size, void *code)
+{
+    if (pages != old && logged_map(pages, size, code) && pages != MAP_FAILED)
+        accesses_log(ACCESS_MOVE, pages, old_size, (uintptr_t)old, code);
+    return pages;
+}
+
+void *watched_mem_map(size_t size)
+{
+    return logged_map(mem_map(size), size, CALLER);
+}
+
+void *watched_mem_remap(void *old, size_t old_size, size_t size)
+{
+    return logged_remap(mem_remap(old, old_size, size), old, old_size, size, CALLER);
+}
+
+void *watched_simulated_mmap(void *at, size_t size, int protection, int flags, int file, off_t from)
+{
+    return logged_map(simulated_mmap(at, size, protection, flags, file, from), size, CALLER);
+}
+
+void *watched_simulated_mmap64(void *at, size_t size, int protection, int flags, int file,
+                               int64_t from)
+{
+    return logged_map(simulated_mmap64(at, size, protection, flags, file, from), size, CALLER);
+}
+
+void *watched_simulated_mremap(void *old, size_t old_size, size_t size, int flags)
+{
+    return logged_remap(simulated_mremap(old, old_size, size, flags), old, old_size, size, CALLER);
 }
 
 #define SAME_AS(function) __attribute__((alias(#function))) __typeof__(function)

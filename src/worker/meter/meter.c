@@ -12,9 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/mman.h>
 
 #include "../dialect.h"
 #include "../state.h"
+#include "../system/calls.h"
 #include "meter.h"
 #include "tally.h"
 
@@ -120,10 +122,10 @@ typedef const char *text_t;
 CHARGED(void *, memcpy, (void *a, const void *b, size_t n), mem_memcpy(a, b, n), n)
 CHARGED(void *, mem_memcpy, (void *a, const void *b, size_t n), mem_memcpy(a, b, n), n)
 CHARGED(void *, mempcpy, (void *a, const void *b, size_t n), mem_mempcpy(a, b, n), n)
-CHARGED(void *, memmove, (void *a, const void *b, size_t n), memmove(a, b, n), n)
+CHARGED(void *, memmove, (void *a, const void *b, size_t n), mem_memmove(a, b, n), n)
 CHARGED(void *, bcopy, (const void *a, void *b, size_t n), memmove(b, a, n), n)
-CHARGED(void *, memset, (void *a, int c, size_t n), memset(a, c, n), n)
-CHARGED(void *, mem_memset, (void *a, int c, size_t n), memset(a, c, n), n)
+CHARGED(void *, memset, (void *a, int c, size_t n), mem_memset(a, c, n), n)
+CHARGED(void *, mem_memset, (void *a, int c, size_t n), mem_memset(a, c, n), n)
 CHARGED(void *, bzero, (void *a, size_t n), memset(a, 0, n), n)
 CHARGED(void *, explicit_bzero, (void *a, size_t n), memset(a, 0, n), n)
 CHARGED(int, memcmp, (const void *a, const void *b, size_t n), memcmp(a, b, n), n)
@@ -280,6 +282,27 @@ void *metered_mem_sbrk_int(int increment)
 {
     return metered_mem_sbrk(increment);
 }
+
+void *metered_simulated_sbrk(intptr_t increment)
+{
+    return metered_mem_sbrk(increment);
+}
+
+int metered_simulated_brk(void *end)
+{
+    if ((char *)end <= (char *)mem_heap_hi() && end >= mem_heap_lo())
+        charge((size_t)((char *)mem_heap_hi() - (char *)end));
+    return simulated_brk(end);
+}
+
+/* Pages are cleared as they are mapped. */
+/* clang-format off */
+CHARGED(void *, mem_map, (size_t n), mem_map(n), result ? n : 0)
+CHARGED(void *, mem_remap, (void *a, size_t old, size_t n), mem_remap(a, old, n), result && result != a ? n : 0)
+CHARGED(void *, simulated_mmap, (void *a, size_t n, int p, int f, int file, off_t at), simulated_mmap(a, n, p, f, file, at), result == MAP_FAILED ? 0 : n)
+CHARGED(void *, simulated_mmap64, (void *a, size_t n, int p, int f, int file, int64_t at), simulated_mmap64(a, n, p, f, file, at), result == MAP_FAILED ? 0 : n)
+CHARGED(void *, simulated_mremap, (void *a, size_t old, size_t n, int f), simulated_mremap(a, old, n, f), result == MAP_FAILED || result == a ? 0 : n)
+/* clang-format on */
 
 void metered_mem_init(void)
 {
