@@ -17,6 +17,7 @@ static void add_ranked_row(table_t *table, const contestant_t *contestant, size_
     table_text(table, contestant->unbeaten ? BOLD : PLAIN, "%s%s", contestant->label,
                contestant->unbeaten ? " *" : "");
     table_number(table, failure ? NAN : 100 * result->utilization, 1, "%");
+    table_number(table, failure ? NAN : 100 * result->utilization_over_time, 1, "%");
     if (!result->scoring->check) {
         add_speed(table, result, failure ? NAN : result->ops_per_second);
         add_ratio(table, failure ? NAN : result->speed_ratio);
@@ -37,7 +38,7 @@ static void print_ranking(const contest_t *contest, FILE *stream)
     const result_t *result = &contest->contestants[0]->result;
     SCOPED_TABLE table_t table = {0};
 
-    table_headings(&table, ">#|allocator|>util");
+    table_headings(&table, ">#|allocator|>util|>over time");
     if (!result->scoring->check) {
         table_headings(&table, speed_heading(result));
         table_headings(&table, ratio_heading(result));
@@ -163,6 +164,7 @@ static void add_csv_trace(table_t *table, const contestant_t *contestant, const 
     table_number(table, timed_throughput(result, job_ops_per_second(trace)), 0, "");
     table_number(table, job_speed_ratio(trace), 4, "");
     add_csv_parts(table, result, trace);
+    table_number(table, trace->utilization_over_time, 4, "");
 }
 
 static void add_csv_total(table_t *table, const contestant_t *contestant)
@@ -178,6 +180,7 @@ static void add_csv_total(table_t *table, const contestant_t *contestant)
     table_number(table, result->score, 2, "");
     table_text(table, PLAIN, contestant->unbeaten ? "yes" : "no");
     add_csv_parts(table, result, NULL);
+    table_number(table, result->utilization_over_time, 4, "");
 }
 
 void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream)
@@ -191,6 +194,7 @@ void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream)
                        "allocator|verdict|utilization|ops_per_sec|speed_ratio|score|unbeaten");
     for (part_t part = PART_PADDING; part < PART_COUNT; part++)
         table_headings(&table, PART_NAMES[part]);
+    table_headings(&table, "utilization_over_time");
     table_end_row(&table);
     for (size_t i = 0; i < contest->count; i++) {
         const result_t *result = &contest->contestants[i]->result;

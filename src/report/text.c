@@ -34,7 +34,8 @@ static void add_blanks(table_t *table, int count)
         table_text(table, PLAIN, "%s", "");
 }
 
-static void add_trace_row(table_t *table, const result_t *result, const job_result_t *trace)
+static void add_trace_row(table_t *table, const result_t *result, const job_result_t *trace,
+                          bool verbose)
 {
     table_text(table, PLAIN, "%s", trace->job.name);
     table_text(table, verdict_style(trace), "%s", verdict_name(trace->verdict));
@@ -47,6 +48,8 @@ static void add_trace_row(table_t *table, const result_t *result, const job_resu
                    isnan(trace->utilization) ? "" : text_size(trace->heap_bytes).text);
     }
     table_number(table, 100 * trace->utilization, 1, "%");
+    if (verbose)
+        table_number(table, 100 * trace->utilization_over_time, 1, "%");
     if (!result->scoring->check) {
         add_speed(table, result, job_ops_per_second(trace));
         if (result->scoring->libc)
@@ -57,12 +60,14 @@ static void add_trace_row(table_t *table, const result_t *result, const job_resu
     table_end_row(table);
 }
 
-static void add_mean_row(table_t *table, const result_t *result)
+static void add_mean_row(table_t *table, const result_t *result, bool verbose)
 {
     table_text(table, BOLD, "mean");
     for (int i = 0; i < 4; i++)
         table_number(table, NAN, 0, "");
     table_number(table, 100 * result->utilization, 1, "%");
+    if (verbose)
+        table_number(table, 100 * result->utilization_over_time, 1, "%");
     if (!result->scoring->check) {
         add_speed(table, result, result->ops_per_second);
         if (result->scoring->libc)
@@ -72,11 +77,13 @@ static void add_mean_row(table_t *table, const result_t *result)
     table_end_row(table);
 }
 
-static void print_table(const result_t *result, FILE *stream)
+static void print_table(const result_t *result, bool verbose, FILE *stream)
 {
     SCOPED_TABLE table_t table = {0};
 
     table_headings(&table, "trace|verdict|>ops|>payload|>heap|>util");
+    if (verbose)
+        table_headings(&table, ">over time");
     if (!result->scoring->check) {
         table_headings(&table, speed_heading(result));
         if (result->scoring->libc)
@@ -86,9 +93,9 @@ static void print_table(const result_t *result, FILE *stream)
     table_text(&table, PLAIN, "%s", "");
     table_end_row(&table);
     for (size_t i = 0; i < result->count; i++)
-        add_trace_row(&table, result, &result->jobs[i]);
+        add_trace_row(&table, result, &result->jobs[i], verbose);
     if (result->count > 1 && result->passes)
-        add_mean_row(&table, result);
+        add_mean_row(&table, result, verbose);
     table_print(&table, stream);
 }
 
@@ -168,7 +175,7 @@ void report_findings(const result_t *result, const settings_t *settings, const c
         else if (settings->report.tabs)
             report_tabs(result, stream);
         else
-            print_table(result, stream);
+            print_table(result, settings->report.verbose, stream);
     }
     if (settings->report.verbose && !isnan(result->utilization))
         print_breakdown(result, stream);
