@@ -2,6 +2,7 @@
 # The model of glibc against the real thing, its checks, and --explain.
 
 MODEL=$ROOT/allocators/ptmalloc
+real_tunables=glibc.malloc.mmap_max=0
 
 build_both() {
     echo '#include <stdio.h>
@@ -16,7 +17,7 @@ build_both() {
 
 # agree TRACE [PARAMETER VALUE]...
 agree() {
-    GLIBC_TUNABLES=glibc.malloc.mmap_max=0${tunables:-} ./real "$@" >wanted
+    GLIBC_TUNABLES=$real_tunables ./real "$@" >wanted
     ./model "$@" >got
     [ -s wanted ] || die "nothing was replayed of $*"
     cmp wanted got || die "they differ on $*"
@@ -59,9 +60,35 @@ test_it_follows_glibc_under_other_tunables() {
     for count in 0 30; do
         mdriver 0 export ptmalloc --define TCACHE_COUNT=$count -o exported.c --force
         "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" exported.c "$ROOT/memlib.c"
-        tunables=:glibc.malloc.tcache_count=$count
+        real_tunables=glibc.malloc.mmap_max=0:glibc.malloc.tcache_count=$count
         agree 9.rep
     done
+}
+
+test_with_its_mmap_path_it_maps_what_glibc_maps() {
+    build_both
+    mdriver 0 export ptmalloc --define MMAP_MAX=65536 -o exported.c
+    "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" exported.c "$ROOT/memlib.c"
+    real_tunables=
+    for seed in 1 2 3 4; do stormy $seed; done
+    trace moves.rep 'a 0 200000' 'r 0 900000' 'r 0 10' 'a 1 500000' 'f 1' 'a 2 400000' 'a 3 600000' \
+        'a 4 40000000' 'f 4' 'c 5 39000000' 'f 2' 'a 6 8' 'r 6 7000000' 'f 0'
+    for file in "$ROOT"/traces/*.rep ./*.rep; do agree "$file"; done
+    same "$(grep -c mapped got)" 8 # all of moves.rep but blocks 2 and 6, once 1 has moved the threshold
+    for options in '-3 4000' '-3 100000 -4 2' '-4 0' '-2 0' '-1 4096'; do
+        # shellcheck disable=SC2086
+        agree 1.rep $options
+    done
+}
+
+# By hand: 200,000 bytes and a header need 49 pages, and the heap has its usual 33.
+test_its_mmap_path_is_judged_and_needs_a_courses_leave() {
+    trace t.rep 'a 0 200000' 'a 1 8' 'r 0 100' 'f 0'
+    mdriver 0 --mm ptmalloc --define MMAP_MAX=65536 -D -V --audit -c t.rep --json
+    same "$(json traces.0.heap_bytes)" $(((49 + 33) * 4096))
+    mdriver 1 --mm ptmalloc --define MMAP_MAX=65536 --memory mem_sbrk -c t.rep
+    has out 'is not allowed here'
+    mdriver 0 --mm ptmalloc --memory mem_sbrk -c t.rep
 }
 
 # By hand: the tcache's 656 bytes and the block's 32 need one page, or 33 with the usual pad.

@@ -42,9 +42,9 @@ static inline char *heap_end(void)
 
 static inline bool heap_contains(const void *start, size_t size)
 {
-    uintptr_t offset = (uintptr_t)start - (uintptr_t)mem_heap_lo();
+    uintptr_t address = (uintptr_t)start, end = (uintptr_t)heap_end();
 
-    return offset <= mem_heapsize() && size <= mem_heapsize() - offset;
+    return address >= (uintptr_t)mem_heap_lo() && address <= end && size <= end - address;
 }
 
 /* Returns the first of the new bytes, or NULL. */

@@ -2,10 +2,12 @@
  * ---- Allocating, once the tcache has nothing ----
  *
  *     a fastbin -> its small bin -> the unsorted bin, sorting as it goes -> its large bin
- *               -> any larger bin -> the top -> consolidate, and try again -> grow the top
+ *               -> any larger bin -> the top -> consolidate, and try again
+ *               -> pages of its own, if large -> grow the top
  */
 #pragma once
 
+#include "mapped.h"
 #include "release.h"
 
 enum { SORTING_LIMIT = 10000 };
@@ -132,6 +134,15 @@ static bool grow_top(size_t size)
     return true;
 }
 
+static chunk_t *take_from_system(size_t size)
+{
+    chunk_t *chunk = map_chunk(size);
+
+    if (chunk)
+        return chunk;
+    return grow_top(size) ? split_top(size) : NULL;
+}
+
 static chunk_t *allocate(size_t size)
 {
     chunk_t *chunk = fastbin_take(size);
@@ -143,7 +154,7 @@ static chunk_t *allocate(size_t size)
     while (!(chunk = sort_unsorted(size)) && !(chunk = best_fit(size)) &&
            !(chunk = split_top(size))) {
         if (!arena.has_fast_chunks)
-            return grow_top(size) ? split_top(size) : NULL;
+            return take_from_system(size);
         consolidate();
     }
     return chunk;

@@ -7,6 +7,8 @@
 #define TRIM_THRESHOLD 131072 /* a top chunk this large is given back, */
 #define TOP_PAD 131072        /* less this much, which is also added to each growth */
 #define TCACHE_COUNT 7        /* chunks in each bin of the tcache */
+#define MMAP_MAX 0            /* the most chunks that are mapped at once; glibc's is 65536 */
+#define MMAP_THRESHOLD 131072 /* the smallest of them, to begin with */
 
 enum { TCACHE_BINS = 64, FASTBINS = 10, BINS = 128, UNSORTED = 1 };
 
@@ -30,6 +32,9 @@ static struct arena {
     chunk_t *top;               /* the free chunk at the end of the heap, which is in no bin */
     chunk_t *last_remainder;
     size_t largest_fast, trim_threshold, top_pad;
+    chunk_t *mapped; /* see mapped.h */
+    size_t mapped_count, mapped_bytes, mmap_max, mmap_threshold;
+    bool threshold_moves;
 } arena;
 
 static inline size_t top_size(void)

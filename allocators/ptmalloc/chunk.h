@@ -25,7 +25,8 @@ typedef struct {
     link_t by_size; /* only in a large chunk */
 } chunk_t;
 
-enum { PREV_IN_USE = 1, GRAIN = 16, HEADER = 16, SMALLEST = 32, SMALLEST_LARGE = 1024 };
+enum { PREV_IN_USE = 1, IS_MAPPED = 2 };
+enum { GRAIN = 16, HEADER = 16, SMALLEST = 32, SMALLEST_LARGE = 1024, PAGE = 4096 };
 
 static inline size_t chunk_size(const chunk_t *chunk)
 {

@@ -3,12 +3,17 @@
 
 #include "bins.h"
 #include "caches.h"
+#include "mapped.h"
 #include "ptmalloc.h"
 
 mm_mallinfo_t mm_mallinfo(void)
 {
-    mm_mallinfo_t info = {
-        .arena = mem_heapsize(), .ordblks = 1, .fordblks = top_size(), .keepcost = top_size()};
+    mm_mallinfo_t info = {.arena = mem_heapsize() - arena.mapped_bytes,
+                          .ordblks = 1,
+                          .hblks = arena.mapped_count,
+                          .hblkhd = arena.mapped_bytes,
+                          .fordblks = top_size(),
+                          .keepcost = top_size()};
 
     for (size_t i = 0; i < FASTBINS; i++)
         for (cached_t *it = arena.fastbins[i].top; it; it = next_cached(it), info.smblks++)
@@ -56,7 +61,10 @@ void mm_explain_heap(void)
             explain_chunk(it);
         putchar('\n');
     }
-    printf("top: 0x%zx (%zu)\n", offset_of(arena.top), top_size());
+    if (arena.top)
+        printf("top: 0x%zx (%zu)\n", offset_of(arena.top), top_size());
+    for (chunk_t *it = arena.mapped; it; it = next_mapped(it))
+        printf("mapped: 0x%zx (%zu)\n", offset_of(it), chunk_size(it));
 }
 
 void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))
@@ -67,6 +75,9 @@ void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capac
                   chunk_size(it) - sizeof it->size_and_flag);
     if (arena.top)
         visit(&arena.top->size_and_flag, top_size() - sizeof(uint64_t), NULL, 0);
+    for (chunk_t *it = arena.mapped; it; it = next_mapped(it))
+        if (payload_of(it) != arena.tcache)
+            visit(it, chunk_size(it), payload_of(it), chunk_size(it) - HEADER);
 }
 
 static bool check_chunks(size_t *free_chunks)
@@ -124,7 +135,7 @@ static bool check_bin(size_t index, size_t *free_chunks)
 bool mm_checkheap(int line)
 {
     size_t free_chunks = 0;
-    bool sound = !arena.tcache || check_chunks(&free_chunks);
+    bool sound = !arena.top || check_chunks(&free_chunks);
 
     (void)line;
     for (size_t i = 0, length = 0; sound && arena.tcache && i < TCACHE_BINS; i++, length = 0)

@@ -4,15 +4,17 @@
  *     malloc <- tcache <- fastbins <- small bins <-+- unsorted bin <- merge <- free
  *            <- large bins <-----------------------'
  *            <- the top chunk <- sbrk
+ *            <- mapped pages, with --define MMAP_MAX=65536
  *
  * Read chunk.h, arena.h, caches.h and bins.h, and then release.h and allocate.h, which are the two
- * algorithms. There is no mmap and there are no threads. See docs/ptmalloc.md.
+ * algorithms. There are no threads. See docs/ptmalloc.md.
  */
 #include "allocate.h"
 #include "inspect.h"
 
 enum { LARGEST_MXFAST = 160 };
 
+/* To set any but the first by hand stops the mmap threshold from moving. */
 int mm_mallopt(int parameter, int value)
 {
     consolidate();
@@ -22,8 +24,14 @@ int mm_mallopt(int parameter, int value)
         arena.trim_threshold = (size_t)value; /* so -1 is never */
     else if (parameter == M_TOP_PAD && value >= 0)
         arena.top_pad = (size_t)value;
+    else if (parameter == M_MMAP_THRESHOLD && value >= 0)
+        arena.mmap_threshold = (size_t)value;
+    else if (parameter == M_MMAP_MAX && (value == 0 || (value > 0 && MMAP_MAX > 0)))
+        arena.mmap_max = (size_t)value;
     else
         return 0;
+    if (parameter != M_MXFAST)
+        arena.threshold_moves = false;
     return 1;
 }
 
@@ -32,10 +40,12 @@ int mm_init(void)
     arena = (struct arena){0};
     for (link_t *bin = arena.bins; bin < arena.bins + BINS; bin++)
         *bin = (link_t){bin, bin};
-    return mm_mallopt(M_MXFAST, MXFAST) && mm_mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD) &&
-                   mm_mallopt(M_TOP_PAD, TOP_PAD)
-               ? 0
-               : -1;
+    if (!mm_mallopt(M_MXFAST, MXFAST) || !mm_mallopt(M_TRIM_THRESHOLD, TRIM_THRESHOLD) ||
+        !mm_mallopt(M_TOP_PAD, TOP_PAD) || !mm_mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD) ||
+        !mm_mallopt(M_MMAP_MAX, MMAP_MAX))
+        return -1;
+    arena.threshold_moves = true;
+    return 0;
 }
 
 /* The first request makes the tcache. */
@@ -52,6 +62,9 @@ static bool can_serve(size_t request)
 
 static chunk_t *checked_chunk_of(void *payload)
 {
+    if (arena.mapped && !is_payload(payload) && (uintptr_t)payload % PAGE == HEADER &&
+        is_mapped(chunk_of(payload)))
+        return chunk_of(payload);
     insist(is_payload(payload), "invalid pointer: it is not a payload in the heap");
     insist(has_sane_size(chunk_of(payload)), "a chunk's size is corrupted");
     insist(chunk_of(payload) != arena.top, "double free of a chunk that is now the top");
@@ -70,8 +83,15 @@ void *mm_malloc(size_t size)
 
 void mm_free(void *payload)
 {
-    if (payload)
-        release(checked_chunk_of(payload));
+    if (!payload)
+        return;
+
+    chunk_t *chunk = checked_chunk_of(payload);
+
+    if (is_mapped(chunk))
+        unmap_chunk(chunk);
+    else
+        release(chunk);
 }
 
 /* In this version, calloc never looks in the tcache. */
@@ -80,7 +100,11 @@ void *mm_calloc(size_t count, size_t size)
     size_t bytes = size && count > SIZE_MAX / size ? SIZE_MAX : count * size;
     chunk_t *chunk = can_serve(bytes) ? allocate(size_for(bytes)) : NULL;
 
-    return chunk ? memset(payload_of(chunk), 0, bytes) : NULL;
+    if (!chunk)
+        return NULL;
+    if (!is_mapped(chunk)) /* fresh pages are zero */
+        memset(payload_of(chunk), 0, bytes);
+    return payload_of(chunk);
 }
 
 /* Returns the chunk, grown in place or moved, or NULL. It never grows downward. */
@@ -123,11 +147,15 @@ void *mm_realloc(void *payload, size_t size)
 
     chunk_t *chunk = checked_chunk_of(payload);
 
-    if (chunk_size(chunk) >= size_for(size))
+    if (is_mapped(chunk))
+        chunk = remap_chunk(chunk, size_for(size));
+    else if (chunk_size(chunk) < size_for(size))
+        chunk = enlarge(chunk, size_for(size));
+    else
         MM_EXPLAIN("it fits where it is");
-    else if (!(chunk = enlarge(chunk, size_for(size))))
+    if (!chunk)
         return NULL;
-    if (chunk_size(chunk) - size_for(size) >= SMALLEST) {
+    if (!is_mapped(chunk) && chunk_size(chunk) - size_for(size) >= SMALLEST) {
         MM_EXPLAIN("cut off %zu bytes", chunk_size(chunk) - size_for(size));
         release(cut(chunk, size_for(size)));
     }

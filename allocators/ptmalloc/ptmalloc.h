@@ -1,5 +1,4 @@
-/* What ptmalloc has beyond mm.h. Both mean what they do in glibc: see mallinfo2(3) and mallopt(3).
- */
+/* What ptmalloc has beyond mm.h. Both are as in glibc: see mallinfo2(3) and mallopt(3). */
 #pragma once
 
 #include <stddef.h>
@@ -16,6 +15,8 @@ mm_mallinfo_t mm_mallinfo(void);
 #ifndef M_TRIM_THRESHOLD
 #define M_TRIM_THRESHOLD (-1)
 #define M_TOP_PAD (-2)
+#define M_MMAP_THRESHOLD (-3)
+#define M_MMAP_MAX (-4)
 #endif
 
 /* Returns 1, or 0 for another parameter or a value out of range. mm_init undoes it. */

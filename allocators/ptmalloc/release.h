@@ -9,7 +9,7 @@
 #include "bins.h"
 #include "caches.h"
 
-enum { CONSOLIDATION_SIZE = 65536, PAGE = 4096 };
+enum { CONSOLIDATION_SIZE = 65536 };
 
 /* Returns the size of the merged chunk. */
 static size_t merge_and_bin(chunk_t *chunk)

@@ -1,8 +1,9 @@
 /*
  * Usage: replay TRACE [PARAMETER VALUE]...
  *
- * Prints each block's offset from the first, and now and then mallinfo. It runs on the real glibc,
- * or with -DMODEL on ptmalloc, and allocates nothing else: so no stdio streams.
+ * Prints each block's offset from the first, or that it is mapped, and now and then mallinfo. It
+ * runs on the real glibc, or with -DMODEL on ptmalloc, and allocates nothing else: so no stdio
+ * streams.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,11 +12,14 @@
 #include <unistd.h>
 
 #ifdef MODEL
+#define MEMLIB_CONTROL
+#define GIB ((size_t)1 << 30)
 #include "allocators/ptmalloc/ptmalloc.h"
 #include "memlib.h"
 #include "mm.h"
 #define CALL(name) mm_##name
-#define START() (mem_init(), mm_init())
+#define START()                                                                                    \
+    (mem_start(&(mem_setup_t){.limit = GIB, .map_start = 2 * GIB, .map_end = 4 * GIB}), mm_init())
 #define INFO mm_mallinfo
 #else
 #include <malloc.h>
@@ -23,6 +27,8 @@
 #define START()
 #define INFO mallinfo2
 #endif
+
+enum { IS_MAPPED = 2 }; /* in the size that comes before a payload */
 
 static char text[16 << 20], output[32 << 20];
 static char *blocks[1 << 20], *first, *end = output;
@@ -49,6 +55,10 @@ static void perform(char *line)
              : kind == 'c' ? CALL(calloc)(1, size)
              : kind == 'r' ? CALL(realloc)(*block, size)
                            : NULL;
+    if (*block && ((size_t *)*block)[-1] & IS_MAPPED) {
+        end += sprintf(end, "mapped %zu\n", ((size_t *)*block)[-1] - IS_MAPPED);
+        return;
+    }
     first = first ? first : *block;
     end += *block ? sprintf(end, "%td\n", *block - first) : sprintf(end, "-\n");
 }
