@@ -112,6 +112,14 @@ bench_large_traces() {
         "$(awk "BEGIN { print $seconds / $medium / 10 }")" x '<=' 3
 }
 
+bench_giant_heap() {
+    printf '%s\n' 'a 0 50000000000' 'a 1 24' 'r 0 60000000000' 'f 0' 'f 1' >giant.rep
+    timed 0 --mm "$ROOT/examples/plain_malloc.c" --heap 1T -c giant.rep
+    timed 0 --mm "$ROOT/examples/plain_malloc.c" --heap 1T -c giant.rep
+    report '--check, blocks of 50 GB' "$seconds" s '<=' 2
+    report '  its largest process' "$mebibytes" MiB '<=' 200
+}
+
 bench_strategies() {
     timed 0 --mm implicit --fit first
     report 'implicit with first fit, default suite' "$seconds" s '<=' 120
@@ -160,13 +168,13 @@ points_of() {
 # Each flag turns one waste on. An error of 1 is a factor of two or a point, whichever is more.
 bench_profile() {
     for strategy in explicit segregated; do
-        "$MDRIVER" profile --json --mm $strategy --footers free >lean
+        "$MDRIVER" profile --json --mm "$strategy" --footers free >lean
         for case in coalesce=never:unmerged split=never:unsplit realloc=copy:realloc-moved \
             footers=all:headers grow=1M:growth-step; do
-            "$MDRIVER" profile --json --mm $strategy --footers free "--${case%:*}" >wasteful
+            "$MDRIVER" profile --json --mm "$strategy" --footers free "--${case%:*}" >wasteful
             loss=$(quotient "($(figure utilization lean) - $(figure utilization wasteful))" '(1 / 60)')
             before=$(points_of "${case#*:}" lean) after=$(points_of "${case#*:}" wasteful)
-            report "$(printf '%s --%s costs %.1f; estimate %.1f' $strategy "${case%:*}" "$loss" "$after")" \
+            report "$(printf '%s --%s costs %.1f; estimate %.1f' "$strategy" "${case%:*}" "$loss" "$after")" \
                 "$(awk -v loss="$loss" -v before="$before" -v after="$after" 'BEGIN {
                     points = sqrt((after - loss) ^ 2)
                     factor = loss > 0 && after > 0 ? sqrt(log(after / loss) ^ 2) / log(2) : points

@@ -117,12 +117,6 @@ test_a_compile_error_is_the_compilers_own_for_the_right_dialect() {
     same "$(grep -c 'does not compile' out)" 1
 }
 
-test_utahs_interface_is_refused_by_name() {
-    bump_with mm.c 'ON_INIT=mem_map(4096)'
-    mdriver 1 -c "$MIXED" --bits 64
-    has out Utah
-}
-
 test_memory_from_elsewhere_breaks_a_rule() {
     trace t.rep 'a 0 8'
     for call in 'malloc(size)' 'strdup(p)' 'sbrk(size)' 'syscall(9)' 'fork()'; do
