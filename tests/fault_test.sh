@@ -164,7 +164,7 @@ test_conformance_holds_for_our_allocators() {
     for allocator in "$ROOT/mm.c" explicit buddy simple tlsf; do
         # shellcheck disable=SC2086
         mdriver 0 --conformance --mm "$allocator" --heap 16M $SANITIZE
-        has out '9 of 9 cases hold'
+        has out '10 of 10 cases hold'
     done
 }
 

@@ -81,7 +81,7 @@ test_every_name_that_needs_a_function_in_the_meter_has_one() {
     } >names.h
     trace t.rep 'a 0 8'
     { echo '#include "names.h"' && grep -v string.h "$BUMP"; } >mm.c
-    mdriver 0 --meter work --bits 64 -c t.rep
+    mdriver 0 --meter work --bits 64 --memory mem_sbrk,mem_map,sbrk,mmap -c t.rep
 }
 
 # The text lies at the very end of the heap's last page, and does not end.

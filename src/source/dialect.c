@@ -163,4 +163,5 @@ void dialect_free(dialect_t *dialect)
     strings_free(&dialect->flags);
     strings_free(&dialect->renames);
     checker_free(&dialect->checker);
+    dialect->prefix = NULL;
 }
