@@ -117,5 +117,5 @@ test_c23s_keywords_and_penn_states_names_work() {
     planted valid 'ON_INIT=mm_memset(&first, 0, mm_heapsize())' --bits 64
     echo 'void *p = nullptr;' >c23.c
     "${CC:-cc}" -std=gnu2x -c c23.c 2>/dev/null && verdict=valid || verdict=compile-error
-    planted $verdict 'GLOBALS=void *p = nullptr; static_assert(true);' --bits 64 --cc "${CC:-cc}"
+    planted "$verdict" 'GLOBALS=void *p = nullptr; static_assert(true);' --bits 64 --cc "${CC:-cc}"
 }

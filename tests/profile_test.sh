@@ -86,7 +86,7 @@ test_a_changed_file_is_shown_how_its_score_moved() {
     set -- --meter work --bits 64 a.rep b.rep
     bump_with mm.c
     cp mm.c old.c
-    for run in first unchanged; do
+    for _ in first unchanged; do
         mdriver 0 "$@"
         lacks out 'Since the last'
     done

@@ -3,6 +3,7 @@
 # On the default t.rep, bump.c has a utilization of 2/3 and all the speed points, so a score of 80.
 
 # shellcheck source=tests/class.sh
+# shellcheck source=/dev/null
 . "$ROOT/tests/class.sh"
 
 scored() {

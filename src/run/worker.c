@@ -74,10 +74,11 @@ bool worker_share(worker_t *worker)
     shared_file_close(&worker->file);
     if (!shared_file_open(&worker->file, (size_t)shared_layout(&worker->orders).size))
         return false;
+
+    const extras_t *extras = &worker->orders.extras;
+
     if (!worker->plan.build->has_init)
-        worker->orders.first_pass =
-            1 +
-            (worker->orders.extras.solo_passes ? worker->orders.extras.solo_pass : worker->pass);
+        worker->orders.first_pass = 1 + (extras->solo_passes ? extras->solo_pass : worker->pass);
     worker->shared = shared_parts(worker->file.bytes, &worker->orders);
     worker->shared.mailbox->orders = worker->orders;
     return true;
@@ -89,7 +90,7 @@ void worker_show_input(worker_t *worker)
 
     if (worker->shared.ops)
         memcpy(worker->shared.ops, job->trace->ops, (size_t)input_bytes(&worker->orders));
-    if (worker->plan.offsets)
+    if (worker->plan.offsets && worker->shared.addresses)
         memcpy(worker->shared.addresses, worker->plan.offsets, job->length * sizeof(uint64_t));
     if (worker->shared.steps)
         memcpy(worker->shared.steps, job->workload->steps, (size_t)input_bytes(&worker->orders));
