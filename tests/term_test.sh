@@ -2,7 +2,6 @@
 # A term: the scale, rosters, adjustments, archives, budgets and leads.
 # On the default t.rep, bump.c has a utilization of 2/3 and all the speed points, so a score of 80.
 
-# shellcheck source=tests/class.sh
 # shellcheck source=/dev/null
 . "$ROOT/tests/class.sh"
 

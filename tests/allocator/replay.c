@@ -55,8 +55,13 @@ static void perform(char *line)
              : kind == 'c' ? CALL(calloc)(1, size)
              : kind == 'r' ? CALL(realloc)(*block, size)
                            : NULL;
-    if (*block && ((size_t *)*block)[-1] & IS_MAPPED) {
-        end += sprintf(end, "mapped %zu\n", ((size_t *)*block)[-1] - IS_MAPPED);
+
+    size_t tag = 0;
+
+    if (*block)
+        memcpy(&tag, *block - sizeof tag, sizeof tag);
+    if (tag & IS_MAPPED) {
+        end += sprintf(end, "mapped %zu\n", tag - IS_MAPPED);
         return;
     }
     first = first ? first : *block;
