@@ -91,6 +91,12 @@ test_a_plain_list_is_matched_by_id_login_or_name() {
     trace list 'Name,Student ID' 'A,7' 'B,7'
     grade 2 --roster list
     has err 'the id 7 is on lines 2 and 3'
+    trace list 'Class of 2027,' 'Name,Student ID' 'A,7'
+    grade 0 --roster list
+    same "$(sed 1d results/upload.csv | xargs)" 7,A,0.00
+    trace list 'Name,Student ID' 'A,7.0'
+    grade 2 --roster list
+    has err 'has rounded an id to 7.0'
 }
 
 test_adjustments_show_and_a_slip_in_them_is_an_error() {

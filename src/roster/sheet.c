@@ -46,6 +46,7 @@ static bool has_title(const char *heading, const char *title)
 {
     size_t length = strlen(title);
 
+    heading += strspn(heading, " ");
     return strncasecmp(heading, title, length) == 0 &&
            (!heading[length] || name_matches(heading + length, "^" ASSIGNMENT));
 }
@@ -185,7 +186,7 @@ static bool read_people(sheet_t *sheet, const char *column)
         is_id[i] = name_matches(csv_cell(header, i), ID_HEADING);
     if ((id_column == 1 || id_column == 2) && csv_column(header, "Section") != NO_COLUMN &&
         csv_column(header, "Section") > id_column &&
-        text_matches(csv_cell(header, 0), "Student* LastName"))
+        name_matches(csv_cell(header, 0), "^ *(student|lastname *$)"))
         sound = read_canvas(sheet, column, is_id);
     else if (is_moodles(&sheet->csv))
         sound = read_moodle(sheet, column, is_id);
@@ -202,7 +203,7 @@ static bool ids_are_sound(const sheet_t *sheet)
 
         if (!*it->id)
             return fail("line %zu has no id", line);
-        if (strchr(it->id, '+') && name_matches(it->id, "^[0-9][.,][0-9]+e[+][0-9]+$"))
+        if (strpbrk(it->id, ".,") && name_matches(it->id, "^[0-9]+[.,]([0-9]+e[+][0-9]+|0+)$"))
             return fail("on line %zu, a spreadsheet has rounded an id to %s; export it again", line,
                         it->id);
         for (const person_t *other = sheet->people; other < it; other++)
@@ -213,11 +214,38 @@ static bool ids_are_sound(const sheet_t *sheet)
     return sheet->count > 0 || fail("it lists nobody");
 }
 
+static bool has_heading(const csv_row_t *row, const char *pattern)
+{
+    for (size_t i = 0; i < row->cells.count; i++)
+        if (name_matches(row->cells.items[i], pattern))
+            return true;
+    return false;
+}
+
+/* A title, or the date of an export, may stand above the headings. */
+static void drop_title_rows(csv_t *csv)
+{
+    enum { MOST = 6 };
+
+    for (size_t count = 0; count <= MOST && count < csv->count; count++) {
+        const csv_row_t *row = &csv->rows[count];
+
+        if (!has_heading(row, ID_HEADING) || !has_heading(row, NAME_HEADING))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            strings_free(&csv->rows[i].cells);
+        csv->count -= count;
+        memmove(csv->rows, row, csv->count * sizeof *row);
+        return;
+    }
+}
+
 bool sheet_read(sheet_t *sheet, const char *path, const char *column)
 {
     *sheet = (sheet_t){.full_marks = NAN};
     if (!csv_read(path, &sheet->csv))
         return false;
+    drop_title_rows(&sheet->csv);
     if (!read_people(sheet, column) || !ids_are_sound(sheet))
         return fail("%s: %s", path, fail_message());
     return true;
