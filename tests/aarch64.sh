@@ -26,5 +26,10 @@ chmod +x "$scratch/qemu"
 # At byte 18, an ELF file names its machine.
 printf ':aarch64:M:18:\\xb7\\x00::%s:' "$scratch/qemu" >"$scratch/formats/register"
 
-PATH=$scratch/bin:$PATH \
-    make -j"$(nproc)" test ALL=1 CC="$compiler" BUILD=build/aarch64 DRIVER=mdriver-aarch64 T="${2:-}"
+PATH=$scratch/bin:$PATH
+set -- ALL=1 CC="$compiler" BUILD=build/aarch64 DRIVER=mdriver-aarch64 T="${2:-}"
+make -j"$(nproc)" "$@" mdriver-aarch64 build/aarch64/unit
+
+# On one core the driver runs one job at a time. With more, a child of qemu 7.2 can inherit one of
+# qemu's own locks from another thread, and wait for ever.
+taskset -c "$(taskset -cp $$ | sed 's/.*[ ,-]//')" make test "$@"
