@@ -139,8 +139,17 @@ static void walk(uint64_t ops_done, const payloads_t *payloads)
     status->phase = PHASE_DRIVER;
     outline_new_blocks(ops_done, payloads);
     log_holes((uint32_t)ops_done);
-    shared.outlines[ops_done - 1].walked = true;
-    status->walks++;
+    if (ops_done > 0) {
+        shared.outlines[ops_done - 1].walked = true;
+        status->walks++;
+    }
+}
+
+/* An allocator that has no heap yet may not be ready for a walk. */
+void map_after_init(const payloads_t *payloads)
+{
+    if (orders.extras.map_from == 0 && status->size_after_init > 0)
+        walk(0, payloads);
 }
 
 /* The ops that must pass before another walk as dear as the last, to keep within the budget. */

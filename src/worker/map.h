@@ -4,6 +4,7 @@
 
 #include "../run/payloads.h"
 
+void map_after_init(const payloads_t *payloads);
 void map_after(uint64_t ops_done, const payloads_t *payloads);
 
 /* A watched build tells of each access, so that the blocks that a call visits can be counted. */
