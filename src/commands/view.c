@@ -11,8 +11,6 @@
 #include "view/page.h"
 
 enum { MOST_OPS = 200000, MOST_ALLOCATORS = 4 };
-enum { WALK_BUDGET = 200000000 }; /* about two seconds */
-enum { MOST_HOLES = 250000 };     /* with more free blocks than this, a page would be too large */
 
 static bool read_window(const char *text, const trace_t *trace, window_t *window)
 {
@@ -51,34 +49,50 @@ static bool can_draw(const contest_t *contest, const suite_t *suite, const setti
     return true;
 }
 
+/* If every allocator failed, the window ends at the last of the failures. */
+static window_t cut_at_failure(window_t window, const subject_t *subjects, size_t count)
+{
+    size_t end = window.first + 1;
+
+    for (size_t i = 0; i < count; i++) {
+        const job_result_t *job = subjects[i].result->jobs;
+
+        if (!job_failed(job))
+            return window;
+        if (job->failure.op < IN_INIT)
+            end = (size_t)larger_of(end, job->failure.op + 1);
+    }
+    window.end = (size_t)smaller_of(window.end, end);
+    return window;
+}
+
 /* Writes the page, unless none of the allocators ran at all. */
-static bool draw(contest_t *contest, history_t *histories, window_t window, output_t *output)
+static bool draw(contest_t *contest, subject_t *subjects, window_t window, output_t *output)
 {
     bool drawable = false;
 
     if (!contest_evaluate(contest, &(steps_t){.layout = true, .diagnose = true}))
         return false;
     for (size_t i = 0; i < contest->count; i++) {
-        const result_t *result = &contest->contestants[i]->result;
-        recording_t recording = {&result->build, window, WALK_BUDGET, MOST_HOLES};
-
-        report_failures(result, stderr);
-        if (result->jobs[0].verdict != VERDICT_VALID && !result->jobs[0].failure.passes)
-            continue;
-        if (!history_record(&histories[i], result, result->jobs, &recording))
+        subjects[i].name = contest->contestants[i]->label;
+        subjects[i].result = &contest->contestants[i]->result;
+        report_failures(subjects[i].result, stderr);
+        if (!subject_record(&subjects[i], window))
             return false;
-        drawable = true;
+        if (subject_ran(&subjects[i]))
+            drawable = true;
     }
     if (!drawable)
         return true;
-    if (!page_write(contest, histories, window, output->stream))
+    window = cut_at_failure(window, subjects, contest->count);
+    if (!page_write(subjects, contest->count, window, output->stream))
         return false;
     return output_close(output);
 }
 
 static int view(contest_t *contest, const suite_t *suite, const settings_t *settings)
 {
-    history_t histories[MOST_ALLOCATORS] = {0};
+    subject_t subjects[MOST_ALLOCATORS] = {0};
     window_t window = {0};
     output_t output;
 
@@ -88,11 +102,11 @@ static int view(contest_t *contest, const suite_t *suite, const settings_t *sett
     if (!contest_add_traces(contest, suite) || !output_open(&output, settings->output))
         return EXIT_TROUBLE;
 
-    bool drawn = draw(contest, histories, window, &output);
+    bool drawn = draw(contest, subjects, window, &output);
 
     output_discard(&output);
     for (size_t i = 0; i < MOST_ALLOCATORS; i++)
-        history_free(&histories[i]);
+        subject_free(&subjects[i]);
     if (!drawn)
         return EXIT_TROUBLE;
     for (size_t i = 0; i < contest->count; i++)

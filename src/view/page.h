@@ -2,11 +2,8 @@
 #ifndef VIEW_PAGE_H
 #define VIEW_PAGE_H
 
-#include "compare/contest.h"
-#include "profile/history.h"
+#include "view/subject.h"
 
-/* There is a history for each contestant. */
-bool page_write(const contest_t *contest, const history_t *histories, window_t window,
-                FILE *stream);
+bool page_write(const subject_t *subjects, size_t count, window_t window, FILE *stream);
 
 #endif

@@ -4,6 +4,7 @@
  * running sum, across and then down, fills it in.
  */
 'use strict';
+/* global Colours, shadeOf */
 /* exported Raster */
 
 class Raster {
@@ -35,6 +36,15 @@ class Raster {
         this.corner(layer, x1, y1, weight);
     }
 
+    /* Adds a block's parts, through add(layer, low, high, weight). */
+    addBlock(block, add) {
+        add(this.payload, block.start, block.end, 1);
+        add(this.shade, block.start, block.end, shadeOf(block.end - block.start));
+        add(this.tag, block.low, block.start, 1);
+        add(this.padding, block.end, block.room, 1);
+        add(this.tag, block.room, block.high, 1);
+    }
+
     sum(layer) {
         for (let y = 0; y < this.height; y++)
             for (let x = 0, at = y * this.stride, across = 0; x < this.width; x++, at++)
@@ -42,8 +52,9 @@ class Raster {
     }
 
     /* RGBA bytes. `shade` is payload weighted by size, and so picks a colour from the ramp. */
-    pixels(colours) {
-        const {small, large, tag, padding, hole, rest, page} = colours;
+    pixels() {
+        const [small, large, tag, padding, hole, rest, page] =
+            ['small', 'large', 'tag', 'padding', 'hole', 'rest', 'page'].map(Colours.channels);
         const bytes = new Uint8ClampedArray(4 * this.width * this.height).fill(255);
 
         Raster.layers.forEach(layer => this.sum(this[layer]));

@@ -1,87 +1,109 @@
-/* Everything that the page says. It is always set as text, never as HTML. */
+/* Numbers, captions and tooltips in words. All are set as text, never as HTML. */
 'use strict';
+/* global FREE, REALLOC, sizeOf */
 /* exported Words */
 
+const COUNTING = new Intl.NumberFormat('en-US');
+
 const Words = {
-    count: number => number.toLocaleString('en-US'),
-    address: number => `heap+0x${number.toString(16)}`,
+    count: number => COUNTING.format(number),
+    many: (number, noun) => `${Words.count(number)} ${noun}${number === 1 ? '' : 's'}`,
+    percent: share => `${(100 * share).toFixed(1)}%`,
+    hex: (heap, address) => `0x${address.toString(16)}`,
+    address: (heap, address) => `heap+${Words.hex(heap, address)}`,
 
     size(bytes) {
         const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
 
-        return power ? `${+ (bytes / 1024 ** power).toFixed(1)} ${'KMG'[power - 1]}iB`
-                     : `${bytes} byte${bytes === 1 ? '' : 's'}`;
+        if (!power)
+            return Words.many(bytes, 'byte');
+        return `${Number((bytes / 1024 ** power).toFixed(1))} ${'KMG'[power - 1]}iB`;
     },
+
+    /* To the byte, for as long as that is easy to read. */
+    bytes: bytes => bytes < 100000 ? Words.many(bytes, 'byte') : Words.size(bytes),
+    brief: bytes => Words.bytes(bytes).replace(/bytes?/, 'B'),
 
     call(trace, row) {
         const id = trace.id[row] === 0xffffffff ? -1 : trace.id[row];
 
-        return trace.kind[row] === 3 ? `f ${id}`
-                                     : `${'acr'[trace.kind[row]]} ${id} ${trace.size[row]}`;
+        if (trace.kind[row] === FREE)
+            return `f ${id}`;
+        return `${'acr'[trace.kind[row]]} ${id} ${trace.size[row]}`;
     },
 
-    moment(trace, t) {
+    cursor(trace, t) {
         const row = trace.rowAt(t);
         const what =
             t > trace.first ? `line ${trace.line[row]}: ${Words.call(trace, row)}` : 'the start';
 
-        return `op ${Words.count(t)} of ${Words.count(trace.end)} | ${what} | live ${
-            Words.size(trace.liveAt(t))}`;
+        return [
+            `op ${Words.count(t)} of ${Words.count(trace.end)}`, what,
+            `live ${Words.size(trace.liveAt(t))}`
+        ].join(' | ');
+    },
+
+    figures(heap) {
+        const {trace} = heap, size = `heap ${Words.size(heap.largest)}`;
+
+        if (heap.failure || heap.utilization === null)
+            return heap.verdict;
+        if (trace.end - trace.first === trace.length)
+            return `utilization ${Words.percent(heap.utilization)}, ${size}`;
+
+        const share = trace.liveAt(trace.peak) / Math.max(1, heap.largest);
+
+        return `in these ops, utilization ${Words.percent(share)}, ${size}`;
     },
 
     summary(heap) {
+        const parts = [Words.figures(heap)], walks = heap.walked.slice(1).filter(it => it).length;
         const ops = heap.end - heap.trace.first;
-        const figures = heap.failure || heap.utilization === null
-                            ? heap.verdict
-                            : `utilization ${(100 * heap.utilization).toFixed(1)}%, heap ${
-                                  Words.size(heap.top)}`;
 
         if (!heap.walks)
-            return `${figures}; from the addresses alone`;
-
-        let text = figures;
-
-        if (heap.walks < ops)
-            text += `; walked at ${Words.count(heap.walks)} of ${Words.count(ops)} ops`;
-        if (heap.layout)
-            text += `. ${heap.layout}`;
-        return text;
+            parts.push('from the addresses alone');
+        else if (walks < ops)
+            parts.push(`walked at ${Words.count(walks)} of ${Words.count(ops)} ops`);
+        if (heap.walks && heap.layout)
+            parts.push('layout inferred');
+        return parts.join('; ');
     },
 
-    block(heap, row) {
-        const trace = heap.trace, died = trace.died[row], last = trace.rowAt(died);
+    moment(moment) {
+        const size = `now ${Words.size(moment.size)}`;
+
+        if (!moment.walked || !moment.heap.holes.length)
+            return size;
+        return `${size}, ${Words.many(moment.holes.length, 'free block')}`;
+    },
+
+    block(heap, block) {
+        const trace = heap.trace, row = block.row, last = trace.rowAt(trace.died[row]);
+        const verb = at => ({[REALLOC]: 'reallocated', [FREE]: 'freed'})[trace.kind[at]];
+        const size = Words.many(trace.size[row], 'byte');
         const lines = [
-            `block ${trace.id[row]}: ${Words.count(trace.size[row])} bytes at ${
-                Words.address(heap.address[row])}`,
-            `${trace.kind[row] === 2 ? 'reallocated' : 'allocated'} at line ${trace.line[row]}`,
-            died > trace.end
-                ? 'still live at the end'
-                : `${trace.kind[last] === 3 ? 'freed' : 'reallocated'} at line ${trace.line[last]}`,
+            `block ${trace.id[row]}: ${size} at ${Words.address(heap, block.start)}`,
+            `${verb(row) || 'allocated'} at line ${trace.line[row]}`,
+            last < trace.count ? `${verb(last)} at line ${trace.line[last]}`
+                               : 'still live at the end',
         ];
 
-        if (heap.high(row) - heap.low(row) > trace.size[row])
-            lines.push(`header ${heap.header[row]}, padding ${heap.padding[row]}, footer ${
-                heap.footer[row]}`);
+        if (sizeOf(block) > trace.size[row])
+            lines.push(`header ${block.start - block.low}, padding ${block.room - block.end}, ` +
+                       `footer ${block.high - block.room}`);
+        if (block === heap.culprit)
+            lines.push('the block of the op that failed');
+        if (block === heap.victim)
+            lines.push('the block that was harmed');
         return lines.join('\n');
     },
 
-    hole: hole =>
-        `free block: ${Words.count(hole.high - hole.low)} bytes at ${Words.address(hole.low)}`,
+    piece(heap, piece) {
+        const names = {hole: 'free block', rest: 'not a known block'};
 
-    growth(heap, t, gaps) {
-        const row = heap.trace.rowAt(t), request = heap.trace.size[row];
-        const needed = heap.high(row) - heap.low(row);
-        const reason = !request                 ? 'No memory was asked for.'
-                       : gaps.largest >= needed ? 'That gap was large enough, and was passed over.'
-                       : gaps.total >= needed
-                           ? 'Enough in all, but in pieces too small: fragmentation.'
-                           : 'Not enough in all.';
-
-        return `At op ${Words.count(t)} the heap grew by ${
-                   Words.size(heap.sizeAt(t) - heap.sizeAt(t - 1))}. ` +
-               `The request (${Words.call(heap.trace, row)}) was for ${Words.size(request)}` +
-               `${needed > request ? `, plus ${needed - request} of overhead` : ''}. ` +
-               `Free space${heap.walks ? '' : ', with headers'}: ${Words.size(gaps.total)}. ` +
-               `Largest gap: ${Words.size(gaps.largest)}. ${reason}`;
+        if (piece.kind === 'block')
+            return Words.block(heap, piece);
+        return `${names[piece.kind]}: ${Words.many(sizeOf(piece), 'byte')} at ` +
+               Words.address(heap, piece.low);
     },
 };

@@ -1,0 +1,127 @@
+/*
+ * What one allocator made of the trace. It is made of pieces, each of which lies from `low` up to
+ * `high`, and lasts from `born` until `died`. A hole is a free block. A block in use has more:
+ *
+ *     low      start     end       room     high
+ *     | header | payload | padding | footer |
+ */
+'use strict';
+/* global Reader */
+/* exported Heap, byAddress, overlap, holds, isThere, sizeOf */
+
+const byAddress = (a, b) => a.low - b.low;
+const overlap = (a, b) => a.low < b.high && b.low < a.high;
+const holds = (piece, address) => piece.low <= address && address < piece.high;
+const isThere = (piece, t) => piece.born <= t && t < piece.died;
+const sizeOf = piece => piece.high - piece.low;
+
+class Heap {
+    constructor(trace, data) {
+        const {name, verdict, utilization, failure, walks, layout, lists, reasons} = data;
+
+        Object.assign(this,
+                      {trace, name, verdict, utilization, failure, walks, layout, lists, reasons});
+        this.readMoments(new Reader(data.moments));
+        this.readBlocks(new Reader(data.placements));
+        this.readHoles(new Reader(data.holes));
+        this.readLinks(new Reader(lists.changes));
+        this.blocks = this.blockOfRow.filter(it => it).sort(byAddress);
+        this.holes.sort(byAddress);
+        this.largest = this.sizes.reduce((a, b) => Math.max(a, b), 0);
+        this.top = this.blocks.reduce((top, it) => Math.max(top, it.high), this.largest);
+        this.findCulprits();
+    }
+
+    sizeAt(t) { return this.sizes[Math.min(t, this.end) - this.trace.first] || 0; }
+
+    /* Whether the holes at that time are exact. If not, they are those of an earlier walk. */
+    walkedAt(t) { return this.walked[t - this.trace.first] === true; }
+
+    /* Whether that byte was part of the heap. */
+    covers(t, address) { return address < this.sizeAt(t); }
+
+    /* The block that the op at time t returned, and the one that it gave up. */
+    madeAt(t) { return t > this.trace.first ? this.blockOfRow[this.trace.rowAt(t)] : undefined; }
+
+    takenAt(t) { return this.blockOfRow[this.trace.taken[this.trace.rowAt(t)]]; }
+
+    /* Of blocks that overlap, the newest is the one that is found. */
+    pieceAt(t, address) {
+        const isIt = it => holds(it, address) && isThere(it, t);
+
+        return this.blocks.filter(isIt).sort((a, b) => b.row - a.row)[0] || this.holes.find(isIt);
+    }
+
+    readMoments(reader) {
+        Object.assign(this, {sizes: [], walked: [], growths: [], end: this.trace.first - 1});
+        for (let code = 0; reader.more;) {
+            code += reader.change();
+            this.sizes.push(Math.floor(code / 2));
+            this.walked.push(code % 2 === 1);
+            this.end++;
+            if (this.end > this.trace.first && this.sizeAt(this.end) > this.sizeAt(this.end - 1))
+                this.growths.push(this.end);
+        }
+    }
+
+    readBlocks(reader) {
+        const trace = this.trace;
+
+        this.blockOfRow = new Array(trace.count).fill(undefined);
+        for (let row = 0; reader.more; row++) {
+            if (!trace.size[row])
+                continue;
+
+            const start = reader.number() - 1, end = start + trace.size[row];
+            const header = reader.number(); // one more than its size, or 0 if no walk saw it
+            const low = header ? start - (header - 1) : start;
+            const room = header ? end + reader.number() : end;
+            const high = header ? room + reader.number() : room;
+            const born = trace.born[row], died = Math.min(trace.died[row], this.end + 1);
+
+            if (start >= 0)
+                this.blockOfRow[row] = {kind: 'block', row, born, died, low, start, end, room, high};
+        }
+    }
+
+    readHoles(reader) {
+        this.holes = [];
+        for (let born = 0; reader.more;) {
+            born += reader.change();
+
+            const died = Math.min(born + (reader.number() || Infinity), this.end + 1);
+            const low = reader.number(), high = low + reader.number();
+
+            this.holes.push({kind: 'hole', born, died, low, high, links: undefined});
+        }
+    }
+
+    /* The lists' heads, and each hole's links, are kept as their changes in the order of time. */
+    readLinks(reader) {
+        this.heads = [];
+        for (let t = 0; reader.more;) {
+            t += reader.change();
+
+            const hole = this.holes[reader.number() - 1];
+            const change = {t, word: reader.number(), target: reader.number()};
+
+            if (hole && !hole.links)
+                hole.links = [];
+            (hole ? hole.links : this.heads).push(change);
+        }
+    }
+
+    /* The block of the op that failed, and the one that was overlapped or damaged. */
+    findCulprits() {
+        const {trace, failure} = this;
+
+        if (!failure || failure.op <= trace.first || failure.op > trace.end)
+            return;
+
+        const own = this.madeAt(failure.op) || this.takenAt(failure.op);
+
+        this.victim = this.blockOfRow[failure.victim];
+        if (own !== this.victim)
+            this.culprit = own;
+    }
+}
