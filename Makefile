@@ -1,7 +1,7 @@
 # make               build ./mdriver
 # make run           score mm.c on the default traces
 # make test          run the tests; ALL=1 adds the slow ones; T=word runs those with that name
-# make test-browser  work the page of `mdriver view` in Chromium
+# make test-browser  work the page of `mdriver view` in Chromium and Firefox; T=word
 # make bench         measure the targets; T=word, TRACES='folder ...' and ALLOCATORS=a,b
 # make fuzz          fuzz each parser for SECONDS, with clang's libFuzzer
 # make lint          check format and lint, and compile strictly
@@ -23,7 +23,7 @@ test: $(DRIVER) $(BUILD)/unit
 	@CC='$(CC)' sh tests/run.sh $(DRIVER) $(BUILD)/unit '$(T)'
 
 test-browser: $(DRIVER)
-	@node tests/browser/view_test.js $(DRIVER)
+	@node tests/browser/run.js $(DRIVER) '$(T)'
 
 bench: $(DRIVER)
 	@CC='$(CC)' TRACES='$(TRACES)' ALLOCATORS='$(ALLOCATORS)' sh bench/run.sh '$(T)'

@@ -1,76 +1,81 @@
-/* Just enough of the DevTools protocol to work headless Chromium as a person would. */
+/*
+ * A headless browser. chromium.js and firefox.js each add their protocol, and these:
+ *
+ *     resize(width, height)    press(key, shift)      point({x, y})    clickAt(point, clicks)
+ *     shiftDrag(from, to)      wheel(point, delta)    touch(...paths), a list of points a finger
+ */
 'use strict';
 
-const {spawn} = require('child_process');
+const fs = require('fs'), os = require('os'), path = require('path');
 
-const SHIFT = 8;
+const PATIENCE = 90000; // ms; only a browser that hangs takes this long, however busy the machine
 
 class Browser {
-    static async open(profile) {
-        const browser = new Browser(profile);
-        const {targetId} = await browser.send('Target.createTarget', {url: 'about:blank'});
-
-        browser.session =
-            (await browser.send('Target.attachToTarget', {targetId, flatten: true})).sessionId;
-        await browser.send('Page.enable');
-        await browser.send('Runtime.enable');
-        await browser.send('Emulation.setDeviceMetricsOverride',
-                           {width: 1400, height: 860, deviceScaleFactor: 1, mobile: false});
-        return browser;
+    /* Close it even if this fails. */
+    async open() {
+        Object.assign(this, {waiting: new Map(), sent: 0, errors: []});
+        this.profile = fs.mkdtempSync(path.join(os.tmpdir(), 'profile'));
+        await this.start(this.profile);
+        await this.resize(1366, 768);
     }
 
-    constructor(profile) {
-        const flags = [
-            '--headless', '--no-sandbox', '--disable-gpu', '--disable-background-networking',
-            '--disable-component-update', '--no-first-run', '--remote-debugging-pipe',
-            `--user-data-dir=${profile}`
-        ];
-        let unread = '';
-
-        Object.assign(this, {waiting: new Map(), sent: 0, errors: []});
-        this.process =
-            spawn('chromium', flags, {stdio: ['ignore', 'ignore', 'ignore', 'pipe', 'pipe']});
-        this.process.stdio[4].setEncoding('utf8').on('data', chunk => {
-            const messages = (unread + chunk).split('\0');
-
-            unread = messages.pop();
-            messages.forEach(message => this.receive(JSON.parse(message)));
+    /* Once the process is gone, all that waits for it fails. */
+    watch(process) {
+        this.process = process;
+        this.ended = new Promise(resolve => process.on('exit', resolve).on('error', resolve));
+        this.ended.then(why => {
+            this.isGone = true;
+            for (const id of [...this.waiting.keys()])
+                this.answer(id, undefined, `the browser ended: ${why}`);
         });
     }
 
-    receive({id, method, params, result, error}) {
-        if (method === 'Runtime.exceptionThrown')
-            this.errors.push(params.exceptionDetails.exception.description);
-        if (error)
-            this.errors.push(error.message);
-        if (this.waiting.has(id || method))
-            this.waiting.get(id || method)(result);
+    /* Resolves when answer() is called with this id. */
+    expect(id) {
+        return new Promise((resolve, reject) => {
+            const timer = setTimeout(() => this.answer(id, undefined, 'no answer'), PATIENCE);
+
+            this.waiting.set(id, {resolve, reject, timer});
+        });
     }
 
-    send(method, params = {}) {
-        const id = ++this.sent;
+    answer(id, result, error) {
+        const waiter = this.waiting.get(id);
 
-        this.process.stdio[3].write(
-            `${JSON.stringify({id, method, params, sessionId: this.session})}\0`);
-        return new Promise(resolve => this.waiting.set(id, resolve));
+        if (!waiter)
+            return;
+        this.waiting.delete(id);
+        clearTimeout(waiter.timer);
+        if (error)
+            waiter.reject(new Error(error));
+        else
+            waiter.resolve(result);
+    }
+
+    async send(method, params = {}) {
+        if (this.isGone)
+            throw new Error('the browser has ended');
+        this.write({id: ++this.sent, method, params});
+        return this.expect(this.sent);
     }
 
     /* The expression's value, once the page has drawn what it was asked to. */
     async ask(expression) {
-        const settled = `new Promise(requestAnimationFrame).then(() => (${expression}))`;
-        const answer = await this.send(
-            'Runtime.evaluate', {expression: settled, awaitPromise: true, returnByValue: true});
+        const json = await this.evaluate(
+            `new Promise(requestAnimationFrame).then(() => JSON.stringify([${expression}]))`);
 
-        if (answer.exceptionDetails)
-            throw new Error(answer.exceptionDetails.exception.description);
-        return answer.result.value;
+        return JSON.parse(json)[0];
     }
 
-    async load(path) {
-        const loaded = new Promise(resolve => this.waiting.set('Page.loadEventFired', resolve));
+    /* For what a browser does in its own time, such as scrolling. */
+    async until(expression) {
+        for (const start = Date.now(); !await this.ask(expression);)
+            if (Date.now() - start > PATIENCE / 3)
+                throw new Error(`it never came true that ${expression}`);
+    }
 
-        await this.send('Page.navigate', {url: `file://${path}`});
-        await loaded;
+    async load(file) {
+        await this.navigate(`file://${file}`);
         await this.ask('0');
     }
 
@@ -78,37 +83,24 @@ class Browser {
         return this.ask(`document.querySelector(${JSON.stringify(selector)}).textContent`);
     }
 
-    async press(key, shift = false) {
-        for (const type of ['keyDown', 'keyUp'])
-            await this.send('Input.dispatchKeyEvent', {type, key, modifiers: shift ? SHIFT : 0});
-    }
-
-    mouse(type, {x, y}, more = {}) {
-        return this.send('Input.dispatchMouseEvent', {type, x, y, ...more});
-    }
-
-    async clickAt(point, clickCount = 1) {
-        await this.mouse('mouseMoved', point);
-        for (const type of ['mousePressed', 'mouseReleased'])
-            await this.mouse(type, point, {button: 'left', clickCount});
-    }
-
     async click(id) {
-        const box =
-            await this.ask(`document.getElementById('${id}').getBoundingClientRect().toJSON()`);
+        const box = await this.ask(`document.getElementById('${id}').getBoundingClientRect()`);
 
         await this.clickAt({x: box.x + box.width / 2, y: box.y + box.height / 2});
     }
 
     async screenshot() {
         await this.ask('0');
-        return Buffer.from((await this.send('Page.captureScreenshot')).data, 'base64');
+        return Buffer.from((await this.capture()).data, 'base64');
     }
 
-    close() {
-        this.session = undefined;
-        this.send('Browser.close');
-        return new Promise(resolve => this.process.on('exit', resolve));
+    async close() {
+        const timer = setTimeout(() => this.process.kill('SIGKILL'), PATIENCE / 3);
+
+        await this.quit().catch(() => this.process.kill());
+        await this.ended;
+        clearTimeout(timer);
+        fs.rmSync(this.profile, {recursive: true, force: true, maxRetries: 10});
     }
 }
 

@@ -1,12 +1,13 @@
 /* Usage: node screenshot.js PAGE.html PICTURE.png [KEY...]. Prints the time to open and to step. */
 'use strict';
 
-const fs = require('fs'), os = require('os'), path = require('path');
-const Browser = require('./browser');
+const fs = require('fs'), path = require('path');
+const Chromium = require('./chromium');
 
-async function main([page, picture, ...keys]) {
-    const profile = fs.mkdtempSync(path.join(os.tmpdir(), 'profile'));
-    const browser = await Browser.open(profile), start = Date.now();
+async function photograph(browser, [page, picture, ...keys]) {
+    await browser.open();
+
+    const start = Date.now();
 
     await browser.load(path.resolve(page));
 
@@ -18,15 +19,15 @@ async function main([page, picture, ...keys]) {
 
     const step = await browser.ask(`(start => {
         for (let i = 0; i < 50; i++) {
-            goTo(trace.first + i * (trace.end - trace.first) / 50);
+            view.goTo(trace.first + i * (trace.end - trace.first) / 50);
             render();
         }
         return (performance.now() - start) / 50;
     })(performance.now())`);
 
     console.log(opened / 1000, step, ...browser.errors);
-    await browser.close();
-    fs.rmSync(profile, {recursive: true, force: true, maxRetries: 5});
 }
 
-main(process.argv.slice(2));
+const browser = new Chromium();
+
+photograph(browser, process.argv.slice(2)).finally(() => browser.close());
