@@ -37,6 +37,8 @@ char *describe_growth(const growth_t *growth)
         if (growth->left)
             return text_format("the heap grew for a realloc to %s, which had to leave %s behind",
                                needed.text, text_size(growth->left).text);
+        if (!growth->free)
+            return text_format("the heap grew for %s, with nothing free", needed.text);
         return text_format("the heap grew for %s, with only %s free", needed.text,
                            text_size(growth->free).text);
     case GREW_IN_PLACE:

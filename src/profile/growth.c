@@ -1,6 +1,7 @@
 /*
  * The heap is seen just after the op. What was free before it is what is free then, less the part
- * that is new and the block that a realloc has just left.
+ * that is new and the block that a realloc has just left. If the op before was walked too, its
+ * free blocks are taken as they were.
  */
 #include "profile/growth.h"
 
@@ -12,6 +13,8 @@
 
 /* A gap between payloads must have this much to spare, for headers, to count. */
 enum { UNKNOWN_OVERHEAD = 32 };
+
+enum { END_MARKER = 16 }; /* at most, between the last block and the break */
 
 void shape_learn(shape_t *shape, const history_t *history)
 {
@@ -66,13 +69,17 @@ static void add_next(present_t *present)
     present->items[present->count++] = (uint32_t)present->next++;
 }
 
-/* The free blocks after the op. */
+/* The free blocks before the op, if a walk saw them; or else after it. */
 static extents_t list_holes(reader_t *reader, size_t op)
 {
     const hole_t *holes = reader->history->holes;
+    const outline_t *outlines = reader->history->outlines;
     present_t *present = &reader->holes;
+    size_t done = op + 1;
 
-    while (present->next < reader->history->hole_count && holes[present->next].from <= op + 1)
+    if (outlines && (op == 0 || outlines[op - 1].walked))
+        done = op;
+    while (present->next < reader->history->hole_count && holes[present->next].from <= done)
         add_next(present);
 
     extents_t list = {allocate(present->count + 1, sizeof *list.items), 0};
@@ -80,7 +87,7 @@ static extents_t list_holes(reader_t *reader, size_t op)
     for (size_t i = 0; i < present->count; i++) {
         const hole_t *hole = &holes[present->items[i]];
 
-        if (hole->until > op + 1) {
+        if (hole->until > done) {
             present->items[list.count] = present->items[i];
             list.items[list.count++] = (extent_t){hole->offset, hole->size, 1};
         }
@@ -96,8 +103,10 @@ static extents_t list_blocks(reader_t *reader, size_t op)
     const op_t *ops = reader->trace->ops;
     present_t *present = &reader->blocks;
 
-    if (!reader->gone)
+    if (!reader->gone) {
         reader->gone = allocate(reader->history->done, sizeof *reader->gone);
+        reader->front = history_front(reader->history, reader->trace);
+    }
     while (present->next <= op) {
         if (ops[present->next].block != NO_BLOCK)
             reader->gone[ops[present->next].block] = true;
@@ -122,7 +131,7 @@ static extents_t list_blocks(reader_t *reader, size_t op)
 static extents_t list_gaps(reader_t *reader, size_t op)
 {
     extents_t list = list_blocks(reader, op);
-    uint64_t start = 0;
+    uint64_t start = reader->front;
 
     list.items[list.count++] = (extent_t){.start = heap_span(&reader->history->orders)};
     for (size_t i = 0; i < list.count; i++) {
@@ -151,6 +160,8 @@ static extents_t list_old_heap(reader_t *reader, size_t op, uint64_t old_size)
 
     if (!pages->bits)
         *pages = pages_start(&history->orders);
+    while (old_size > 0 && reader->mappings_done < history->mappings_of_init)
+        pages_apply(pages, history->mappings[reader->mappings_done++]);
     while (reader->mappings_done < history->mapping_count &&
            history->mappings[reader->mappings_done].done < op)
         pages_apply(pages, history->mappings[reader->mappings_done++]);
@@ -185,13 +196,14 @@ static extents_t keep_within(extents_t list, extents_t heap)
 
 /* Adds up free blocks that come in order. */
 typedef struct {
+    uint64_t overhead; /* a piece that is no larger does not count */
     uint64_t total;
     extent_t run, longest_run, largest;
 } free_space_t;
 
 static void add_free(free_space_t *space, uint64_t start, uint64_t end)
 {
-    if (end <= start)
+    if (end <= start + space->overhead)
         return;
 
     extent_t piece = {start, end - start, 1};
@@ -210,9 +222,9 @@ static void add_free(free_space_t *space, uint64_t start, uint64_t end)
 }
 
 /* What was free before the op. `left` is the block that it freed, or is empty. */
-static free_space_t free_before(extents_t list, extent_t left)
+static free_space_t free_before(extents_t list, extent_t left, uint64_t overhead)
 {
-    free_space_t space = {0};
+    free_space_t space = {.overhead = overhead};
 
     for (size_t i = 0; i < list.count; i++) {
         uint64_t start = list.items[i].start, end = end_of(list.items[i]);
@@ -240,15 +252,19 @@ typedef struct {
     uint64_t old_break;
 } move_t;
 
-/* Judges by these free blocks or gaps, of which the op would have needed `wanted` bytes. */
-static growth_t choose_reason(growth_t growth, const move_t *move, extents_t list, uint64_t wanted)
+/* Judges by these free blocks or gaps, each of which may have `overhead` bytes that are not free.
+ */
+static growth_t choose_reason(growth_t growth, const move_t *move, extents_t list,
+                              uint64_t overhead)
 {
     list = keep_within(list, move->old_heap);
 
-    free_space_t space = free_before(list, move->left);
+    uint64_t wanted = growth.needed + overhead;
+    free_space_t space = free_before(list, move->left, overhead);
     extent_t room = room_of(move->left, list);
-    bool was_last = move->left.start < smaller_of(move->old_break, move->block.start) &&
-                    end_of(room) >= smaller_of(move->old_break, move->block.start);
+    bool was_last =
+        move->left.start < smaller_of(move->old_break, move->block.start) &&
+        (end_of(room) >= move->block.start || end_of(room) + END_MARKER >= move->old_break);
 
     growth.free = space.total;
     growth.evidence = space.largest;
@@ -270,13 +286,12 @@ static growth_t choose_reason(growth_t growth, const move_t *move, extents_t lis
 /* The gaps count where the free blocks explain nothing, and are not even half of them. */
 static growth_t find_reason(growth_t growth, const move_t *move, reader_t *reader, size_t op)
 {
-    growth_t by_holes = choose_reason(growth, move, list_holes(reader, op), growth.needed);
+    growth_t by_holes = choose_reason(growth, move, list_holes(reader, op), 0);
 
     if (by_holes.reason > GREW_PAST_SCRAPS)
         return by_holes;
 
-    growth_t by_gaps =
-        choose_reason(growth, move, list_gaps(reader, op), growth.needed + UNKNOWN_OVERHEAD);
+    growth_t by_gaps = choose_reason(growth, move, list_gaps(reader, op), UNKNOWN_OVERHEAD);
 
     if (by_gaps.free <= 2 * by_holes.free)
         return by_holes;

@@ -55,6 +55,7 @@ typedef struct {
     const shape_t *shape;
     present_t holes, blocks;
     bool *gone; /* for each block */
+    uint64_t front;
     pages_t pages;
     size_t mappings_done;
 } reader_t;

@@ -26,6 +26,7 @@ static void keep(history_t *history, const worker_t *worker, const job_result_t 
     history->heap_sizes = copy_of(worker->shared.heap_sizes, done, sizeof(uint64_t));
     history->orders = worker->orders;
     history->mapping_count = (size_t)status->mapping_count;
+    history->mappings_of_init = (size_t)smaller_of(status->mappings_of_init, status->mapping_count);
     history->mappings = copy_of(worker->shared.mappings, history->mapping_count, sizeof(mapping_t));
     for (size_t i = 0; i < done; i++) {
         history->offsets[i] -= status->heap_start;
@@ -100,4 +101,19 @@ void history_free(history_t *history)
     free(history->mappings);
     free(history->outlines);
     free(history->holes);
+}
+
+uint64_t history_front(const history_t *history, const trace_t *trace)
+{
+    uint64_t front = history->heap_sizes[history->done - 1];
+
+    for (size_t op = 0; op < history->done; op++) {
+        uint64_t header = history->outlines ? history->outlines[op].header : 0;
+
+        if (trace->ops[op].size)
+            front = smaller_of(front, history->offsets[op] - header);
+    }
+    for (size_t i = 0; i < history->hole_count; i++)
+        front = smaller_of(front, history->holes[i].offset);
+    return front;
 }

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t *offsets, *heap_sizes; /* for each of those; NO_PLACEMENT if far from the heap */
     orders_t orders;                /* of the replay: they say where pages may lie */
     mapping_t *mappings;            /* what was mapped and unmapped, in order */
-    size_t mapping_count;
+    size_t mapping_count, mappings_of_init; /* the latter are the first few */
 
     /* From mm_walk. A block that no walk saw has an outline of size 0. */
     size_t walks;
@@ -37,5 +37,8 @@ typedef struct {
 bool history_record(history_t *history, const result_t *result, const job_result_t *trace,
                     const recording_t *recording);
 void history_free(history_t *history);
+
+/* The bytes before the lowest block that there ever was. They are the allocator's own. */
+uint64_t history_front(const history_t *history, const trace_t *trace);
 
 #endif

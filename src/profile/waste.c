@@ -171,20 +171,6 @@ static void count_op(ledger_t *ledger, size_t op)
     balance(ledger);
 }
 
-static uint64_t bytes_before_blocks(const trace_t *trace, const history_t *history)
-{
-    uint64_t front = history->heap_sizes[history->done - 1];
-
-    if (history->orders.map_end)
-        return 0;
-    for (size_t op = 0; op < history->done; op++)
-        if (trace->ops[op].size)
-            front = smaller_of(front, history->offsets[op] - outline_of(history, op).header);
-    for (size_t i = 0; i < history->hole_count; i++)
-        front = smaller_of(front, history->holes[i].offset);
-    return front;
-}
-
 /*
  * Other requests use the holes that moves leave, or the heap would have grown for them instead. So
  * moves cost at most what one growing block can tie up: its new place, its old, and the one before.
@@ -206,7 +192,8 @@ waste_t waste_of(const trace_t *trace, const history_t *history, const shape_t *
     ledger_t ledger = {.reader = {.history = history, .trace = trace, .shape = shape},
                        .last_kind = WASTE_FRAGMENTATION};
 
-    ledger.heap = ledger.front = bytes_before_blocks(trace, history);
+    if (!history->orders.map_end)
+        ledger.heap = ledger.front = history_front(history, trace);
     for (size_t op = 0; op < history->done; op++)
         count_op(&ledger, op);
     limit_cost_of_moves(&ledger);

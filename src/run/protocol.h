@@ -185,9 +185,9 @@ typedef struct {
     uint32_t phase, end;
     uint64_t heap_start, heap_size, heap_peak, refusals;
     uint64_t nanoseconds, work;
-    uint64_t size_after_init;              /* of the heap, in a checked pass */
-    uint64_t worst_call, worst_op;         /* the most work in one op, and which that was */
-    uint64_t walked_capacity, walked_free; /* sums over the blocks in use, and the free ones */
+    uint64_t size_after_init, mappings_of_init; /* of the heap, in a checked pass */
+    uint64_t worst_call, worst_op;              /* the most work in one op, and which that was */
+    uint64_t walked_capacity, walked_free;      /* sums over the blocks in use, and the free ones */
     uint64_t walks, hole_count, access_count, mapping_count;
     visits_t malloc_visits, free_visits; /* of a mapped pass of a watched build */
     uint64_t collections, leaked_bytes;

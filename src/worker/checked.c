@@ -133,7 +133,8 @@ void checked_pass(pass_t pass)
     look_past_break(SIZE_MAX);
     if (pass == PASS_DEEP)
         run_checker(0);
-    status->size_after_init = mem_heapsize();
+    status->size_after_init = heap_size();
+    status->mappings_of_init = status->mapping_count;
     if (pass == PASS_MAPPED)
         map_after_init(&payloads);
     for (uint32_t i = 0; i < orders.length; i++) {
