@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "report/failures.h"
+#include "run/pages.h"
 #include "view/column.h"
 #include "view/reasons.h"
 
@@ -112,6 +113,36 @@ static void write_holes(json_t *json, const history_t *history)
     column_close(json);
 }
 
+static void put_mapping(json_t *json, uint64_t *previous, uint64_t ops, mapping_t mapping)
+{
+    column_put_change(json, previous, ops);
+    column_put(json, mapping.offset);
+    column_put(json, 2 * mapping.size + (mapping.mapped != 0));
+}
+
+/* The pages that are mapped as the window opens, and then each change. */
+static void write_mappings(json_t *json, const history_t *history, window_t window)
+{
+    pages_t pages = pages_start(&history->orders);
+    uint64_t ops = 0;
+    size_t i = 0;
+
+    for (; i < history->mapping_count; i++) {
+        if (i >= history->mappings_of_init && history->mappings[i].done >= window.first)
+            break;
+        pages_apply(&pages, history->mappings[i]);
+    }
+    json_integer(json, "mapStart", history->orders.map_start);
+    column_open(json, "mappings");
+    for (mapping_t run = pages_next_run(&pages, 0); run.size;
+         run = pages_next_run(&pages, run.offset + run.size))
+        put_mapping(json, &ops, window.first, (mapping_t){run.offset, run.size, .mapped = true});
+    for (; i < history->mapping_count && history->mappings[i].done < history->done; i++)
+        put_mapping(json, &ops, history->mappings[i].done + UINT64_C(1), history->mappings[i]);
+    column_close(json);
+    pages_free(&pages);
+}
+
 static void write_lists(json_t *json, const lists_t *lists)
 {
     uint64_t ops = 0;
@@ -207,6 +238,7 @@ static void write_subject(json_t *json, const rows_t *rows, const subject_t *sub
     write_moments(json, subject, rows->window);
     write_placements(json, rows, &subject->history);
     write_holes(json, &subject->history);
+    write_mappings(json, &subject->history, rows->window);
     write_lists(json, &subject->lists);
     json_open(json, "reasons", '[');
     reasons_find(subject, rows->window, write_reason, json);

@@ -2,6 +2,7 @@
 #include "view/subject.h"
 
 #include <assert.h>
+#include <stdlib.h>
 
 enum { WALK_BUDGET = 200000000 }; /* about two seconds */
 enum { MOST_HOLES = 250000 };     /* with more free blocks than this, a page would be too large */
@@ -13,6 +14,18 @@ bool subject_ran(const subject_t *subject)
     return job->verdict == VERDICT_VALID || job->failure.passes > 0;
 }
 
+/* A walk logs sizes in 32 bits, so a giant heap is drawn from its addresses alone. */
+static void drop_walks_if_giant(history_t *history)
+{
+    for (size_t i = 0; i < history->done && history->outlines; i++) {
+        if (history->heap_sizes[i] > UINT32_MAX) {
+            free(history->outlines);
+            history->outlines = NULL;
+            history->walks = history->hole_count = 0;
+        }
+    }
+}
+
 bool subject_record(subject_t *subject, window_t window)
 {
     const result_t *result = subject->result;
@@ -22,6 +35,7 @@ bool subject_record(subject_t *subject, window_t window)
         return true;
     if (!history_record(&subject->history, result, result->jobs, &recording))
         return false;
+    drop_walks_if_giant(&subject->history);
     return lists_follow(&subject->lists, result, &subject->history, window);
 }
 

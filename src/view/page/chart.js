@@ -55,7 +55,7 @@ class Chart extends Timeline {
                       'center', 'ink');
         }
         for (const bytes of ticks(0, this.most, this.height / 16, 2))
-            this.text(Words.size(bytes), LEFT - 4, this.y(bytes), 'right');
+            this.axisLabel(Words.size(bytes), this.y(bytes));
         for (const t of ticks(view.from, view.to - 0.5, this.width / 70, 10))
             if (this.fits(Words.count(t), 2 * (right - this.x(t + 0.5))))
                 this.text(Words.count(t), this.x(t + 0.5), bottom, 'center');

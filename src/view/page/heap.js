@@ -1,12 +1,13 @@
 /*
  * What one allocator made of the trace. It is made of pieces, each of which lies from `low` up to
- * `high`, and lasts from `born` until `died`. A hole is a free block. A block in use has more:
+ * `high`, and lasts from `born` until `died`. Those are positions; see space.js. A hole is a
+ * free block. A block in use has more:
  *
  *     low      start     end       room     high
  *     | header | payload | padding | footer |
  */
 'use strict';
-/* global Reader */
+/* global Reader, Space */
 /* exported Heap, byAddress, overlap, holds, isThere, sizeOf */
 
 const byAddress = (a, b) => a.low - b.low;
@@ -22,13 +23,14 @@ class Heap {
         Object.assign(this,
                       {trace, name, verdict, utilization, failure, walks, layout, lists, reasons});
         this.readMoments(new Reader(data.moments));
+        this.space = new Space(trace.first, this.sizes, data.mapStart, new Reader(data.mappings));
         this.readBlocks(new Reader(data.placements));
         this.readHoles(new Reader(data.holes));
         this.readLinks(new Reader(lists.changes));
         this.blocks = this.blockOfRow.filter(it => it).sort(byAddress);
         this.holes.sort(byAddress);
         this.largest = this.sizes.reduce((a, b) => Math.max(a, b), 0);
-        this.top = this.blocks.reduce((top, it) => Math.max(top, it.high), this.largest);
+        this.top = this.blocks.reduce((top, it) => Math.max(top, it.high), this.space.top);
         this.findCulprits();
     }
 
@@ -36,9 +38,6 @@ class Heap {
 
     /* Whether the holes at that time are exact. If not, they are those of an earlier walk. */
     walkedAt(t) { return this.walked[t - this.trace.first] === true; }
-
-    /* Whether that byte was part of the heap. */
-    covers(t, address) { return address < this.sizeAt(t); }
 
     /* The block that the op at time t returned, and the one that it gave up. */
     madeAt(t) { return t > this.trace.first ? this.blockOfRow[this.trace.rowAt(t)] : undefined; }
@@ -72,7 +71,7 @@ class Heap {
             if (!trace.size[row])
                 continue;
 
-            const start = reader.number() - 1, end = start + trace.size[row];
+            const start = this.space.position(reader.number() - 1), end = start + trace.size[row];
             const header = reader.number(); // one more than its size, or 0 if no walk saw it
             const low = header ? start - (header - 1) : start;
             const room = header ? end + reader.number() : end;
@@ -80,7 +79,8 @@ class Heap {
             const born = trace.born[row], died = Math.min(trace.died[row], this.end + 1);
 
             if (start >= 0)
-                this.blockOfRow[row] = {kind: 'block', row, born, died, low, start, end, room, high};
+                this.blockOfRow[row] =
+                    {kind: 'block', row, born, died, low, start, end, room, high};
         }
     }
 
@@ -90,7 +90,7 @@ class Heap {
             born += reader.change();
 
             const died = Math.min(born + (reader.number() || Infinity), this.end + 1);
-            const low = reader.number(), high = low + reader.number();
+            const low = this.space.position(reader.number()), high = low + reader.number();
 
             this.holes.push({kind: 'hole', born, died, low, high, links: undefined});
         }
@@ -103,7 +103,7 @@ class Heap {
             t += reader.change();
 
             const hole = this.holes[reader.number() - 1];
-            const change = {t, word: reader.number(), target: reader.number()};
+            const change = {t, word: reader.number(), target: this.space.position(reader.number())};
 
             if (hole && !hole.links)
                 hole.links = [];

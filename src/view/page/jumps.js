@@ -7,7 +7,7 @@ class Jumps {
     constructor(view, panels) {
         Object.assign(this, {view, panels, reading: 0});
         this.growths = view.heaps.flatMap(it => it.growths).sort((a, b) => a - b);
-        this.failed = view.heaps.filter(it => it.failure);
+        this.failed = view.heaps.filter(it => it.failure && it.failure.op <= view.trace.end);
         this.causes = this.failed.filter(it => it.failure.cause)
                           .map(it => it.failure.cause.op)
                           .filter(op => op >= view.trace.first && op <= view.trace.end);
@@ -33,8 +33,8 @@ class Jumps {
 
     toGrowth(direction) {
         const {view, bursts} = this;
-        const t = direction > 0 ? bursts.find(it => it > view.t)
-                                : bursts.filter(it => it < view.t).pop();
+        const t =
+            direction > 0 ? bursts.find(it => it > view.t) : bursts.filter(it => it < view.t).pop();
 
         if (t !== undefined)
             view.jumpTo(t);

@@ -8,6 +8,7 @@ class Moment {
         const last = Math.min(t, heap.end);
 
         Object.assign(this, {heap, t, size: heap.sizeAt(t), walked: heap.walkedAt(last)});
+        this.stretches = heap.space.stretchesAt(last);
         this.blocks = heap.blocks.filter(it => isThere(it, last));
         this.holes = heap.holes.filter(it => isThere(it, last));
         this.pieces = this.blocks.concat(this.walked ? this.holes : []).sort(byAddress);
@@ -34,9 +35,6 @@ class Moment {
         for (const change of changes)
             if (change.t <= this.t)
                 words.set(change.word, change.target);
-        return [...words.values()].filter(it => it);
+        return [...words.values()].filter(it => it > 0);
     }
-
-    /* The stretches of addresses that are heap. */
-    get stretches() { return [{low: 0, high: this.size}]; }
 }

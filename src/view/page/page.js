@@ -5,7 +5,10 @@
 
 const element = id => document.getElementById(id);
 const copyOf = id => element(id).content.firstElementChild.cloneNode(true);
-const frame = {wanted: false, moved: true};
+const frame = {
+    wanted: false,
+    moved: true
+};
 
 const data = JSON.parse(element('data').textContent);
 const trace = new Trace(data);
@@ -62,6 +65,7 @@ function hideWhatIsLacking() {
     const has = {
         walked: heaps.some(it => it.walks),
         linked: heaps.some(it => it.lists.linked),
+        mapped: heaps.some(it => it.space.runs.length),
         failed: jumps.failed.length,
         harmed: heaps.some(it => it.victim),
         caused: jumps.causes.length,

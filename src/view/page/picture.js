@@ -129,6 +129,12 @@ class Timeline extends Picture {
 
     timeAt(x) { return this.view.from + (x - LEFT) / this.width * this.view.ops; }
 
+    /* Beside the upright axis, and squeezed if it must be. */
+    axisLabel(words, y) {
+        Object.assign(this.pen, {textAlign: 'right', fillStyle: Colours.of('faint')});
+        this.pen.fillText(words, LEFT - 4, y, LEFT - 4);
+    }
+
     get size() { return `${this.canvas.clientWidth} by ${this.canvas.clientHeight}`; }
 
     get isResized() { return this.size !== this.paintedSize; }

@@ -81,22 +81,47 @@ class Plot extends Timeline {
         for (const it of blocks)
             raster.addBlock(it, during(it.born, it.died));
         for (let t = Math.floor(view.from); t < view.to && t <= heap.end; t++)
-            during(t, t + 1)(raster.heap, 0, heap.sizeAt(t), 1);
+            during(t, t + 1)(raster.heap, 0, heap.space.breakAt(t), 1);
+        for (const it of heap.space.runs)
+            during(it.born, it.died)(raster.heap, it.low, it.high, 1);
         this.pen.drawImage(toCanvas(raster.pixels(), this.width, this.height), LEFT, this.top);
+    }
+
+    /* The line at which the axis jumps from the break to the pages. */
+    paintJump() {
+        const {space} = this.heap, y = Math.round(this.y(space.base)) + 2;
+
+        for (let x = LEFT; x < LEFT + this.width; x += 8)
+            this.fill('faint', x, y, 4, 1);
+    }
+
+    /* Sizes do for an axis that starts at 0 and has no jump. Past a jump, the ticks start anew. */
+    paintAxis() {
+        const {heap, view, range} = this, {base, shift} = heap.space, count = this.height / 28;
+        const inHex = view.bytes < range.high / 2 || view.bytes < 8192 || shift;
+        let positions = ticks(range.low, range.high, count, 2);
+
+        if (shift) {
+            const past = ticks(range.low - base, range.high - base, count, 2).filter(it => it >= 0);
+
+            positions = positions.filter(it => this.y(it) > this.y(base) + 12);
+            positions.push(...past.map(it => base + it));
+        }
+        for (const it of positions)
+            this.axisLabel(inHex ? Words.hex(heap, it) : Words.size(it), this.y(it));
     }
 
     paint() {
         const {heap, view, range} = this;
         const isInSight = it => it.born < view.to && it.died > view.from && overlap(it, range);
         const holes = heap.holes.filter(isInSight), blocks = heap.blocks.filter(isInSight);
-        const isClose = view.bytes < range.high / 2 || view.bytes < 8192;
 
         this.height = Math.max(1, this.canvas.clientHeight - 2 * this.top);
         this.paintPieces(holes, blocks);
         this.clipped(() => [...blocks, ...holes].forEach(it => this.label(it)));
-        for (const address of ticks(range.low, range.high, this.height / 28, 2))
-            this.text(isClose ? Words.hex(heap, address) : Words.size(address), LEFT - 4,
-                      this.y(address), 'right');
+        if (heap.space.shift)
+            this.clipped(() => this.paintJump());
+        this.paintAxis();
     }
 
     /* `marks` pairs a kind of ring with a piece. A dot finds the op's block however thin it is. */

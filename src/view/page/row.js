@@ -1,13 +1,31 @@
 /* Chooses the pieces that the strip has room for, and gives each a place: its cell. */
 'use strict';
-/* global holds, sizeOf */
+/* global holds, overlap, sizeOf */
 /* exported layOutRow */
 
-const LEAST_WIDTH = {block: 62, hole: 62, rest: 12};
+const LEAST_WIDTH = {
+    block: 62,
+    hole: 62,
+    gap: 56,
+    rest: 12
+};
 
-/* What lies between two addresses where there is no block. */
+/* What lies between two positions where there is no block: other heap, and gaps that are none. */
 function fillers(moment, low, high) {
-    return high > low ? [{kind: 'rest', low, high}] : [];
+    const found = [];
+    let edge = low;
+    const reach = (kind, end) => {
+        if (end > edge)
+            found.push({kind, low: edge, high: end});
+        edge = Math.max(edge, end);
+    };
+
+    for (const stretch of moment.stretches.filter(it => overlap(it, {low, high}))) {
+        reach('gap', stretch.low);
+        reach('rest', Math.min(stretch.high, high));
+    }
+    reach('gap', high);
+    return found;
 }
 
 /* The pieces from number `first` up to `end`, with all that lies between them. */

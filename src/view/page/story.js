@@ -16,14 +16,14 @@ class Story {
 
     name(block) { return `Block ${this.heap.trace.id[block.row]}`; }
 
-    isInNewSpace(piece) { return !this.heap.covers(this.t - 1, piece.high - 1); }
+    isInNewSpace(piece) { return !this.heap.space.covers(this.t - 1, piece.high - 1); }
 
     /* ", leaving 64 bytes free", if the block was cut from something larger. */
     leftovers(used) {
         const {taken} = this.moment;
-        const left = this.come.filter(it => !(taken && overlap(it, taken)) &&
-                                            (used.some(old => overlap(old, it)) ||
-                                             this.isInNewSpace(it)));
+        const left =
+            this.come.filter(it => !(taken && overlap(it, taken)) &&
+                                   (used.some(old => overlap(old, it)) || this.isInNewSpace(it)));
         const pieces = left.length > 1 ? ` in ${left.length} blocks` : '';
 
         return left.length ? `, leaving ${Words.bytes(totalOf(left))} free${pieces}` : '';
@@ -34,7 +34,7 @@ class Story {
         const used = this.gone.filter(it => overlap(it, block)), left = this.leftovers(used);
         const size = Words.bytes(totalOf(used)), isNew = this.isInNewSpace(block);
 
-        if (!used.length && isNew)
+        if (!used.length && !this.heap.space.covers(this.t - 1, block.start))
             return `went into new space${left}`;
         if (!used.length)
             return `went to ${Words.address(this.heap, block.start)}`;
@@ -59,7 +59,7 @@ class Story {
     release(old, subject) {
         const {holes} = this.moment, home = this.come.find(it => overlap(it, old));
 
-        if (!this.heap.covers(this.t, old.start))
+        if (!this.heap.space.covers(this.t, old.start))
             return `${subject} was freed, and given back.`;
         if (!this.exact)
             return `${subject} was freed.`;
@@ -107,7 +107,9 @@ class Story {
         if (overlap(block, old))
             return `${sentences[0]} Its new place overlaps its old one.`;
         if (this.exact)
-            sentences.push(`It ${this.source(block)}.`, this.release(old, 'Its old place'));
+            sentences.push(`It ${this.source(block)}.`);
+        if (this.exact || !this.heap.space.covers(this.t, old.start))
+            sentences.push(this.release(old, 'Its old place'));
         return sentences.join(' ');
     }
 
@@ -174,7 +176,10 @@ class Story {
             return {isCurrent: true, words: `The cause: ${cause.words} (${Story.when(cause.op)}).`};
         if (!growth)
             return {isCurrent: false, words: ''};
-        return {isCurrent: growth.op === t, words: `At op ${Words.count(growth.op)} ${growth.words}.`};
+        return {
+            isCurrent: growth.op === t,
+            words: `At op ${Words.count(growth.op)} ${growth.words}.`
+        };
     }
 
     static when(op) { return op ? `at op ${Words.count(op)}` : 'before the first op'; }

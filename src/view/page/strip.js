@@ -79,6 +79,8 @@ class Strip extends Picture {
         this.caption(x, x + width, 'faint', ['other'], this.sizes(sizeOf(piece)).slice(0, 2));
     }
 
+    gap({x, width}) { this.caption(x, x + width, 'faint', ['not'], ['mapped']); }
+
     triangle(...corners) {
         this.pen.fillStyle = Colours.of('link');
         this.pen.fill(pathThrough(corners));
@@ -142,7 +144,7 @@ class Strip extends Picture {
 
         const home = this.cells.find(it => it.piece.kind !== 'block' && holds(it.piece, piece.low));
 
-        if (home && kind !== 'pointed') {
+        if (home && home.piece.kind !== 'gap' && kind !== 'pointed') {
             const scale = home.width / sizeOf(home.piece);
             const high = Math.min(piece.high, home.piece.high);
 
@@ -161,7 +163,8 @@ class Strip extends Picture {
         this.clear();
         this.arrows = [];
         cells.forEach(it => this[it.piece.kind](it));
-        cells.forEach(it => this.outline('ink', it.x, BODY_TOP, it.width, BODY_HEIGHT));
+        for (const cell of cells.filter(it => it.piece.kind !== 'gap'))
+            this.outline('ink', cell.x, BODY_TOP, cell.width, BODY_HEIGHT);
         marks.forEach(([kind, piece]) => this.mark(kind, piece));
         for (const cell of cells)
             moment.targets(cell.piece.links).forEach(target => this.arrow(cell, target));

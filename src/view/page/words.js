@@ -9,15 +9,15 @@ const Words = {
     count: number => COUNTING.format(number),
     many: (number, noun) => `${Words.count(number)} ${noun}${number === 1 ? '' : 's'}`,
     percent: share => `${(100 * share).toFixed(1)}%`,
-    hex: (heap, address) => `0x${address.toString(16)}`,
-    address: (heap, address) => `heap+${Words.hex(heap, address)}`,
+    hex: (heap, position) => `0x${heap.space.address(position).toString(16)}`,
+    address: (heap, position) => `heap+${Words.hex(heap, position)}`,
 
     size(bytes) {
-        const power = Math.min(3, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
+        const power = Math.min(4, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
 
         if (!power)
             return Words.many(bytes, 'byte');
-        return `${Number((bytes / 1024 ** power).toFixed(1))} ${'KMG'[power - 1]}iB`;
+        return `${Number((bytes / 1024 ** power).toFixed(1))} ${'KMGT'[power - 1]}iB`;
     },
 
     /* To the byte, for as long as that is easy to read. */
@@ -66,7 +66,13 @@ const Words = {
             parts.push(`walked at ${Words.count(walks)} of ${Words.count(ops)} ops`);
         if (heap.walks && heap.layout)
             parts.push('layout inferred');
+        if (heap.lists.linked && heap.lists.end < heap.end)
+            parts.push(Words.listsEnd(heap));
         return parts.join('; ');
+    },
+
+    listsEnd({lists, trace}) {
+        return lists.end < trace.first ? 'no arrows' : `arrows to op ${Words.count(lists.end)}`;
     },
 
     moment(moment) {
@@ -103,6 +109,8 @@ const Words = {
 
         if (piece.kind === 'block')
             return Words.block(heap, piece);
+        if (piece.kind === 'gap')
+            return `not mapped, from ${Words.address(heap, piece.low)}`;
         return `${names[piece.kind]}: ${Words.many(sizeOf(piece), 'byte')} at ` +
                Words.address(heap, piece.low);
     },
