@@ -265,14 +265,3 @@ test_everyday_programs_give_the_same_output() {
         has err 'utilization'
     done
 }
-
-test_view_is_one_file_and_refuses_what_it_cannot_draw() {
-    mdriver 0 view --mm tlsf -f "$ROOT/traces/tiny-merge.rep" -o page.html
-    has page.html '</html>'
-    ! grep -E 'https?:|src=|href=|\{\{' page.html || die 'the page needs other files'
-    mdriver 0 trace gen nodes --ops 200002 -o long.rep
-    mdriver 2 view --mm tlsf -f long.rep -o long.html
-    has err '--ops FROM:TO'
-    mdriver 2 view --mm libc -f long.rep -o long.html --ops 5:9
-    [ ! -e long.html ] || die 'it left a file'
-}

@@ -21,11 +21,11 @@ module.exports = {
         await page.says('#tip', /^block 0: [^]*the block that was harmed$/);
     },
     async 'the two have different rings'(page) {
-        const edge = async (t, address) => Promise.all(
-            [0, 1, 2, 3, 4, 5, 6, 7].map(step => page.pixel(t + step / 200, address)));
+        const edge = async (t, address) =>
+            Promise.all([0, 1, 2, 3, 4, 5, 6, 7].map(step => page.pixel(t + step / 200, address)));
 
         await page.open(OVERLAP);
-        assert((await edge(2.1, 312)).every(it => it === '#d55e00'));
+        assert((await edge(2.1, 112)).every(it => it === '#d55e00'));
 
         const harmed = await edge(1.1, 116);
 

@@ -21,7 +21,14 @@ const PREFERENCES = `user_pref("network.dns.disabled", true);
 user_pref("dom.w3c_touch_events.enabled", 1);
 `;
 
-const DOWN = {type: 'pointerDown', button: 0}, UP = {type: 'pointerUp', button: 0};
+const DOWN = {
+    type: 'pointerDown',
+    button: 0
+},
+      UP = {
+          type: 'pointerUp',
+          button: 0
+      };
 const moveTo = ({x, y}) => ({type: 'pointerMove', x: Math.round(x), y: Math.round(y)});
 const key = (type, name) => ({type, value: KEY_CODES[name] || name});
 
@@ -31,8 +38,9 @@ class Firefox extends Browser {
         let said = '';
 
         fs.writeFileSync(`${profile}/user.js`, PREFERENCES);
-        this.watch(spawn('firefox-esr', [...flags, profile],
-                         {stdio: ['ignore', 'ignore', 'pipe'], env: {...process.env, HOME: profile}}));
+        this.watch(
+            spawn('firefox-esr', [...flags, profile],
+                  {stdio: ['ignore', 'ignore', 'pipe'], env: {...process.env, HOME: profile}}));
         this.process.stderr.on('data', chunk => {
             const found = (said += chunk).match(/listening on (ws:\S+)\n/);
 

@@ -7,7 +7,8 @@ module.exports = {
     async 'unmerged neighbours are not called a gap that was passed over'(page) {
         await page.open(UNMERGED);
         await page.goTo(4001);
-        await page.says('.why', /^At op 4,001 .* free neighbours .* 176 KiB: unmerged neighbours.$/);
+        await page.says('.why',
+                        /^At op 4,001 .* free neighbours .* 176 KiB: unmerged neighbours.$/);
     },
     async 'a realloc in place is not blamed on fragmentation'(page) {
         await page.open(REALLOCS);
@@ -17,7 +18,7 @@ module.exports = {
     async 'the end marker is not free space'(page) {
         await page.open(EXACT);
         await page.goTo(2);
-        await page.says('.why', /^At op 2 the heap grew for 208 bytes, with only 0 bytes free.$/);
+        await page.says('.why', /^At op 2 the heap grew for 208 bytes, with nothing free.$/);
         await page.goTo(4);
         await page.says('.why', /^At op 4 the heap grew for 312 bytes, with only 112 bytes free.$/);
     },
@@ -27,7 +28,7 @@ module.exports = {
         await page.says('.deed', /^Before the first op, the heap had 4,096 bytes.$/);
         await page.goTo(1);
         await page.says('.deed', /^The heap grew by 128 bytes. /);
-        await page.says('.why', /^At op 1 the heap grew for \d+ bytes, with only 0 bytes free.$/);
+        await page.says('.why', /^At op 1 the heap grew for \d+ bytes, with nothing free.$/);
     },
     async 'a window has its own utilization'(page) {
         await page.open(EARLY_WINDOW); // 300 of 352, where the whole trace has 500 of 672

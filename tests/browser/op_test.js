@@ -19,12 +19,12 @@ module.exports = {
         assert((await page.labels('panels[0].plot')).includes('free 336 B'));
         assert((await page.labels('panels[1].plot')).includes('free 112 B'));
         assert(await page.hasColour('panels[1].map', 'edge'));
+        await page.open(LIST);
 
-        /* Blocks 0 and 1 meet at 4 + 112. */
-        const near = [-6, -3, 0, 3, 6].map(off => page.pixel(15.5, 116 + off));
+        const near = [-2, -1, 0, 1, 2].map(off => page.pixel(15.5, 20 + 112 + off));
 
-        assert((await Promise.all(near)).some(it => it < '#e0'));
-        assert.strictEqual(await page.pixel(15.5, 60), '#f6eed3');
+        assert((await Promise.all(near)).some(it => it < '#e0')); // where blocks 0 and 1 met
+        assert.strictEqual(await page.pixel(15.5, 70), '#f6eed3');
     },
     async 'the view fits what is used, and not the whole heap'(page, browser) {
         await page.open(LIST); // its blocks end at 20 + 6 * 112 + 408 + 40, in a heap of 4 KiB
@@ -85,7 +85,8 @@ module.exports = {
             await page.says('.deed', deed);
         }
         await page.goTo(11);
-        await page.says('section + section .deed', /not merged with the free blocks below and above/);
+        await page.says('section + section .deed',
+                        /not merged with the free blocks below and above/);
     },
     async 'it says whether a realloc grew, shrank or moved'(page) {
         const deeds = {
@@ -115,6 +116,6 @@ module.exports = {
         await page.open(BUMP);
         await page.goTo(3);
         await page.says('.now', /^now 352 bytes$/);
-        await page.says('.deed', /^Block 0 was freed(, but does not show as a free block)?.$/);
+        await page.says('.deed', /^Block 0 was freed.$/);
     },
 };

@@ -17,8 +17,10 @@ const driver = path.resolve(process.argv[2]), pattern = new RegExp(process.argv[
 
 function testsFor(browserName) {
     const files = fs.readdirSync(__dirname).filter(it => it.endsWith('_test.js'));
-    const named = file => Object.entries(require(`./${file}`)).map(
-        ([name, run]) => ({name: `${browserName} ${path.basename(file, '_test.js')}: ${name}`, run}));
+    const named = file =>
+        Object.entries(require(`./${file}`))
+            .map(([name, run]) =>
+                     ({name: `${browserName} ${path.basename(file, '_test.js')}: ${name}`, run}));
 
     return files.flatMap(named).filter(it => pattern.test(it.name));
 }

@@ -1,22 +1,20 @@
-/* Just enough of a WebSocket client to talk to Firefox: text, in frames that fit 32 bits. */
+/* Just enough of a WebSocket client to talk to Firefox: text, of which it sends less than 64 KiB.
+ */
 'use strict';
 
-const http = require('http');
+const crypto = require('crypto'), http = require('http');
 
 const LAST = 0x80, TEXT = 1, CLOSE = 8, MASKED = 0x80, LENGTH_16 = 126, LENGTH_64 = 127;
 
-/* The mask is all zeros, which leaves the text as it is. */
+/* A client must mask what it sends, and Firefox takes a mask of zeros for none. */
 function frameOf(text) {
-    const body = Buffer.from(text), head = Buffer.alloc(8);
+    const mask = crypto.randomBytes(4).map(it => it | 1);
+    const body = Buffer.from(text).map((byte, at) => byte ^ mask[at % 4]);
+    let length = [MASKED | body.length];
 
-    head[0] = LAST | TEXT;
-    if (body.length < LENGTH_16) {
-        head[1] = MASKED | body.length;
-        return Buffer.concat([head.subarray(0, 6), body]);
-    }
-    head[1] = MASKED | LENGTH_16;
-    head.writeUInt16BE(body.length, 2);
-    return Buffer.concat([head, body]);
+    if (body.length >= LENGTH_16)
+        length = [MASKED | LENGTH_16, body.length >> 8, body.length & 0xff];
+    return Buffer.concat([Buffer.from([LAST | TEXT, ...length]), mask, body]);
 }
 
 /* Where the first frame's body starts and ends; or nothing, if it is not all here yet. */
@@ -56,7 +54,7 @@ function connect(url, receive) {
         'Connection': 'Upgrade',
         'Upgrade': 'websocket',
         'Sec-WebSocket-Version': 13,
-        'Sec-WebSocket-Key': Buffer.alloc(16).toString('base64')
+        'Sec-WebSocket-Key': crypto.randomBytes(16).toString('base64')
     };
 
     return new Promise((resolve, reject) => {

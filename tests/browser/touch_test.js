@@ -5,8 +5,8 @@ const Chromium = require('./chromium');
 const {BUMP, BURSTS, FOUR} = require('./samples');
 
 /* A finger's path from a point, in even steps. */
-const path = ({x, y}, across, down) =>
-    [0, 1, 2, 3, 4].map(step => ({x: x + across * step / 4, y: y + down * step / 4}));
+const path = ({x, y}, across, down) => [0, 1, 2, 3, 4].map(
+    step => ({x: x + across * step / 4, y: y + down * step / 4}));
 
 module.exports = {
     async 'a tap shows a block'(page, browser) {
