@@ -371,6 +371,11 @@ bool mem_holds(const void *bytes, size_t size)
     return index < run_count && runs[index].start <= offset && size <= runs[index].end - offset;
 }
 
+int mem_is_mapped(void *bytes, size_t size)
+{
+    return mem_holds(bytes, size);
+}
+
 /* ---- Starting over ---- */
 
 void mem_init(void)

@@ -34,6 +34,7 @@ size_t mem_pagesize(void);
 void *mem_map(size_t size);
 void *mem_remap(void *pages, size_t old_size, size_t size); /* moves them, with their bytes */
 void mem_unmap(void *pages, size_t size);                   /* any part of what was mapped */
+int mem_is_mapped(void *bytes, size_t size);                /* 1 if they all are, else 0 */
 
 /* The driver has done these already. An allocator may call them only from mm_init. */
 void mem_init(void);      /* makes an empty heap */

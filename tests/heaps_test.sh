@@ -9,7 +9,7 @@ needs_small_pages() {
 
 # place_of TEXT FILE: as a report gives it.
 place_of() {
-    echo "$2:$(grep -nF "$1" "$2" | tail -n 1 | cut -d: -f1)"
+    echo "$2:$(grep -nF -e "$1" "$2" | tail -n 1 | cut -d: -f1)"
 }
 
 # By hand: 128 bytes below the break, and 3 pages, then 5. The payload after the ops sums to 50,500.
@@ -92,7 +92,42 @@ test_a_region_is_as_large_as_its_payloads_reach_and_has_its_checker() {
     sed 's/- size - ALIGNMENT;/- size;/' "$HEAPS/region.c" >implicit.c
     mdriver 1 --mm implicit.c --bits 64 -D --json -c t.rep
     same "$(json traces.0.error.message)" 'validate_heap found a fault'
-    json traces.0.error.cause.message | grep -q 'in place()' || die 'no cause'
+    same "$(json traces.0.error.cause.source)" "$(place_of 'room_of(payload) - size;' implicit.c)"
+    sed 's/heap_size - ALIGNMENT;/heap_size;/' "$HEAPS/region.c" >implicit.c
+    mdriver 1 --mm implicit.c --bits 64 -D -c t.rep
+    lacks out 'in place()'
+}
+
+test_constructors_stand_for_an_init_function() {
+    cat >alloc.c <<'END'
+#include <unistd.h>
+static char **next;
+static long table[1200];
+__attribute__((constructor(200))) static void first(void) { next = sbrk(16); }
+__attribute__((constructor)) static void second(void) { *next = sbrk(1 << 20); }
+void *malloc(size_t size) { size = (size + 15) / 16 * 16; table[size % 1200]++; return (*next += size) - size; }
+void free(void *payload) { table[1] = table[(size_t)payload % 1200]; }
+END
+    trace t.rep 'a 0 8' 'a 1 8' 'f 0'
+    mdriver 0 --mm alloc.c -D --audit --json -c t.rep
+    same "$(json traces.0.heap_bytes)" $((16 + 1048576))
+    absent traces.0.warnings
+    needs_no_emulator
+    needs_native_programs
+    mdriver 0 exec --mm alloc.c -- sort -S 64K t.rep
+    has err 'peak heap 1.0 MiB'
+}
+
+test_a_plain_malloc_may_be_spread_over_files_and_folders() {
+    mkdir src inc utils
+    printf '%s\n' '#include <unistd.h>' '#include <sys/resource.h>' 'void *take(size_t size);' >inc/own.h
+    printf '%s\n' '#include "own.h"' 'void *malloc(size_t size) { return take(size); }' >src/malloc.c
+    echo 'void free(void *payload) {}' >src/free.c
+    printf '%s\n' '#include "own.h"' 'void *take(size_t size) { struct rlimit limit;' \
+        'return getrlimit(RLIMIT_AS, &limit) || limit.rlim_cur < size ? NULL : sbrk(size); }' >utils/take.c
+    trace t.rep 'a 0 32' 'a 1 48' 'f 0'
+    mdriver 0 --mm src/malloc.c --audit --json -c t.rep
+    same "$(json traces.0.heap_bytes)" 80
 }
 
 test_a_refusal_is_named_after_the_files_own_source() {
@@ -174,6 +209,7 @@ test_giant_blocks_cost_no_memory_and_are_still_checked() {
     same "$(json traces.0.heap_bytes)" $((160000000000 + 4 * 16 + 32))
     mdriver 1 --mm mm.c --heap 1T --bits 64 --define 'COPIED=(unsigned)kept' --call-limit 20000 --json -c t.rep
     same "$(json traces.0.verdict)" realloc-lost-data
+    json traces.0.error.hint | grep -q 'kept in an int' || die 'no hint'
     mdriver 1 --mm mm.c --heap 1T --bits 64 --define 'ON_MALLOC=if (calls == 2) p[-17] ^= 1' --json -c t.rep
     same "$(json traces.0.verdict)" payload-corrupted
     mdriver 2 --heap 2T

@@ -119,8 +119,12 @@ static bool list_symbols(recipe_t *recipe, const char *object, symbols_t *symbol
     return true;
 }
 
+enum { WANTED = '!' }; /* in place of nm's letter, for a function that the driver will call */
+
 static bool is_missing(const symbol_t *symbol)
 {
+    if (symbol->type == WANTED)
+        return true;
     return symbol_is_undefined(symbol) && !rules_allow(symbol->name);
 }
 
@@ -162,7 +166,9 @@ static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting,
     if (!list_symbols(recipe, object, &defined))
         return false;
 
-    bool needed = defines_missing_name(&defined, wanting) && !symbols_export(&defined, "mm_malloc");
+    SCOPED char *own_malloc = text_format("%smalloc", recipe->dialect.prefix);
+    bool needed = defines_missing_name(&defined, wanting) &&
+                  !symbols_export(&defined, "mm_malloc") && !symbols_export(&defined, own_malloc);
 
     symbols_free(&defined);
     if (!needed)
@@ -183,6 +189,9 @@ static bool add_helper(recipe_t *recipe, strings_t *objects, char **complaints)
 
     bool sound = list_symbols(recipe, "mm.o", &wanting);
 
+    for (size_t i = 0; i < recipe->dialect.functions.count; i++)
+        if (!symbols_export(&wanting, recipe->dialect.functions.items[i]))
+            symbols_add(&wanting, recipe->dialect.functions.items[i], WANTED);
     for (size_t i = allocator->core_files; sound && i < allocator->sources.count; i++) {
         sound = try_helper(recipe, i, &wanting, objects, complaints);
         if (objects->count > count)

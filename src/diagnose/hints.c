@@ -17,6 +17,18 @@ static char *second_replay(const result_t *result, const job_result_t *trace)
                      "static variable that mm_init does not reset.");
 }
 
+static char *giant_blocks(const result_t *result, const job_result_t *trace)
+{
+    (void)result;
+    if (!job_is_giant(&trace->job) || trace->failure.op >= IN_INIT)
+        return NULL;
+    if (trace->verdict == VERDICT_TIMEOUT)
+        return text_copy("this trace has giant blocks. memcpy and memset pass over their untouched "
+                         "pages, but a loop of your own does not.");
+    return text_copy("this trace needs a heap of over 2 GiB. Look for a size that is kept in an "
+                     "int, an unsigned or a 4-byte header, or passed as one.");
+}
+
 static char *after_refusal(const result_t *result, const job_result_t *trace)
 {
     verdict_t verdict = trace->verdict;
@@ -88,7 +100,7 @@ static char *mostly_free(const result_t *result, const job_result_t *trace)
 char *hint_for(const result_t *result, const job_result_t *trace)
 {
     static char *(*const hints[])(const result_t *, const job_result_t *) = {
-        second_replay, after_refusal, cut_pointer, mostly_free};
+        second_replay, giant_blocks, after_refusal, cut_pointer, mostly_free};
     char *hint = NULL;
 
     if (result->allocator->family != FAMILY_ALLOCATORS)

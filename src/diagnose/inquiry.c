@@ -10,6 +10,8 @@ bool may_have_cause(const job_result_t *job)
 
     if (!job_failed(job) || job->job.kind != JOB_TRACE || job_is_hidden(job) || !failure->passes)
         return false;
+    if (job_is_giant(&job->job)) /* the log would stop at its first giant block */
+        return false;
     return failure->pass < PASS_TIMED && failure->stopped != STOP_TOO_SLOW;
 }
 
@@ -54,7 +56,8 @@ bool start_inquiry(inquiry_t *inquiry, result_t *result, const build_t *watched)
 
 static bool rests_on_assumption(const inquiry_t *inquiry, breach_kind_t kind)
 {
-    if (kind == BREACH_NO_TILING || kind == BREACH_TOO_SMALL || kind == BREACH_NO_HEADER)
+    if (kind == BREACH_NO_TILING || kind == BREACH_TOO_SMALL || kind == BREACH_NO_HEADER ||
+        kind == BREACH_TOO_LONG)
         return !inquiry->inferred.header;
     if (kind == BREACH_FOOTER)
         return !inquiry->inferred.footer;

@@ -60,6 +60,9 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
         return text_format(
             "left the block at %s with a size that leads to %s, where there is no header", block,
             word);
+    case BREACH_TOO_LONG:
+        return text_format("left the block at %s with a size that runs past the end of the heap",
+                           block);
     case BREACH_MARKED_FREE:
         return text_format("left the block at %s marked free, though its payload is live", block);
     case BREACH_FOOTER:
@@ -189,7 +192,7 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
         return word_copy(suspect, log, allocator);
     case SUSPECT_NO_COPY:
         return text_copy(
-            "returned a block without its data, and called neither memcpy nor memmove");
+            "returned a block without all of its data, and called neither memcpy nor memmove");
     case SUSPECT_UNTAKEN:
         return text_format(
             "returned the block at %s, and seems to write nothing that marks it as taken",

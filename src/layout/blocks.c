@@ -132,9 +132,7 @@ static format_t infer_size(const log_t *log)
 
 bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *format)
 {
-    const orders_t *orders = &playback->log->worker.orders;
-    uint64_t size = orders->region ? orders->heap_limit : playback->heap_size;
-    uint64_t end = playback->log->heap_start + size + format->header;
+    uint64_t end = playback_heap_end(playback) + format->header;
     uint64_t payload = playback->log->heap_start + format->first;
 
     blocks->count = blocks->live_count = 0;

@@ -81,6 +81,13 @@ void playback_free(playback_t *playback)
     free(playback->writers);
 }
 
+uint64_t playback_heap_end(const playback_t *playback)
+{
+    const orders_t *orders = &playback->log->worker.orders;
+
+    return playback->log->heap_start + (orders->region ? orders->heap_limit : playback->heap_size);
+}
+
 size_t playback_index(const playback_t *playback, uint64_t address)
 {
     const log_t *log = playback->log;

@@ -55,6 +55,9 @@ typedef struct {
 playback_t playback_start(const log_t *log);
 void playback_free(playback_t *playback);
 
+/* The address at which the last block should end: the break, or the end of a region. */
+uint64_t playback_heap_end(const playback_t *playback);
+
 /* Plays one call, and shows `watch` (if not NULL) each access before it. False at the log's end. */
 typedef void watcher_t(void *context, const playback_t *playback, size_t access);
 bool playback_next(playback_t *playback, watcher_t *watch, void *context);

@@ -4,9 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define MEMLIB_CONTROL
-#include "memlib.h"
-
 /* Sums over the traces that count for one measure. */
 typedef struct {
     double count, failures;
@@ -72,7 +69,7 @@ static formula_t formula_of(const scoring_t *scoring)
 /* libc could not run such a trace, and its time would be the kernel's. */
 static bool is_beyond(const job_result_t *trace, measure_t measure)
 {
-    return measure == MEASURE_SPEED && job_peak_bytes(&trace->job) > MEM_SPARSE_LIMIT;
+    return measure == MEASURE_SPEED && job_is_giant(&trace->job);
 }
 
 static bool has_weight(const job_result_t *trace, measure_t measure)

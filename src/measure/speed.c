@@ -88,7 +88,8 @@ bool measure_speed(result_t *result)
     if (ran)
         ran = measure_against(result, is_libc ? &libc : &other, &libc);
     note_unconfirmed(result);
-    note_if_all_giant(result);
+    if (any_passed(result))
+        note_if_all_giant(result);
     reference_free(&other);
     reference_free(&libc);
     return ran;

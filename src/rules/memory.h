@@ -6,7 +6,7 @@
 #include "settings/machine.h"
 
 /* The system's functions that the worker has versions of, which it names with this prefix. */
-#define SIMULATED "sbrk brk mmap mmap64 munmap mremap"
+#define SIMULATED "sbrk brk mmap mmap64 munmap mremap getrlimit"
 #define SIMULATED_PREFIX "simulated_"
 
 unsigned memory_used(const symbols_t *symbols);

@@ -24,7 +24,7 @@
 static const price_t PRICES[] = {
     /* memlib */
     FIXED("mem_heap_lo mem_heap_hi mem_heapsize mem_pagesize gc_note_collection", 2),
-    FIXED("mem_read mem_write", 6),
+    FIXED("mem_read mem_write mem_is_mapped", 6),
     SIZED("mem_sbrk mem_sbrk_int mem_memcpy mem_memset", 4, 32),
     SIZED("mem_init mem_reset_brk", 11, 32),
     FIXED("mem_deinit", 5000),
@@ -35,7 +35,8 @@ static const price_t PRICES[] = {
 
     /* There is one thread, so a lock is never contended. */
     FIXED("pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock "
-          "pthread_mutex_unlock pthread_once",
+          "pthread_mutex_unlock pthread_mutexattr_init pthread_mutexattr_settype "
+          "pthread_mutexattr_destroy pthread_once simulated_getrlimit",
           8),
 
     /* Bytes and strings. Filling and searching cost what copying does, though they can be faster.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "rules/memory.h"
 #include "rules/prices.h"
 
 /* Whatever has no price is forbidden. These names deserve a reason. */
@@ -25,9 +26,10 @@ static bool refuse_call(const char *name)
     for (size_t i = 0; i < COUNT(FORBIDDEN); i++)
         if (text_matches(name, FORBIDDEN[i].names))
             return fail("it calls %s, which %s", name, FORBIDDEN[i].reason);
-    return fail("it uses %s; an allocator may use only memlib, printing, asserts, string functions "
-                "and libm",
-                name);
+    return fail(
+        "it uses %s; an allocator may use only memlib, printing, asserts, string functions, "
+        "libm and a mutex",
+        name);
 }
 
 uint64_t rules_global_bytes(const symbols_t *symbols, const symbol_t **largest)
@@ -67,6 +69,16 @@ static bool globals_fit(const symbols_t *symbols, uint64_t limit, const symbol_t
     return false;
 }
 
+/* Courses on the system's own calls hand out code with large tables, and have no such rule. */
+static uint64_t globals_limit(const symbols_t *symbols, const machine_t *machine)
+{
+    enum { GENEROUS = 64 << 10 };
+    bool is_unset = !machine->memory && machine->max_globals == DEFAULT_MACHINE.max_globals;
+
+    return is_unset && memory_used(symbols) & (MEMORY_SBRK | MEMORY_MMAP) ? GENEROUS
+                                                                          : machine->max_globals;
+}
+
 bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol_t **culprit)
 {
     for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++) {
@@ -75,5 +87,5 @@ bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol
             return refuse_call(it->name);
     }
     *culprit = NULL;
-    return globals_fit(symbols, machine->max_globals, culprit);
+    return globals_fit(symbols, globals_limit(symbols, machine), culprit);
 }

@@ -21,6 +21,13 @@ static uint64_t writable_bytes(const char *size_output)
     return data + strtoull(at, NULL, 10);
 }
 
+symbol_t *symbols_add(symbols_t *symbols, const char *name, char type)
+{
+    symbols->items = grow(symbols->items, symbols->count, sizeof *symbols->items);
+    symbols->items[symbols->count] = (symbol_t){.name = text_copy(name), .type = type};
+    return &symbols->items[symbols->count++];
+}
+
 symbols_t symbols_parse(const char *nm_output, const char *size_output)
 {
     enum { NAME, TYPE, VALUE, SIZE };
@@ -36,14 +43,12 @@ symbols_t symbols_parse(const char *nm_output, const char *size_output)
         if (fields.count <= TYPE || fields.items[TYPE][1])
             continue; /* a remark, such as "nm: mm.o: no symbols" */
 
-        symbol_t symbol = {.name = text_copy(fields.items[NAME]), .type = fields.items[TYPE][0]};
+        symbol_t *symbol = symbols_add(&symbols, fields.items[NAME], fields.items[TYPE][0]);
 
         if (fields.count > SIZE)
-            symbol.size = strtoull(fields.items[SIZE], NULL, 16);
+            symbol->size = strtoull(fields.items[SIZE], NULL, 16);
         if (place)
-            symbol.place = text_copy(place);
-        symbols.items = grow(symbols.items, symbols.count, sizeof *symbols.items);
-        symbols.items[symbols.count++] = symbol;
+            symbol->place = text_copy(place);
     }
     return symbols;
 }

@@ -1,6 +1,9 @@
 /* Makes a job of each kind. */
 #include "run/job.h"
 
+#define MEMLIB_CONTROL
+#include "memlib.h"
+
 static const char *const PROBE_NAMES[PROBE_COUNT] = {
     [PROBE_FREE_NULL] = "free(NULL)",
     [PROBE_MALLOC_ZERO] = "malloc(0)",
@@ -39,4 +42,9 @@ uint64_t job_peak_bytes(const job_t *job)
     if (job->kind == JOB_WORKLOAD)
         return job->workload->peak_live_bytes;
     return 0;
+}
+
+bool job_is_giant(const job_t *job)
+{
+    return job_peak_bytes(job) > MEM_SPARSE_LIMIT;
 }

@@ -31,5 +31,6 @@ job_t job_of_workload(const workload_t *workload, uint64_t heap_limit);
 
 /* The most bytes that it has live at once, where that is known; otherwise 0. */
 uint64_t job_peak_bytes(const job_t *job);
+bool job_is_giant(const job_t *job); /* it needs a sparse heap */
 
 #endif

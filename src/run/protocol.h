@@ -149,8 +149,8 @@ typedef struct {
     uint64_t heap_limit;
     uint64_t map_start, map_end; /* as in mem_setup_t */
     uint32_t region;
-    uint32_t first_pass; /* plus one, for a file with no init: its constructors may need the heap */
-    uint64_t work_limit; /* for one pass; 0 for none */
+    uint32_t runs_once;           /* the file has no init function that could reset it */
+    uint64_t work_limit;          /* for one pass; 0 for none */
     uint32_t lenient, only_grows; /* as in mem_setup_t */
     uint64_t without_realloc;
     uint32_t poison;

@@ -32,6 +32,7 @@ static void order_memory(orders_t *orders, const build_t *build)
 {
     uint64_t limit = round_up(orders->heap_limit, MEM_GUARD_BYTES);
 
+    orders->runs_once = !build->has_init;
     orders->region = (build->memory & MEMORY_REGION) != 0;
     if (!(build->memory & (MEMORY_MEM_MAP | MEMORY_MMAP)))
         return;
@@ -74,11 +75,6 @@ bool worker_share(worker_t *worker)
     shared_file_close(&worker->file);
     if (!shared_file_open(&worker->file, (size_t)shared_layout(&worker->orders).size))
         return false;
-
-    const extras_t *extras = &worker->orders.extras;
-
-    if (!worker->plan.build->has_init)
-        worker->orders.first_pass = 1 + (extras->solo_passes ? extras->solo_pass : worker->pass);
     worker->shared = shared_parts(worker->file.bytes, &worker->orders);
     worker->shared.mailbox->orders = worker->orders;
     return true;

@@ -87,19 +87,32 @@ static char *locate(family_t family, const char *name)
     return NULL;
 }
 
-/* The other C files beside it, and those named after its headers, as far as they can be read. */
-static void add_helpers(sources_t *sources)
+/* Adds the names of a folder's C files, unless they are too many to be one allocator's. */
+static void list_c_files(const sources_t *sources, const char *folder, size_t most,
+                         strings_t *names)
 {
-    enum { CROWDED_FOLDER = 40 }; /* C files: so many are not all one allocator's */
+    SCOPED char *path = path_join(sources->folder, folder);
     SCOPED_STRINGS strings_t entries = {0};
-    SCOPED_STRINGS strings_t names = {0};
+    SCOPED_STRINGS strings_t found = {0};
 
-    folder_list(sources->folder, &entries);
+    folder_list(path, &entries);
     for (size_t i = 0; i < entries.count; i++)
         if (text_ends(entries.items[i], ".c") && entries.items[i][0] != '.')
-            strings_add(&names, entries.items[i]);
-    if (names.count > CROWDED_FOLDER)
-        strings_free(&names);
+            strings_add(&found, entries.items[i]);
+    if (found.count <= most)
+        strings_add_all(names, &found);
+}
+
+/* The C files beside it and at its side, and those named after its headers, if they can be read. */
+static void add_helpers(sources_t *sources)
+{
+    enum { MOST_BESIDE = 40, MOST_IN_A_LIBRARY = 150 };
+    SCOPED_STRINGS strings_t folders = sources_side_folders(sources);
+    SCOPED_STRINGS strings_t names = {0};
+
+    list_c_files(sources, ".", MOST_BESIDE, &names);
+    for (size_t i = 0; i < folders.count; i++)
+        list_c_files(sources, folders.items[i], MOST_IN_A_LIBRARY, &names);
     for (const source_t *file = sources->files; file < sources->files + sources->count; file++)
         if (file->own && text_ends(file->name, ".h"))
             strings_addf(&names, "%.*sc", (int)strlen(file->name) - 1, file->name);

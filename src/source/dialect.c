@@ -74,7 +74,7 @@ static char *prefix_of(const strings_t *tokens)
             tokens_define(tokens, name, &found) && !strings_contain(&found.type, "static");
 
         definition_free(&found);
-        if (is_public && tokens_define(tokens, its_free, NULL))
+        if (is_public && strings_contain(tokens, its_free))
             return text_copy(prefix);
     }
     return text_copy("");
@@ -89,40 +89,81 @@ bool dialect_defines_malloc(const strings_t *tokens)
 }
 
 /* Stanford's myinit is given the start and the size of its memory. */
-static void detect_region(dialect_t *dialect, const strings_t *tokens)
+static bool detect_region(dialect_t *dialect, const strings_t *tokens)
 {
     definition_t init = {0};
+    bool found = tokens_define(tokens, "myinit", &init) && returns_bool(&init) &&
+                 strings_contain(&init.parameters, ",");
 
-    if (tokens_define(tokens, "myinit", &init) && returns_bool(&init) &&
-        strings_contain(&init.parameters, ","))
+    if (found)
         rename_symbol(dialect, "myinit", "mm_init_", "region");
     definition_free(&init);
+    return found;
 }
 
-/* malloc and the rest, bare or under a prefix. The compiler must not take bare ones for libc's. */
-static void detect_other_names(dialect_t *dialect, const strings_t *tokens)
+static const char *const STEMS[] = {"malloc", "free", "realloc", "calloc"};
+
+/* CMU's files define malloc and the rest, and rename them with macros that some have lost. */
+static void detect_plain_names(dialect_t *dialect, const strings_t *tokens)
 {
-    static const char *const stems[] = {"malloc", "free", "realloc", "calloc"};
-    SCOPED char *prefix = prefix_of(tokens);
+    for (size_t i = 0; i < COUNT(STEMS); i++) {
+        SCOPED char *ours = text_format("mm_%s", STEMS[i]);
 
-    for (size_t i = 0; i < COUNT(stems); i++) {
-        SCOPED char *ours = text_format("mm_%s", stems[i]),
-                    *own = text_format("%s%s", prefix, stems[i]);
-
-        if (!tokens_define(tokens, own, NULL) || tokens_define(tokens, ours, NULL))
-            continue;
-        if (*prefix)
-            rename_symbol(dialect, own, ours, "");
-        else
-            strings_addf(&dialect->flags, "-D%s=%s", own, ours);
+        if (tokens_define(tokens, STEMS[i], NULL) && !tokens_define(tokens, ours, NULL))
+            strings_addf(&dialect->flags, "-D%s=%s", STEMS[i], ours);
     }
+}
 
-    bool is_of_our_lab =
-        tokens_define(tokens, "mm_init", NULL) || tokens_define(tokens, "mm_malloc", NULL);
+/* Any but malloc may be in a file of its own. The compiler must not take bare ones for libc's. */
+static void take_own_names(dialect_t *dialect)
+{
+    for (size_t i = 0; i < COUNT(STEMS); i++) {
+        SCOPED char *own = text_format("%s%s", dialect->prefix, STEMS[i]);
 
-    dialect->prefix = text_copy(is_of_our_lab && !*prefix ? "mm_" : prefix);
-    if (text_equal(prefix, "my"))
-        detect_region(dialect, tokens);
+        strings_add(&dialect->functions, own);
+        rename_symbol(dialect, own, "mm_", STEMS[i]);
+        strings_addf(&dialect->flags, "-fno-builtin-%s", STEMS[i]);
+    }
+}
+
+/* They need the heap, so the worker calls them itself. One with a priority has its own section. */
+static void take_constructors(dialect_t *dialect, const strings_t *tokens)
+{
+    uint64_t priority;
+
+    strings_add(&dialect->renames, "--rename-section=.init_array=mm_constructors");
+    for (size_t i = 2; i < tokens->count; i++) {
+        if (!text_matches(tokens->items[i - 2], "constructor __constructor__") ||
+            !text_to_number(tokens->items[i], &priority))
+            continue;
+
+        SCOPED char *of_gcc =
+            text_format("--rename-section=.init_array.%05u=mm_constructors", (unsigned)priority);
+        SCOPED char *of_clang =
+            text_format("--rename-section=.init_array.%u=mm_constructors", (unsigned)priority);
+
+        strings_add_once(&dialect->renames, of_gcc);
+        strings_add_once(&dialect->renames, of_clang);
+    }
+}
+
+static void detect_interface(dialect_t *dialect, const strings_t *tokens)
+{
+    SCOPED char *prefix = prefix_of(tokens);
+    bool has_init = tokens_define(tokens, "mm_init", NULL),
+         is_bare = !*prefix && !tokens_define(tokens, "mm_malloc", NULL);
+
+    if (*prefix || (is_bare && !has_init && tokens_define(tokens, "malloc", NULL))) {
+        dialect->prefix = text_copy(prefix);
+        take_own_names(dialect);
+    } else {
+        dialect->prefix = text_copy("mm_");
+        detect_plain_names(dialect, tokens);
+    }
+    if (text_equal(prefix, "my") && detect_region(dialect, tokens))
+        return;
+    if (!has_init && dialect_defines_malloc(tokens))
+        take_constructors(dialect, tokens);
 }
 
 /* Once it is static and unused, the compiler leaves it out, with all that it alone calls. */
@@ -152,7 +193,7 @@ void dialect_detect(dialect_t *dialect, const char *preprocessed)
     strings_addf(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=%s", dialect->checker.declaration);
     detect_sbrk(dialect, &tokens);
     detect_memlib_names(dialect, &tokens);
-    detect_other_names(dialect, &tokens);
+    detect_interface(dialect, &tokens);
     detect_walk(dialect, &tokens);
     detect_main(dialect, &tokens);
 }
@@ -162,6 +203,7 @@ void dialect_free(dialect_t *dialect)
     free(dialect->prefix);
     strings_free(&dialect->flags);
     strings_free(&dialect->renames);
+    strings_free(&dialect->functions);
     checker_free(&dialect->checker);
     dialect->prefix = NULL;
 }

@@ -5,9 +5,10 @@
 #include "source/checker.h"
 
 typedef struct {
-    strings_t flags;   /* for the compiler: they make our headers agree with the file */
-    strings_t renames; /* for objcopy: they give its functions the names that the worker calls */
-    char *prefix;      /* of its malloc and free, as its author knows them: "mm_", "my" or "" */
+    strings_t flags;     /* for the compiler: they make our headers agree with the file */
+    strings_t renames;   /* for objcopy: they give its functions the names that the worker calls */
+    char *prefix;        /* of its malloc and free, as its author knows them: "mm_", "my" or "" */
+    strings_t functions; /* malloc and the rest under that prefix, unless it is ours */
     checker_t checker;
 } dialect_t;
 

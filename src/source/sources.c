@@ -71,14 +71,25 @@ static char *usable_path(const sources_t *sources, const char *folder, const cha
     return text_copy(path);
 }
 
-/* The path of the folder's file of that name, or NULL. Headers may have a folder of their own. */
+strings_t sources_side_folders(const sources_t *sources)
+{
+    static const char *const names[] = {"include", "includes", "inc", "utils", "libft"};
+    bool in_src = text_matches(path_name(sources->folder), "src srcs");
+    strings_t folders = {0};
+
+    for (size_t i = 0; i < COUNT(names); i++)
+        strings_addf(&folders, "%s%s", in_src ? "../" : "", names[i]);
+    return folders;
+}
+
+/* The path of the file of that name, in the allocator's folder or one at its side; or NULL. */
 static char *own_path(const sources_t *sources, const char *name)
 {
-    bool in_src = text_equal(path_name(sources->folder), "src");
+    SCOPED_STRINGS strings_t folders = sources_side_folders(sources);
     char *path = usable_path(sources, ".", name);
 
-    if (!path && text_ends(name, ".h"))
-        path = usable_path(sources, in_src ? "../include" : "include", name);
+    for (size_t i = 0; !path && i < folders.count; i++)
+        path = usable_path(sources, folders.items[i], name);
     return path;
 }
 

@@ -93,23 +93,36 @@ static void check_merged(const inspector_t *inspector, const found_block_t *belo
                            header_of(inspector, above->payload)}});
 }
 
+/* Whether the walk stopped at a header whose size ends its block just beyond the heap. */
+static bool overshoots(const inspector_t *inspector, const playback_t *playback, uint64_t size)
+{
+    enum { LITTLE = 64 };
+    uint64_t start = inspector->blocks.stop - inspector->format.header;
+    uint64_t excess = start + size - playback_heap_end(playback);
+
+    return size > LITTLE && excess > 0 && excess <= LITTLE;
+}
+
 /* A walk should stop at the end of the heap, or at a marker just before it. */
 static void check_end(const inspector_t *inspector, const playback_t *playback)
 {
     const blocks_t *blocks = &inspector->blocks;
     word_t last = header_of(inspector, blocks->stop);
-    uint64_t end = playback->log->heap_start + playback->heap_size;
+    uint64_t end = playback_heap_end(playback);
     uint64_t size =
         format_size(&inspector->format, (uint32_t)playback_read(playback, last.address, 4));
     bool is_at_end = last.address + 2 * (uint64_t)inspector->format.header > end;
 
-    if (blocks->stop + size == end + 2 * (uint64_t)inspector->format.header)
+    if (blocks->stop + size == end + 2 * (uint64_t)inspector->format.header &&
+        !playback->log->worker.orders.region)
         return; /* the last block of one that counts the footer below as part of a block */
     if (is_at_end && playback_writer(playback, last.address) >= FIRST_ACCESS)
         return;
     if (playback->growth >= playback->first &&
         blocks->stop == playback->accesses[playback->growth].address) {
         report(inspector, (breach_t){BREACH_UNCOVERED, blocks->stop, 0, {last}});
+    } else if (overshoots(inspector, playback, size)) {
+        report(inspector, (breach_t){BREACH_TOO_LONG, blocks->stop, 0, {last}});
     } else if (blocks->count) {
         const found_block_t *below = &blocks->items[blocks->count - 1];
 

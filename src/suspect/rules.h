@@ -13,6 +13,7 @@ typedef enum {
     BREACH_NO_TILING,   /* the walk misses the live block at `other` */
     BREACH_TOO_SMALL,   /* for its payload */
     BREACH_NO_HEADER,   /* where the block's size leads */
+    BREACH_TOO_LONG,    /* for the heap */
     BREACH_MARKED_FREE, /* though it is live */
     BREACH_FOOTER,
     BREACH_BELOW_FLAG, /* in the block at `other`, which is above */

@@ -221,9 +221,13 @@ suspect_t find_suspect(const log_t *log, const format_t *format, const links_t *
         (inspector_t){.format = *format, .links = *links, .report = on_breach, .context = &search};
     search.noted =
         allocate((size_t)(log->globals_bytes + log->heap_bytes) / 4 + 1, sizeof *search.noted);
-    while (!search.found.kind && playback_next(&search.playback, on_access, &search))
-        if (search.playback.returned && search.playback.pass == search.pass)
-            end_call(&search);
+    while (!search.found.kind && playback_next(&search.playback, on_access, &search)) {
+        if (!search.playback.returned || search.playback.pass != search.pass)
+            continue;
+        end_call(&search);
+        if (job->failure.op == IN_INIT) /* the log goes on, to learn the layout from */
+            break;
+    }
 
     suspect_t suspect = choose(&search, job);
 

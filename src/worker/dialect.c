@@ -16,6 +16,10 @@ bool mm_check_bool(int verbose) __attribute__((weak));
 bool validate_heap_bool(int unused) __attribute__((weak));
 void mm_check_void(int verbose) __attribute__((weak));
 
+/* In a file with no init function, the constructors are moved here to stand for one. */
+extern void (*const __start_mm_constructors[])(void) __attribute__((weak));
+extern void (*const __stop_mm_constructors[])(void) __attribute__((weak));
+
 /* The 2002 memlib.h, which some files need, passes an int. */
 void *mem_sbrk_int(int increment);
 
@@ -55,7 +59,11 @@ bool allocator_init(void)
         return mm_init_region(mem_heap_lo(), mem_heapsize());
     if (mm_init_bool)
         return mm_init_bool();
-    return !mm_init_int || mm_init_int() >= 0;
+    if (mm_init_int)
+        return mm_init_int() >= 0;
+    for (void (*const *it)(void) = __start_mm_constructors; it != __stop_mm_constructors; it++)
+        (*it)();
+    return true;
 }
 
 bool allocator_check(uint64_t op)

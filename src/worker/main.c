@@ -78,8 +78,7 @@ static void run_pass(pass_t pass)
         pass_number++;
         work_done = 0;
         watch_start();
-        if (!orders.first_pass || orders.resumes)
-            heap_start(pass);
+        heap_start(pass);
     }
     is_warm = pass == PASS_WARM_UP;
     if (orders.kind == JOB_TRACE) {
@@ -113,16 +112,15 @@ __attribute__((constructor(101))) static void attach(void)
         perror("cannot add a seccomp filter");
         _exit(2);
     }
-    if (orders.first_pass)
-        heap_start((pass_t)(orders.first_pass - 1));
     status->phase = PHASE_CONSTRUCTORS;
 }
 
 /* Under a debugger there is no judge, and the orders say what to run. */
 static void run_solo(void)
 {
-    run_pass((pass_t)orders.extras.solo_pass);
-    for (uint32_t i = 1; i < orders.extras.solo_passes && !orders.first_pass; i++) {
+    uint32_t passes = orders.runs_once ? 1 : orders.extras.solo_passes;
+
+    for (uint32_t i = 0; i < passes; i++) {
         *status = (status_t){0};
         run_pass((pass_t)orders.extras.solo_pass);
     }

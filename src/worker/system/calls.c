@@ -68,3 +68,11 @@ void *simulated_mremap(void *pages, size_t old_size, size_t size, int flags, ...
 
     return moved ? moved : MAP_FAILED;
 }
+
+/* The heap has a limit of its own, at which requests are refused. */
+int simulated_getrlimit(int resource, struct rlimit *limit)
+{
+    (void)resource;
+    *limit = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
+    return 0;
+}

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 void *simulated_sbrk(intptr_t increment);
@@ -13,5 +14,6 @@ void *simulated_mmap64(void *place, size_t size, int protection, int flags, int 
                        int64_t offset);
 int simulated_munmap(void *pages, size_t size);
 void *simulated_mremap(void *pages, size_t old_size, size_t size, int flags, ...);
+int simulated_getrlimit(int resource, struct rlimit *limit);
 
 #endif
