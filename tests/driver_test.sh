@@ -152,9 +152,10 @@ test_each_command_takes_from_the_course_what_suits_it() {
     printf '%s\n' 'align = 8' 'heap = 1K' 'max-globals = 128' 'define = WANTED' >course.conf
     printf '#include "config.h"\n_Static_assert(WANTED && ALIGNMENT == 16 && MAX_HEAP > 1024, "");\n' |
         cat - "$BUMP" >mm.c
-    mdriver 0 exec -- true
     echo '_Static_assert(WANTED, "");' | cat - "$ROOT/collectors/copying.c" >gc.c
     mdriver 0 gc --gc gc.c --workload cycles
+    needs_native_programs
+    mdriver 0 exec -- true
 }
 
 test_colour_is_for_terminals_unless_no_color_is_set() {

@@ -100,6 +100,7 @@ test_an_interrupted_shrink_keeps_its_best() {
 
 test_valgrind_is_told_what_works() {
     needs valgrind
+    needs_native_programs
     needs_sandbox
     needs_no_emulator
     trace t.rep 'a 0 16'

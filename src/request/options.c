@@ -121,6 +121,11 @@ static bool read_words(const command_t *command, int argc, char **argv,
         int code = getopt_long(argc, argv, letters, options, NULL);
         const setting_t *setting = setting_with(code);
 
+        if (code == -1 && optind < argc && text_equal(argv[optind], "-") &&
+            !text_equal(argv[optind - 1], "--")) {
+            strings_add(&request->arguments, argv[optind++]); /* musl stops there */
+            continue;
+        }
         if (code == -1)
             break;
         if (code == 1)
