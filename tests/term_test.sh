@@ -116,6 +116,29 @@ test_adjustments_show_and_a_slip_in_them_is_an_error() {
     done
 }
 
+test_a_later_run_may_not_forget_the_roster_or_the_adjustments() {
+    bump_with class/a/mm.c
+    trace list 'a Student A'
+    trace adjust.csv student,points 'a,5'
+    grade 0 --roster list --adjustments adjust.csv
+    grade 2 --roster list --only a
+    has err 'give --adjustments again'
+    grade 2 --adjustments adjust.csv
+    has err 'give --roster again'
+    has results/upload.csv 85.00
+    grade 0 --force
+    same "$(cell a grade)" 80.00
+    [ ! -e results/upload.csv ] || die 'the old upload is still there'
+}
+
+test_feedback_names_the_course_file_as_a_handout_has_it() {
+    bump_with class/a/mm.c 'ON_MALLOC=p = first'
+    echo 'align = 16' >checkpoint.conf
+    grade 0 --course checkpoint.conf
+    has results/a/feedback.txt 'Next: ./mdriver'
+    lacks results/a/feedback.txt checkpoint.conf
+}
+
 test_only_one_student_is_graded_again() {
     bump_with class/a.c
     bump_with class/b.c
@@ -124,7 +147,8 @@ test_only_one_student_is_graded_again() {
     bump_with class/c.c
     grade 0 --only a
     same "$(cell '*' grade | xargs) $(cell c status)" '70.00 80.00 ungraded'
-    noted b 'out of date: grade without --only'
+    same "$(cell b note)" 'out of date: grade without --only'
+    has out 'until you grade without --only: b'
 }
 
 test_archives_are_unpacked_within_limits() {

@@ -151,6 +151,8 @@ static bool find_students(class_t *class, const char *input, const settings_t *s
 
     if (!in)
         return fail_errno("cannot read the folder %s", input);
+    if (!settings->course.platform && path_is_file(in))
+        return fail("%s is a file; unpack the download, and give its folder", input);
     if (!settings->course.platform)
         return roster_read(&class->roster, input, settings->output);
 
@@ -178,6 +180,26 @@ static bool files_are_safe(const settings_t *settings)
                         output);
     }
     return !settings->report.plot || plot_path_is_valid(settings->report.plot);
+}
+
+/* A run without the files that the last one had would drop grades, or leave an old upload. */
+static bool nothing_is_forgotten(const settings_t *settings)
+{
+    SCOPED char *upload = path_join(settings->output, UPLOAD);
+
+    if (settings->course.shard || settings->course.platform)
+        return true;
+    if (!settings->course.adjustments && !settings->force &&
+        gradebook_is_adjusted(settings->output))
+        return fail("the gradebook in %s has adjustments; give --adjustments again, or --force to "
+                    "drop them",
+                    settings->output);
+    if (settings->course.roster || !path_is_file(upload))
+        return true;
+    if (!settings->force)
+        return fail("%s would be left out of date; give --roster again, or --force to remove it",
+                    upload);
+    return remove(upload) == 0 || fail_errno("cannot remove %s", upload);
 }
 
 static bool take_adjustments(class_t *class, const char *path)
@@ -230,6 +252,8 @@ static bool prepare_folders(run_t *run, const char *input, const settings_t *set
     if (!files_are_safe(settings) || !find_students(&run->class, input, settings))
         return false;
     if (!read_instructors_files(run, &settings->course) || !lock_results(run, settings))
+        return false;
+    if (!nothing_is_forgotten(settings))
         return false;
     sandbox_conceal(input);
     sandbox_conceal(settings->output);

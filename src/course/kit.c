@@ -35,6 +35,7 @@ static const struct {
     {"docs/submissions.md", "docs/submissions.md"},
     {"docs/traces.md", "docs/traces.md"},
     {"docs/tuning.md", "docs/tuning.md"},
+    {"examples/plain_malloc.c", "examples/plain_malloc.c"},
     {"examples/untuned.c", "examples/untuned.c"},
     {"allocators/naive.c", "mm.c"},
     {"src/course/kit/Makefile", "Makefile"},

@@ -21,6 +21,7 @@ typedef struct {
     strings_t team;    /* the ids that its file gives */
     bool bounded;      /* the clock, and not the work meter, set its speed points */
     bool late, reused; /* reused: it is from an earlier run */
+    bool is_stale;     /* so it is, though the file or the settings have changed: --only left it */
     char *file, *note; /* may be NULL */
 } mark_t;
 

@@ -67,6 +67,7 @@ static bool recall(const grading_t *grading, const char *folder, const allocator
     if (!current)
         mark_add_note(mark, record ? "out of date: grade without --only" : "grade without --only");
     mark->reused = current;
+    mark->is_stale = record && !current;
     return true;
 }
 
@@ -94,7 +95,7 @@ static bool publish(const grading_t *grading, const student_t *student, mark_t *
     SCOPED char *folder = path_join(settings->output, student->folder);
 
     mark_adjust(mark);
-    if (text_equal(mark->status, STATUS_UNGRADED)) /* what it has may be from an older version */
+    if (text_equal(mark->status, STATUS_UNGRADED) || mark->is_stale) /* its old feedback stands */
         return true;
     if (!feedback_write(folder, student, mark, settings))
         return false;
@@ -117,7 +118,7 @@ bool mark_student(const grading_t *grading, const student_t *student, judging_t 
     } else if (done) {
         done = record_remove(folder);
     }
-    if (done && !grading->settings->course.platform)
+    if (done && !grading->settings->course.platform && !mark->is_stale)
         done = lay_out_sources(folder, &allocator);
     allocator_free(&allocator);
     if (!done)

@@ -34,10 +34,12 @@ static record_t *record_start(const grading_t *grading)
 record_t *record_of(const grading_t *grading, const result_t *result)
 {
     record_t *record = record_start(grading);
+    settings_t settings = *grading->settings;
     size_t size;
     FILE *report = must_have(open_memstream(&record->report, &size));
 
-    report_findings(result, grading->settings, "./mdriver", report);
+    settings.course.in_handout = true;
+    report_findings(result, &settings, "./mdriver", report);
     fclose(report);
 
     json_t json = {must_have(open_memstream(&record->json, &size)), .depth = 1,

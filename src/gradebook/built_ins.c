@@ -4,13 +4,34 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/paths.h"
 #include "measure/speed.h"
 #include "pipeline/evaluate.h"
+
+/* With the worked example, which is as public as they are. */
+static strings_t names_to_open(void)
+{
+    SCOPED char *example = path_join(path_home(), "mm.c");
+    strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
+
+    if (names.count && path_is_file(example))
+        strings_add(&names, example);
+    return names;
+}
+
+static bool open_by_short_name(allocator_t *allocator, const char *name)
+{
+    if (!allocator_open(allocator, name))
+        return false;
+    free(allocator->name);
+    allocator->name = text_copy(path_name(name));
+    return true;
+}
 
 bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool with_speed)
 {
     const settings_t *settings = grading->settings;
-    SCOPED_STRINGS strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
+    SCOPED_STRINGS strings_t names = names_to_open();
     steps_t steps = {.measure = with_speed ? measure_speed : NULL,
                      .threads = (size_t)settings->threads};
     machine_t *machine = &built_ins->machine;
@@ -31,7 +52,7 @@ bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool w
         *result = result_start(&built_ins->allocators[i], machine, &settings->scoring);
         result->wants_placements = true;
         result_add_traces(result, grading->suite);
-        done = allocator_open(&built_ins->allocators[i], names.items[i]) &&
+        done = open_by_short_name(&built_ins->allocators[i], names.items[i]) &&
                evaluate_one(result, &steps);
     }
     return done;
@@ -49,7 +70,7 @@ void built_ins_free(built_ins_t *built_ins)
 
 void built_ins_digest(digest_t *digest)
 {
-    SCOPED_STRINGS strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
+    SCOPED_STRINGS strings_t names = names_to_open();
 
     for (size_t i = 0; i < names.count; i++) {
         allocator_t allocator;

@@ -3,7 +3,9 @@
 
 #include <math.h>
 
+#include "base/csv.h"
 #include "base/memory.h"
+#include "base/paths.h"
 #include "base/table.h"
 #include "course/results.h"
 
@@ -49,6 +51,17 @@ static char *gradebook_text(const class_t *class)
             add_adjustment(&table, mark);
     }
     return table_as_csv(&table, true);
+}
+
+bool gradebook_is_adjusted(const char *folder)
+{
+    SCOPED char *path = path_join(folder, GRADEBOOK);
+    csv_t csv;
+    bool is_adjusted = csv_read(path, &csv) && csv_column(csv.rows, "earned") != NO_COLUMN &&
+                       csv_column(csv.rows, "adjustment") != NO_COLUMN;
+
+    csv_free(&csv);
+    return is_adjusted;
 }
 
 bool gradebook_write(const class_t *class)

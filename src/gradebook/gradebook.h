@@ -7,4 +7,7 @@
 /* Writes it among the results. An old one that holds anything more is kept as a copy. */
 bool gradebook_write(const class_t *class);
 
+/* Whether the one that an earlier run left in this folder was made with adjustments. */
+bool gradebook_is_adjusted(const char *folder);
+
 #endif

@@ -54,6 +54,8 @@ static char *known_as(const char *known, const char *placements)
 
     if (text_starts(name, STARTER "\n"))
         return text_copy("the starter");
+    if (text_starts(name, "mm.c\n"))
+        return text_copy("the lab's own mm.c");
     return text_format("the built-in %.*s", (int)strcspn(name, "\n"), name);
 }
 

@@ -14,11 +14,17 @@ typedef struct {
 
 static void add_claims(const class_t *class, size_t sender, claim_t *claims)
 {
-    const mark_t *mark = &class->marks[sender];
+    mark_t *mark = &class->marks[sender];
 
     for (size_t i = 0; mark->record && i < mark->team.count; i++) {
         size_t partner = match_id(&class->roster, &class->sheet, mark->team.items[i]);
 
+        if (partner == NOBODY_FOUND && mark->team.count > 1 && class->sheet.count) {
+            SCOPED char *note =
+                text_format("its team has '%.60s', who is not on the roster", mark->team.items[i]);
+
+            mark_add_note(mark, note);
+        }
         if (partner == NOBODY_FOUND || !text_equal(class->marks[partner].status, "missing"))
             continue;
         claims[partner].sender = sender;

@@ -176,9 +176,9 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
         if (tally->count == 1)
             tally->names = text_copy(roster->students[i].folder);
         else if (tally->count <= NAMES_SHOWN)
-            text_append(&tally->names, ", %s", roster->students[i].folder);
+            text_append(&tally->names, "; %s", roster->students[i].folder);
         else if (tally->count == NAMES_SHOWN + 1)
-            text_append(&tally->names, ", ...");
+            text_append(&tally->names, "; ...");
     }
     qsort(tallies, kinds, sizeof *tallies, commonest_first);
     table_headings(&table, "most common failures|>students|such as");
@@ -196,19 +196,30 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
     free(tallies);
 }
 
-/* These grades rest on a timing, and their sources deserve a look. */
-static void print_bounded(const roster_t *roster, const mark_t *marks, FILE *stream)
+/* Such a grade rests on a timing, and its source deserves a look. */
+static bool is_bounded(const mark_t *mark)
+{
+    return mark->bounded;
+}
+
+static bool is_stale(const mark_t *mark)
+{
+    return mark->is_stale;
+}
+
+static void print_those(const class_t *class, bool (*picks)(const mark_t *), const char *label,
+                        FILE *stream)
 {
     SCOPED_STRINGS strings_t folders = {0};
 
-    for (size_t i = 0; i < roster->count; i++)
-        if (marks[i].bounded)
-            strings_add(&folders, roster->students[i].folder);
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (picks(&class->marks[i]))
+            strings_add(&folders, class->roster.students[i].folder);
 
     SCOPED char *list = strings_join(&folders, ", ");
 
     if (list)
-        fprintf(stream, "\nSpeed bounded by the clock: %s\n", text_defuse(list));
+        fprintf(stream, "\n%s: %s\n", label, text_defuse(list));
 }
 
 void summary_print(const class_t *class, FILE *stream)
@@ -243,6 +254,7 @@ void summary_print(const class_t *class, FILE *stream)
     print_traces(class, stream);
     suggest_ranges(class, stream);
     print_failures(roster, marks, stream);
-    print_bounded(roster, marks, stream);
+    print_those(class, is_bounded, "Speed bounded by the clock", stream);
+    print_those(class, is_stale, "Out of date, until you grade without --only", stream);
     free(grades);
 }

@@ -110,8 +110,8 @@ static void warn_of_scale(const class_t *class, const double *grades)
                 "correctness-points and performance-points to match",
                 sheet->full_marks, ours);
     if (above && sheet->kind == SHEET_MOODLE)
-        warning("Moodle will pass over the %zu grades that are above its maximum of %g", above,
-                sheet->full_marks);
+        warning("Moodle will pass over each grade above its maximum of %g, and so over %zu",
+                sheet->full_marks, above);
 }
 
 bool upload_write(const class_t *class)

@@ -6,8 +6,8 @@
 
 #include "config.h"
 
-/* A count can be forged, so under the meter the checks still stop at this many times their time. */
-enum { BACKSTOP = 10 };
+/* A unit can be slow, so under the meter the checks also stop at this many times their time. */
+enum { BACKSTOP = 3 };
 
 bool budget_allows(const budget_t *used, plan_t *plan)
 {

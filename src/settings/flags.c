@@ -50,6 +50,8 @@ char *settings_as_flags(const settings_t *settings, unsigned command)
 
     if (course && !text_equal(course, COURSE_FILE) && path_is_file(course))
         add_flag(&line, setting_named("course"), course);
+    if (settings->course.in_handout)
+        line.flags[0] = '\0';
     if (!course_apply(&line.given, command, true))
         assignments_free(&line.given);
     if (preset->commands & command) /* first, as it changes the others' defaults */

@@ -36,6 +36,8 @@ typedef struct {
     strings_t hidden;
     unsigned confine;  /* a confine_t */
     unsigned platform; /* a platform_t */
+    bool
+        in_handout; /* commands are worded for a student, whose copy of `file` has the usual name */
 } course_options_t;
 
 typedef struct {
