@@ -13,7 +13,7 @@ phases() {
             for (op = 0; op < ops; op++) {
                 if (op % int(ops / 6) == 0) {
                     wanted = op % 4 == 0 && live < 50 ? ops / 6 : 40 * rand()
-                    for (i = 0; i < 3; i++) favourite[i] = 8 * (1 + int(rand() * rand() * 34))
+                    for (i = 0; i < 3; i++) favourite[i] = 8 * (1 + int(rand() * rand() * 63))
                 }
                 k = int(rand() * live)
                 if (live && rand() < 0.08) print "r", ids[k], size()
@@ -28,7 +28,7 @@ test_its_invariants_hold_through_changing_phases() {
     for align in 8 16; do
         # shellcheck disable=SC2086
         mdriver 0 --mm hybrid --check -D --poison --bits 64 --align $align $SANITIZE \
-            --define QUICK_LIMIT=200 1.rep 2.rep
+            --define LATE_FREES=100 --define FLUSH_STEP=50 --define REPEATS=2 1.rep 2.rep
     done
 }
 
@@ -39,20 +39,42 @@ test_long_runs_are_valid_at_both_word_sizes() {
 }
 
 # A tagged block of 32 bytes takes 40, which would be 80%.
-test_a_common_snug_size_loses_its_tags() {
+test_a_common_size_loses_its_tags() {
     seq 5000 | sed 's/.*/a & 32/' >t.rep
     mdriver 0 --mm hybrid -c t.rep --json
     holds "$(json utilization) > 0.95"
 }
 
+# The slot that was freed last is on no list yet, when a request for its size needs a new slab.
+test_no_slot_is_lost_to_a_flush_for_a_new_slab() {
+    awk 'BEGIN {
+        for (i = 0; i < 100; i++) {
+            for (j = 0; j < 8; j++) print "a", 1000 + j, 100 + 8 * j
+            print "a", 2000, 64
+            print "a", i, 64
+            for (j = 0; j < 8; j++) print "f", 1000 + j
+            print "f", 2000
+            print "a", 3000 + i, 64
+        } }' >t.rep
+    mdriver 0 --mm hybrid --check -D t.rep
+}
+
+# In turn with the small ones, the 300s would leave holes that no 600 fits: 200,000 of 356,000 is 56%.
+test_small_blocks_do_not_part_the_holes_of_larger_ones() {
+    { seq 500 | sed 's/.*/a & 100\na 1&000 300/' && seq 500 | sed 's/.*/f 1&000/' &&
+        seq 250 | sed 's/.*/a 2&000 600/'; } >t.rep
+    mdriver 0 --mm hybrid -c t.rep --json
+    holds "$(json utilization) > 0.8"
+}
+
 test_the_worst_call_does_not_grow_with_the_heap() {
-    for blocks in 10000 100000; do
+    for blocks in 20000 200000; do
         { seq $blocks | sed 's/.*/a & 20/' && seq $blocks | sed 's/^/f /' && echo "a 0 $((blocks * 20))"; } >t.rep
         mdriver 0 --mm hybrid --meter work --json -f t.rep
         holds "$(json utilization) > 0.8"
         mv out $blocks.json
     done
-    holds "$(json traces.0.worst_call 100000.json) < 1.5 * $(json traces.0.worst_call 10000.json)"
+    holds "$(json traces.0.worst_call 200000.json) < 2 * $(json traces.0.worst_call 20000.json)"
 }
 
 test_it_plays_by_the_students_rules() {

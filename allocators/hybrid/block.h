@@ -6,9 +6,9 @@
  *     hole    | tag | next | previous | size | ... | footer |   |
  *                   ^ a block's place, which is aligned         ^ the next block's tag
  *
- * A tag holds two flags and the size in grains. A size that is too much for it goes in an extra
- * grain. A hole of one 8-byte grain has room only for its footer: it is dust, which is on no list
- * and waits to merge.
+ * A tag holds two flags and a number. In use, the number is the size in grains; a size that is too
+ * much for it goes in an extra grain. A free block is called a hole, and its number is its bin.
+ * A hole of 8 bytes has room only for its footer, so it is in no bin, and waits to be merged.
  */
 #pragma once
 
@@ -22,16 +22,27 @@ typedef struct {
 } hole_t;
 
 enum { IN_USE = 1, BELOW_FREE = 2, FLAG_BITS = 2 };
-enum { HUGE_GRAINS = UINT16_MAX >> FLAG_BITS, HUGE_SIZE = HUGE_GRAINS * GRAIN, SMALLEST_HOLE = 16 };
+enum { HUGE_GRAINS = UINT16_MAX >> FLAG_BITS, HUGE_SIZE = HUGE_GRAINS * GRAIN };
+enum { SMALLEST_BINNED = 16, NO_BIN = BINS };
 
 INLINE tag_t *tag_of(ref_t block)
 {
     return (tag_t *)at(block) - 1;
 }
 
-INLINE uint32_t tagged_grains(ref_t block)
+INLINE uint32_t tag_number(ref_t block)
 {
-    return *tag_of(block) >> FLAG_BITS;
+    return (uint32_t)*tag_of(block) >> FLAG_BITS;
+}
+
+INLINE void set_tag(ref_t block, uint32_t number, unsigned flags)
+{
+    *tag_of(block) = (tag_t)(number << FLAG_BITS | flags);
+}
+
+INLINE bool is_hole(ref_t block)
+{
+    return !(*tag_of(block) & IN_USE);
 }
 
 INLINE uint32_t *footer_below(ref_t block)
@@ -44,17 +55,17 @@ INLINE hole_t *hole_at(ref_t block)
     return at(block);
 }
 
-INLINE uint32_t size_for(uint32_t request)
-{
-    uint32_t size = round_up(request + (uint32_t)sizeof(tag_t), GRAIN);
-
-    return size < HUGE_SIZE ? size : size + GRAIN;
-}
-
 /* How far into a block of this size its payload starts. */
 INLINE uint32_t prefix_of(uint32_t size)
 {
     return size < HUGE_SIZE ? 0 : GRAIN;
+}
+
+INLINE uint32_t size_for(uint32_t request)
+{
+    uint32_t size = round_up(request + (uint32_t)sizeof(tag_t), GRAIN);
+
+    return size + prefix_of(size);
 }
 
 INLINE uint32_t capacity_of(uint32_t size)
@@ -64,19 +75,28 @@ INLINE uint32_t capacity_of(uint32_t size)
 
 INLINE ref_t block_of(ref_t payload)
 {
-    return tagged_grains(payload) == HUGE_GRAINS ? payload - GRAIN : payload;
+    if (RARELY(tag_number(payload) == HUGE_GRAINS))
+        return payload - GRAIN;
+    return payload;
 }
 
 INLINE uint32_t used_size(ref_t block)
 {
-    return tagged_grains(block) == HUGE_GRAINS ? *(uint32_t *)at(block)
-                                               : tagged_grains(block) * GRAIN;
+    if (RARELY(tag_number(block) == HUGE_GRAINS))
+        return *(uint32_t *)at(block);
+    return tag_number(block) * GRAIN;
 }
 
-/* A hole's tag gives its size only if it is dust. */
+INLINE bool fits_a_bin(uint32_t size)
+{
+    return (int)GRAIN >= SMALLEST_BINNED || size >= SMALLEST_BINNED;
+}
+
 INLINE uint32_t hole_size(ref_t hole)
 {
-    return (int)GRAIN < SMALLEST_HOLE && *tag_of(hole) ? GRAIN : hole_at(hole)->size;
+    if (RARELY(!fits_a_bin(GRAIN) && tag_number(hole) == NO_BIN))
+        return GRAIN;
+    return hole_at(hole)->size;
 }
 
 /* The size of the hole just below a block, or 0. */
@@ -85,14 +105,20 @@ INLINE uint32_t room_below(ref_t block)
     return *tag_of(block) & BELOW_FREE ? *footer_below(block) : 0;
 }
 
+INLINE bool touches_a_hole(ref_t block)
+{
+    return (*tag_of(block) & BELOW_FREE) | is_hole(block + used_size(block));
+}
+
 /* Returns the payload. `below` is BELOW_FREE or 0. */
 INLINE ref_t mark_used(ref_t block, uint32_t size, unsigned below)
 {
-    if (size < HUGE_SIZE) {
-        *tag_of(block) = (tag_t)(size / GRAIN << FLAG_BITS | IN_USE | below);
-        return block;
+    if (RARELY(size >= HUGE_SIZE)) {
+        set_tag(block, HUGE_GRAINS, IN_USE | below);
+        *(uint32_t *)at(block) = size;
+        set_tag(block + GRAIN, HUGE_GRAINS, IN_USE);
+        return block + GRAIN;
     }
-    *tag_of(block) = *tag_of(block + GRAIN) = (tag_t)(HUGE_GRAINS << FLAG_BITS | IN_USE | below);
-    *(uint32_t *)at(block) = size;
-    return block + GRAIN;
+    set_tag(block, size / GRAIN, IN_USE | below);
+    return block;
 }

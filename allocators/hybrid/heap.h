@@ -11,11 +11,17 @@
 
 #include "bins.h"
 
-#define GROWTH_SHARE 4096 /* it grows by at least this part of itself, to spare calls of sbrk */
+#define TRIFLE_SHARE 2048 /* 0.05% of the heap does not show in a utilization */
 
+INLINE uint32_t a_trifle(void)
+{
+    return heap.end / TRIFLE_SHARE;
+}
+
+/* It grows by at least a trifle, which spares calls of sbrk. */
 OUT_OF_LINE bool grow_to(ref_t end)
 {
-    ref_t ample = heap.end + smaller(heap.end / GROWTH_SHARE, 4096) / GRAIN * GRAIN;
+    ref_t ample = heap.end + a_trifle() / GRAIN * GRAIN;
 
     if (end > HEAP_LIMIT)
         return false;
@@ -27,95 +33,104 @@ OUT_OF_LINE bool grow_to(ref_t end)
     return true;
 }
 
-INLINE bool move_top(ref_t top)
+INLINE void set_top(ref_t top)
 {
-    if (top > heap.end && !grow_to(top))
-        return false;
     heap.top = top;
-    *tag_of(top) = IN_USE;
-    return true;
+    set_tag(top, 0, IN_USE);
 }
 
-/* Frees a stretch that has no hole below it. */
-INLINE void free_stretch(ref_t start, uint32_t size)
+/* Frees a stretch that has no hole on either side. */
+INLINE void free_stretch(ref_t start, ref_t end)
 {
-    ref_t above = start + size;
-
-    if (above == heap.top) {
-        heap.top = start;
-        *tag_of(start) = IN_USE;
-        return;
-    }
-    if (*tag_of(above) & IN_USE) {
-        *tag_of(above) |= BELOW_FREE;
+    if (end == heap.top) {
+        set_top(start);
     } else {
-        uint32_t more = hole_size(above);
-
-        hole_remove(above, more);
-        size += more;
+        *tag_of(end) |= BELOW_FREE;
+        hole_add(start, end - start);
     }
-    hole_add(start, size);
 }
 
-INLINE void block_release(ref_t block)
+/* Removes the hole below a block, if there is one, and returns where the two of them start. */
+INLINE ref_t absorb_below(ref_t block)
 {
-    uint32_t size = used_size(block);
-
     if (*tag_of(block) & BELOW_FREE) {
-        uint32_t below = *footer_below(block);
+        uint32_t size = *footer_below(block);
 
-        block -= below;
-        size += below;
-        hole_remove(block, below);
+        block -= size;
+        hole_remove(block, size);
     }
-    free_stretch(block, size);
+    return block;
 }
 
-/* Makes a block of part of a hole, `skip` bytes in. Returns its payload. */
-INLINE ref_t carve_hole(ref_t hole, uint32_t skip, uint32_t size)
+/* Removes the hole that starts at `end`, if there is one, and returns the new end. */
+INLINE ref_t absorb_above(ref_t end)
+{
+    if (is_hole(end)) {
+        uint32_t size = hole_size(end);
+
+        hole_remove(end, size);
+        end += size;
+    }
+    return end;
+}
+
+/* Frees a block, merged with whichever of its neighbours are free. */
+INLINE void release(ref_t block, uint32_t size)
+{
+    ref_t start = absorb_below(block);
+
+    free_stretch(start, absorb_above(block + size));
+}
+
+OUT_OF_LINE void release_payload(ref_t payload)
+{
+    ref_t block = block_of(payload);
+
+    release(block, used_size(block));
+}
+
+/* For a hole that is out of its bin: frees all but its first `size` bytes. */
+INLINE void free_rest(ref_t hole, uint32_t size)
 {
     uint32_t whole = hole_at(hole)->size;
 
-    hole_remove(hole, whole);
-    if (skip)
-        hole_add(hole, skip);
-    if (skip + size < whole)
-        hole_add(hole + skip + size, whole - skip - size);
+    if (size < whole)
+        hole_add(hole + size, whole - size);
     else
         *tag_of(hole + whole) &= (tag_t)~BELOW_FREE;
-    return mark_used(hole + skip, size, skip ? BELOW_FREE : 0);
 }
 
-/* The same at the top. Returns 0 if the heap cannot grow. */
-INLINE ref_t carve_top(uint32_t skip, uint32_t size)
+/* Takes the first bytes of a hole. The caller tags them. */
+INLINE void take_hole(ref_t hole, uint32_t size)
 {
-    ref_t start = heap.top;
+    hole_remove(hole, hole_at(hole)->size);
+    free_rest(hole, size);
+}
 
-    if (!move_top(start + skip + size))
+/* The same, but from the top if `hole` is 0. Returns their place, or 0 if the heap cannot grow. */
+INLINE ref_t take(ref_t hole, uint32_t size)
+{
+    ref_t top = heap.top;
+
+    if (hole) {
+        take_hole(hole, size);
+        return hole;
+    }
+    if (top + size > heap.end && !grow_to(top + size))
         return 0;
-    if (skip)
-        hole_add(start, skip);
-    return mark_used(start + skip, size, skip ? BELOW_FREE : 0);
+    set_top(top + size);
+    return top;
 }
 
-/* From the hole, or from the top if that is 0. */
-INLINE ref_t carve(ref_t hole, uint32_t skip, uint32_t size)
+/* Makes a block `skip` bytes into the hole or the top, and returns its payload, or 0. */
+OUT_OF_LINE ref_t carve(ref_t hole, uint32_t skip, uint32_t size)
 {
-    return hole ? carve_hole(hole, skip, size) : carve_top(skip, size);
-}
+    ref_t start = take(hole, skip + size);
 
-/* Moves one of our own tables down over a hole, which may then merge with one above it. */
-static void *slide_down(void *table)
-{
-    ref_t block = block_of(ref_to(table));
-    uint32_t size = used_size(block), below = room_below(block);
-
-    if (!below)
-        return table;
-    hole_remove(block - below, below);
-    memmove(at(block - below), at(block), size - sizeof(tag_t));
-    if (table == heap.bins)
-        heap.bins = at(block - below);
-    free_stretch(block - below + size, below);
-    return at(mark_used(block - below, size, 0));
+    if (!start)
+        return 0;
+    if (!skip)
+        return mark_used(start, size, 0);
+    hole_add(start, skip);
+    return mark_used(start + skip, size, BELOW_FREE);
 }

@@ -1,97 +1,95 @@
 /*
- * ---- Quick lists: freed small blocks and slots, kept as they are for the next request ----
+ * ---- Quick lists: small blocks and slots that were freed, kept as they are for reuse ----
  *
- *     | slots of 1 to 31 grains | blocks of 0 to 31 grains |
+ *     quick[list_for(3, BLOCK)] --> block --> block --> 0          requests of 17 to 22 bytes
+ *     quick[list_for(3, SLOT)]  --> slot --> slot --> slot --> 0   23 and 24, if they have slabs
  *
- * `routes` gives the list for each request, so malloc need not know which sizes have slabs.
- *
- * To the heap these are all in use, so they are flushed when that might save it from growing. They
- * never number more than QUICK_LIMIT, which is what bounds the work of any one call.
+ * To the heap these are all in use, until a flush gives them back. Blocks and slots come in no
+ * order that a processor could predict, so nothing here branches on which it has.
  */
 #pragma once
 
 #include "slab.h"
 
-#define QUICK_LIMIT 4096
-#define FLUSH_SHARE 512 /* between flushes, the heap grows by at least this part of itself */
+typedef enum { BLOCK, SLOT } kind_t;
 
-/* A flush is worth its time if the lists hold this part of the heap, and this many bytes. */
-#define WORTH_SHARE 256
-#define LEAST_WORTH 128
-#define TYPICAL_SIZE 32 /* the lists are only counted, so their bytes are a guess */
+enum { LARGEST_SMALL = SMALL_LIMIT - GRAIN - sizeof(tag_t) }; /* as a request */
 
-enum { LARGEST_QUICK = (SMALL_GRAINS - 1) * GRAIN - sizeof(tag_t) };
-
-/* With no grains, the first wraps round, and so is above any list of blocks. */
-INLINE uint32_t slot_list(uint32_t grains)
+INLINE size_t list_for(size_t grains, size_t kind)
 {
-    return grains - 1;
+    return 2 * grains + kind;
 }
 
-INLINE uint32_t block_list(uint32_t grains)
+INLINE uint32_t grains_of(size_t list)
 {
-    return SMALL_GRAINS - 1 + grains;
+    return (uint32_t)(list / 2);
 }
 
-/* Slots and blocks are freed in no order that could be predicted, so this has no branch. */
-INLINE uint32_t list_of(ref_t payload)
+INLINE size_t kind_of(size_t list)
 {
-    return smaller(slot_list(slot_grains(payload)), block_list(tagged_grains(payload)));
+    return list % 2;
 }
 
-/* A tag is two bytes, so requests go by twos. */
-INLINE uint8_t *route_of(size_t request)
+/* A small request gets a slot if that saves a grain, and its size has slabs. */
+INLINE size_t list_for_request(size_t request)
 {
-    return &heap.tables->routes[(request - 1) / 2];
+    size_t as_slot = (request + GRAIN - 1) / GRAIN;
+    size_t as_block = (request + sizeof(tag_t) + GRAIN - 1) / GRAIN;
+    size_t saved = (as_block - as_slot) & (size_t)(heap.slot_sizes >> as_slot);
+
+    return list_for(as_block, BLOCK) - saved; /* just before it are the slots of a grain less */
 }
 
-INLINE bool has_slabs(uint32_t grains)
+/* The list that a payload belongs on. For a large block, that is past the last one. */
+INLINE size_t list_for_payload(ref_t place)
 {
-    return *route_of((size_t)grains * GRAIN) == slot_list(grains);
+    size_t grains = slot_grains(place), is_slot = grains != 0;
+
+    grains |= tag_number(place) & (is_slot - 1); /* a slot has no tag, so mask off what is there */
+    return list_for(grains, is_slot);
+}
+
+INLINE void quick_push(ref_t place, size_t list)
+{
+    ref_t *head = &heap.tables->quick[list], next = *head;
+
+    *head = place;
+    *link_of(place) = next;
+    heap.cached[kind_of(list)] += grains_of(list);
 }
 
 /* The list must not be empty. */
-INLINE ref_t quick_pop(ref_t *list)
+INLINE void *quick_pop(size_t list)
 {
-    ref_t place = *list;
+    ref_t *head = &heap.tables->quick[list], place = *head;
 
-    *list = *(ref_t *)at(place);
-    heap.quick_room++;
-    return place;
+    *head = *link_of(place);
+    heap.cached[kind_of(list)] -= grains_of(list);
+    return at(place);
 }
 
-static void flush_blocks(uint32_t grains)
+/*
+ * Holds on to a freed payload, and pushes the one before it. Reading a tag often misses the cache,
+ * and later calls would wait for a push that depended on it. None is place 0, on list 0.
+ */
+INLINE void quick_push_late(ref_t place, size_t list)
 {
-    ref_t *list = &heap.tables->quick[block_list(grains)];
+    ref_t earlier = heap.last_freed;
+    uint32_t earlier_list = heap.last_freed_list;
+
+    heap.last_freed = place;
+    heap.last_freed_list = (uint32_t)list;
+    quick_push(earlier, earlier_list);
+}
+
+/* Gives an empty list all the idle slots of an open slab, in one step. */
+INLINE void quick_refill(uint32_t grains)
+{
     class_t *class = &heap.tables->classes[grains];
-    uint32_t count = 0;
+    slab_t *slab = slab_at(class->open_slabs);
 
-    for (; *list; count++)
-        block_release(quick_pop(list));
-    class->blocks -= (uint16_t)smaller(count, class->blocks);
-    if (grains > 1 && !has_slabs(grains - 1))
-        class[-1].snug_blocks -= (uint16_t)smaller(count, class[-1].snug_blocks);
-}
-
-OUT_OF_LINE void flush(void)
-{
-    for (uint32_t grains = 1; heap.quick_room < QUICK_LIMIT; grains++) {
-        ref_t *slots = &heap.tables->quick[slot_list(grains)];
-
-        if (heap.tables->quick[block_list(grains)])
-            flush_blocks(grains);
-        while (*slots)
-            slot_release(quick_pop(slots), &heap.tables->classes[grains]);
-    }
-    heap.next_flush = heap.end + heap.end / FLUSH_SHARE;
-    heap.quick_limit = QUICK_LIMIT ? LARGEST_QUICK : 0;
-}
-
-/* Before the heap grows by `size`. */
-INLINE bool flush_is_due(uint32_t size, bool even_if_few)
-{
-    uint32_t at_stake = (uint32_t)(QUICK_LIMIT - heap.quick_room) * TYPICAL_SIZE;
-
-    return heap.top + size > heap.next_flush && heap.tables &&
-           (even_if_few || at_stake > heap.end / WORTH_SHARE + LEAST_WORTH);
+    heap.tables->quick[list_for(grains, SLOT)] = ref_to(slab) - slab->first_idle;
+    heap.cached[SLOT] += slab->idle * grains;
+    slab->idle = 0;
+    slab_unlink(slab, class);
 }

@@ -1,84 +1,99 @@
 /*
- * ---- The run: a stretch that is set aside for small blocks ----
+ * ---- New small blocks, which are kept together ----
  *
  *     | small | small | small | the rest of the run ... | large | large |
  *                             ^ run                     ^ run_end
  *
- * Taking from it is an addition, and it keeps small blocks from landing between large ones, whose
- * holes they would later keep apart. The rest of it has a tag that says in use, with no size.
+ * The run is a stretch that is set aside for the smallest blocks. Taking from it is an addition,
+ * and it keeps them from landing between larger ones, whose holes they would later keep apart. The
+ * rest of it has a tag that says in use, with no size.
  */
 #pragma once
 
-#include "quick.h"
+#include "large.h"
 
-#define RUN_SHARE 256 /* a run at the top is this part of the heap */
-#define RUN_LIMIT 1024
+#define RUN_BELOW 256 /* half of the small sizes use the run, which parts them from the others */
+#define REPEATS 16    /* a size that is asked for this often in a row will be asked for again */
 
-/* A request is large if it is this many bytes, and this part of the heap. */
-#define LARGE_REQUEST 4096
-#define LARGE_SHARE 512
-
-static void run_retire(void)
+/* The run must have room. */
+INLINE void *take_from_run(uint32_t size)
 {
-    if (heap.run < heap.run_end)
-        block_release(mark_used(heap.run, heap.run_end - heap.run, *tag_of(heap.run) & BELOW_FREE));
-    heap.run = heap.run_end = 0;
+    ref_t block = heap.run;
+
+    *tag_of(block) |= (tag_t)(size / GRAIN << FLAG_BITS);
+    heap.run = block + size;
+    if (!RARELY(heap.run == heap.run_end))
+        set_tag(heap.run, 0, IN_USE);
+    return at(block);
 }
 
-/* Gives back all that the allocator itself holds, and moves its tables out of the way. */
-OUT_OF_LINE void tidy(void)
+/* The new run is the smallest hole that will do, or else a little of the top. */
+OUT_OF_LINE void *take_from_new_run(uint32_t size)
 {
-    run_retire();
-    flush();
-    heap.tables = slide_down(heap.tables);
-    if (heap.pages_mapped)
-        heap.page_map = slide_down(heap.page_map);
-}
-
-/* A hole for `size` bytes, if need be after a flush. 0 means the top. */
-INLINE ref_t find_room(uint32_t size)
-{
-    ref_t hole = hole_find(size);
-
-    /* Even one cached block may stand between two holes that would serve a large request. */
-    if (hole || !flush_is_due(size, size > LARGE_REQUEST + heap.end / LARGE_SHARE))
-        return hole;
-    if (size < PAGE)
-        flush();
-    else
-        tidy();
-    return hole_find(size);
-}
-
-OUT_OF_LINE bool run_start(uint32_t size)
-{
-    run_retire();
+    release_run();
 
     ref_t hole = find_room(size);
     uint32_t length = hole ? hole_at(hole)->size : heap.end - heap.top;
 
     if (length < size)
-        length = round_up(heap.end / RUN_SHARE, GRAIN);
-    length = smaller(length, RUN_LIMIT) < size ? size : smaller(length, RUN_LIMIT);
-    if (!(heap.run = carve(hole, 0, length)))
-        return false;
-    heap.run_end = heap.run + length;
-    *tag_of(heap.run) = IN_USE;
-    return true;
+        length = a_little();
+    length = smaller(length, LITTLE_LIMIT);
+    length -= length % size; /* so that nothing is left over if they are all of this size */
+
+    ref_t start = length ? take(hole, length) : 0;
+
+    if (!start)
+        return allocate_best_fit(size);
+    heap.run = start;
+    heap.run_end = start + length;
+    set_tag(start, 0, IN_USE);
+    return take_from_run(size);
 }
 
-INLINE bool run_holds(uint32_t grains)
+/* Carves up to `count` blocks in one step, returns the first, and caches the others. */
+OUT_OF_LINE void *allocate_several(uint32_t size, uint32_t count)
 {
-    return heap.run + grains * GRAIN <= heap.run_end;
+    ref_t hole = find_room(size);
+
+    if (hole)
+        count = smaller(count, hole_at(hole)->size / size);
+
+    ref_t first = take(hole, count * size);
+
+    if (!first)
+        return allocate_best_fit(size);
+    for (ref_t block = first + (count - 1) * size; block > first; block -= size) {
+        set_tag(block, size / GRAIN, IN_USE);
+        quick_push(block, list_for(size / GRAIN, BLOCK));
+    }
+    set_tag(first, size / GRAIN, IN_USE);
+    return at(first);
 }
 
-INLINE ref_t run_carve(uint32_t grains)
+/* A block that is too large for the run is placed like a large one, unless its size repeats. */
+OUT_OF_LINE void *allocate_medium(uint32_t size)
 {
-    ref_t block = heap.run;
+    heap.repeats = (uint16_t)((heap.repeats + 1) * (size == heap.last_size));
+    heap.last_size = (uint16_t)size;
+    if (RARELY(heap.repeats > REPEATS))
+        return allocate_several(size, smaller(heap.repeats / REPEATS + 1U, REPEATS));
+    return allocate_large(size);
+}
 
-    *tag_of(block) |= (tag_t)(grains << FLAG_BITS);
-    heap.run += grains * GRAIN;
-    if (heap.run < heap.run_end)
-        *tag_of(heap.run) = IN_USE;
-    return block;
+INLINE void *new_block(uint32_t grains)
+{
+    uint32_t size = grains * GRAIN;
+
+    if (size >= RUN_BELOW)
+        return allocate_medium(size);
+    if (heap.full_bins[0] >> grains & 1) {
+        ref_t hole = hole_pop(grains);
+
+        *tag_of(hole + size) &= (tag_t)~BELOW_FREE;
+        set_tag(hole, grains, IN_USE);
+        return at(hole);
+    }
+    if (RARELY(heap.run + size > heap.run_end))
+        return take_from_new_run(size);
+    return take_from_run(size);
 }
