@@ -17,9 +17,9 @@
 #define LITTLE_BYTES 256
 #define LITTLE_LIMIT 4096
 
-/* A lot is what would show in its utilization: a few pages and 1.6%. */
+/* A lot is what would show in its utilization: two pages and 1.6%. */
 #define LOT_SHARE 64
-#define LOT_BYTES 4096
+#define LOT_BYTES 2048
 
 /* These two bound the lists, and so the work of any one call, however large the heap is. */
 #define LOT_LIMIT 65536

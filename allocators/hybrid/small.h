@@ -12,7 +12,7 @@
 #include "run.h"
 
 #define SLAB_WORTH 256 /* in bytes. Less gives slabs to rare sizes, and more leaves many tags */
-#define CHEAP_TAG 12   /* in a block of this many grains, one more for a tag is only 8% */
+#define CHEAP_TAG 8 /* from this many grains up, a grain for a tag wastes less than a hole does */
 
 /* A hole with a whole page in it, or 0. Any hole of two pages has one. */
 static ref_t hole_for_slab(uint32_t pages)
