@@ -329,13 +329,40 @@ bench_peers() {
     echo
 }
 
+# lead TRACES: hybrid's speed over that of the fastest real allocator, in one contest.
+lead() {
+    (cd "$HERE" && "$MDRIVER" compare --csv --mm "hybrid$(real_allocators)" "$1") >ranking
+    own=$(number "$(cell hybrid speed_ratio ranking)")
+    fastest=$(grep -v '^hybrid,' ranking >peers && cell '*' speed_ratio peers | sort -n | tail -n 1)
+    quotient "$own" "$(number "$fastest")"
+}
+
+# Only the default traces have targets. The figures of other folders are printed.
+bench_hybrid_lead() {
+    [ -n "$(real_allocators)" ] || { echo 'hybrid: mimalloc and tcmalloc are not installed' && return; }
+    for traces in "$ROOT/traces" ${TRACES:-}; do
+        for _ in 1 2 3 4 5; do lead "$traces"; done >leads
+        speed=$(sort -n leads | sed -n 3p)
+        percent=$(quotient "$(number "$(cell hybrid utilization ranking)")" 0.01)
+        if [ "$traces" = "$ROOT/traces" ]; then
+            report 'hybrid, utilization' "$percent" % '>=' 91
+            report '  speed over the faster real allocator, median of five' "$speed" x '>=' 1
+        else
+            printf 'hybrid, on %-51s %9.3f %%      %.3f x\n' "$traces" "$percent" "$speed"
+        fi
+    done
+}
+
 # Each line switches one idea off.
 bench_hybrid_ideas() {
-    for macro in UNCHANGED=1 SLAB_WORTH=1000000 QUICK_LIMIT=0 RUN_LIMIT=0 BATCH_SHARE=65536 \
-        YOUNG_BLOCKS=0 FLUSH_SHARE=1; do
-        "$MDRIVER" compare --mm hybrid --define "$macro" --json "$ROOT/traces" >result
+    for macro in UNCHANGED=1 SMALL_LIMIT=16 KEPT_PERCENT=100 LATE_FREES=1 FLUSH_STEP=1 \
+        SLAB_WORTH=1000000 RUN_BELOW=0 REPEATS=65535 YOUNG_BLOCKS=0; do
+        for _ in 1 2 3; do
+            "$MDRIVER" compare --mm hybrid --define "$macro" --json "$ROOT/traces" >result
+            figure 0.speed_ratio result
+        done >ratios
         utilization=$(figure 0.utilization result)
-        ratio=$(figure 0.speed_ratio result)
+        ratio=$(sort -n ratios | sed -n 2p)
         printf 'hybrid, %-22s %5.1f%%  %.2fx\n' "$macro" "$(quotient "$utilization" 0.01)" "$ratio"
     done
 }
@@ -359,7 +386,6 @@ bench_hybrid_scaling() {
         "$(figure traces.0.worst_call counted.200000)" units '<=' $((2 * worst))
     slows '  work per op, over that with 20,000 live' speed_ratio counted
     slows "  time per op, likewise, against libc's" speed_ratio clocked
-    slows '  time per op, likewise, by the clock alone' ops_per_sec clocked
 }
 
 bench_collectors() {

@@ -49,13 +49,12 @@ test_a_common_size_loses_its_tags() {
 test_no_slot_is_lost_to_a_flush_for_a_new_slab() {
     awk 'BEGIN {
         for (i = 0; i < 600; i++) print "a", 5000 + i, 16
-        for (i = 0; i < 200; i++) {
+        for (i = 0; i < 50; i++) {
             for (j = 0; j < 8; j++) print "a", 1000 + j, 100 + 8 * j
             print "a", 2000, 16
-            print "a", i, 16
             for (j = 0; j < 8; j++) print "f", 1000 + j
             print "f", 2000
-            print "a", 3000 + i, 16
+            for (j = 0; j < 9; j++) print "a", 10000 + 9 * i + j, 16
         } }' >t.rep
     mdriver 0 --mm hybrid --check -D t.rep
 }
