@@ -2,7 +2,7 @@
 'use strict';
 
 const assert = require('assert');
-const {BUMP, EXACT, LIST, MERGES, REALLOCS} = require('./samples');
+const {BUMP, DEFERRED, EXACT, LIST, MERGES, REALLOCS} = require('./samples');
 
 module.exports = {
     async 'a merge leaves one free block, against five without it'(page) {
@@ -87,6 +87,12 @@ module.exports = {
         await page.goTo(11);
         await page.says('section + section .deed',
                         /not merged with the free blocks below and above/);
+    },
+    async 'it tells of merges that a request sets off'(page) {
+        await page.open(DEFERRED);
+        await page.goTo(11);
+        await page.says('.deed', /^Block 6 took 2 free blocks of 224 bytes in all, merged. /);
+        await page.says('.deed', / Also, 2 free blocks were merged into 1.$/);
     },
     async 'it says whether a realloc grew, shrank or moved'(page) {
         const deeds = {

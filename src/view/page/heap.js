@@ -7,7 +7,7 @@
  *     | header | payload | padding | footer |
  */
 'use strict';
-/* global Reader, Space */
+/* global Lives, Reader, Space */
 /* exported Heap, byAddress, overlap, holds, isThere, sizeOf */
 
 const byAddress = (a, b) => a.low - b.low;
@@ -29,6 +29,8 @@ class Heap {
         this.readLinks(new Reader(lists.changes));
         this.blocks = this.blockOfRow.filter(it => it).sort(byAddress);
         this.holes.sort(byAddress);
+        this.blockLives = new Lives(this.blocks);
+        this.holeLives = new Lives(this.holes);
         this.largest = this.sizes.reduce((a, b) => Math.max(a, b), 0);
         this.top = this.blocks.reduce((top, it) => Math.max(top, it.high), this.space.top);
         this.findCulprits();
@@ -46,9 +48,10 @@ class Heap {
 
     /* Of blocks that overlap, the newest is the one that is found. */
     pieceAt(t, address) {
-        const isIt = it => holds(it, address) && isThere(it, t);
+        const isIt = it => holds(it, address);
+        const blocks = this.blockLives.at(t).filter(isIt).sort((a, b) => b.row - a.row);
 
-        return this.blocks.filter(isIt).sort((a, b) => b.row - a.row)[0] || this.holes.find(isIt);
+        return blocks[0] || this.holeLives.at(t).find(isIt);
     }
 
     readMoments(reader) {

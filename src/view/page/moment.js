@@ -1,6 +1,6 @@
 /* One heap at one time. After a failure, it stays as it last was. */
 'use strict';
-/* global byAddress, holds, isThere */
+/* global byAddress, holds */
 /* exported Moment */
 
 class Moment {
@@ -9,8 +9,8 @@ class Moment {
 
         Object.assign(this, {heap, t, size: heap.sizeAt(t), walked: heap.walkedAt(last)});
         this.stretches = heap.space.stretchesAt(last);
-        this.blocks = heap.blocks.filter(it => isThere(it, last));
-        this.holes = heap.holes.filter(it => isThere(it, last));
+        this.blocks = heap.blockLives.at(last);
+        this.holes = heap.holeLives.at(last);
         this.pieces = this.blocks.concat(this.walked ? this.holes : []).sort(byAddress);
         if (t <= heap.end + 1) {
             this.made = heap.madeAt(t);

@@ -47,6 +47,7 @@ function render() {
     element('scrubber').value = view.t;
     element('play').textContent = player.playing ? 'Pause' : 'Play';
     panels.forEach(it => it.write());
+    panels.forEach(it => it.holdRoom());
     for (const timeline of [chart, ...panels.map(it => it.plot)])
         if (moved || timeline.isResized)
             timeline.repaint();
@@ -90,7 +91,10 @@ function start() {
         resizes.observe(picture.canvas);
     }
     window.addEventListener('scroll', () => requestFrame(false));
-    window.addEventListener('resize', () => requestFrame(true));
+    window.addEventListener('resize', () => {
+        panels.forEach(it => it.releaseRoom());
+        requestFrame(true);
+    });
     jumps.toFailure(Math.min(...jumps.failed.map(it => it.failure.op)));
     render();
 }

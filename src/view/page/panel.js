@@ -44,6 +44,15 @@ class Panel {
         this.part('.why').classList.toggle('current', reason.isCurrent);
     }
 
+    /* The words keep the most room that they have needed, or the plot would jump at every step. */
+    holdRoom() {
+        const story = this.part('.story');
+
+        story.style.minHeight = `${story.getBoundingClientRect().height}px`;
+    }
+
+    releaseRoom() { this.part('.story').style.minHeight = ''; }
+
     /* Each kind of ring that is wanted, with its piece. */
     marks(pointed) {
         const {heap, moment} = this, hasFailed = heap.failure && moment.t >= heap.failure.op;

@@ -10,7 +10,7 @@ class Story {
         const {heap, t} = moment;
 
         Object.assign(this, {moment, heap, t, exact: heap.walkedAt(t - 1) && heap.walkedAt(t)});
-        this.gone = this.exact ? heap.holes.filter(it => it.died === t) : [];
+        this.gone = this.exact ? heap.holeLives.at(t - 1).filter(it => it.died === t) : [];
         this.come = this.exact ? moment.holes.filter(it => it.born === t) : [];
     }
 
@@ -18,32 +18,31 @@ class Story {
 
     isInNewSpace(piece) { return !this.heap.space.covers(this.t - 1, piece.high - 1); }
 
-    /* ", leaving 64 bytes free", if the block was cut from something larger. */
-    leftovers(used) {
-        const {taken} = this.moment;
-        const left =
-            this.come.filter(it => !(taken && overlap(it, taken)) &&
-                                   (used.some(old => overlap(old, it)) || this.isInNewSpace(it)));
-        const pieces = left.length > 1 ? ` in ${left.length} blocks` : '';
+    /* The free blocks that are left of those that a block used, or of the new space. */
+    leftovers(block, used) {
+        const {taken} = this.moment, isNew = this.isInNewSpace(block);
+        const isLeft = it => used.some(old => overlap(old, it)) || isNew && this.isInNewSpace(it);
 
-        return left.length ? `, leaving ${Words.bytes(totalOf(left))} free${pieces}` : '';
+        return this.come.filter(it => isLeft(it) && !(taken && overlap(it, taken)));
     }
 
     /* Where the room for a block came from. It follows the block's name. */
     source(block) {
-        const used = this.gone.filter(it => overlap(it, block)), left = this.leftovers(used);
-        const size = Words.bytes(totalOf(used)), isNew = this.isInNewSpace(block);
+        const used = this.gone.filter(it => overlap(it, block)), left = this.leftovers(block, used);
+        const size = Words.bytes(totalOf(used));
+        const pieces = left.length > 1 ? ` in ${left.length} blocks` : '';
+        const leaving = left.length ? `, leaving ${Words.bytes(totalOf(left))} free${pieces}` : '';
 
         if (!used.length && !this.heap.space.covers(this.t - 1, block.start))
-            return `went into new space${left}`;
+            return `went into new space${leaving}`;
         if (!used.length)
             return `went to ${Words.address(this.heap, block.start)}`;
         if (used.length > 1)
-            return `took ${used.length} free blocks of ${size} in all, merged${left}`;
-        if (isNew)
-            return `took a free block of ${size} and new space${left}`;
-        if (left)
-            return `was split from a free block of ${size}${left}`;
+            return `took ${used.length} free blocks of ${size} in all, merged${leaving}`;
+        if ([block, ...left].some(it => this.isInNewSpace(it)))
+            return `came from a free block of ${size} joined to new space${leaving}`;
+        if (left.length)
+            return `was split from a free block of ${size}${leaving}`;
         return `took all of a free block of ${size}`;
     }
 

@@ -51,7 +51,12 @@ class Strip extends Picture {
         });
     }
 
-    sizes(bytes) { return [Words.brief(bytes), Words.size(bytes), String(bytes)]; }
+    /* Ways to write a size, each shorter than the last. */
+    sizes(bytes) {
+        const rounded = Words.size(bytes);
+
+        return [Words.brief(bytes), rounded, rounded.replace(/ (.)iB/, '$1')];
+    }
 
     block(cell) {
         const block = cell.piece, size = block.end - block.start, spare = block.room - block.end;
@@ -62,7 +67,7 @@ class Strip extends Picture {
         this.pen.fillStyle = Colours.payload(size);
         this.pen.fillRect(left, BODY_TOP, inside, BODY_HEIGHT);
         this.fill('padding', right - padding, BODY_TOP, padding, BODY_HEIGHT);
-        this.caption(left, right - padding, Colours.onPayload(size), [`block ${id}`, `${id}`],
+        this.caption(left, right - padding, Colours.onPayload(size), [`block ${id}`, `#${id}`],
                      this.sizes(size));
     }
 
@@ -76,7 +81,7 @@ class Strip extends Picture {
 
     rest({piece, x, width}) {
         this.fill('rest', x, BODY_TOP, width, BODY_HEIGHT);
-        this.caption(x, x + width, 'faint', ['other'], this.sizes(sizeOf(piece)).slice(0, 2));
+        this.caption(x, x + width, 'faint', ['other'], this.sizes(sizeOf(piece)));
     }
 
     gap({x, width}) { this.caption(x, x + width, 'faint', ['not'], ['mapped']); }
