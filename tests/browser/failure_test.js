@@ -38,6 +38,7 @@ module.exports = {
         await browser.click('cause');
         await page.says('#op', /^op 8 /);
         await page.says('.why', /^The cause: /);
+        assert(!await page.hasColour('panels[0].strip', 'fault')); // that block is yet to come
         await browser.press('f');
         await page.says('#op', /^op 46 /);
     },

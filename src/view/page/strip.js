@@ -170,7 +170,9 @@ class Strip extends Picture {
         cells.forEach(it => this[it.piece.kind](it));
         for (const cell of cells.filter(it => it.piece.kind !== 'gap'))
             this.outline('ink', cell.x, BODY_TOP, cell.width, BODY_HEIGHT);
-        marks.forEach(([kind, piece]) => this.mark(kind, piece));
+        for (const [kind, piece] of marks)
+            if (piece.born <= moment.t)
+                this.mark(kind, piece);
         for (const cell of cells)
             moment.targets(cell.piece.links).forEach(target => this.arrow(cell, target));
         this.subtitles(moment);
