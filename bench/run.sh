@@ -363,7 +363,10 @@ bench_hybrid_ideas() {
         done >ratios
         utilization=$(figure 0.utilization result)
         ratio=$(sort -n ratios | sed -n 2p)
-        printf 'hybrid, %-22s %5.1f%%  %.2fx\n' "$macro" "$(quotient "$utilization" 0.01)" "$ratio"
+        "$MDRIVER" compare --mm hybrid --define "$macro" --meter work --json "$ROOT/traces" >result
+        counted=$(figure 0.speed_ratio result)
+        printf 'hybrid, %-22s %5.1f%%  %.2fx by the clock  %.2fx by the meter\n' \
+            "$macro" "$(quotient "$utilization" 0.01)" "$ratio" "$counted"
     done
 }
 

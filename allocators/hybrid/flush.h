@@ -22,7 +22,7 @@ enum { MARKED = 0x8000 };
 
 OUT_OF_LINE void flush_slots(void)
 {
-    quick_push_late(0, 0);
+    push_last_freed();
     for (uint32_t grains = 1; grains < smaller(SLOT_GRAINS, SMALL_GRAINS); grains++) {
         ref_t *head = &heap.tables->quick[list_for(grains, SLOT)];
 
@@ -85,7 +85,7 @@ OUT_OF_LINE void flush_blocks(uint32_t keep)
     ref_t marked[FLUSH_STEP];
     uint32_t grains = SMALL_GRAINS - 1;
 
-    quick_push_late(0, 0);
+    push_last_freed();
     while (heap.cached[BLOCK] > keep) {
         uint32_t count = 0;
 

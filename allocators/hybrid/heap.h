@@ -11,17 +11,17 @@
 
 #include "bins.h"
 
-#define TRIFLE_SHARE 2048 /* 0.05% of the heap does not show in a utilization */
+#define NEGLIGIBLE_SHARE 2048 /* 0.05% of the heap does not show in a utilization */
 
-INLINE uint32_t a_trifle(void)
+INLINE uint32_t negligible_bytes(void)
 {
-    return heap.end / TRIFLE_SHARE;
+    return heap.end / NEGLIGIBLE_SHARE;
 }
 
-/* It grows by at least a trifle, which spares calls of sbrk. */
+/* It rounds a very small growth up, which spares calls of sbrk. */
 OUT_OF_LINE bool grow_to(ref_t end)
 {
-    ref_t ample = heap.end + a_trifle() / GRAIN * GRAIN;
+    ref_t ample = heap.end + negligible_bytes() / GRAIN * GRAIN;
 
     if (end > HEAP_LIMIT)
         return false;

@@ -14,7 +14,7 @@ OUT_OF_LINE void *allocate_best_fit(uint32_t size)
     ref_t block = take(hole, size);
 
     if (RARELY(!block)) {
-        make_all_room();
+        flush_everything();
         block = carve(best_fit(size), 0, size);
         return block ? at(block) : NULL;
     }

@@ -4,11 +4,12 @@
  * At the bottom is a heap like that of the lab's own mm.c: blocks with tags, and free ones, called
  * holes, that merge and are kept in bins by size. On it stand two ideas for small requests.
  *
- *     | tables | block | hole | block | slot slot slot slot | block | hole | block | unused |
- *                  ^                    ^  a slab      ^        ^                  ^ the top
- *                  |                    |              |        |
- *     quick lists  +-- 24-byte blocks --|--------------|--------+
- *                                       +-- 16-byte ---+ slots
+ *                                      |<------ a slab ----->|
+ *     | tables | block | hole | block  | slot | slot | slot  | block  | hole | block | unused |
+ *                               freed    freed         freed   freed                 ^ the top
+ *     quick lists                 |        |             |       |
+ *       of 16-byte slots  --------|------> * ----------> *       |
+ *       of 24-byte blocks ------> * ---------------------------> *
  *
  * A quick list saves time. A small block that is freed is not merged, but pushed on the list for
  * its size, where the next such request finds it. The lists are flushed into the heap only when
@@ -54,6 +55,8 @@ int mm_init(void)
     return 0;
 }
 
+/* ---- malloc and free ---- */
+
 OUT_OF_LINE void *allocate_after_reopening(size_t request)
 {
     reopen_lists();
@@ -86,6 +89,7 @@ INLINE void *allocate(size_t request)
     return allocate_block((uint32_t)request, grains_of(list));
 }
 
+/* For a block that is large, or in a young heap. */
 OUT_OF_LINE void free_unlisted(ref_t place)
 {
     if (!heap.tables && is_worth_keeping(place))
@@ -96,14 +100,15 @@ OUT_OF_LINE void free_unlisted(ref_t place)
 
 INLINE void deallocate(ref_t place)
 {
-    size_t list = list_for_payload(place), kind = kind_of(heap.last_freed_list);
+    size_t list = list_for_payload(place);
+    size_t kind_pushed = kind_of(heap.last_freed_list);
 
     if (RARELY(list >= heap.lists)) {
         free_unlisted(place);
         return;
     }
     quick_push_late(place, list);
-    close_lists_if_overfull(kind);
+    close_lists_if_overfull(kind_pushed);
 }
 
 HOT void *mm_malloc(size_t size)
@@ -116,6 +121,8 @@ HOT void mm_free(void *payload)
     if (!RARELY(!payload))
         deallocate(ref_to(payload));
 }
+
+/* ---- realloc and calloc ---- */
 
 /* Resizes by copying. If there is no room, a block that was to shrink can stay as it is. */
 OUT_OF_LINE void *move(ref_t place, uint32_t capacity, size_t request)
@@ -151,6 +158,7 @@ OUT_OF_LINE void *step_past_end(ref_t block, uint32_t size, uint32_t request)
     return step_into_top(block, size);
 }
 
+/* It tries the quickest ways first. */
 INLINE void *reallocate_block(ref_t place, uint32_t request)
 {
     ref_t block = block_of(place);

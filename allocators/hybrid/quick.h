@@ -82,6 +82,11 @@ INLINE void quick_push_late(ref_t place, size_t list)
     quick_push(earlier, earlier_list);
 }
 
+INLINE void push_last_freed(void)
+{
+    quick_push_late(0, 0);
+}
+
 /* Gives an empty list all the idle slots of an open slab, in one step. */
 INLINE void quick_refill(uint32_t grains)
 {

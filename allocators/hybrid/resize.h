@@ -37,25 +37,40 @@ static bool has_tighter_hole(uint32_t size, uint32_t room_here)
     return hole && hole_at(hole)->size < room_here;
 }
 
+/*
+ * Where a block at the top starts once it has slid down. It leaves 3% of the hole, or the next
+ * small block would land above it and pen it in.
+ */
+INLINE ref_t start_after_sliding(site_t site)
+{
+    return site.block - site.below + round_up(site.below / 32 + SMALLEST_BINNED, GRAIN);
+}
+
 /* Where the block should start, or 0 if it should go elsewhere. */
 INLINE ref_t choose_start(site_t site, uint32_t size)
 {
     uint32_t upward = site.size + site.above, both_ways = site.below + upward;
     bool is_large_step = size > site.size && !is_small_step(site.size, size);
 
-    if (size <= upward)
-        return is_large_step && has_tighter_hole(size, upward) ? 0 : site.block;
-    if (site.block + site.size != heap.top)
-        return size > both_ways || has_tighter_hole(size, both_ways) ? 0 : site.block - site.below;
+    if (size <= upward) {
+        if (is_large_step && has_tighter_hole(size, upward))
+            return 0;
+        return site.block;
+    }
+    if (site.block + site.size != heap.top) {
+        if (size > both_ways || has_tighter_hole(size, both_ways))
+            return 0;
+        return site.block - site.below;
+    }
+
+    /* At the top it always fits, but the heap should not grow for nothing. */
     if (site.block + size <= heap.end)
         return site.block;
     if (is_large_step && size > both_ways && has_tighter_hole(size, HEAP_LIMIT))
         return 0;
-    if (!is_worth_sliding(site.below, site.size))
-        return site.block;
-
-    /* It leaves a little room below, or the next small block would land above it and pen it in. */
-    return site.block - site.below + round_up(site.below / 32 + SMALLEST_BINNED, GRAIN);
+    if (is_worth_sliding(site.below, site.size))
+        return start_after_sliding(site);
+    return site.block;
 }
 
 /* Returns the new payload, or 0, with the block as it was, if it should go elsewhere. */
@@ -91,8 +106,6 @@ OUT_OF_LINE ref_t resize(ref_t payload, uint32_t request)
         *tag_of(end) &= (tag_t)~BELOW_FREE;
     return mark_used(start, size, start > floor ? BELOW_FREE : 0);
 }
-
-/* The commonest case by far: a buffer takes a small step into the room above it. */
 
 /* ---- The commonest case by far, a small step into the room above, needs none of that ---- */
 

@@ -62,7 +62,7 @@ static void *slide_down(void *table)
 }
 
 /* For a large request: even one small block may stand between two holes that would serve it. */
-OUT_OF_LINE void make_all_room(void)
+OUT_OF_LINE void flush_everything(void)
 {
     release_run();
     flush_blocks(0);
@@ -78,7 +78,7 @@ INLINE bool make_room(uint32_t size)
     if (heap.top + size <= heap.end)
         return false;
     if (size > a_lot()) {
-        make_all_room();
+        flush_everything();
         return true;
     }
     if (heap.cached[BLOCK] <= a_little() / GRAIN)

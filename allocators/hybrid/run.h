@@ -80,6 +80,7 @@ OUT_OF_LINE void *allocate_medium(uint32_t size)
     return allocate_large(size);
 }
 
+/* A small block from the heap: in a hole of just its size if there is one, else from the run. */
 INLINE void *new_block(uint32_t grains)
 {
     uint32_t size = grains * GRAIN;

@@ -12,7 +12,7 @@
 #include "run.h"
 
 #define SLAB_WORTH 256 /* in bytes. Less gives slabs to rare sizes, and more leaves many tags */
-#define CHEAP_TAG 8 /* from this many grains up, a grain for a tag wastes less than a hole does */
+#define CHEAP_TAG 8    /* in grains. From this size up, a tag costs at most an eighth */
 
 /* A hole with a whole page in it, or 0. Any hole of two pages has one. */
 static ref_t hole_for_slab(uint32_t pages)
@@ -53,7 +53,7 @@ OUT_OF_LINE void *allocate_with_no_slab(uint32_t grains)
 {
     uint32_t as_block = grains + 1;
 
-    quick_push_late(0, 0); /* now, or a flush might push it on the list that is to be refilled */
+    push_last_freed(); /* now, or a flush might push it on the list that is to be refilled */
     if (heap.tables->quick[list_for(grains, SLOT)])
         return quick_pop(list_for(grains, SLOT));
     if (heap.tables->quick[list_for(as_block, BLOCK)])
@@ -79,7 +79,7 @@ OUT_OF_LINE void *allocate_block(uint32_t request, uint32_t grains)
     class_t *class = &heap.tables->classes[as_slot];
 
     class->demand = (uint16_t)(class->demand + (request <= as_slot * GRAIN));
-    if (class->demand > (SLAB_WORTH + a_trifle()) / GRAIN)
+    if (class->demand > (SLAB_WORTH + negligible_bytes()) / GRAIN)
         heap.slot_sizes |= UINT64_C(1) << as_slot;
     return new_block(grains);
 }
