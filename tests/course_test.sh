@@ -81,7 +81,8 @@ alone() {
 # A package has the same source as a handout, so its make is lent the objects that are built already.
 on_the_platform() {
     ln -sfn "${UNIT%/*}" built
-    env -u MAKELEVEL -u BUILD -u DRIVER MAKEFLAGS="OBJECTS=\$\$(SOURCES:%.c=$PWD/built/%.o)" "$@"
+    env -u MAKELEVEL -u BUILD -u DRIVER LDFLAGS="${SANITIZE:+-fsanitize=address,undefined}" \
+        MAKEFLAGS="OBJECTS=\$\$(SOURCES:%.c=$PWD/built/%.o)" "$@"
 }
 
 # The long statements of our allocators, but for those that the starter or the driver has too.
