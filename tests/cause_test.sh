@@ -54,6 +54,41 @@ test_a_bad_merge_is_found_before_a_split_hides_it() {
     traced merge 'seems to begin merging' 'a 0 100' 'a 1 100' 'a 2 3000'
 }
 
+test_a_free_block_that_is_too_small_for_two_pointers_is_named() {
+    cat >mm.c <<'END'
+#include "memlib.h"
+#define TAG(p) ((unsigned *)(p))[-1]
+static void **first;
+int mm_init(void) { first = NULL; return mem_sbrk(8) ? 0 : -1; }
+void *mm_malloc(size_t size)
+{
+    size = (size + 15) / 8 * 8;
+    char *p = mem_sbrk(size);
+    TAG(p) = TAG(p + size - 4) = size | 1;
+    return p;
+}
+static void list(void **p) { p[0] = first; p[1] = NULL; first = p; }
+void mm_free(void *p)
+{
+    unsigned size = TAG(p) & ~1U;
+    if (!size) *(volatile int *)0 = 0;
+    TAG(p) = TAG((char *)p + size - 4) = size;
+    list(p);
+}
+END
+    traced list 'wrote a link past the end of the free block' 'a 0 40' 'a 1 72' 'f 0' 'a 2 8' 'a 3 40' 'f 2' 'f 3'
+}
+
+test_a_realloc_that_copies_its_new_size_is_told_so() {
+    slipped offsets 's/memcpy(moved, ptr, room)/memcpy(moved, ptr, size)/'
+    trace t.rep 'a 0 28' 'r 0 100'
+    mdriver 0 --mm mm.c --bits 64 -D -c t.rep
+    has out 'it copies the new size'
+    bump_with mm.c 'COPIED=size' 'ON_MALLOC=if (calls == 4) mem_sbrk(-9024), p = first'
+    traced mm_realloc 'copied 8.8 KiB' 'a 0 9000' 'a 1 8' 'f 0' 'r 1 9000'
+    has cause 'was asked to hold only 8 bytes'
+}
+
 test_a_block_that_is_never_marked_is_blamed_on_malloc() {
     slipped offsets 's/^ *carve(bp, need)//'
     traced mm_malloc 'returned the block at heap+0x10' 'a 0 100' 'a 1 100'

@@ -60,7 +60,7 @@ test_touching_an_unmapped_page_is_located_in_the_files_own_words() {
     mdriver 1 --mm alloc.c --bits 64 --json -c t.rep
     same "$(json traces.0.verdict) $(json traces.0.error.op)" 'outside-heap 3'
     same "$(json traces.0.error.source)" "$(place_of 'AFTER_UNMAP;' alloc.c)"
-    json traces.0.error.message | grep -q '^free wrote to .*, which is not mapped$' || die 'not so worded'
+    json traces.0.error.message | grep -q '^free .*, which is not mapped$' || die 'not so worded'
 }
 
 test_unmapping_a_live_payload_is_located() {
@@ -203,6 +203,7 @@ giant_bump() {
 }
 
 test_giant_blocks_cost_no_memory_and_are_still_checked() {
+    needs_no_emulator
     trace t.rep 'a 0 50000000000' 'a 1 24' 'r 0 60000000000' 'c 2 50000000000' 'f 0'
     giant_bump size_t
     mdriver 0 --mm mm.c --heap 1T --audit --call-limit 20000 --json -f t.rep

@@ -37,7 +37,7 @@ test_a_file_that_needs_32_bits_is_told_why() {
     trace t.rep 'a 0 16'
     bump_with mm.c 'ON_MALLOC=*(volatile char *)(size_t)(unsigned)(size_t)p = 0'
     mdriver 0 -c t.rep
-    has out 'Warning: at 64 bits it fails: '
+    has out 'Warning: with --bits 64 it fails: '
     has out "mm.c:$(line_of ON_MALLOC mm.c)"
     mdriver 0 -c t.rep --bits 32
     lacks out Warning:

@@ -51,6 +51,8 @@ static int shrink_failure(const result_t *result, const char *path)
     if (!job_failed(trace) || trace->failure.stopped == STOP_TOO_SLOW) {
         fail("%s is %s on %s, so there is nothing to shrink", result->allocator->name,
              job_failed(trace) ? "only slow" : "valid", trace->job.name);
+        if (result->both_sizes && result->build.bits == 32)
+            fail("%s. That is at 32 bits; for its failure at 64, add --bits 64", fail_message());
         return EXIT_TROUBLE;
     }
 

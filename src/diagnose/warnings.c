@@ -44,6 +44,15 @@ static void on_access(void *context, const playback_t *playback, size_t index)
     finds->ops[finds->count++] = playback->op;
 }
 
+static bool copies_new_size(const job_result_t *job, const access_t *copy, size_t op)
+{
+    const op_t *ops = job->job.trace->ops;
+
+    if (op >= IN_INIT || ops[op].block == NO_BLOCK)
+        return false;
+    return copy->size >= ops[op].size && ops[op].size > ops[ops[op].block].size;
+}
+
 static bool add_warning(job_result_t *job, const log_t *log, size_t index, size_t op,
                         const allocator_t *allocator)
 {
@@ -62,8 +71,11 @@ static bool add_warning(job_result_t *job, const log_t *log, size_t index, size_
     } else {
         warning.kind = "overlapping-memcpy";
         warning.cause.message =
-            text_format("%s gave memcpy ranges that overlap, at %s; use memmove",
-                        warning.cause.stack.items[0], address.text);
+            text_format("%s gave memcpy ranges that overlap, at %s; %s",
+                        warning.cause.stack.items[0], address.text,
+                        copies_new_size(job, access, op)
+                            ? "it copies the new size, which is more than the old block holds"
+                            : "use memmove");
     }
     job->warnings = grow(job->warnings, job->warning_count, sizeof warning);
     job->warnings[job->warning_count++] = warning;

@@ -111,7 +111,11 @@ static char *word_copy(const suspect_t *suspect, const log_t *log, const allocat
                              describe_address(worker, copy->value).text,
                              describe_address(worker, copy->address).text);
 
-    if (copy->size < kept || copy->value != from || copy->address != to) {
+    if (copy->value == from && copy->size > ops[ops[op].block].size &&
+        log->worker.status.end == END_SIGNAL) {
+        text_append(&text, ", though the old block was asked to hold only %s",
+                    text_size(ops[ops[op].block].size).text);
+    } else if (copy->size < kept || copy->value != from || copy->address != to) {
         text_append(&text, "; the %s at %s had to reach %s", text_size(kept).text,
                     describe_address(worker, from).text, describe_address(worker, to).text);
     } else if (suspect->reader) {
@@ -204,6 +208,10 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
     case SUSPECT_OVERRUN:
         return text_format("copied %s to %s, which is more than that block holds",
                            text_size(access->size).text, address.text);
+    case SUSPECT_WIDE_LINK:
+        return text_format("wrote a link past the end of the free block at %s, which is too small "
+                           "for two pointers of 8 bytes",
+                           describe_address(&log->worker, suspect->breach.block).text);
     case SUSPECT_REFUSED:
         return text_format(
             "asked mem_sbrk for %s, was refused, and probably took (void *)-1 for an address",

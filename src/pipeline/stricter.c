@@ -71,7 +71,7 @@ static bool try_rules(result_t *result, rules_t *rules, size_t threads)
 bool warn_of_stricter_rules(result_t *result, size_t threads)
 {
     const machine_t *machine = result->machine;
-    rules_t wide = {*machine, 64, "needs-32-bits", "at 64 bits it fails"};
+    rules_t wide = {*machine, 64, "needs-32-bits", "with --bits 64 it fails"};
     rules_t strict = {*machine, result->build.bits, "outside-heap",
                       "with --bounds strict it fails"};
 

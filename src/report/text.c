@@ -94,7 +94,7 @@ static void print_table(const result_t *result, bool verbose, FILE *stream)
     table_end_row(&table);
     for (size_t i = 0; i < result->count; i++)
         add_trace_row(&table, result, &result->jobs[i], verbose);
-    if (result->count > 1 && result->passes)
+    if (result->count > 1 && (!isnan(result->utilization) || !isnan(result->speed_ratio)))
         add_mean_row(&table, result, verbose);
     table_print(&table, stream);
 }

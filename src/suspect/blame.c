@@ -183,3 +183,28 @@ suspect_t blame_overrun(const format_t *format, const playback_t *playback, size
         return (suspect_t){0};
     return suspect_of(SUSPECT_OVERRUN, playback, copy, &header, 1);
 }
+
+suspect_t blame_wide_link(const format_t *format, const playback_t *playback, size_t store)
+{
+    enum { POINTER = 8 };
+    const access_t *access = &playback->accesses[store];
+    uint64_t payload = access->address - POINTER;
+    word_t header = {payload - format->size_at, "header"};
+    uint64_t size = format_size(format, (uint32_t)playback_read(playback, header.address, 4));
+    uint32_t flags = (uint32_t)playback_read(playback, payload - format->use_at, 4);
+    bool is_pointer =
+        !access->value || access->value - playback->log->heap_start < playback->heap_size;
+
+    if (access->size != POINTER || !is_pointer || !format->use_mask || payload % POINTER)
+        return (suspect_t){0};
+    if (playback_writer(playback, header.address) < FIRST_ACCESS ||
+        (flags & format->use_mask) == format->in_use)
+        return (suspect_t){0};
+    if (size <= format->header + POINTER || size >= format->header + 2 * (uint64_t)POINTER)
+        return (suspect_t){0};
+
+    suspect_t suspect = suspect_of(SUSPECT_WIDE_LINK, playback, store, &header, 1);
+
+    suspect.breach.block = payload;
+    return suspect;
+}

@@ -12,4 +12,7 @@ suspect_t blame_breach(const inspector_t *inspector, const playback_t *playback,
  * taken. */
 suspect_t blame_overrun(const format_t *format, const playback_t *playback, size_t copy);
 
+/* If the store is of a second link, and runs over the end of its free block. */
+suspect_t blame_wide_link(const format_t *format, const playback_t *playback, size_t store);
+
 #endif

@@ -183,9 +183,26 @@ static suspect_t blame_free_fence(const playback_t *playback, const format_t *fo
     return (suspect_t){0};
 }
 
+/* Whether the last thing that a realloc began was to copy more than its old block had. */
+static bool ended_in_long_copy(const playback_t *playback)
+{
+    const access_t *last = &playback->accesses[playback->next - 1];
+
+    if (playback->op == IN_INIT || (last->kind != ACCESS_MOVE && last->kind != ACCESS_MEMCPY))
+        return false;
+
+    uint32_t old = playback->ops[playback->op].block;
+
+    return old != NO_BLOCK && last->value == playback->addresses[old] &&
+           last->size > playback->ops[old].size;
+}
+
 static suspect_t blame_crash(const playback_t *playback, const format_t *format,
                              const status_t *status)
 {
+    if (ended_in_long_copy(playback))
+        return blame_copy(playback);
+
     bool is_near_null = status->address + NEAR_NULL < 2 * NEAR_NULL;
     suspect_t suspect = blame_free_fence(playback, format);
 

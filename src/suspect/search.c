@@ -159,8 +159,10 @@ static void on_access(void *context, const playback_t *playback, size_t index)
 
     if (access->kind >= ACCESS_MOVE && !search->early.kind)
         search->early = blame_overrun(&search->inspector.format, playback, index);
-    if (access->kind == ACCESS_STORE)
+    if (access->kind == ACCESS_STORE) {
         search->noted[place / 4] = 0;
+        search->found = blame_wide_link(&search->inspector.format, playback, index);
+    }
     if (access->kind != ACCESS_LOAD)
         return;
     if (note)

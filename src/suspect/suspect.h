@@ -16,10 +16,10 @@ typedef enum {
     SUSPECT_GAVE_UP,      /* it returned NULL, though mem_sbrk had not refused */
     SUSPECT_REFUSED,      /* it went on after mem_sbrk had refused */
     SUSPECT_STRAY,        /* it wrote past the heap's end, which the checked run did not notice */
-    SUSPECT_FREE_FENCE,   /* it crashed after reading a tag, at either end of the heap, that says
-                             "free" */
+    SUSPECT_FREE_FENCE,   /* it crashed after reading a "free" tag at either end of the heap */
     SUSPECT_OVERRUN,      /* a copy was longer than its block */
-    SUSPECT_COPY,         /* a realloc's, which lost data */
+    SUSPECT_WIDE_LINK,    /* the second of two pointers did not fit in its free block */
+    SUSPECT_COPY,         /* a realloc's, which lost data or crashed */
     SUSPECT_NO_COPY,      /* a realloc lost data, and called nothing that copies */
     SUSPECT_CYCLE         /* the words that a hang went round */
 } suspect_kind_t;
