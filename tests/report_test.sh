@@ -98,6 +98,13 @@ test_an_interrupted_shrink_keeps_its_best() {
     same "$(grep -c '^a' small.rep) $(grep -c '^f' small.rep)" '201 0'
 }
 
+slow_a_failure_is_reported_though_clang_has_no_watched_build_at_32_bits() {
+    needs clang
+    needs_32_bits
+    trace t.rep 'a 0 16' 'a 1 16'
+    planted overlap 'ON_MALLOC=p = first' --cc clang --bits 32
+}
+
 test_valgrind_is_told_what_works() {
     needs valgrind
     needs_native_programs
@@ -107,6 +114,7 @@ test_valgrind_is_told_what_works() {
     set -- valgrind -q
     # valgrind cannot run a driver that has ASan. It is known by the library that it preloads.
     [ -z "$SANITIZE" ] || set -- env LD_PRELOAD=/absent/vgpreload_core-amd64-linux.so
+    "$@" "$MDRIVER" --version >out 2>err || skip "this valgrind cannot read the compiler's debug information"
     exits 2 "$@" "$MDRIVER" --mm naive --confine all -c t.rep
     has err 'mdriver debug --with valgrind'
 }

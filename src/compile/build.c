@@ -80,7 +80,9 @@ static bool try_attempts(recipe_t *recipe)
         if (is_hopeless(best))
             break;
     }
-    if (!tools_work(recipe)) {
+
+    /* The watched build only adds evidence, and clang cannot make it at 32 bits. */
+    if (recipe->flavour != FLAVOUR_WATCHED && !tools_work(recipe)) {
         recipe->rejected = false;
         return false;
     }
