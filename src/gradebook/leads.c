@@ -95,7 +95,7 @@ bool leads_write(const class_t *class, size_t *groups)
 {
     const char *output = class->grading.settings->output;
     size_t count = class->roster.count;
-    bool has_any = count_alike(class, "", 0, count) < count;
+    bool has_any = count > 1 && count_alike(class, "", 0, count) < count;
     SCOPED char *known = has_any ? known_placements(&class->grading) : text_copy("");
     SCOPED char *path = path_join(output, SIMILAR);
     SCOPED_TABLE table_t table = {0};

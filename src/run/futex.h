@@ -1,5 +1,4 @@
-/* Sleeping on a word of shared memory, which is the quickest way for two processes to take turns.
- */
+/* Sleeping on a word of shared memory: the quickest way for two processes to take turns. */
 #ifndef RUN_FUTEX_H
 #define RUN_FUTEX_H
 

@@ -76,8 +76,10 @@ static bool ask(audit_t *audit)
     exchange->asked = question;
     futex_wake(&exchange->asked);
     do {
+        exchange->judge_waits = true;
         if (exchange->answered != question)
             futex_wait(&exchange->answered, question - 1, &tick);
+        exchange->judge_waits = false;
         if (exchange->answered != question || question % OPS_BETWEEN_LOOKS == 0)
             audit->alive = !worker_is_done(audit->worker, &audit->watchdog, 0);
     } while (audit->alive && exchange->answered != question);

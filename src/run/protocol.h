@@ -207,6 +207,7 @@ typedef struct {
 /* One op in lockstep. Each side counts up its word when it has written, and sleeps on the other. */
 typedef struct {
     _Atomic uint32_t asked, answered;
+    _Atomic uint32_t judge_waits; /* if not, the answer needs no system call to wake it */
     op_t op;
     uint64_t index, old_address, kept_bytes;
     uint64_t address, heap_break;

@@ -53,7 +53,8 @@ void lockstep_pass(pass_t pass)
         carry(true);
         exchange->heap_break = heap_break();
         exchange->answered = question;
-        futex_wake(&exchange->answered);
+        if (exchange->judge_waits)
+            futex_wake(&exchange->answered);
         for (uint32_t asked = exchange->asked; asked <= question; asked = exchange->asked)
             futex_wait(&exchange->asked, asked, NULL);
 
