@@ -17,6 +17,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "../trace/op.h"
@@ -207,7 +208,7 @@ typedef struct {
 /* One op in lockstep. Each side counts up its word when it has written, and sleeps on the other. */
 typedef struct {
     _Atomic uint32_t asked, answered;
-    _Atomic uint32_t judge_waits; /* if not, the answer needs no system call to wake it */
+    _Atomic uint32_t judge_waits, unused; /* if it does not, an answer need not wake it */
     op_t op;
     uint64_t index, old_address, kept_bytes;
     uint64_t address, heap_break;
@@ -283,6 +284,7 @@ typedef struct {
 
 /* Each part starts on a multiple of the largest page size, so it can be protected on its own. */
 enum { PART_ALIGNMENT = 1 << 16 };
+_Static_assert(offsetof(exchange_t, op) % 8 == 0, "it is laid out alike at both word sizes");
 _Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
 
 /* Offsets in the shared file. */
