@@ -42,7 +42,7 @@ survive_on() {
     for_each survives
 }
 
-test_random_traces_at_8_byte_alignment() {
+slow_random_traces_at_8_byte_alignment() {
     survive_on 1 --align 8 --bits 64 "$SANITIZE"
 }
 

@@ -58,7 +58,7 @@ test_no_process_is_timed_on_a_trace_that_it_has_seen() {
 }
 
 # The loop takes some hundreds of times as long as libc does, which no noise can hide.
-test_the_clock_bounds_a_forged_count() {
+slow_the_clock_bounds_a_forged_count() {
     awk 'BEGIN { for (i = 0; i < 200; i++) print "a", i, 16 }' >t.rep
     cheat REWIND 'DAWDLE 100000'
     bump_with class/fast.c

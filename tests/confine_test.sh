@@ -130,7 +130,7 @@ reads_nothing_without_landlock() {
     ! grep -rl 'unread.words' out err results "$XDG_CACHE_HOME" || die 'the secret got out'
 }
 
-test_without_landlock_the_compiler_reads_only_the_submission() {
+slow_without_landlock_the_compiler_reads_only_the_submission() {
     reads_nothing_without_landlock
 }
 

@@ -45,7 +45,7 @@ test_a_bad_course_file_is_blamed_by_line() {
     done
 }
 
-test_hidden_traces_follow_the_secret_and_stay_hidden() {
+slow_hidden_traces_follow_the_secret_and_stay_hidden() {
     small_course 'hidden = uniform' 'secret = secret'
     bump_with class/good.c
     bump_with class/spy.c 'ON_MALLOC=if (calls > 2) { printf("saw %zu", size); p++; }'

@@ -82,7 +82,7 @@ test_view() {
     follows docs/view.md
 }
 
-test_ptmalloc() {
+slow_ptmalloc() {
     follows docs/ptmalloc.md
 }
 
@@ -90,7 +90,7 @@ test_pool() {
     follows docs/pool.md
 }
 
-test_collectors() {
+slow_collectors() {
     follows docs/collectors.md
 }
 

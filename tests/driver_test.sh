@@ -59,7 +59,7 @@ test_dash_t_names_a_folder_and_dash_f_picks_from_it() {
     same "$(json 'traces.*.name')" b.rep
 }
 
-test_an_edit_is_never_scored_stale() {
+slow_an_edit_is_never_scored_stale() {
     one_block
     echo '#define ON_INIT mem_sbrk(16)' >extra.h
     { echo '#include "extra.h"' && cat "$BUMP"; } >mm.c

@@ -33,11 +33,11 @@ test_faults_0_to_11() {
     verdicts_from 0 11
 }
 
-test_faults_12_to_26() {
+slow_faults_12_to_26() {
     verdicts_from 12 26
 }
 
-test_faults_27_to_40() {
+slow_faults_27_to_40() {
     verdicts_from 27 40
 }
 
@@ -181,7 +181,7 @@ nonconforming() {
     case_is recovery ok
 }
 
-test_conformance_notices_each_slip() {
+slow_conformance_notices_each_slip() {
     nonconforming 'free(NULL)' 'ON_FREE=((volatile char *)p)[-1]'
     has out "mm.c:$(line_of ON_FREE mm.c) in mm_free()"
     nonconforming 'malloc(0)' 'ON_MALLOC=if (size == 0) return mem_heap_lo()'

@@ -34,7 +34,7 @@ test_what_cannot_be_read_is_not_called_missing() {
     done
 }
 
-test_everyone_gets_a_row_and_no_file_is_dropped_in_silence() {
+slow_everyone_gets_a_row_and_no_file_is_dropped_in_silence() {
     mkdir -p class/nothing class/linked
     bump_with class/twin_1_5_mm.c
     bump_with class/twin_2_6_mm.c "$CRASH"

@@ -186,7 +186,7 @@ test_profile_does_not_take_a_gap_for_free_space() {
     same "$(json findings.0.kind)" fit-missed
 }
 
-test_a_real_program_runs_on_each_interface() {
+slow_a_real_program_runs_on_each_interface() {
     needs_no_emulator
     needs_native_programs
     seq 3000 >numbers

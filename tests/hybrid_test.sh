@@ -23,7 +23,7 @@ phases() {
         }' >"$1.rep"
 }
 
-test_its_invariants_hold_through_changing_phases() {
+slow_its_invariants_hold_through_changing_phases() {
     for seed in 1 2; do phases $seed 6000; done
     for align in 8 16; do
         # shellcheck disable=SC2086

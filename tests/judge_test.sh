@@ -148,7 +148,7 @@ test_a_call_that_spins_is_a_hang() {
     has out 'mm_free did not return'
 }
 
-test_a_call_that_sleeps_is_a_hang() {
+slow_a_call_that_sleeps_is_a_hang() {
     three_blocks
     planted timeout 'ON_FREE=for (;;) pause()' --bits 64
     same "$(json traces.0.error.op)" 4

@@ -6,7 +6,7 @@ troubled_compiler() {
     compiler "if [ -e $PWD/trouble ] && grep -qs victim mm.c; then $1; fi"
 }
 
-test_a_killed_or_starved_compiler_is_an_error_that_the_next_run_mends() {
+slow_a_killed_or_starved_compiler_is_an_error_that_the_next_run_mends() {
     bump_with class/a.c '/* victim */'
     # shellcheck disable=SC2016
     for deed in 'kill -9 $$' 'exit 143' \
@@ -21,7 +21,7 @@ test_a_killed_or_starved_compiler_is_an_error_that_the_next_run_mends() {
     done
 }
 
-test_a_compiler_that_fails_once_or_on_everything_blames_nobody() {
+slow_a_compiler_that_fails_once_or_on_everything_blames_nobody() {
     bump_with class/a.c '/* victim */'
     troubled_compiler "rm $PWD/trouble; echo 'error: no more processes'; exit 1"
     : >trouble
@@ -32,7 +32,7 @@ test_a_compiler_that_fails_once_or_on_everything_blames_nobody() {
     same "$(cell a status)" error
 }
 
-test_a_submission_cannot_pass_for_a_fault_of_the_machine() {
+slow_a_submission_cannot_pass_for_a_fault_of_the_machine() {
     mkdir class
     echo '#error x: No space left on device' >class/disk.c
     printf '%s\n' '#line 0 "cc"' '#include "Killed signal terminated program cc1"' >class/killed.c
@@ -80,7 +80,7 @@ test_without_a_32_bit_toolchain_a_failure_has_no_grade() {
     same "$(cell bad status)" crash
 }
 
-test_a_damaged_cache_is_mended() {
+slow_a_damaged_cache_is_mended() {
     export XDG_CACHE_HOME="$PWD/cache"
     trace t.rep 'a 0 8' 'f 0'
     compiler :

@@ -48,7 +48,7 @@ test_next_fit_resumes_and_wraps_around() {
     done
 }
 
-test_list_order() {
+slow_list_order() {
     holes 'a 9 260'
     for strategy in explicit segregated; do
         for case in lifo:3 fifo:7 address:1 size:5; do
@@ -84,7 +84,7 @@ test_coalescing() {
     done
 }
 
-test_splitting() {
+slow_splitting() {
     # A hole of 512 bytes serves a block of 256, and then has 256 left.
     trace t.rep 'a 1 504' 'a 2 8' 'f 1' 'a 3 248' 'a 4 248'
     for strategy in implicit explicit tlsf buddy; do
@@ -97,7 +97,7 @@ test_splitting() {
     done
 }
 
-test_footers() {
+slow_footers() {
     trace t.rep 'a 1 28' 'a 2 28'
     for strategy in implicit explicit segregated tlsf; do
         place $strategy --footers all
@@ -188,7 +188,7 @@ test_every_combination_at_8_byte_alignment() {
     every_combination ${SANITIZE:+-fsanitize=undefined -fno-sanitize-recover=all}
 }
 
-test_every_combination_at_16_byte_alignment_and_32_bits() {
+slow_every_combination_at_16_byte_alignment_and_32_bits() {
     needs_32_bits
     every_combination -m32 -DLAB_ALIGNMENT=16
 }
@@ -208,7 +208,7 @@ test_a_copied_strategy_runs_with_its_policies() {
     lands 13 7
 }
 
-test_an_export_stands_alone_and_places_blocks_alike() {
+slow_an_export_stands_alone_and_places_blocks_alike() {
     mdriver 0 trace gen vectors --ops 2000 -o t.rep
     mkdir old
     cp "$ROOT"/src/source/supplied/2002/*.h old
@@ -247,7 +247,7 @@ test_an_export_has_the_helpers_that_it_needs() {
     same "$(json traces.0.heap_bytes)" $((2 * 48 + 16 + 48))
 }
 
-test_helpers_that_cannot_share_a_file_are_not_exported() {
+slow_helpers_that_cannot_share_a_file_are_not_exported() {
     allocator_with_helpers
     echo 'static int count; int *one(void) { return &count; }' >>own/waste.c
     echo 'static int count; int *two(void) { return &count; }' >>own/unit.c

@@ -152,7 +152,7 @@ test_stats() {
     has out '16-byte alignment and 0-byte headers: 85.9%'
 }
 
-test_exec_supplies_what_a_lab_allocator_lacks() {
+slow_exec_supplies_what_a_lab_allocator_lacks() {
     program
     for allocator in "$ROOT/examples/class/student-a/src/mm.c" 'tlsf --align 8' \
         "$ROOT/tests/submissions/dialects/no-realloc" "$ROOT/tests/submissions/dialects/cmu-2016"; do
@@ -195,7 +195,7 @@ test_exec_forks_beside_threads_that_use_streams() {
     mdriver 0 exec --mm tlsf -- ./program streams
 }
 
-test_exec_does_not_blame_an_allocator_that_was_only_at_work() {
+slow_exec_does_not_blame_an_allocator_that_was_only_at_work() {
     program
     for case in exit:1 _exit:1 abort:134 wait:137; do
         mdriver "${case#*:}" exec --mm "$BUMP" \

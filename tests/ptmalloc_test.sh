@@ -82,7 +82,7 @@ test_with_its_mmap_path_it_maps_what_glibc_maps() {
 }
 
 # By hand: 200,000 bytes and a header need 49 pages, and the heap has its usual 33.
-test_its_mmap_path_is_judged_and_needs_a_courses_leave() {
+slow_its_mmap_path_is_judged_and_needs_a_courses_leave() {
     trace t.rep 'a 0 200000' 'a 1 8' 'r 0 100' 'f 0'
     mdriver 0 --mm ptmalloc --define MMAP_MAX=65536 -D -V --audit -c t.rep --json
     same "$(json traces.0.heap_bytes)" $(((49 + 33) * 4096))
@@ -138,7 +138,7 @@ test_explain_gives_each_ops_path_and_the_bins() {
     mdriver 2 --mm ptmalloc -f t.rep --explain=9
 }
 
-test_every_textbook_strategy_explains_and_other_runs_pay_nothing() {
+slow_every_textbook_strategy_explains_and_other_runs_pay_nothing() {
     for strategy in implicit explicit segregated tlsf buddy simple; do
         mdriver 0 --mm $strategy -f "$ROOT/traces/tiny-merge.rep" --explain
         has out 'grew the heap by'

@@ -79,7 +79,7 @@ test_a_second_run_redoes_only_what_changed() {
     has out '0 unchanged'
 }
 
-test_a_killed_run_is_finished_by_the_next() {
+slow_a_killed_run_is_finished_by_the_next() {
     bump_with class/a.c
     bump_with class/b.c 'ON_FREE=for (;;)'
     trace t.rep 'a 0 16' 'f 0'

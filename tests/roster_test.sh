@@ -63,7 +63,7 @@ test_results_are_never_a_student() {
     has out "nobody's: out, released, shard"
 }
 
-test_loose_helpers_go_with_their_own_student() {
+slow_loose_helpers_go_with_their_own_student() {
     bump_with class/a_1_5_mm.c 'GLOBALS=int helper(void);' 'ON_INIT=return helper()'
     echo 'int helper(void) { return -1; }' >class/a_1_6_helper.c
     echo 'int helper(void) { return 0; }' >class/a_1_7_helper-1.c

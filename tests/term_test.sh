@@ -197,7 +197,7 @@ slow_leads_and_the_chart_set_the_class_beside_the_built_ins() {
 }
 
 # The utilizations are 64 over 96, 128, 160 and 192, and one file crashes.
-test_the_summary_has_each_traces_pass_rate_and_quartiles() {
+slow_the_summary_has_each_traces_pass_rate_and_quartiles() {
     for pad in 0 32 64 96; do bump_with class/$pad.c "ON_INIT=mem_sbrk($pad)"; done
     bump_with class/crash.c "$CRASH"
     grade 0
