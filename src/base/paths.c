@@ -176,3 +176,17 @@ void folder_remove(const char *path)
 {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
+
+char *path_of_user(const char *variable, const char *usual)
+{
+    const char *chosen = getenv(variable), *own = getenv("HOME");
+
+    if (chosen && chosen[0] == '/')
+        return path_join(chosen, "mdriver");
+    if (!own || own[0] != '/')
+        return NULL;
+
+    SCOPED char *folder = path_join(own, usual);
+
+    return path_join(folder, "mdriver");
+}

@@ -26,4 +26,7 @@ bool folder_list(const char *path, strings_t *names);       /* sorted, without "
 bool folder_list_files(const char *path, strings_t *names); /* at any depth, but no dot files */
 void folder_remove(const char *path);                       /* with all that it holds */
 
+/* Our folder in the one that an XDG variable names, or else in `usual` under HOME; or NULL. */
+char *path_of_user(const char *variable, const char *usual);
+
 #endif

@@ -34,20 +34,9 @@ static bool is_usable(const char *folder)
     return (uint64_t)disk.f_bavail * disk.f_frsize >= ROOM_NEEDED;
 }
 
-static char *usual_root(void)
-{
-    const char *xdg = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
-
-    if (xdg && xdg[0] == '/')
-        return path_join(xdg, "mdriver");
-    if (home && home[0] == '/')
-        return path_join(home, ".cache/mdriver");
-    return NULL;
-}
-
 static void choose_root(void)
 {
-    SCOPED char *path = usual_root();
+    SCOPED char *path = path_of_user("XDG_CACHE_HOME", ".cache");
 
     if (path && is_usable(path)) {
         chmod(path, 0700); /* it holds students' work */

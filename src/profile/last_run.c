@@ -18,17 +18,6 @@ enum { MOST_RECORD_BYTES = 64 << 10, TRACES_NAMED = 3 };
 
 #define LEAST_POINTS 0.05 /* that show in a report */
 
-static char *state_folder(void)
-{
-    const char *xdg = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
-
-    if (xdg && xdg[0] == '/')
-        return path_join(xdg, "mdriver");
-    if (home && home[0] == '/')
-        return path_join(home, ".local/state/mdriver");
-    return NULL;
-}
-
 /* All that two runs must share, to be compared. */
 static fingerprint_t key_of(const result_t *result, const settings_t *settings)
 {
@@ -190,7 +179,7 @@ static char *compare_records(const result_t *result, const char *old_record, con
 
 char *compare_with_last_run(const result_t *result, const settings_t *settings)
 {
-    SCOPED char *folder = state_folder();
+    SCOPED char *folder = path_of_user("XDG_STATE_HOME", ".local/state");
 
     if (!folder || result->failures || isnan(result->score) || result->build.foreign)
         return NULL;
