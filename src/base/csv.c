@@ -1,7 +1,6 @@
 /* Commas, semicolons or tabs; UTF-8, UTF-16 or Windows-1252; any ends of lines. */
 #include "base/csv.h"
 
-#include <iconv.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,16 +28,10 @@ static char *as_utf8(char *bytes, size_t size)
     if (!is_wide && is_utf8(bytes))
         return text_copy(bytes);
 
-    iconv_t converter = iconv_open("UTF-8", is_wide ? "UTF-16" : "CP1252");
-    size_t room = 3 * size;
-    SCOPED char *text = allocate(room + 1, 1);
-    char *out = text;
+    SCOPED char *text = NULL;
 
-    if (converter == (iconv_t)-1)
-        return NULL;
-    iconv(converter, &bytes, &size, &out, &room);
-    iconv_close(converter);
-    return size == 0 ? text_copy(text) : NULL;
+    return utf8_convert(is_wide ? "UTF-16" : "CP1252", bytes, &size, &text) ? text_copy(text)
+                                                                            : NULL;
 }
 
 /* By the first line that has anything. A name such as "Lee, Ann" may bring a comma into any. */

@@ -1,8 +1,10 @@
-/* Checks UTF-8, and takes out of it what a terminal would obey. */
+/* Makes and checks UTF-8, and takes out of it what a terminal would obey. */
 #include "base/utf8.h"
 
-#include <stdbool.h>
+#include <iconv.h>
 #include <stdint.h>
+
+#include "base/memory.h"
 
 size_t utf8_length(const char *text)
 {
@@ -53,4 +55,19 @@ char *text_defuse(char *text)
             at += length;
     }
     return text;
+}
+
+bool utf8_convert(const char *encoding, char *bytes, size_t *size, char **text)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    size_t left = *size, room = 3 * *size;
+    char *out = allocate(room + 1, 1);
+
+    *text = out;
+    if (converter != (iconv_t)-1) {
+        iconv(converter, &bytes, &left, &out, &room);
+        iconv_close(converter);
+    }
+    *size = (size_t)(out - *text);
+    return left == 0;
 }

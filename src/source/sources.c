@@ -1,7 +1,6 @@
 /* Reads a C file and all that it includes into memory. */
 #include "source/sources.h"
 
-#include <iconv.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,17 +134,9 @@ static void convert_utf16(source_t *file)
     if (!text_starts(file->text, "\xff\xfe") && !text_starts(file->text, "\xfe\xff"))
         return;
 
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    size_t left = file->size, room = 2 * file->size;
-    char *text = allocate(room + 1, 1), *in = file->text, *out = text;
+    SCOPED char *wide = file->text;
 
-    if (converter != (iconv_t)-1) {
-        iconv(converter, &in, &left, &out, &room);
-        iconv_close(converter);
-    }
-    free(file->text);
-    file->text = text;
-    file->size = (size_t)(out - text);
+    utf8_convert("UTF-16", wide, &file->size, &file->text);
 }
 
 static bool add_file(sources_t *sources, const char *name, const char *path, bool own);
