@@ -150,10 +150,11 @@ static void take_constructors(dialect_t *dialect, const strings_t *tokens)
 static void detect_interface(dialect_t *dialect, const strings_t *tokens)
 {
     SCOPED char *prefix = prefix_of(tokens);
-    bool has_init = tokens_define(tokens, "mm_init", NULL),
-         is_bare = !*prefix && !tokens_define(tokens, "mm_malloc", NULL);
+    bool has_init = tokens_define(tokens, "mm_init", NULL);
+    bool is_plain_malloc = !has_init && tokens_define(tokens, "malloc", NULL) &&
+                           !tokens_define(tokens, "mm_malloc", NULL);
 
-    if (*prefix || (is_bare && !has_init && tokens_define(tokens, "malloc", NULL))) {
+    if (*prefix || is_plain_malloc) {
         dialect->prefix = text_copy(prefix);
         take_own_names(dialect);
     } else {
