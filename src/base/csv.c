@@ -132,7 +132,7 @@ bool csv_read(const char *path, csv_t *csv)
         free(text_next_line(&cursor.at));
         cursor.line++;
     }
-    cursor.separator = separator_of(cursor.at);
+    csv->separator = cursor.separator = separator_of(cursor.at);
     while (*cursor.at)
         if (!read_row(&cursor, csv))
             return fail("%s:%zu: %s", path, cursor.line, fail_message());
@@ -163,6 +163,37 @@ size_t csv_column(const csv_row_t *header, const char *name)
     return NO_COLUMN;
 }
 
+static bool starts_like_formula(const char *text)
+{
+    const char *first = text + strspn(text, " ");
+
+    return *first && strchr("=+-@", *first) && !text_equal(first, "-");
+}
+
+char *csv_quote(const char *text)
+{
+    if (!starts_like_formula(text) && !strpbrk(text, "\",;\t\n"))
+        return text_copy(text);
+
+    char *cell = allocate(2 * strlen(text) + sizeof "\"'\"", 1), *out = cell;
+
+    *out++ = '"';
+    if (starts_like_formula(text))
+        *out++ = '\'';
+    for (const char *at = text; *at; at++) {
+        if (*at == '"')
+            *out++ = '"';
+        *out++ = *at;
+    }
+    *out = '"';
+    return cell;
+}
+
+const char *csv_unguarded(const char *cell)
+{
+    return *cell == '\'' && starts_like_formula(cell + 1) ? cell + 1 : cell;
+}
+
 bool csv_number(const char *cell, double *number)
 {
     SCOPED char *copy = text_copy(cell);
@@ -170,6 +201,8 @@ bool csv_number(const char *cell, double *number)
 
     if (*text == '\'')
         text++;
+    if (comma && strlen(comma + 1) == 3 && strtol(text, NULL, 10) != 0)
+        return false;
     if (comma)
         *comma = '.';
     *number = strtod(text, &end);

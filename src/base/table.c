@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/csv.h"
 #include "base/memory.h"
 
 static bool takes_color(FILE *stream)
@@ -138,30 +139,13 @@ void table_print(const table_t *table, FILE *stream)
     free(widths);
 }
 
-/* A spreadsheet would run text that starts like a formula, unless an apostrophe comes first. */
-static void print_csv_cell(const cell_t *cell, FILE *stream)
-{
-    const char *first = cell->text + strspn(cell->text, " ");
-    bool formula = !cell->numeric && *first && strchr("=+-@", *first) && !text_equal(first, "-");
-    bool quoted = formula || strpbrk(cell->text, "\",;\n");
-
-    if (quoted)
-        fputc('"', stream);
-    if (formula)
-        fputc('\'', stream);
-    for (const char *at = cell->text; *at; at++) {
-        if (*at == '"')
-            fputc('"', stream);
-        fputc(*at, stream);
-    }
-    if (quoted)
-        fputc('"', stream);
-}
-
 void table_print_csv(const table_t *table, FILE *stream)
 {
     for (size_t i = 0; i < table->count; i++) {
-        print_csv_cell(&table->cells[i], stream);
+        const cell_t *cell = &table->cells[i];
+        SCOPED char *quoted = csv_quote(cell->text);
+
+        fputs(cell->numeric && !strchr(cell->text, ',') ? cell->text : quoted, stream);
         fputc((i + 1) % table->columns ? ',' : '\n', stream);
     }
 }

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/numbers.h"
+
 /* Sums over the traces that count for one measure. */
 typedef struct {
     double count, failures;
@@ -245,6 +247,7 @@ void score(result_t *result)
 
     result->grade = (double)result->scoring->correctness_points * passed +
                     (double)result->scoring->performance_points * result->score / 100;
+    result->grade = to_hundredths(result->grade);
 }
 
 /* Made to one result, or undone in the other: where a formula has a cap, the two differ. */
