@@ -64,6 +64,10 @@ slow_hidden_traces_follow_the_secret_and_stay_hidden() {
     same "$(json traces.2.error.message results/spy/result.json)" 'misaligned, on a hidden trace'
     absent traces.0.error results/spy/result.json
     absent traces.1.error results/spy/result.json
+    has out 'mdriver --mm results/spy/source -c results/hidden-1.rep'
+    mdriver 1 --mm results/spy/source -c results/hidden-1.rep --json --bits 64
+    same "$(json traces.0.verdict) $(json traces.0.error.op)" 'misaligned 3'
+    set -- grade class -o results --course course/course.conf --confine available
     before=$(cell good utilization)
     printf '\357\273\277first-secret\r\n' >course/secret
     mdriver 0 "$@"
@@ -138,7 +142,7 @@ slow_the_gradescope_package_runs_as_the_platform_runs_it() {
     cp -p source/run_autograder .
     exits 0 on_the_platform ./run_autograder
     same "$(json score results/results.json)" 0
-    has results/results.json 'there is no mm.c'
+    has results/results.json 'NOT GRADED. Hand in your allocator as mm.c'
     bump_with submission/mm.c
     exits 0 on_the_platform ./run_autograder
     same "$(json tests.0.score results/results.json)" 30
@@ -193,7 +197,7 @@ slow_the_autolab_package_runs_as_the_platform_runs_it() {
     same "$(tar -xOf autograde.tar lab/course.conf | grep budget)" 'time-budget = 20'
     mv autograde-Makefile Makefile
     exits 0 on_the_platform make
-    same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": 0.0}, "scoreboard": [0.0, 0, 0, 0.0]}'
+    same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": null}}'
     diff -r "$ROOT/src" lab/src
     [ ! -e autograde.tar ] || die 'the archive, which holds any secret, is still on the disk'
     bump_with lab5/mm.c

@@ -5,7 +5,7 @@
 . "$ROOT/tests/class.sh"
 
 test_a_huge_upload_costs_only_its_own_row() {
-    blank a_1_5_mm.c a_1_6_big.h b_2_7_mm.c c/big.c c/other.c d@example.edu/2_x.c
+    blank a_1_5_mm.c a_1_6_big.h b_2_7_mm.c c/big.c d@example.edu/2_x.c
     handed_in d@example.edu/1_x.c
     truncate -s 5M class/a_1_6_big.h class/b_2_7_mm.c class/c/big.c class/d@example.edu/2_x.c
     mkfifo class/pipe.c
@@ -47,9 +47,13 @@ slow_everyone_gets_a_row_and_no_file_is_dropped_in_silence() {
     grade 0 --call-limit 100
     rows 10
     for case in nothing:missing twin_1:valid twin_2:crash endless:timeout liar:exited blank:empty \
-        broken:compile-error packed:missing essay_3:missing linked:unreadable; do
+        broken:compile-error packed:unreadable essay_3:missing linked:missing; do
         same "$(cell "${case%:*}" status)" "${case#*:}"
-        [ "$case" = twin_1:valid ] || same "$(cell "${case%:*}" grade)" 0.00
+        case $case in
+        *:valid) ;;
+        *:missing | *:unreadable) same "$(cell "${case%:*}" grade)" '' ;;
+        *) same "$(cell "${case%:*}" grade)" 0.00 ;;
+        esac
         same "$(json status "results/${case%:*}/result.json")" "${case#*:}"
     done
     has out "nobody's: notes.txt"

@@ -17,10 +17,10 @@ test_layouts_may_mix_and_the_latest_upload_counts() {
     grade 0
     rows 6
     same "$(cell canvas_7 status) $(cell canvas_7 late) $(cell canvas_7 id)" 'valid yes 7'
-    noted canvas_7 'the latest of 2 uploads counts; passed over: canvas_7_99_mm.c'
+    noted canvas_7 'passed over: canvas_7_99_mm.c'
     same "$(cell 'Moodle One_21' student) $(cell 'Moodle Two_22' status)" 'Moodle One valid'
     same "$(cell auto_lab@example.edu status)" crash
-    same "$(cell repository file) $(cell plain late)" 'repository/lab/src/mm.c no'
+    same "$(cell repository file) $(cell plain late)" 'repository/lab/src/mm.c '
 }
 
 test_gradescope_names_come_from_its_metadata() {
@@ -106,7 +106,7 @@ test_blackboards_last_attempt_counts() {
     grade 0
     students Lab_5_a_x Lab_5_b_x
     same "$(cell Lab_5_a_x id) $(cell Lab_5_a_x file)" "a_x ${last}_mm.c"
-    noted Lab_5_a_x "the latest of 2 uploads counts; passed over: ${first}_mm.c"
+    noted Lab_5_a_x "passed over: ${first}_mm.c"
     same "$(cell Lab_5_b_x status)" missing
 }
 
@@ -117,6 +117,5 @@ test_autolabs_three_forms_are_one_student() {
     grade 0
     students $a $b
     same "$(cell $a file) $(cell $a status) $(cell $b file)" "$a/10_handin.c empty $b/mm.c"
-    noted $a \
-        "the latest of 4 uploads counts; passed over: $a/9_handin.c, ${a}_2_handin.c, ${a}_${a}_1_handin.c"
+    noted $a "passed over: $a/9_handin.c, ${a}_2_handin.c, ${a}_${a}_1_handin.c"
 }

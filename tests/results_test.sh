@@ -5,14 +5,15 @@
 . "$ROOT/tests/class.sh"
 
 test_results_may_not_go_among_a_students_files() {
-    blank all/a/mm.c all/b/mm.c all/c/notes.txt
-    ln -s class/all/a link
+    all=class/all-submissions
+    blank all-submissions/all-a/mm.c all-submissions/all-c/notes.txt
+    ln -s $all/all-a link
     find class >before
-    for output in class/all/a class/all/a/x/y class/all/c/ link/x class/new/../all/a; do
+    for output in $all/all-a $all/all-a/x/y $all/all-c/ link/x class/new/../all-submissions/all-a; do
         grade 2 -o $output
-        has err 'among the files of the submission class/all/'
+        has err "among the files of the submission $all/"
     done
-    for output in class class/all; do
+    for output in class $all; do
         grade 2 -o $output
         has err 'must be another folder'
     done
@@ -46,18 +47,52 @@ test_a_gradebook_that_holds_more_is_kept() {
     echo 'by hand' >>results/gradebook.csv
     cp results/gradebook.csv edited
     grade 0
-    has out 'was edited by hand. Kept a copy as results/gradebook-1.csv'
+    has err 'kept as results/gradebook-1.csv, since it may have been edited by hand'
     cp results/gradebook.csv whole
     mv class/b.c class/d.c
     grade 0
-    has out 'who are not in this run. Kept a copy as results/gradebook-2.csv'
+    has err 'kept as results/gradebook-2.csv, since this run changes or lacks some of its grades'
     cp results/gradebook.csv unrecorded
-    rm results/.gradebook # as version 1.0 left it
+    rm results/.written # as earlier versions left it
     blank e.c
     grade 0
     cmp edited results/gradebook-1.csv
     cmp whole results/gradebook-2.csv
     cmp unrecorded results/gradebook-3.csv
+}
+
+test_what_staff_wrote_among_the_results_is_never_lost() {
+    bump_with class/a/mm.c '#include "old.h"'
+    : >class/a/old.h
+    trace list id a
+    grade 0 --roster list
+    echo 'style: 8' >results/a/source/notes.txt
+    for file in a/source/mm.c a/result.json upload.csv similar.csv; do echo remark >>results/$file; done
+    grade 0 --roster list
+    has results/a/source/mm.c remark # nothing new was handed in, so it stays in place
+    bump_with class/a/mm.c
+    echo 'by hand' >results/a/feedback.txt
+    rm results/a/.feedback
+    grade 0 --roster list
+    for file in a/source-1/mm.c a/result-1.json upload-1.csv similar-1.csv; do has results/$file remark; done
+    has results/a/feedback-1.txt 'by hand'
+    same "$(cd results/a/source && echo *)" 'mm.c notes.txt'
+    cmp class/a/mm.c results/a/source/mm.c
+}
+
+test_another_assignments_results_are_not_replaced() {
+    blank a.c
+    : >checkpoint.conf
+    : >final.conf
+    grade 0 --course checkpoint.conf
+    grade 2 --course final.conf
+    has err 'has the results of another course file'
+    cp -R class late
+    set -- grade late -o results -f t.rep --meter work --bits 64 --confine available --course checkpoint.conf
+    mdriver 2 "$@" --align 16
+    has err 'another download, under other settings'
+    mdriver 0 "$@"
+    grade 0 --course final.conf --force
 }
 
 test_a_second_run_redoes_only_what_changed() {

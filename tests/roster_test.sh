@@ -13,11 +13,13 @@ test_a_wrapping_folder_is_looked_into() {
     students lab-b late a_7 c_1 d_3
     has out 'inside: lab-submissions, outer, outer/assignment_1_export, section'
     afresh
-    blank all/a/mm.c all/b/src/mm.c all/c/notes.txt all.zip __MACOSX/all/a/mm.c
+    blank all/a/mm.c __MACOSX/all/a/mm.c
+    handed_in all/b/src/mm.c
     grade 0
-    students a b c
+    same "$(cell all status)" held
+    has out 'If this folder holds the whole class, give it as DIR'
     afresh
-    blank all/a_1_2_mm.c
+    blank all/a_1_2_mm.c all.zip
     grade 0
     students a_1
 }
@@ -39,14 +41,50 @@ test_a_students_folder_is_not_taken_for_a_class() {
 }
 
 test_what_is_passed_over_is_named() {
-    blank a_1_5_mm.c a_1_6_final.rar a_1_7_report.pdf a_1_8_x.h a_1_9_x-1.h b/mm.c b/old/mm.c b/new.tgz
-    blank C_3_assignsubmission_file/mm.c C_3_assignsubmission_onlinetext/onlinetext.html d/x.c d/y.c
-    handed_in b/better.c
+    blank a_1_5_mm.c a_1_6_final.txt a_1_7_report.pdf a_1_8_x.h a_1_9_x-1.h b/mm.c b/old/mm.c b/new.tgz
+    blank C_3_assignsubmission_file/mm.c C_3_assignsubmission_onlinetext/onlinetext.html
     grade 0
-    noted a_1 'passed over: a_1_6_final.rar, a_1_7_report.pdf, a_1_8_x.h'
-    has results/b/feedback.txt 'b/mm.c counts; passed over: b/better.c, b/old/mm.c, b/new.tgz'
+    noted a_1 'passed over: a_1_6_final.txt, a_1_7_report.pdf, a_1_8_x.h'
+    noted b 'passed over: b/new.tgz, b/old/mm.c'
     noted C_3 'passed over: C_3_assignsubmission_onlinetext'
-    noted d 'there is no mm.c in d; passed over: d/x.c, d/y.c'
+}
+
+# The lines are taken from the summary, as an instructor would take them.
+test_the_line_that_the_summary_gives_settles_a_held_row() {
+    bump_with 'class/a/=x, y.c'
+    handed_in a/z.c
+    bump_with class/b/mm.c.txt
+    bump_with class/pair/mm.c
+    blank c/notes.pdf
+    trace list id a b c d e
+    trace adjust.csv 'comment;student' 'tidy;a'
+    grade 0 --roster list --adjustments adjust.csv
+    same "$(cell '*' status | xargs)" 'held held missing valid missing missing'
+    same "$(sed 1d results/upload.csv)" ''
+    sed -n 's/.*first line must be: //p' out >settled.csv
+    same "$(cat settled.csv)" 'comment;student;points;grade;file;id'
+    sed -n '/z\.c;$/d; s/GRADE/5/; s/^      ;/;/p' out | sed '/ID$/ { s/ID$/d/p; s/d$/e/; }' >>settled.csv
+    echo ';pair;1' >>settled.csv
+    grade 0 --roster list --adjustments settled.csv
+    same "$(sed 1d results/upload.csv | xargs)" 'a,,80.00 b,,80.00 c,,5.00 d,,81.00 e,,81.00'
+    lacks out Held
+}
+
+test_a_prefix_is_stated_and_not_guessed() {
+    blank lab5-a/mm.c
+    trace list id a
+    grade 0 --roster list
+    has out 'lab5-a: it matches nobody on the roster'
+    grade 0 --roster list --prefix lab5-
+    same "$(sed 1d results/upload.csv)" a,,0.00
+}
+
+test_work_is_late_if_a_file_that_is_compiled_came_late() {
+    bump_with class/a_1_5_mm.c '#include "size.h"'
+    cp class/a_1_5_mm.c class/b_2_5_mm.c
+    blank a_LATE_1_6_size.h b_2_6_size.h b_LATE_2_7_unused.h
+    grade 0
+    same "$(cell a_1 late) $(cell b_2 late)" 'yes no'
 }
 
 test_results_are_never_a_student() {
@@ -54,7 +92,7 @@ test_results_are_never_a_student() {
     grade 0 -o class/out/week1
     grade 0 -o class/out/week1
     cp -R class/out/week1 class/released
-    rm class/released/.mdriver-lock class/released/.gradebook
+    rm class/released/.mdriver-lock class/released/.written
     cp -R class/released class/shard
     rm class/shard/*.csv
     cp -R class/out/week1/. class/a # and a student who has some is still one

@@ -11,6 +11,8 @@ enum {
     EXIT_OF_PROGRAM = 256 /* plus the status of a program that was run, which becomes ours */
 };
 
+#define GRADE_BUDGET "120" /* seconds for one submission, unless the course sets its own */
+
 int command_score(const request_t *request);
 int command_list(void);
 int command_profile(const request_t *request);

@@ -18,12 +18,11 @@
 #include "process/parallel.h"
 #include "report/plot.h"
 #include "request/inputs.h"
-#include "roster/matching.h"
+#include "settings/table.h"
 
 typedef struct {
     class_t class;
     uint64_t shard, shards; /* from 1 */
-    size_t only;            /* the student whom --only names */
 } run_t;
 
 static bool read_shard(const char *text, run_t *run)
@@ -48,13 +47,22 @@ static bool is_in_shard(const run_t *run, size_t index)
     return index % run->shards == run->shard - 1;
 }
 
-static judging_t judging_for(const run_t *run, size_t index)
+/* Whether this run opens the student's uploads. The others' marks follow from those that it does.
+ */
+static bool is_to_mark(const run_t *run, size_t index)
 {
-    const course_options_t *course = &run->class.grading.settings->course;
+    const student_t *student = &run->class.roster.students[index];
 
-    if (course->platform || (course->only && index == run->only))
+    return student->upload_count > 0 && student->sender == NOBODY && is_in_shard(run, index);
+}
+
+static judging_t judging_for(const class_t *class, size_t index)
+{
+    if (class->grading.settings->course.platform)
         return JUDGE_AFRESH;
-    return course->only ? JUDGE_NEVER : JUDGE_IF_CHANGED;
+    if (class->only == NOBODY)
+        return JUDGE_IF_CHANGED;
+    return index == class->only ? JUDGE_AFRESH : JUDGE_NEVER;
 }
 
 static bool grade_student(void *context, size_t index)
@@ -62,11 +70,11 @@ static bool grade_student(void *context, size_t index)
     const run_t *run = context;
     const student_t *student = &run->class.roster.students[index];
 
-    if (!is_in_shard(run, index))
+    if (!is_to_mark(run, index))
         return true;
     progress_running(student->folder, true);
 
-    bool marked = mark_student(&run->class.grading, student, judging_for(run, index),
+    bool marked = mark_student(&run->class.grading, student, judging_for(&run->class, index),
                                &run->class.marks[index]);
 
     progress_running(student->folder, false);
@@ -101,6 +109,8 @@ static bool write_results(class_t *class)
         return false;
     if (settings->course.roster && !upload_write(class))
         return false;
+    if (!hidden_write_traces(class->grading.suite, output))
+        return false;
     summary_print(class, stdout);
     if (!leads_write(class, &groups))
         return false;
@@ -112,11 +122,15 @@ static bool write_results(class_t *class)
     if (settings->report.plot && !class_plot(class, settings->report.plot))
         return false;
 
+    if (settings->course.roster)
+        upload_describe(class, stdout);
+    summary_print_held(class, stdout);
+
     SCOPED char *path = path_join(output, GRADEBOOK);
 
     print_line(stdout, "\nWrote %s%s%s", path,
                settings->course.roster ? ", and for the platform " UPLOAD : "",
-               class->sheet.kind == SHEET_MOODLE ? " and " MOODLE_FOLDER ".zip" : "");
+               class->sheet.kind == SHEET_MOODLE ? " and " MOODLE_FEEDBACK : "");
     return true;
 }
 
@@ -128,7 +142,7 @@ static bool grade_class(run_t *run)
     size_t share = 0;
 
     for (size_t i = 0; i < count; i++)
-        if (is_in_shard(run, i))
+        if (is_to_mark(run, i))
             share++;
     progress_begin("grading", share);
 
@@ -154,7 +168,7 @@ static bool find_students(class_t *class, const char *input, const settings_t *s
     if (!settings->course.platform && path_is_file(in))
         return fail("%s is a file; unpack the download, and give its folder", input);
     if (!settings->course.platform)
-        return roster_read(&class->roster, input, settings->output);
+        return roster_read(&class->roster, input, settings->output, settings->course.prefix);
 
     SCOPED char *out = realpath(settings->output, NULL);
 
@@ -199,37 +213,56 @@ static bool nothing_is_forgotten(const settings_t *settings)
     if (!settings->force)
         return fail("%s would be left out of date; give --roster again, or --force to remove it",
                     upload);
-    return remove(upload) == 0 || fail_errno("cannot remove %s", upload);
-}
-
-static bool take_adjustments(class_t *class, const char *path)
-{
-    adjustment_t *adjustments = allocate(class->roster.count, sizeof *adjustments);
-    bool sound = adjustments_read(path, &class->roster, adjustments);
-
-    for (size_t i = 0; i < class->roster.count; i++)
-        class->marks[i].adjustment = adjustments[i];
-    free(adjustments);
-    return sound;
+    return results_withdraw(settings->output, UPLOAD) &&
+           results_set_aside(settings->output, UPLOAD, "it may have been edited by hand");
 }
 
 /* All that the instructor has said about the students, so that a slip in it shows at once. */
-static bool read_instructors_files(run_t *run, const course_options_t *course)
+static bool read_instructors_files(class_t *class, const settings_t *settings)
 {
-    class_t *class = &run->class;
+    const course_options_t *course = &settings->course;
 
+    if (course->teams && !course->roster)
+        return fail("--teams needs --roster, which says whose each id is");
     if (course->counting == COUNTING_ON_TIME)
         roster_keep_on_time(&class->roster);
     if (course->roster && !sheet_read(&class->sheet, course->roster, course->roster_column))
         return false;
-    if (course->roster)
-        match_to_sheet(&class->roster, &class->sheet, &class->unmatched);
-    class->marks = allocate(class->roster.count, sizeof *class->marks);
-    if (course->adjustments && !take_adjustments(class, course->adjustments))
+    if (!adjustments_read(&class->adjustments, course->adjustments) ||
+        !adjustments_apply(&class->adjustments, &class->roster, &class->sheet, settings->output))
         return false;
-    if (course->only && !match_student(&class->roster, course->only, &run->only))
+    class->marks = allocate(class->roster.count, sizeof *class->marks);
+    class->only = NOBODY;
+    if (!course->only)
+        return true;
+    if (!match_student(&class->roster, course->only, &class->only))
         return fail("--only: %s", fail_message());
+    if (class->roster.students[class->only].sender != NOBODY) /* a group has one result */
+        class->only = class->roster.students[class->only].sender;
     return true;
+}
+
+static bool claim_results(const char *input, const settings_t *settings, const suite_t *suite)
+{
+    SCOPED char *download = realpath(input, NULL);
+    const char *column = settings->course.roster_column;
+    digest_t digest = digest_start();
+
+    for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        SCOPED char *value = setting->graded ? setting_show(setting, settings) : NULL;
+
+        if (value)
+            digest_add_text(&digest, value);
+    }
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++)
+        digest_add_text(&digest, it->name);
+    digest_add_text(&digest, column ? column : "");
+
+    fingerprint_t print = digest_finish(digest);
+    const char *course = settings->course.file ? path_name(settings->course.file) : "";
+
+    return results_claim(settings->output, &(assignment_id_t){course, download, print.hex},
+                         settings->force || settings->course.platform);
 }
 
 /* A shard locks only its own students, so that the other shards can run beside it. */
@@ -247,13 +280,14 @@ static bool lock_results(const run_t *run, const settings_t *settings)
 }
 
 /* Finds the students, and claims the folder of results. No submission may read either. */
-static bool prepare_folders(run_t *run, const char *input, const settings_t *settings)
+static bool prepare_folders(run_t *run, const char *input, const settings_t *settings,
+                            const suite_t *suite)
 {
     if (!files_are_safe(settings) || !find_students(&run->class, input, settings))
         return false;
-    if (!read_instructors_files(run, &settings->course) || !lock_results(run, settings))
+    if (!read_instructors_files(&run->class, settings) || !lock_results(run, settings))
         return false;
-    if (!nothing_is_forgotten(settings))
+    if (!claim_results(input, settings, suite) || !nothing_is_forgotten(settings))
         return false;
     sandbox_conceal(input);
     sandbox_conceal(settings->output);
@@ -280,7 +314,7 @@ static bool grade_folder(run_t *run, suite_t *suite, const char *input, const se
         return false;
     if (!hidden_add_traces(suite, &settings->course, settings->machine.heap))
         return false;
-    if (!prepare_folders(run, input, settings))
+    if (!prepare_folders(run, input, settings, suite))
         return false;
     name_as_in_handout(suite);
     if (!grading_open(&run->class.grading, settings, suite))
@@ -291,23 +325,15 @@ static bool grade_folder(run_t *run, suite_t *suite, const char *input, const se
 int command_grade(const request_t *request)
 {
     const settings_t *settings = &request->settings;
-    run_t run = {0};
-    class_t *class = &run.class;
-    suite_t suite = {0};
+    static run_t run; /* both last until the program ends */
+    static suite_t suite;
 
     if (request->arguments.count != 1 || !settings->output) {
         fail("grade takes one folder of submissions, and -o for the results");
         return EXIT_TROUBLE;
     }
 
-    bool done = grade_folder(&run, &suite, request->arguments.items[0], settings);
-
-    for (size_t i = 0; class->marks && i < class->roster.count; i++)
-        mark_free(&class->marks[i]);
-    free(class->marks);
-    roster_free(&class->roster);
-    sheet_free(&class->sheet);
-    strings_free(&class->unmatched);
-    suite_free(&suite);
-    return done ? EXIT_VALID : EXIT_TROUBLE;
+    if (!grade_folder(&run, &suite, request->arguments.items[0], settings))
+        return EXIT_TROUBLE;
+    return EXIT_VALID;
 }

@@ -1,5 +1,6 @@
 /* mdriver handout, and mdriver package: the lab for students, and for a grading platform. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "commands/commands.h"
 #include "course/hidden.h"
@@ -58,9 +59,13 @@ static bool measure_stand_in(const settings_t *settings, const suite_t *suite, c
 enum { GRADESCOPE_BUDGET = 60, AUTOLAB_BUDGET = 10 };
 
 /* The budget to write in place of the course's, or 0. `fitting` is 0 for a handout. */
-static unsigned budget_for(const machine_t *machine, unsigned fitting)
+static unsigned budget_for(const request_t *request, unsigned fitting)
 {
+    const machine_t *machine = &request->settings.machine;
     unsigned most = machine->bits == BITS_AUTO ? fitting : 2 * fitting;
+
+    if (!fitting && !assignments_find(&request->assignments, setting_named("time-budget")))
+        return (unsigned)strtoul(GRADE_BUDGET, NULL, 10); /* students see what grade will */
 
     if (fitting && machine->budget > most)
         warning("a time-budget over %u may outlast the platform's default limit; raise that limit",
@@ -80,7 +85,7 @@ static int write_kit(const request_t *request, unsigned budget,
         done = measure_stand_in(&request->settings, &suite, &kops);
     if (done)
         done = write(&(kit_t){&request->assignments, &request->settings, &suite, kops,
-                              budget_for(&request->settings.machine, budget)},
+                              budget_for(request, budget)},
                      request->settings.output);
     suite_free(&suite);
     return done ? EXIT_VALID : EXIT_TROUBLE;

@@ -11,11 +11,12 @@
 #include "report/conclusion.h"
 #include "report/json.h"
 
+#define AS_WRITTEN ".feedback" /* a copy of what we wrote, to tell what others have added */
+
 enum { MAX_FEEDBACK_BYTES = 64 << 20 };
 
-static void print_adjustment(const mark_t *mark, FILE *stream)
+static void print_adjustment(const adjustment_t *adjustment, FILE *stream)
 {
-    const adjustment_t *adjustment = &mark->adjustment;
 
     if (adjustment->sets)
         fprintf(stream, "The instructor set the grade to %g.\n", adjustment->grade);
@@ -25,19 +26,19 @@ static void print_adjustment(const mark_t *mark, FILE *stream)
         fprintf(stream, "Comment: %s\n", adjustment->comment);
 }
 
-static char *feedback_text(const mark_t *mark, const settings_t *settings)
+static char *feedback_text(const student_t *student, const mark_t *mark, const settings_t *settings)
 {
     char *text;
     size_t size;
     FILE *stream = must_have(open_memstream(&text, &size));
 
     fprintf(stream, "File: %s%s\nStatus: %s\n", mark->file ? mark->file : "none",
-            mark->late ? " (late)" : "", mark->status);
+            mark->lateness == LATE ? " (late)" : "", mark->status);
     if (mark->note)
         fprintf(stream, "Note: %s\n", mark->note);
     if (!isnan(mark->grade))
         fprintf(stream, "Grade: %.2f of %.0f\n", mark->grade, full_marks(&settings->scoring));
-    print_adjustment(mark, stream);
+    print_adjustment(&student->adjustment, stream);
     if (mark->record) {
         fprintf(stream, "\n%s", mark->record->report);
         report_conclusion(&mark->record->figures, settings, stream);
@@ -55,14 +56,17 @@ static char *json_of(const student_t *student, const mark_t *mark, const setting
     json_open(&json, NULL, '{');
     json_text(&json, "student", student->name);
     json_text(&json, "id", student->id);
-    json_bool(&json, "late", mark->late);
+    if (mark->lateness == LATENESS_UNKNOWN)
+        json_literal(&json, "late", "null");
+    else
+        json_bool(&json, "late", mark->lateness == LATE);
     json_text(&json, "status", mark->status);
     json_text(&json, "file", mark->file);
     json_text(&json, "remark", mark->note);
-    if (mark->adjustment.sets || mark->adjustment.adds)
+    if (student->adjustment.sets || student->adjustment.adds)
         json_number(&json, "earned", mark->earned);
-    if (mark->adjustment.comment)
-        json_text(&json, "comment", mark->adjustment.comment);
+    if (student->adjustment.comment)
+        json_text(&json, "comment", student->adjustment.comment);
     if (mark->record) {
         result_t figures = mark->record->figures;
 
@@ -81,52 +85,37 @@ static char *json_of(const student_t *student, const mark_t *mark, const setting
     return text;
 }
 
-static bool write_if_changed(const char *path, const char *text)
-{
-    SCOPED char *old = file_read(path, MAX_FEEDBACK_BYTES, NULL);
-
-    if (old && text_equal(old, text))
-        return true;
-    return file_write_text(path, text);
-}
-
-/* Words that were added at its end stay there. After any other edit, the old file is copied. */
+/* Words that were added at its end stay there. After any other edit, the old file is set aside. */
 static bool replace_feedback(const char *folder, const char *text)
 {
-    SCOPED char *path = path_join(folder, "feedback.txt"),
-                *copy_path = path_join(folder, FEEDBACK_AS_WRITTEN);
+    SCOPED char *path = path_join(folder, FEEDBACK), *copy_path = path_join(folder, AS_WRITTEN);
     SCOPED char *old = file_read(path, MAX_FEEDBACK_BYTES, NULL);
     SCOPED char *written = file_read(copy_path, MAX_FEEDBACK_BYTES, NULL);
     const char *added = "";
 
     if (old && written && text_equal(written, text))
         return true;
-    if (old && written && text_starts(old, written)) {
+    if (old && written && text_starts(old, written))
         added = old + strlen(written);
-    } else if (old && written && !text_starts(old, text)) {
-        SCOPED char *kept = results_unused_name(folder, "feedback", ".txt");
-
-        if (!file_write_text(kept, old))
-            return false;
-        warning("%s was edited by hand. Kept a copy as %s", path, kept);
-    }
+    else if (old && text_starts(old, text)) /* a run was killed between the two files */
+        added = old + strlen(text);
+    else if (!results_set_aside(folder, FEEDBACK, "it may have been edited by hand"))
+        return false;
 
     SCOPED char *whole = text_format("%s%s", text, added);
 
-    if (!file_write_text(path, whole))
-        return false;
-    return file_write_text(copy_path, text);
+    return file_write_text(path, whole) && file_write_text(copy_path, text);
 }
 
 bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
                     const settings_t *settings)
 {
-    SCOPED char *path = path_join(folder, "result.json"), *json = json_of(student, mark, settings);
-    SCOPED char *body = feedback_text(mark, settings);
+    SCOPED char *json = json_of(student, mark, settings);
+    SCOPED char *body = feedback_text(student, mark, settings);
     SCOPED char *name = text_defuse(text_copy(student->name));
     SCOPED char *text = text_format("Student: %s\n%s", name, body);
 
-    if (!write_if_changed(path, json))
+    if (!results_write(folder, "result.json", json, strlen(json)))
         return false;
     return replace_feedback(folder, text);
 }
@@ -185,10 +174,28 @@ static void write_gradescope(const mark_t *mark, const result_t *result, const c
     json_close(&json, '}');
 }
 
-void feedback_for_platform(const mark_t *mark, const grading_t *grading, FILE *stream)
+/* Gradescope must have a score. Autolab can be left without one. */
+static void write_no_grade(const char *feedback, const settings_t *settings, FILE *stream)
+{
+    SCOPED char *text = text_format("NOT GRADED. Hand in your allocator as mm.c.\n\n%s", feedback);
+    json_t json = {.stream = stream};
+
+    if (settings->course.platform == PLATFORM_AUTOLAB) {
+        fputs(text, stream);
+        report_autolab(NULL, settings->course.problem, stream);
+        return;
+    }
+    json_open(&json, NULL, '{');
+    json_number(&json, "score", 0);
+    write_output(&json, text);
+    json_close(&json, '}');
+}
+
+void feedback_for_platform(const student_t *student, const mark_t *mark, const grading_t *grading,
+                           FILE *stream)
 {
     const settings_t *settings = grading->settings;
-    SCOPED char *text = feedback_text(mark, settings);
+    SCOPED char *text = feedback_text(student, mark, settings);
     result_t nothing = {.machine = &settings->machine,
                         .scoring = &settings->scoring,
                         .count = grading->suite->count};
@@ -197,7 +204,9 @@ void feedback_for_platform(const mark_t *mark, const grading_t *grading, FILE *s
     if (result->machine->confined)
         text_append(&text, "Protections: limits%s%s\n", landlock_is_available() ? ", Landlock" : "",
                     seccomp_is_available() ? ", seccomp" : "");
-    if (settings->course.platform == PLATFORM_GRADESCOPE) {
+    if (isnan(mark->grade)) {
+        write_no_grade(text, settings, stream);
+    } else if (settings->course.platform == PLATFORM_GRADESCOPE) {
         write_gradescope(mark, result, text, stream);
     } else {
         fputs(text, stream);

@@ -12,6 +12,7 @@ bool feedback_write(const char *folder, const student_t *student, const mark_t *
                     const settings_t *settings);
 
 /* Prints what the platform in the settings reads. */
-void feedback_for_platform(const mark_t *mark, const grading_t *grading, FILE *stream);
+void feedback_for_platform(const student_t *student, const mark_t *mark, const grading_t *grading,
+                           FILE *stream);
 
 #endif

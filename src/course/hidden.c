@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/memory.h"
+#include "course/results.h"
 #include "trace/shapes.h"
 
 #define HOW_TO "head -c 18 /dev/urandom | base64 >"
@@ -86,6 +87,25 @@ bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t 
         suite->traces[suite->count++] = trace;
     }
     return suite_fits(suite, heap_limit);
+}
+
+bool hidden_write_traces(const suite_t *suite, const char *results)
+{
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
+        SCOPED char *name = text_format("%s.rep", it->name), *text = NULL;
+        size_t size;
+
+        if (!it->hidden)
+            continue;
+
+        FILE *stream = must_have(open_memstream(&text, &size));
+
+        trace_write(it, stream);
+        fclose(stream);
+        if (!results_write(results, name, text, size))
+            return false;
+    }
+    return true;
 }
 
 void hidden_conceal(result_t *result)

@@ -36,22 +36,3 @@ void mark_take_record(mark_t *mark, record_t *record)
     if (mark->bounded)
         mark_add_note(mark, "the clock bounds its speed points");
 }
-
-/* Points may be given to one who sent nothing, but cannot stand in for a grade still to come. */
-void mark_adjust(mark_t *mark)
-{
-    bool starts_at_zero = text_equal(mark->status, "missing") && mark->adjustment.points > 0;
-
-    mark->earned = mark->grade;
-    mark->grade = adjusted_grade(&mark->adjustment, starts_at_zero ? 0 : mark->earned);
-}
-
-void mark_free(mark_t *mark)
-{
-    free(mark->file);
-    free(mark->note);
-    free(mark->adjustment.comment);
-    strings_free(&mark->team);
-    if (!mark->is_partner)
-        record_free(mark->record);
-}

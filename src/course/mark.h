@@ -3,24 +3,29 @@
 #define COURSE_MARK_H
 
 #include "course/record.h"
-#include "roster/adjustments.h"
+#include "roster/roster.h"
 
 /* The machine's fault: there is no grade, and the next run tries again. */
 #define STATUS_ERROR "error"
 
+#define STATUS_HELD "held" /* the instructor must say which file counts */
+#define STATUS_MISSING "missing"
+#define STATUS_UNREADABLE "unreadable"
 #define STATUS_UNGRADED "ungraded" /* --only left it out, and it has no earlier result */
 
 /* A figure that was not measured is NAN. */
 typedef struct {
-    char status[24]; /* a verdict, "missing", "empty", "unreadable", or one of the above */
+    char status[24]; /* a verdict, "empty", or one of the above */
     double passes, bits, utilization, speed_ratio, score, grade;
-    double earned; /* the grade before the adjustment */
-    adjustment_t adjustment;
+    double earned;    /* the grade before the adjustment */
     record_t *record; /* NULL if nothing was judged. A partner's is borrowed */
     bool is_partner;
     strings_t team;    /* the ids that its file gives */
     bool bounded;      /* the clock, and not the work meter, set its speed points */
-    bool late, reused; /* reused: it is from an earlier run */
+    strings_t options; /* the files that could be graded, if it is held */
+    bool is_doubted;   /* it has no upload, but may be owed a team's grade */
+    lateness_t lateness;
+    bool reused;       /* it is from an earlier run */
     bool is_stale;     /* so it is, though the file or the settings have changed: --only left it */
     char *file, *note; /* may be NULL */
 } mark_t;
@@ -31,10 +36,5 @@ void mark_add_note(mark_t *mark, const char *note);
 
 /* Scores the record, which the mark then holds, and takes its figures. */
 void mark_take_record(mark_t *mark, record_t *record);
-
-/* The last step: from the grade that was earned to the one that counts. */
-void mark_adjust(mark_t *mark);
-
-void mark_free(mark_t *mark);
 
 #endif

@@ -89,28 +89,37 @@ static bool mark_allocator(const grading_t *grading, const char *folder, allocat
     return record_write(folder, grading, record, allocator);
 }
 
+/* Applies the adjustment, and writes what the student is told. */
 static bool publish(const grading_t *grading, const student_t *student, mark_t *mark)
 {
     const settings_t *settings = grading->settings;
     SCOPED char *folder = path_join(settings->output, student->folder);
 
-    mark_adjust(mark);
+    mark->earned = mark->grade;
+    mark->grade = adjusted_grade(&student->adjustment, mark->earned);
+    if (mark->lateness == LATENESS_UNKNOWN && student->person && mark->file)
+        mark->lateness = student->person->lateness;
+    if (student->doubt)
+        mark_add_note(mark, student->doubt);
     if (text_equal(mark->status, STATUS_UNGRADED) || mark->is_stale) /* its old feedback stands */
         return true;
-    if (!feedback_write(folder, student, mark, settings))
+    if (student->upload_count == 0 && isnan(mark->grade) && record_exists(folder))
+        return true; /* as does that of one whom an earlier run graded */
+    if (!folder_make(folder) || !feedback_write(folder, student, mark, settings))
         return false;
     if (settings->course.platform && !text_equal(mark->status, STATUS_ERROR))
-        feedback_for_platform(mark, grading, stdout);
+        feedback_for_platform(student, mark, grading, stdout);
     return true;
 }
 
 bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
                   mark_t *mark)
 {
-    const char *output = grading->settings->output;
-    SCOPED char *folder = path_join(output, student->folder);
+    const settings_t *settings = grading->settings;
+    SCOPED char *folder = path_join(settings->output, student->folder);
     allocator_t allocator = {0};
-    bool done = folder_make(folder) && submission_open(student, folder, &allocator, mark);
+    bool done = folder_make(folder) &&
+                submission_open(student, folder, settings->machine.confined, &allocator, mark);
 
     if (done && allocator.name) {
         mark->team = team_ids(allocator.sources.files[0].text);
@@ -118,7 +127,7 @@ bool mark_student(const grading_t *grading, const student_t *student, judging_t 
     } else if (done) {
         done = record_remove(folder);
     }
-    if (done && !grading->settings->course.platform && !mark->is_stale)
+    if (done && !settings->course.platform && !mark->is_stale)
         done = lay_out_sources(folder, &allocator);
     allocator_free(&allocator);
     if (!done)
@@ -126,15 +135,21 @@ bool mark_student(const grading_t *grading, const student_t *student, judging_t 
     return publish(grading, student, mark);
 }
 
+bool mark_absent(const grading_t *grading, const student_t *student, mark_t *mark)
+{
+    mark_set_status(mark, STATUS_MISSING, NAN);
+    if (!mark->note)
+        mark_add_note(mark, "no upload was matched to this student");
+    return publish(grading, student, mark);
+}
+
 bool mark_partner(const grading_t *grading, const student_t *student, mark_t *mark,
                   const student_t *sender, const mark_t *senders)
 {
     free(mark->note);
-    free(mark->file);
+    *mark = *senders;
     mark->note = text_format("in the team of %s", sender->folder);
-    mark->file = text_copy(senders->file);
-    mark->late = senders->late;
+    mark->grade = senders->earned;
     mark->is_partner = true;
-    mark_take_record(mark, senders->record);
     return publish(grading, student, mark);
 }

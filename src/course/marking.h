@@ -10,11 +10,13 @@ typedef enum {
     JUDGE_NEVER /* an earlier result stands, even if it is out of date */
 } judging_t;
 
-/* The mark starts with only its adjustment. Fails only if the results cannot be written. */
+/* For one with uploads. The mark starts as zeros. Fails only if the results cannot be written. */
 bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
                   mark_t *mark);
 
-/* Gives one who sent no allocator the result of the file whose `team` names them. */
+bool mark_absent(const grading_t *grading, const student_t *student, mark_t *mark);
+
+/* Gives a member of a group or a team the sender's result, without the sender's adjustment. */
 bool mark_partner(const grading_t *grading, const student_t *student, mark_t *mark,
                   const student_t *sender, const mark_t *senders);
 

@@ -209,6 +209,13 @@ record_t *record_read(const char *folder, const grading_t *grading, const alloca
     return record;
 }
 
+bool record_exists(const char *folder)
+{
+    SCOPED char *path = path_join(folder, RECORD);
+
+    return path_is_file(path);
+}
+
 bool record_remove(const char *folder)
 {
     SCOPED_STRINGS strings_t names = {0};

@@ -27,6 +27,8 @@ bool record_write(const char *folder, const grading_t *grading, const record_t *
 record_t *record_read(const char *folder, const grading_t *grading, const allocator_t *allocator,
                       bool *current);
 
+bool record_exists(const char *folder);
+
 /* Also removes the drafts that a killed run may have left. */
 bool record_remove(const char *folder);
 

@@ -1,4 +1,4 @@
-/* Two hidden files guard a folder of results: a lock, and a record of the last gradebook. */
+/* Three hidden files guard a folder of results: a lock, its assignment, and what we wrote there. */
 #include "course/results.h"
 
 #include <errno.h>
@@ -6,14 +6,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/digest.h"
 #include "base/files.h"
+#include "base/paths.h"
+#include "roster/roster.h"
 
-#define RECORD ".gradebook" /* the fingerprint of the whole, then that of each row's student */
+#define ASSIGNMENT ".assignment"
 
-enum { MAX_GRADEBOOK_BYTES = 64 << 20 };
+/* Before each file is written, it gets a line here: the fingerprints of its name and its bytes. */
+#define WRITTEN ".written"
+
+enum { MAX_RESULT_BYTES = 256 << 20 };
 
 static fingerprint_t fingerprint_of(const char *bytes, size_t size)
 {
@@ -63,75 +67,149 @@ bool results_lock(const char *folder, const strings_t *part)
     return true;
 }
 
-/* Why the old gradebook must be kept, or NULL. `now` is the lines of the new one's record. */
-static const char *reason_to_keep(const char *record_path, fingerprint_t old, const strings_t *now)
+static fingerprint_t fingerprint_of_text(const char *text)
 {
-    SCOPED char *record = file_read(record_path, MAX_GRADEBOOK_BYTES, NULL);
-    SCOPED_STRINGS strings_t then = {0};
+    return fingerprint_of(text, strlen(text));
+}
 
-    if (text_equal(old.hex, now->items[0]))
-        return NULL;
-    if (record)
-        strings_split(&then, record, "\n");
-    if (!then.count)
-        return "may have been edited by hand";
-    if (!text_equal(old.hex, then.items[0]))
-        return "was edited by hand";
-    for (size_t i = 1; i < then.count; i++)
-        if (!strings_contain(now, then.items[i]))
-            return "has rows for students who are not in this run";
+/*
+ * Late work is another download under the same settings, and a regrade the same download under
+ * others. What differs in both, or in its course file, is another assignment.
+ */
+static const char *difference_from(const strings_t *before, const assignment_id_t *now)
+{
+    bool had_course = !text_equal(before->items[0], fingerprint_of_text("").hex);
+
+    if (had_course && *now->course &&
+        !text_equal(before->items[0], fingerprint_of_text(now->course).hex))
+        return "another course file";
+    if (!text_equal(before->items[1], fingerprint_of_text(now->download).hex) &&
+        !text_equal(before->items[2], now->settings))
+        return "another download, under other settings";
     return NULL;
 }
 
-char *results_unused_name(const char *folder, const char *stem, const char *extension)
+bool results_claim(const char *folder, const assignment_id_t *assignment, bool forced)
 {
-    struct stat status;
+    SCOPED char *path = path_join(folder, ASSIGNMENT), *old = file_read(path, BUFSIZ, NULL);
+    SCOPED char *new =
+        text_format("%s %s %s\n", fingerprint_of_text(assignment->course).hex,
+                    fingerprint_of_text(assignment->download).hex, assignment->settings);
+    SCOPED_STRINGS strings_t before = {0};
 
-    for (unsigned number = 1;; number++) {
-        SCOPED char *name = text_format("%s-%u%s", stem, number, extension);
-        SCOPED char *path = path_join(folder, name);
+    strings_split(&before, old ? old : "", " \n");
 
-        if (lstat(path, &status) != 0)
-            return text_copy(path);
-    }
+    const char *difference = before.count == 3 ? difference_from(&before, assignment) : NULL;
+
+    if (difference && !forced)
+        return fail("%s has the results of %s. Give another -o; or --force, if this is the same "
+                    "assignment",
+                    folder, difference);
+    return file_write_text(path, new);
 }
 
-static bool keep_old_gradebook(const char *folder, const strings_t *record)
+/* The name with a number before its first dot or slash. */
+static char *numbered_path(const char *folder, const char *name, unsigned number)
 {
-    SCOPED char *path = path_join(folder, GRADEBOOK), *record_path = path_join(folder, RECORD);
-    size_t size;
+    int stem = (int)strcspn(name, "./");
+    SCOPED char *numbered = text_format("%.*s-%u%s", stem, name, number, name + stem);
+
+    return path_join(folder, numbered);
+}
+
+bool results_set_aside(const char *folder, const char *name, const char *reason)
+{
+    SCOPED char *path = path_join(folder, name);
+    struct stat status;
+    unsigned number = 0;
 
     if (!path_is_file(path))
         return true;
+    for (bool is_taken = true; is_taken;) {
+        SCOPED char *tried = numbered_path(folder, name, ++number);
 
-    SCOPED char *old = file_read(path, MAX_GRADEBOOK_BYTES, &size);
+        is_taken = lstat(tried, &status) == 0;
+    }
 
-    if (!old)
-        return fail("%s; move it away, and grade again", fail_message());
+    SCOPED char *kept = numbered_path(folder, name, number), *parent = path_folder(kept);
 
-    const char *reason = reason_to_keep(record_path, fingerprint_of(old, size), record);
-    SCOPED char *copy = results_unused_name(folder, "gradebook", ".csv");
-
-    if (!reason)
-        return true;
-    if (!file_write(copy, old, size))
+    if (!folder_make(parent))
         return false;
-    printf("The old gradebook %s. Kept a copy as %s\n", reason, text_defuse(copy));
+    if (rename(path, kept) != 0)
+        return fail_errno("cannot set %s aside", path);
+    warning("%s is kept as %s, since %s", path, kept, reason);
     return true;
 }
 
-bool results_replace_gradebook(const char *folder, const char *text, const strings_t *rows)
+static char *line_for(const char *name, const void *bytes, size_t size)
 {
-    SCOPED char *path = path_join(folder, GRADEBOOK), *record_path = path_join(folder, RECORD);
-    SCOPED_STRINGS strings_t record = {0};
+    return text_format("%s %s\n", fingerprint_of_text(name).hex, fingerprint_of(bytes, size).hex);
+}
 
-    strings_add(&record, fingerprint_of(text, strlen(text)).hex);
-    for (size_t i = 0; i < rows->count; i++)
-        strings_add(&record, fingerprint_of(rows->items[i], strlen(rows->items[i])).hex);
-    if (!keep_old_gradebook(folder, &record) || !file_write_text(path, text))
+static char *read_written(const char *folder)
+{
+    SCOPED char *path = path_join(folder, WRITTEN);
+    char *lines = file_read(path, MAX_RESULT_BYTES, NULL);
+
+    return lines ? lines : text_copy("");
+}
+
+/* The line for the file as it is now, or NULL if it cannot be read. */
+static char *present_line(const char *folder, const char *name)
+{
+    size_t size;
+    SCOPED char *path = path_join(folder, name);
+    SCOPED char *bytes = path_is_file(path) ? file_read(path, MAX_RESULT_BYTES, &size) : NULL;
+
+    return bytes ? line_for(name, bytes, size) : NULL;
+}
+
+/* Whether this is the last of the lines that are for its name. */
+static bool is_latest(const char *written, const char *line, const char *name)
+{
+    const char *last = NULL;
+    fingerprint_t key = fingerprint_of_text(name);
+
+    for (const char *at = strstr(written, key.hex); at; at = strstr(at + 1, key.hex))
+        last = at;
+    return last && text_starts(last, line);
+}
+
+bool results_write(const char *folder, const char *name, const void *bytes, size_t size)
+{
+    SCOPED char *path = path_join(folder, name), *parent = path_folder(path);
+    SCOPED char *record = path_join(folder, WRITTEN), *written = read_written(folder);
+    SCOPED char *present = present_line(folder, name), *line = line_for(name, bytes, size);
+    bool is_unchanged = present && text_equal(present, line);
+    bool is_ours = present && strstr(written, present);
+
+    if (!is_unchanged && !is_ours &&
+        !results_set_aside(folder, name, "it may have been edited by hand"))
         return false;
+    if (!is_latest(written, line, name)) {
+        text_append(&written, "%s", line);
+        if (!file_write_text(record, written))
+            return false;
+    }
+    return is_unchanged || (folder_make(parent) && file_write(path, bytes, size));
+}
 
-    SCOPED char *lines = strings_join(&record, "\n");
+bool results_update(const char *folder, const char *name, const void *bytes, size_t size)
+{
+    SCOPED char *written = read_written(folder), *line = line_for(name, bytes, size);
+    SCOPED char *present = present_line(folder, name);
 
-    return file_write_text(record_path, lines);
+    if (present && !strstr(written, present) && is_latest(written, line, name))
+        return true;
+    return results_write(folder, name, bytes, size);
+}
+
+bool results_withdraw(const char *folder, const char *name)
+{
+    SCOPED char *written = read_written(folder), *present = present_line(folder, name);
+    SCOPED char *path = path_join(folder, name);
+
+    if (present && strstr(written, present) && remove(path) != 0)
+        return fail_errno("cannot remove %s", path);
+    return true;
 }

@@ -1,9 +1,18 @@
-/* The folder that `grade` writes: claiming it, and keeping its old gradebooks. */
+/*
+ * The folder that `grade` writes. People work in it too, so a file there is replaced only if it is
+ * still what `grade` wrote. Any other is first set aside, as gradebook-1.csv or source-1/mm.c.
+ *
+ * `folder` is the top of the results or a student's folder, and `name` a path within that.
+ */
 #ifndef COURSE_RESULTS_H
 #define COURSE_RESULTS_H
 
 #include "base/text.h"
-#include "roster/old_results.h"
+
+#define FEEDBACK "feedback.txt"
+#define UPLOAD "upload.csv"
+#define SIMILAR "similar.csv"
+#define MOODLE_FEEDBACK "moodle-feedback.zip"
 
 /*
  * Makes the folder, and keeps other runs out until this process ends. With `part`, the names of
@@ -11,13 +20,25 @@
  */
 bool results_lock(const char *folder, const strings_t *part);
 
-/* The path of the first stem-N.extension that is not in the folder yet. */
-char *results_unused_name(const char *folder, const char *stem, const char *extension);
+/* What tells one assignment from another. None is NULL. */
+typedef struct {
+    const char *course;   /* the course file's name, or empty */
+    const char *download; /* its real path */
+    const char *settings; /* a fingerprint of the traces and the settings that grades depend on */
+} assignment_id_t;
 
-/*
- * Replaces the gradebook with `text`, whose rows are for the students that `rows` stand for. First
- * copies the old one, and says so, if it was edited or has a row that the new one lacks.
- */
-bool results_replace_gradebook(const char *folder, const char *text, const strings_t *rows);
+/* Records whose the results are. Unless `forced`, it fails if they are another assignment's. */
+bool results_claim(const char *folder, const assignment_id_t *assignment, bool forced);
+
+bool results_write(const char *folder, const char *name, const void *bytes, size_t size);
+
+/* The same, but it leaves a person's edits in place for as long as we have nothing new to write. */
+bool results_update(const char *folder, const char *name, const void *bytes, size_t size);
+
+/* Removes the file if it is as we wrote it, and leaves any other. */
+bool results_withdraw(const char *folder, const char *name);
+
+/* Gives the file, if there is one, the first free number, and says so with the `reason`. */
+bool results_set_aside(const char *folder, const char *name, const char *reason);
 
 #endif

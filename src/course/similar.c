@@ -1,7 +1,8 @@
 /* What each submission leaves for the comparison. */
 #include "course/similar.h"
 
-#include "base/files.h"
+#include "base/paths.h"
+#include "course/results.h"
 
 /* From the first block, so that a longer prologue hides nothing. */
 static void add_placements(digest_t *digest, const job_result_t *trace)
@@ -33,14 +34,24 @@ fingerprint_t placements_of(const result_t *result)
 bool lay_out_sources(const char *results, const allocator_t *allocator)
 {
     SCOPED char *folder = path_join(results, "source");
+    SCOPED_STRINGS strings_t names = {0};
+    SCOPED_STRINGS strings_t present = {0};
 
-    folder_remove(folder);
-    for (size_t i = allocator->core_files;
-         i-- > 0;) { /* its own file last, in case of a namesake */
+    for (size_t i = 0; i < allocator->core_files; i++) {
         const source_t *file = &allocator->sources.files[i];
-        SCOPED char *path = path_join(folder, i ? path_name(file->name) : "mm.c");
+        SCOPED char *name = path_join("source", i == 0 ? "mm.c" : path_name(file->name));
 
-        if (file->own && (!folder_make(folder) || !file_write(path, file->text, file->size)))
+        if (!file->own || strings_contain(&names, name))
+            continue;
+        strings_add(&names, name);
+        if (!results_update(results, name, file->text, file->size))
+            return false;
+    }
+    folder_list(folder, &present);
+    for (size_t i = 0; i < present.count; i++) {
+        SCOPED char *name = path_join("source", present.items[i]);
+
+        if (!strings_contain(&names, name) && !results_withdraw(results, name))
             return false;
     }
     return true;

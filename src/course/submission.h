@@ -10,7 +10,7 @@
  * Leaves the allocator unopened, and says why in the mark, if there is nothing to judge. `folder`
  * is the student's own among the results. Fails only if that cannot be written.
  */
-bool submission_open(const student_t *student, const char *folder, allocator_t *allocator,
-                     mark_t *mark);
+bool submission_open(const student_t *student, const char *folder, bool confined,
+                     allocator_t *allocator, mark_t *mark);
 
 #endif

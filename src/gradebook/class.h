@@ -8,9 +8,10 @@
 typedef struct {
     grading_t grading;
     roster_t roster;
-    mark_t *marks;       /* one for each student of the roster */
-    sheet_t sheet;       /* empty without --roster */
-    strings_t unmatched; /* uploads that are nobody's on the sheet */
+    mark_t *marks; /* one for each student of the roster */
+    sheet_t sheet; /* empty without --roster */
+    adjustments_t adjustments;
+    size_t only; /* the student whom --only names, or NOBODY */
 } class_t;
 
 #endif

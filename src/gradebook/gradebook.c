@@ -2,6 +2,7 @@
 #include "gradebook/gradebook.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/csv.h"
 #include "base/memory.h"
@@ -9,9 +10,8 @@
 #include "base/table.h"
 #include "course/results.h"
 
-static void add_adjustment(table_t *table, const mark_t *mark)
+static void add_adjustment(table_t *table, const adjustment_t *adjustment, const mark_t *mark)
 {
-    const adjustment_t *adjustment = &mark->adjustment;
     double change = mark->grade - (isnan(mark->earned) ? 0 : mark->earned);
 
     table_number(table, mark->earned, 2, "");
@@ -21,6 +21,7 @@ static void add_adjustment(table_t *table, const mark_t *mark)
 
 static char *gradebook_text(const class_t *class)
 {
+    static const char *const late[] = {[LATENESS_UNKNOWN] = "", [ON_TIME] = "no", [LATE] = "yes"};
     const roster_t *roster = &class->roster;
     bool is_adjusted = class->grading.settings->course.adjustments != NULL;
     SCOPED_TABLE table_t table = {0};
@@ -34,7 +35,7 @@ static char *gradebook_text(const class_t *class)
         const student_t *student = &roster->students[i];
         const mark_t *mark = &class->marks[i];
         const char *const texts[] = {student->folder, student->name, student->id,
-                                     mark->late ? "yes" : "no", mark->status};
+                                     late[mark->lateness], mark->status};
 
         for (size_t k = 0; k < COUNT(texts); k++)
             table_text(&table, PLAIN, "%s", texts[k]);
@@ -48,7 +49,7 @@ static char *gradebook_text(const class_t *class)
         table_text(&table, PLAIN, "%s", mark->file ? mark->file : "");
         table_text(&table, PLAIN, "%s", mark->note ? mark->note : "");
         if (is_adjusted)
-            add_adjustment(&table, mark);
+            add_adjustment(&table, &student->adjustment, mark);
     }
     return table_as_csv(&table, true);
 }
@@ -64,18 +65,41 @@ bool gradebook_is_adjusted(const char *folder)
     return is_adjusted;
 }
 
+static double grade_of(const class_t *class, const char *folder)
+{
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (text_equal(class->roster.students[i].folder, folder))
+            return class->marks[i].grade;
+    return NAN;
+}
+
+/* Whether the gradebook that is there has a grade which the new one changes, or lacks. */
+static bool would_lose_a_grade(const class_t *class)
+{
+    SCOPED char *path = path_join(class->grading.settings->output, GRADEBOOK);
+    csv_t old;
+    bool would = false;
+    double grade;
+
+    if (csv_read(path, &old)) {
+        size_t column = csv_column(old.rows, "grade");
+
+        for (const csv_row_t *row = old.rows + 1; row < old.rows + old.count; row++)
+            if (csv_number(csv_cell(row, column), &grade) &&
+                grade != grade_of(class, csv_cell(row, 0)))
+                would = true;
+    }
+    csv_free(&old);
+    return would;
+}
+
 bool gradebook_write(const class_t *class)
 {
+    const char *output = class->grading.settings->output;
     SCOPED char *text = gradebook_text(class);
-    SCOPED_STRINGS strings_t rows = {0};
 
-    for (size_t i = 0; i < class->roster.count; i++) {
-        const student_t *it = &class->roster.students[i];
-        const char *name = it->upload_count ? it->uploads[0].name.student : it->name;
-
-        if (!text_equal(class->marks[i].status, STATUS_UNGRADED) &&
-            (it->upload_count || !isnan(class->marks[i].grade)))
-            strings_addf(&rows, "%s/%s/%s", it->folder, name, it->id);
-    }
-    return results_replace_gradebook(class->grading.settings->output, text, &rows);
+    if (would_lose_a_grade(class) &&
+        !results_set_aside(output, GRADEBOOK, "this run changes or lacks some of its grades"))
+        return false;
+    return results_write(output, GRADEBOOK, text, strlen(text));
 }

@@ -4,7 +4,7 @@
 
 #include "gradebook/class.h"
 
-/* Writes it among the results. An old one that holds anything more is kept as a copy. */
+/* Writes it among the results. An old one is set aside if it has any other grade. */
 bool gradebook_write(const class_t *class);
 
 /* Whether the one that an earlier run left in this folder was made with adjustments. */

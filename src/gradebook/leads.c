@@ -7,9 +7,9 @@
 #include "base/files.h"
 #include "base/table.h"
 #include "compile/cache.h"
+#include "course/results.h"
 #include "course/similar.h"
 #include "gradebook/built_ins.h"
-#include "roster/old_results.h"
 
 #define STARTER "naive"
 #define KNOWN "known" /* a line for each built-in: its placements, a blank and its name */
@@ -97,7 +97,6 @@ bool leads_write(const class_t *class, size_t *groups)
     size_t count = class->roster.count;
     bool has_any = count > 1 && count_alike(class, "", 0, count) < count;
     SCOPED char *known = has_any ? known_placements(&class->grading) : text_copy("");
-    SCOPED char *path = path_join(output, SIMILAR);
     SCOPED_TABLE table_t table = {0};
 
     if (!known)
@@ -119,5 +118,5 @@ bool leads_write(const class_t *class, size_t *groups)
 
     SCOPED char *text = table_as_csv(&table, true);
 
-    return file_write_text(path, text);
+    return results_write(output, SIMILAR, text, strlen(text));
 }

@@ -1,15 +1,16 @@
-/* One whom two teams name gets neither's grade, and a note. */
+/* The rows of those who sent nothing of their own: members of groups and teams, and the absent. */
 #include "gradebook/partners.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "course/marking.h"
-#include "roster/matching.h"
 
+/* The files whose `team` names one student. */
 typedef struct {
-    size_t sender;
-    strings_t teams; /* the folders of all who name this student */
+    size_t sender;   /* of the last */
+    strings_t teams; /* the folders of all */
 } claim_t;
 
 static void add_claims(const class_t *class, size_t sender, claim_t *claims)
@@ -17,19 +18,57 @@ static void add_claims(const class_t *class, size_t sender, claim_t *claims)
     mark_t *mark = &class->marks[sender];
 
     for (size_t i = 0; mark->record && i < mark->team.count; i++) {
-        size_t partner = match_id(&class->roster, &class->sheet, mark->team.items[i]);
+        const person_t *person = match_person(&class->sheet, mark->team.items[i]);
 
-        if (partner == NOBODY_FOUND && mark->team.count > 1 && class->sheet.count) {
+        if (person) {
+            claim_t *claim = &claims[student_of(&class->roster, person)];
+
+            claim->sender = sender;
+            strings_add_once(&claim->teams, class->roster.students[sender].folder);
+        } else if (mark->team.count > 1 && class->grading.settings->course.teams) {
             SCOPED char *note =
                 text_format("its team has '%.60s', who is not on the roster", mark->team.items[i]);
 
             mark_add_note(mark, note);
         }
-        if (partner == NOBODY_FOUND || !text_equal(class->marks[partner].status, "missing"))
-            continue;
-        claims[partner].sender = sender;
-        strings_add_once(&claims[partner].teams, class->roster.students[sender].folder);
     }
+}
+
+/* Why a string in a classmate's file is not enough to give this student a grade; or NULL. */
+static const char *objection_to(const class_t *class, const student_t *student,
+                                const claim_t *claim)
+{
+    if (!class->grading.settings->course.teams)
+        return "which counts only under --teams";
+    if (claim->teams.count > 1)
+        return "so given neither's grade";
+    if (*student->person->cell)
+        return "but has a grade on the platform already";
+    if (class->marks[claim->sender].earned == 0)
+        return "whose file earns nothing";
+    return NULL;
+}
+
+/* For a student who sent no allocator, and is in no group. */
+static bool mark_by_team(class_t *class, size_t index, const claim_t *claim)
+{
+    student_t *student = &class->roster.students[index];
+    mark_t *mark = &class->marks[index];
+    SCOPED char *teams = strings_join(&claim->teams, " and ");
+    const char *objection = teams ? objection_to(class, student, claim) : NULL;
+
+    if (teams && !objection) {
+        student->sender = claim->sender;
+        return mark_partner(&class->grading, student, mark, &class->roster.students[claim->sender],
+                            &class->marks[claim->sender]);
+    }
+    if (objection) {
+        SCOPED char *note = text_format("named in the team of %s, %s", teams, objection);
+
+        mark_add_note(mark, note);
+        mark->is_doubted = true;
+    }
+    return student->upload_count > 0 || mark_absent(&class->grading, student, mark);
 }
 
 bool partners_mark(class_t *class)
@@ -38,22 +77,17 @@ bool partners_mark(class_t *class)
     claim_t *claims = allocate(class->roster.count, sizeof *claims);
     bool done = true;
 
-    for (size_t i = 0; i < class->roster.count; i++)
+    for (size_t i = 0; i < class->roster.count && class->sheet.count; i++)
         add_claims(class, i, claims);
     for (size_t i = 0; i < class->roster.count; i++) {
-        size_t sender = claims[i].sender;
-        SCOPED char *teams = strings_join(&claims[i].teams, " and ");
+        size_t sender = students[i].sender;
 
-        if (claims[i].teams.count > 1) {
-            SCOPED char *note =
-                text_format("named in the teams of %s, so given neither's grade", teams);
-
-            mark_add_note(&class->marks[i], note);
-            warning("%s is %s", students[i].folder, note);
-        } else if (teams && done) {
+        if (done && sender != NOBODY)
             done = mark_partner(&class->grading, &students[i], &class->marks[i], &students[sender],
                                 &class->marks[sender]);
-        }
+        else if (done &&
+                 (!students[i].upload_count || text_equal(class->marks[i].status, STATUS_MISSING)))
+            done = mark_by_team(class, i, &claims[i]);
         strings_free(&claims[i].teams);
     }
     free(claims);

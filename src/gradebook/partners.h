@@ -1,10 +1,9 @@
-/* Gives a team's grade to those of its members who sent no allocator of their own. */
+/* Marks those who sent no allocator of their own, once all the others have their marks. */
 #ifndef GRADEBOOK_PARTNERS_H
 #define GRADEBOOK_PARTNERS_H
 
 #include "gradebook/class.h"
 
-/* Only the sheet can say whose an id is, so with none this does nothing. */
 bool partners_mark(class_t *class);
 
 #endif

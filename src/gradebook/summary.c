@@ -222,6 +222,91 @@ static void print_those(const class_t *class, bool (*picks)(const mark_t *), con
         fprintf(stream, "\n%s: %s\n", label, text_defuse(list));
 }
 
+/* The first student whose file fails on a hidden trace, and how to see why. */
+static void print_hidden_failure(const class_t *class, FILE *stream)
+{
+    const settings_t *settings = class->grading.settings;
+
+    for (size_t i = 0; i < class->roster.count; i++) {
+        const record_t *record = class->marks[i].record;
+        const job_result_t *failure = record ? first_failure(&record->figures) : NULL;
+
+        if (!failure || !job_is_hidden(failure) || class->marks[i].is_partner)
+            continue;
+
+        SCOPED char *source =
+            text_format("%s/%s/source", settings->output, class->roster.students[i].folder);
+        SCOPED char *trace = text_format("%s/%s.rep", settings->output, failure->job.trace->name);
+        SCOPED char *mm = text_quote(source), *file = text_quote(trace);
+
+        print_line(stream, "\nTo examine a failure on a hidden trace: mdriver --mm %s -c %s", mm,
+                   file);
+        return;
+    }
+}
+
+static void print_setting(const class_t *class, const student_t *student, adjust_column_t column,
+                          const char *value, FILE *stream)
+{
+    SCOPED char *line = adjustments_line(&class->adjustments, student->folder, column, value);
+
+    print_line(stream, "      %s", line);
+}
+
+/* Whether there is an upload, or a claim by a team, of which no grade has come. */
+static bool awaits_grade(const student_t *student, const mark_t *mark)
+{
+    if (!isnan(mark->grade) || mark->is_partner)
+        return false;
+    if (text_equal(mark->status, STATUS_MISSING))
+        return student->upload_count > 0 || mark->is_doubted;
+    return text_equal(mark->status, STATUS_HELD) || text_equal(mark->status, STATUS_UNREADABLE);
+}
+
+/* Whether the download has one folder and no other, though its archive may lie beside it. */
+static bool is_only_upload(const class_t *class)
+{
+    size_t folders = 0;
+
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (class->roster.students[i].upload_count &&
+            class->roster.students[i].uploads[0].is_folder)
+            folders++;
+    return folders == 1 && class->roster.students[0].uploads[0].name.layout == LAYOUT_NONE;
+}
+
+void summary_print_held(const class_t *class, FILE *stream)
+{
+    enum { MOST_OPTIONS = 5 };
+    SCOPED char *headings = adjustments_headings(&class->adjustments);
+    size_t held = 0;
+
+    for (size_t i = 0; i < class->roster.count; i++) {
+        const student_t *student = &class->roster.students[i];
+        const mark_t *mark = &class->marks[i];
+        bool awaits = awaits_grade(student, mark);
+
+        if (!awaits && !student->doubt)
+            continue;
+        if (held++ == 0)
+            fprintf(
+                stream,
+                "\nHeld for you to settle. For each, add one of the lines shown to the file that "
+                "--adjustments names,\nwith your own ID or GRADE, and grade again. The file's "
+                "first line must be: %s\n",
+                headings);
+        print_line(stream, "  %s: %s", student->folder, awaits ? mark->note : student->doubt);
+        if (student->doubt)
+            print_setting(class, student, ADJUST_ID, "ID", stream);
+        for (size_t k = 0; awaits && k < mark->options.count && k < MOST_OPTIONS; k++)
+            print_setting(class, student, ADJUST_FILE, mark->options.items[k], stream);
+        if (awaits && mark->options.count == 0)
+            print_setting(class, student, ADJUST_GRADE, "GRADE", stream);
+        if (mark->options.count > 1 && student->uploads[0].is_folder && is_only_upload(class))
+            fputs("    If this folder holds the whole class, give it as DIR instead.\n", stream);
+    }
+}
+
 void summary_print(const class_t *class, FILE *stream)
 {
     const grading_t *grading = &class->grading;
@@ -230,11 +315,10 @@ void summary_print(const class_t *class, FILE *stream)
     double *grades = allocate(roster->count, sizeof *grades);
     size_t graded = 0, reused = 0;
     SCOPED char *ignored = strings_join(&roster->ignored, ", ");
-    SCOPED char *unmatched = strings_join(&class->unmatched, ", ");
     SCOPED char *wrappers = strings_join(&roster->wrappers, ", ");
 
     for (size_t i = 0; i < roster->count; i++) {
-        if (!isnan(marks[i].grade))
+        if (!isnan(marks[i].grade) && !roster->students[i].is_group)
             grades[graded++] = marks[i].grade;
         if (marks[i].reused)
             reused++;
@@ -246,14 +330,12 @@ void summary_print(const class_t *class, FILE *stream)
         fprintf(stream, "Looked for students inside: %s\n", text_defuse(wrappers));
     if (ignored)
         fprintf(stream, "Not graded, as they are nobody's: %s\n", text_defuse(ignored));
-    if (unmatched)
-        fprintf(stream, "Graded, but matched to nobody on the roster: %s\n",
-                text_defuse(unmatched));
     if (graded)
         print_distribution(grades, graded, full_marks(&grading->settings->scoring), stream);
     print_traces(class, stream);
     suggest_ranges(class, stream);
     print_failures(roster, marks, stream);
+    print_hidden_failure(class, stream);
     print_those(class, is_bounded, "Speed bounded by the clock", stream);
     print_those(class, is_stale, "Out of date, until you grade without --only", stream);
     free(grades);

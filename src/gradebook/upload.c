@@ -1,6 +1,7 @@
 /*
- * Canvas gets its own first columns and the one assignment, so no other is touched. A student with
- * no grade keeps the cell that the export had, since to Canvas a blank means "remove the grade".
+ * To Canvas a blank means "remove the grade", a number ends an excuse, and any member's cell goes
+ * to a whole group. Every platform leaves an absent row alone. So a row goes back only with a
+ * grade from this run.
  */
 #include "gradebook/upload.h"
 
@@ -9,61 +10,83 @@
 #include <string.h>
 
 #include "base/archive.h"
+#include "base/cleanup.h"
 #include "base/files.h"
-#include "base/memory.h"
+#include "base/paths.h"
 #include "base/table.h"
-#include "roster/old_results.h"
+#include "course/results.h"
 
-/* For each row of the sheet; NAN for none. The caller frees them. */
-static double *grades_by_row(const class_t *class)
+/* Whether this run has a grade for the student at that index, who is on the sheet. */
+static bool is_graded(const class_t *class, size_t index)
 {
-    double *grades = allocate(class->sheet.csv.count, sizeof *grades);
+    const student_t *student = &class->roster.students[index];
+    size_t only = class->only;
 
-    for (size_t i = 0; i < class->sheet.csv.count; i++)
-        grades[i] = NAN;
-    for (size_t i = 0; i < class->roster.count; i++)
-        if (class->roster.students[i].person)
-            grades[class->roster.students[i].person->row] = class->marks[i].grade;
-    return grades;
+    if (!student->person || isnan(class->marks[index].grade))
+        return false;
+    return only == NOBODY || index == only || student->sender == only;
 }
 
-static void add_platforms_rows(table_t *table, const sheet_t *sheet, const double *grades)
+/* Whether the platform has a word for them, such as EX for excused, and no number. */
+static bool has_word(const person_t *person)
 {
-    for (size_t i = 0; i < sheet->csv.count; i++) {
-        for (size_t k = 0; k <= sheet->last_kept || k <= sheet->grade_column; k++) {
-            const char *cell = csv_cell(&sheet->csv.rows[i], k);
-            double old_grade;
+    return person->cell[strspn(person->cell, "0123456789.,-' ")] != '\0';
+}
 
-            if (k == sheet->grade_column && !isnan(grades[i]))
-                table_number(table, grades[i], 2, "");
-            else if (k == sheet->grade_column && csv_number(cell, &old_grade))
-                table_number(table, old_grade, 2, "");
-            else if (k == sheet->grade_column || k <= sheet->last_kept)
-                table_text(table, PLAIN, "%s", cell);
-        }
-        if (i == 0)
-            table_end_row(table);
+static bool is_sent(const class_t *class, size_t index)
+{
+    return is_graded(class, index) && !has_word(class->roster.students[index].person);
+}
+
+/* The columns that the platform wants, of one of its rows. With NAN, the grade's cell stays too. */
+static void add_platforms_row(table_t *table, const sheet_t *sheet, const csv_row_t *row,
+                              double grade)
+{
+    for (size_t i = 0; i < sheet->csv.rows[0].cells.count; i++) {
+        if (i == sheet->grade_column && !isnan(grade))
+            table_number(table, grade, 2, "");
+        else if (i == sheet->grade_column || sheet->goes_back[i])
+            table_text(table, PLAIN, "%s", csv_cell(row, i));
     }
-}
-
-static void add_plain_rows(table_t *table, const sheet_t *sheet, const double *grades,
-                           const char *heading)
-{
-    table_headings(table, "id|name");
-    table_text(table, PLAIN, "%s", heading ? heading : "grade");
     table_end_row(table);
-    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
-        table_text(table, PLAIN, "%s", it->id);
-        table_text(table, PLAIN, "%s", it->name);
-        table_number(table, grades[it->row], 2, "");
+}
+
+static char *upload_text(const class_t *class)
+{
+    const sheet_t *sheet = &class->sheet;
+    const char *heading = class->grading.settings->course.roster_column;
+    SCOPED_TABLE table_t table = {0};
+
+    if (sheet->kind == SHEET_PLAIN) {
+        table_headings(&table, "id|name");
+        table_text(&table, PLAIN, "%s", heading ? heading : "grade");
+        table_end_row(&table);
+    } else { /* the headings, and Canvas's "Points Possible" */
+        for (const csv_row_t *row = sheet->csv.rows; row < sheet->people[0].row; row++)
+            add_platforms_row(&table, sheet, row, NAN);
     }
+    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
+        size_t index = student_of(&class->roster, it);
+
+        if (!is_sent(class, index))
+            continue;
+        if (sheet->kind == SHEET_PLAIN) {
+            table_text(&table, PLAIN, "%s", it->id);
+            table_text(&table, PLAIN, "%s", it->name);
+            table_number(&table, class->marks[index].grade, 2, "");
+        } else {
+            add_platforms_row(&table, sheet, it->row, class->marks[index].grade);
+        }
+    }
+    /* Canvas would take a byte order mark for a part of the first heading. */
+    return table_as_csv(&table, sheet->kind != SHEET_CANVAS);
 }
 
 /* Moodle ignores the name, so long as it has no underscore, and goes by the number. */
 static bool copy_feedback(const student_t *student, const char *output, const char *folder)
 {
     SCOPED char *name = text_format("%.60s", student->person->name);
-    SCOPED char *from = text_format("%s/%s/feedback.txt", output, student->folder);
+    SCOPED char *from = text_format("%s/%s/" FEEDBACK, output, student->folder);
 
     for (char *at = name; *at; at++)
         if (!strchr(" abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", *at))
@@ -79,31 +102,35 @@ static bool copy_feedback(const student_t *student, const char *output, const ch
 static bool write_moodles_feedback(const class_t *class)
 {
     const char *output = class->grading.settings->output;
-    SCOPED char *folder = path_join(output, MOODLE_FOLDER), *zip = text_format("%s.zip", folder);
+    SCOPED char *scratch = cleanup_new_folder(NULL);
+    size_t size;
 
-    folder_remove(folder);
+    if (!scratch)
+        return false;
+
+    SCOPED char *folder = path_join(scratch, "files"), *zip = path_join(scratch, MOODLE_FEEDBACK);
+
     if (!folder_make(folder))
         return false;
-    for (size_t i = 0; i < class->roster.count; i++) {
-        const student_t *student = &class->roster.students[i];
-        const mark_t *mark = &class->marks[i];
-        bool has_news = !isnan(mark->grade) || mark->adjustment.comment;
-
-        if (student->person && has_news && !text_equal(mark->status, STATUS_UNGRADED) &&
-            !copy_feedback(student, output, folder))
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (is_sent(class, i) && !text_equal(class->marks[i].status, STATUS_UNGRADED) &&
+            !copy_feedback(&class->roster.students[i], output, folder))
             return false;
-    }
-    return archive_write(ARCHIVE_ZIP, folder, zip);
+
+    SCOPED char *bytes =
+        archive_write(ARCHIVE_ZIP, folder, zip) ? file_read(zip, SIZE_MAX, &size) : NULL;
+
+    return bytes && results_write(output, MOODLE_FEEDBACK, bytes, size);
 }
 
-static void warn_of_scale(const class_t *class, const double *grades)
+static void warn_of_scale(const class_t *class)
 {
     const sheet_t *sheet = &class->sheet;
     double ours = full_marks(&class->grading.settings->scoring);
     size_t above = 0;
 
-    for (size_t i = 0; i < sheet->csv.count; i++)
-        if (grades[i] > sheet->full_marks + 0.005)
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (is_sent(class, i) && class->marks[i].grade > sheet->full_marks)
             above++;
     if (!isnan(sheet->full_marks) && sheet->full_marks != ours)
         warning("the platform's assignment is out of %g, and these grades are out of %g; set "
@@ -116,23 +143,48 @@ static void warn_of_scale(const class_t *class, const double *grades)
 
 bool upload_write(const class_t *class)
 {
-    const sheet_t *sheet = &class->sheet;
-    const settings_t *settings = class->grading.settings;
-    double *grades = grades_by_row(class);
-    SCOPED_TABLE table_t table = {0};
+    SCOPED char *text = upload_text(class);
 
-    if (sheet->kind == SHEET_PLAIN)
-        add_plain_rows(&table, sheet, grades, settings->course.roster_column);
-    else
-        add_platforms_rows(&table, sheet, grades);
-    warn_of_scale(class, grades);
-    free(grades);
-
-    /* Canvas would take a byte order mark for a part of the first heading. */
-    SCOPED char *text = table_as_csv(&table, sheet->kind != SHEET_CANVAS);
-    SCOPED char *path = path_join(settings->output, UPLOAD);
-
-    if (!file_write_text(path, text))
+    warn_of_scale(class);
+    if (!results_write(class->grading.settings->output, UPLOAD, text, strlen(text)))
         return false;
-    return sheet->kind != SHEET_MOODLE || write_moodles_feedback(class);
+    return class->sheet.kind != SHEET_MOODLE || write_moodles_feedback(class);
+}
+
+/* Whether the upload would put this student's grade in place of another number. */
+static bool replaces_grade(const class_t *class, size_t index)
+{
+    double old;
+
+    if (!is_sent(class, index) || !*class->roster.students[index].person->cell)
+        return false;
+    return !csv_number(class->roster.students[index].person->cell, &old) ||
+           fabs(old - class->marks[index].grade) > 0.001;
+}
+
+void upload_describe(const class_t *class, FILE *stream)
+{
+    size_t sent = 0, replaced = 0;
+
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (is_sent(class, i))
+            sent++;
+    fprintf(stream, "\n" UPLOAD " has grades for %zu of the %zu on the roster.\n", sent,
+            class->sheet.count);
+    for (size_t i = 0; i < class->roster.count; i++) {
+        const person_t *person = class->roster.students[i].person;
+
+        if (is_graded(class, i) && has_word(person))
+            print_line(stream, "  It leaves %s (%s) at %s.", person->name, person->id,
+                       person->cell);
+        if (!replaces_grade(class, i))
+            continue;
+        print_line(stream, "  It replaces the %s of %s (%s) with %.2f.", person->cell, person->name,
+                   person->id, class->marks[i].grade);
+        replaced++;
+    }
+    if (replaced && class->sheet.is_translated)
+        fputs("  Moodle reads dates only in English. For it to replace a grade, allow it to update "
+              "records that are newer than the worksheet.\n",
+              stream);
 }

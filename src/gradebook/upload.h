@@ -7,4 +7,7 @@
 /* The class must have a sheet. */
 bool upload_write(const class_t *class);
 
+/* How many grades go back, each that would replace another, and each that is kept from it. */
+void upload_describe(const class_t *class, FILE *stream);
+
 #endif

@@ -42,10 +42,14 @@ static double or_zero(double value)
 
 void report_autolab(const result_t *result, const char *problem, FILE *stream)
 {
-    double grade = or_zero(result->grade);
-
     fputs("{\"scores\": {", stream);
     json_string(stream, problem);
+    if (!result) {
+        fputs(": null}}\n", stream);
+        return;
+    }
+
+    double grade = or_zero(result->grade);
     fprintf(stream, ": %.1f}, \"scoreboard\": [%.1f, %.0f, %.0f, %.1f]}\n", grade, grade,
             or_zero(result->deduction), or_zero(result->scoreboard_speed / 1000),
             or_zero(100 * result->utilization));

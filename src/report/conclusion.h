@@ -7,7 +7,7 @@
 
 void report_conclusion(const result_t *result, const settings_t *settings, FILE *stream);
 
-/* The line that Autolab reads. A figure that is NAN counts as 0. */
+/* The line that Autolab reads. A figure that is NAN counts as 0. NULL gives no score. */
 void report_autolab(const result_t *result, const char *problem, FILE *stream);
 
 #endif

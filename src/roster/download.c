@@ -1,15 +1,16 @@
 /* Walks a bulk download, through any wrapping folders, and lists the uploads in it. */
-#include "roster/download.h"
+#include "roster/roster.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/memory.h"
-#include "roster/contents.h"
-#include "roster/old_results.h"
-#include "roster/submitters.h"
-#include "roster/wrapper.h"
+#include "base/paths.h"
+#include "base/utf8.h"
+
+#define METADATA "submission_metadata.yml"
 
 enum { MAX_METADATA_BYTES = 1 << 30 };
 
@@ -17,6 +18,7 @@ typedef struct {
     download_t *download;
     const char *root;
     const char *results; /* with no links in it */
+    const char *prefix;  /* or NULL */
 } walk_t;
 
 /* As realpath, for a path whose end need not exist. */
@@ -52,6 +54,47 @@ static bool leads_to_results(const walk_t *walk, const char *path)
     return path_is_within(walk->results, real);
 }
 
+static bool has_file(const char *folder, const char *name)
+{
+    SCOPED char *path = path_join(folder, name);
+
+    return path_is_file(path);
+}
+
+static bool may_hold_work(const char *path)
+{
+    SCOPED_STRINGS strings_t names = {0};
+
+    if (!is_real_folder(path))
+        return path_has_extension(path, ".c");
+    if (!list_visible(path, &names))
+        return true;
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED char *inner = path_join(path, names.items[i]);
+
+        if (may_hold_work(inner))
+            return true;
+    }
+    return false;
+}
+
+/* Whether `grade` wrote this folder, and it holds nobody's work. A shard leaves no gradebook. */
+static bool is_results_folder(const char *folder, const strings_t *names)
+{
+    bool is_marked = has_file(folder, RESULTS_LOCK) || has_file(folder, GRADEBOOK);
+    bool has_feedback = false;
+
+    for (size_t i = 0; i < names->count; i++) {
+        SCOPED char *path = path_join(folder, names->items[i]);
+
+        if (has_file(path, "feedback.txt") && has_file(path, "result.json"))
+            has_feedback = true;
+        else if (may_hold_work(path) || (!is_marked && !path_is_folder(path)))
+            return false;
+    }
+    return is_marked || has_feedback;
+}
+
 /* Whether it has nothing but results in it, of an earlier run or, soon, of this one. */
 static bool is_for_results(const walk_t *walk, const char *folder)
 {
@@ -59,7 +102,7 @@ static bool is_for_results(const walk_t *walk, const char *folder)
 
     if (!list_visible(folder, &names))
         return false;
-    if (is_results_folder(folder))
+    if (is_results_folder(folder, &names))
         return true;
     for (size_t i = 0; i < names.count; i++) {
         SCOPED char *path = path_join(folder, names.items[i]);
@@ -86,7 +129,6 @@ static bool is_autolabs_archive(const char *folder, const strings_t *beside)
     return false;
 }
 
-/* A student's archive earns a row, which says to unpack it. */
 static bool is_somebodys(const walk_t *walk, const char *path, const strings_t *beside)
 {
     const char *entry = path_name(path);
@@ -103,6 +145,130 @@ static bool is_somebodys(const walk_t *walk, const char *path, const strings_t *
     return path_has_extension(entry, ".c") || name_is_archive(entry);
 }
 
+/* Autolab's email/, which holds version_mm.c. */
+static bool is_handin_folder(const char *folder)
+{
+    SCOPED_STRINGS strings_t names = {0};
+    bool has_versions = false;
+
+    if (!name_matches(path_name(folder), "^[^@]+@[^@_]+$") || !list_visible(folder, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        if (name_is_mm(names.items[i]))
+            return false;
+        if (name_matches(names.items[i], "^[0-9]+_.+\\.c$"))
+            has_versions = true;
+    }
+    return has_versions;
+}
+
+/* Whether the folder has, at its top, what one person's copy of the lab has. */
+static bool is_project(const char *folder, const strings_t *names)
+{
+    SCOPED char *git = path_join(folder, ".git");
+
+    for (size_t i = 0; i < names->count; i++)
+        if (name_matches(names->items[i], "^(mm([^a-z].*)?\\.[ch]|src|Makefile)$"))
+            return true;
+    return path_is_folder(git);
+}
+
+/* For slug-submissions, into which GitHub Classroom's tools clone, "slug-". Otherwise NULL. */
+static char *prefix_of_clones(const char *folder)
+{
+    const char *title = path_name(folder);
+
+    if (!text_ends(title, "-submissions"))
+        return NULL;
+    return text_format("%.*s", (int)(strlen(title) - strlen("submissions")), title);
+}
+
+/* Whether it is Gradescope's export, or holds such clones. */
+static bool is_export(const char *folder, const strings_t *names)
+{
+    bool is_gradescope = name_matches(path_name(folder), "^assignment_[0-9]+_export$") ||
+                         strings_contain(names, METADATA);
+    SCOPED char *prefix = prefix_of_clones(folder);
+
+    for (size_t i = 0; i < names->count; i++) {
+        SCOPED char *path = path_join(folder, names->items[i]);
+
+        if (!path_is_folder(path))
+            continue;
+        if (is_gradescope && name_matches(names->items[i], "^submission_[0-9]+$"))
+            return true;
+        if (prefix && text_starts(names->items[i], prefix))
+            return true;
+    }
+    return false;
+}
+
+/* People too write submission_2/ and draft_2025_10_05.c, so those names show no platform. */
+static bool shows_platform(const upload_name_t *name)
+{
+    if (name->layout != LAYOUT_CANVAS)
+        return name->layout != LAYOUT_NONE && name->layout != LAYOUT_GRADESCOPE;
+    if (isdigit((unsigned char)name->file[0]))
+        return false;
+    return name_is_c_file(name->file) || name_is_archive(name->file);
+}
+
+/* How many students a platform's names show among the entries. */
+static size_t count_named(const char *folder, const strings_t *names)
+{
+    SCOPED_STRINGS strings_t ids = {0};
+
+    for (size_t i = 0; i < names->count && ids.count < 2; i++) {
+        SCOPED char *path = path_join(folder, names->items[i]);
+        upload_name_t name = upload_name_parse(names->items[i], path_is_folder(path));
+
+        if (is_handin_folder(path))
+            strings_add(&ids, names->items[i]);
+        else if (shows_platform(&name))
+            strings_add_once(&ids, name.id);
+        upload_name_free(&name);
+    }
+    return ids.count;
+}
+
+/*
+ * Whether a platform's names show that the folder holds students. That takes less proof if it is
+ * `alone` in the download. Any other folder is one student's.
+ */
+static bool is_wrapper(const char *folder, bool alone, unsigned layers)
+{
+    enum { MOST_LAYERS = 4 };
+    SCOPED_STRINGS strings_t names = {0};
+    SCOPED_STRINGS strings_t inner = {0};
+    upload_name_t name = upload_name_parse(path_name(folder), true);
+    bool is_students = name.layout != LAYOUT_NONE || strchr(path_name(folder), '@');
+
+    upload_name_free(&name);
+    if (is_students || layers > MOST_LAYERS || !list_visible(folder, &names))
+        return false;
+    if (is_export(folder, &names))
+        return true;
+
+    size_t named = count_named(folder, &names);
+
+    if (alone && named > 1)
+        return true;
+    if (is_project(folder, &names))
+        return false;
+    if (named > 1 || (alone && named == 1))
+        return true;
+    for (size_t i = 0; i < names.count; i++) {
+        SCOPED char *path = path_join(folder, names.items[i]);
+
+        if (is_real_folder(path))
+            strings_add(&inner, path);
+    }
+    for (size_t i = 0; i < inner.count; i++)
+        if (is_wrapper(inner.items[i], alone && inner.count == 1, layers + 1))
+            return true;
+    return false;
+}
+
 /* Takes the name over. */
 static void add_upload(const walk_t *walk, const char *shown, upload_name_t name)
 {
@@ -110,8 +276,8 @@ static void add_upload(const walk_t *walk, const char *shown, upload_name_t name
     char *path = path_join(walk->root, shown);
 
     download->uploads = grow(download->uploads, download->count, sizeof(upload_t));
-    download->uploads[download->count++] =
-        (upload_t){path, text_copy(shown), path_is_folder(path), name};
+    download->uploads[download->count++] = (upload_t){
+        .path = path, .shown = text_copy(shown), .is_folder = path_is_folder(path), .name = name};
 }
 
 static void set_owner(upload_name_t *name, naming_t layout, const char *student, const char *id)
@@ -141,6 +307,7 @@ static void add_handins(const walk_t *walk, const char *shown)
             name = upload_name_plain(names.items[i], false);
         }
         set_owner(&name, LAYOUT_AUTOLAB, email, email);
+        name.id_is_personal = true;
         add_upload(walk, inner, name);
     }
 }
@@ -158,11 +325,26 @@ static bool add_submitters(const walk_t *walk, const char *shown, const char *me
         SCOPED char *id = text_copy(*group.items[i + 1] ? group.items[i + 1] : name.id);
 
         set_owner(&name, LAYOUT_GRADESCOPE, student, id);
+        name.id_is_personal = *group.items[i + 1] != '\0';
         add_upload(walk, shown, name);
     }
     if (!group.count)
         warning(METADATA " names nobody for %s", entry);
     return group.count > 0;
+}
+
+/* A clone's name is a prefix, which the course or its folder gives, and then the student's login.
+ */
+static void take_login(const walk_t *walk, const char *path, upload_name_t *name)
+{
+    SCOPED char *folder = path_folder(path), *clones = prefix_of_clones(folder);
+    const char *prefix = walk->prefix ? walk->prefix : clones;
+
+    if (!prefix || !text_starts(name->student, prefix))
+        return;
+    free(name->id);
+    name->id = text_copy(name->student + strlen(prefix));
+    name->id_is_personal = true;
 }
 
 static bool add_entry(const walk_t *walk, const char *shown, const char *metadata)
@@ -180,6 +362,8 @@ static bool add_entry(const walk_t *walk, const char *shown, const char *metadat
 
     upload_name_t name = upload_name_parse(path_name(path), path_is_folder(path));
 
+    if (name.layout == LAYOUT_NONE)
+        take_login(walk, path, &name);
     if (name.layout == LAYOUT_GRADESCOPE && metadata && add_submitters(walk, shown, metadata))
         upload_name_free(&name);
     else
@@ -265,7 +449,7 @@ static bool read_folder(const walk_t *walk, const char *shown, bool alone)
         bool only = alone && is_alone(entry, &entries);
         bool may_wrap = text_equal(shown, ".") || is_real_folder(path); /* a link could loop */
 
-        if (may_wrap && is_wrapping_folder(path, only)) {
+        if (may_wrap && is_wrapper(path, only, 1)) {
             strings_add(&download->wrappers, entry);
             if (!read_folder(walk, entry, only))
                 return false;
@@ -278,10 +462,11 @@ static bool read_folder(const walk_t *walk, const char *shown, bool alone)
     return true;
 }
 
-bool download_read(download_t *download, const char *folder, const char *results)
+bool download_read(download_t *download, const char *folder, const char *results,
+                   const char *prefix)
 {
     SCOPED char *real = resolved(results);
 
     *download = (download_t){0};
-    return read_folder(&(walk_t){download, folder, real}, ".", true);
+    return read_folder(&(walk_t){download, folder, real, prefix}, ".", true);
 }

@@ -1,6 +1,10 @@
-/* An id is tried before a name, and a match that is not the only one is none. */
-#include "roster/matching.h"
+/*
+ * Who is who. Only a whole id, login, email or name is a match, and only if it is one person's. An
+ * upload whose id and name lead to different people is neither's.
+ */
+#include "roster/roster.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,48 +12,73 @@
 
 #include "base/memory.h"
 
-/* Without what a spreadsheet adds to an id or takes from it: a guard, blanks and leading zeros. */
+/* What a file's name may have for a blank, or may have lost. */
+#define BETWEEN_WORDS " ,.-_"
+#define DROPPED "'\"&<>`|:/\\"
+
+/* Without the guard that a spreadsheet adds to an id, and the zeros that it takes from a number. */
 static const char *start_of_id(const char *id)
 {
-    id += strspn(id, "' ");
-    if (!id[strspn(id, "0123456789 ")])
+    id += strspn(id, "'");
+    if (!id[strspn(id, "0123456789")])
         id += strspn(id, "0");
     return id;
 }
 
-static size_t length_of_id(const char *id, bool with_domain)
-{
-    size_t length = with_domain ? strlen(id) : strcspn(id, "@");
-
-    while (length > 0 && id[length - 1] == ' ')
-        length--;
-    return length;
-}
-
-/* A login also stands for the email that starts with it. */
 static bool ids_agree(const char *a, const char *b)
 {
-    bool are_emails = strchr(a, '@') && strchr(b, '@');
-
-    a = start_of_id(a);
-    b = start_of_id(b);
-
-    size_t length = length_of_id(a, are_emails);
-
-    return length > 0 && length == length_of_id(b, are_emails) && strncasecmp(a, b, length) == 0;
+    return *a && *b && strcasecmp(start_of_id(a), start_of_id(b)) == 0;
 }
 
-/* By their letters alone, since Canvas writes "Lee, Ann" as leeann. */
-static bool names_agree(const char *a, const char *b)
+/* Moves past what is no letter. Returns whether that was a gap between words. */
+static bool skip_gap(const char **name)
 {
-    size_t letters = 0;
+    size_t length = strspn(*name, BETWEEN_WORDS DROPPED);
+    bool is_gap = strcspn(*name, BETWEEN_WORDS) < length;
 
-    for (;; a++, b++, letters++) {
-        a += strspn(a, " ,.'-_");
-        b += strspn(b, " ,.'-_");
-        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
+    *name += length;
+    return is_gap;
+}
+
+/* Whether both have the same letters and, `by_words`, the same gaps: Anna Lee is not Ann Alee. */
+static bool spell_alike(const char *a, const char *b, bool by_words)
+{
+    for (size_t letters = 0;; letters++, a++, b++) {
+        bool gaps_differ = skip_gap(&a) != skip_gap(&b);
+
+        if (!*a || !*b)
             return !*a && !*b && letters > 0;
+        if (tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return false;
+        if (by_words && gaps_differ && letters > 0)
+            return false;
     }
+}
+
+/* Whether `other` is the name with its words from `turn` on put first. */
+static bool is_turned(const char *name, const char *turn, const char *other, bool by_words)
+{
+    char turned[2 * BUFSIZ];
+
+    snprintf(turned, sizeof turned, "%.*s %.*s", BUFSIZ - 1, turn, (int)(turn - name), name);
+    return spell_alike(turned, other, by_words);
+}
+
+/* "Lee, Ann" is also Ann Lee. */
+static bool has_name(const char *name, const char *other)
+{
+    const char *comma = strchr(name, ',');
+
+    return spell_alike(name, other, true) || (comma && is_turned(name, comma, other, true));
+}
+
+/* Canvas writes Ann Lee as leeann. */
+static bool has_canvas_name(const char *name, const char *other)
+{
+    for (const char *gap = strchr(name, ' '); gap; gap = strchr(gap + 1, ' '))
+        if (is_turned(name, gap, other, false))
+            return true;
+    return spell_alike(name, other, false);
 }
 
 static bool has_alias(const person_t *person, const char *id)
@@ -60,89 +89,247 @@ static bool has_alias(const person_t *person, const char *id)
     return false;
 }
 
-/* Moodle's numbers hold within one assignment, and mean nothing anywhere else. */
-static bool has_id(const sheet_t *sheet, const person_t *person, const char *id)
+/* The people on a sheet who pass some test. */
+typedef struct {
+    const person_t *person; /* the last of them */
+    size_t count;
+} found_t;
+
+static void add_found(found_t *found, const person_t *person)
 {
-    return has_alias(person, id) || (sheet->kind != SHEET_MOODLE && ids_agree(person->id, id));
+    found->person = person;
+    found->count++;
 }
 
-typedef enum { BY_ID, BY_ENDING, BY_NAME, WAYS } way_t;
-
-static bool is_upload_of(const sheet_t *sheet, const person_t *person, const student_t *student,
-                         way_t way)
+const person_t *match_person(const sheet_t *sheet, const char *id)
 {
-    naming_t layout = student->uploads[0].name.layout;
-    const char *dash = strchr(student->name, '-');
+    found_t exact = {0}, loose = {0};
 
-    if ((layout == LAYOUT_CANVAS && sheet->kind == SHEET_CANVAS) ||
-        (layout == LAYOUT_MOODLE && sheet->kind == SHEET_MOODLE))
-        return way == BY_ID && ids_agree(person->id, student->id);
-    if (way == BY_NAME)
-        return names_agree(person->name, student->name);
-    if (way == BY_ID)
-        return layout != LAYOUT_MOODLE &&
-               has_id(sheet, person, layout ? student->id : student->name);
-    for (; dash && !layout; dash = strchr(dash + 1, '-')) /* a clone, named assignment-login */
-        if (has_id(sheet, person, dash + 1))
-            return true;
+    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
+        if (text_equal(it->id, id) || strings_contain(&it->aliases, id))
+            add_found(&exact, it);
+        if (ids_agree(it->id, id) || has_alias(it, id))
+            add_found(&loose, it);
+    }
+    if (exact.count == 1)
+        return exact.person;
+    return loose.count == 1 ? loose.person : NULL;
+}
+
+/*
+ * A group's folder has the group's number, which may be some participant's too. So the name must be
+ * theirs as well: alone, after "Group-" as older versions have it, or as blind marking hides it.
+ */
+static bool is_participants(const person_t *person, const char *name)
+{
+    const char *identifier = csv_cell(person->row, 0);
+    SCOPED char *word = must_have(strndup(identifier, strcspn(identifier, "0123456789")));
+
+    for (const char *rest = name; rest; rest = strchr(rest + 1, '-'))
+        if (!*rest || spell_alike(person->name, rest, false) || spell_alike(word, rest, false))
+            return *rest != '\0';
     return false;
 }
 
-static const person_t *person_of(const sheet_t *sheet, const student_t *student)
+static bool is_own_platform(const sheet_t *sheet, naming_t layout)
 {
-    for (way_t way = 0; way < WAYS; way++) {
-        const person_t *found = NULL;
-
-        for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
-            if (!is_upload_of(sheet, it, student, way))
-                continue;
-            if (found)
-                return NULL;
-            found = it;
-        }
-        if (found)
-            return found;
-    }
-    return NULL;
+    return (layout == LAYOUT_CANVAS && sheet->kind == SHEET_CANVAS) ||
+           (layout == LAYOUT_MOODLE && sheet->kind == SHEET_MOODLE);
 }
 
-void match_to_sheet(roster_t *roster, const sheet_t *sheet, strings_t *unmatched)
+static bool matches_by_name(const sheet_t *sheet, const person_t *person, const student_t *student)
 {
-    size_t *claims = allocate(sheet->count, sizeof *claims), uploaded = roster->count;
+    naming_t layout = student->uploads[0].name.layout;
 
-    for (student_t *it = roster->students; it < roster->students + uploaded; it++) {
-        it->person = person_of(sheet, it);
-        if (it->person)
-            claims[it->person - sheet->people]++;
-    }
-    for (student_t *it = roster->students; it < roster->students + uploaded; it++) {
-        if (!it->person) {
-            strings_add(unmatched, it->folder);
-        } else if (claims[it->person - sheet->people] > 1) {
-            strings_addf(unmatched, "%s (one of several for %s)", it->folder, it->person->id);
-            it->person = NULL;
-        } else if (*it->person->name) {
-            free(it->name);
-            it->name = text_copy(it->person->name);
-        }
-    }
-    for (size_t i = 0; i < sheet->count; i++)
-        if (claims[i] != 1)
-            roster_add(roster, sheet->people[i].name, sheet->people[i].id)->person =
-                &sheet->people[i];
-    free(claims);
+    if (is_own_platform(sheet, layout))
+        return false;
+    if (layout == LAYOUT_CANVAS)
+        return has_canvas_name(person->name, student->name);
+    return has_name(person->name, student->name);
 }
 
-static bool answers_to(const student_t *student, const char *word, way_t way)
+/* A platform's own number means nothing elsewhere, though a list may have been made from Canvas's.
+ */
+static bool matches_by_id(const sheet_t *sheet, const person_t *person, const student_t *student)
+{
+    const upload_name_t *upload = &student->uploads[0].name;
+
+    if (is_own_platform(sheet, upload->layout))
+        return ids_agree(person->id, student->id) &&
+               (!sheet->may_have_groups || is_participants(person, student->name));
+    if (upload->layout == LAYOUT_CANVAS)
+        return sheet->kind == SHEET_PLAIN && ids_agree(person->id, student->id);
+    if (upload->id_is_personal && has_alias(person, student->id))
+        return true;
+    if (upload->layout != LAYOUT_NONE)
+        return false;
+    return has_alias(person, student->name) ||
+           (sheet->kind == SHEET_CANVAS && ids_agree(person->id, student->name));
+}
+
+/* The one person whose upload this is. If there is none, it says why in the student's doubt. */
+static const person_t *person_of(const sheet_t *sheet, student_t *student)
+{
+    bool has_canvas_id = student->uploads[0].name.layout == LAYOUT_CANVAS;
+    found_t by_id = {0}, by_name = {0};
+    bool id_has_the_name = false;
+
+    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
+        bool is_named = matches_by_name(sheet, it, student);
+
+        if (is_named)
+            add_found(&by_name, it);
+        if (matches_by_id(sheet, it, student)) {
+            add_found(&by_id, it);
+            id_has_the_name = is_named;
+        }
+    }
+
+    found_t found = by_id.count ? by_id : by_name;
+    bool needs_name =
+        by_id.count &&
+        (by_name.count || (has_canvas_id && sheet->kind == SHEET_PLAIN && *by_id.person->name));
+
+    if (found.count == 0)
+        student->doubt = text_copy("it matches nobody on the roster");
+    else if (found.count > 1)
+        student->doubt = text_format("it matches %zu people on the roster", found.count);
+    else if (needs_name && !id_has_the_name)
+        student->doubt = text_format("it has the id of %s, but not that name", found.person->name);
+    return student->doubt ? NULL : found.person;
+}
+
+/* For each person on the sheet: which uploads are said to be theirs. */
+typedef struct {
+    size_t student, count;
+    bool is_settled; /* by the instructor, so that no other claim counts */
+} claim_t;
+
+static void add_claim(claim_t *claim, size_t student, bool is_settled)
+{
+    if (is_settled && !claim->is_settled)
+        *claim = (claim_t){.is_settled = true};
+    if (claim->is_settled == is_settled) {
+        claim->student = student;
+        claim->count++;
+    }
+}
+
+/* Adds the members of the group that the upload is named after. Returns whether there is one. */
+static bool find_members(const sheet_t *sheet, student_t *student, bool *is_member)
+{
+    const char *group = NULL;
+
+    if (!is_own_platform(sheet, student->uploads[0].name.layout))
+        return false;
+    for (size_t i = 0; i < sheet->count; i++) {
+        const person_t *person = &sheet->people[i];
+
+        is_member[i] = person->group && spell_alike(person->group, student->name, true);
+        if (is_member[i] && group && !text_equal(group, person->group) && !student->doubt)
+            student->doubt = text_format("it could be from '%s' or '%s'", group, person->group);
+        if (is_member[i])
+            group = person->group;
+    }
+    return group != NULL;
+}
+
+/* Claims the people whom the instructor has named, the members of a group, or one person. */
+static void add_claims(const sheet_t *sheet, student_t *student, size_t index, claim_t *claims)
+{
+    const strings_t *ids = &student->adjustment.ids;
+    bool *is_member = allocate(sheet->count, sizeof *is_member);
+
+    if (ids->count) {
+        for (size_t i = 0; i < ids->count; i++)
+            is_member[match_person(sheet, ids->items[i]) - sheet->people] = true;
+        student->is_group = ids->count > 1;
+    } else if (find_members(sheet, student, is_member)) {
+        student->is_group = true;
+    } else {
+        const person_t *person = person_of(sheet, student);
+
+        if (person)
+            is_member[person - sheet->people] = true;
+    }
+    for (size_t i = 0; i < sheet->count && !student->doubt; i++)
+        if (is_member[i])
+            add_claim(&claims[i], index, ids->count > 0);
+    if (!student->doubt && !student->is_group) /* until the claims have been counted */
+        for (size_t i = 0; i < sheet->count; i++)
+            if (is_member[i])
+                student->person = &sheet->people[i];
+    free(is_member);
+}
+
+/* Takes the person from an upload that is not the only one to claim them. */
+static void check_claim(student_t *student, size_t index, const claim_t *claim)
 {
     const person_t *person = student->person;
 
-    if (way == BY_NAME)
-        return names_agree(student->name, word) ||
-               (student->upload_count && names_agree(student->uploads[0].name.student, word));
-    if (way == BY_ID && ids_agree(student->id, word))
+    if (claim->count == 1 && claim->student == index) {
+        if (*person->name) {
+            free(student->name);
+            student->name = text_copy(person->name);
+        }
+        return;
+    }
+    student->person = NULL;
+    if (claim->count > 1 && (!claim->is_settled || student->adjustment.ids.count))
+        student->doubt = text_format("it is one of %zu uploads for %s", claim->count, person->id);
+}
+
+void match_to_sheet(roster_t *roster, const sheet_t *sheet)
+{
+    claim_t *claims = allocate(sheet->count, sizeof *claims);
+    size_t uploaded = roster->count;
+
+    for (size_t i = 0; i < uploaded; i++)
+        add_claims(sheet, &roster->students[i], i, claims);
+    for (size_t i = 0; i < uploaded; i++)
+        if (roster->students[i].person)
+            check_claim(&roster->students[i], i,
+                        &claims[roster->students[i].person - sheet->people]);
+    for (size_t i = 0; i < sheet->count; i++) {
+        const person_t *person = &sheet->people[i];
+        student_t *claimant = &roster->students[claims[i].student];
+        size_t sender = claimant->sender == NOBODY ? claims[i].student : claimant->sender;
+
+        if (claimant->person == person)
+            continue;
+        if (claims[i].count > 1 && claimant->is_group && !claimant->doubt)
+            claimant->doubt =
+                text_format("it is one of %zu uploads for %s", claims[i].count, person->id);
+
+        student_t *added = roster_add(roster, person->name, person->id);
+
+        added->person = person;
+        if (claims[i].count == 1)
+            added->sender = sender;
+    }
+    free(claims);
+}
+
+size_t student_of(const roster_t *roster, const person_t *person)
+{
+    size_t index = 0;
+
+    while (roster->students[index].person != person)
+        index++;
+    assert(index < roster->count);
+    return index;
+}
+
+static bool answers_to(const student_t *student, const char *word, bool by_name)
+{
+    const person_t *person = student->person;
+
+    if (by_name)
+        return has_name(student->name, word) ||
+               (student->upload_count && has_name(student->uploads[0].name.student, word));
+    if (ids_agree(student->id, word))
         return true;
-    return way == BY_ID && person && (ids_agree(person->id, word) || has_alias(person, word));
+    return person && (ids_agree(person->id, word) || has_alias(person, word));
 }
 
 bool match_student(const roster_t *roster, const char *word, size_t *index)
@@ -150,11 +337,11 @@ bool match_student(const roster_t *roster, const char *word, size_t *index)
     for (*index = 0; *index < roster->count; ++*index)
         if (text_equal(roster->students[*index].folder, word))
             return true;
-    for (way_t way = 0; way < WAYS; way++) {
+    for (int by_name = 0; by_name <= 1; by_name++) {
         SCOPED_STRINGS strings_t folders = {0};
 
         for (size_t i = 0; i < roster->count; i++) {
-            if (answers_to(&roster->students[i], word, way)) {
+            if (answers_to(&roster->students[i], word, by_name)) {
                 strings_add(&folders, roster->students[i].folder);
                 *index = i;
             }
@@ -167,18 +354,4 @@ bool match_student(const roster_t *roster, const char *word, size_t *index)
                    fail("'%s' could be any of %s; give one of those", word, list);
     }
     return fail("'%s' matches nobody; give a folder, an id or a name from the gradebook", word);
-}
-
-size_t match_id(const roster_t *roster, const sheet_t *sheet, const char *id)
-{
-    size_t found = NOBODY_FOUND;
-
-    for (size_t i = 0; i < roster->count; i++) {
-        if (!roster->students[i].person || !has_id(sheet, roster->students[i].person, id))
-            continue;
-        if (found != NOBODY_FOUND)
-            return NOBODY_FOUND;
-        found = i;
-    }
-    return found;
 }

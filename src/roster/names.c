@@ -1,5 +1,5 @@
 /* The names that each platform gives to uploads, as a table of patterns. */
-#include "roster/names.h"
+#include "roster/roster.h"
 
 #include <ctype.h>
 #include <regex.h>
@@ -7,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/files.h"
 #include "base/memory.h"
+#include "base/paths.h"
 
 enum { MOST_GROUPS = 10 };
 
@@ -24,8 +24,8 @@ enum { MOST_GROUPS = 10 };
  * name.
  */
 #define WORDS "[^_]*(_[^_]*[^_0-9][^_]*|_)*"
-#define ON_TIME "(" WORDS "(_[0-9]{1,2})?)"
-#define LATE "(" WORDS "(_[0-9]+)?)(_LATE)"
+#define PLAIN_NAME "(" WORDS "(_[0-9]{1,2})?)"
+#define LATE_NAME "(" WORDS "(_[0-9]+)?)(_LATE)"
 
 /* The numbers say which group of the pattern is which; 0 is none. `again` repeats the student. */
 typedef struct {
@@ -58,13 +58,13 @@ static const form_t FORMS[] = {
      .late = 1, .student = 2, .id = 3, .file = 4},
     {LAYOUT_CANVAS, "^" ANONYMOUS "_" NUMBER "_(.+)$",
      .late = 1, .student = 2, .id = 3, .version = 4, .file = 5},
-    {LAYOUT_CANVAS, "^" LATE "_" NUMBER "_" TYPED "$",
+    {LAYOUT_CANVAS, "^" LATE_NAME "_" NUMBER "_" TYPED "$",
      .student = 1, .late = 4, .id = 5, .file = 6},
-    {LAYOUT_CANVAS, "^" LATE "_" NUMBER "_" NUMBER "_(.+)$",
+    {LAYOUT_CANVAS, "^" LATE_NAME "_" NUMBER "_" NUMBER "_(.+)$",
      .student = 1, .late = 4, .id = 5, .version = 6, .file = 7},
-    {LAYOUT_CANVAS, "^" ON_TIME "_" NUMBER "_" TYPED "$",
+    {LAYOUT_CANVAS, "^" PLAIN_NAME "_" NUMBER "_" TYPED "$",
      .student = 1, .id = 4, .file = 5},
-    {LAYOUT_CANVAS, "^" ON_TIME "_" NUMBER "_" NUMBER "_(.+)$",
+    {LAYOUT_CANVAS, "^" PLAIN_NAME "_" NUMBER "_" NUMBER "_(.+)$",
      .student = 1, .id = 4, .version = 5, .file = 6},
 };
 /* clang-format on */
@@ -128,8 +128,10 @@ static bool read_form(const form_t *form, const char *entry, upload_name_t *name
                             .student = text_copy(student),
                             .id = group(entry, groups, form->id),
                             .file = group(entry, groups, form->file),
-                            .version = digits_of(version),
-                            .late = *late != '\0'};
+                            .version = digits_of(version)};
+    name->id_is_personal = form->layout == LAYOUT_AUTOLAB || form->layout == LAYOUT_BLACKBOARD;
+    if (form->layout == LAYOUT_CANVAS)
+        name->lateness = *late ? LATE : ON_TIME;
     return true;
 }
 
@@ -195,6 +197,13 @@ bool name_is_mm(const char *file)
 
     strip_copy_number(original);
     return strcasecmp(original, "mm.c") == 0;
+}
+
+/* Every copy of the lab has the other two. */
+bool name_is_c_file(const char *file)
+{
+    return path_has_extension(file, ".c") && !text_equal(file, "mdriver.c") &&
+           !text_equal(file, "memlib.c");
 }
 
 bool name_is_archive(const char *file)

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/files.h"
 #include "base/memory.h"
-#include "roster/old_results.h"
+#include "base/paths.h"
+#include "base/utf8.h"
 
 enum { LONGEST_FOLDER = 120 };
 
@@ -16,8 +16,7 @@ static bool is_taken(const roster_t *roster, const char *folder)
     for (size_t i = 0; i < roster->count; i++)
         if (strcasecmp(roster->students[i].folder, folder) == 0)
             return true;
-    return path_has_extension(folder, ".csv") ||
-           name_matches(folder, "^" MOODLE_FOLDER "(\\.zip)?$");
+    return path_has_extension(folder, ".csv .zip .rep"); /* as the results' own files have */
 }
 
 /* A name for a student's results that is safe on any system, and not yet taken. */
@@ -44,8 +43,10 @@ static char *folder_for(const roster_t *roster, const char *name, const char *id
 
 student_t *roster_add(roster_t *roster, const char *name, const char *id)
 {
-    student_t student = {
-        .name = text_copy(name), .id = text_copy(id), .folder = folder_for(roster, name, id)};
+    student_t student = {.name = text_copy(name),
+                         .id = text_copy(id),
+                         .folder = folder_for(roster, name, id),
+                         .sender = NOBODY};
 
     roster->students = grow(roster->students, roster->count, sizeof student);
     roster->students[roster->count] = student;
@@ -61,8 +62,7 @@ static student_t *student_for(roster_t *roster, const upload_name_t *name)
     return roster_add(roster, name->student, name->id);
 }
 
-/* Takes the upload over. */
-static void add_upload(roster_t *roster, upload_t upload)
+void roster_add_upload(roster_t *roster, upload_t upload)
 {
     student_t *student = student_for(roster, &upload.name);
 
@@ -132,78 +132,69 @@ static void find_blackboard_ids(roster_t *roster)
     }
 }
 
-bool roster_read(roster_t *roster, const char *folder, const char *results)
+static bool have_same_uploads(const student_t *a, const student_t *b)
+{
+    if (a->upload_count != b->upload_count)
+        return false;
+    for (size_t i = 0; i < a->upload_count; i++)
+        if (!text_equal(a->uploads[i].path, b->uploads[i].path))
+            return false;
+    return true;
+}
+
+/* Gradescope lists each member of a group. Their upload is judged once, so that they get one grade.
+ */
+static void find_senders(roster_t *roster)
+{
+    for (size_t i = 0; i < roster->count; i++)
+        for (size_t k = 0; k < i && roster->students[i].sender == NOBODY; k++)
+            if (have_same_uploads(&roster->students[i], &roster->students[k]))
+                roster->students[i].sender = k;
+}
+
+bool roster_read(roster_t *roster, const char *folder, const char *results, const char *prefix)
 {
     download_t download;
-    bool read = download_read(&download, folder, results);
+    bool read = download_read(&download, folder, results, prefix);
 
     *roster = (roster_t){.ignored = download.ignored, .wrappers = download.wrappers};
     dissolve_look_alikes(&download);
     for (size_t i = 0; i < download.count; i++)
-        add_upload(roster, download.uploads[i]);
+        roster_add_upload(roster, download.uploads[i]);
     free(download.uploads);
     if (!read)
         return false;
     if (!roster->count)
         return fail("there are no submissions in %s", folder);
     find_blackboard_ids(roster);
+    find_senders(roster);
     return true;
 }
 
 void roster_of_one(roster_t *roster, const char *folder)
 {
-    *roster = (roster_t){0};
-    add_upload(roster, (upload_t){text_copy(folder), text_copy(path_name(folder)), true,
-                                  upload_name_plain("submission", true)});
-}
+    upload_t upload = {.path = text_copy(folder),
+                       .shown = text_copy(path_name(folder)),
+                       .is_folder = true,
+                       .name = upload_name_plain("submission", true)};
 
-static void upload_free(upload_t *upload)
-{
-    free(upload->path);
-    free(upload->shown);
-    upload_name_free(&upload->name);
+    *roster = (roster_t){0};
+    roster_add_upload(roster, upload);
 }
 
 static bool has_work_on_time(const student_t *student)
 {
     for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count; it++)
-        if (!it->name.late &&
-            (path_has_extension(it->name.file, ".c") || name_is_archive(it->name.file)))
+        if (it->name.lateness == ON_TIME &&
+            (name_is_c_file(it->name.file) || name_is_archive(it->name.file)))
             return true;
     return false;
 }
 
 void roster_keep_on_time(roster_t *roster)
 {
-    for (student_t *it = roster->students; it < roster->students + roster->count; it++) {
-        size_t kept = 0;
-
-        if (!has_work_on_time(it))
-            continue;
-        for (size_t i = 0; i < it->upload_count; i++) {
-            if (it->uploads[i].name.late) {
-                strings_add(&it->too_late, it->uploads[i].shown);
-                upload_free(&it->uploads[i]);
-            } else {
-                it->uploads[kept++] = it->uploads[i];
-            }
-        }
-        it->upload_count = kept;
-    }
-}
-
-void roster_free(roster_t *roster)
-{
-    for (student_t *it = roster->students; it && it < roster->students + roster->count; it++) {
-        for (size_t i = 0; i < it->upload_count; i++)
-            upload_free(&it->uploads[i]);
-        strings_free(&it->too_late);
-        free(it->uploads);
-        free(it->name);
-        free(it->id);
-        free(it->folder);
-    }
-    free(roster->students);
-    strings_free(&roster->ignored);
-    strings_free(&roster->wrappers);
+    for (student_t *it = roster->students; it < roster->students + roster->count; it++)
+        if (has_work_on_time(it))
+            for (size_t i = 0; i < it->upload_count; i++)
+                it->uploads[i].is_too_late = it->uploads[i].name.lateness == LATE;
 }

@@ -1,9 +1,11 @@
 /*
+ * Reads the list of the class:
+ *
  *     Canvas   Student,ID,SIS User ID,SIS Login ID,Section,Quiz (70),Malloc Lab (77),Current Score
- *     Moodle   Identifier,Full name,Email address,Status,Grade,Maximum grade,...
- *     plain    id,name
+ *     Moodle   Identifier,Full name,Email address,Status,Grade,...,Last modified (grade),...
+ *     plain    id,name,email
  */
-#include "roster/sheet.h"
+#include "roster/roster.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,11 +13,28 @@
 #include <strings.h>
 
 #include "base/memory.h"
-#include "roster/names.h"
 
+/* Patterns of headings. */
+#define WHOLE(words) "^ *(" words ") *$"
+#define ID WHOLE("(student[ _-]*)?id")
+#define NAME WHOLE("((full|student)[ _-]*)?name|student")
+#define ALIAS                                                                                      \
+    WHOLE("e-?mail([ _-]*ad+resse?)?|login|user[ _-]*name|net[ _-]*id|id[ _-]*n(umb|umm)er|sis "   \
+          "(user|login) id|integration id")
+#define GROUP WHOLE("group|gruppe|groupe|grupo|gruppo|groep|grupp|grupa")
 #define ASSIGNMENT " \\([0-9]+\\) *$" /* how Canvas's title of one ends */
-#define ID_HEADING "^ *(.*[ _-])?(s?id|netid|number|login|user(name)?|e-?mail( address)?) *$"
-#define NAME_HEADING "^ *(.*[ _-])?(name|student|(first|last|sur)name) *$"
+#define BRACKETED "\\(|\xef\xbc\x88"  /* or the full-width bracket of Chinese and Japanese */
+
+/* The first column from `first` on whose heading matches, or NO_COLUMN. */
+static size_t find_column(const sheet_t *sheet, const char *pattern, size_t first)
+{
+    const strings_t *headings = &sheet->csv.rows[0].cells;
+
+    for (size_t i = first; i < headings->count; i++)
+        if (name_matches(headings->items[i], pattern))
+            return i;
+    return NO_COLUMN;
+}
 
 static char *trimmed(const char *text)
 {
@@ -24,21 +43,35 @@ static char *trimmed(const char *text)
     return text_copy(text_trim(copy));
 }
 
-static person_t *add_person(sheet_t *sheet, size_t row, const char *name, const char *id)
+static person_t *add_person(sheet_t *sheet, const csv_row_t *row, const char *name, const char *id)
 {
     sheet->people = grow(sheet->people, sheet->count, sizeof *sheet->people);
-    sheet->people[sheet->count] = (person_t){.row = row, .name = trimmed(name), .id = trimmed(id)};
+    sheet->people[sheet->count] = (person_t){.row = row,
+                                             .name = trimmed(name),
+                                             .id = trimmed(id),
+                                             .cell = trimmed(csv_cell(row, sheet->grade_column))};
     return &sheet->people[sheet->count++];
 }
 
-/* From each column before `end` that is headed as an id, or holds an email. */
-static void add_aliases(person_t *person, const sheet_t *sheet, const bool *is_id, size_t end)
+static void add_aliases(sheet_t *sheet, size_t column)
 {
-    const csv_row_t *row = &sheet->csv.rows[person->row];
+    for (person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
+        SCOPED char *alias = trimmed(csv_cell(it->row, column));
 
-    for (size_t i = 0; i < end && i < row->cells.count; i++)
-        if (*row->cells.items[i] && (is_id[i] || strchr(row->cells.items[i], '@')))
-            strings_add(&person->aliases, row->cells.items[i]);
+        if (*alias)
+            strings_add(&it->aliases, alias);
+    }
+}
+
+/* Canvas. */
+
+static bool is_canvas(const sheet_t *sheet)
+{
+    size_t id = csv_column(sheet->csv.rows, "ID"), section = csv_column(sheet->csv.rows, "Section");
+
+    if (section == NO_COLUMN || id > 2 || section < id)
+        return false;
+    return find_column(sheet, "^ *(student( name)?|lastname) *$", 0) == 0;
 }
 
 /* Whether the heading is that title, with or without its id. */
@@ -53,15 +86,13 @@ static bool has_title(const char *heading, const char *title)
 
 static bool find_assignment(sheet_t *sheet, const char *title)
 {
-    const strings_t *headings = &sheet->csv.rows[0].cells;
     SCOPED_STRINGS strings_t all = {0};
     size_t found = 0;
 
-    for (size_t i = sheet->last_kept + 1; i < headings->count; i++) {
-        if (!name_matches(headings->items[i], ASSIGNMENT))
-            continue;
-        strings_addf(&all, "'%s'", headings->items[i]);
-        if (!title || has_title(headings->items[i], title)) {
+    for (size_t i = find_column(sheet, ASSIGNMENT, 0); i != NO_COLUMN;
+         i = find_column(sheet, ASSIGNMENT, i + 1)) {
+        strings_addf(&all, "'%s'", csv_cell(sheet->csv.rows, i));
+        if (!title || has_title(csv_cell(sheet->csv.rows, i), title)) {
             sheet->grade_column = i;
             found++;
         }
@@ -74,132 +105,149 @@ static bool find_assignment(sheet_t *sheet, const char *title)
     return found == 1 || fail("--roster-column must name one of its assignments: %s", list);
 }
 
-static bool read_canvas(sheet_t *sheet, const char *title, const bool *is_id)
+/* Canvas wants its first columns back. With those and one assignment, no other is touched. */
+static bool read_canvas(sheet_t *sheet, const char *title)
 {
     const csv_row_t *rows = sheet->csv.rows;
     size_t id_column = csv_column(rows, "ID");
 
     sheet->kind = SHEET_CANVAS;
-    sheet->last_kept = csv_column(rows, "Section");
     if (!find_assignment(sheet, title))
         return false;
-    for (size_t i = 1; i < sheet->csv.count; i++) {
-        SCOPED char *name = text_copy(csv_cell(&rows[i], 0));
+    for (size_t i = 0; i < rows->cells.count; i++)
+        sheet->goes_back[i] = i <= csv_column(rows, "Section");
+    for (const csv_row_t *row = rows + 1; row < rows + sheet->csv.count; row++) {
+        SCOPED char *name = text_copy(csv_cell(row, 0));
         double most;
 
         if (id_column == 2) /* LastName, FirstName */
-            text_append(&name, ", %s", csv_cell(&rows[i], 1));
-        if (*csv_cell(&rows[i], id_column))
-            add_aliases(add_person(sheet, i, name, csv_cell(&rows[i], id_column)), sheet, is_id,
-                        sheet->last_kept);
-        else if (csv_number(csv_cell(&rows[i], sheet->grade_column), &most))
+            text_append(&name, ", %s", csv_cell(row, 1));
+        if (*csv_cell(row, id_column))
+            add_person(sheet, row, name, csv_cell(row, id_column));
+        else if (csv_number(csv_cell(row, sheet->grade_column), &most))
             sheet->full_marks = most;
     }
     return true;
 }
 
-/* Moodle writes its headings, and the word before each number, in the instructor's language. */
-static bool read_moodle(sheet_t *sheet, const char *heading, const bool *is_id)
+/*
+ * Moodle. It writes its headings, and the word before each number, in the instructor's language.
+ * In all of them, the last two dates have headings like "Last modified (grade)".
+ */
+
+static bool is_moodle(const sheet_t *sheet)
+{
+    size_t first_date = find_column(sheet, BRACKETED, 1);
+
+    if (csv_column(sheet->csv.rows, "Identifier") == 0)
+        return true;
+    if (first_date == NO_COLUMN || find_column(sheet, BRACKETED, first_date + 1) == NO_COLUMN)
+        return false;
+    return sheet->csv.count > 1 &&
+           name_matches(csv_cell(&sheet->csv.rows[1], 0), "^[^0-9]{6,}[0-9]+$");
+}
+
+/* The column that the instructor has named, or else the one that a date's heading names. */
+static size_t find_moodles_grades(const sheet_t *sheet, const char *heading)
+{
+    const csv_row_t *header = sheet->csv.rows;
+    size_t column = heading ? csv_column(header, heading) : NO_COLUMN;
+
+    for (size_t i = header->cells.count; column == NO_COLUMN && i-- > 0;) {
+        const char *bracket = strchr(header->cells.items[i], '(');
+
+        if (bracket) {
+            SCOPED char *word = must_have(strndup(bracket + 1, strcspn(bracket + 1, ")")));
+
+            return csv_column(header, word);
+        }
+    }
+    return column;
+}
+
+/* As in "Submitted for grading - 2 days 3 hours late". Only English is understood. */
+static lateness_t lateness_of(const char *status)
+{
+    if (!text_starts(status, "Submitted"))
+        return LATENESS_UNKNOWN;
+    return strstr(status, " late") ? LATE : ON_TIME;
+}
+
+/* An import needs the identifier, the grade and its date. A comment would lose its markup. */
+static bool read_moodle(sheet_t *sheet, const char *heading)
 {
     const csv_row_t *rows = sheet->csv.rows;
-    bool is_blind = csv_column(rows, "Status") == 1;
+    size_t status = csv_column(rows, "Status"), group = find_column(sheet, GROUP, 0);
 
     sheet->kind = SHEET_MOODLE;
-    sheet->last_kept = rows[0].cells.count - 1;
-    sheet->grade_column = csv_column(rows, heading ? heading : "Grade");
-    if (sheet->grade_column == NO_COLUMN)
-        sheet->grade_column = csv_column(rows, "Grade");
+    sheet->is_translated = csv_column(rows, "Identifier") != 0;
+    sheet->may_have_groups = group != NO_COLUMN;
+    sheet->grade_column = find_moodles_grades(sheet, heading);
     if (sheet->grade_column == NO_COLUMN)
         return fail("--roster-column must name its column of grades");
-    for (size_t i = 1; i < sheet->csv.count; i++) {
-        const char *identifier = csv_cell(&rows[i], 0),
-                   *number = identifier + strcspn(identifier, "0123456789");
+    if (sheet->is_translated && csv_column(rows, "Bewertung") == NO_COLUMN)
+        sheet->may_have_groups = true; /* in a language whose word for them we may not know */
+    for (size_t i = 0; i < rows->cells.count; i++)
+        sheet->goes_back[i] = i < sheet->grade_column || name_matches(csv_cell(rows, i), BRACKETED);
+    for (const csv_row_t *row = rows + 1; row < rows + sheet->csv.count; row++) {
+        const char *identifier = csv_cell(row, 0);
+        const char *number = identifier + strcspn(identifier, "0123456789");
+        const char *name = status == 1 ? identifier : csv_cell(row, 1); /* blind marking has none */
         double most;
 
         if (!*number)
-            return fail("line %zu has no participant's number", rows[i].line);
-        add_aliases(add_person(sheet, i, is_blind ? identifier : csv_cell(&rows[i], 1), number),
-                    sheet, is_id, sheet->grade_column);
-        if (csv_number(csv_cell(&rows[i], sheet->grade_column + 1), &most))
+            return fail("line %zu has no participant's number", row->line);
+
+        person_t *person = add_person(sheet, row, name, number);
+
+        person->group = trimmed(csv_cell(row, group));
+        person->lateness = lateness_of(csv_cell(row, status));
+        for (size_t i = 2; i < sheet->grade_column; i++)
+            if (strchr(csv_cell(row, i), '@'))
+                strings_add(&person->aliases, csv_cell(row, i));
+        if (csv_number(csv_cell(row, sheet->grade_column + 1), &most))
             sheet->full_marks = most;
     }
     return true;
 }
 
-/* With no headings the id comes first, and then the name, after a separator or a blank. */
-static void add_bare_row(sheet_t *sheet, size_t index, const bool *is_id)
-{
-    const strings_t *cells = &sheet->csv.rows[index].cells;
-    SCOPED char *id = trimmed(cells->items[0]), *name = text_copy(id + strcspn(id, " "));
+/* A plain list. */
 
-    id[strcspn(id, " ")] = '\0';
-    for (size_t i = 1; i < cells->count; i++)
-        if (*cells->items[i] && !strchr(cells->items[i], '@'))
-            text_append(&name, "%s%s", *name ? "," : "", cells->items[i]);
-    add_aliases(add_person(sheet, index, name, id), sheet, is_id, cells->count);
-}
-
-static void read_plain(sheet_t *sheet, const bool *is_id)
+static bool read_plain(sheet_t *sheet)
 {
     const csv_row_t *rows = sheet->csv.rows;
-    size_t width = rows[0].cells.count, id_column = 0;
+    size_t id = find_column(sheet, ID, 0), whole = find_column(sheet, NAME, 0);
+    size_t first = find_column(sheet, WHOLE("first[ _-]*name"), 0);
+    size_t last = find_column(sheet, WHOLE("(last[ _-]*|sur)name"), 0);
 
-    while (id_column < width && !is_id[id_column])
-        id_column++;
-    for (size_t i = 0; id_column == width && i < sheet->csv.count; i++)
-        add_bare_row(sheet, i, is_id);
-    for (size_t i = 1; id_column < width && i < sheet->csv.count; i++) {
-        SCOPED char *name = text_copy("");
+    if (id == NO_COLUMN)
+        return fail("its first line has no column headed id. Add a first line that names the "
+                    "columns, in their order, such as: id,name,email");
+    if (find_column(sheet, ID, id + 1) != NO_COLUMN)
+        return fail("two of its columns are headed id or student id; rename one");
+    for (const csv_row_t *row = rows + 1; row < rows + sheet->csv.count; row++) {
+        SCOPED char *parts = text_format("%s %s", csv_cell(row, first), csv_cell(row, last));
 
-        for (size_t k = 0; k < width; k++)
-            if (!is_id[k] && name_matches(csv_cell(rows, k), NAME_HEADING))
-                text_append(&name, " %s", csv_cell(&rows[i], k));
-        add_aliases(add_person(sheet, i, name, csv_cell(&rows[i], id_column)), sheet, is_id, width);
+        add_person(sheet, row, whole == NO_COLUMN ? parts : csv_cell(row, whole),
+                   csv_cell(row, id));
     }
-}
-
-static bool is_moodles(const csv_t *csv)
-{
-    enum { FEWEST_COLUMNS = 7 };
-
-    if (csv_column(csv->rows, "Identifier") == 0)
-        return true;
-    if (csv->rows[0].cells.count < FEWEST_COLUMNS || csv->count < 2 ||
-        name_matches(csv_cell(csv->rows, 0), ID_HEADING))
-        return false;
-    return name_matches(csv_cell(&csv->rows[1], 0), "^[^0-9]{6,}[0-9]+$");
+    add_aliases(sheet, id);
+    return true;
 }
 
 static bool read_people(sheet_t *sheet, const char *column)
 {
-    const csv_row_t *header = sheet->csv.rows;
-    size_t id_column = csv_column(header, "ID"), widest = 0;
-    bool sound = true;
-
-    for (size_t i = 0; i < sheet->csv.count; i++)
-        if (header[i].cells.count > widest)
-            widest = header[i].cells.count;
-
-    bool *is_id = allocate(widest, sizeof *is_id);
-
-    for (size_t i = 0; i < header->cells.count; i++)
-        is_id[i] = name_matches(csv_cell(header, i), ID_HEADING);
-    if ((id_column == 1 || id_column == 2) && csv_column(header, "Section") != NO_COLUMN &&
-        csv_column(header, "Section") > id_column &&
-        name_matches(csv_cell(header, 0), "^ *(student|lastname *$)"))
-        sound = read_canvas(sheet, column, is_id);
-    else if (is_moodles(&sheet->csv))
-        sound = read_moodle(sheet, column, is_id);
-    else
-        read_plain(sheet, is_id);
-    free(is_id);
-    return sound;
+    if (is_canvas(sheet))
+        return read_canvas(sheet, column);
+    if (is_moodle(sheet))
+        return read_moodle(sheet, column);
+    return read_plain(sheet);
 }
 
 static bool ids_are_sound(const sheet_t *sheet)
 {
     for (const person_t *it = sheet->people; it && it < sheet->people + sheet->count; it++) {
-        size_t line = sheet->csv.rows[it->row].line;
+        size_t line = it->row->line;
 
         if (!*it->id)
             return fail("line %zu has no id", line);
@@ -208,56 +256,21 @@ static bool ids_are_sound(const sheet_t *sheet)
                         it->id);
         for (const person_t *other = sheet->people; other < it; other++)
             if (text_equal(other->id, it->id))
-                return fail("the id %s is on lines %zu and %zu", it->id,
-                            sheet->csv.rows[other->row].line, line);
+                return fail("the id %s is on lines %zu and %zu", it->id, other->row->line, line);
     }
     return sheet->count > 0 || fail("it lists nobody");
 }
 
-static bool has_heading(const csv_row_t *row, const char *pattern)
-{
-    for (size_t i = 0; i < row->cells.count; i++)
-        if (name_matches(row->cells.items[i], pattern))
-            return true;
-    return false;
-}
-
-/* A title, or the date of an export, may stand above the headings. */
-static void drop_title_rows(csv_t *csv)
-{
-    enum { MOST = 6 };
-
-    for (size_t count = 0; count <= MOST && count < csv->count; count++) {
-        const csv_row_t *row = &csv->rows[count];
-
-        if (!has_heading(row, ID_HEADING) || !has_heading(row, NAME_HEADING))
-            continue;
-        for (size_t i = 0; i < count; i++)
-            strings_free(&csv->rows[i].cells);
-        csv->count -= count;
-        memmove(csv->rows, row, csv->count * sizeof *row);
-        return;
-    }
-}
-
 bool sheet_read(sheet_t *sheet, const char *path, const char *column)
 {
-    *sheet = (sheet_t){.full_marks = NAN};
+    *sheet = (sheet_t){.grade_column = NO_COLUMN, .full_marks = NAN};
     if (!csv_read(path, &sheet->csv))
         return false;
-    drop_title_rows(&sheet->csv);
+    sheet->goes_back = allocate(sheet->csv.rows->cells.count, sizeof *sheet->goes_back);
     if (!read_people(sheet, column) || !ids_are_sound(sheet))
         return fail("%s: %s", path, fail_message());
+    for (size_t i = find_column(sheet, ALIAS, 0); i != NO_COLUMN;
+         i = find_column(sheet, ALIAS, i + 1))
+        add_aliases(sheet, i);
     return true;
-}
-
-void sheet_free(sheet_t *sheet)
-{
-    for (size_t i = 0; i < sheet->count; i++) {
-        free(sheet->people[i].name);
-        free(sheet->people[i].id);
-        strings_free(&sheet->people[i].aliases);
-    }
-    free(sheet->people);
-    csv_free(&sheet->csv);
 }

@@ -1,153 +1,182 @@
-/* The archive is listed first, and is unpacked only if all that we would take from it is plain. */
-#include "roster/unpack.h"
+/*
+ * Unpacks a student's archive with the system's own tools, using only the flags that GNU's, BSD's
+ * and BusyBox's have in common. Each refuses to write outside its folder, and Landlock sees to it.
+ *
+ * What an archive says of its size may be a lie. So it is first expanded into one file, whose size
+ * the kernel limits.
+ */
+#include "roster/roster.h"
 
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "base/files.h"
+#include "base/memory.h"
+#include "base/paths.h"
 #include "process/process.h"
-#include "roster/contents.h"
 
-enum { MOST_ENTRIES = 10000, MOST_LISTING_BYTES = 2 << 20, MOST_SOURCES = 500 };
-enum { MOST_SOURCE_BYTES = 32 << 20, CPU_SECONDS = 20 };
+enum { MOST_BYTES = 512 << 20, CPU_SECONDS = 60 };
 
-#define SOURCES "*.[chCH]"
+/* The tools' own files, which are hidden, so that nobody takes them for the student's. */
+#define PACKED ".mdriver-packed"
+#define EXPANDED ".mdriver-expanded"
+#define MESSAGES ".mdriver-messages"
+#define UNTAR "tar -xo --no-same-permissions -f " EXPANDED
 
 typedef struct {
-    const char *list, *extract; /* commands; the archive's name comes next */
-    size_t size_field;          /* in a line of the listing, which starts with the entry's mode */
-} tool_t;
+    const char *magic; /* how such a file starts */
+    const char *expand, *extract;
+    int warning; /* the exit status that goes with a mere warning, such as of backslashes */
+} packing_t;
 
-static const tool_t TAR = {"tar --numeric-owner -tvf",
-                           "tar --no-same-owner --no-same-permissions --wildcards -xf", 2};
-static const tool_t UNZIP = {"unzip -Z", "unzip -qq -o -P none", 3};
+static const packing_t PACKINGS[] = {
+    {"PK", "unzip -p -P none " PACKED, "unzip -qq -o -P none " PACKED, 1},
+    {"\x1f\x8b", "gzip -dc", UNTAR, 0},
+    {"BZh", "bzip2 -dc", UNTAR, 0},
+    {"\3757zXZ", "xz -dc", UNTAR, 0},
+    {"Rar!", NULL, NULL, 0},
+    {"7z\xbc\xaf", NULL, NULL, 0},
+    {"", "cat", UNTAR, 0},
+};
 
-bool can_unpack(const char *name)
-{
-    return path_has_extension(name, ".zip .tar .tgz") ||
-           text_matches(name, "*.tar.gz *.tar-[0-9]*.gz *.tar.bz2 *.tar.xz");
-}
+typedef struct {
+    const char *archive, *folder;
+    const packing_t *packing;
+    bool confined;
+} job_t;
 
-/* A listing may lie about sizes. */
 static bool limit_tool(const void *unused)
 {
     (void)unused;
-    setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS, 2 * CPU_SECONDS});
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){MAX_UPLOAD_BYTES, MAX_UPLOAD_BYTES});
+    setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS, CPU_SECONDS});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){MOST_BYTES, MOST_BYTES});
     return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
 }
 
-/* `pattern` may be NULL. The caller frees the output, if it is UNPACKED. */
-static unpacking_t run_tool(const char *words, const char *archive, const char *pattern,
-                            const char *folder, char **output)
+static int create(const job_t *job, const char *name)
+{
+    SCOPED char *path = path_join(job->folder, name);
+
+    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+}
+
+/* Runs it with the archive as its input, and gives its status as waitpid does. */
+static bool run_tool(const job_t *job, const strings_t *command, int output, int *status)
+{
+    SCOPED_STRINGS strings_t variables = {0};
+    sandbox_t sandbox = {.ruleset = -1};
+    launch_t launch = {
+        .argv = command->items,
+        .folder = job->folder,
+        .variables = &variables,
+        .files = {open(job->archive, O_RDONLY | O_CLOEXEC), output, create(job, MESSAGES)},
+        .file_count = 3,
+        .prepare = limit_tool};
+    pid_t child = -1;
+    siginfo_t ending;
+
+    strings_split(&variables, "LC_ALL=C.UTF-8 TAR_OPTIONS= UNZIP= UNZIPOPT= GZIP= XZ_OPT=", " ");
+    if (job->confined && sandbox_open(&sandbox, ROLE_TOOL, command->items[0])) {
+        sandbox_grant(&sandbox, job->archive, false);
+        sandbox_grant(&sandbox, job->folder, true);
+        launch.sandbox = &sandbox;
+    }
+    if (launch.sandbox || !job->confined)
+        child = process_start(&launch);
+    close(launch.files[0]);
+    close(launch.files[2]);
+    sandbox_close(&sandbox);
+    if (child < 0)
+        return fail("%s; it is needed to unpack an upload", fail_message());
+    waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
+    *status = process_stop(child);
+    return true;
+}
+
+/* Runs one of the two commands. `output` is a file, or -1. */
+static unpacking_t run_step(const job_t *job, const char *words, int output)
 {
     SCOPED_STRINGS strings_t command = {0};
-    SCOPED_STRINGS strings_t variables = {0};
-    outcome_t outcome;
+    SCOPED char *path = path_join(job->folder, MESSAGES);
+    int status;
 
     strings_split(&command, words, " ");
-    strings_add(&command, archive);
-    if (pattern)
-        strings_add(&command, pattern);
-    strings_split(&variables, "LC_ALL=C TAR_OPTIONS= UNZIP= UNZIPOPT= ZIPINFO=", " ");
-
-    launch_t launch = {
-        .argv = command.items, .folder = folder, .variables = &variables, .prepare = limit_tool};
-
-    if (!process_run(&launch, &outcome)) {
-        fail("%s; it is needed to unpack an upload", fail_message());
+    if (!run_tool(job, &command, output, &status))
         return UNPACK_TROUBLE;
-    }
-
-    SCOPED char *printed = outcome.output;
-
-    /* unzip ends with a warning if Windows wrote the names, though it mends them. */
-    if (outcome.succeeded || strstr(printed, "appears to use backslashes")) {
-        *output = text_copy(printed);
+    if (WIFEXITED(status) && WEXITSTATUS(status) <= job->packing->warning)
         return UNPACKED;
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) {
+        fail("it holds too much; the limit is %s", text_size(MOST_BYTES).text);
+        return UNPACK_REFUSED;
     }
-    if (strstr(printed, "No space left on device") || strstr(printed, "disk full") ||
-        strstr(printed, "Cannot exec")) {
-        fail("%s cannot unpack here: %.200s", command.items[0], printed);
-        return UNPACK_TROUBLE;
-    }
-    fail("%s finds it damaged, encrypted or too large", command.items[0]);
+
+    SCOPED char *messages = upload_read(path, NULL);
+    const char *first = messages ? text_trim(messages) : "";
+
+    fail("%s finds it damaged or encrypted, or cannot write here: %.*s", command.items[0],
+         (int)strcspn(first, "\n"), first);
     return UNPACK_REFUSED;
 }
 
-typedef struct {
-    size_t entries, sources;
-    uint64_t bytes;
-} totals_t;
-
-static bool is_plain(const char *line, const tool_t *tool, totals_t *totals)
+/* NULL, after fail(), if the file cannot be read or no tool of ours opens it. */
+static const packing_t *packing_of(const char *archive)
 {
-    SCOPED_STRINGS strings_t fields = {0};
-    uint64_t size;
+    const packing_t *packing = PACKINGS;
+    char start[8] = "";
+    int file = open(archive, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool is_read = file >= 0 && path_is_file(archive) && read(file, start, sizeof start - 1) >= 0;
 
-    strings_split(&fields, line, " ");
-    if (fields.count <= tool->size_field + 3 ||
-        !text_to_number(fields.items[tool->size_field], &size))
-        return true; /* a heading, or the totals */
-    if (++totals->entries > MOST_ENTRIES)
-        return fail("it has over %d entries", MOST_ENTRIES);
-    if (!text_matches(line, SOURCES " " SOURCES "[[:space:]]* " SOURCES "/*"))
-        return true;
-    if (strchr("lhbcp", line[0]))
-        return fail("it has a link or a device in place of a C file");
-    if (strstr(line, "../") || strstr(line, "..\\") || strstr(line, " /"))
-        return fail("it has a file whose name leads out of its folder");
-    totals->bytes += size;
-    if (++totals->sources > MOST_SOURCES || size > MAX_UPLOAD_BYTES ||
-        totals->bytes > MOST_SOURCE_BYTES)
-        return fail("it may have at most %d C files, of %s each and %s in all", MOST_SOURCES,
-                    text_size(MAX_UPLOAD_BYTES).text, text_size(MOST_SOURCE_BYTES).text);
-    return true;
+    if (!is_read)
+        fail_errno("it cannot be read");
+    close(file);
+    while (!text_starts(start, packing->magic))
+        packing++;
+    if (is_read && !packing->expand)
+        fail("it is neither a .zip nor a .tar");
+    return is_read && packing->expand ? packing : NULL;
 }
 
-static bool is_safe(const char *listing, const tool_t *tool, totals_t *totals)
+/* An archive may have modes that would keep us from reading its files, or from removing them. */
+static int open_up(const char *path, const struct stat *status, int type, struct FTW *walk)
 {
-    if (strlen(listing) > MOST_LISTING_BYTES)
-        return fail("it has too many entries");
-    while (*listing) {
-        SCOPED char *line = text_next_line(&listing);
-
-        if (!is_plain(line, tool, totals))
-            return false;
-    }
-    return true;
+    (void)type, (void)walk;
+    if (S_ISDIR(status->st_mode) || S_ISREG(status->st_mode))
+        chmod(path, S_IRWXU);
+    return 0;
 }
 
-/* The tools see a copy under a plain name, since unzip takes a name for a pattern. */
-static unpacking_t unpack_copy(const tool_t *tool, const char *folder)
+unpacking_t unpack(const char *archive, const char *folder, bool confined)
 {
-    SCOPED char *listing = NULL, *output = NULL;
-    totals_t totals = {0};
-    unpacking_t listed = run_tool(tool->list, "./.archive", NULL, folder, &listing);
+    SCOPED char *whole = path_absolute(archive), *packed = path_join(folder, PACKED);
+    SCOPED char *expanded = path_join(folder, EXPANDED);
+    job_t job = {whole, folder, packing_of(archive), confined};
 
-    if (listed != UNPACKED)
-        return listed;
-    if (!is_safe(listing, tool, &totals))
+    if (!job.packing)
         return UNPACK_REFUSED;
-    if (totals.sources == 0)
-        return UNPACKED;
-    return run_tool(tool->extract, "./.archive", SOURCES, folder, &output);
-}
-
-unpacking_t unpack(const char *archive, const char *folder)
-{
-    enum { MOST_ARCHIVE_BYTES = 64 << 20 };
-    size_t size;
-    SCOPED char *copy = path_join(folder, ".archive");
-    SCOPED char *bytes =
-        path_is_file(archive) ? file_read(archive, MOST_ARCHIVE_BYTES, &size) : NULL;
-
-    if (!bytes) {
-        fail("it cannot be read, or is over %s", text_size(MOST_ARCHIVE_BYTES).text);
-        return UNPACK_REFUSED;
-    }
-    if (!folder_make(folder) || !file_write(copy, bytes, size))
+    if (!folder_make(folder))
         return UNPACK_TROUBLE;
-    return unpack_copy(text_starts(bytes, "PK") ? &UNZIP : &TAR, folder);
+
+    /* unzip cannot read its input, and takes a name for a pattern. So it gets a plain one. */
+    int output = symlink(whole, packed) == 0 ? create(&job, EXPANDED) : -1;
+
+    if (output < 0) {
+        fail_errno("cannot write in %s", folder);
+        return UNPACK_TROUBLE;
+    }
+
+    unpacking_t outcome = run_step(&job, job.packing->expand, output);
+
+    close(output);
+    if (outcome == UNPACKED)
+        outcome = run_step(&job, job.packing->extract, -1);
+    remove(expanded);
+    nftw(folder, open_up, 16, FTW_PHYS);
+    return outcome;
 }

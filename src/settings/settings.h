@@ -31,7 +31,8 @@ typedef struct {
 
 typedef struct {
     const char *file, *secret, *shard, *problem;
-    const char *roster, *roster_column, *adjustments, *only;
+    const char *roster, *roster_column, *adjustments, *only, *prefix;
+    bool teams;
     unsigned counting; /* a counting_t */
     strings_t hidden;
     unsigned confine;  /* a confine_t */

@@ -3,8 +3,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "roster/names.h"
-#include "roster/submitters.h"
+#include "roster/roster.h"
 #include "settings/course.h"
 #include "settings/flags.h"
 #include "trace/import.h"

@@ -1,0 +1,249 @@
+/*
+ * Reads the one part of Gradescope's submission_metadata.yml that names people:
+ *
+ *     submission_123:
+ *       :submitters:
+ *       - :name: A Student
+ *         :sid: '456'
+ *         :email: student@example.edu
+ */
+#include "roster/roster.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+static void put_utf8(unsigned long code, FILE *out)
+{
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = 0; /* bytes after the first */
+
+    if (code == 0 || code > 0x10ffff) {
+        fputc('?', out);
+        return;
+    }
+    if (code >= 0x10000)
+        more = 3;
+    else if (code >= 0x800)
+        more = 2;
+    else if (code >= 0x80)
+        more = 1;
+    fputc(leads[more] | (int)(code >> 6 * more), out);
+    while (more-- > 0)
+        fputc(0x80 | (int)(code >> 6 * more & 0x3f), out);
+}
+
+/* `at` follows a backslash. Returns what follows the escape. */
+static const char *put_escape(const char *at, FILE *out)
+{
+    static const struct {
+        char letter;
+        unsigned code, digits;
+    } escapes[] = {{'x', 0, 2},    {'u', 0, 4},    {'U', 0, 8},      {'0', 0, 0},
+                   {'a', 7, 0},    {'b', 8, 0},    {'t', 9, 0},      {'n', 10, 0},
+                   {'v', 11, 0},   {'f', 12, 0},   {'r', 13, 0},     {'e', 27, 0},
+                   {'N', 0x85, 0}, {'_', 0xa0, 0}, {'L', 0x2028, 0}, {'P', 0x2029, 0}};
+
+    for (size_t i = 0; i < COUNT(escapes); i++) {
+        if (escapes[i].letter != *at)
+            continue;
+
+        SCOPED char *digits = must_have(strndup(at + 1, escapes[i].digits));
+
+        put_utf8(escapes[i].code + strtoul(digits, NULL, 16), out);
+        return at + 1 + strlen(digits);
+    }
+    if (*at != '\n') /* an escaped line break joins the lines with nothing between */
+        fputc(*at, out);
+    return at + 1;
+}
+
+/* '' is a quote within single ones, and \ escapes within double. */
+static void put_quoted(const char *at, FILE *out)
+{
+    char quote = *at++;
+
+    while (*at) {
+        if (quote == '"' && at[0] == '\\' && at[1]) {
+            at = put_escape(at + 1, out);
+        } else if (quote == '\'' && text_starts(at, "''")) {
+            fputc('\'', out);
+            at += 2;
+        } else if (*at == quote) {
+            return;
+        } else {
+            fputc(*at++, out);
+        }
+    }
+}
+
+static void put_plain(const char *at, FILE *out)
+{
+    SCOPED char *copy = text_format(" %s", at);
+    char *comment = strstr(copy, " #");
+
+    if (comment)
+        *comment = '\0';
+
+    const char *text = text_trim(copy);
+
+    if (!text_equal(text, "~") && !text_equal(text, "null"))
+        fputs(text, out);
+}
+
+/* In place. What is no digit of base 64, such as a line break or the padding, is skipped. */
+static void decode_base64(char *text)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char *out = text;
+    unsigned bits = 0, count = 0;
+
+    for (const char *at = text; *at; at++) {
+        const char *digit = strchr(digits, *at);
+
+        if (!digit)
+            continue;
+        bits = (bits & 0xff) << 6 | (unsigned)(digit - digits);
+        count += 6;
+        if (count >= 8) {
+            count -= 8;
+            *out++ = (char)(bits >> count & 0xff);
+        }
+    }
+    *out = '\0';
+}
+
+/*
+ * Decodes a plain, quoted, block or !binary string. `lines` is what follows a key's colon, with
+ * each line trimmed. Returns a new string on one line, as a name should be. A null is empty.
+ */
+static char *yaml_string(const char *lines)
+{
+    const char *at = lines + strspn(lines, " \t\n");
+    SCOPED char *text = NULL;
+    size_t size;
+    FILE *out = must_have(open_memstream(&text, &size));
+    bool binary = false;
+
+    while (*at == '!' || *at == '&') { /* a tag or an anchor */
+        if (text_starts(at + strspn(at, "!"), "binary"))
+            binary = true;
+        at += strcspn(at, " \n");
+        at += strspn(at, " \n");
+    }
+    if (*at == '|' || *at == '>')
+        fputs(at + strcspn(at, "\n"), out);
+    else if (*at == '"' || *at == '\'')
+        put_quoted(at, out);
+    else
+        put_plain(at, out);
+    fclose(out);
+    if (binary)
+        decode_base64(text);
+    for (char *end = strchr(text, '\n'); end; end = strchr(end, '\n'))
+        *end = ' ';
+    return text_copy(text_trim(text));
+}
+
+enum { NAME, SID, EMAIL, FIELD_COUNT };
+
+/* One submitter, while the lines are being read. */
+typedef struct {
+    bool started;
+    char *fields[FIELD_COUNT]; /* still as YAML spells them; may be NULL */
+    size_t field;              /* the one that a further line continues; FIELD_COUNT if none */
+    size_t column;             /* of the keys */
+} member_t;
+
+static void finish_member(member_t *member, strings_t *found)
+{
+    char *values[FIELD_COUNT];
+
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        values[i] = yaml_string(member->fields[i] ? member->fields[i] : "");
+    if (member->started) {
+        strings_add(found, values[NAME]);
+        strings_add(found, *values[SID] ? values[SID] : values[EMAIL]);
+    }
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        free(values[i]);
+        free(member->fields[i]);
+    }
+    *member = (member_t){.field = FIELD_COUNT};
+}
+
+/* Ruby writes a key that is a symbol as ":name". */
+static const char *without_colon(const char *line)
+{
+    return *line == ':' ? line + 1 : line;
+}
+
+/* Takes in one line of the list of submitters. A dash starts the next of them. */
+static void read_member(member_t *member, const char *line, size_t indent, strings_t *found)
+{
+    static const char *const keys[] = {[NAME] = "name:", [SID] = "sid:", [EMAIL] = "email:"};
+
+    if (member->column && indent > member->column) {
+        if (member->field < FIELD_COUNT)
+            text_append(&member->fields[member->field], "\n%s", line);
+        return;
+    }
+    if (*line == '-') {
+        finish_member(member, found);
+        member->started = true;
+        indent += strspn(line, "- ");
+        line += strspn(line, "- ");
+    }
+    if (*line == '\0' || *line == '&' || *line == '#')
+        return;
+    member->column = indent;
+    member->field = FIELD_COUNT;
+    line = without_colon(line);
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        if (text_starts(line, keys[i])) {
+            member->field = i;
+            text_append(&member->fields[i], "%s", line + strlen(keys[i]));
+        }
+    }
+}
+
+/* What follows the entry's first line. Feedback may quote its name, but never at the margin. */
+static const char *find_entry(const char *metadata, const char *entry)
+{
+    SCOPED char *heading = text_format("%s:", entry);
+
+    if (text_starts(metadata, BYTE_ORDER_MARK))
+        metadata += strlen(BYTE_ORDER_MARK);
+    for (const char *at = strstr(metadata, heading); at; at = strstr(at + 1, heading))
+        if (at == metadata || at[-1] == '\n' || at[-1] == '\r')
+            return at + strcspn(at, "\r\n");
+    return "";
+}
+
+void gradescope_submitters(const char *metadata, const char *entry, strings_t *found)
+{
+    member_t member = {.field = FIELD_COUNT};
+    size_t depth = 0; /* of the entry's own keys; its history has submitters too, further in */
+    bool listing = false;
+
+    for (const char *at = find_entry(metadata, entry); *at;) {
+        SCOPED char *whole = text_next_line(&at);
+        size_t indent = strspn(whole, " ");
+        char *line = text_trim(whole);
+
+        /* A quoted text that ends in a line break may have its closing quote at the margin. */
+        if (!*line || text_equal(whole, "'") || (*line == '#' && indent <= depth))
+            continue;
+        if (!indent)
+            break;
+        if (!depth)
+            depth = indent;
+        if (indent == depth && *line != '-')
+            listing = text_starts(without_colon(line), "submitters:");
+        else if (listing)
+            read_member(&member, line, indent, found);
+    }
+    finish_member(&member, found);
+}
