@@ -10,11 +10,11 @@ test_results_may_not_go_among_a_students_files() {
     ln -s $all/all-a link
     find class >before
     for output in $all/all-a $all/all-a/x/y $all/all-c/ link/x class/new/../all-submissions/all-a; do
-        grade 2 -o $output
+        grade 2 -o "$output"
         has err "among the files of the submission $all/"
     done
     for output in class $all; do
-        grade 2 -o $output
+        grade 2 -o "$output"
         has err 'must be another folder'
     done
     find class | cmp - before

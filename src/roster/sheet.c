@@ -221,8 +221,9 @@ static bool read_plain(sheet_t *sheet)
     size_t last = find_column(sheet, WHOLE("(last[ _-]*|sur)name"), 0);
 
     if (id == NO_COLUMN)
-        return fail("its first line has no column headed id. Add a first line that names the "
-                    "columns, in their order, such as: id,name,email");
+        return fail(
+            "its first line has no column headed id. Remove any title above the headings, "
+            "or add a first line that names the columns in their order, such as: id,name,email");
     if (find_column(sheet, ID, id + 1) != NO_COLUMN)
         return fail("two of its columns are headed id or student id; rename one");
     for (const csv_row_t *row = rows + 1; row < rows + sheet->csv.count; row++) {

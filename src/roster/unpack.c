@@ -105,7 +105,7 @@ static unpacking_t run_step(const job_t *job, const char *words, int output)
 {
     SCOPED_STRINGS strings_t command = {0};
     SCOPED char *path = path_join(job->folder, MESSAGES);
-    int status;
+    int status = 0;
 
     strings_split(&command, words, " ");
     if (!run_tool(job, &command, output, &status))
