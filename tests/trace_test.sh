@@ -55,6 +55,19 @@ test_missing_sizes_share_one_warning() {
     same "$(json traces.0.peak_payload)" 32
 }
 
+test_a_weight_above_3_is_warned_of_and_counts_as_1() {
+    for case in '5 1 1 0:1' '5 1 1 4000:1' '20000 1 1 5:4'; do
+        # shellcheck disable=SC2086 # a number on each line
+        trace t.rep ${case%:*} 'a 0 8'
+        replay 0 t.rep
+        same "$(json traces.0.weight)" 1
+        same "$(cat err)" "mdriver: warning: t.rep:${case#*:}: the weight 5 is not 0, 1, 2 or 3; counting it as 1"
+    done
+    trace t.rep 5 5 'a 0 8' 'a 1 8' 'a 2 8' 'a 3 8' 'a 4 8'
+    replay 0 t.rep
+    same "$(json traces.0.weight)$(cat err)" 1
+}
+
 test_a_trace_may_come_from_a_pipe() {
     "$MDRIVER" trace gen nodes --ops 100 | replay 0 -f /dev/stdin
     same "$(json traces.0.ops)" 100

@@ -43,18 +43,19 @@ static bool at_header_line(const lines_t *lines)
     return lines->field_count && isdigit((unsigned char)lines->fields[0][0]);
 }
 
-/* Later labs put the weight first, where the 2002 lab has a heap size, which is always larger. */
-static bool read_weight(reader_t *reader)
+/* The weight's position. Later labs put it first, where the 2002 lab has a heap size. */
+static size_t place_of_weight(const reader_t *reader)
 {
-    const uint64_t *header = reader->header;
-    uint64_t weight = header[HEADER_FIRST];
+    return reader->header[HEADER_FIRST] < LEAST_HEAP_HINT ? HEADER_FIRST : HEADER_LAST;
+}
 
-    if (weight > WEIGHT_SPEED)
-        weight = header[HEADER_LAST];
-    if (weight > WEIGHT_SPEED)
-        return fail("the header has no weight: its first or last number must be 0, 1, 2 or 3");
-    reader->builder.trace->weight = (weight_t)weight;
-    return true;
+/* A number that is no weight leaves the trace with the usual one, and warn_of_weight says so. */
+static void read_weight(reader_t *reader)
+{
+    uint64_t weight = reader->header[place_of_weight(reader)];
+
+    if (weight <= WEIGHT_SPEED)
+        reader->builder.trace->weight = (weight_t)weight;
 }
 
 /* A header of two numbers has only the ids and the ops. */
@@ -63,6 +64,7 @@ static void place_counts(reader_t *reader)
     memmove(&reader->header[HEADER_IDS], reader->header, 2 * sizeof *reader->header);
     memmove(&reader->header_lines[HEADER_IDS], reader->header_lines,
             2 * sizeof *reader->header_lines);
+    reader->header[HEADER_FIRST] = WEIGHT_BOTH;
     reader->header_count = TRACE_HEADER_NUMBERS;
 }
 
@@ -82,11 +84,11 @@ static bool read_header(reader_t *reader)
                 return false;
             reader->header_lines[reader->header_count++] = lines->number;
         }
-        if (reader->header_count == TRACE_HEADER_NUMBERS && !read_weight(reader))
-            return false;
         if (!lines_next(lines))
             return false;
     }
+    if (reader->header_count == TRACE_HEADER_NUMBERS)
+        read_weight(reader);
     if (reader->header_count == 2 && reader->header[0] <= reader->header[1])
         place_counts(reader); /* and not a heap size and the ids, from a header that was cut */
     if (reader->header_count && reader->header_count < TRACE_HEADER_NUMBERS)
@@ -233,6 +235,16 @@ static void warn_of_counts(const reader_t *reader)
                 trace->path, reader->header_lines[HEADER_IDS], ids, reader->builder.id_count);
 }
 
+/* Says so if the header's weight is none of the four. */
+static void warn_of_weight(const reader_t *reader)
+{
+    size_t place = place_of_weight(reader);
+
+    if (reader->header[place] > WEIGHT_SPEED)
+        warning("%s:%u: the weight %" PRIu64 " is not 0, 1, 2 or 3; counting it as 1",
+                reader->builder.trace->path, reader->header_lines[place], reader->header[place]);
+}
+
 bool trace_read(const char *path, trace_t *trace)
 {
     FILE *stream = fopen(path, "re");
@@ -243,8 +255,10 @@ bool trace_read(const char *path, trace_t *trace)
     reader_t reader = {.lines.stream = stream, .builder = builder_start(trace, path)};
     bool ok = read_file(&reader);
 
-    if (ok && reader.header_count)
+    if (ok && reader.header_count) {
+        warn_of_weight(&reader);
         warn_of_counts(&reader);
+    }
     if (ok && reader.missing_sizes)
         warning("%s:%u: an op with no size repeats the size before it (%s in all)", path,
                 reader.first_missing_line, text_count(reader.missing_sizes).text);

@@ -7,9 +7,6 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-/* Readers tell the two header orders apart by a first number this large. */
-enum { LEAST_HEAP_HINT = 100 };
-
 uint64_t trace_id_limit(const trace_t *trace)
 {
     uint64_t limit = 0;

@@ -19,6 +19,9 @@ enum {
 /* The numbers before the first op, in a file that has a header. */
 enum { TRACE_HEADER_NUMBERS = 4 };
 
+/* Readers tell the two header orders apart by a first number this large. */
+enum { LEAST_HEAP_HINT = 100 };
+
 /* The values are those of the file's header. */
 typedef enum { WEIGHT_NONE, WEIGHT_BOTH, WEIGHT_UTILIZATION, WEIGHT_SPEED } weight_t;
 

@@ -100,7 +100,6 @@ TEST(trace_faults_name_their_line_and_cause)
         {"a 0 8\nw 0 9\n", "t:2: a write of 9 bytes"},
         {"1\n1\n1\na 0 8\n", "t:4: the header stops after 3"},
         {"1\n1\n1\n1\n1\na 0 8\n", "t:5: the header has more than four"},
-        {"100\n1\n1\n4\na 0 8\n", "t:4: the header has no weight"},
         {"# caf\303\251\na\302\2400 8\n", "t:2: a non-breaking space"},
         {"\377\376a", "t:1: the file is UTF-16"},
     };
