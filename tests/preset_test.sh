@@ -112,6 +112,19 @@ slow_a_file_that_only_clang_accepts_is_built_with_it() {
     mdriver 1 -c t.rep --cc "${CC:-cc}" --bits 64
 }
 
+test_a_graded_file_cannot_choose_clang() {
+    needs clang
+    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || return 0
+    bump_with class/a/mm.c '#ifndef __clang__' '#error not this one' '#endif'
+    grade 0
+    same "$(cell a status)" compile-error
+    : >empty.conf
+    for flag in -g -A --audit --course=empty.conf; do
+        mdriver 1 --mm class/a/mm.c --compile --bits 64 $flag
+        has err 'not this one'
+    done
+}
+
 test_c23s_keywords_and_penn_states_names_work() {
     trace t.rep 'a 0 16'
     planted valid 'ON_INIT=mm_memset(&first, 0, mm_heapsize())' --bits 64

@@ -216,10 +216,10 @@ static bool build_with(build_t *build, const allocator_t *allocator, const machi
     return built;
 }
 
-/* Whether gcc objected to the C itself, and nobody asked for gcc. */
+/* Whether gcc objected to the C itself, and another compiler may be tried. */
 static bool may_need_clang(const build_t *build, const machine_t *machine)
 {
-    if (build->worker || machine->cc_is_chosen || text_starts(build->compiler, "clang"))
+    if (build->worker || machine->only_this_cc || text_starts(build->compiler, "clang"))
         return false;
     if (is_hopeless(build->messages) || strstr(build->messages, "ld returned"))
         return false;

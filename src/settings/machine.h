@@ -43,7 +43,7 @@ typedef struct {
     /* These follow from other settings. */
     bool confined;     /* workers, and the compiling of submissions, are kept in a sandbox */
     unsigned memory;   /* the sources that are allowed; 0 leaves it to the allocator's interface */
-    bool cc_is_chosen; /* so no other compiler may be tried */
+    bool only_this_cc; /* a file that it refuses is not tried with clang */
     bool only_grows;   /* mem_sbrk refuses to give memory back */
     bool prefers_32_bits; /* which size BITS_AUTO tries first */
 } machine_t;

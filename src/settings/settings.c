@@ -180,6 +180,8 @@ static void derive(settings_t *settings)
         machine->deep = true;
     if (settings->report.summary || settings->report.autolab)
         machine->audited = true;
+    if (machine->audited || settings->course.file) /* the meter favours one compiler's code */
+        machine->only_this_cc = true;
     if (machine->sanitize) /* sanitizers keep memory of their own */
         machine->audited = false;
     machine->confined =
@@ -197,7 +199,7 @@ bool settings_make(settings_t *settings, const assignments_t *assignments)
     *settings = defaults_of(settings->scoring.preset);
     if (!assign_all(settings, assignments))
         return false;
-    settings->machine.cc_is_chosen = assignments_find(assignments, setting_named("cc")) != NULL;
+    settings->machine.only_this_cc = assignments_find(assignments, setting_named("cc")) != NULL;
     derive(settings);
     return true;
 }
