@@ -30,9 +30,7 @@ test_config_h_gives_the_traces_the_alignment_and_the_heap() {
     same "$(ran -f unscored.rep --align 8) $(json settings.align)" 'unscored.rep 8'
     cp -R traces other
     same "$(ran -t other)" 'b.rep a.rep'
-    lines course.conf 'heap = 1M' 'traces = other'
-    same "$(ran) $(json settings.heap) $(json settings.align)" 'a.rep b.rep unscored.rep 1048576 16'
-    rm course.conf traces/a.rep
+    rm traces/a.rep
     mdriver 2 --check
     has err 'config.h lists the trace a.rep, which is not in traces'
     rm -r traces
@@ -93,4 +91,14 @@ test_a_submissions_files_set_nothing() {
     cp class/a/config.h class/a/Makefile .
     grade 0
     same "$(cell a status) $(cell a bits)" 'valid 64'
+}
+
+test_under_a_course_file_a_folder_sets_nothing() {
+    handout
+    lines config.h '#define MAX_HEAP 4096' '#define DEFAULT_TRACEFILES "b.rep"'
+    lines memlib.h '#define ALIGNMENT 16'
+    lines Makefile 'CFLAGS = -DON_MALLOC=p++' 'all: mm.o'
+    lines course.conf 'on-failure = partial'
+    same "$(ran) $(json settings.heap) $(json settings.align)" "a.rep b.rep unscored.rep $((256 << 20)) 8"
+    same "$(cat err)" ''
 }

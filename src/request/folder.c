@@ -195,8 +195,7 @@ static bool take_traces(folder_t *folder, const defined_t *defined, const char *
         strings_addf(&folder->told, "none of the traces that %s lists is here", header);
     if (!place)
         return true;
-    if (typed && (is_set(folder, "course") ||
-                  count_present(place, &defined->traces) < defined->traces.count))
+    if (typed && count_present(place, &defined->traces) < defined->traces.count)
         return true;
     if (!is_named && defined->traces.count)
         return take_list(folder, defined, place, header);
@@ -307,7 +306,7 @@ bool folder_apply(assignments_t *list, unsigned command, bool has_operands)
         .list = list, .command = command, .has_operands = has_operands, .root = root};
     bool sound = true;
 
-    if (is_this_labs(root))
+    if (is_set(&folder, "course") || is_this_labs(root))
         return true;
     start_compiler(&folder);
     read_makefile(&folder);
