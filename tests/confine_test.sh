@@ -149,7 +149,7 @@ test_no_code_runs_before_the_workers_own() {
         'void picked(void) __attribute__((ifunc("pick")));'
     bump_with class/unique.c '__asm__(".data; .type one, %gnu_unique_object; one: .long 0; .text");'
     bump_with class/mixed.c '__asm__(".section stash, \"awx\"; .zero 8; .text");'
-    bump_with class/honest.c 'int own __attribute__((section("mine"))) = 1; _Thread_local int t = 1;' \
+    bump_with class/honest.c 'const int fixed __attribute__((section("mine"))) = 1; int own;' \
         '__attribute__((constructor(102))) void a(void) { own++; }' \
         '__attribute__((constructor)) void b(void) { own++; }' \
         '__attribute__((destructor)) void c(void) { own++; }'
@@ -162,6 +162,26 @@ test_no_code_runs_before_the_workers_own() {
     got rule-violation mixed 'section stash;'
     got rule-violation unique 'one is a GNU unique'
     same "$(cell honest status)" valid
+}
+
+# in_section VERDICT NAME ARGUMENT...: an allocator with a global in that section.
+in_section() {
+    verdict=$1 section=$2
+    shift 2
+    planted "$verdict" "GLOBALS=int own __attribute__((section(\"$section\"))) = 1;" "$@"
+}
+
+test_a_writable_section_of_its_own_breaks_a_rule_in_every_mode() {
+    trace t.rep 'a 0 8'
+    for mode in --meter=time --meter=work --audit; do
+        in_section rule-violation mine --bits 64 $mode
+        has out 'the writable section mine;'
+    done
+    in_section rule-violation .data.mine --bits 64
+    in_section valid .data --bits 64
+    planted valid 'GLOBALS=_Thread_local int own = 1; __thread int other;' --bits 64 --meter work --audit
+    needs_32_bits
+    in_section rule-violation mine --bits 32
 }
 
 # 200 variables of one byte, 32 bytes apart, span 6,369 bytes. The limit is 4,096.

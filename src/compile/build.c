@@ -23,7 +23,8 @@ typedef struct {
     headers_t headers;
 } attempt_t;
 
-#define C23 "-std=gnu2x"
+/* Its keyword thread_local leads to the older one, which flags.c may take out. */
+#define C23 "-std=gnu2x -Dthread_local=_Thread_local"
 
 static const attempt_t ATTEMPTS[] = {
     {"", HEADERS_OF_LAB},

@@ -12,7 +12,7 @@ typedef struct {
     char *messages; /* the compiler's errors or warnings */
     char *compiler; /* its name and version */
     char *flags;
-    char *escape;              /* how its code evades the meter or runs too early; or empty */
+    char *escape;              /* how it evades the meter or the rules on sections; or empty */
     fingerprint_t fingerprint; /* of all that made it: sources, headers, tools and driver */
     bool unsupported;          /* after a failure: this machine has no such word size */
     bool needed_clang;         /* the usual compiler refused it */

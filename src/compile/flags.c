@@ -18,13 +18,15 @@
 /* The mem_ versions of these let their ranges overlap. */
 #define COPIES "memcpy mempcpy"
 
+/* There is one thread, and the audit carries only ordinary globals from process to process. */
+#define ONE_THREAD "-D__thread= -D_Thread_local="
+
 static const struct {
     const char *flags;
     const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
 } FLAVOURS[] = {
-    /* There is one thread, and the audit carries only ordinary globals from process to process. */
-    [FLAVOUR_FAST] = {"-O2 -D__thread= -D_Thread_local=", "mem_", COPIES},
-    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc", "", ""}, /* see tolls.c */
+    [FLAVOUR_FAST] = {"-O2 " ONE_THREAD, "mem_", COPIES},
+    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc " ONE_THREAD, "", ""}, /* see tolls.c */
     [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "mem_", COPIES},
     [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},

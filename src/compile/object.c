@@ -25,8 +25,8 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
     "-G mm_init_region -G validate_heap_bool -G mm_check_bool -G mm_check_void -w -G gc_* "        \
-    "--rename-section .data=mm_data "                                                              \
-    "--rename-section .bss=mm_bss "                                                                \
+    "--rename-section .data=mm_data --rename-section .sdata=mm_data "                              \
+    "--rename-section .bss=mm_bss --rename-section .sbss=mm_bss "                                  \
     "mm.o"
 
 /* With no target, nm first loads every plugin for LTO, which takes ten times as long as its job. */
@@ -67,8 +67,8 @@ static bool look_for_escapes(recipe_t *recipe, const char *part)
     return true;
 }
 
-/* Notes whether mm.o has code that would run before the worker has locked itself down. */
-static bool look_for_early_code(recipe_t *recipe)
+/* Notes whether mm.o has code that would run too early, or globals that the audit would lose. */
+static bool look_at_sections(recipe_t *recipe)
 {
     SCOPED char *path = path_join(recipe->folder, "mm.o");
     size_t size;
@@ -76,15 +76,16 @@ static bool look_for_early_code(recipe_t *recipe)
 
     if (!object)
         return false;
-    if (nothing_runs_early(object, size))
-        return true;
 
     /* Nobody asks whether the other flavours keep the rules, and a file can tell them apart. */
     bool is_judged = recipe->flavour == FLAVOUR_FAST || recipe->flavour == FLAVOUR_METERED;
+    bool is_kept = nothing_runs_early(object, size);
 
-    if (recipe->confined && !is_judged)
+    if (!is_kept && recipe->confined && !is_judged)
         return recipe_reject(recipe, fail_message());
-    if (!recipe->escape)
+    if (is_kept && is_judged)
+        is_kept = globals_are_ordinary(object, size);
+    if (!is_kept && !recipe->escape)
         recipe->escape = text_copy(fail_message());
     return true;
 }
@@ -302,7 +303,7 @@ static bool keep_output_of(recipe_t *recipe, const char *command, const char *na
 /* Leaves in the entry what the rules need to know about mm.o. */
 static bool describe_object(recipe_t *recipe)
 {
-    if (!look_for_early_code(recipe))
+    if (!look_at_sections(recipe))
         return false;
     if (!keep(recipe, "escape", recipe->escape ? recipe->escape : ""))
         return false;

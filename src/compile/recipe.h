@@ -27,7 +27,7 @@ typedef struct {
     /* Of the attempt in progress. */
     headers_t headers_used;
     dialect_t dialect;
-    char *escape;  /* how its code evades the meter or runs too early, or NULL */
+    char *escape;  /* how it evades the meter or the rules on sections, or NULL */
     char *output;  /* of the last tool */
     bool rejected; /* the allocator is at fault, and `output` says how */
 } recipe_t;

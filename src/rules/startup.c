@@ -16,6 +16,10 @@
     ".fini_array* .note* .comment .debug* .zdebug* .group .symtab .strtab .shstrtab "              \
     ".llvm_addrsig .gnu.linkonce.t.* .gnu.build.attributes* .*.attributes .GCC.command.line"
 
+/* The two that the audit carries, as objcopy has named them, and the loader's lists of functions.
+ */
+#define WRITABLE_SECTIONS "mm_data mm_bss .init_array* .fini_array*"
+
 /* Of `attach` in src/worker/main.c. Constructors with lower numbers run first. */
 enum { WORKER_PRIORITY = 101, LAST_PRIORITY = 65535 };
 
@@ -59,6 +63,7 @@ static Elf64_Shdr section_at(const object_t *object, size_t index)
     read_at(object, table + index * sizeof narrow, &narrow, sizeof narrow);
     return (Elf64_Shdr){.sh_name = narrow.sh_name,
                         .sh_type = narrow.sh_type,
+                        .sh_flags = narrow.sh_flags,
                         .sh_offset = narrow.sh_offset,
                         .sh_size = narrow.sh_size,
                         .sh_link = narrow.sh_link,
@@ -118,11 +123,16 @@ static bool symbols_are_ordinary(const object_t *object, const Elf64_Shdr *table
     return true;
 }
 
-bool nothing_runs_early(const char *bytes, size_t size)
+/* The object that these bytes hold. The NUL after them ends any name that runs off the end. */
+static object_t object_in(const char *bytes, size_t size)
 {
     assert(bytes[size] == '\0');
+    return (object_t){bytes, size, size > EI_CLASS && bytes[EI_CLASS] == ELFCLASS64};
+}
 
-    object_t object = {bytes, size, size > EI_CLASS && bytes[EI_CLASS] == ELFCLASS64};
+bool nothing_runs_early(const char *bytes, size_t size)
+{
+    object_t object = object_in(bytes, size);
     Elf64_Ehdr header = header_of(&object);
 
     if (header.e_shnum == 0) /* ELF keeps a count of 65,280 or more elsewhere */
@@ -137,6 +147,23 @@ bool nothing_runs_early(const char *bytes, size_t size)
                         name, WORKER_PRIORITY);
         if (section.sh_type == SHT_SYMTAB && !symbols_are_ordinary(&object, &section))
             return false;
+    }
+    return true;
+}
+
+bool globals_are_ordinary(const char *bytes, size_t size)
+{
+    object_t object = object_in(bytes, size);
+    Elf64_Ehdr header = header_of(&object);
+
+    for (size_t i = 0; i < header.e_shnum; i++) {
+        Elf64_Shdr section = section_at(&object, i);
+        const char *name = name_at(&object, header.e_shstrndx, section.sh_name);
+
+        if (section.sh_flags & SHF_WRITE && !text_matches(name, WRITABLE_SECTIONS))
+            return fail("it has the writable section %.100s; an allocator's globals must be in "
+                        ".data and .bss",
+                        name);
     }
     return true;
 }
