@@ -151,6 +151,19 @@ test_debug_runs_the_worker_under_another_command() {
     has out '<b c><b c>'
 }
 
+# Each call prints its size. Only the judge sees a payload that is misaligned.
+test_debug_ends_after_the_failing_op() {
+    trace t.rep 'a 0 11' 'a 1 12' 'a 2 13'
+    set -- debug --mm "$BUMP" --bits 64 -f t.rep --with env
+    for build in --align=8 --optimized; do
+        mdriver 1 "$@" $build --define 'ON_MALLOC=printf("<%zu>", size); p += size == 12'
+        same "$(tail -n 1 out)" '<11><12>'
+        has err 'ended after op 2,'
+    done
+    mdriver 1 "$@" --define 'ON_MALLOC=printf("<%zu>", size); p += passes == 2'
+    same "$(tail -n 1 out)" '<11><12><13><11>'
+}
+
 test_gdb_on_the_driver_breaks_in_the_allocator() {
     needs_no_emulator
     needs gdb

@@ -67,9 +67,12 @@ static extras_t solo_extras(const machine_t *machine, const job_result_t *trace,
         extras.solo_pass = PASS_TIMED;
         extras.solo_passes = PROFILED_PASSES;
     }
-    if (job_failed(trace))
+    if (!job_failed(trace))
+        return extras;
+    extras.fails_there = true;
+    if (trace->failure.passes)
         extras.stop_pass = trace->failure.passes;
-    if (job_failed(trace) && trace->failure.op < IN_INIT)
+    if (trace->failure.op < IN_INIT)
         extras.stop_op = trace->failure.op;
     return extras;
 }

@@ -141,6 +141,7 @@ typedef struct {
     /* For a worker with no judge: what to run, and where to call before_failing_op. */
     uint32_t solo_pass, solo_passes;
     uint64_t stop_pass, stop_op;
+    uint64_t fails_there; /* so it ends after that op, and does not go on with a damaged heap */
 } extras_t;
 
 /* What the judge tells a worker, once. */

@@ -137,7 +137,7 @@ void checked_pass(pass_t pass)
     status->mappings_of_init = status->mapping_count;
     if (pass == PASS_MAPPED)
         map_after_init(&payloads);
-    for (uint32_t i = 0; i < orders.length; i++) {
+    for (uint32_t i = 0, count = pass_length(); i < count; i++) {
         uint64_t work_before = work_done;
 
         if (pass == PASS_EXPLAINED)

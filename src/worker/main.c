@@ -123,6 +123,11 @@ static void run_solo(void)
     for (uint32_t i = 0; i < passes; i++) {
         *status = (status_t){0};
         run_pass((pass_t)orders.extras.solo_pass);
+        if (is_failing_pass()) {
+            fprintf(stderr, "worker: ended after op %u, where the driver found the failure\n",
+                    (unsigned)pass_length());
+            exit(1);
+        }
     }
 }
 

@@ -34,6 +34,18 @@ bool state_attach(int file)
     return mprotect(start + layout.input, (size_t)(layout.log - layout.input), PROT_READ) == 0;
 }
 
+bool is_failing_pass(void)
+{
+    return orders.extras.fails_there && pass_number == orders.extras.stop_pass;
+}
+
+uint32_t pass_length(void)
+{
+    if (!is_failing_pass())
+        return (uint32_t)orders.length;
+    return orders.extras.stop_op == STOP_AT_INIT ? 0 : (uint32_t)orders.extras.stop_op + 1;
+}
+
 bool in_heap(const char *payload, uint64_t size)
 {
     if (orders.foreign)

@@ -31,6 +31,12 @@ static inline char *payload_of(uint32_t block)
     return block == NO_BLOCK ? NULL : (char *)(uintptr_t)shared.addresses[block];
 }
 
+/* With no judge: whether this is the pass that the judge failed, which is then the last. */
+bool is_failing_pass(void);
+
+/* The ops of this pass: all of them, or in a failing pass those up to and including the failure. */
+uint32_t pass_length(void);
+
 /* Whether it is safe to touch a payload that the allocator returned. */
 bool in_heap(const char *payload, uint64_t size);
 

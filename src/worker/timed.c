@@ -79,7 +79,7 @@ void timed_pass(void)
     volatile uint64_t *progress = &status->op;
     const op_t *op = shared.ops;
     uint64_t *log = shared.addresses;
-    uint32_t count = (uint32_t)orders.length;
+    uint32_t count = pass_length();
 
     status->phase = PHASE_CALL;
     for (uint32_t i = 0; i < count; i++, op++) {
