@@ -341,6 +341,23 @@ void mem_unmap(void *pages, size_t size)
     }
 }
 
+bool mem_extend(void *pages, size_t old_size, size_t size)
+{
+    size_t start = (uintptr_t)pages - (uintptr_t)heap;
+
+    if (start < setup.map_start || start >= setup.map_end || size > setup.map_end - start)
+        return false;
+
+    size_t old_end = start + whole_pages(old_size), end = start + whole_pages(size);
+    size_t next = run_after(old_end);
+
+    if (end - old_end > setup.limit - mem_heapsize())
+        return false;
+    if (next < run_count && runs[next].start < end)
+        return false;
+    return mem_map_at(old_end, end - old_end);
+}
+
 /* A real system moves the pages themselves, so the two places never count at once. */
 void *mem_remap(void *pages, size_t old_size, size_t size)
 {

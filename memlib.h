@@ -90,6 +90,9 @@ bool mem_holds(const void *bytes, size_t size);
 /* Maps just these pages, which must be free. */
 bool mem_map_at(size_t offset, size_t size);
 
+/* Maps the pages that take a mapping to a larger size where it lies, if they are all free. */
+bool mem_extend(void *pages, size_t old_size, size_t size);
+
 /* Starts over with an empty heap. The limit cannot change until mem_deinit. */
 void mem_start(const mem_setup_t *setup);
 

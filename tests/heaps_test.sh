@@ -43,6 +43,46 @@ slow_each_interface_is_timed_at_32_bits() {
     done
 }
 
+# mremap(2): it fails only "if there is not sufficient space to expand a mapping at its current
+# location", and MREMAP_MAYMOVE lets it move "if necessary".
+test_mremap_grows_in_place_if_the_next_pages_are_free() {
+    cat >alloc.c <<'END'
+#define _GNU_SOURCE
+#include <assert.h>
+#include <errno.h>
+#include <stddef.h>
+#include <sys/mman.h>
+#define MAP(size) mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+enum { P = 1 << 16 };
+static void try_mremap(void)
+{
+    char *p = MAP(4 * P);
+
+    p[0] = p[P] = p[2 * P] = 1;
+    munmap(p + P, 2 * P);
+    assert(mremap(p, P, 4 * P, 0) == MAP_FAILED && errno == ENOMEM);
+    assert(mremap(p, P, 2 * P, 0) == p && p[P] == 0);
+    assert(mremap(p, 2 * P, 3 * P, MREMAP_MAYMOVE) == p && p[2 * P] == 0);
+    assert(mremap(p, 3 * P, (size_t)-1, 0) == MAP_FAILED);
+    assert(mremap(p, 0, P, MREMAP_MAYMOVE) == MAP_FAILED && errno == EINVAL);
+
+    char *moved = mremap(p, 3 * P, 4 * P, MREMAP_MAYMOVE);
+
+    assert(moved != p && moved[0] == 1);
+    munmap(moved, 4 * P);
+    munmap(p + 3 * P, P);
+}
+void *malloc(size_t size) { try_mremap(); return MAP(size + 1); }
+void free(void *payload) {}
+END
+    trace t.rep 'a 0 8' 'a 1 8' 'a 2 8' 'a 3 8'
+    mdriver 0 --mm alloc.c --bits 64 --meter work --audit -f t.rep
+    needs_no_emulator
+    needs_native_programs
+    mdriver 0 exec --mm alloc.c -- sh -c 'echo ran'
+    same "$(cat out)" ran
+}
+
 test_pages_repeat_from_run_to_run_and_are_not_all_adjacent() {
     needs_small_pages
     seq 0 19 | sed 's/.*/a & 4000/' >t.rep

@@ -176,6 +176,10 @@ static void *logged_map(void *pages, size_t size, void *code)
 
 static void *logged_remap(void *pages, void *old, size_t old_size, size_t size, void *code)
 {
+    size_t room = old_size + -old_size % mem_pagesize();
+
+    if (pages == old && size > room)
+        logged_map((char *)old + room, size - room, code);
     if (pages != old && logged_map(pages, size, code) && pages != MAP_FAILED)
         accesses_log(ACCESS_MOVE, pages, old_size, (uintptr_t)old, code);
     return pages;

@@ -295,13 +295,25 @@ int metered_simulated_brk(void *end)
     return simulated_brk(end);
 }
 
+/* The bytes that a remap has cleared or copied: all if it moved, and otherwise those it added. */
+static size_t remapped_bytes(const void *pages, const void *old, size_t old_size, size_t size)
+{
+    size_t room = old_size + -old_size % mem_pagesize();
+
+    if (!pages || pages == MAP_FAILED)
+        return 0;
+    if (pages != old)
+        return size;
+    return size > room ? size - room : 0;
+}
+
 /* Pages are cleared as they are mapped. */
 /* clang-format off */
 CHARGED(void *, mem_map, (size_t n), mem_map(n), result ? n : 0)
-CHARGED(void *, mem_remap, (void *a, size_t old, size_t n), mem_remap(a, old, n), result && result != a ? n : 0)
+CHARGED(void *, mem_remap, (void *a, size_t old, size_t n), mem_remap(a, old, n), remapped_bytes(result, a, old, n))
 CHARGED(void *, simulated_mmap, (void *a, size_t n, int p, int f, int file, off_t at), simulated_mmap(a, n, p, f, file, at), result == MAP_FAILED ? 0 : n)
 CHARGED(void *, simulated_mmap64, (void *a, size_t n, int p, int f, int file, int64_t at), simulated_mmap64(a, n, p, f, file, at), result == MAP_FAILED ? 0 : n)
-CHARGED(void *, simulated_mremap, (void *a, size_t old, size_t n, int f), simulated_mremap(a, old, n, f), result == MAP_FAILED || result == a ? 0 : n)
+CHARGED(void *, simulated_mremap, (void *a, size_t old, size_t n, int f), simulated_mremap(a, old, n, f), remapped_bytes(result, a, old, n))
 /* clang-format on */
 
 void metered_mem_init(void)

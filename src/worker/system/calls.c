@@ -59,8 +59,12 @@ void *simulated_mremap(void *pages, size_t old_size, size_t size, int flags, ...
 
     if (size == 0 || (uintptr_t)pages % mem_pagesize() != 0 || flags & ~MREMAP_MAYMOVE)
         return refuse(EINVAL);
+    if (old_size == 0) /* it asks for a second view of shared pages */
+        return refuse(EINVAL);
     if (!mem_holds(pages, old_size))
         return refuse(EFAULT);
+    if (size > room && mem_extend(pages, old_size, size))
+        return pages;
     if (size > room && !(flags & MREMAP_MAYMOVE))
         return refuse(ENOMEM);
 
