@@ -102,7 +102,16 @@ static bool protect(size_t offset, size_t size, bool is_open)
 
 static bool map_file(void)
 {
-    return mmap(heap, whole_span(), PROT_NONE, MAP_SHARED | MAP_FIXED, setup.file, 0) == heap;
+    int file = setup.file;
+
+    for (size_t offset = 0; offset < whole_span(); offset += setup.piece_size) {
+        size_t rest = whole_span() - offset;
+        size_t size = rest < setup.piece_size ? rest : setup.piece_size;
+
+        if (mmap(heap + offset, size, PROT_NONE, MAP_SHARED | MAP_FIXED, file++, 0) == MAP_FAILED)
+            return false;
+    }
+    return true;
 }
 
 static bool reserve(void)

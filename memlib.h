@@ -59,9 +59,10 @@ typedef struct {
     bool guarded;              /* trap accesses outside the heap, at a cost in speed */
     bool lenient;              /* instead, a page on each side may be used, and counts */
     bool only_grows;
-    bool region;            /* the break starts at the limit */
-    bool poisoned;          /* fresh memory is junk instead of zero */
-    int file;               /* if not 0, the heap is this open file, for the driver to see too */
+    bool region;       /* the break starts at the limit */
+    bool poisoned;     /* fresh memory is junk instead of zero */
+    int file;          /* if not 0, the heap is this open file, for the driver to see too */
+    size_t piece_size; /* after so many bytes of that, the heap goes on in the next descriptor */
     void (*on_reset)(void); /* called when anyone empties the heap; may be NULL */
     void (*on_mapping)(size_t offset, size_t size, bool mapped); /* likewise */
 } mem_setup_t;

@@ -142,3 +142,58 @@ test_a_submission_of_many_large_headers_costs_only_its_own_row() {
     same "$(cell small status) $(cell large status)" 'valid unreadable'
     has results/gradebook.csv 'at most 32 MiB in all'
 }
+
+# limited FLAG AMOUNT COMMAND...: runs it under `ulimit`, whose unit is KiB in bash.
+limited() {
+    bash -c 'ulimit "$1" "$2" && shift 2 && exec "$@"' limited "$@"
+}
+
+# grade_under STATUS FLAG AMOUNT ARGUMENT...
+grade_under() {
+    status=$1 flag=$2 amount=$3
+    shift 3
+    exits "$status" limited "$flag" "$amount" "$MDRIVER" grade class -o results -f t.rep --meter work \
+        --bits 64 --confine available "$@"
+}
+
+# Each block is 16 + 3,000,000 bytes, so the heap goes on past the end of a file of 4 MiB, twice.
+test_the_audits_heap_may_be_larger_than_a_file_may() {
+    needs bash
+    trace t.rep 'a 0 3000000' 'a 1 3000000' 'a 2 3000000' 'f 1' 'a 3 16' 'a 4 16' 'f 0' 'f 2'
+    bump_with class/a.c
+    grade_under 0 -f 4096 --heap 20M
+    same "$(cell a status) $(json traces.0.heap_bytes results/a/result.json)" "valid $((3 * 3000016 + 64))"
+    grade_under 2 -f 4096 --heap 1G
+    has err 'limited to 4 MiB here (ulimit -f)'
+}
+
+test_a_limit_on_address_space_is_kept_or_named() {
+    needs bash
+    needs_no_emulator
+    [ -z "$SANITIZE" ] || return 0 # a sanitizer reserves terabytes
+    trace t.rep 'a 0 16' 'a 1 48' 'f 0' 'f 1'
+    bump_with class/a.c
+    bump_with class/b.c
+    grade_under 0 -v $((440 << 10))
+    same "$(cell '*' status | xargs)" 'valid valid'
+    grade_under 2 -v $((440 << 10)) --heap 500M
+    has err 'limited to 440 MiB here (ulimit -v)'
+}
+
+# A table of 2,000,000 bytes cannot be written to a file of 1 MiB.
+test_a_compiler_that_meets_the_machines_limit_blames_nobody() {
+    needs bash
+    trace t.rep 'a 0 16'
+    bump_with class/a.c 'GLOBALS=const char table[2000000] = {1};'
+    grade_under 2 -f 1024 --heap 1M
+    same "$(cell a status) $(cell a grade)" 'error '
+    has err '(ulimit -f)'
+}
+
+test_a_system_without_memfd_create_is_told_so() {
+    needs_no_emulator
+    trace t.rep 'a 0 16'
+    "${CC:-cc}" -DREFUSED=SYS_memfd_create -o no_memfd "$ROOT/tests/submissions/no_landlock.c"
+    exits 2 ./no_memfd "$MDRIVER" --mm "$BUMP" -c t.rep
+    has err 'no memfd_create'
+}

@@ -1,6 +1,7 @@
 /* Runs one tool within limits, and reads what it printed. */
 #include "compile/tool.h"
 
+#include <errno.h>
 #include <regex.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -23,6 +24,22 @@
     "(Resource temporarily unavailable|Cannot allocate memory)"                                    \
     ")\ncompilation terminated.\n$"
 
+/* A tool's limits. That on files is below Autolab's 100 MiB, so it is ours that a file meets. */
+#define TOOL_MEMORY ((rlim_t)2 << 30)
+#define TOOL_FILE_SIZE ((rlim_t)64 << 20)
+
+/* What the tools print when they meet a limit. It matters only if the machine's is below ours. */
+static const struct {
+    int resource, cause;
+    rlim_t ours;
+    const char *words;
+} SHORTAGES[] = {
+    {RLIMIT_AS, ENOMEM, TOOL_MEMORY,
+     "out of memory|memory exhausted|Cannot allocate memory|failed to map segment|"
+     "Segmentation fault"},
+    {RLIMIT_FSIZE, EFBIG, TOOL_FILE_SIZE, "File size limit exceeded|File too large"},
+};
+
 /*
  * A file can ask for endless work: by including /dev/zero, or with a macro that multiplies. The
  * soft limit on time comes first, so that it ends the tool by SIGXCPU and never by SIGKILL.
@@ -31,8 +48,8 @@ static bool limit_tool(const void *unused)
 {
     (void)unused; /* a limit that is lower already stays */
     setrlimit(RLIMIT_CPU, &(struct rlimit){30, 40});
-    setrlimit(RLIMIT_AS, &(struct rlimit){(rlim_t)2 << 30, (rlim_t)2 << 30});
-    setrlimit(RLIMIT_FSIZE, &(struct rlimit){128 << 20, 128 << 20});
+    setrlimit(RLIMIT_AS, &(struct rlimit){TOOL_MEMORY, TOOL_MEMORY});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){TOOL_FILE_SIZE, TOOL_FILE_SIZE});
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     return true;
 }
@@ -44,17 +61,35 @@ static bool disk_is_full(const char *folder)
     return statvfs(folder, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < 1 << 20;
 }
 
-static bool tells_of_outside_cause(const char *output)
+/* Whether a tool's output matches one of our regular expressions. */
+static bool tells_of(const char *output, const char *expression)
 {
     regex_t pattern;
 
-    if (regcomp(&pattern, OUTSIDE_CAUSE, REG_EXTENDED | REG_NOSUB) != 0)
+    if (regcomp(&pattern, expression, REG_EXTENDED | REG_NOSUB) != 0)
         must_have(NULL); /* the pattern is ours, so only memory can be lacking */
 
     bool matches = regexec(&pattern, output, 0, NULL, 0) == 0;
 
     regfree(&pattern);
     return matches;
+}
+
+/* Fails if the tool ran into a limit of the machine's that is tighter than the one we set. */
+static bool had_its_allowance(const char *tool, const outcome_t *outcome)
+{
+    SCOPED char *account =
+        text_format("%s\n%s", outcome->output, outcome->signal ? strsignal(outcome->signal) : "");
+
+    for (size_t i = 0; i < COUNT(SHORTAGES); i++) {
+        if (process_limit(SHORTAGES[i].resource) >= SHORTAGES[i].ours)
+            continue;
+        if (!tells_of(account, SHORTAGES[i].words))
+            continue;
+        fail("%s could not finish: %s", tool, strerror(SHORTAGES[i].cause));
+        return fail_naming_limit(SHORTAGES[i].cause);
+    }
+    return true;
 }
 
 /* Fails if the machine, and not the input, is why a tool did not succeed. */
@@ -65,8 +100,12 @@ static bool machine_is_innocent(const char *tool, const char *folder, const outc
     if (signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
         signal == SIGQUIT)
         return fail("%s was ended from outside (%s)", tool, strsignal(signal));
-    if (tells_of_outside_cause(outcome->output))
-        return fail("%.*s", (int)strcspn(outcome->output, "\n"), outcome->output);
+    if (!had_its_allowance(tool, outcome))
+        return false;
+    if (tells_of(outcome->output, OUTSIDE_CAUSE)) {
+        fail("%.*s", (int)strcspn(outcome->output, "\n"), outcome->output);
+        return fail_naming_limit(strstr(outcome->output, "temporarily") ? EAGAIN : 0);
+    }
     if (!path_is_folder(folder))
         return fail("cannot compile in %s: it was removed", folder);
     if (disk_is_full(folder))

@@ -5,9 +5,11 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "base/memory.h"
-#include "base/text.h"
+#include "base/numbers.h"
+#include "process/process.h"
 
 typedef struct {
     bool (*task)(void *context, size_t index);
@@ -44,11 +46,23 @@ static size_t usable_cores(void)
     return (size_t)CPU_COUNT(&cores);
 }
 
+/* One for each core, or fewer where the limits on processes and address space leave no room. */
+static size_t usual_jobs(void)
+{
+    /* A job is a thread and up to three programs. As many again are left for the user's others. */
+    enum { PROCESSES_FOR_A_JOB = 8, BYTES_FOR_A_JOB = 1 << 30 };
+    uint64_t jobs = usable_cores();
+
+    jobs = smaller_of(jobs, process_limit(RLIMIT_NPROC) / PROCESSES_FOR_A_JOB);
+    jobs = smaller_of(jobs, process_limit(RLIMIT_AS) / BYTES_FOR_A_JOB);
+    return (size_t)larger_of(jobs, 1);
+}
+
 bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t index),
                   void *context)
 {
     pool_t pool = {.task = task, .context = context, .count = count};
-    size_t wanted = jobs ? jobs : usable_cores(), started = 0;
+    size_t wanted = jobs ? jobs : usual_jobs(), started = 0;
     pthread_t *threads = allocate(wanted, sizeof *threads);
 
     /* The caller is one of the threads. */

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,6 +21,37 @@ enum { OUTPUT_LIMIT = 4 << 20, PATIENCE_SECONDS = 120, LAST_INHERITED_FILE = 255
 
 /* A script exits with this plus the signal that ended its last command. */
 enum { SHELL_SIGNAL_BASE = 128 };
+
+uint64_t process_limit(int resource)
+{
+    struct rlimit limit;
+
+    if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return UINT64_MAX;
+    return limit.rlim_cur;
+}
+
+bool fail_naming_limit(int cause)
+{
+    static const struct {
+        int cause, resource;
+        const char *subject, *flag;
+        short_text_t (*show)(uint64_t);
+    } limits[] = {
+        {ENOMEM, RLIMIT_AS, "A process's address space", "-v", text_size},
+        {EFBIG, RLIMIT_FSIZE, "A file, even one in memory,", "-f", text_size},
+        {EAGAIN, RLIMIT_NPROC, "The number of processes", "-u", text_count},
+    };
+
+    for (size_t i = 0; i < COUNT(limits); i++) {
+        uint64_t limit = process_limit(limits[i].resource);
+
+        if (limits[i].cause == cause && limit != UINT64_MAX)
+            fail("%s. %s is limited to %s here (ulimit %s)", fail_message(), limits[i].subject,
+                 limits[i].show(limit).text, limits[i].flag);
+    }
+    return false;
+}
 
 /* The launch's own variables, and then those of the driver's that they do not replace. */
 static strings_t environment_for(const launch_t *launch)
@@ -134,10 +166,12 @@ pid_t process_start(const launch_t *launch)
     }
     close(report[0]);
     errno = cause;
-    if (child < 0)
+    if (child < 0) {
         fail_errno("cannot run %s", launch->argv[0]);
-    else if (!launch->attached)
+        fail_naming_limit(cause);
+    } else if (!launch->attached) {
         cleanup_add_group(child);
+    }
     return child;
 }
 

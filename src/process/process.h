@@ -23,6 +23,12 @@ typedef struct {
     const sandbox_t *sandbox; /* may be NULL */
 } launch_t;
 
+/* This process's limit on a resource, such as RLIMIT_AS. UINT64_MAX if there is none. */
+uint64_t process_limit(int resource);
+
+/* Adds to the latest failure the limit that can give this errno, if one is set. Returns false. */
+bool fail_naming_limit(int cause);
+
 /* Starts it in a process group of its own. Returns -1 after fail(). */
 pid_t process_start(const launch_t *launch);
 

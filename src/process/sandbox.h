@@ -12,7 +12,7 @@
 #include "process/seccomp.h"
 
 /* A child is given at most this many descriptors. The sandbox keeps its own above them. */
-enum { LAUNCH_MAX_FILES = 6 };
+enum { LAUNCH_MAX_FILES = 24 };
 
 bool landlock_is_available(void);
 

@@ -14,6 +14,8 @@
 /* Address space for a confined worker's code, libraries and stack. */
 enum { SPARE_BYTES = 256 << 20 };
 
+_Static_assert(HEAP_FILE + MOST_PIECES <= LAUNCH_MAX_FILES, "a worker can be given every piece");
+
 typedef struct {
     const plan_t *plan;
     rlim_t address_space;
@@ -34,7 +36,7 @@ static bool limit_worker(const void *context)
 }
 
 pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t *shared,
-                    int control, int output, int heap)
+                    int control, int output, const shared_file_t *heap)
 {
     const build_t *build = plan->build;
     SCOPED_STRINGS strings_t variables = {0};
@@ -56,13 +58,13 @@ pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t 
         .folder = folder,
         .variables = &variables,
         .bare = true, /* none of our variables: MALLOC_CHECK_ would slow libc */
-        .files =
-            {-1, output,
-             output, [SHARED_FILE] = shared->file, [CONTROL_FILE] = control, [HEAP_FILE] = heap},
-        .file_count = HEAP_FILE + 1,
+        .files = {-1, output, output, [SHARED_FILE] = shared->files[0], [CONTROL_FILE] = control},
+        .file_count = HEAP_FILE,
         .prepare = limit_worker,
         .context = &limits};
 
+    for (size_t i = 0; heap && i < heap->count; i++)
+        launch.files[launch.file_count++] = heap->files[i];
     if (!plan_is_confined(plan))
         return process_start(&launch);
 
@@ -89,7 +91,7 @@ bool launch_program(const strings_t *program, const char *library, const shared_
         alias = open(library, O_RDONLY | O_CLOEXEC);
 
     SCOPED char *preload = alias < 0 ? text_copy(library) : name_of_open_file(alias);
-    SCOPED char *shared_name = name_of_open_file(shared->file);
+    SCOPED char *shared_name = name_of_open_file(shared->files[0]);
 
     if (others)
         text_append(&preload, ":%s", others);

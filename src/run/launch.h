@@ -7,9 +7,9 @@
 #include "run/plan.h"
 #include "run/shared_file.h"
 
-/* Starts a worker, confined as the plan says. A file of -1 is none. Returns -1 after fail(). */
+/* Starts a worker, confined as the plan says. `heap` may be NULL. Returns -1 after fail(). */
 pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t *shared,
-                    int control, int output, int heap);
+                    int control, int output, const shared_file_t *heap);
 
 /*
  * Runs a program to its end, with one of src/preload's libraries in it. `ending` gets its exit

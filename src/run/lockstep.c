@@ -104,6 +104,7 @@ static bool start_process(audit_t *audit, const char *globals)
 {
     worker_t *worker = audit->worker;
 
+    worker->orders.heap_piece_size = audit->heap.piece_size;
     worker->orders.resumes = globals != NULL;
     worker->orders.resumed_break = audit->heap_break;
     if (!worker_share(worker))
@@ -111,7 +112,7 @@ static bool start_process(audit_t *audit, const char *globals)
     if (globals)
         memcpy(worker->shared.carried, globals, (size_t)worker->orders.carried_bytes);
     hand_over_pages(audit);
-    if (!worker_start(worker, audit->heap.file))
+    if (!worker_start(worker, &audit->heap))
         return false;
     audit->watchdog = worker_request(worker, audit->pass);
     audit->questions = 0;
@@ -140,17 +141,13 @@ static void count_touched_pages(audit_t *audit)
     if (audit->worker->orders.lenient)
         opened += MEM_MARGIN;
 
-    off_t end = (off_t)((opened + page - 1) / page * page);
+    stretch_t touched = {.end = (opened + page - 1) / page * page};
 
     for (int i = 0; i < MOST_STRETCHES; i++) {
-        off_t start = lseek(audit->heap.file, end, SEEK_DATA);
-
-        if (start < 0)
-            return;
-        end = lseek(audit->heap.file, start, SEEK_HOLE);
-        for (off_t at = start; at < end && at < start + MOST_BYTES; at++)
+        touched = shared_file_next_touched(&audit->heap, touched.end);
+        for (uint64_t at = touched.start; at < touched.end && at < touched.start + MOST_BYTES; at++)
             if (audit->heap.bytes[at])
-                audit->heap_peak = smaller_of((uint64_t)at + 1, audit->worker->orders.heap_limit);
+                audit->heap_peak = smaller_of(at + 1, audit->worker->orders.heap_limit);
     }
 }
 
@@ -165,19 +162,16 @@ static void end_process(audit_t *audit)
     audit->heap_peak = larger_of(audit->heap_peak, bytes_in_use(audit) + audit->pages.bytes);
 }
 
-/* Most of a giant heap, or of a region, has never been touched. */
-static void copy_touched(shared_file_t *to, const shared_file_t *from, uint64_t offset,
-                         uint64_t size)
+/* Fills the new heap from the old one: its first `size` bytes, and the pages that are mapped. */
+static bool copy_heap(audit_t *audit, const shared_file_t *old, size_t size)
 {
-    off_t end = (off_t)(offset + size);
-
-    for (off_t start = lseek(from->file, (off_t)offset, SEEK_DATA); start >= 0 && start < end;) {
-        off_t hole = lseek(from->file, start, SEEK_HOLE);
-        off_t stop = hole > start && hole < end ? hole : end;
-
-        memcpy(to->bytes + start, from->bytes + start, (size_t)(stop - start));
-        start = lseek(from->file, stop, SEEK_DATA);
-    }
+    if (!shared_file_copy(&audit->heap, old, (stretch_t){0, size}))
+        return false;
+    for (mapping_t run = pages_next_run(&audit->pages, 0); run.size;
+         run = pages_next_run(&audit->pages, run.offset + run.size))
+        if (!shared_file_copy(&audit->heap, old, (stretch_t){run.offset, run.offset + run.size}))
+            return false;
+    return true;
 }
 
 static bool move_to_new_process(audit_t *audit)
@@ -190,17 +184,12 @@ static bool move_to_new_process(audit_t *audit)
         memcpy(allocate(global_bytes, 1), audit->worker->shared.carried, global_bytes);
     shared_file_t old = audit->heap;
 
-    audit->heap = (shared_file_t){0};
+    shared_file_unmap(&old); /* there may be no address space for two */
 
-    bool moved = shared_file_open(&audit->heap, old.size) && start_process(audit, globals);
+    bool moved = shared_file_open_in_pieces(&audit->heap, old.size) &&
+                 start_process(audit, globals) && copy_heap(audit, &old, heap_bytes);
 
-    if (moved) {
-        copy_touched(&audit->heap, &old, 0, heap_bytes);
-        for (mapping_t run = pages_next_run(&audit->pages, 0); run.size;
-             run = pages_next_run(&audit->pages, run.offset + run.size))
-            copy_touched(&audit->heap, &old, run.offset, run.size);
-        audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
-    }
+    audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
     shared_file_close(&old);
     return moved;
 }
@@ -360,10 +349,10 @@ bool replay_in_lockstep(worker_t *worker, pass_t pass)
     audit.pages = pages_start(&worker->orders);
     worker->own_mappings = allocate((size_t)mapping_limit(&worker->orders) + 1, sizeof(mapping_t));
 
-    bool ran = shared_file_open(&audit.heap, heap_bytes);
+    bool ran = shared_file_open_in_pieces(&audit.heap, heap_bytes);
 
     if (ran && pass == PASS_UNFILLED)
-        ran = shared_file_open(&audit.shadow, heap_bytes);
+        ran = shared_file_open_in_pieces(&audit.shadow, heap_bytes);
     if (ran)
         ran = run_trace(&audit);
     if (ran)

@@ -25,6 +25,7 @@
 #include "format.h"
 #include "step.h"
 
+/* A worker's descriptors. The heap's other pieces, if it has any, follow its first. */
 enum { SHARED_FILE = 3, CONTROL_FILE = 4, HEAP_FILE = 5 };
 enum { SIGNAL_TO_STOP = SIGXCPU, STACK_BYTES = 8 << 20, MAX_FRAMES = 48 };
 
@@ -163,6 +164,7 @@ typedef struct {
 
     /* In lockstep. A worker that `resumes` takes over another's heap, in place of mm_init. */
     uint64_t carried_bytes;                            /* of globals; 0 if it is not in lockstep */
+    uint64_t heap_piece_size;                          /* as in mem_setup_t */
     uint64_t resumes, resumed_break, resumed_mappings; /* those end the log */
 
     extras_t extras;

@@ -27,7 +27,7 @@ static bool replay_ordinary(worker_t *worker, pass_t pass)
         if (!worker_share(worker))
             return false;
         worker_show_input(worker);
-        if (!worker_start(worker, -1))
+        if (!worker_start(worker, NULL))
             return false;
     }
     run_pass(worker, pass);
@@ -75,7 +75,7 @@ static bool replay_timed(worker_t *worker)
         return false;
     if (worker->orders.foreign)
         show_warm_up(worker);
-    if (!worker_start(worker, -1))
+    if (!worker_start(worker, NULL))
         return false;
     run_pass(worker, PASS_WARM_UP);
     worker->pass = PASS_TIMED;

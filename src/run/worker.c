@@ -100,7 +100,7 @@ static bool is_under_valgrind(void)
     return preloaded && strstr(preloaded, "vgpreload");
 }
 
-bool worker_start(worker_t *worker, int heap_file)
+bool worker_start(worker_t *worker, const shared_file_t *heap)
 {
     int control[2], output[2];
 
@@ -121,7 +121,7 @@ bool worker_start(worker_t *worker, int heap_file)
     worker->output_pipe = output[0];
     fcntl(output[0], F_SETFL, O_NONBLOCK);
     worker->process = launch_worker(&worker->plan, heap_span(&worker->orders), &worker->file,
-                                    control[1], heap_file < 0 ? output[1] : -1, heap_file);
+                                    control[1], heap ? -1 : output[1], heap);
     close(control[1]);
     close(output[1]);
     return worker->process > 0;
@@ -280,16 +280,20 @@ static bool machine_is_innocent(const worker_t *worker)
 
     if (library && strstr(worker->output, "cannot be preloaded"))
         return fail("the system cannot preload %s", library);
-    errno = (int)worker->status.code;
-    if (worker->status.end == END_SYSTEM)
-        return fail_errno("%s: the system would not give the worker a heap of %s", name,
-                          text_size(worker->orders.heap_limit).text);
+    if (worker->status.end == END_SYSTEM) {
+        errno = (int)worker->status.code;
+        fail_errno("%s: the system would not give the worker a heap of %s", name,
+                   text_size(worker->orders.heap_limit).text);
+        return fail_naming_limit(errno);
+    }
     if (signal)
         return fail("%s: the worker was ended from outside (%s)%s", name, strsignal(signal),
                     signal == SIGKILL ? "; is the machine out of memory?" : "");
-    if (worker->status.phase == PHASE_LOADING && !library)
-        return fail("%s: the system could not load the worker: %.300s", name, worker->output);
-    return true;
+    if (worker->status.phase != PHASE_LOADING || library)
+        return true;
+    fail("%s: the system could not load the worker: %.*s", name, (int)strcspn(worker->output, "\n"),
+         worker->output);
+    return fail_naming_limit(ENOMEM);
 }
 
 bool worker_conclude(worker_t *worker)
@@ -313,9 +317,9 @@ bool worker_detach(worker_t *worker, strings_t *command)
     worker_show_input(worker);
 
     /* By name, since debuggers close the files that they would hand down. */
-    SCOPED char *name = name_of_open_file(worker->file.file);
+    SCOPED char *name = name_of_open_file(worker->file.files[0]);
 
-    if (fcntl(worker->file.file, F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, name, 1) != 0)
+    if (fcntl(worker->file.files[0], F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, name, 1) != 0)
         return fail_errno("cannot hand the trace to a worker");
     strings_add(command, worker->plan.build->worker);
     return true;

@@ -49,8 +49,8 @@ orders_t orders_for(const plan_t *plan);
 bool worker_share(worker_t *worker);      /* makes the shared file, from worker->orders */
 void worker_show_input(worker_t *worker); /* puts the job's ops or steps in it */
 
-/* `heap_file` is for a worker in lockstep, whose output is then dropped; otherwise it is -1. */
-bool worker_start(worker_t *worker, int heap_file);
+/* `heap` is for a worker in lockstep, whose output is then dropped; otherwise it is NULL. */
+bool worker_start(worker_t *worker, const shared_file_t *heap);
 
 /* Asks for a pass, and returns a watchdog that holds the worker to the limits for it. */
 watchdog_t worker_request(worker_t *worker, pass_t pass);

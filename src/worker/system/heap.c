@@ -42,6 +42,7 @@ void heap_start(pass_t pass)
                              .only_grows = orders.only_grows,
                              .region = orders.region,
                              .file = orders.carried_bytes ? HEAP_FILE : 0,
+                             .piece_size = (size_t)orders.heap_piece_size,
                              .poisoned = orders.poison,
                              .on_reset = on_reset,
                              .on_mapping = on_mapping});
