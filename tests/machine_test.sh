@@ -197,3 +197,27 @@ test_a_system_without_memfd_create_is_told_so() {
     exits 2 ./no_memfd "$MDRIVER" --mm "$BUMP" -c t.rep
     has err 'no memfd_create'
 }
+
+# Before it parses the line, Autolab quotes the letters and digits before each colon.
+test_autolabs_line_has_no_word_before_a_colon() {
+    trace t.rep 'a 0 16'
+    mdriver 0 --mm "$BUMP" -A --meter work --problem 'Lab 5: malloc' -f t.rep
+    has out '{"scores": {"Lab 5\u003a malloc": '
+    mdriver 0 package autolab --bits 64 --problem 'Lab 5: malloc' -f t.rep -o job
+    same "$(tar -xOf job/autograde.tar lab/no-score.json)" '{"scores": {"Lab 5\u003a malloc": null}}'
+}
+
+# This compiler builds the lab's own code, and breaks every allocator that has an assert.
+test_a_machine_on_which_all_fail_gives_no_score_under_dash_a_or_dash_g() {
+    trace t.rep 'a 0 16' 'f 0'
+    mkdir broken
+    echo '#define assert(truth) __builtin_trap()' >broken/assert.h
+    compiler "case \"\$*\" in *-DDRIVER*) set -- -I$PWD/broken \"\$@\"; esac"
+    bump_with mm.c 'ON_FREE=assert(p)'
+    set -- --cc ./cc --confine off --bits 64 -f t.rep
+    mdriver 2 -g "$@"
+    has err 'a correct allocator fails'
+    lacks out perfidx
+    "$MDRIVER" -A "$@" >out 2>&1 && die 'it claims success'
+    same "$(tail -n 1 out)" '{"scores": {"Autograded Score": null}}'
+}

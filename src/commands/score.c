@@ -5,9 +5,11 @@
 #include "base/files.h"
 #include "commands/commands.h"
 #include "commands/debug.h"
+#include "course/grading.h"
 #include "judge/word_size.h"
 #include "measure/speed.h"
 #include "profile/last_run.h"
+#include "report/conclusion.h"
 #include "report/explanation.h"
 #include "report/failures.h"
 #include "report/json.h"
@@ -113,6 +115,23 @@ static int compile_request(const settings_t *settings)
     return status;
 }
 
+/* Under -g and -A a failure is a grade, so it stands only if a correct allocator passes here. */
+static bool verdict_stands(const result_t *result, const settings_t *settings)
+{
+    if (!result->failures || !(settings->report.summary || settings->report.autolab))
+        return true;
+    return machine_can_grade(settings);
+}
+
+/* Autolab reads the last line of stdout and stderr together, so the message comes first. */
+static int end_with_no_score(const settings_t *settings)
+{
+    fflush(stdout);
+    print_line(stderr, "mdriver: %s", fail_message());
+    report_autolab_no_score(settings->course.problem, stdout);
+    return EXIT_OF_PROGRAM + EXIT_TROUBLE; /* main has no more to say */
+}
+
 int command_score(const request_t *request)
 {
     const settings_t *settings = &request->settings;
@@ -128,7 +147,8 @@ int command_score(const request_t *request)
         return compile_request(settings);
     if (!settings->scoring.check && !debugging)
         steps.measure = measure_speed;
-    if (!trial_run(&trial, request, settings->explain != NULL, steps))
+    if (!trial_run(&trial, request, settings->explain != NULL, steps) ||
+        !verdict_stands(&trial.result, settings))
         status = EXIT_TROUBLE;
     else if (settings->explain)
         status = explain_trace(&trial.result, settings);
@@ -137,5 +157,7 @@ int command_score(const request_t *request)
     else
         status = report_score(&trial.result, settings);
     trial_free(&trial);
+    if (status == EXIT_TROUBLE && settings->report.autolab)
+        return end_with_no_score(settings);
     return status;
 }

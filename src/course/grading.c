@@ -23,10 +23,8 @@ static bool is_protected(confine_t confine)
     return true;
 }
 
-static bool canary_passes(allocator_t *canary, result_t *result, const settings_t *settings)
+static bool canary_passes(result_t *result)
 {
-    if (!allocator_tune(canary, settings))
-        return false;
     if (!evaluate_one(result, &(steps_t){.threads = 1}))
         return false;
     if (!first_failure(result))
@@ -39,7 +37,7 @@ static bool canary_passes(allocator_t *canary, result_t *result, const settings_
 }
 
 /* Takes the very path that submissions will, so that none is blamed if the path is broken. */
-static bool try_canary(const settings_t *settings)
+static bool try_canary(const settings_t *settings, bool with_macros)
 {
     SCOPED char *folder = path_join(path_home(), "src/course/canary");
     SCOPED char *path = path_join(folder, "canary.c");
@@ -50,18 +48,27 @@ static bool try_canary(const settings_t *settings)
     result_t result = result_start(&canary, &machine, &settings->scoring);
 
     machine.memory = MEMORY_MEM_SBRK;
+    machine.max_globals = DEFAULT_MACHINE.max_globals;
     builder_add(&builder, OP_MALLOC, (origin_t){1, 0}, 1);
+    builder_add(&builder, OP_FREE, (origin_t){2, 0}, 0); /* the audit moves it before this */
     builder_finish(&builder);
     result_add_job(&result, job_of_trace(&trace, settings->machine.heap));
 
     bool fit = allocator_open_submission(&canary, path, folder);
 
+    if (fit && with_macros)
+        fit = allocator_tune(&canary, settings);
     if (fit)
-        fit = canary_passes(&canary, &result, settings);
+        fit = canary_passes(&result);
     result_free(&result);
     allocator_free(&canary);
     trace_free(&trace);
     return fit;
+}
+
+bool machine_can_grade(const settings_t *settings)
+{
+    return try_canary(settings, false);
 }
 
 static void add_settings(digest_t *digest, const settings_t *settings)
@@ -105,5 +112,5 @@ bool grading_open(grading_t *grading, const settings_t *settings, const suite_t 
         return false;
     if (!add_reference(&grading->identity, &settings->scoring, &settings->machine))
         return false;
-    return try_canary(settings);
+    return try_canary(settings, true);
 }

@@ -12,7 +12,10 @@ typedef struct {
     digest_t identity; /* of all that a result depends on, but the submission and its builds */
 } grading_t;
 
-/* Fails if this machine cannot grade: an allocator that is known to be right must pass. */
+/* Fails unless an allocator that is known to be right passes, on this machine and its settings. */
+bool machine_can_grade(const settings_t *settings);
+
+/* Fails likewise, and also if the course's macros or a missing protection rule grading out. */
 bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite);
 
 #endif

@@ -8,8 +8,8 @@
 #include "base/archive.h"
 #include "base/cleanup.h"
 #include "base/files.h"
-#include "base/json.h"
 #include "base/memory.h"
+#include "report/conclusion.h"
 #include "settings/course.h"
 
 #define SECRET_FILE "course.secret"
@@ -221,7 +221,7 @@ bool kit_write_gradescope(const kit_t *kit, const char *zip)
     return archive_write(ARCHIVE_ZIP, draft, zip);
 }
 
-/* The line that gives the problem no score. Autolab records a 0 if it finds no line at all. */
+/* Writes the line that autolab.sh prints after a fault of the machine. */
 static bool write_no_score(const kit_t *kit, const char *draft)
 {
     SCOPED char *path = path_join(draft, "lab/no-score.json");
@@ -229,9 +229,7 @@ static bool write_no_score(const kit_t *kit, const char *draft)
 
     if (!output_open(&output, path))
         return false;
-    fputs("{\"scores\": {", output.stream);
-    json_string(output.stream, kit->settings->course.problem);
-    fputs(": null}}\n", output.stream);
+    report_autolab_no_score(kit->settings->course.problem, output.stream);
     return output_close(&output);
 }
 

@@ -2,8 +2,10 @@
 #include "report/conclusion.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/table.h"
 #include "measure/score.h"
 
@@ -40,12 +42,35 @@ static double or_zero(double value)
     return isnan(value) ? 0 : value;
 }
 
+/* Autolab puts quotes around any word before a colon, even in a string. So colons are escaped. */
+static void open_autolab_line(const char *problem, FILE *stream)
+{
+    SCOPED char *name = NULL;
+    size_t size;
+    FILE *quoted = must_have(open_memstream(&name, &size));
+
+    json_string(quoted, problem);
+    fclose(quoted);
+    fputs("{\"scores\": {", stream);
+    for (const char *at = name; *at; at++) {
+        if (*at == ':')
+            fputs("\\u003a", stream);
+        else
+            fputc(*at, stream);
+    }
+}
+
+void report_autolab_no_score(const char *problem, FILE *stream)
+{
+    open_autolab_line(problem, stream);
+    fputs(": null}}\n", stream);
+}
+
 void report_autolab(const result_t *result, const char *problem, FILE *stream)
 {
     double grade = or_zero(result->grade);
 
-    fputs("{\"scores\": {", stream);
-    json_string(stream, problem);
+    open_autolab_line(problem, stream);
     fprintf(stream, ": %.1f}, \"scoreboard\": [%.1f, %.0f, %.0f, %.1f]}\n", grade, grade,
             or_zero(result->deduction), or_zero(result->scoreboard_speed / 1000),
             or_zero(100 * result->utilization));
