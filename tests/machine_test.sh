@@ -221,3 +221,23 @@ test_a_machine_on_which_all_fail_gives_no_score_under_dash_a_or_dash_g() {
     "$MDRIVER" -A "$@" >out 2>&1 && die 'it claims success'
     same "$(tail -n 1 out)" '{"scores": {"Autograded Score": null}}'
 }
+
+# in_place_of NAME PROGRAM: that program answers to the name from now on.
+in_place_of() {
+    needs "$2"
+    mkdir -p bin
+    ln -s "$(command -v "$2")" "bin/$1"
+    PATH=$PWD/bin:$PATH
+}
+
+# A global with no value and no `static` is a common symbol, and is needed after every move.
+slow_lld_as_the_linker_and_ccache_as_the_compiler_change_no_grade() {
+    needs_sandbox
+    needs_no_emulator
+    bump_with class/a.c 'GLOBALS=long *count;' 'ON_INIT=count = mem_sbrk(16)' 'ON_MALLOC=++*count'
+    export CCACHE_DIR="$PWD/ccache"
+    in_place_of ld ld.lld
+    in_place_of gcc ccache
+    grade 0 --cc gcc
+    same "$(cell a status)" valid
+}

@@ -124,6 +124,7 @@ bool tool_run(const strings_t *command, const char *folder, const sandbox_t *san
                        .sandbox = sandbox};
 
     strings_add(&variables, "LC_ALL=C");
+    strings_add(&variables, "CCACHE_DISABLE=1"); /* its folder is closed, and we have a cache */
     strings_addf(&variables, "TMPDIR=%s", folder);
     strings_addf(&variables, "PWD=%s", folder);
     if (!process_run(&launch, outcome)) {

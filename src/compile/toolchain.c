@@ -16,7 +16,7 @@
 #define HEADERS "src/source/supplied/include"
 
 /* With LTO, the linker would compile any bytecode that a file had put in a section. */
-#define PARTIAL_LINK_FLAGS "-r -nostdlib -no-pie -fno-lto -Wl,-d"
+#define PARTIAL_LINK_FLAGS LINKER_FLAG " -r -nostdlib -no-pie -fno-lto -Wl,-d"
 
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words)
 {
@@ -33,7 +33,7 @@ strings_t toolchain_library_command(const toolchain_t *toolchain, const char *so
     strings_t command =
         toolchain_command(toolchain, "-std=c11 -D_GNU_SOURCE -O2 -shared -fPIC -fno-builtin "
                                      "-fvisibility=hidden -Wl,-Bsymbolic,--eh-frame-hdr -pthread "
-                                     "-static-libgcc");
+                                     "-static-libgcc " LINKER_FLAG);
 
     strings_split(&names, sources, " ");
     for (size_t i = 0; i < names.count; i++)
@@ -71,7 +71,7 @@ static void take_driver_fingerprint(void)
 /* The driver, the programs that it runs, and the variables that steer them. */
 static void identify_programs(toolchain_t *toolchain)
 {
-    static const char *const programs[] = {"as", "ld", "objcopy"};
+    static const char *const programs[] = {"as", "ld.bfd", "objcopy"};
     static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
                                             "COMPILER_PATH", "GCC_EXEC_PREFIX"};
     static pthread_once_t once = PTHREAD_ONCE_INIT;

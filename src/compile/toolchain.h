@@ -32,9 +32,13 @@ strings_t toolchain_command(const toolchain_t *toolchain, const char *words);
 /* The command that makes a library to preload from `sources`, which are files of the lab. */
 strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources);
 
+/* binutils' own, whatever `ld` is. lld leaves common symbols where the audit does not find them. */
+#define LINKER_FLAG "-fuse-ld=bfd"
+
 #define WORKER_LINK_FLAGS                                                                          \
-    "-no-pie -fno-lto -static-libgcc -Wl,--eh-frame-hdr -lm "                                      \
-    "-Wl,-z,now,--wrap=rand,--wrap=random,--wrap=srand,--wrap=srandom,--wrap=getpid,--wrap=time "  \
-    "-Wl,--wrap=clock,--wrap=gettimeofday,--wrap=clock_gettime"
+    LINKER_FLAG " -no-pie -fno-lto -static-libgcc -Wl,--eh-frame-hdr -lm "                         \
+                "-Wl,-z,now,--wrap=rand,--wrap=random,--wrap=srand,--wrap=srandom,--wrap=getpid,-" \
+                "-wrap=time "                                                                      \
+                "-Wl,--wrap=clock,--wrap=gettimeofday,--wrap=clock_gettime"
 
 #endif
