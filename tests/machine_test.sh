@@ -241,3 +241,43 @@ slow_lld_as_the_linker_and_ccache_as_the_compiler_change_no_grade() {
     grade 0 --cc gcc
     same "$(cell a status)" valid
 }
+
+# Programs get their loader and C library from ./libc, and objcopy is under ./binutils.
+slow_a_toolchain_under_other_prefixes_works_confined() {
+    needs_sandbox
+    needs_no_emulator
+    needs_native_programs
+    needs ldd
+    mkdir -p libc/lib binutils/bin
+    ldd "$MDRIVER" | grep -o '/[^ ]*' | xargs -I FILE cp -L FILE libc/lib
+    [ -f libc/lib/libc.so.6 ] || return 0 # only glibc's loader says what it loads
+    cp -L "$(command -v objcopy)" binutils/bin
+    PATH=$PWD/binutils/bin:$PATH
+    flags=-Wl,--dynamic-linker=$PWD/libc/lib/$(loader_of /bin/sh | tr -d ']'),-rpath,$PWD/libc/lib
+    compiler "case \" \$* \" in *' -'[vcESr]' '*) ;; *) set -- \"\$@\" $flags ;; esac"
+    bump_with class/a.c
+    grade 0 --cc ./cc
+    same "$(cell a status)" valid
+}
+
+# Every allocator's stdio.h lies where the sandbox cannot know to look.
+test_a_header_that_landlock_closes_is_no_compile_error() {
+    needs_sandbox
+    trace t.rep 'a 0 16'
+    mkdir elsewhere
+    echo '#include_next <stdio.h>' >elsewhere/stdio.h
+    compiler "set -- -isystem $PWD/elsewhere \"\$@\""
+    bump_with mm.c '#include <stdio.h>'
+    mdriver 2 --audit --cc ./cc --bits 64 -c t.rep
+    has err 'Landlock may be the cause'
+    mdriver 0 --audit --cc ./cc --bits 64 -c t.rep --confine off
+}
+
+# On a Windows drive under WSL 2, no rule of Landlock's opens the lab's folder.
+test_a_confined_compiler_needs_nothing_from_the_labs_folder() {
+    needs_sandbox
+    trace t.rep 'a 0 16'
+    compiler "case \"\$*\" in *-DDRIVER*'${MDRIVER%/*}/'*) exit 1 ;; esac"
+    bump_with mm.c
+    mdriver 0 --audit --cc ./cc --bits 64 -c t.rep
+}

@@ -93,12 +93,15 @@ static bool try_attempts(recipe_t *recipe)
 /* The tools see the system, the copy of the sources and the worker's runtime, and no more. */
 static bool try_confined(recipe_t *recipe)
 {
-    bool made = sandbox_open(&recipe->sandbox, ROLE_TOOL, recipe->toolchain.cc.items[0]);
+    const toolchain_t *toolchain = &recipe->toolchain;
+    bool made = sandbox_open(&recipe->sandbox, ROLE_TOOL);
 
     if (made) {
+        for (size_t i = 0; i < toolchain->programs.count; i++)
+            sandbox_grant_program(&recipe->sandbox, toolchain->programs.items[i]);
+        sandbox_grant_libraries(&recipe->sandbox, &toolchain->libraries);
         sandbox_grant(&recipe->sandbox, recipe->entry, true);
-        sandbox_grant(&recipe->sandbox, recipe->toolchain.runtime, false);
-        sandbox_grant(&recipe->sandbox, recipe->toolchain.headers, false);
+        sandbox_grant(&recipe->sandbox, toolchain->folder, false);
         made = try_attempts(recipe);
     }
     sandbox_close(&recipe->sandbox);
@@ -181,6 +184,7 @@ static bool find_or_make(build_t *build, recipe_t *recipe)
         digest_add_text(&ingredients, recipe->output);
     build->fingerprint = digest_finish(ingredients);
     build->compiler = text_copy(recipe->toolchain.version);
+    strings_add_all(&build->libraries, &recipe->toolchain.libraries);
     build->flags = strings_join(&recipe->flags, " ");
     if (entry)
         return load_entry(build, entry);
@@ -264,6 +268,7 @@ void build_free(build_t *build)
     free(build->escape);
     free(build->checker_remark);
     free(build->prefix);
+    strings_free(&build->libraries);
     symbols_free(&build->symbols);
     *build = (build_t){0};
 }

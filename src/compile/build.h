@@ -24,6 +24,7 @@ typedef struct {
     family_t family;
     bool foreign;
     const char *library; /* the allocator's */
+    strings_t libraries; /* the system's, which the worker loads */
     symbols_t symbols;   /* the allocator's */
 } build_t;
 

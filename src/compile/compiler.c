@@ -23,9 +23,9 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode)
     strings_split(&command, mode, " ");
     strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->folder,
                  recipe->allocator->sources.folder);
-    strings_addf(&command, "-I%s", recipe->toolchain.headers);
-    /* Or those headers would pass for the allocator's own, when it lies in the lab's folder. */
-    strings_addf(&command, "-fdebug-prefix-map=%s=/usr/include", recipe->toolchain.headers);
+    strings_addf(&command, "-I%s", recipe->toolchain.folder);
+    /* Or its string.h would pass for the allocator's own, when the cache lies in its folder. */
+    strings_addf(&command, "-fdebug-prefix-map=%s=/usr/include", recipe->toolchain.folder);
     strings_split(&command, "-H -xc", " ");
     strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
 

@@ -37,6 +37,9 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
     "src/preload/process.c src/preload/attach.c src/worker/crash.c "                               \
     "src/worker/musl.c src/worker/dialect.c src/worker/system/calls.c memlib.c"
 
+/* It reads headers of the C library's, of the compiler's and of ours, as any allocator does. */
+#define EMPTY_ALLOCATOR "#include <stdio.h>\n#include <string.h>\nint mm_init(void) { return 0; }\n"
+
 static strings_t words(const char *text)
 {
     strings_t command = {0};
@@ -282,7 +285,7 @@ static bool link_worker(recipe_t *recipe, const char *complaints)
         command = toolchain_command(&recipe->toolchain, "mm.o");
         if (recipe->flavour == FLAVOUR_METERED)
             strings_add(&command, "tolls.s");
-        strings_add(&command, recipe->toolchain.runtime);
+        strings_addf(&command, "%s/runtime.o", recipe->toolchain.folder);
         strings_split(&command, WORKER_LINK_FLAGS, " ");
     }
     strings_addf(&command, "-o%s/worker", recipe->entry);
@@ -370,7 +373,7 @@ static bool build_empty_allocator(recipe_t *recipe)
 
     SCOPED char *path = path_join(recipe->folder, name);
 
-    if (!folder_make(recipe->folder) || !file_write_text(path, "int mm_init(void) { return 0; }\n"))
+    if (!folder_make(recipe->folder) || !file_write_text(path, EMPTY_ALLOCATOR))
         return false;
     dialect_free(&recipe->dialect);
     if (!compiler_make_object(recipe, name, "mm"))
@@ -386,7 +389,10 @@ bool tools_work(recipe_t *recipe)
 {
     if (build_empty_allocator(recipe))
         return true;
-    if (recipe->rejected)
-        fail("this machine cannot compile even an empty allocator: %.600s", recipe->output);
+    if (!recipe->rejected)
+        return false;
+    fail("this machine cannot compile even an empty allocator: %.600s", recipe->output);
+    if (recipe->confined)
+        fail_naming_sandbox();
     return false;
 }

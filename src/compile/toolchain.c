@@ -13,7 +13,7 @@
 #include "process/parallel.h"
 #include "source/sources.h"
 
-#define HEADERS "src/source/supplied/include"
+#define STRING_H "src/source/supplied/include/string.h"
 
 /* With LTO, the linker would compile any bytecode that a file had put in a section. */
 #define PARTIAL_LINK_FLAGS LINKER_FLAG " -r -nostdlib -no-pie -fno-lto -Wl,-d"
@@ -120,6 +120,26 @@ static void choose_gcc_flags(toolchain_t *toolchain, const char *description)
         strings_add(&toolchain->metered, "-mstringop-strategy=libcall");
 }
 
+/* Adds the rest of the line that has `label`, and then `suffix`, if there is such a line. */
+static void add_labelled(strings_t *list, const char *text, const char *label, const char *suffix)
+{
+    const char *found = strstr(text, label);
+
+    if (!found)
+        return;
+    found += strlen(label);
+    strings_addf(list, "%.*s%s", (int)strcspn(found, "\n"), found, suffix);
+}
+
+/* `description` is what -v printed, which names the real compiler behind any wrapper. */
+static void list_programs(toolchain_t *toolchain, const char *description)
+{
+    strings_add(&toolchain->programs, toolchain->cc.items[0]);
+    add_labelled(&toolchain->programs, description, "COLLECT_GCC=", "");
+    add_labelled(&toolchain->programs, description, "InstalledDir: ", "/clang");
+    strings_split(&toolchain->programs, "as ld.bfd nm objcopy size", " ");
+}
+
 /* Asks the compiler what it is, and chooses the flags that depend on that. */
 static bool identify(toolchain_t *toolchain)
 {
@@ -141,6 +161,7 @@ static bool identify(toolchain_t *toolchain)
         toolchain->version[strlen(toolchain->version) - 1] = '\0';
     digest_add_text(&toolchain->identity, output);
     identify_programs(toolchain);
+    list_programs(toolchain, output);
 
     strings_split(&toolchain->partial, PARTIAL_LINK_FLAGS, " ");
     if (clang)
@@ -196,6 +217,43 @@ static bool probe_runs(toolchain_t *toolchain, const char *folder)
         return true;
     toolchain->unsupported = outcome.signal == 0;
     return fail("what %s builds does not run here: %.300s", toolchain->cc.items[0], output);
+}
+
+/* Writes to `path` what the loader says that the probe loads, as ldd would. musl's says nothing. */
+static bool note_libraries(const char *folder, const char *path)
+{
+    SCOPED_STRINGS strings_t variables = {0};
+    launch_t launch = {.argv = (char *[]){"./probe", NULL},
+                       .folder = folder,
+                       .variables = &variables,
+                       .bare = true};
+    outcome_t outcome;
+
+    strings_add(&variables, "LD_TRACE_LOADED_OBJECTS=1");
+
+    bool ran = process_run(&launch, &outcome);
+    SCOPED char *output = outcome.output;
+
+    return ran && file_write_text(path, outcome.succeeded ? output : "");
+}
+
+/* Reads that list, whose lines are like "libc.so.6 => /lib/libc.so.6 (0x7f00)". */
+static bool read_libraries(toolchain_t *toolchain)
+{
+    enum { MAX_LIST_BYTES = 1 << 20 };
+    SCOPED char *path = path_join(toolchain->folder, "libraries");
+    SCOPED char *text = file_read(path, MAX_LIST_BYTES, NULL);
+
+    if (!text)
+        return false;
+    for (const char *rest = text; *rest;) {
+        SCOPED char *line = text_next_line(&rest);
+        const char *start = strchr(line, '/'), *end = start ? strstr(start, " (0x") : NULL;
+
+        if (end)
+            strings_addf(&toolchain->libraries, "%.*s", (int)(end - start), start);
+    }
+    return true;
 }
 
 static bool is_compiled(const source_t *source)
@@ -254,17 +312,20 @@ static bool link_parts(runtime_t *runtime, strings_t *headers)
 static bool compile_runtime(const char *folder, strings_t *headers, void *context)
 {
     runtime_t *runtime = context;
-    SCOPED char *parts = path_join(folder, "parts");
+    SCOPED char *parts = path_join(folder, "parts"), *libraries = path_join(folder, "libraries");
+    SCOPED char *header = path_join(path_home(), STRING_H), *copy = path_join(folder, "string.h");
 
     runtime->folder = folder;
     if (!folder_make(parts))
+        return false;
+    if (!file_copy(header, copy)) /* the lab may be on a drive that Landlock cannot open */
         return false;
     if (!compile_sources(runtime, headers) || !link_parts(runtime, headers)) {
         runtime->toolchain->unsupported = runtime->refused;
         return false;
     }
 
-    bool runs = probe_runs(runtime->toolchain, parts);
+    bool runs = probe_runs(runtime->toolchain, parts) && note_libraries(parts, libraries);
 
     folder_remove(parts);
     return runs;
@@ -290,7 +351,7 @@ static bool add_folder(sources_t *sources, const char *folder)
 static bool add_runtime_sources(sources_t *sources)
 {
     static const char *const files[] = {"memlib.c", "src/gc/model.c", "src/run/payloads.c",
-                                        "src/source/supplied/include/string.h"};
+                                        STRING_H};
 
     for (size_t i = 0; i < COUNT(files); i++)
         if (!sources_add(sources, files[i]))
@@ -306,25 +367,22 @@ static bool find_runtime(toolchain_t *toolchain)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one thread builds it for all */
     runtime_t runtime = {.toolchain = toolchain, .sources.folder = text_copy(path_home())};
     fingerprint_t headers;
-    SCOPED char *entry = NULL;
     bool found = add_runtime_sources(&runtime.sources);
 
     if (found) {
         sources_digest(&runtime.sources, &toolchain->identity);
         pthread_mutex_lock(&lock);
-        entry =
+        toolchain->folder =
             cache_entry(digest_finish(toolchain->identity), compile_runtime, &runtime, &headers);
         pthread_mutex_unlock(&lock);
     } else {
         fail("%s. mdriver must stay in the folder where it was built or installed", fail_message());
     }
     sources_free(&runtime.sources);
-    toolchain->headers = path_join(path_home(), HEADERS);
-    if (!entry)
+    if (!toolchain->folder)
         return false;
-    toolchain->runtime = path_join(entry, "runtime.o");
     digest_add_text(&toolchain->identity, headers.hex);
-    return true;
+    return read_libraries(toolchain);
 }
 
 bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits)
@@ -363,7 +421,8 @@ void toolchain_free(toolchain_t *toolchain)
     strings_free(&toolchain->partial);
     strings_free(&toolchain->metered);
     strings_free(&toolchain->screened);
+    strings_free(&toolchain->programs);
+    strings_free(&toolchain->libraries);
     free(toolchain->version);
-    free(toolchain->runtime);
-    free(toolchain->headers);
+    free(toolchain->folder);
 }

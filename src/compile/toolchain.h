@@ -9,17 +9,18 @@
 enum { NATIVE_BITS = sizeof(void *) * 8 };
 
 typedef struct {
-    strings_t cc;       /* the compiler, with the flags that choose the machine */
-    strings_t lenient;  /* flags that let old code build */
-    strings_t partial;  /* flags that link objects into one object */
-    strings_t metered;  /* flags that leave no code uncounted */
-    strings_t screened; /* flags that quote no source line, and assemble nothing yet */
-    char *version;      /* such as "gcc version 12.2.0" */
-    char *runtime;      /* an object file: memlib and src/worker */
-    char *headers;      /* a folder of headers that come before the system's */
-    digest_t identity;  /* of all that, and of the driver */
-    bool has_c23;       /* its keywords, such as nullptr */
-    bool unsupported;   /* after a failure: this machine has no such word size */
+    strings_t cc;        /* the compiler, with the flags that choose the machine */
+    strings_t lenient;   /* flags that let old code build */
+    strings_t partial;   /* flags that link objects into one object */
+    strings_t metered;   /* flags that leave no code uncounted */
+    strings_t screened;  /* flags that quote no source line, and assemble nothing yet */
+    char *version;       /* such as "gcc version 12.2.0" */
+    strings_t programs;  /* the compiler and binutils, each of which may have a prefix of its own */
+    strings_t libraries; /* the loader and the shared libraries of a program that it builds */
+    char *folder; /* in the cache: runtime.o, which is memlib and src/worker, and our string.h */
+    digest_t identity; /* of all that, and of the driver */
+    bool has_c23;      /* its keywords, such as nullptr */
+    bool unsupported;  /* after a failure: this machine has no such word size */
 } toolchain_t;
 
 /* Fails if this machine cannot build and run workers with that many bits. Free it either way. */

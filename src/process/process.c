@@ -169,6 +169,8 @@ pid_t process_start(const launch_t *launch)
     if (child < 0) {
         fail_errno("cannot run %s", launch->argv[0]);
         fail_naming_limit(cause);
+        if (launch->sandbox && cause == EACCES)
+            fail_naming_sandbox();
     } else if (!launch->attached) {
         cleanup_add_group(child);
     }

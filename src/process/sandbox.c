@@ -127,7 +127,7 @@ static void open_installation(sandbox_t *sandbox, const char *prefix)
     }
 }
 
-static void open_installation_of(sandbox_t *sandbox, const char *program)
+void sandbox_grant_program(sandbox_t *sandbox, const char *program)
 {
     SCOPED char *path = path_of_program(program);
     SCOPED char *real = path ? realpath(path, NULL) : NULL;
@@ -140,6 +140,16 @@ static void open_installation_of(sandbox_t *sandbox, const char *program)
     add_rule(sandbox, real, READ | RUN);
     if (text_equal(path_name(bin), "bin") && !text_equal(prefix, "/usr"))
         open_installation(sandbox, prefix);
+}
+
+void sandbox_grant_libraries(sandbox_t *sandbox, const strings_t *paths)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        SCOPED char *folder = path_folder(paths->items[i]);
+
+        open_system_path(sandbox, paths->items[i], READ | RUN);
+        open_system_path(sandbox, folder, READ);
+    }
 }
 
 static bool create_ruleset(sandbox_t *sandbox)
@@ -158,7 +168,7 @@ static bool create_ruleset(sandbox_t *sandbox)
     return sandbox->ruleset >= 0;
 }
 
-bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program)
+bool sandbox_open(sandbox_t *sandbox, role_t role)
 {
     *sandbox = (sandbox_t){.role = role, .ruleset = -1};
     if (landlock_is_available() && !create_ruleset(sandbox))
@@ -166,8 +176,6 @@ bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program)
     open_installation(sandbox, "/");
     open_installation(sandbox, "/usr");
     open_installation(sandbox, "/usr/local");
-    if (program)
-        open_installation_of(sandbox, program);
     add_rule(sandbox, "/dev/null", READ | WRITE | TRUNCATE);
     return true;
 }
@@ -190,6 +198,19 @@ bool sandbox_permits(const sandbox_t *sandbox, const char *real)
         if (path_is_within(real, sandbox->opened.items[i]))
             return true;
     return false;
+}
+
+bool fail_naming_sandbox(void)
+{
+    SCOPED char *cause = text_copy(fail_message());
+
+    if (!landlock_is_available())
+        return false;
+    return fail(
+        "%s\nLandlock may be the cause. It closes tools and libraries in unusual places, and "
+        "all of a Windows drive under WSL, where XDG_CACHE_HOME and TMPDIR must not be. "
+        "--confine off does without it",
+        text_trim(cause));
 }
 
 bool sandbox_enter(const sandbox_t *sandbox)

@@ -70,7 +70,8 @@ pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t 
 
     pid_t process = -1;
 
-    if (sandbox_open(&sandbox, ROLE_WORKER, NULL)) {
+    if (sandbox_open(&sandbox, ROLE_WORKER)) {
+        sandbox_grant_libraries(&sandbox, &build->libraries);
         sandbox_grant(&sandbox, build->worker, false);
         launch.sandbox = &sandbox;
         process = process_start(&launch);

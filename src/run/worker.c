@@ -293,7 +293,10 @@ static bool machine_is_innocent(const worker_t *worker)
         return true;
     fail("%s: the system could not load the worker: %.*s", name, (int)strcspn(worker->output, "\n"),
          worker->output);
-    return fail_naming_limit(ENOMEM);
+    fail_naming_limit(ENOMEM);
+    if (plan_is_confined(&worker->plan))
+        fail_naming_sandbox();
+    return false;
 }
 
 bool worker_conclude(worker_t *worker)
