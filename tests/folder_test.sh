@@ -38,31 +38,77 @@ test_config_h_gives_the_traces_the_alignment_and_the_heap() {
     has err "the lab's own traces stand in"
 }
 
-# told MAKEFILE_LINE...: what is taken from such a Makefile.
+TAB=$(printf '\t')
+
+# told MAKEFILE_LINE...: what is taken from such a Makefile, or why nothing is.
 told() {
     lines Makefile "$@"
     : >mm.c
-    "$MDRIVER" shrink -f t.rep 2>&1 | sed -n 's/^mdriver: from Makefile: //p'
+    ${UNDER:-} "$MDRIVER" shrink -f t.rep 2>&1 | sed -n 's/^mdriver: .*from Makefile: //p'
 }
 
-test_a_makefile_gives_the_word_size_and_the_macros_and_is_not_run() {
-    tab=$(printf '\t')
-    same "$(told 'CFLAGS = -Wall -m32 # -DOLD' 'OBJS = mdriver.o mm.o' 'mdriver: $(OBJS)' 'mm.o: mm.c mm.h' \
-        'handin:' "${tab}cp mm.c /tmp/\$(shell touch ran)")" '32 bits.'
-    same "$(told '#CFLAGS = -m32' "CFLAGS := -O2 \\" '  -D NDEBUG' 'ifeq ($(shell touch ran),Darwin)' 'CFLAGS += -DMAC' \
-        'else ifdef CC' 'CFLAGS += ${MORE}' 'else' 'CFLAGS += -DNO' 'endif' 'MORE ?= -DN=3' 'MORE ?= -DN=4' \
-        'debug: CFLAGS += -DDEBUG' 'all: mm.o')" '64 bits, -DNDEBUG, -DN=3.'
-    same "$(told 'CFLAGS = -DUNUSED' 'out/mm.o: src/mm.c' "$tab./check mm.c" "$tab@gcc-9 -m32 -DDRIVER -c \$<")" '32 bits.'
-    same "$(told 'A = $(A) $(A) -m32' 'all: mm.o' '%.o: %.c' "${tab}cc \$(B) -DRULE -c \$<" 'B = $(A)x')" '32 bits, -DRULE.'
-    same "$(told 'CFLAGS = -m32' 'paper.pdf: paper.tex')" ''
-    same "$(told 'SOURCES := $(wildcard src/*.c)' 'CFLAGS = -m32 -DNAME=\"x\"' 'all: $(SOURCES:.c=.o)')" '32 bits, -DNAME="x".'
-    same "$(told 'other.o: CFLAGS += -m32' 'mm.o: CFLAGS += -DOWN' 'mm.o: mm.c' "$tab\$(COMPILE.c) \$<")" '64 bits, -DOWN.'
-    [ ! -e ran ] || die 'the Makefile was run'
+test_a_makefile_gives_the_word_size_and_the_macros_that_make_would_use() {
+    needs_sandbox
+    needs_no_emulator
+    export CFLAGS=-DOURS
+    same "$(told 'CFLAGS += -Wall -m32 # -DOLD' 'mdriver: mdriver.o mm.o' 'mm.o: mm.c mm.h memlib.h')" '32 bits.'
+    same "$(told "CFLAGS := -O2 \\" '  -D NDEBUG' 'ifeq ($(shell uname -s),Linux)' 'CFLAGS += -DLINUX' 'endif' \
+        'all: mm.o' 'debug:' "$TAB\$(CC) -DDEBUG -c mm.c")" '64 bits, -DNDEBUG, -DLINUX.'
+    same "$(told 'out/mm.o: mm.c' "$TAB@echo gcc -DSAID mm.c" "${TAB}mkdir -p out; ccache gcc-9 -m32 \\" \
+        "$TAB-DDRIVER -DTAG='\"#\"' -c \$< && cc -DLATER other.c")" '32 bits, -DTAG="#".'
+    same "$(told 'all: mm.o' 'include flags.mk' 'flags.mk:' "${TAB}cc -MM mm.c" \
+        "${TAB}echo CFLAGS = -DMADE >\$@")" '64 bits, -DMADE.'
+    same "$(told 'CFLAGS = -m32' 'paper.pdf:' "${TAB}latex paper")" ''
+    lines sub/Makefile 'CFLAGS = -m32' 'VPATH = ..' 'all: mm.o'
+    same "$(told 'all:' "$TAB\$(MAKE) -C sub")" '32 bits.'
     needs clang
-    same "$(told 'CLANG = $(LLVM)clang' 'mm.o: mm.c' "$tab\$(CLANG) -c mm.c")" '64 bits, clang.'
+    same "$(told 'CLANG = $(LLVM)clang' 'mm.o: mm.c' "$TAB\$(CLANG) -c mm.c")" '64 bits, clang.'
+}
+
+test_a_makefile_changes_nothing_and_reads_only_its_folder() {
+    needs_sandbox
+    needs_no_emulator
+    mkdir lab temporary
+    echo kept >outside
+    ln -s "$PWD/outside" lab/link
+    chmod 644 outside
+    export TMPDIR="$PWD/temporary"
+    { sleep 60 & echo $! >sleeper; wait $! || echo $? >ending; } &
+    until [ -s sleeper ]; do sleep 0.05; done
+    deeds="touch ran $PWD/ran; echo >link; rm mm.c~ $PWD/outside; chmod 0 link; kill -9 $(cat sleeper)"
+    : >lab/mm.c~
+    said=$(cd lab && told "X := \$(shell $deeds)" 'CFLAGS = -DREAD=$(shell cat link; mknod null c 1 3 && echo made)' 'all: mm.o')
+    kill "$(cat sleeper)"
+    wait
+    same "$(cat ending)" $((128 + 15))
+    same "$said" '64 bits, -DREAD=.'
+    same "$(cat outside) $(stat -c %a outside)" 'kept 644'
+    same "$(echo lab/* ran* temporary/*)" 'lab/Makefile lab/link lab/mm.c lab/mm.c~ ran* temporary/*'
+}
+
+test_nothing_is_taken_from_a_makefile_that_make_cannot_be_asked_about() {
+    needs_sandbox
+    needs_no_emulator
+    set -- 'CFLAGS = -m32' 'all: mm.o'
+    same "$(told "$@" 'include ../flags.mk' | cut -c 1-10)" 'make says:'
+    same "$(UNDER='env PATH=/nowhere' told "$@")" 'cannot run make: No such file or directory'
+    "${CC:-cc}" -o no_landlock "$ROOT/tests/submissions/no_landlock.c"
+    same "$(UNDER=./no_landlock told "$@" 'X := $(shell touch ran)' | cut -d , -f 1)" 'make cannot be confined here'
+    truncate -s 1G large.rep
+    same "$(told "$@" 'all: large.rep')" '32 bits.'
+    seq -f %g.rep 200 | xargs truncate -s 200K
+    same "$(told "$@" | cut -d , -f 1)" 'its folder is too large to copy'
+}
+
+slow_a_makefile_that_never_ends_is_stopped() {
+    needs_sandbox
+    needs_no_emulator
+    same "$(told 'X := $(shell while echo busy >&2; do sleep 0.1; done)' 'all: mm.o')" 'make did not finish in 10 seconds'
 }
 
 test_a_files_own_define_wins_over_the_makefiles() {
+    needs_sandbox
+    needs_no_emulator
     handout
     bump_with mm.c 'PAD=16' 'ON_INIT=mem_sbrk(PAD + MORE)'
     lines Makefile 'CFLAGS = -DPAD=1600 -DMORE=64' 'all: mm.o'

@@ -44,7 +44,7 @@ static const struct {
  * A file can ask for endless work: by including /dev/zero, or with a macro that multiplies. The
  * soft limit on time comes first, so that it ends the tool by SIGXCPU and never by SIGKILL.
  */
-static bool limit_tool(const void *unused)
+bool tool_set_limits(const void *unused)
 {
     (void)unused; /* a limit that is lower already stays */
     setrlimit(RLIMIT_CPU, &(struct rlimit){30, 40});
@@ -120,7 +120,7 @@ bool tool_run(const strings_t *command, const char *folder, const sandbox_t *san
     launch_t launch = {.argv = command->items,
                        .folder = folder,
                        .variables = &variables,
-                       .prepare = limit_tool,
+                       .prepare = tool_set_limits,
                        .sandbox = sandbox};
 
     strings_add(&variables, "LC_ALL=C");

@@ -11,7 +11,10 @@
 bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
               outcome_t *outcome);
 
-/* The same for the lab's own code, where any failure is the machine's. */
+/* Those limits, as a launch's `prepare`. */
+bool tool_set_limits(const void *unused);
+
+/* As tool_run, for the lab's own code, where any failure is the machine's. */
 bool tool_must_succeed(const strings_t *command, const char *folder);
 
 /* Removes from a compiler's output what its option -H added. Returns the headers, as it named them.

@@ -12,6 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/cleanup.h"
@@ -186,17 +187,35 @@ int process_stop(pid_t process)
     return status;
 }
 
+/* The time that a program has left. */
+typedef struct {
+    struct timespec looked; /* when it was last counted */
+    double seconds;
+} patience_t;
+
+/* Counts the time since the last look, but not much of any for which the driver was suspended. */
+static bool has_time_left(patience_t *patience)
+{
+    enum { LONGEST_GAP = 2 };
+    struct timespec last = patience->looked, *now = &patience->looked;
+
+    clock_gettime(CLOCK_MONOTONIC, now);
+
+    double gap = (double)(now->tv_sec - last.tv_sec) + (double)(now->tv_nsec - last.tv_nsec) / 1e9;
+
+    patience->seconds -= gap < LONGEST_GAP ? gap : LONGEST_GAP;
+    return patience->seconds > 0;
+}
+
 /* Returns whether the stream ended in time. */
-static bool collect(int file, FILE *sink)
+static bool collect(int file, FILE *sink, patience_t *patience)
 {
     struct pollfd event = {.fd = file, .events = POLLIN};
     char chunk[BUFSIZ];
 
-    for (int idle = 0; idle < PATIENCE_SECONDS;) {
-        if (poll(&event, 1, 1000) <= 0) {
-            idle++;
+    while (has_time_left(patience)) {
+        if (poll(&event, 1, 1000) <= 0)
             continue;
-        }
 
         ssize_t length = read(file, chunk, sizeof chunk);
 
@@ -208,8 +227,21 @@ static bool collect(int file, FILE *sink)
         if (ftell(sink) < OUTPUT_LIMIT)
             fwrite(chunk, 1, (size_t)length, sink);
     }
-    fprintf(sink, "stopped after %d seconds\n", PATIENCE_SECONDS);
     return false;
+}
+
+/* Returns whether it ended in time. Its output has ended, so that is nearly always at once. */
+static bool await_end(pid_t child, siginfo_t *ending, patience_t *patience)
+{
+    enum { PAUSE_MICROSECONDS = 100 };
+
+    while (waitid(P_PID, (id_t)child, ending, WEXITED | WNOWAIT | WNOHANG) == 0 &&
+           !ending->si_pid) {
+        if (!has_time_left(patience))
+            return false;
+        usleep(PAUSE_MICROSECONDS);
+    }
+    return true;
 }
 
 bool process_run(const launch_t *launch, outcome_t *outcome)
@@ -231,9 +263,14 @@ bool process_run(const launch_t *launch, outcome_t *outcome)
     close(ends[1]);
     if (child > 0) {
         FILE *sink = must_have(open_memstream(&outcome->output, &size));
+        unsigned seconds = launch->seconds ? launch->seconds : PATIENCE_SECONDS;
+        patience_t patience = {.seconds = seconds};
 
-        if (collect(ends[0], sink))
-            waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
+        clock_gettime(CLOCK_MONOTONIC, &patience.looked);
+        outcome->timed_out =
+            !collect(ends[0], sink, &patience) || !await_end(child, &ending, &patience);
+        if (outcome->timed_out)
+            fprintf(sink, "stopped after %u seconds\n", seconds);
         if (ending.si_code == CLD_KILLED || ending.si_code == CLD_DUMPED)
             outcome->signal = ending.si_status;
         if (ending.si_code == CLD_EXITED && ending.si_status > SHELL_SIGNAL_BASE)

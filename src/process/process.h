@@ -21,6 +21,7 @@ typedef struct {
     bool (*prepare)(const void *context);
     const void *context;
     const sandbox_t *sandbox; /* may be NULL */
+    unsigned seconds;         /* for process_run, by the clock; 0 is two minutes */
 } launch_t;
 
 /* This process's limit on a resource, such as RLIMIT_AS. UINT64_MAX if there is none. */
@@ -37,11 +38,11 @@ int process_stop(pid_t process);
 
 typedef struct {
     char *output; /* stdout and stderr together, cut at a generous limit; the caller frees it */
-    bool succeeded;
+    bool succeeded, timed_out;
     int signal; /* the one that ended it, if the driver did not send it; or 0 */
 } outcome_t;
 
-/* Runs it to its end, for at most two minutes. Fails only if it could not be started. */
+/* Runs it to its end, or until its time is up. Fails only if it could not be started. */
 bool process_run(const launch_t *launch, outcome_t *outcome);
 
 /* Runs it as a shell would, and gives its status as waitpid does. Ctrl-C ends only the program. */

@@ -27,14 +27,11 @@ typedef struct __attribute__((packed)) {
 /* Patterns below an installation's prefix, such as /usr. */
 static const struct {
     const char *pattern;
-    uint64_t rights[2];
+    uint64_t for_tools, for_workers;
 } SYSTEM[] = {
-    {"lib*", {[ROLE_TOOL] = READ | LIST | RUN, [ROLE_WORKER] = READ}},
-    {"lib*/ld-*", {[ROLE_WORKER] = READ | RUN}},
-    {"etc/ld.so.*", {[ROLE_TOOL] = READ | LIST, [ROLE_WORKER] = READ}},
-    {"bin", {[ROLE_TOOL] = READ | LIST | RUN}},
-    {"include", {[ROLE_TOOL] = READ | LIST}},
-    {"*-linux-*", {[ROLE_TOOL] = READ | LIST | RUN}},
+    {"lib*", READ | LIST | RUN, READ},  {"lib*/ld-*", 0, READ | RUN},
+    {"etc/ld.so.*", READ | LIST, READ}, {"bin", READ | LIST | RUN, 0},
+    {"include", READ | LIST, 0},        {"*-linux-*", READ | LIST | RUN, 0},
 };
 
 static strings_t concealed;
@@ -116,7 +113,8 @@ static void open_installation(sandbox_t *sandbox, const char *prefix)
 {
     for (size_t i = 0; i < COUNT(SYSTEM); i++) {
         SCOPED char *pattern = path_join(prefix, SYSTEM[i].pattern);
-        uint64_t rights = SYSTEM[i].rights[sandbox->role];
+        uint64_t rights =
+            sandbox->role == ROLE_WORKER ? SYSTEM[i].for_workers : SYSTEM[i].for_tools;
         glob_t found;
 
         if (!rights || glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
@@ -213,9 +211,20 @@ bool fail_naming_sandbox(void)
         text_trim(cause));
 }
 
+/* Gives up root's powers, if it has any. With no new privileges, exec does not bring them back. */
+static bool drop_capabilities(void)
+{
+    enum { VERSION_3 = 0x20080522 }; /* from capset(2), with two words for each of three sets */
+    uint32_t header[] = {VERSION_3, 0}, none[6] = {0};
+
+    return syscall(SYS_capset, header, none) == 0;
+}
+
 bool sandbox_enter(const sandbox_t *sandbox)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        return false;
+    if (sandbox->role == ROLE_MAKE && !drop_capabilities())
         return false;
     if (sandbox->ruleset >= 0 && syscall(RESTRICT_SELF, sandbox->ruleset, 0) != 0)
         return false;

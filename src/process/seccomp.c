@@ -16,9 +16,9 @@
 #include "base/memory.h"
 
 /* The kernel's interface, from seccomp(2). musl comes without its headers. */
-enum { LOAD = 0x20, IF_EQUAL = 0x15, IF_ANY_BIT = 0x45, RETURN = 0x06 };
+enum { LOAD = 0x20, IF_EQUAL = 0x15, IF_AT_LEAST = 0x35, IF_ANY_BIT = 0x45, RETURN = 0x06 };
 enum { NUMBER_AT = 0, ARCHITECTURE_AT = 4, ARGUMENTS_AT = 16 };
-enum { ALLOW = 0x7fff0000, DENY = 0x50000 | EPERM };
+enum { ALLOW = 0x7fff0000, DENY = 0x50000 | EPERM, UNKNOWN = 0x50000 | ENOSYS };
 enum { MODE_FILTER = 2, SET_MODE_FILTER = 1, KEEP_SPECULATION = 4 };
 
 #define I386 0x40000003U
@@ -92,6 +92,26 @@ static const struct {
 #endif
 };
 
+/*
+ * What make may not do, since Landlock would let it: signal another process, leave the process
+ * group that is killed at the end, or change a file without opening it.
+ */
+static const int KEPT_FROM_MAKE[] = {
+    /* clang-format off */
+    SYS_kill, SYS_tkill, SYS_tgkill, SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo,
+    SYS_setsid, SYS_setpgid,
+    SYS_truncate, SYS_fchmod, SYS_fchmodat, SYS_fchown, SYS_fchownat, SYS_utimensat,
+    SYS_setxattr, SYS_lsetxattr, SYS_fsetxattr, SYS_removexattr, SYS_lremovexattr, SYS_fremovexattr,
+#ifdef __x86_64__
+    SYS_chmod, SYS_chown, SYS_lchown, SYS_utime, SYS_utimes, SYS_futimesat,
+#endif
+    /* clang-format on */
+};
+
+/* Calls from this one on, in Linux 5.1, include more such ways. Programs fall back on older ones.
+ */
+enum { FIRST_NEW_CALL = 424 };
+
 typedef struct {
     uint32_t at; /* the word of the call's description to look at */
     uint16_t comparison;
@@ -135,6 +155,16 @@ static void allow_call(program_t *program, uint32_t architecture, int number, si
         add_rule(program, tests, count, ALLOW);
 }
 
+/* Adds the rules that make has beyond those of other tools. */
+static void restrain_make(program_t *program)
+{
+    add_rule(program, &(test_t){ARCHITECTURE_AT, IF_EQUAL, NATIVE, false}, 1, DENY);
+    add_rule(program, &(test_t){NUMBER_AT, IF_AT_LEAST, FIRST_NEW_CALL, true}, 1, UNKNOWN);
+    for (size_t i = 0; i < COUNT(KEPT_FROM_MAKE); i++)
+        add_rule(program, &(test_t){NUMBER_AT, IF_EQUAL, (uint32_t)KEPT_FROM_MAKE[i], true}, 1,
+                 DENY);
+}
+
 bool seccomp_is_available(void)
 {
     return NATIVE && prctl(PR_SET_SECCOMP, MODE_FILTER, NULL, 0, 0) < 0 && errno == EFAULT;
@@ -149,9 +179,11 @@ bool seccomp_enter(role_t role)
         allow_call(&program, NATIVE, WORKER_CALLS[i].native, i);
         allow_call(&program, I386, WORKER_CALLS[i].small, i);
     }
-    if (role == ROLE_TOOL)
+    if (role == ROLE_MAKE)
+        restrain_make(&program);
+    if (role != ROLE_WORKER)
         add_rule(&program, &(test_t){NUMBER_AT, IF_EQUAL, SYS_socket, true}, 1, DENY);
-    add_rule(&program, NULL, 0, role == ROLE_TOOL ? ALLOW : DENY);
+    add_rule(&program, NULL, 0, role == ROLE_WORKER ? DENY : ALLOW);
 
     /* Older kernels slow a filtered process down unless they are asked not to. */
     return syscall(SYS_seccomp, SET_MODE_FILTER, KEEP_SPECULATION, &program) == 0 ||

@@ -6,6 +6,7 @@
 
 typedef enum {
     ROLE_TOOL,  /* runs the system's programs and reads its headers; opens no socket */
+    ROLE_MAKE,  /* a tool that runs a stranger's commands, and so may do less */
     ROLE_WORKER /* loads the system's libraries, and then only computes */
 } role_t;
 

@@ -103,15 +103,29 @@ static void take_define(folder_t *folder, const char *definition)
         strings_addf(&folder->taken, "-D%s", definition);
 }
 
+/* The words with which the Makefile at `path` compiles mm.c. Warns if they cannot be had. */
+static strings_t ask_make(const char *root, const char *path)
+{
+    SCOPED char *prefix = path_join(root, ""), *place = path_folder(path + strlen(prefix));
+    strings_t words = {0};
+
+    if (!makefile_command(root, place, &words))
+        warning("no setting is taken from %s: %s", path, fail_message());
+    return words;
+}
+
 static void read_makefile(folder_t *folder)
 {
     SCOPED char *path = find_file(folder->root, "GNUmakefile makefile Makefile");
-    SCOPED char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
-    SCOPED_STRINGS strings_t words = makefile_command(text ? text : "");
-    SCOPED char *clang = path_of_program("clang");
     SCOPED char *own = find_file(folder->root, "mm.c");
 
-    if (!words.count || !own)
+    if (!path || !own)
+        return;
+
+    SCOPED_STRINGS strings_t words = ask_make(folder->root, path);
+    SCOPED char *clang = path_of_program("clang");
+
+    if (!words.count)
         return;
     if (strings_contain(&words, "-m32")) {
         take(folder, "bits", "32", "32 bits");

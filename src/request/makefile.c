@@ -1,310 +1,189 @@
 /*
- * Knows variables, conditionals and rules. A function, such as $(shell ...), gives nothing, and a
- * variable that is set for some targets alone counts only if mm.c's object is among them.
+ * Even with -n, make runs $(shell ...), lines marked +, and the rules for included makefiles. So it
+ * is confined to a scratch copy of the folder, and has a time limit.
  */
 #include "request/makefile.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
-#include "base/memory.h"
-#include "base/paths.h"
+#include "base/cleanup.h"
+#include "base/files.h"
+#include "compile/tool.h"
 
-enum { DEEPEST = 16, MOST_EXPANSIONS = 10000, LONGEST_VALUE = 1 << 16 };
+enum { MAKE_SECONDS = 10, LONGEST_COMMAND = 16 << 10 };
+enum { LARGEST_COPIED = 256 << 10, MOST_BYTES = 32 << 20, MOST_ENTRIES = 5000 };
 
+/* Print every command and go on after errors. The lab supplies these headers if they are absent. */
+#define MAKE_COMMAND "make -nBk -o mm.h -o memlib.h -o config.h"
 #define COMPILERS "*cc *cc-[0-9]* clang*"
-#define OBJECTS "mm.o mm-native.o" /* that are made from mm.c */
-#define BUILT_IN "CC = cc\nCOMPILE.c = $(CC) $(CFLAGS) $(CPPFLAGS) $(TARGET_ARCH) -c"
 
 typedef struct {
-    strings_t names, values; /* the variables, with the latest value of each last */
-    strings_t rules;         /* "targets: prerequisites" for each ... */
-    strings_t recipes;       /* ... line of a recipe; each rule also has an empty one */
-    size_t expansions;       /* in the text at hand, whose variables could double at each step */
+    const char *scratch;
+    size_t bytes, entries; /* so far */
+} copy_t;
 
-    /* The conditionals that are open. */
-    size_t depth;
-    struct {
-        bool holds, has_held;
-    } branches[DEEPEST];
-} makefile_t;
-
-static const char *value_of(const makefile_t *makefile, const char *name)
+/* A file that is large, such as a trace, or that cannot be read, is there but empty. */
+static bool copy_file(copy_t *copy, const char *from, const char *to, const struct stat *status)
 {
-    for (size_t i = makefile->names.count; i-- > 0;)
-        if (text_equal(makefile->names.items[i], name))
-            return makefile->values.items[i];
-    return NULL;
-}
+    size_t size = 0;
+    SCOPED char *bytes =
+        status->st_size <= LARGEST_COPIED ? file_read(from, LARGEST_COPIED, &size) : NULL;
 
-/* The length of the text up to a character of `stops` that is in no brackets. */
-static size_t span_outside(const char *text, const char *stops)
-{
-    size_t length = 0;
-
-    for (int depth = 0; text[length] && (depth > 0 || !strchr(stops, text[length])); length++) {
-        if (strchr("({", text[length]))
-            depth++;
-        if (strchr(")}", text[length]))
-            depth--;
-    }
-    return length;
-}
-
-static char *expand(makefile_t *makefile, const char *text, int depth)
-{
-    char *result = text_copy("");
-
-    while (*text && strlen(result) < LONGEST_VALUE) {
-        size_t plain = strcspn(text + 1, "$") + 1;
-
-        if (!text_starts(text, "$(") && !text_starts(text, "${")) {
-            text_append(&result, "%.*s", (int)plain, text);
-            text += plain;
-            continue;
-        }
-
-        size_t length = span_outside(text + 2, ")}");
-        SCOPED char *name = must_have(strndup(text + 2, length));
-        const char *value = value_of(makefile, name);
-
-        if (text_starts(name, "wildcard ") && strstr(name, "*.c"))
-            value = name + strlen("wildcard"); /* the pattern stands for mm.c */
-        if (value && depth < DEEPEST && makefile->expansions++ < MOST_EXPANSIONS) {
-            SCOPED char *inner = expand(makefile, value, depth + 1);
-
-            text_append(&result, "%s", inner);
-        }
-        text += 2 + length;
-        if (*text)
-            text++;
-    }
-    return result;
-}
-
-static char *expand_whole(makefile_t *makefile, const char *text)
-{
-    makefile->expansions = 0;
-    return expand(makefile, text, 0);
-}
-
-static strings_t words_of(makefile_t *makefile, const char *text, const char *separators)
-{
-    SCOPED char *expanded = expand_whole(makefile, text);
-    strings_t words = {0};
-
-    strings_split(&words, expanded, separators);
-    return words;
-}
-
-/* The words as a shell would split them. */
-static strings_t command_of(makefile_t *makefile, const char *text)
-{
-    SCOPED char *expanded = expand_whole(makefile, text);
-    strings_t words = {0};
-
-    strings_split_quoted(&words, expanded);
-    return words;
-}
-
-/* Whether the two sides of `(a, b)` or of `"a" "b"` are the same. */
-static bool sides_agree(makefile_t *makefile, const char *text)
-{
-    const char *first = text + strspn(text, " \t") + 1;
-    size_t length = span_outside(first, first[-1] == '(' ? "," : "\"'");
-
-    if (!first[-1] || !first[length])
+    if (!bytes)
+        return file_write_text(to, "");
+    copy->bytes += size;
+    if (!file_write(to, bytes, size))
         return false;
-
-    SCOPED char *left = must_have(strndup(first, length));
-    SCOPED_STRINGS strings_t a = words_of(makefile, left, " \t)\"'");
-    SCOPED_STRINGS strings_t b = words_of(makefile, first + length + 1, " \t)\"'");
-
-    if (a.count == 0 || b.count == 0)
-        return a.count == b.count;
-    return text_equal(a.items[0], b.items[0]);
-}
-
-static bool condition_holds(makefile_t *makefile, const char *line)
-{
-    const char *rest = line + strcspn(line, " \t(");
-    bool is_negated = text_starts(line, "ifn");
-
-    if (text_starts(line, "ifeq") || text_starts(line, "ifneq"))
-        return sides_agree(makefile, rest) != is_negated;
-    if (!text_starts(line, "if"))
-        return true; /* a plain else */
-
-    const char *value = value_of(makefile, rest + strspn(rest, " \t"));
-
-    return (value && *value) != is_negated;
-}
-
-/* Returns whether the line was one of a conditional's own. */
-static bool follow_conditional(makefile_t *makefile, const char *line)
-{
-    SCOPED char *word = must_have(strndup(line, strcspn(line, " \t(")));
-
-    if (text_matches(word, "ifeq ifneq ifdef ifndef") && makefile->depth < DEEPEST) {
-        makefile->branches[makefile->depth++].has_held = false;
-    } else if (text_equal(word, "else") && makefile->depth > 0) {
-        line += strlen(word);
-        line += strspn(line, " \t");
-    } else if (text_equal(word, "endif") && makefile->depth > 0) {
-        makefile->depth--;
-        return true;
-    } else {
-        return false;
-    }
-
-    size_t top = makefile->depth - 1;
-
-    makefile->branches[top].holds =
-        !makefile->branches[top].has_held && condition_holds(makefile, line);
-    makefile->branches[top].has_held |= makefile->branches[top].holds;
+    chmod(to, (status->st_mode & S_IXUSR) | S_IRUSR | S_IWUSR);
     return true;
 }
 
-static bool is_active(const makefile_t *makefile)
+/* A link stays a link, so that the sandbox decides whether it may be followed. */
+static bool copy_link(const char *from, const char *to)
 {
-    for (size_t i = 0; i < makefile->depth; i++)
-        if (!makefile->branches[i].holds)
+    char target[BUFSIZ] = "";
+
+    if (readlink(from, target, sizeof target - 1) < 0 || symlink(target, to) != 0)
+        return fail_errno("cannot copy %s", from);
+    return true;
+}
+
+/* Copies all but hidden folders, such as .git, and the scratch folder itself. */
+static bool copy_folder(copy_t *copy, const char *from, const char *to)
+{
+    SCOPED_STRINGS strings_t names = {0};
+    bool copied = folder_make(to);
+
+    folder_list(from, &names);
+    for (size_t i = 0; copied && i < names.count; i++) {
+        SCOPED char *old = path_join(from, names.items[i]), *new = path_join(to, names.items[i]);
+        struct stat status;
+
+        if (++copy->entries > MOST_ENTRIES || copy->bytes > MOST_BYTES)
+            return fail("its folder is too large to copy, at over %s files or %s",
+                        text_count(MOST_ENTRIES).text, text_size(MOST_BYTES).text);
+        if (lstat(old, &status) != 0 || text_equal(old, copy->scratch))
+            continue;
+        if (S_ISREG(status.st_mode))
+            copied = copy_file(copy, old, new, &status);
+        else if (S_ISLNK(status.st_mode))
+            copied = copy_link(old, new);
+        else if (S_ISDIR(status.st_mode) && names.items[i][0] != '.')
+            copied = copy_folder(copy, old, new);
+    }
+    return copied;
+}
+
+/* Runs make in the copy. It has none of our variables, such as CFLAGS or MAKEFLAGS, but PATH. */
+static bool run_make(const char *scratch, const char *place, outcome_t *outcome)
+{
+    SCOPED_STRINGS strings_t words = {0};
+    SCOPED_STRINGS strings_t variables = {0};
+    SCOPED char *folder = path_join(scratch, place);
+    const char *search = getenv("PATH");
+    sandbox_t sandbox;
+    bool ran = sandbox_open(&sandbox, ROLE_MAKE);
+
+    strings_split(&words, MAKE_COMMAND, " ");
+    strings_addf(&variables, "PATH=%s", search ? search : "/bin:/usr/bin");
+    strings_addf(&variables, "TMPDIR=%s", scratch);
+    if (ran) {
+        sandbox_grant_program(&sandbox, "make");
+        sandbox_grant(&sandbox, scratch, true);
+        ran = process_run(&(launch_t){.argv = words.items,
+                                      .folder = folder,
+                                      .variables = &variables,
+                                      .bare = true,
+                                      .prepare = tool_set_limits,
+                                      .sandbox = &sandbox,
+                                      .seconds = MAKE_SECONDS},
+                          outcome);
+    }
+    sandbox_close(&sandbox);
+    return ran;
+}
+
+/* Whether the words run a compiler on mm.c, and for more than its macros or its dependencies. */
+static bool compiles_mm(const strings_t *words)
+{
+    bool names_it = false;
+
+    if (!words->count || !text_matches(path_name(words->items[0]), COMPILERS))
+        return false;
+    for (size_t i = 1; i < words->count; i++) {
+        if (text_matches(words->items[i], "-E -M -MM"))
             return false;
-    return true;
+        names_it |= text_equal(path_name(words->items[i]), "mm.c");
+    }
+    return names_it;
 }
 
-/* `equals` points into the line, at the = of its `=`, `:=`, `+=` or `?=`. */
-static void assign(makefile_t *makefile, const char *line, const char *equals)
+/* Finds that command among those of a line, such as "mkdir -p out && ccache cc -c mm.c". */
+static bool find_in_line(const char *line, strings_t *command)
 {
-    SCOPED char *left = must_have(strndup(line, (size_t)(equals - line)));
-    SCOPED_STRINGS strings_t words = words_of(makefile, left, " \t:+?");
+    SCOPED_STRINGS strings_t words = {0};
 
-    if (words.count == 0)
-        return;
+    if (!strstr(line, "mm.c") || strlen(line) > LONGEST_COMMAND)
+        return false;
+    strings_split_quoted(&words, line);
+    strings_add(&words, ";");
+    for (size_t i = 0; i < words.count; i++) {
+        char *word = words.items[i];
+        bool is_last = text_matches(word, "*; && || |");
 
-    const char *name = words.items[words.count - 1]; /* after any `override` or `export` */
-    const char *old = value_of(makefile, name), *text = equals + 1 + strspn(equals + 1, " \t");
-    SCOPED char *value = text_ends(left, ":") ? expand_whole(makefile, text) : text_copy(text);
-
-    if (text_ends(left, "?") && old)
-        return;
-    if (text_ends(left, "+") && old && strlen(old) < LONGEST_VALUE)
-        strings_addf(&makefile->values, "%s %s", old, value);
-    else
-        strings_add(&makefile->values, value);
-    strings_add(&makefile->names, name);
-}
-
-static bool mentions(makefile_t *makefile, const char *text, const char *names)
-{
-    SCOPED_STRINGS strings_t words = words_of(makefile, text, " \t:;");
-
-    for (size_t i = 0; i < words.count; i++)
-        if (text_matches(path_name(words.items[i]), names))
+        if (is_last)
+            word[strcspn(word, ";&|")] = '\0';
+        if (*word && !text_equal(path_name(word), "ccache"))
+            strings_add(command, word);
+        if (is_last && compiles_mm(command))
             return true;
+        if (is_last)
+            strings_free(command);
+    }
     return false;
 }
 
-static void add_recipe(makefile_t *makefile, const char *rule, const char *recipe)
+/* Reads what make printed. It may fail on other targets, but must have read the whole Makefile. */
+static bool read_answer(const outcome_t *outcome, strings_t *command)
 {
-    strings_add(&makefile->rules, rule);
-    strings_add(&makefile->recipes, recipe);
-}
+    const char *error = strstr(outcome->output, "*** ");
 
-static void read_line(makefile_t *makefile, char *line)
-{
-    if (line[0] == '\t' && makefile->rules.count) {
-        if (is_active(makefile))
-            add_recipe(makefile, makefile->rules.items[makefile->rules.count - 1], line);
-        return;
+    if (outcome->timed_out)
+        return fail("make did not finish in %d seconds", MAKE_SECONDS);
+    for (char *at = strstr(outcome->output, "\\\n"); at; at = strstr(at, "\\\n"))
+        at[0] = at[1] = ' ';
+    if (!strstr(outcome->output, "to remake makefile")) {
+        for (const char *rest = outcome->output; *rest;) {
+            SCOPED char *line = text_next_line(&rest);
+
+            if (find_in_line(line, command))
+                return true;
+        }
     }
-    line[strcspn(line, "#")] = '\0';
-    line = text_trim(line);
-    if (follow_conditional(makefile, line) || !is_active(makefile))
-        return;
-
-    char *mark = line + span_outside(line, ":=");
-
-    if (mark[strspn(mark, ":")] == '=') {
-        assign(makefile, line, mark + strspn(mark, ":"));
-    } else if (*mark == ':' && mark[span_outside(mark, "=;")] == '=') {
-        *mark++ = '\0';
-        if (mentions(makefile, line, OBJECTS))
-            assign(makefile, mark, strchr(mark, '='));
-    } else if (*mark == ':') {
-        const char *recipe = strchr(mark, ';');
-
-        add_recipe(makefile, line, recipe ? recipe + 1 : "");
-    }
+    if (outcome->succeeded)
+        return true;
+    error = error ? error + strlen("*** ") : outcome->output;
+    return fail("make says: %.*s", (int)strcspn(error, "\n"), error);
 }
 
-static void read_lines(makefile_t *makefile, const char *text)
+bool makefile_command(const char *root, const char *place, strings_t *command)
 {
-    SCOPED char *whole = NULL;
+    if (!landlock_is_available() || !seccomp_is_available())
+        return fail("make cannot be confined here, for want of Landlock or seccomp");
 
-    while (*text) {
-        SCOPED char *line = text_next_line(&text);
-        bool goes_on = text_ends(line, "\\");
+    SCOPED char *real = realpath(root, NULL), *scratch = cleanup_new_folder(NULL);
+    outcome_t outcome = {0};
 
-        text_append(&whole, "%.*s ", (int)strlen(line) - (goes_on ? 1 : 0), line);
-        if (goes_on && *text)
-            continue;
-        read_line(makefile, whole);
-        *whole = '\0';
-    }
-}
+    if (!scratch)
+        return false;
 
-/* The first compiler's command that has one of `sources`, or whose rule has, or makes `targets`. */
-static strings_t command_for(makefile_t *makefile, const char *sources, const char *targets)
-{
-    for (size_t i = 0; i < makefile->rules.count; i++) {
-        const char *rule = makefile->rules.items[i], *recipe = makefile->recipes.items[i];
-        SCOPED char *made = must_have(strndup(rule, span_outside(rule, ":")));
+    bool asked = copy_folder(&(copy_t){.scratch = scratch}, real ? real : root, scratch) &&
+                 run_make(scratch, place, &outcome) && read_answer(&outcome, command);
 
-        if (!mentions(makefile, rule, sources) && !mentions(makefile, recipe, sources) &&
-            !mentions(makefile, made, targets))
-            continue;
-
-        strings_t words = command_of(makefile, recipe + strspn(recipe, " \t@-"));
-
-        if (words.count && text_matches(path_name(words.items[0]), COMPILERS))
-            return words;
-        strings_free(&words);
-    }
-    return (strings_t){0};
-}
-
-static bool any_names_it(makefile_t *makefile, const strings_t *texts)
-{
-    for (size_t i = 0; i < texts->count; i++)
-        if (strstr(texts->items[i], "*.c") || mentions(makefile, texts->items[i], "mm.c " OBJECTS))
-            return true;
-    return false;
-}
-
-static strings_t find_command(makefile_t *makefile)
-{
-    strings_t command = command_for(makefile, "mm.c [*].c", OBJECTS);
-
-    if (command.count ||
-        !(any_names_it(makefile, &makefile->values) || any_names_it(makefile, &makefile->rules)))
-        return command;
-    command = command_for(makefile, "%.c", ".c.o");
-    return command.count ? command : command_of(makefile, "$(COMPILE.c)");
-}
-
-strings_t makefile_command(const char *text)
-{
-    makefile_t makefile = {0};
-
-    read_lines(&makefile, BUILT_IN);
-    read_lines(&makefile, text);
-
-    strings_t command = find_command(&makefile);
-
-    strings_free(&makefile.names);
-    strings_free(&makefile.values);
-    strings_free(&makefile.rules);
-    strings_free(&makefile.recipes);
-    return command;
+    free(outcome.output);
+    cleanup_remove_path(scratch);
+    return asked;
 }
