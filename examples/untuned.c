@@ -1,5 +1,5 @@
 /*
- * A valid allocator with much to gain, which docs/tuning.md tunes. Each size class has a list of
+ * A valid allocator with much to gain, to try `mdriver profile` on. Each size class has a list of
  * free blocks. New blocks are cut from the last chunk that mem_sbrk gave, and never split or
  * merged.
  */

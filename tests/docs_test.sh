@@ -120,3 +120,12 @@ test_every_page_is_listed_and_followed_and_its_links_lead_somewhere() {
         done <links
     done
 }
+
+# The starter and the guide's example of a bug are the only allocators that a student is given.
+test_the_kit_holds_no_solution_and_its_guides_need_none() {
+    trace t.rep 'a 0 16'
+    mdriver 0 handout -f t.rep -o kit
+    same "$(cd kit && find . -name '*.c' ! -path './src/*' | LC_ALL=C sort | xargs)" \
+        './examples/buggy.c ./mdriver.c ./memlib.c ./mm.c'
+    same "$(cat kit/README.md kit/docs/*.md | grep -o 'examples/[a-z_.]*c' | sort -u)" examples/buggy.c
+}

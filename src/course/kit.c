@@ -35,8 +35,6 @@ static const struct {
     {"docs/submissions.md", "docs/submissions.md"},
     {"docs/traces.md", "docs/traces.md"},
     {"docs/tuning.md", "docs/tuning.md"},
-    {"examples/plain_malloc.c", "examples/plain_malloc.c"},
-    {"examples/untuned.c", "examples/untuned.c"},
     {"allocators/naive.c", "mm.c"},
     {"src/course/kit/Makefile", "Makefile"},
     {"src/course/kit/assignment.md", "README.md"},
