@@ -30,7 +30,8 @@
 
 /* What the tools print when they meet a limit. It matters only if the machine's is below ours. */
 static const struct {
-    int resource, cause;
+    uint8_t resource;
+    int cause;
     rlim_t ours;
     const char *words;
 } SHORTAGES[] = {

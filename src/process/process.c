@@ -23,7 +23,7 @@ enum { OUTPUT_LIMIT = 4 << 20, PATIENCE_SECONDS = 120, LAST_INHERITED_FILE = 255
 /* A script exits with this plus the signal that ended its last command. */
 enum { SHELL_SIGNAL_BASE = 128 };
 
-uint64_t process_limit(int resource)
+uint64_t process_limit(uint8_t resource)
 {
     struct rlimit limit;
 
@@ -35,7 +35,8 @@ uint64_t process_limit(int resource)
 bool fail_naming_limit(int cause)
 {
     static const struct {
-        int cause, resource;
+        int cause;
+        uint8_t resource;
         const char *subject, *flag;
         short_text_t (*show)(uint64_t);
     } limits[] = {

@@ -25,7 +25,7 @@ typedef struct {
 } launch_t;
 
 /* This process's limit on a resource, such as RLIMIT_AS. UINT64_MAX if there is none. */
-uint64_t process_limit(int resource);
+uint64_t process_limit(uint8_t resource); /* a byte suits both glibc's enum and musl's int */
 
 /* Adds to the latest failure the limit that can give this errno, if one is set. Returns false. */
 bool fail_naming_limit(int cause);
