@@ -16,9 +16,9 @@
     ".fini_array* .note* .comment .debug* .zdebug* .group .symtab .strtab .shstrtab "              \
     ".llvm_addrsig .gnu.linkonce.t.* .gnu.build.attributes* .*.attributes .GCC.command.line"
 
-/* The two that the audit carries, as objcopy has named them, and the loader's lists of functions.
+/* The two that the audit carries, as objcopy has named them, and the lists of functions to call.
  */
-#define WRITABLE_SECTIONS "mm_data mm_bss .init_array* .fini_array*"
+#define WRITABLE_SECTIONS "mm_data mm_bss mm_constructors .init_array* .fini_array*"
 
 /* Of `attach` in src/worker/main.c. Constructors with lower numbers run first. */
 enum { WORKER_PRIORITY = 101, LAST_PRIORITY = 65535 };
