@@ -125,7 +125,7 @@ test_file_names_stay_text_in_a_chart() {
 test_without_gnuplot_the_script_and_data_are_written() {
     small_trace
     mkdir bin
-    for tool in "${CC:-cc}" as ld nm objcopy size; do ln -s "$(command -v "$tool")" bin/; done
+    for tool in "${CC:-cc}" as ld.bfd nm objcopy size; do ln -s "$(command -v "$tool")" bin/; done
     ln -s /usr/bin/*-linux-*-gcc bin/ # which musl-gcc runs
     exits 0 env PATH="$PWD/bin" "$MDRIVER" compare --mm naive --plot chart.svg t.rep
     has err 'run gnuplot on chart.svg.gp'

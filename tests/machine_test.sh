@@ -281,3 +281,13 @@ test_a_confined_compiler_needs_nothing_from_the_labs_folder() {
     bump_with mm.c
     mdriver 0 --audit --cc ./cc --bits 64 -c t.rep
 }
+
+slow_a_machine_without_binutils_linker_is_told_so() {
+    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || return 0 # clang looks beside itself
+    needs_native_programs
+    trace t.rep 'a 0 16'
+    mkdir bin
+    for tool in "${CC:-cc}" as ld nm objcopy size; do ln -s "$(command -v "$tool")" bin/; done
+    exits 2 env PATH="$PWD/bin" "$MDRIVER" --mm "$BUMP" -c t.rep
+    has err 'links with ld.bfd'
+}

@@ -304,9 +304,14 @@ static bool link_parts(runtime_t *runtime, strings_t *headers)
     for (size_t i = 0; i < runtime->sources.count; i++)
         if (is_compiled(&runtime->sources.files[i]))
             strings_addf(&join, "parts/%zu.o", i);
-    if (!runtime_step(runtime, &join, headers))
-        return false;
-    return runtime_step(runtime, &link, headers);
+    if (runtime_step(runtime, &join, headers))
+        return runtime_step(runtime, &link, headers);
+
+    SCOPED char *linker = path_of_program("ld.bfd");
+
+    if (!linker) /* gcc says only that it cannot find 'ld' */
+        fail("%s\nThe lab links with ld.bfd, from binutils", fail_message());
+    return false;
 }
 
 static bool compile_runtime(const char *folder, strings_t *headers, void *context)
