@@ -102,7 +102,16 @@ static bool protect(size_t offset, size_t size, bool is_open)
 
 static bool map_file(void)
 {
-    return mmap(heap, whole_span(), PROT_NONE, MAP_SHARED | MAP_FIXED, setup.file, 0) == heap;
+    int file = setup.file;
+
+    for (size_t offset = 0; offset < whole_span(); offset += setup.piece_size) {
+        size_t rest = whole_span() - offset;
+        size_t size = rest < setup.piece_size ? rest : setup.piece_size;
+
+        if (mmap(heap + offset, size, PROT_NONE, MAP_SHARED | MAP_FIXED, file++, 0) == MAP_FAILED)
+            return false;
+    }
+    return true;
 }
 
 static bool reserve(void)
@@ -339,6 +348,23 @@ void mem_unmap(void *pages, size_t size)
         cut_run(i, runs[i].start > start ? runs[i].start : start, stop);
         start = stop;
     }
+}
+
+bool mem_extend(void *pages, size_t old_size, size_t size)
+{
+    size_t start = (uintptr_t)pages - (uintptr_t)heap;
+
+    if (start < setup.map_start || start >= setup.map_end || size > setup.map_end - start)
+        return false;
+
+    size_t old_end = start + whole_pages(old_size), end = start + whole_pages(size);
+    size_t next = run_after(old_end);
+
+    if (end - old_end > setup.limit - mem_heapsize())
+        return false;
+    if (next < run_count && runs[next].start < end)
+        return false;
+    return mem_map_at(old_end, end - old_end);
 }
 
 /* A real system moves the pages themselves, so the two places never count at once. */

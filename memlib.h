@@ -59,9 +59,10 @@ typedef struct {
     bool guarded;              /* trap accesses outside the heap, at a cost in speed */
     bool lenient;              /* instead, a page on each side may be used, and counts */
     bool only_grows;
-    bool region;            /* the break starts at the limit */
-    bool poisoned;          /* fresh memory is junk instead of zero */
-    int file;               /* if not 0, the heap is this open file, for the driver to see too */
+    bool region;       /* the break starts at the limit */
+    bool poisoned;     /* fresh memory is junk instead of zero */
+    int file;          /* if not 0, the heap is this open file, for the driver to see too */
+    size_t piece_size; /* after so many bytes of that, the heap goes on in the next descriptor */
     void (*on_reset)(void); /* called when anyone empties the heap; may be NULL */
     void (*on_mapping)(size_t offset, size_t size, bool mapped); /* likewise */
 } mem_setup_t;
@@ -89,6 +90,9 @@ bool mem_holds(const void *bytes, size_t size);
 
 /* Maps just these pages, which must be free. */
 bool mem_map_at(size_t offset, size_t size);
+
+/* Maps the pages that take a mapping to a larger size where it lies, if they are all free. */
+bool mem_extend(void *pages, size_t old_size, size_t size);
 
 /* Starts over with an empty heap. The limit cannot change until mem_deinit. */
 void mem_start(const mem_setup_t *setup);

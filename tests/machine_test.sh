@@ -142,3 +142,152 @@ test_a_submission_of_many_large_headers_costs_only_its_own_row() {
     same "$(cell small status) $(cell large status)" 'valid unreadable'
     has results/gradebook.csv 'at most 32 MiB in all'
 }
+
+# limited FLAG AMOUNT COMMAND...: runs it under `ulimit`, whose unit is KiB in bash.
+limited() {
+    bash -c 'ulimit "$1" "$2" && shift 2 && exec "$@"' limited "$@"
+}
+
+# grade_under STATUS FLAG AMOUNT ARGUMENT...
+grade_under() {
+    status=$1 flag=$2 amount=$3
+    shift 3
+    exits "$status" limited "$flag" "$amount" "$MDRIVER" grade class -o results -f t.rep --meter work \
+        --bits 64 --confine available "$@"
+}
+
+# Each block is 16 + 3,000,000 bytes, so the heap goes on past the end of a file of 4 MiB, twice.
+test_the_audits_heap_may_be_larger_than_a_file_may() {
+    needs bash
+    trace t.rep 'a 0 3000000' 'a 1 3000000' 'a 2 3000000' 'f 1' 'a 3 16' 'a 4 16' 'f 0' 'f 2'
+    bump_with class/a.c
+    grade_under 0 -f 4096 --heap 20M
+    same "$(cell a status) $(json traces.0.heap_bytes results/a/result.json)" "valid $((3 * 3000016 + 64))"
+    grade_under 2 -f 4096 --heap 1G
+    has err 'limited to 4 MiB here (ulimit -f)'
+}
+
+test_a_limit_on_address_space_is_kept_or_named() {
+    needs bash
+    needs_no_emulator
+    [ -z "$SANITIZE" ] || return 0 # a sanitizer reserves terabytes
+    trace t.rep 'a 0 16' 'a 1 48' 'f 0' 'f 1'
+    bump_with class/a.c
+    bump_with class/b.c
+    grade_under 0 -v $((440 << 10))
+    same "$(cell '*' status | xargs)" 'valid valid'
+    grade_under 2 -v $((440 << 10)) --heap 500M
+    has err 'limited to 440 MiB here (ulimit -v)'
+}
+
+# A table of 2,000,000 bytes cannot be written to a file of 1 MiB.
+test_a_compiler_that_meets_the_machines_limit_blames_nobody() {
+    needs bash
+    trace t.rep 'a 0 16'
+    bump_with class/a.c 'GLOBALS=const char table[2000000] = {1};'
+    grade_under 2 -f 1024 --heap 1M
+    same "$(cell a status) $(cell a grade)" 'error '
+    has err '(ulimit -f)'
+}
+
+test_a_system_without_memfd_create_is_told_so() {
+    needs_no_emulator
+    trace t.rep 'a 0 16'
+    "${CC:-cc}" -DREFUSED=SYS_memfd_create -o no_memfd "$ROOT/tests/submissions/no_landlock.c"
+    exits 2 ./no_memfd "$MDRIVER" --mm "$BUMP" -c t.rep
+    has err 'no memfd_create'
+}
+
+# Before it parses the line, Autolab quotes the letters and digits before each colon.
+test_autolabs_line_has_no_word_before_a_colon() {
+    trace t.rep 'a 0 16'
+    mdriver 0 --mm "$BUMP" -A --meter work --problem 'Lab 5: malloc' -f t.rep
+    has out '{"scores": {"Lab 5\u003a malloc": '
+    mdriver 0 package autolab --bits 64 --problem 'Lab 5: malloc' -f t.rep -o job
+    same "$(tar -xOf job/autograde.tar lab/no-score.json)" '{"scores": {"Lab 5\u003a malloc": null}}'
+}
+
+# This compiler builds the lab's own code, and breaks every allocator that has an assert.
+test_a_machine_on_which_all_fail_gives_no_score_under_dash_a_or_dash_g() {
+    trace t.rep 'a 0 16' 'f 0'
+    mkdir broken
+    echo '#define assert(truth) __builtin_trap()' >broken/assert.h
+    compiler "case \"\$*\" in *-DDRIVER*) set -- -I$PWD/broken \"\$@\"; esac"
+    bump_with mm.c 'ON_FREE=assert(p)'
+    set -- --cc ./cc --confine off --bits 64 -f t.rep
+    mdriver 2 -g "$@"
+    has err 'a correct allocator fails'
+    lacks out perfidx
+    "$MDRIVER" -A "$@" >out 2>&1 && die 'it claims success'
+    same "$(tail -n 1 out)" '{"scores": {"Autograded Score": null}}'
+}
+
+# in_place_of NAME PROGRAM: that program answers to the name from now on.
+in_place_of() {
+    needs "$2"
+    mkdir -p bin
+    ln -s "$(command -v "$2")" "bin/$1"
+    PATH=$PWD/bin:$PATH
+}
+
+# A global with no value and no `static` is a common symbol, and is needed after every move.
+slow_lld_as_the_linker_and_ccache_as_the_compiler_change_no_grade() {
+    needs_sandbox
+    needs_no_emulator
+    bump_with class/a.c 'GLOBALS=long *count;' 'ON_INIT=count = mem_sbrk(16)' 'ON_MALLOC=++*count'
+    export CCACHE_DIR="$PWD/ccache"
+    in_place_of ld ld.lld
+    in_place_of gcc ccache
+    grade 0 --cc gcc
+    same "$(cell a status)" valid
+}
+
+# Programs get their loader and C library from ./libc, and objcopy is under ./binutils.
+slow_a_toolchain_under_other_prefixes_works_confined() {
+    needs_sandbox
+    needs_no_emulator
+    needs_native_programs
+    needs ldd
+    mkdir -p libc/lib binutils/bin
+    ldd "$MDRIVER" | grep -o '/[^ ]*' | xargs -I FILE cp -L FILE libc/lib
+    [ -f libc/lib/libc.so.6 ] || return 0 # only glibc's loader says what it loads
+    cp -L "$(command -v objcopy)" binutils/bin
+    PATH=$PWD/binutils/bin:$PATH
+    flags=-Wl,--dynamic-linker=$PWD/libc/lib/$(loader_of /bin/sh | tr -d ']'),-rpath,$PWD/libc/lib
+    compiler "case \" \$* \" in *' -'[vcESr]' '*) ;; *) set -- \"\$@\" $flags ;; esac"
+    bump_with class/a.c
+    grade 0 --cc ./cc
+    same "$(cell a status)" valid
+}
+
+# Every allocator's stdio.h lies where the sandbox cannot know to look.
+test_a_header_that_landlock_closes_is_no_compile_error() {
+    needs_sandbox
+    trace t.rep 'a 0 16'
+    mkdir elsewhere
+    echo '#include_next <stdio.h>' >elsewhere/stdio.h
+    compiler "set -- -isystem $PWD/elsewhere \"\$@\""
+    bump_with mm.c '#include <stdio.h>'
+    mdriver 2 --audit --cc ./cc --bits 64 -c t.rep
+    has err 'Landlock may be the cause'
+    mdriver 0 --audit --cc ./cc --bits 64 -c t.rep --confine off
+}
+
+# On a Windows drive under WSL 2, no rule of Landlock's opens the lab's folder.
+test_a_confined_compiler_needs_nothing_from_the_labs_folder() {
+    needs_sandbox
+    trace t.rep 'a 0 16'
+    compiler "case \"\$*\" in *-DDRIVER*'${MDRIVER%/*}/'*) exit 1 ;; esac"
+    bump_with mm.c
+    mdriver 0 --audit --cc ./cc --bits 64 -c t.rep
+}
+
+slow_a_machine_without_binutils_linker_is_told_so() {
+    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || return 0 # clang looks beside itself
+    needs_native_programs
+    trace t.rep 'a 0 16'
+    mkdir bin
+    for tool in "${CC:-cc}" as ld nm objcopy size; do ln -s "$(command -v "$tool")" bin/; done
+    exits 2 env PATH="$PWD/bin" "$MDRIVER" --mm "$BUMP" -c t.rep
+    has err 'links with ld.bfd'
+}

@@ -23,7 +23,8 @@ typedef struct {
     headers_t headers;
 } attempt_t;
 
-#define C23 "-std=gnu2x"
+/* Its keyword thread_local leads to the older one, which flags.c may take out. */
+#define C23 "-std=gnu2x -Dthread_local=_Thread_local"
 
 static const attempt_t ATTEMPTS[] = {
     {"", HEADERS_OF_LAB},
@@ -92,12 +93,15 @@ static bool try_attempts(recipe_t *recipe)
 /* The tools see the system, the copy of the sources and the worker's runtime, and no more. */
 static bool try_confined(recipe_t *recipe)
 {
-    bool made = sandbox_open(&recipe->sandbox, ROLE_TOOL, recipe->toolchain.cc.items[0]);
+    const toolchain_t *toolchain = &recipe->toolchain;
+    bool made = sandbox_open(&recipe->sandbox, ROLE_TOOL);
 
     if (made) {
+        for (size_t i = 0; i < toolchain->programs.count; i++)
+            sandbox_grant_program(&recipe->sandbox, toolchain->programs.items[i]);
+        sandbox_grant_libraries(&recipe->sandbox, &toolchain->libraries);
         sandbox_grant(&recipe->sandbox, recipe->entry, true);
-        sandbox_grant(&recipe->sandbox, recipe->toolchain.runtime, false);
-        sandbox_grant(&recipe->sandbox, recipe->toolchain.headers, false);
+        sandbox_grant(&recipe->sandbox, toolchain->folder, false);
         made = try_attempts(recipe);
     }
     sandbox_close(&recipe->sandbox);
@@ -180,6 +184,7 @@ static bool find_or_make(build_t *build, recipe_t *recipe)
         digest_add_text(&ingredients, recipe->output);
     build->fingerprint = digest_finish(ingredients);
     build->compiler = text_copy(recipe->toolchain.version);
+    strings_add_all(&build->libraries, &recipe->toolchain.libraries);
     build->flags = strings_join(&recipe->flags, " ");
     if (entry)
         return load_entry(build, entry);
@@ -216,10 +221,10 @@ static bool build_with(build_t *build, const allocator_t *allocator, const machi
     return built;
 }
 
-/* Whether gcc objected to the C itself, and nobody asked for gcc. */
+/* Whether gcc objected to the C itself, and another compiler may be tried. */
 static bool may_need_clang(const build_t *build, const machine_t *machine)
 {
-    if (build->worker || machine->cc_is_chosen || text_starts(build->compiler, "clang"))
+    if (build->worker || machine->only_this_cc || text_starts(build->compiler, "clang"))
         return false;
     if (is_hopeless(build->messages) || strstr(build->messages, "ld returned"))
         return false;
@@ -263,6 +268,7 @@ void build_free(build_t *build)
     free(build->escape);
     free(build->checker_remark);
     free(build->prefix);
+    strings_free(&build->libraries);
     symbols_free(&build->symbols);
     *build = (build_t){0};
 }

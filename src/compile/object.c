@@ -25,8 +25,8 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
     "-G mm_init_region -G validate_heap_bool -G mm_check_bool -G mm_check_void -w -G gc_* "        \
-    "--rename-section .data=mm_data "                                                              \
-    "--rename-section .bss=mm_bss "                                                                \
+    "--rename-section .data=mm_data --rename-section .sdata=mm_data "                              \
+    "--rename-section .bss=mm_bss --rename-section .sbss=mm_bss "                                  \
     "mm.o"
 
 /* With no target, nm first loads every plugin for LTO, which takes ten times as long as its job. */
@@ -36,6 +36,9 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
     "src/preload/shim.c src/preload/heap.c src/preload/signals.c src/preload/fork.c "              \
     "src/preload/process.c src/preload/attach.c src/worker/crash.c "                               \
     "src/worker/musl.c src/worker/dialect.c src/worker/system/calls.c memlib.c"
+
+/* It reads headers of the C library's, of the compiler's and of ours, as any allocator does. */
+#define EMPTY_ALLOCATOR "#include <stdio.h>\n#include <string.h>\nint mm_init(void) { return 0; }\n"
 
 static strings_t words(const char *text)
 {
@@ -67,8 +70,8 @@ static bool look_for_escapes(recipe_t *recipe, const char *part)
     return true;
 }
 
-/* Notes whether mm.o has code that would run before the worker has locked itself down. */
-static bool look_for_early_code(recipe_t *recipe)
+/* Notes whether mm.o has code that would run too early, or globals that the audit would lose. */
+static bool look_at_sections(recipe_t *recipe)
 {
     SCOPED char *path = path_join(recipe->folder, "mm.o");
     size_t size;
@@ -76,15 +79,16 @@ static bool look_for_early_code(recipe_t *recipe)
 
     if (!object)
         return false;
-    if (nothing_runs_early(object, size))
-        return true;
 
     /* Nobody asks whether the other flavours keep the rules, and a file can tell them apart. */
     bool is_judged = recipe->flavour == FLAVOUR_FAST || recipe->flavour == FLAVOUR_METERED;
+    bool is_kept = nothing_runs_early(object, size);
 
-    if (recipe->confined && !is_judged)
+    if (!is_kept && recipe->confined && !is_judged)
         return recipe_reject(recipe, fail_message());
-    if (!recipe->escape)
+    if (is_kept && is_judged)
+        is_kept = globals_are_ordinary(object, size);
+    if (!is_kept && !recipe->escape)
         recipe->escape = text_copy(fail_message());
     return true;
 }
@@ -281,7 +285,7 @@ static bool link_worker(recipe_t *recipe, const char *complaints)
         command = toolchain_command(&recipe->toolchain, "mm.o");
         if (recipe->flavour == FLAVOUR_METERED)
             strings_add(&command, "tolls.s");
-        strings_add(&command, recipe->toolchain.runtime);
+        strings_addf(&command, "%s/runtime.o", recipe->toolchain.folder);
         strings_split(&command, WORKER_LINK_FLAGS, " ");
     }
     strings_addf(&command, "-o%s/worker", recipe->entry);
@@ -302,7 +306,7 @@ static bool keep_output_of(recipe_t *recipe, const char *command, const char *na
 /* Leaves in the entry what the rules need to know about mm.o. */
 static bool describe_object(recipe_t *recipe)
 {
-    if (!look_for_early_code(recipe))
+    if (!look_at_sections(recipe))
         return false;
     if (!keep(recipe, "escape", recipe->escape ? recipe->escape : ""))
         return false;
@@ -369,7 +373,7 @@ static bool build_empty_allocator(recipe_t *recipe)
 
     SCOPED char *path = path_join(recipe->folder, name);
 
-    if (!folder_make(recipe->folder) || !file_write_text(path, "int mm_init(void) { return 0; }\n"))
+    if (!folder_make(recipe->folder) || !file_write_text(path, EMPTY_ALLOCATOR))
         return false;
     dialect_free(&recipe->dialect);
     if (!compiler_make_object(recipe, name, "mm"))
@@ -385,7 +389,10 @@ bool tools_work(recipe_t *recipe)
 {
     if (build_empty_allocator(recipe))
         return true;
-    if (recipe->rejected)
-        fail("this machine cannot compile even an empty allocator: %.600s", recipe->output);
+    if (!recipe->rejected)
+        return false;
+    fail("this machine cannot compile even an empty allocator: %.600s", recipe->output);
+    if (recipe->confined)
+        fail_naming_sandbox();
     return false;
 }

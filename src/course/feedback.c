@@ -182,7 +182,7 @@ static void write_no_grade(const char *feedback, const settings_t *settings, FIL
 
     if (settings->course.platform == PLATFORM_AUTOLAB) {
         fputs(text, stream);
-        report_autolab(NULL, settings->course.problem, stream);
+        report_autolab_no_score(settings->course.problem, stream);
         return;
     }
     json_open(&json, NULL, '{');

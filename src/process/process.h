@@ -21,7 +21,14 @@ typedef struct {
     bool (*prepare)(const void *context);
     const void *context;
     const sandbox_t *sandbox; /* may be NULL */
+    unsigned seconds;         /* for process_run, by the clock; 0 is two minutes */
 } launch_t;
+
+/* This process's limit on a resource, such as RLIMIT_AS. UINT64_MAX if there is none. */
+uint64_t process_limit(uint8_t resource); /* a byte suits both glibc's enum and musl's int */
+
+/* Adds to the latest failure the limit that can give this errno, if one is set. Returns false. */
+bool fail_naming_limit(int cause);
 
 /* Starts it in a process group of its own. Returns -1 after fail(). */
 pid_t process_start(const launch_t *launch);
@@ -31,11 +38,11 @@ int process_stop(pid_t process);
 
 typedef struct {
     char *output; /* stdout and stderr together, cut at a generous limit; the caller frees it */
-    bool succeeded;
+    bool succeeded, timed_out;
     int signal; /* the one that ended it, if the driver did not send it; or 0 */
 } outcome_t;
 
-/* Runs it to its end, for at most two minutes. Fails only if it could not be started. */
+/* Runs it to its end, or until its time is up. Fails only if it could not be started. */
 bool process_run(const launch_t *launch, outcome_t *outcome);
 
 /* Runs it as a shell would, and gives its status as waitpid does. Ctrl-C ends only the program. */

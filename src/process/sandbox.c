@@ -27,14 +27,11 @@ typedef struct __attribute__((packed)) {
 /* Patterns below an installation's prefix, such as /usr. */
 static const struct {
     const char *pattern;
-    uint64_t rights[2];
+    uint64_t for_tools, for_workers;
 } SYSTEM[] = {
-    {"lib*", {[ROLE_TOOL] = READ | LIST | RUN, [ROLE_WORKER] = READ}},
-    {"lib*/ld-*", {[ROLE_WORKER] = READ | RUN}},
-    {"etc/ld.so.*", {[ROLE_TOOL] = READ | LIST, [ROLE_WORKER] = READ}},
-    {"bin", {[ROLE_TOOL] = READ | LIST | RUN}},
-    {"include", {[ROLE_TOOL] = READ | LIST}},
-    {"*-linux-*", {[ROLE_TOOL] = READ | LIST | RUN}},
+    {"lib*", READ | LIST | RUN, READ},  {"lib*/ld-*", 0, READ | RUN},
+    {"etc/ld.so.*", READ | LIST, READ}, {"bin", READ | LIST | RUN, 0},
+    {"include", READ | LIST, 0},        {"*-linux-*", READ | LIST | RUN, 0},
 };
 
 static strings_t concealed;
@@ -116,7 +113,8 @@ static void open_installation(sandbox_t *sandbox, const char *prefix)
 {
     for (size_t i = 0; i < COUNT(SYSTEM); i++) {
         SCOPED char *pattern = path_join(prefix, SYSTEM[i].pattern);
-        uint64_t rights = SYSTEM[i].rights[sandbox->role];
+        uint64_t rights =
+            sandbox->role == ROLE_WORKER ? SYSTEM[i].for_workers : SYSTEM[i].for_tools;
         glob_t found;
 
         if (!rights || glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
@@ -127,7 +125,7 @@ static void open_installation(sandbox_t *sandbox, const char *prefix)
     }
 }
 
-static void open_installation_of(sandbox_t *sandbox, const char *program)
+void sandbox_grant_program(sandbox_t *sandbox, const char *program)
 {
     SCOPED char *path = path_of_program(program);
     SCOPED char *real = path ? realpath(path, NULL) : NULL;
@@ -140,6 +138,16 @@ static void open_installation_of(sandbox_t *sandbox, const char *program)
     add_rule(sandbox, real, READ | RUN);
     if (text_equal(path_name(bin), "bin") && !text_equal(prefix, "/usr"))
         open_installation(sandbox, prefix);
+}
+
+void sandbox_grant_libraries(sandbox_t *sandbox, const strings_t *paths)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        SCOPED char *folder = path_folder(paths->items[i]);
+
+        open_system_path(sandbox, paths->items[i], READ | RUN);
+        open_system_path(sandbox, folder, READ);
+    }
 }
 
 static bool create_ruleset(sandbox_t *sandbox)
@@ -158,7 +166,7 @@ static bool create_ruleset(sandbox_t *sandbox)
     return sandbox->ruleset >= 0;
 }
 
-bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program)
+bool sandbox_open(sandbox_t *sandbox, role_t role)
 {
     *sandbox = (sandbox_t){.role = role, .ruleset = -1};
     if (landlock_is_available() && !create_ruleset(sandbox))
@@ -166,8 +174,6 @@ bool sandbox_open(sandbox_t *sandbox, role_t role, const char *program)
     open_installation(sandbox, "/");
     open_installation(sandbox, "/usr");
     open_installation(sandbox, "/usr/local");
-    if (program)
-        open_installation_of(sandbox, program);
     add_rule(sandbox, "/dev/null", READ | WRITE | TRUNCATE);
     return true;
 }
@@ -192,9 +198,33 @@ bool sandbox_permits(const sandbox_t *sandbox, const char *real)
     return false;
 }
 
+bool fail_naming_sandbox(void)
+{
+    SCOPED char *cause = text_copy(fail_message());
+
+    if (!landlock_is_available())
+        return false;
+    return fail(
+        "%s\nLandlock may be the cause. It closes tools and libraries in unusual places, and "
+        "all of a Windows drive under WSL, where XDG_CACHE_HOME and TMPDIR must not be. "
+        "--confine off does without it",
+        text_trim(cause));
+}
+
+/* Gives up root's powers, if it has any. With no new privileges, exec does not bring them back. */
+static bool drop_capabilities(void)
+{
+    enum { VERSION_3 = 0x20080522 }; /* from capset(2), with two words for each of three sets */
+    uint32_t header[] = {VERSION_3, 0}, none[6] = {0};
+
+    return syscall(SYS_capset, header, none) == 0;
+}
+
 bool sandbox_enter(const sandbox_t *sandbox)
 {
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
+        return false;
+    if (sandbox->role == ROLE_MAKE && !drop_capabilities())
         return false;
     if (sandbox->ruleset >= 0 && syscall(RESTRICT_SELF, sandbox->ruleset, 0) != 0)
         return false;
