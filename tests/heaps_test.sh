@@ -180,7 +180,7 @@ test_a_refusal_is_named_after_the_files_own_source() {
 
 test_a_course_allows_only_mem_sbrk_unless_it_says_more() {
     mkdir -p class/a class/b class/c
-    sed 's/NAME(\([a-z]*\))(/os_\1(/g' "$HEAPS/system.c" >class/a/alloc.c
+    sed 's/NAME(\([a-z]*\))(/os_\1(/g' "$HEAPS/system.c" >class/a/mm.c
     echo 'int main(void) { return !malloc(1) || !sbrk(0); }' >class/a/try.c
     cp "$HEAPS/pages.c" class/b/mm.c
     cp "$HEAPS/region.c" class/c/implicit.c

@@ -75,6 +75,8 @@ test_without_a_32_bit_toolchain_a_failure_has_no_grade() {
     bump_with class/bad.c 'ON_FREE=abort()'
     grade 2 --cc ./cc --confine off --bits auto
     same "$(cell good status) $(cell bad status) $(cell bad grade)" 'valid error '
+    mdriver 2 --mm class/bad.c -A --meter work --cc ./cc --confine off t.rep
+    same "$(tail -n 1 out)" '{"scores": {"Autograded Score": null}}'
     has err gcc-multilib
     grade 0 --cc ./cc --confine off --bits 64
     same "$(cell bad status)" crash

@@ -7,7 +7,7 @@
 void *must_have(void *pointer)
 {
     if (!pointer) {
-        fputs("mdriver: this machine is out of memory\n", stderr);
+        fputs("mdriver: out of memory: this machine's, or what ulimit -v allows\n", stderr);
         exit(2);
     }
     return pointer;

@@ -93,7 +93,7 @@ static bool is_complete(const class_t *class)
         fail("%s has no grade, for a fault of the machine: %s", class->roster.students[i].folder,
              mark->note);
         if (!class->grading.settings->course.platform)
-            fail("%s\nRun the same command again to finish", fail_message());
+            fail("%s\nWhen that is mended, run the same command again to finish", fail_message());
         return false;
     }
     return true;

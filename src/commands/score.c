@@ -120,7 +120,7 @@ static bool verdict_stands(const result_t *result, const settings_t *settings)
 {
     if (!result->failures || !(settings->report.summary || settings->report.autolab))
         return true;
-    return machine_can_grade(settings);
+    return had_every_chance(result) && machine_can_grade(settings);
 }
 
 /* Autolab reads the last line of stdout and stderr together, so the message comes first. */

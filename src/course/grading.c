@@ -66,6 +66,17 @@ static bool try_canary(const settings_t *settings, bool with_macros)
     return fit;
 }
 
+bool had_every_chance(const result_t *result)
+{
+#if defined(__x86_64__)
+    if (result->untried_32_bits && first_failure(result))
+        return fail("it fails at 64 bits, and this machine cannot build 32-bit programs. Install "
+                    "gcc-multilib, or set bits = 64");
+#endif
+    (void)result;
+    return true;
+}
+
 bool machine_can_grade(const settings_t *settings)
 {
     return try_canary(settings, false);

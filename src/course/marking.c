@@ -16,18 +16,6 @@
 #include "source/policies.h"
 #include "source/team.h"
 
-/* Where 32-bit programs could run, a file that might need them must not fail for want of them. */
-static bool had_every_chance(const result_t *result)
-{
-#if defined(__x86_64__)
-    if (result->untried_32_bits && first_failure(result))
-        return fail("it fails at 64 bits, and this machine cannot build 32-bit programs. Install "
-                    "gcc-multilib, or set bits = 64");
-#endif
-    (void)result;
-    return true;
-}
-
 /* Returns the record; or NULL, for a fault of the machine, which leaves no grade. */
 static record_t *judge(const grading_t *grading, const allocator_t *allocator, mark_t *mark)
 {

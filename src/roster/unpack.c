@@ -83,7 +83,8 @@ static bool run_tool(const job_t *job, const strings_t *command, int output, int
     siginfo_t ending;
 
     strings_split(&variables, "LC_ALL=C.UTF-8 TAR_OPTIONS= UNZIP= UNZIPOPT= GZIP= XZ_OPT=", " ");
-    if (job->confined && sandbox_open(&sandbox, ROLE_TOOL, command->items[0])) {
+    if (job->confined && sandbox_open(&sandbox, ROLE_TOOL)) {
+        sandbox_grant_program(&sandbox, command->items[0]);
         sandbox_grant(&sandbox, job->archive, false);
         sandbox_grant(&sandbox, job->folder, true);
         launch.sandbox = &sandbox;
