@@ -55,7 +55,7 @@ static const command_t COMMANDS[] = {
 /* Returns how many words after argv[0] spell the command's name, or 0. */
 static int words_matched(const command_t *command, int argc, char **argv)
 {
-    SCOPED_STRINGS strings_t words = {0};
+    strings_t words = {0};
 
     strings_split(&words, command->name, " ");
     for (size_t i = 0; i < words.count; i++)
@@ -67,14 +67,14 @@ static int words_matched(const command_t *command, int argc, char **argv)
 /* Catches `mdriver trace`, which would otherwise be taken for a file's name. */
 static bool check_whole_name(const char *word)
 {
-    SCOPED char *prefix = text_format("%s ", word);
-    SCOPED_STRINGS strings_t names = {0};
+    char *prefix = text_format("%s ", word);
+    strings_t names = {0};
 
     for (size_t i = 0; i < COUNT(COMMANDS); i++)
         if (text_starts(COMMANDS[i].name, prefix))
             strings_add(&names, COMMANDS[i].name + strlen(prefix));
 
-    SCOPED char *choices = strings_join(&names, ", ");
+    char *choices = strings_join(&names, ", ");
 
     if (choices)
         return fail("`mdriver %s` needs one of: %s", word, choices);
@@ -132,7 +132,6 @@ int main(int argc, char **argv)
     int status = run(argc, argv, &request);
 
     progress_end();
-    request_free(&request);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_TROUBLE) {
         fail_errno("cannot write the output");
         status = EXIT_TROUBLE;

@@ -112,8 +112,8 @@ static bool add_members(archive_format_t format, const char *folder, const strin
 {
     for (size_t i = 0; i < names->count; i++) {
         member_t member = {.name = names->items[i]};
-        SCOPED char *source = path_join(folder, member.name);
-        SCOPED char *bytes = file_read(source, MAX_BYTES - *offset, &member.size);
+        char *source = path_join(folder, member.name);
+        char *bytes = file_read(source, MAX_BYTES - *offset, &member.size);
 
         if (!bytes)
             return false;
@@ -133,16 +133,18 @@ static bool add_members(archive_format_t format, const char *folder, const strin
 
 bool archive_write(archive_format_t format, const char *folder, const char *path)
 {
-    SCOPED_STRINGS strings_t names = {0};
-    SCOPED char *index_bytes = NULL;
-    size_t index_size, offset = 0;
+    strings_t names = {0};
+    char *index_bytes = NULL;
+    size_t offset = 0;
     output_t output;
 
     if (!folder_list_files(folder, &names) || !output_open(&output, path))
         return false;
 
-    FILE *index = must_have(open_memstream(&index_bytes, &index_size));
+    FILE *index = text_stream(&index_bytes);
     bool added = add_members(format, folder, &names, output.stream, index, &offset);
+
+    size_t index_size = (size_t)ftell(index);
 
     fclose(index);
     if (!added) {

@@ -47,7 +47,8 @@ static void do_all_chores(void)
 static void add_chore(pid_t group, const char *path)
 {
     static bool registered;
-    chore_t *chore = allocate(1, sizeof *chore + strlen(path) + 1);
+    chore_t *chore =
+        must_have(calloc(1, sizeof *chore + strlen(path) + 1)); /* it outlives any arena */
 
     chore->group = group;
     memcpy(chore->path, path, strlen(path));
@@ -147,14 +148,14 @@ char *cleanup_new_folder(const char *parent)
     if (!parent || !*parent)
         parent = "/tmp";
 
-    SCOPED char *path = text_format("%s/mdriver.XXXXXX", parent);
+    char *path = text_format("%s/mdriver.XXXXXX", parent);
 
     if (!mkdtemp(path)) {
         fail_errno("cannot make a scratch folder in %s", parent);
         return NULL;
     }
 
-    char *absolute = must_have(realpath(path, NULL));
+    char *absolute = must_have(path_real(path));
 
     cleanup_add_path(absolute);
     return absolute;

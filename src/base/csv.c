@@ -28,7 +28,7 @@ static char *as_utf8(char *bytes, size_t size)
     if (!is_wide && is_utf8(bytes))
         return text_copy(bytes);
 
-    SCOPED char *text = NULL;
+    char *text = NULL;
 
     return utf8_convert(is_wide ? "UTF-16" : "CP1252", bytes, &size, &text) ? text_copy(text)
                                                                             : NULL;
@@ -101,12 +101,10 @@ static bool read_row(cursor_t *cursor, csv_t *csv)
         cursor->at++;
         sound = read_cell(cursor, &row.cells);
     }
-    free(text_next_line(&cursor->at));
+    text_next_line(&cursor->at);
     cursor->line = sound ? cursor->line + 1 : row.line;
-    if (!sound || is_blank(&row.cells)) {
-        strings_free(&row.cells);
+    if (!sound || is_blank(&row.cells))
         return sound;
-    }
     csv->rows = grow(csv->rows, csv->count, sizeof row);
     csv->rows[csv->count++] = row;
     return true;
@@ -115,13 +113,13 @@ static bool read_row(cursor_t *cursor, csv_t *csv)
 bool csv_read(const char *path, csv_t *csv)
 {
     size_t size;
-    SCOPED char *bytes = file_read(path, MAX_BYTES, &size);
+    char *bytes = file_read(path, MAX_BYTES, &size);
 
     *csv = (csv_t){0};
     if (!bytes)
         return false;
 
-    SCOPED char *text = as_utf8(bytes, size), *cell = allocate(3 * size + 1, 1);
+    char *text = as_utf8(bytes, size), *cell = allocate(3 * size + 1, 1);
     cursor_t cursor = {.at = text, .line = 1, .cell = cell};
 
     if (!text)
@@ -129,7 +127,7 @@ bool csv_read(const char *path, csv_t *csv)
     if (text_starts(text, BYTE_ORDER_MARK))
         cursor.at += strlen(BYTE_ORDER_MARK);
     if (text_starts(cursor.at, "sep=")) { /* a hint for Excel */
-        free(text_next_line(&cursor.at));
+        text_next_line(&cursor.at);
         cursor.line++;
     }
     csv->separator = cursor.separator = separator_of(cursor.at);
@@ -137,14 +135,6 @@ bool csv_read(const char *path, csv_t *csv)
         if (!read_row(&cursor, csv))
             return fail("%s:%zu: %s", path, cursor.line, fail_message());
     return csv->count > 0 || fail("%s is empty", path);
-}
-
-void csv_free(csv_t *csv)
-{
-    for (size_t i = 0; i < csv->count; i++)
-        strings_free(&csv->rows[i].cells);
-    free(csv->rows);
-    *csv = (csv_t){0};
 }
 
 const char *csv_cell(const csv_row_t *row, size_t column)
@@ -155,7 +145,7 @@ const char *csv_cell(const csv_row_t *row, size_t column)
 size_t csv_column(const csv_row_t *header, const char *name)
 {
     for (size_t i = 0; i < header->cells.count; i++) {
-        SCOPED char *cell = text_copy(header->cells.items[i]);
+        char *cell = text_copy(header->cells.items[i]);
 
         if (strcasecmp(text_trim(cell), name) == 0)
             return i;
@@ -196,7 +186,7 @@ const char *csv_unguarded(const char *cell)
 
 bool csv_number(const char *cell, double *number)
 {
-    SCOPED char *copy = text_copy(cell);
+    char *copy = text_copy(cell);
     char *text = text_trim(copy), *comma = strchr(text, ','), *end;
 
     if (*text == '\'')

@@ -16,9 +16,8 @@ typedef struct {
     char separator;
 } csv_t;
 
-/* Fails with "path:line: cause". Free it either way. */
+/* Fails with "path:line: cause". */
 bool csv_read(const char *path, csv_t *csv);
-void csv_free(csv_t *csv);
 
 const char *csv_cell(const csv_row_t *row, size_t column); /* empty, past the row's end */
 

@@ -14,7 +14,7 @@ static char *read_stream(FILE *file, size_t limit, size_t *length)
 
     *length = 0;
     for (size_t room = BUFSIZ;; room *= 2) {
-        bytes = must_have(realloc(bytes, room + 1));
+        bytes = resize(bytes, room + 1, 1);
         *length += fread(bytes + *length, 1, room - *length, file);
         if (*length < room || *length > limit)
             break;
@@ -43,7 +43,6 @@ char *file_read(const char *path, size_t limit, size_t *size)
             fail("%s is larger than the limit of %s", path, text_size(limit).text);
         else
             fail_errno("cannot read %s", path);
-        free(bytes);
         bytes = NULL;
     }
     fclose(file);
@@ -70,8 +69,8 @@ bool file_write_text(const char *path, const char *text)
 bool file_copy(const char *from, const char *to)
 {
     size_t size;
-    SCOPED char *bytes = file_read(from, SIZE_MAX, &size);
-    SCOPED char *folder = path_folder(to);
+    char *bytes = file_read(from, SIZE_MAX, &size);
+    char *folder = path_folder(to);
 
     if (!bytes || !folder_make(folder))
         return false;

@@ -41,7 +41,7 @@ bool guard_output(const char *path)
     if (lifted || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
         return true;
 
-    SCOPED char *target = realpath(path, NULL);
+    char *target = path_real(path);
 
     if (is_source_name(path) || (target && is_source_name(target)))
         return refuse(path, "a source file");

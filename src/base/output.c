@@ -21,7 +21,7 @@ static char *file_behind(const char *path)
         return text_copy(path);
     if (!path_is_file(path) || text_starts(path, "/dev/") || text_starts(path, "/proc/"))
         return NULL;
-    return realpath(path, NULL);
+    return path_real(path);
 }
 
 bool output_open(output_t *output, const char *path)
@@ -35,7 +35,7 @@ bool output_open(output_t *output, const char *path)
         return false;
     output->path = file_behind(path);
     if (output->path) {
-        SCOPED char *folder = path_folder(output->path);
+        char *folder = path_folder(output->path);
 
         output->draft =
             text_format("%s/.%.200s.%d.part", folder, path_name(output->path), (int)getpid());
@@ -78,7 +78,5 @@ void output_discard(output_t *output)
         fclose(output->stream);
     if (output->draft)
         cleanup_remove_path(output->draft);
-    free(output->draft);
-    free(output->path);
     *output = (output_t){0};
 }

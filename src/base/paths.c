@@ -23,14 +23,21 @@ char *path_join(const char *folder, const char *name)
 
 char *path_absolute(const char *path)
 {
-    SCOPED char *here = getcwd(NULL, 0);
+    char here[PATH_MAX];
 
-    return path_join(here ? here : ".", path);
+    return path_join(getcwd(here, sizeof here) ? here : ".", path);
+}
+
+char *path_real(const char *path)
+{
+    char real[PATH_MAX];
+
+    return realpath(path, real) ? text_copy(real) : NULL;
 }
 
 char *path_folder(const char *path)
 {
-    SCOPED char *copy = text_copy(path);
+    char *copy = text_copy(path);
 
     return text_copy(dirname(copy));
 }
@@ -44,8 +51,9 @@ const char *path_name(const char *path)
 
 bool path_has_extension(const char *path, const char *extensions)
 {
+    OWN_ARENA;
     const char *dot = strrchr(path, '.');
-    SCOPED_STRINGS strings_t list = {0};
+    strings_t list = {0};
 
     strings_split(&list, extensions, " ");
     for (size_t i = 0; dot && i < list.count; i++)
@@ -78,13 +86,13 @@ bool path_is_within(const char *path, const char *folder)
     return text_ends(folder, "/") || next == '/' || next == '\0';
 }
 
-static char *home;
+static char home[PATH_MAX];
 
 static void find_home(void)
 {
-    char program[PATH_MAX];
+    const char *program = path_real("/proc/self/exe");
 
-    home = path_folder(realpath("/proc/self/exe", program) ? program : ".");
+    snprintf(home, sizeof home, "%s", program ? path_folder(program) : ".");
 }
 
 const char *path_home(void)
@@ -97,7 +105,7 @@ const char *path_home(void)
 
 char *path_of_program(const char *name)
 {
-    SCOPED_STRINGS strings_t folders = {0};
+    strings_t folders = {0};
     const char *search = getenv("PATH");
 
     if (strchr(name, '/'))
@@ -106,10 +114,10 @@ char *path_of_program(const char *name)
         search = "/bin:/usr/bin";
     strings_split(&folders, search, ":");
     for (size_t i = 0; i < folders.count; i++) {
-        SCOPED char *path = path_join(folders.items[i], name);
+        char *path = path_join(folders.items[i], name);
 
         if (path_is_file(path) && access(path, X_OK) == 0)
-            return text_copy(path);
+            return path;
     }
     return NULL;
 }
@@ -119,7 +127,7 @@ bool folder_make(const char *path)
     if (path_is_folder(path))
         return true;
 
-    SCOPED char *parent = path_folder(path);
+    char *parent = path_folder(path);
 
     if (!text_equal(parent, path) && !folder_make(parent))
         return false;
@@ -146,12 +154,12 @@ bool folder_list(const char *path, strings_t *names)
 
 bool folder_list_files(const char *path, strings_t *names)
 {
-    SCOPED_STRINGS strings_t entries = {0};
+    strings_t entries = {0};
     bool listed = folder_list(path, &entries);
 
     for (size_t i = 0; listed && i < entries.count; i++) {
-        SCOPED char *entry = path_join(path, entries.items[i]);
-        SCOPED_STRINGS strings_t inner = {0};
+        char *entry = path_join(path, entries.items[i]);
+        strings_t inner = {0};
 
         if (entries.items[i][0] == '.')
             continue;
@@ -186,7 +194,7 @@ char *path_of_user(const char *variable, const char *usual)
     if (!own || own[0] != '/')
         return NULL;
 
-    SCOPED char *folder = path_join(own, usual);
+    char *folder = path_join(own, usual);
 
     return path_join(folder, "mdriver");
 }

@@ -8,6 +8,7 @@
 
 char *path_join(const char *folder, const char *name); /* an absolute `name` stands alone */
 char *path_absolute(const char *path);
+char *path_real(const char *path); /* with no links in it; NULL, with errno, if it is not there */
 char *path_folder(const char *path);
 const char *path_name(const char *path); /* the last component, within `path` */
 bool path_has_extension(const char *path, const char *extensions); /* ".c .h", in any case */

@@ -40,10 +40,11 @@ void progress_begin(const char *activity, size_t steps)
 
 static void draw(void)
 {
+    OWN_ARENA;
     int filled = (int)(BAR_WIDTH * bar.done / bar.steps);
     long long waited = milliseconds() - bar.quiet_since;
-    SCOPED char *list = strings_join(&bar.running, ", ");
-    SCOPED char *names = list ? text_defuse(text_format(", now %s", list)) : text_copy("");
+    char *list = strings_join(&bar.running, ", ");
+    char *names = list ? text_defuse(text_format(", now %s", list)) : text_copy("");
 
     if (isatty(STDERR_FILENO) && waited >= TERMINAL_DELAY_MS) {
         fprintf(stderr, "\r%s [%-*.*s] %zu/%zu%-30.30s", bar.activity, BAR_WIDTH, filled,
@@ -68,19 +69,20 @@ void progress_step(const char *activity)
 
 void progress_running(const char *name, bool is_running)
 {
-    strings_t others = {0};
+    arena_t *callers = arena_use(NULL); /* the list outlives any arena */
+    size_t kept = 0;
 
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < bar.running.count; i++)
         if (!text_equal(bar.running.items[i], name))
-            strings_add(&others, bar.running.items[i]);
-    strings_free(&bar.running);
-    bar.running = others;
+            bar.running.items[kept++] = bar.running.items[i];
+    bar.running.count = kept;
     if (is_running) {
         strings_add(&bar.running, name);
         draw();
     }
     pthread_mutex_unlock(&lock);
+    arena_use(callers);
 }
 
 void progress_end(void)

@@ -45,7 +45,7 @@ static void add_cell(table_t *table, char *text, style_t style, bool numeric)
 
 void table_headings(table_t *table, const char *headings)
 {
-    SCOPED_STRINGS strings_t words = {0};
+    strings_t words = {0};
 
     strings_split(&words, headings, "|");
     for (size_t i = 0; i < words.count; i++) {
@@ -136,14 +136,13 @@ void table_print(const table_t *table, FILE *stream)
             owed = 0;
         }
     }
-    free(widths);
 }
 
 void table_print_csv(const table_t *table, FILE *stream)
 {
     for (size_t i = 0; i < table->count; i++) {
         const cell_t *cell = &table->cells[i];
-        SCOPED char *quoted = csv_quote(cell->text);
+        char *quoted = csv_quote(cell->text);
 
         fputs(cell->numeric && !strchr(cell->text, ',') ? cell->text : quoted, stream);
         fputc((i + 1) % table->columns ? ',' : '\n', stream);
@@ -153,20 +152,11 @@ void table_print_csv(const table_t *table, FILE *stream)
 char *table_as_csv(const table_t *table, bool with_mark)
 {
     char *text;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&text, &size));
+    FILE *stream = text_stream(&text);
 
     if (with_mark)
         fputs(BYTE_ORDER_MARK, stream);
     table_print_csv(table, stream);
     fclose(stream);
     return must_have(text);
-}
-
-void table_free(table_t *table)
-{
-    for (size_t i = 0; i < table->count; i++)
-        free(table->cells[i].text);
-    free(table->cells);
-    *table = (table_t){0};
 }

@@ -20,8 +20,6 @@ typedef struct {
     size_t columns; /* set by the first table_end_row: the first row is the headings */
 } table_t;
 
-#define SCOPED_TABLE __attribute__((cleanup(table_free)))
-
 /* Headings, separated by '|'. Those that start with '>' are of numbers, and align right. */
 void table_headings(table_t *table, const char *headings);
 
@@ -40,8 +38,6 @@ void table_print_csv(const table_t *table, FILE *stream); /* text can never beco
 
 /* The same in a new string. Without a byte order mark, Excel misreads every name beyond ASCII. */
 char *table_as_csv(const table_t *table, bool with_mark);
-
-void table_free(table_t *table);
 
 /* Prints in that style if `stream` is a terminal and NO_COLOR is not set. */
 void print_styled(FILE *stream, style_t style, const char *text);

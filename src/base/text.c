@@ -13,18 +13,18 @@
 
 #include "base/memory.h"
 
-void text_release(char **text)
-{
-    free(*text);
-}
-
 char *text_format_list(const char *pattern, va_list arguments)
 {
-    char *text;
+    va_list again;
 
-    if (vasprintf(&text, pattern, arguments) < 0)
-        text = NULL;
-    return must_have(text);
+    va_copy(again, arguments);
+
+    size_t size = (size_t)vsnprintf(NULL, 0, pattern, arguments) + 1;
+    char *text = allocate(size, 1);
+
+    vsnprintf(text, size, pattern, again);
+    va_end(again);
+    return text;
 }
 
 char *text_format(const char *pattern, ...)
@@ -39,7 +39,51 @@ char *text_format(const char *pattern, ...)
 
 char *text_copy(const char *text)
 {
-    return must_have(strdup(text));
+    return text_part(text, strlen(text));
+}
+
+char *text_part(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+
+    return memcpy(allocate(length + 1, 1), text, length);
+}
+
+typedef struct {
+    char **text;
+    size_t length, room;
+} sink_t;
+
+static ssize_t write_to_sink(void *cookie, const char *bytes, size_t size)
+{
+    sink_t *sink = cookie;
+
+    if (sink->length + size >= sink->room) {
+        sink->room = 2 * (sink->length + size);
+        *sink->text = resize(*sink->text, sink->room + 1, 1);
+    }
+    if (size)
+        memcpy(*sink->text + sink->length, bytes, size);
+    sink->length += size;
+    (*sink->text)[sink->length] = '\0';
+    return (ssize_t)size;
+}
+
+/* Only ftell asks. */
+static int tell_of_sink(void *cookie, off_t *offset, int whence)
+{
+    *offset = (off_t)((const sink_t *)cookie)->length;
+    return whence == SEEK_CUR ? 0 : -1;
+}
+
+FILE *text_stream(char **text)
+{
+    sink_t *sink = allocate(1, sizeof *sink);
+
+    sink->text = text;
+    *text = text_copy("");
+    return must_have(fopencookie(
+        sink, "w", (cookie_io_functions_t){.write = write_to_sink, .seek = tell_of_sink}));
 }
 
 void text_append(char **text, const char *pattern, ...)
@@ -47,11 +91,14 @@ void text_append(char **text, const char *pattern, ...)
     va_list arguments;
 
     va_start(arguments, pattern);
-    char *head = *text, *tail = text_format_list(pattern, arguments);
+    char *tail = text_format_list(pattern, arguments);
     va_end(arguments);
-    *text = text_format("%s%s", head ? head : "", tail);
-    free(head);
-    free(tail);
+
+    size_t length = *text ? strlen(*text) : 0, more = strlen(tail) + 1;
+
+    *text = resize(*text, length + more, 1);
+    memcpy(*text + length, tail, more);
+    release(tail);
 }
 
 void print_line(FILE *stream, const char *pattern, ...)
@@ -59,7 +106,7 @@ void print_line(FILE *stream, const char *pattern, ...)
     va_list arguments;
 
     va_start(arguments, pattern);
-    SCOPED char *line = text_format_list(pattern, arguments);
+    char *line = text_format_list(pattern, arguments);
     va_end(arguments);
     fprintf(stream, "%s\n", text_defuse(line));
 }
@@ -83,7 +130,8 @@ bool text_ends(const char *text, const char *suffix)
 
 bool text_matches(const char *text, const char *patterns)
 {
-    SCOPED_STRINGS strings_t list = {0};
+    OWN_ARENA;
+    strings_t list = {0};
 
     strings_split(&list, patterns, " ");
     for (size_t i = 0; i < list.count; i++)
@@ -101,7 +149,7 @@ char *text_trim(char *text)
 
 char *text_next_line(const char **text)
 {
-    char *line = must_have(strndup(*text, strcspn(*text, "\r\n")));
+    char *line = text_part(*text, strcspn(*text, "\r\n"));
 
     *text += strlen(line);
     if (**text == '\r')
@@ -123,7 +171,7 @@ size_t text_occurrences(const char *text, const char *part)
 char *text_quote(const char *text)
 {
     bool plain = *text != '\0';
-    SCOPED char *inside = text_copy("");
+    char *inside = text_copy("");
 
     for (const char *at = text; *at; at++) {
         if (!isalnum((unsigned char)*at) && !strchr("_-+=./,:@", *at))
@@ -251,7 +299,7 @@ void strings_split(strings_t *list, const char *text, const char *separators)
     for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
         size_t length = strcspn(text, separators);
 
-        strings_take(list, must_have(strndup(text, length)));
+        strings_take(list, text_part(text, length));
         text += length;
     }
 }
@@ -281,10 +329,16 @@ bool strings_split_quoted(strings_t *list, const char *command)
 
 char *strings_join(const strings_t *list, const char *separator)
 {
-    char *text = NULL;
+    char *text;
+
+    if (list->count == 0)
+        return NULL;
+
+    FILE *stream = text_stream(&text);
 
     for (size_t i = 0; i < list->count; i++)
-        text_append(&text, "%s%s", i ? separator : "", list->items[i]);
+        fprintf(stream, "%s%s", i ? separator : "", list->items[i]);
+    fclose(stream);
     return text;
 }
 
@@ -305,12 +359,4 @@ void strings_sort(strings_t *list)
 {
     if (list->count)
         qsort(list->items, list->count, sizeof *list->items, compare_strings);
-}
-
-void strings_free(strings_t *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i]);
-    free(list->items);
-    *list = (strings_t){0};
 }

@@ -9,18 +9,20 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 #include "base/utf8.h"
 
-/* Marks a `char *` that is freed when it goes out of scope. */
-#define SCOPED __attribute__((cleanup(text_release)))
-void text_release(char **text);
-
-/* New strings, which the caller frees. */
+/* New strings. */
 char *text_format(const char *pattern, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *text_format_list(const char *pattern, va_list arguments);
 char *text_copy(const char *text) __attribute__((returns_nonnull));
 
-/* Extends an allocated string, or NULL. For messages: each call copies the whole. */
+char *text_part(const char *text, size_t most) __attribute__((returns_nonnull)); /* its start */
+
+/* A stream that writes to a new string. *text is whole once the stream is flushed or closed. */
+FILE *text_stream(char **text);
+
+/* Extends an allocated string, or NULL. For messages: each call measures the whole. */
 void text_append(char **text, const char *pattern, ...) PRINTF_LIKE(2);
 
 /* Prints it and a newline, without any character that a terminal would obey. */
@@ -63,8 +65,6 @@ typedef struct {
     size_t count;
 } strings_t;
 
-#define SCOPED_STRINGS __attribute__((cleanup(strings_free)))
-
 void strings_add(strings_t *list, const char *text);
 void strings_add_once(strings_t *list, const char *text); /* unless it is there already */
 void strings_addf(strings_t *list, const char *pattern, ...) PRINTF_LIKE(2);
@@ -75,6 +75,5 @@ bool strings_split_quoted(strings_t *list,
 char *strings_join(const strings_t *list, const char *separator); /* NULL if empty */
 bool strings_contain(const strings_t *list, const char *text);
 void strings_sort(strings_t *list); /* by bytes, whatever the locale */
-void strings_free(strings_t *list);
 
 #endif

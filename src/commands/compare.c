@@ -60,7 +60,5 @@ int command_compare(const request_t *request)
 
     if (contest_enter(&contest, &request->assignments, FAMILY_ALLOCATORS))
         status = compare(&contest, &suite, &request->arguments);
-    contest_free(&contest);
-    suite_free(&suite);
     return status;
 }

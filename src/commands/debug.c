@@ -31,7 +31,7 @@ STAND_IN(mm_checkheap)
 
 bool debugger_is_attached(void)
 {
-    SCOPED char *status = file_read("/proc/self/status", 1 << 16, NULL);
+    char *status = file_read("/proc/self/status", 1 << 16, NULL);
 
     if (!status)
         return false;
@@ -46,8 +46,8 @@ bool debugger_is_attached(void)
     if (tracer == 0)
         return false;
 
-    SCOPED char *path = text_format("/proc/%ld/comm", tracer);
-    SCOPED char *name = file_read(path, BUFSIZ, NULL);
+    char *path = text_format("/proc/%ld/comm", tracer);
+    char *name = file_read(path, BUFSIZ, NULL);
 
     if (!name)
         return false;
@@ -94,7 +94,6 @@ static int run_worker_under(strings_t *command, const result_t *result, const jo
     else if (built && worker_detach(&worker, command))
         process_become(command->items);
     worker_close(&worker);
-    build_free(&build);
     return EXIT_TROUBLE;
 }
 
@@ -107,7 +106,7 @@ static bool is_runnable(const job_result_t *trace)
 
 int become_debugged_worker(const result_t *result)
 {
-    SCOPED_STRINGS strings_t command = {0};
+    strings_t command = {0};
     const job_result_t *trace = first_failure(result);
 
     if (!trace)
@@ -124,7 +123,7 @@ static strings_t gdb_command(const job_result_t *trace, const machine_t *machine
 {
     const failure_t *failure = &trace->failure;
     bool in_op = job_failed(trace) && failure->op < IN_INIT;
-    SCOPED char *enter = text_format(
+    char *enter = text_format(
         "tbreak %s", in_op ? function_of(&trace->job.trace->ops[failure->op], machine) : "mm_init");
     const char *words[] = {"gdb", "-q",       "-ex",   "break before_failing_op",
                            "-ex", "run",      "-ex",   enter,
@@ -139,7 +138,7 @@ static strings_t gdb_command(const job_result_t *trace, const machine_t *machine
 static int debug(const result_t *result, const debug_options_t *options)
 {
     const job_result_t *trace = &result->jobs[0];
-    SCOPED_STRINGS strings_t command = {0};
+    strings_t command = {0};
 
     report_failures(result, stdout);
     if (!is_runnable(trace))
@@ -159,6 +158,5 @@ int command_debug(const request_t *request)
 
     if (trial_run(&trial, request, true, (steps_t){.diagnose = true}))
         status = debug(&trial.result, &request->settings.debug);
-    trial_free(&trial);
     return status;
 }

@@ -27,8 +27,6 @@ static int run_on(const allocator_t *allocator, const request_t *request)
                                      &request->settings.machine, &ending)) {
         status = EXIT_OF_PROGRAM + ending;
     }
-    job_result_free(&start);
-    build_free(&build);
     return status;
 }
 
@@ -47,6 +45,5 @@ int command_exec(const request_t *request)
 
     if (allocator_tune(&allocator, &request->settings))
         status = run_on(&allocator, request);
-    allocator_free(&allocator);
     return status;
 }

@@ -30,6 +30,5 @@ int command_export(const request_t *request)
         return EXIT_TROUBLE;
     if (allocator_tune(&allocator, &request->settings))
         done = write_export(&allocator, &request->settings.machine, request->settings.output);
-    allocator_free(&allocator);
     return done ? EXIT_VALID : EXIT_TROUBLE;
 }

@@ -66,7 +66,5 @@ int command_gc(const request_t *request)
     if (contest_enter(&contest, &request->assignments, FAMILY_COLLECTORS) &&
         compare_collectors(&contest, &workloads, &request->arguments))
         status = contest_has_failures(&contest) ? EXIT_INVALID : EXIT_VALID;
-    contest_free(&contest);
-    workloads_free(&workloads);
     return status;
 }

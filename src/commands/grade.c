@@ -27,7 +27,7 @@ typedef struct {
 
 static bool read_shard(const char *text, run_t *run)
 {
-    SCOPED_STRINGS strings_t parts = {0};
+    strings_t parts = {0};
 
     run->shard = run->shards = 1;
     if (!text)
@@ -126,7 +126,7 @@ static bool write_results(class_t *class)
         upload_describe(class, stdout);
     summary_print_held(class, stdout);
 
-    SCOPED char *path = path_join(output, GRADEBOOK);
+    char *path = path_join(output, GRADEBOOK);
 
     print_line(stdout, "\nWrote %s%s%s", path,
                settings->course.roster ? ", and for the platform " UPLOAD : "",
@@ -161,7 +161,7 @@ static bool grade_class(run_t *run)
 
 static bool find_students(class_t *class, const char *input, const settings_t *settings)
 {
-    SCOPED char *in = realpath(input, NULL);
+    char *in = path_real(input);
 
     if (!in)
         return fail_errno("cannot read the folder %s", input);
@@ -170,7 +170,7 @@ static bool find_students(class_t *class, const char *input, const settings_t *s
     if (!settings->course.platform)
         return roster_read(&class->roster, input, settings->output, settings->course.prefix);
 
-    SCOPED char *out = realpath(settings->output, NULL);
+    char *out = path_real(settings->output);
 
     if (out && text_equal(in, out))
         return fail("-o must be another folder than %s", input);
@@ -186,8 +186,8 @@ static bool files_are_safe(const settings_t *settings)
 
     for (size_t i = 0; i < COUNT(outputs) * COUNT(inputs); i++) {
         const char *input = inputs[i / COUNT(outputs)];
-        SCOPED char *output = path_join(settings->output, outputs[i % COUNT(outputs)]);
-        SCOPED char *written = realpath(output, NULL), *read = input ? realpath(input, NULL) : NULL;
+        char *output = path_join(settings->output, outputs[i % COUNT(outputs)]);
+        char *written = path_real(output), *read = input ? path_real(input) : NULL;
 
         if (written && read && text_equal(written, read))
             return fail("grade writes %s, so it cannot be an input; copy it under another name",
@@ -199,7 +199,7 @@ static bool files_are_safe(const settings_t *settings)
 /* A run without the files that the last one had would drop grades, or leave an old upload. */
 static bool nothing_is_forgotten(const settings_t *settings)
 {
-    SCOPED char *upload = path_join(settings->output, UPLOAD);
+    char *upload = path_join(settings->output, UPLOAD);
 
     if (settings->course.shard || settings->course.platform)
         return true;
@@ -244,12 +244,12 @@ static bool read_instructors_files(class_t *class, const settings_t *settings)
 
 static bool claim_results(const char *input, const settings_t *settings, const suite_t *suite)
 {
-    SCOPED char *download = realpath(input, NULL);
+    char *download = path_real(input);
     const char *column = settings->course.roster_column;
     digest_t digest = digest_start();
 
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
-        SCOPED char *value = setting->graded ? setting_show(setting, settings) : NULL;
+        char *value = setting->graded ? setting_show(setting, settings) : NULL;
 
         if (value)
             digest_add_text(&digest, value);
@@ -269,7 +269,7 @@ static bool claim_results(const char *input, const settings_t *settings, const s
 static bool lock_results(const run_t *run, const settings_t *settings)
 {
     const class_t *class = &run->class;
-    SCOPED_STRINGS strings_t part = {0};
+    strings_t part = {0};
 
     if (!settings->course.shard)
         return results_lock(settings->output, NULL);
@@ -300,7 +300,7 @@ static bool prepare_folders(run_t *run, const char *input, const settings_t *set
 static void name_as_in_handout(suite_t *suite)
 {
     for (trace_t *trace = suite->traces; trace < suite->traces + suite->count; trace++) {
-        SCOPED char *path = path_join("traces", trace->name);
+        char *path = path_join("traces", trace->name);
 
         trace_rename(trace, path);
     }
@@ -325,8 +325,8 @@ static bool grade_folder(run_t *run, suite_t *suite, const char *input, const se
 int command_grade(const request_t *request)
 {
     const settings_t *settings = &request->settings;
-    static run_t run; /* both last until the program ends */
-    static suite_t suite;
+    run_t run = {0};
+    suite_t suite = {0};
 
     if (request->arguments.count != 1 || !settings->output) {
         fail("grade takes one folder of submissions, and -o for the results");

@@ -47,8 +47,6 @@ static bool measure_stand_in(const settings_t *settings, const suite_t *suite, c
                 " here. Put that line in your own course file too",
                 *kops);
     }
-    result_free(&result);
-    reference_free(&reference);
     return done;
 }
 
@@ -78,7 +76,7 @@ static int write_kit(const request_t *request, unsigned budget,
 {
     suite_t suite = {0};
     const scoring_t *scoring = &request->settings.scoring;
-    SCOPED char *kops = NULL;
+    char *kops = NULL;
     bool done = load_traces(&suite, request, write != kit_write_handout);
 
     if (done && scoring->preset == PRESET_CMU && text_equal(scoring->reference, CMU_REFERENCE))
@@ -87,7 +85,6 @@ static int write_kit(const request_t *request, unsigned budget,
         done = write(&(kit_t){&request->assignments, &request->settings, &suite, kops,
                               budget_for(request, budget)},
                      request->settings.output);
-    suite_free(&suite);
     return done ? EXIT_VALID : EXIT_TROUBLE;
 }
 

@@ -20,8 +20,8 @@ static void print_title(const allocator_t *allocator)
 
 static void print_policy(const allocator_t *allocator, const setting_t *policy)
 {
-    SCOPED_STRINGS strings_t values = {0};
-    SCOPED_STRINGS strings_t allowed = {0};
+    strings_t values = {0};
+    strings_t allowed = {0};
 
     if (policy->type != TYPE_POLICY || !policy_applies(allocator, policy, NULL))
         return;
@@ -30,14 +30,14 @@ static void print_policy(const allocator_t *allocator, const setting_t *policy)
         if (policy_applies(allocator, policy, values.items[i]))
             strings_add(&allowed, values.items[i]);
 
-    SCOPED char *choices = strings_join(&allowed, "|"), *usual = policy_default(allocator, policy);
+    char *choices = strings_join(&allowed, "|"), *usual = policy_default(allocator, policy);
 
     printf("    --%-9s %-26s (%s)\n", policy->name, choices, usual);
 }
 
 int command_list(void)
 {
-    SCOPED_STRINGS strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
+    strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
 
     if (names.count == 0)
         puts("A handout has no built-in allocators.");
@@ -49,7 +49,6 @@ int command_list(void)
         print_title(&allocator);
         for (size_t k = 0; k < SETTING_COUNT; k++)
             print_policy(&allocator, &SETTINGS[k]);
-        allocator_free(&allocator);
     }
     return EXIT_VALID;
 }

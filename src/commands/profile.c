@@ -45,7 +45,6 @@ static int profile_trial(result_t *result, const settings_t *settings)
 
     if (made)
         report(&profile, result, &metered);
-    profile_free(&profile);
     result->machine = &settings->machine;
     return made ? EXIT_VALID : EXIT_TROUBLE;
 }
@@ -58,6 +57,5 @@ int command_profile(const request_t *request)
 
     if (trial_run(&trial, request, false, steps))
         status = profile_trial(&trial.result, &request->settings);
-    trial_free(&trial);
     return status;
 }

@@ -72,7 +72,6 @@ static int explain_trace(const result_t *result, const settings_t *settings)
             report_explanation(&explanation, trace->job.trace, (size_t)only_op, stdout);
         if (explained && explanation.heap.count && result->layout)
             printf("%s\n", result->layout);
-        explanation_free(&explanation);
     }
     if (!explained)
         return EXIT_TROUBLE;
@@ -91,16 +90,13 @@ static int compile_only(const allocator_t *allocator, const machine_t *machine)
         if (!build.worker && machine->bits == BITS_AUTO)
             build_for_checking(&other, allocator, machine, 32);
 
-        SCOPED char *messages =
-            text_defuse(text_copy(other.worker ? other.messages : build.messages));
+        char *messages = text_defuse(text_copy(other.worker ? other.messages : build.messages));
 
         status = build.worker || other.worker ? EXIT_VALID : EXIT_INVALID;
         fputs(messages, stderr);
         print_line(stdout, "%s %s.", allocator->name,
                    status == EXIT_VALID ? "compiles" : "does not compile");
     }
-    build_free(&build);
-    build_free(&other);
     return status;
 }
 
@@ -111,7 +107,6 @@ static int compile_request(const settings_t *settings)
 
     if (allocator_open(&allocator, settings->mm) && allocator_tune(&allocator, settings))
         status = compile_only(&allocator, &settings->machine);
-    allocator_free(&allocator);
     return status;
 }
 
@@ -156,7 +151,6 @@ int command_score(const request_t *request)
         status = become_debugged_worker(&trial.result);
     else
         status = report_score(&trial.result, settings);
-    trial_free(&trial);
     if (status == EXIT_TROUBLE && settings->report.autolab)
         return end_with_no_score(settings);
     return status;

@@ -35,7 +35,6 @@ static bool show_failure(const result_t *original, trace_t *smallest, const char
 
     if (judged)
         report_failures(&result, stdout);
-    result_free(&result);
     return judged;
 }
 
@@ -74,7 +73,6 @@ static int shrink_failure(const result_t *result, const char *path)
                verdict_name(trace->verdict));
         done = show_failure(result, &smallest, path);
     }
-    trace_free(&smallest);
     return done ? EXIT_VALID : EXIT_TROUBLE;
 }
 
@@ -89,6 +87,5 @@ int command_shrink(const request_t *request)
     }
     if (trial_run(&trial, request, true, (steps_t){0}))
         status = shrink_failure(&trial.result, request->settings.output);
-    trial_free(&trial);
     return status;
 }

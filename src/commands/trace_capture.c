@@ -54,7 +54,6 @@ static int capture(const request_t *request,
         done = output_close(&output);
     }
     output_discard(&output);
-    trace_free(&trace);
     return done ? status : EXIT_TROUBLE;
 }
 

@@ -6,7 +6,7 @@
 
 static bool fail_with_shapes(const char *complaint)
 {
-    SCOPED char *list = NULL;
+    char *list = NULL;
 
     for (size_t i = 0; i < SHAPE_COUNT; i++)
         text_append(&list, "\n  %-11s%s", SHAPES[i].name, SHAPES[i].description);
@@ -15,7 +15,7 @@ static bool fail_with_shapes(const char *complaint)
 
 static bool read_sizes(const char *text, range_t *sizes)
 {
-    SCOPED char *least = text_copy(text);
+    char *least = text_copy(text);
     char *most = strchr(least, ':');
 
     if (most)
@@ -38,7 +38,7 @@ static bool generate(const strings_t *arguments, const settings_t *settings)
     trace_t trace;
 
     if (!shape) {
-        SCOPED char *complaint = text_format("'%.40s' is no shape", arguments->items[0]);
+        char *complaint = text_format("'%.40s' is no shape", arguments->items[0]);
 
         return fail_with_shapes(complaint);
     }
@@ -47,10 +47,7 @@ static bool generate(const strings_t *arguments, const settings_t *settings)
     if (!trace_generate(shape, params, &trace))
         return false;
 
-    bool written = trace_save(&trace, settings->output);
-
-    trace_free(&trace);
-    return written;
+    return trace_save(&trace, settings->output);
 }
 
 int command_trace_gen(const request_t *request)

@@ -29,6 +29,5 @@ int command_trace_stats(const request_t *request)
     }
     if (as_array)
         json_close(&json, ']');
-    suite_free(&suite);
     return loaded ? EXIT_VALID : EXIT_TROUBLE;
 }

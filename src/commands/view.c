@@ -14,7 +14,7 @@ enum { MOST_OPS = 200000, MOST_ALLOCATORS = 4 };
 
 static bool read_window(const char *text, const trace_t *trace, window_t *window)
 {
-    SCOPED char *from = text_copy(text ? text : ":");
+    char *from = text_copy(text ? text : ":");
     char *to = strchr(from, ':');
     uint64_t first = 1, last = trace->op_count;
 
@@ -105,8 +105,6 @@ static int view(contest_t *contest, const suite_t *suite, const settings_t *sett
     bool drawn = draw(contest, subjects, window, &output);
 
     output_discard(&output);
-    for (size_t i = 0; i < MOST_ALLOCATORS; i++)
-        subject_free(&subjects[i]);
     if (!drawn)
         return EXIT_TROUBLE;
     for (size_t i = 0; i < contest->count; i++)
@@ -124,7 +122,5 @@ int command_view(const request_t *request)
     if (contest_enter(&contest, &request->assignments, FAMILY_ALLOCATORS) &&
         load_suite(&suite, &contest.contestants[0]->settings, &request->arguments))
         status = view(&contest, &suite, &contest.contestants[0]->settings);
-    contest_free(&contest);
-    suite_free(&suite);
     return status;
 }

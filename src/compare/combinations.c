@@ -22,8 +22,8 @@ typedef struct {
 /* A C file beside an allocator is no helper of it if it is another allocator, or a program. */
 static bool stands_alone(const source_t *file)
 {
-    SCOPED char *code = source_code(file->text);
-    SCOPED_STRINGS strings_t tokens = tokens_of(code);
+    char *code = source_code(file->text);
+    strings_t tokens = tokens_of(code);
 
     return dialect_defines_malloc(&tokens) || tokens_define(&tokens, "gc_init", NULL) ||
            tokens_define(&tokens, "main", NULL);
@@ -61,14 +61,14 @@ static void add_option(entries_t *entries, contestant_t *contestant, const axis_
 {
     const setting_t *setting = axis->setting;
     const allocator_t *allocator = &contestant->allocator;
-    SCOPED char *option = text_format("%s %s", setting->name, value);
+    char *option = text_format("%s %s", setting->name, value);
 
     if (!applies(allocator, axis, value)) {
         strings_add_once(&entries->contest->notes, fail_message());
         strings_add(&entries->refused, option);
         strings_add(&entries->refused, fail_message());
         if (setting->type == TYPE_POLICY && policy_applies(allocator, setting, NULL)) {
-            SCOPED char *usual = policy_default(allocator, setting);
+            char *usual = policy_default(allocator, setting);
 
             text_append(identity, "%s %s\n", setting->name, usual);
         }
@@ -111,13 +111,11 @@ static bool enter(entries_t *entries, size_t combination)
 {
     contest_t *contest = entries->contest;
     contestant_t *contestant = allocate(1, sizeof *contestant);
-    SCOPED char *identity = text_copy("");
+    char *identity = text_copy("");
     bool valid = prepare(entries, contestant, combination, &identity);
 
-    if (!valid || strings_contain(&entries->identities, identity)) {
-        contestant_free(contestant);
+    if (!valid || strings_contain(&entries->identities, identity))
         return valid;
-    }
     strings_add(&entries->identities, identity);
     contestant->result = result_start(&contestant->allocator, &contestant->settings.machine,
                                       &contestant->settings.scoring);
@@ -136,7 +134,7 @@ static assignments_t with_allocators_first(const assignments_t *typed, family_t 
         if (typed->items[i].setting == mm)
             assignments_add(&all, mm, typed->items[i].value);
     if (!all.count) {
-        SCOPED_STRINGS strings_t names = allocator_built_ins(family);
+        strings_t names = allocator_built_ins(family);
 
         if (!names.count) /* a handout has none */
             strings_add(&names, family == FAMILY_ALLOCATORS ? "mm.c" : "gc.c");
@@ -180,10 +178,5 @@ bool contest_enter(contest_t *contest, const assignments_t *typed, family_t fami
     for (size_t i = 0; valid && i < entries.refused.count; i += 2)
         if (!strings_contain(&entries.used, entries.refused.items[i]))
             valid = fail("%s", entries.refused.items[i + 1]);
-    assignments_free(&all);
-    sweep_free(&entries.sweep);
-    strings_free(&entries.used);
-    strings_free(&entries.refused);
-    strings_free(&entries.identities);
     return valid;
 }

@@ -4,7 +4,7 @@
 
 #include "compare/contest.h"
 
-/* Enters every combination of the lists. Free the contest either way. */
+/* Enters every combination of the lists. */
 bool contest_enter(contest_t *contest, const assignments_t *typed, family_t family);
 
 #endif

@@ -74,10 +74,7 @@ bool contest_evaluate(contest_t *contest, const steps_t *steps)
     for (size_t i = 0; i < contest->count; i++)
         results[i] = &contest->contestants[i]->result;
 
-    bool ran = evaluate(results, contest->count, steps);
-
-    free(results);
-    return ran;
+    return evaluate(results, contest->count, steps);
 }
 
 bool contest_has_failures(const contest_t *contest)
@@ -86,22 +83,4 @@ bool contest_has_failures(const contest_t *contest)
         if (contest->contestants[i]->result.failures)
             return true;
     return false;
-}
-
-void contestant_free(contestant_t *contestant)
-{
-    result_free(&contestant->result);
-    allocator_free(&contestant->allocator);
-    settings_free(&contestant->settings);
-    assignments_free(&contestant->assignments);
-    free(contestant->label);
-    free(contestant);
-}
-
-void contest_free(contest_t *contest)
-{
-    for (size_t i = 0; i < contest->count; i++)
-        contestant_free(contest->contestants[i]);
-    free(contest->contestants);
-    strings_free(&contest->notes);
 }

@@ -27,7 +27,4 @@ bool contest_evaluate(contest_t *contest, const steps_t *steps);
 void contest_rank(contest_t *contest);
 bool contest_has_failures(const contest_t *contest);
 
-void contestant_free(contestant_t *contestant);
-void contest_free(contest_t *contest);
-
 #endif

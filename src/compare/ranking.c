@@ -36,7 +36,7 @@ static void add_ranked_row(table_t *table, const contestant_t *contestant, size_
 static void print_ranking(const contest_t *contest, FILE *stream)
 {
     const result_t *result = &contest->contestants[0]->result;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     table_headings(&table, ">#|allocator|>util|>over time");
     if (!result->scoring->check) {
@@ -55,7 +55,7 @@ static void print_ranking(const contest_t *contest, FILE *stream)
 
 static void print_breakdown(const contest_t *contest, FILE *stream)
 {
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     table_headings(&table, "mean over the traces");
     breakdown_headings(&table);
@@ -73,7 +73,7 @@ static void print_breakdown(const contest_t *contest, FILE *stream)
 
 static void print_trace(const contest_t *contest, size_t index, FILE *stream)
 {
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     table_text(&table, BOLD, "%s", contest->contestants[0]->result.jobs[index].job.name);
     table_headings(&table, "verdict");
@@ -113,7 +113,7 @@ static void print_differences(const contest_t *contest, FILE *stream)
 {
     const result_t *first = &contest->contestants[0]->result;
     const result_t *second = &contest->contestants[1]->result;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     if (first->count == 1 || first->failures || second->failures)
         return;
@@ -185,7 +185,7 @@ static void add_csv_total(table_t *table, const contestant_t *contestant)
 
 void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream)
 {
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     if (per_trace)
         table_headings(&table, "allocator|trace|verdict|utilization|ops_per_sec|speed_ratio");

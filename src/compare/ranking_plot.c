@@ -119,7 +119,6 @@ static void label_points(chart_t *chart)
                     (LEFT + label->x) / PLOT_WIDTH, (SCATTER_BOTTOM + label->y) / HEIGHT,
                     x / PLOT_WIDTH, y / HEIGHT);
     }
-    free(labels);
 }
 
 /* A contestant that has only a speed is a vertical line, named above the panel. */
@@ -169,7 +168,7 @@ static void draw_key(chart_t *chart, size_t shown)
 
     for (size_t i = 0; i < shown; i++) {
         const char *label = tail_of(chart->contestants[i]->label, LONGEST_LABEL - LONGEST_NAME);
-        SCOPED char *style = text_format("left point pt 5 lc %zu offset 1, 0", i + 1);
+        char *style = text_format("left point pt 5 lc %zu offset 1, 0", i + 1);
         double width = (double)(CHARACTER_WIDTH * strlen(label) + KEY_COLUMN_GAP);
 
         if (x + width > PLOT_WIDTH) {
@@ -206,7 +205,7 @@ static size_t write_bars(chart_t *chart, size_t shown, strings_t *names)
 static void draw_bars(chart_t *chart)
 {
     size_t shown = chart->count < PLOT_COLOURS ? chart->count : PLOT_COLOURS;
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     size_t groups = write_bars(chart, shown, &names);
 
     start_panel(chart, SPACE_BOTTOM, SPACE_BOTTOM + BARS_HEIGHT);

@@ -51,20 +51,20 @@ static void add_assignment(sweep_t *sweep, const assignment_t *typed)
 {
     const setting_t *setting = typed->setting;
     size_t prefix = 0; /* the length of a macro's "NAME=", which each of its values repeats */
-    SCOPED char *macro = NULL;
+    char *macro = NULL;
 
     if (text_equal(setting->name, "define"))
         prefix = strcspn(typed->value, "=");
     if (prefix) {
-        macro = must_have(strndup(typed->value, prefix));
+        macro = text_part(typed->value, prefix);
         if (typed->value[prefix] == '=')
             prefix++;
     }
 
-    SCOPED_STRINGS strings_t values = split_list(typed->value + prefix);
+    strings_t values = split_list(typed->value + prefix);
 
     for (size_t i = 0; i < values.count; i++) {
-        SCOPED char *value = text_format("%.*s%s", (int)prefix, typed->value, values.items[i]);
+        char *value = text_format("%.*s%s", (int)prefix, typed->value, values.items[i]);
         axis_t *axis;
 
         /* Several traces make one suite, not several combinations. */
@@ -87,15 +87,6 @@ bool sweep_make(sweep_t *sweep, const assignments_t *typed)
             return fail("these lists make more than the limit of %d combinations", SWEEP_LIMIT);
     }
     return true;
-}
-
-void sweep_free(sweep_t *sweep)
-{
-    for (size_t i = 0; i < sweep->count; i++) {
-        free(sweep->axes[i].macro);
-        strings_free(&sweep->axes[i].values);
-    }
-    free(sweep->axes);
 }
 
 const char *sweep_value(const sweep_t *sweep, size_t combination, size_t axis)

@@ -19,9 +19,8 @@ typedef struct {
     size_t combinations;
 } sweep_t;
 
-/* Free the sweep either way. */
+/* */
 bool sweep_make(sweep_t *sweep, const assignments_t *typed);
-void sweep_free(sweep_t *sweep);
 
 /* The value that an axis has in a combination. The last axis changes fastest. */
 const char *sweep_value(const sweep_t *sweep, size_t combination, size_t axis);

@@ -61,7 +61,7 @@ static bool is_hopeless(const char *output)
 /* If none builds, the one with the fewest errors is the likeliest to be what the author meant. */
 static bool try_attempts(recipe_t *recipe)
 {
-    SCOPED char *best = NULL;
+    char *best = NULL;
 
     for (size_t i = 0; i < COUNT(ATTEMPTS); i++) {
         if (!is_possible(&ATTEMPTS[i], recipe))
@@ -74,10 +74,8 @@ static bool try_attempts(recipe_t *recipe)
             return true;
         if (!recipe->rejected)
             return false;
-        if (!best || errors_in(recipe->output) < errors_in(best)) {
-            free(best);
+        if (!best || errors_in(recipe->output) < errors_in(best))
             best = text_copy(recipe->output);
-        }
         if (is_hopeless(best))
             break;
     }
@@ -111,7 +109,7 @@ static bool try_confined(recipe_t *recipe)
 static bool fill_entry(const char *entry, strings_t *headers, void *context)
 {
     recipe_t *recipe = context;
-    SCOPED char *scratch = path_join(entry, "scratch");
+    char *scratch = path_join(entry, "scratch");
 
     recipe->entry = entry;
     recipe->headers = headers;
@@ -141,7 +139,7 @@ static digest_t ingredients_of(const recipe_t *recipe)
 
 static bool read_from(const char *entry, const char *name, char **text)
 {
-    SCOPED char *path = path_join(entry, name);
+    char *path = path_join(entry, name);
 
     *text = file_read(path, MAX_TOOL_OUTPUT, NULL);
     if (!*text)
@@ -152,7 +150,7 @@ static bool read_from(const char *entry, const char *name, char **text)
 /* Reads what make_worker left in the cache entry. */
 static bool load_entry(build_t *build, const char *entry)
 {
-    SCOPED char *names = NULL, *sizes = NULL;
+    char *names = NULL, *sizes = NULL;
 
     if (!read_from(entry, "symbols", &names) || !read_from(entry, "sizes", &sizes))
         return false;
@@ -176,7 +174,7 @@ static bool find_or_make(build_t *build, recipe_t *recipe)
 
     digest_add_text(&key, recipe->allocator->sources.folder); /* the debugging data names it */
 
-    SCOPED char *entry = cache_entry(digest_finish(key), fill_entry, recipe, &headers);
+    char *entry = cache_entry(digest_finish(key), fill_entry, recipe, &headers);
 
     if (entry)
         digest_add_text(&ingredients, headers.hex);
@@ -217,7 +215,6 @@ static bool build_with(build_t *build, const allocator_t *allocator, const machi
         choose_flags(&recipe, &target);
         built = find_or_make(build, &recipe);
     }
-    recipe_free(&recipe);
     return built;
 }
 
@@ -229,7 +226,7 @@ static bool may_need_clang(const build_t *build, const machine_t *machine)
     if (is_hopeless(build->messages) || strstr(build->messages, "ld returned"))
         return false;
 
-    SCOPED char *clang = path_of_program("clang");
+    char *clang = path_of_program("clang");
 
     return clang != NULL;
 }
@@ -250,25 +247,9 @@ bool build_worker(build_t *build, const allocator_t *allocator, const machine_t 
     bool is_sound = tried || second.unsupported || !second.compiler; /* it may not work at all */
 
     if (tried && second.worker) {
-        build_free(build);
         *build = second;
         build->needed_clang = true;
         return true;
     }
-    build_free(&second);
     return is_sound;
-}
-
-void build_free(build_t *build)
-{
-    free(build->worker);
-    free(build->messages);
-    free(build->compiler);
-    free(build->flags);
-    free(build->escape);
-    free(build->checker_remark);
-    free(build->prefix);
-    strings_free(&build->libraries);
-    symbols_free(&build->symbols);
-    *build = (build_t){0};
 }

@@ -28,9 +28,8 @@ typedef struct {
     symbols_t symbols;   /* the allocator's */
 } build_t;
 
-/* Fails only for a fault of the machine or of the settings. Free the build either way. */
+/* Fails only for a fault of the machine or of the settings. */
 bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
                   unsigned bits, flavour_t flavour);
-void build_free(build_t *build);
 
 #endif

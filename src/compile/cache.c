@@ -36,16 +36,18 @@ static bool is_usable(const char *folder)
 
 static void choose_root(void)
 {
-    SCOPED char *path = path_of_user("XDG_CACHE_HOME", ".cache");
+    arena_t *callers = arena_use(NULL); /* the answer outlives any arena */
+    char *path = path_of_user("XDG_CACHE_HOME", ".cache");
 
     if (path && is_usable(path)) {
         chmod(path, 0700); /* it holds students' work */
-        root = realpath(path, NULL);
+        root = path_real(path);
     }
     if (!root)
         root = cleanup_new_folder(NULL); /* a cache for this run alone */
     if (!root)
         root_error = text_copy(fail_message());
+    arena_use(callers);
 }
 
 typedef struct {
@@ -64,11 +66,11 @@ static int newest_first(const void *a, const void *b)
 
 static void evict(const char *name)
 {
-    SCOPED char *path = path_join(root, name), *bin = cleanup_new_folder(root);
+    char *path = path_join(root, name), *bin = cleanup_new_folder(root);
 
     /* Move it away first, so that nobody finds half of it. */
     if (bin) {
-        SCOPED char *binned = path_join(bin, name);
+        char *binned = path_join(bin, name);
 
         (void)rename(path, binned);
         cleanup_remove_path(bin);
@@ -78,7 +80,8 @@ static void evict(const char *name)
 /* Evicts the least recently used entries beyond MAX_ENTRIES. */
 static void prune(void)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    OWN_ARENA;
+    strings_t names = {0};
 
     if (!folder_list(root, &names) || names.count <= MAX_ENTRIES)
         return;
@@ -87,7 +90,7 @@ static void prune(void)
     struct stat status;
 
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join(root, names.items[i]);
+        char *path = path_join(root, names.items[i]);
 
         uses[i] = (use_t){stat(path, &status) == 0 ? status.st_mtime : 0, names.items[i]};
     }
@@ -95,13 +98,12 @@ static void prune(void)
     for (size_t i = MAX_ENTRIES; i < names.count; i++)
         if (uses[i].used < time(NULL) - SPARED_SECONDS)
             evict(uses[i].name);
-    free(uses);
 }
 
 static fingerprint_t headers_of(const char *entry)
 {
-    SCOPED char *path = path_join(entry, HEADERS), *list = file_read(path, MAX_LIST_BYTES, NULL);
-    SCOPED_STRINGS strings_t headers = {0};
+    char *path = path_join(entry, HEADERS), *list = file_read(path, MAX_LIST_BYTES, NULL);
+    strings_t headers = {0};
     digest_t digest = digest_start();
 
     strings_split(&headers, list ? list : "", "\n");
@@ -113,13 +115,13 @@ static fingerprint_t headers_of(const char *entry)
 /* Covers the entry's headers, and each of its own files with its right to be run. */
 static fingerprint_t seal_for(const char *entry, const fingerprint_t *headers)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     digest_t digest = digest_start();
 
     digest_add_text(&digest, headers->hex);
     folder_list(entry, &names);
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join(entry, names.items[i]);
+        char *path = path_join(entry, names.items[i]);
 
         if (text_equal(names.items[i], SEAL))
             continue;
@@ -132,7 +134,8 @@ static fingerprint_t seal_for(const char *entry, const fingerprint_t *headers)
 
 static bool is_sound(const char *entry, fingerprint_t *headers)
 {
-    SCOPED char *path = path_join(entry, SEAL), *seal = file_read(path, BUFSIZ, NULL);
+    OWN_ARENA;
+    char *path = path_join(entry, SEAL), *seal = file_read(path, BUFSIZ, NULL);
 
     *headers = headers_of(entry);
     return seal && text_equal(seal, seal_for(entry, headers).hex);
@@ -141,13 +144,13 @@ static bool is_sound(const char *entry, fingerprint_t *headers)
 static bool fill_and_seal(const char *entry, cache_filler_t *fill, void *context,
                           fingerprint_t *headers)
 {
-    SCOPED_STRINGS strings_t paths = {0};
-    SCOPED char *list_path = path_join(entry, HEADERS), *seal_path = path_join(entry, SEAL);
+    strings_t paths = {0};
+    char *list_path = path_join(entry, HEADERS), *seal_path = path_join(entry, SEAL);
 
     if (!fill(entry, &paths, context))
         return false;
 
-    SCOPED char *list = strings_join(&paths, "\n");
+    char *list = strings_join(&paths, "\n");
 
     if (!file_write_text(list_path, list ? list : ""))
         return false;
@@ -179,12 +182,12 @@ char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, finger
         return NULL;
     }
 
-    SCOPED char *entry = text_format("%s/%.32s", root, key.hex);
+    char *entry = text_format("%s/%.32s", root, key.hex);
 
     if (utimensat(AT_FDCWD, entry, NULL, 0) == 0 && is_sound(entry, headers))
-        return text_copy(entry);
+        return entry;
 
-    SCOPED char *draft = cleanup_new_folder(root);
+    char *draft = cleanup_new_folder(root);
 
     if (!draft)
         return NULL;
@@ -197,5 +200,5 @@ char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, finger
     if (!made)
         return NULL;
     prune();
-    return text_copy(entry);
+    return entry;
 }

@@ -36,7 +36,7 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode)
     if (recipe->screened && !screen_output(recipe))
         return recipe_reject(recipe, fail_message());
 
-    SCOPED_STRINGS strings_t headers = tool_take_headers(recipe->output);
+    strings_t headers = tool_take_headers(recipe->output);
 
     if (recipe->screened && !screen_files(recipe, name, &headers))
         return recipe_reject(recipe, fail_message());
@@ -49,7 +49,7 @@ char *compiler_preprocess(recipe_t *recipe, const char *name)
     if (!compile(recipe, name, "-E -w -o mm.i"))
         return NULL;
 
-    SCOPED char *path = path_join(recipe->folder, "mm.i");
+    char *path = path_join(recipe->folder, "mm.i");
     char *text = file_read(path, MAX_TEXT_BYTES, NULL);
 
     if (!text)
@@ -59,7 +59,7 @@ char *compiler_preprocess(recipe_t *recipe, const char *name)
 
 char *compiler_assembly(recipe_t *recipe, const char *part)
 {
-    SCOPED char *path = text_format("%s/%s.s", recipe->folder, part);
+    char *path = text_format("%s/%s.s", recipe->folder, part);
     char *text = file_read(path, MAX_TEXT_BYTES, NULL);
 
     if (!text)
@@ -70,13 +70,13 @@ char *compiler_assembly(recipe_t *recipe, const char *part)
 /* Puts in the place of PART.s a text that can read no file. */
 static bool make_assembly_safe(recipe_t *recipe, const char *part)
 {
-    SCOPED char *path = text_format("%s/%s.s", recipe->folder, part);
-    SCOPED char *assembly = compiler_assembly(recipe, part);
+    char *path = text_format("%s/%s.s", recipe->folder, part);
+    char *assembly = compiler_assembly(recipe, part);
 
     if (!assembly)
         return false;
 
-    SCOPED char *safe = screen_assembly(assembly);
+    char *safe = screen_assembly(assembly);
 
     if (!safe)
         return recipe_reject(recipe, fail_message());
@@ -86,10 +86,10 @@ static bool make_assembly_safe(recipe_t *recipe, const char *part)
 /* Adds the assembler's messages to the compiler's. */
 static bool assemble(recipe_t *recipe, const char *part)
 {
-    SCOPED char *warnings = text_copy(recipe->output);
-    SCOPED char *words = text_format("-c -o %s.o %s.s", part, part);
+    char *warnings = text_copy(recipe->output);
+    char *words = text_format("-c -o %s.o %s.s", part, part);
     bool assembled = recipe_run(recipe, toolchain_command(&recipe->toolchain, words));
-    SCOPED char *own = recipe->output;
+    char *own = recipe->output;
 
     recipe->output = text_format("%s%s", warnings, own ? own : "");
     return assembled;
@@ -97,8 +97,8 @@ static bool assemble(recipe_t *recipe, const char *part)
 
 bool compiler_make_object(recipe_t *recipe, const char *name, const char *part)
 {
-    SCOPED char *to_object = text_format("-c -o %s.o", part);
-    SCOPED char *to_assembly = text_format("-S -o %s.s", part);
+    char *to_object = text_format("-c -o %s.o", part);
+    char *to_assembly = text_format("-S -o %s.s", part);
 
     if (!recipe->screened && recipe->flavour != FLAVOUR_METERED)
         return compile(recipe, name, to_object);

@@ -14,10 +14,10 @@ static char *without_overridden(const char *original, const strings_t *macros)
     char *text = text_copy(original);
 
     for (size_t i = 0; i < macros->count; i++) {
-        SCOPED char *name = must_have(strndup(macros->items[i], strcspn(macros->items[i], "=")));
+        char *name = text_part(macros->items[i], strcspn(macros->items[i], "="));
 
         for (const char *at = find_define(text, name); at; at = find_define(text, name)) {
-            SCOPED char *old = text;
+            char *old = text;
 
             text = text_format("%.*sOVERRIDDEN_%s", (int)(at - old), old, at);
         }
@@ -27,8 +27,8 @@ static char *without_overridden(const char *original, const strings_t *macros)
 
 static bool copy_file(const recipe_t *recipe, const source_t *file)
 {
-    SCOPED char *path = path_join(recipe->folder, file->name), *folder = path_folder(path);
-    SCOPED char *text = without_overridden(file->text, &recipe->allocator->macros);
+    char *path = path_join(recipe->folder, file->name), *folder = path_folder(path);
+    char *text = without_overridden(file->text, &recipe->allocator->macros);
 
     if (file->name[0] == '/')
         return true; /* the compiler will read the original */
@@ -42,9 +42,8 @@ static bool copy_file(const recipe_t *recipe, const source_t *file)
 /* Writes the version of a file that goes with the attempt's headers. */
 static bool copy_version(const recipe_t *recipe, const source_t *file)
 {
-    SCOPED char *path =
-        text_format("%s/src/source/supplied/2002/%s", path_home(), path_name(file->name));
-    SCOPED char *old_text = NULL;
+    char *path = text_format("%s/src/source/supplied/2002/%s", path_home(), path_name(file->name));
+    char *old_text = NULL;
     source_t version = *file;
 
     if (recipe->headers_used == HEADERS_OF_COURSE && file->courses_text) {
@@ -71,7 +70,7 @@ bool copy_sources(const recipe_t *recipe)
 
 bool copy_append(const recipe_t *recipe, const char *text)
 {
-    SCOPED char *path = path_join(recipe->folder, recipe->allocator->sources.files[0].name);
+    char *path = path_join(recipe->folder, recipe->allocator->sources.files[0].name);
     FILE *file = fopen(path, "ae");
 
     if (!file)

@@ -42,7 +42,7 @@ static bool replace_define(exporter_t *exporter, const char *line)
 {
     for (size_t i = 0; i < exporter->macros->count; i++) {
         const char *macro = exporter->macros->items[i];
-        SCOPED char *name = must_have(strndup(macro, strcspn(macro, "=")));
+        char *name = text_part(macro, strcspn(macro, "="));
 
         if (line[strspn(line, " \t")] == '#' && find_define(line, name)) {
             write_define(exporter->stream, macro);
@@ -59,7 +59,7 @@ static bool is_changed_mm_h(const source_t *file)
     if (!file->own || !text_equal(path_name(file->name), "mm.h"))
         return false;
 
-    SCOPED char *path = path_join(path_home(), "mm.h"), *ours = file_read(path, file->size, NULL);
+    char *path = path_join(path_home(), "mm.h"), *ours = file_read(path, file->size, NULL);
 
     return !ours || !text_equal(ours, file->text);
 }
@@ -68,8 +68,8 @@ static bool is_changed_mm_h(const source_t *file)
 static void write_config(exporter_t *exporter)
 {
     const sources_t *sources = exporter->sources;
-    SCOPED char *align = text_format("#define ALIGNMENT %" PRIu64, exporter->machine->align);
-    SCOPED char *heap = text_format("#define MAX_HEAP %" PRIu64, exporter->machine->heap);
+    char *align = text_format("#define ALIGNMENT %" PRIu64, exporter->machine->align);
+    char *heap = text_format("#define MAX_HEAP %" PRIu64, exporter->machine->heap);
     bool needs_heap = false;
 
     for (size_t i = 0; i < sources->count; i++)
@@ -116,10 +116,10 @@ static bool replace_include(exporter_t *exporter, const source_t *from, const ch
 /* Writes one line of code, which a comment or a backslash may have spread over several. */
 static void write_lines(exporter_t *exporter, const char *start, size_t length)
 {
-    SCOPED char *text = must_have(strndup(start, length));
+    char *text = text_part(start, length);
 
     for (const char *at = text; *at;) {
-        SCOPED char *line = text_next_line(&at);
+        char *line = text_next_line(&at);
 
         write_line(exporter, line);
     }
@@ -132,11 +132,11 @@ static void write_file(exporter_t *exporter, const source_t *file)
     if (text_starts(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
 
-    SCOPED char *code = source_code(text);
+    char *code = source_code(text);
 
     for (const char *at = code; *at;) {
         const char *start = at;
-        SCOPED char *line = text_next_line(&at);
+        char *line = text_next_line(&at);
 
         if (text_equal(text_trim(line), "#pragma once"))
             continue;
@@ -150,9 +150,8 @@ static char *body_of(exporter_t *exporter, const strings_t *helpers)
 {
     const sources_t *sources = exporter->sources;
     char *body;
-    size_t size;
 
-    exporter->stream = must_have(open_memstream(&body, &size));
+    exporter->stream = text_stream(&body);
     write_file(exporter, &sources->files[0]);
     for (size_t i = 0; i < sources->count; i++)
         if (strings_contain(helpers, sources->files[i].name))
@@ -163,7 +162,7 @@ static char *body_of(exporter_t *exporter, const strings_t *helpers)
 
 static bool lacks_team(const exporter_t *exporter, const char *body)
 {
-    SCOPED char *code = source_code(body);
+    char *code = source_code(body);
 
     if (exporter->has_own_mm_h && !source_uses(code, "team_t"))
         return false; /* its lab has no teams */
@@ -174,8 +173,7 @@ static bool lacks_team(const exporter_t *exporter, const char *body)
 static char *whole_of(const exporter_t *exporter, const char *body)
 {
     char *whole;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&whole, &size));
+    FILE *stream = text_stream(&whole);
 
     for (size_t i = 0; i < exporter->macros->count; i++)
         if (!strings_contain(&exporter->placed, exporter->macros->items[i]))
@@ -193,7 +191,7 @@ static char *whole_of(const exporter_t *exporter, const char *body)
 
 bool export_allocator(const allocator_t *allocator, const machine_t *machine, FILE *stream)
 {
-    SCOPED_STRINGS strings_t helpers = {0};
+    strings_t helpers = {0};
     exporter_t exporter = {
         .sources = &allocator->sources, .machine = machine, .macros = &allocator->macros};
 
@@ -202,10 +200,8 @@ bool export_allocator(const allocator_t *allocator, const machine_t *machine, FI
     if (!helpers_to_join(allocator, machine, &helpers))
         return false;
 
-    SCOPED char *body = body_of(&exporter, &helpers), *whole = whole_of(&exporter, body);
+    char *body = body_of(&exporter, &helpers), *whole = whole_of(&exporter, body);
 
-    strings_free(&exporter.written);
-    strings_free(&exporter.placed);
     if (helpers.count && !helpers_are_joined(allocator, machine, whole))
         return false;
     fputs(whole, stream);

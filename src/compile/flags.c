@@ -42,7 +42,7 @@ static const struct {
 void choose_flags(recipe_t *recipe, const machine_t *machine)
 {
     flavour_t flavour = recipe->flavour;
-    SCOPED_STRINGS strings_t functions = {0};
+    strings_t functions = {0};
 
     strings_split(&recipe->flags, COMMON_FLAGS, " ");
     strings_split(&recipe->flags, FLAVOURS[flavour].flags, " ");

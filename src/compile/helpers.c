@@ -11,8 +11,8 @@
 /* Whether the build has a function or a variable that the file defines. */
 static bool is_linked(const build_t *build, const sources_t *sources, const source_t *file)
 {
-    SCOPED char *place = text_format("%s/%s:", sources->folder, file->name);
-    SCOPED char *dotted = text_format("%s/./%s:", sources->folder, file->name);
+    char *place = text_format("%s/%s:", sources->folder, file->name);
+    char *dotted = text_format("%s/./%s:", sources->folder, file->name);
 
     for (size_t i = 0; i < build->symbols.count; i++) {
         const char *found = build->symbols.items[i].place;
@@ -56,7 +56,6 @@ bool helpers_to_join(const allocator_t *allocator, const machine_t *machine, str
             strings_add(names, sources->files[i].name);
     if (done)
         done = names_are_distinct(allocator, &build.symbols);
-    build_free(&build);
     return done;
 }
 
@@ -78,7 +77,5 @@ bool helpers_are_joined(const allocator_t *allocator, const machine_t *machine, 
     if (done && !build.worker)
         done = fail("%s and its helper files do not compile as one file:\n%.600s", allocator->name,
                     build.messages);
-    build_free(&build);
-    free(files);
     return done;
 }

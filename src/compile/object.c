@@ -50,7 +50,7 @@ static strings_t words(const char *text)
 
 static bool keep(const recipe_t *recipe, const char *name, const char *text)
 {
-    SCOPED char *path = path_join(recipe->entry, name);
+    char *path = path_join(recipe->entry, name);
 
     return file_write_text(path, text);
 }
@@ -61,7 +61,7 @@ static bool look_for_escapes(recipe_t *recipe, const char *part)
     if (recipe->flavour != FLAVOUR_METERED || recipe->escape)
         return true;
 
-    SCOPED char *assembly = compiler_assembly(recipe, part);
+    char *assembly = compiler_assembly(recipe, part);
 
     if (!assembly)
         return false;
@@ -73,9 +73,9 @@ static bool look_for_escapes(recipe_t *recipe, const char *part)
 /* Notes whether mm.o has code that would run too early, or globals that the audit would lose. */
 static bool look_at_sections(recipe_t *recipe)
 {
-    SCOPED char *path = path_join(recipe->folder, "mm.o");
+    char *path = path_join(recipe->folder, "mm.o");
     size_t size;
-    SCOPED char *object = file_read(path, MAX_OBJECT_BYTES, &size);
+    char *object = file_read(path, MAX_OBJECT_BYTES, &size);
 
     if (!object)
         return false;
@@ -95,7 +95,7 @@ static bool look_at_sections(recipe_t *recipe)
 
 static bool detect_dialect(recipe_t *recipe, const char *name)
 {
-    SCOPED char *text = compiler_preprocess(recipe, name);
+    char *text = compiler_preprocess(recipe, name);
 
     if (!text)
         return false;
@@ -153,7 +153,7 @@ static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting,
                        char **complaints)
 {
     const source_t *helper = &recipe->allocator->sources.files[index];
-    SCOPED char *part = text_format("part%zu", index), *object = text_format("%s.o", part);
+    char *part = text_format("part%zu", index), *object = text_format("%s.o", part);
     symbols_t defined = {0};
 
     if (!text_ends(helper->name, ".c") || strings_contain(objects, object))
@@ -170,11 +170,10 @@ static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting,
     if (!list_symbols(recipe, object, &defined))
         return false;
 
-    SCOPED char *own_malloc = text_format("%smalloc", recipe->dialect.prefix);
+    char *own_malloc = text_format("%smalloc", recipe->dialect.prefix);
     bool needed = defines_missing_name(&defined, wanting) &&
                   !symbols_export(&defined, "mm_malloc") && !symbols_export(&defined, own_malloc);
 
-    symbols_free(&defined);
     if (!needed)
         return true;
     strings_add(objects, object);
@@ -201,14 +200,13 @@ static bool add_helper(recipe_t *recipe, strings_t *objects, char **complaints)
         if (objects->count > count)
             break;
     }
-    symbols_free(&wanting);
     return sound;
 }
 
 /* Makes mm.o from the allocator's own object and the helpers that it needs, and that they need. */
 static bool join_with_helpers(recipe_t *recipe, char **complaints)
 {
-    SCOPED_STRINGS strings_t objects = words("part0.o");
+    strings_t objects = words("part0.o");
     size_t joined = 0;
 
     while (joined < objects.count) {
@@ -224,7 +222,7 @@ static bool join_with_helpers(recipe_t *recipe, char **complaints)
 static bool hide_names(recipe_t *recipe)
 {
     strings_t command = words(HIDE_COMMAND);
-    SCOPED_STRINGS strings_t calls = words(recipe->allocator->foreign ? "" : SIMULATED);
+    strings_t calls = words(recipe->allocator->foreign ? "" : SIMULATED);
 
     strings_add_all(&command, &recipe->dialect.renames);
     for (size_t i = 0; i < calls.count; i++)
@@ -245,10 +243,9 @@ static bool set_up_tolls(recipe_t *recipe, strings_t *command)
     if (!list_symbols(recipe, "mm.o", &symbols))
         return false;
 
-    SCOPED char *path = path_join(recipe->folder, "tolls.s");
-    SCOPED char *assembly = tolls_for(&symbols, command);
+    char *path = path_join(recipe->folder, "tolls.s");
+    char *assembly = tolls_for(&symbols, command);
 
-    symbols_free(&symbols);
     if (!assembly)
         return false;
     return file_write_text(path, assembly);
@@ -260,10 +257,8 @@ static bool redirect_calls(recipe_t *recipe)
     strings_t command = words("objcopy mm.o");
 
     strings_add_all(&command, &recipe->redirects);
-    if (recipe->flavour == FLAVOUR_METERED && !set_up_tolls(recipe, &command)) {
-        strings_free(&command);
+    if (recipe->flavour == FLAVOUR_METERED && !set_up_tolls(recipe, &command))
         return false;
-    }
     return recipe_run(recipe, command);
 }
 
@@ -279,7 +274,6 @@ static bool link_worker(recipe_t *recipe, const char *complaints)
         command = toolchain_library_command(&recipe->toolchain, SHIM_SOURCES);
         strings_addf(&command, "-DUSES_PAGES=%d",
                      (memory_used(&symbols) & (MEMORY_MEM_MAP | MEMORY_MMAP)) != 0);
-        symbols_free(&symbols);
         strings_split(&command, "mm.o -lm -ldl -Wl,--no-undefined", " ");
     } else {
         command = toolchain_command(&recipe->toolchain, "mm.o");
@@ -345,11 +339,10 @@ static bool compile_own_file(recipe_t *recipe)
 
 bool make_worker(recipe_t *recipe, const char *flags)
 {
-    SCOPED char *complaints = NULL;
+    char *complaints = NULL;
 
-    free(recipe->escape);
     recipe->escape = NULL;
-    dialect_free(&recipe->dialect);
+    recipe->dialect = (dialect_t){0};
     strings_split(&recipe->dialect.flags, flags, " ");
     if (!compile_own_file(recipe))
         return false;
@@ -371,11 +364,11 @@ static bool build_empty_allocator(recipe_t *recipe)
 
     folder_remove(recipe->folder);
 
-    SCOPED char *path = path_join(recipe->folder, name);
+    char *path = path_join(recipe->folder, name);
 
     if (!folder_make(recipe->folder) || !file_write_text(path, EMPTY_ALLOCATOR))
         return false;
-    dialect_free(&recipe->dialect);
+    recipe->dialect = (dialect_t){0};
     if (!compiler_make_object(recipe, name, "mm"))
         return false;
     if (!hide_names(recipe))

@@ -7,7 +7,6 @@ bool recipe_reject(recipe_t *recipe, const char *message)
 {
     char *output = text_copy(message);
 
-    free(recipe->output);
     recipe->output = output;
     recipe->rejected = true;
     return false;
@@ -26,21 +25,8 @@ bool recipe_run(recipe_t *recipe, strings_t command)
 
     for (int i = 0; i < TRIES && ran && !outcome.succeeded; i++) {
         ran = tool_run(&command, recipe->folder, sandbox, &outcome);
-        free(recipe->output);
         recipe->output = outcome.output;
     }
-    strings_free(&command);
     recipe->rejected = ran && !outcome.succeeded;
     return ran && outcome.succeeded;
-}
-
-void recipe_free(recipe_t *recipe)
-{
-    toolchain_free(&recipe->toolchain);
-    strings_free(&recipe->flags);
-    strings_free(&recipe->redirects);
-    dialect_free(&recipe->dialect);
-    free(recipe->folder);
-    free(recipe->output);
-    free(recipe->escape);
 }

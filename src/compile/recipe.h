@@ -35,9 +35,7 @@ typedef struct {
 /* Blames the allocator, with a copy of `message` as the output. Returns false. */
 bool recipe_reject(recipe_t *recipe, const char *message);
 
-/* Runs a tool on the copy of the sources, and frees the command. Sets `output` and `rejected`. */
+/* Runs a tool on the copy of the sources. Sets `output` and `rejected`. */
 bool recipe_run(recipe_t *recipe, strings_t command);
-
-void recipe_free(recipe_t *recipe);
 
 #endif

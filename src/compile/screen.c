@@ -29,8 +29,7 @@ static bool is_unmarked_header(const recipe_t *recipe, const char *line)
     if (line[0] != ' ')
         return false;
 
-    SCOPED char *start =
-        text_format("%s/%.*s", recipe->folder, (int)strcspn(line + 1, "/"), line + 1);
+    char *start = text_format("%s/%.*s", recipe->folder, (int)strcspn(line + 1, "/"), line + 1);
 
     return access(start, F_OK) == 0;
 }
@@ -40,7 +39,7 @@ bool screen_output(const recipe_t *recipe)
     if (strlen(recipe->output) > MAX_OUTPUT_BYTES)
         return fail("the compiler has too much to say about it");
     for (const char *rest = recipe->output; *rest;) {
-        SCOPED char *line = text_next_line(&rest);
+        char *line = text_next_line(&rest);
 
         if (is_unmarked_header(recipe, line))
             return fail("it has a line marker that hides what it includes");
@@ -101,7 +100,7 @@ static bool has_embed(const char *text, const char *hash)
 static bool embeds_nothing(const char *path, const char *name)
 {
     size_t size;
-    SCOPED char *text = file_read(path, MAX_SOURCE_BYTES, &size);
+    char *text = file_read(path, MAX_SOURCE_BYTES, &size);
 
     if (!text)
         return fail("it includes %s, which cannot be checked", name);
@@ -115,8 +114,8 @@ static bool embeds_nothing(const char *path, const char *name)
 static bool passes_through_proc(const char *path)
 {
     for (const char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        SCOPED char *start = text_format("%.*s", (int)(slash - path), path);
-        SCOPED char *real = realpath(start, NULL);
+        char *start = text_format("%.*s", (int)(slash - path), path);
+        char *real = path_real(start);
 
         if (!real || path_is_within(real, "/proc"))
             return true;
@@ -126,7 +125,7 @@ static bool passes_through_proc(const char *path)
 
 static bool screen_file(const recipe_t *recipe, const char *name)
 {
-    SCOPED char *path = path_join(recipe->folder, name), *real = realpath(path, NULL);
+    char *path = path_join(recipe->folder, name), *real = path_real(path);
 
     if (!real || passes_through_proc(path) || !sandbox_permits(&recipe->sandbox, real))
         return fail("it includes %s, which is neither its own file nor a system header", name);
@@ -138,7 +137,7 @@ static bool screen_file(const recipe_t *recipe, const char *name)
 /* In order, since the names that follow an offender may have come out of it. */
 bool screen_files(const recipe_t *recipe, const char *name, const strings_t *headers)
 {
-    SCOPED_STRINGS strings_t passed = {0};
+    strings_t passed = {0};
 
     if (!screen_file(recipe, name))
         return false;
@@ -187,7 +186,6 @@ char *screen_assembly(const char *assembly)
 
         if (directive && !may_be_text) {
             fail("its assembly has .%s, which a submission may not use", directive);
-            free(safe);
             return NULL;
         }
         if (directive)

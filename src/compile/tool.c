@@ -79,7 +79,7 @@ static bool tells_of(const char *output, const char *expression)
 /* Fails if the tool ran into a limit of the machine's that is tighter than the one we set. */
 static bool had_its_allowance(const char *tool, const outcome_t *outcome)
 {
-    SCOPED char *account =
+    char *account =
         text_format("%s\n%s", outcome->output, outcome->signal ? strsignal(outcome->signal) : "");
 
     for (size_t i = 0; i < COUNT(SHORTAGES); i++) {
@@ -117,7 +117,7 @@ static bool machine_is_innocent(const char *tool, const char *folder, const outc
 bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
               outcome_t *outcome)
 {
-    SCOPED_STRINGS strings_t variables = {0};
+    strings_t variables = {0};
     launch_t launch = {.argv = command->items,
                        .folder = folder,
                        .variables = &variables,
@@ -129,7 +129,7 @@ bool tool_run(const strings_t *command, const char *folder, const sandbox_t *san
     strings_addf(&variables, "TMPDIR=%s", folder);
     strings_addf(&variables, "PWD=%s", folder);
     if (!process_run(&launch, outcome)) {
-        SCOPED char *program = path_of_program(command->items[0]);
+        char *program = path_of_program(command->items[0]);
 
         if (!program)
             fail("%s. The lab needs a C compiler and binutils", fail_message());
@@ -144,7 +144,7 @@ bool tool_must_succeed(const strings_t *command, const char *folder)
 {
     outcome_t outcome;
     bool ran = tool_run(command, folder, NULL, &outcome);
-    SCOPED char *output = outcome.output;
+    char *output = outcome.output;
 
     if (ran && !outcome.succeeded)
         return fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
@@ -160,7 +160,7 @@ strings_t tool_take_headers(char *output)
 
     for (const char *rest = output; *rest;) {
         const char *start = rest;
-        SCOPED char *line = text_next_line(&rest);
+        char *line = text_next_line(&rest);
         size_t depth = strspn(line, ".");
 
         if (depth > 0 && line[depth] == ' ') {
@@ -179,7 +179,7 @@ strings_t tool_take_headers(char *output)
 void tool_note_headers(const strings_t *named, const char *folder, strings_t *headers)
 {
     for (size_t i = 0; i < named->count; i++) {
-        SCOPED char *path = path_join(folder, named->items[i]), *real = realpath(path, NULL);
+        char *path = path_join(folder, named->items[i]), *real = path_real(path);
 
         if (real && !path_is_within(real, folder) && !strings_contain(headers, path))
             strings_add(headers, named->items[i][0] == '/' ? path : real);

@@ -6,7 +6,7 @@
 
 /*
  * Runs a tool in `folder`, within limits on time and memory, and in the sandbox unless that is
- * NULL. Fails for faults of the machine. The caller frees the output either way.
+ * NULL. Fails for faults of the machine.
  */
 bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
               outcome_t *outcome);

@@ -29,7 +29,7 @@ strings_t toolchain_command(const toolchain_t *toolchain, const char *words)
 
 strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     strings_t command =
         toolchain_command(toolchain, "-std=c11 -D_GNU_SOURCE -O2 -shared -fPIC -fno-builtin "
                                      "-fvisibility=hidden -Wl,-Bsymbolic,--eh-frame-hdr -pthread "
@@ -45,7 +45,7 @@ strings_t toolchain_library_command(const toolchain_t *toolchain, const char *so
 static void add_program(digest_t *digest, const char *name)
 {
     enum { LARGEST_SCRIPT = 64 << 10 };
-    SCOPED char *path = path_of_program(name);
+    char *path = path_of_program(name);
     struct stat status;
 
     if (!path || stat(path, &status) != 0)
@@ -143,10 +143,10 @@ static void list_programs(toolchain_t *toolchain, const char *description)
 /* Asks the compiler what it is, and chooses the flags that depend on that. */
 static bool identify(toolchain_t *toolchain)
 {
-    SCOPED_STRINGS strings_t command = toolchain_command(toolchain, "-v");
+    strings_t command = toolchain_command(toolchain, "-v");
     outcome_t outcome;
     bool ran = tool_run(&command, "/", NULL, &outcome);
-    SCOPED char *output = outcome.output;
+    char *output = outcome.output;
 
     if (!ran)
         return false;
@@ -156,7 +156,7 @@ static bool identify(toolchain_t *toolchain)
 
     if (!outcome.succeeded || !line)
         return fail("%s is not a working gcc or clang; choose one with --cc", command.items[0]);
-    toolchain->version = must_have(strndup(line, strcspn(line, "(\n")));
+    toolchain->version = text_part(line, strcspn(line, "(\n"));
     if (text_ends(toolchain->version, " "))
         toolchain->version[strlen(toolchain->version) - 1] = '\0';
     digest_add_text(&toolchain->identity, output);
@@ -186,12 +186,12 @@ static bool runtime_step(runtime_t *runtime, const strings_t *command, strings_t
 {
     outcome_t outcome;
     bool ran = tool_run(command, runtime->folder, NULL, &outcome);
-    SCOPED char *output = outcome.output;
+    char *output = outcome.output;
 
     if (!ran)
         return false;
 
-    SCOPED_STRINGS strings_t named = tool_take_headers(output);
+    strings_t named = tool_take_headers(output);
 
     tool_note_headers(&named, runtime->folder, headers);
     if (outcome.succeeded)
@@ -211,7 +211,7 @@ static bool probe_runs(toolchain_t *toolchain, const char *folder)
         return false;
     }
 
-    SCOPED char *output = outcome.output;
+    char *output = outcome.output;
 
     if (strstr(output, "cannot map the trace"))
         return true;
@@ -222,7 +222,7 @@ static bool probe_runs(toolchain_t *toolchain, const char *folder)
 /* Writes to `path` what the loader says that the probe loads, as ldd would. musl's says nothing. */
 static bool note_libraries(const char *folder, const char *path)
 {
-    SCOPED_STRINGS strings_t variables = {0};
+    strings_t variables = {0};
     launch_t launch = {.argv = (char *[]){"./probe", NULL},
                        .folder = folder,
                        .variables = &variables,
@@ -232,7 +232,7 @@ static bool note_libraries(const char *folder, const char *path)
     strings_add(&variables, "LD_TRACE_LOADED_OBJECTS=1");
 
     bool ran = process_run(&launch, &outcome);
-    SCOPED char *output = outcome.output;
+    char *output = outcome.output;
 
     return ran && file_write_text(path, outcome.succeeded ? output : "");
 }
@@ -241,13 +241,13 @@ static bool note_libraries(const char *folder, const char *path)
 static bool read_libraries(toolchain_t *toolchain)
 {
     enum { MAX_LIST_BYTES = 1 << 20 };
-    SCOPED char *path = path_join(toolchain->folder, "libraries");
-    SCOPED char *text = file_read(path, MAX_LIST_BYTES, NULL);
+    char *path = path_join(toolchain->folder, "libraries");
+    char *text = file_read(path, MAX_LIST_BYTES, NULL);
 
     if (!text)
         return false;
     for (const char *rest = text; *rest;) {
-        SCOPED char *line = text_next_line(&rest);
+        char *line = text_next_line(&rest);
         const char *start = strchr(line, '/'), *end = start ? strstr(start, " (0x") : NULL;
 
         if (end)
@@ -265,7 +265,7 @@ static bool compile_source(void *context, size_t index)
 {
     runtime_t *runtime = context;
     const source_t *source = &runtime->sources.files[index];
-    SCOPED_STRINGS strings_t command =
+    strings_t command =
         toolchain_command(runtime->toolchain, "-std=c11 -D_GNU_SOURCE -O2 -fno-pie -H -c");
 
     if (!is_compiled(source))
@@ -287,18 +287,15 @@ static bool compile_sources(runtime_t *runtime, strings_t *headers)
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < runtime->headers[i].count; j++)
             strings_add_once(headers, runtime->headers[i].items[j]);
-        strings_free(&runtime->headers[i]);
     }
-    free(runtime->headers);
     return compiled;
 }
 
 static bool link_parts(runtime_t *runtime, strings_t *headers)
 {
     const toolchain_t *toolchain = runtime->toolchain;
-    SCOPED_STRINGS strings_t join = toolchain_command(toolchain, "-o runtime.o");
-    SCOPED_STRINGS strings_t link =
-        toolchain_command(toolchain, "runtime.o -o parts/probe " WORKER_LINK_FLAGS);
+    strings_t join = toolchain_command(toolchain, "-o runtime.o");
+    strings_t link = toolchain_command(toolchain, "runtime.o -o parts/probe " WORKER_LINK_FLAGS);
 
     strings_add_all(&join, &toolchain->partial);
     for (size_t i = 0; i < runtime->sources.count; i++)
@@ -307,7 +304,7 @@ static bool link_parts(runtime_t *runtime, strings_t *headers)
     if (runtime_step(runtime, &join, headers))
         return runtime_step(runtime, &link, headers);
 
-    SCOPED char *linker = path_of_program("ld.bfd");
+    char *linker = path_of_program("ld.bfd");
 
     if (!linker) /* gcc says only that it cannot find 'ld' */
         fail("%s\nThe lab links with ld.bfd, from binutils", fail_message());
@@ -317,8 +314,8 @@ static bool link_parts(runtime_t *runtime, strings_t *headers)
 static bool compile_runtime(const char *folder, strings_t *headers, void *context)
 {
     runtime_t *runtime = context;
-    SCOPED char *parts = path_join(folder, "parts"), *libraries = path_join(folder, "libraries");
-    SCOPED char *header = path_join(path_home(), STRING_H), *copy = path_join(folder, "string.h");
+    char *parts = path_join(folder, "parts"), *libraries = path_join(folder, "libraries");
+    char *header = path_join(path_home(), STRING_H), *copy = path_join(folder, "string.h");
 
     runtime->folder = folder;
     if (!folder_make(parts))
@@ -338,13 +335,13 @@ static bool compile_runtime(const char *folder, strings_t *headers, void *contex
 
 static bool add_folder(sources_t *sources, const char *folder)
 {
-    SCOPED char *path = path_join(path_home(), folder);
-    SCOPED_STRINGS strings_t names = {0};
+    char *path = path_join(path_home(), folder);
+    strings_t names = {0};
 
     if (!folder_list_files(path, &names))
         return false;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *name = path_join(folder, names.items[i]);
+        char *name = path_join(folder, names.items[i]);
 
         if (text_ends(name, ".c") && !sources_add(sources, name))
             return false;
@@ -366,24 +363,37 @@ static bool add_runtime_sources(sources_t *sources)
     return add_folder(sources, "src/preload");
 }
 
+static bool read_runtime(sources_t *sources)
+{
+    *sources = (sources_t){.folder = text_copy(path_home())};
+    if (add_runtime_sources(sources))
+        return true;
+    return fail("%s. mdriver must stay in the folder where it was built or installed", fail_message());
+}
+
 /* Takes the runtime from the cache, having built it if it was not there. */
 static bool find_runtime(toolchain_t *toolchain)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one thread builds it for all */
-    runtime_t runtime = {.toolchain = toolchain, .sources.folder = text_copy(path_home())};
+    static sources_t sources;                                /* read once, and kept */
     fingerprint_t headers;
-    bool found = add_runtime_sources(&runtime.sources);
 
-    if (found) {
-        sources_digest(&runtime.sources, &toolchain->identity);
-        pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&lock);
+
+    arena_t *callers = arena_use(NULL);
+    bool is_read = sources.count > 0 || read_runtime(&sources);
+
+    arena_use(callers);
+    if (is_read) {
+        runtime_t runtime = {.toolchain = toolchain, .sources = sources};
+
+        sources_digest(&sources, &toolchain->identity);
         toolchain->folder =
             cache_entry(digest_finish(toolchain->identity), compile_runtime, &runtime, &headers);
-        pthread_mutex_unlock(&lock);
     } else {
-        fail("%s. mdriver must stay in the folder where it was built or installed", fail_message());
+        sources.count = 0;
     }
-    sources_free(&runtime.sources);
+    pthread_mutex_unlock(&lock);
     if (!toolchain->folder)
         return false;
     digest_add_text(&toolchain->identity, headers.hex);
@@ -392,7 +402,7 @@ static bool find_runtime(toolchain_t *toolchain)
 
 bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits)
 {
-    SCOPED char *program = strchr(machine->cc, '/') ? path_absolute(machine->cc) : NULL;
+    char *program = strchr(machine->cc, '/') ? path_absolute(machine->cc) : NULL;
 
     *toolchain = (toolchain_t){.identity = digest_start()};
     if (program && path_is_file(program))
@@ -417,17 +427,4 @@ bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned b
     return fail("this machine cannot build and run %u-bit programs (on x86-64 Debian or Ubuntu, "
                 "install gcc-multilib)",
                 bits);
-}
-
-void toolchain_free(toolchain_t *toolchain)
-{
-    strings_free(&toolchain->cc);
-    strings_free(&toolchain->lenient);
-    strings_free(&toolchain->partial);
-    strings_free(&toolchain->metered);
-    strings_free(&toolchain->screened);
-    strings_free(&toolchain->programs);
-    strings_free(&toolchain->libraries);
-    free(toolchain->version);
-    free(toolchain->folder);
 }

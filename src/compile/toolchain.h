@@ -23,9 +23,8 @@ typedef struct {
     bool unsupported;  /* after a failure: this machine has no such word size */
 } toolchain_t;
 
-/* Fails if this machine cannot build and run workers with that many bits. Free it either way. */
+/* Fails if this machine cannot build and run workers with that many bits. */
 bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits);
-void toolchain_free(toolchain_t *toolchain);
 
 /* The compiler's command line: its own words, then `words` split at spaces. */
 strings_t toolchain_command(const toolchain_t *toolchain, const char *words);

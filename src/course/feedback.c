@@ -29,8 +29,7 @@ static void print_adjustment(const adjustment_t *adjustment, FILE *stream)
 static char *feedback_text(const student_t *student, const mark_t *mark, const settings_t *settings)
 {
     char *text;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&text, &size));
+    FILE *stream = text_stream(&text);
 
     fprintf(stream, "File: %s%s\nStatus: %s\n", mark->file ? mark->file : "none",
             mark->lateness == LATE ? " (late)" : "", mark->status);
@@ -50,8 +49,7 @@ static char *feedback_text(const student_t *student, const mark_t *mark, const s
 static char *json_of(const student_t *student, const mark_t *mark, const settings_t *settings)
 {
     char *text;
-    size_t size;
-    json_t json = {.stream = must_have(open_memstream(&text, &size))};
+    json_t json = {.stream = text_stream(&text)};
 
     json_open(&json, NULL, '{');
     json_text(&json, "student", student->name);
@@ -88,9 +86,9 @@ static char *json_of(const student_t *student, const mark_t *mark, const setting
 /* Words that were added at its end stay there. After any other edit, the old file is set aside. */
 static bool replace_feedback(const char *folder, const char *text)
 {
-    SCOPED char *path = path_join(folder, FEEDBACK), *copy_path = path_join(folder, AS_WRITTEN);
-    SCOPED char *old = file_read(path, MAX_FEEDBACK_BYTES, NULL);
-    SCOPED char *written = file_read(copy_path, MAX_FEEDBACK_BYTES, NULL);
+    char *path = path_join(folder, FEEDBACK), *copy_path = path_join(folder, AS_WRITTEN);
+    char *old = file_read(path, MAX_FEEDBACK_BYTES, NULL);
+    char *written = file_read(copy_path, MAX_FEEDBACK_BYTES, NULL);
     const char *added = "";
 
     if (old && written && text_equal(written, text))
@@ -102,7 +100,7 @@ static bool replace_feedback(const char *folder, const char *text)
     else if (!results_set_aside(folder, FEEDBACK, "it may have been edited by hand"))
         return false;
 
-    SCOPED char *whole = text_format("%s%s", text, added);
+    char *whole = text_format("%s%s", text, added);
 
     return file_write_text(path, whole) && file_write_text(copy_path, text);
 }
@@ -110,10 +108,10 @@ static bool replace_feedback(const char *folder, const char *text)
 bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
                     const settings_t *settings)
 {
-    SCOPED char *json = json_of(student, mark, settings);
-    SCOPED char *body = feedback_text(student, mark, settings);
-    SCOPED char *name = text_defuse(text_copy(student->name));
-    SCOPED char *text = text_format("Student: %s\n%s", name, body);
+    char *json = json_of(student, mark, settings);
+    char *body = feedback_text(student, mark, settings);
+    char *name = text_defuse(text_copy(student->name));
+    char *text = text_format("Student: %s\n%s", name, body);
 
     if (!results_write(folder, "result.json", json, strlen(json)))
         return false;
@@ -154,8 +152,8 @@ static void write_gradescope(const mark_t *mark, const result_t *result, const c
     double for_speed = (double)result->scoring->performance_points;
     double earned = for_speed * mark->score / 100;
     bool valid = text_equal(mark->status, verdict_name(VERDICT_VALID));
-    SCOPED char *passed = text_format("%.0f of %zu traces passed", mark->passes, result->count);
-    SCOPED char *index = text_format("Perf index %.1f of 100", mark->score);
+    char *passed = text_format("%.0f of %zu traces passed", mark->passes, result->count);
+    char *index = text_format("Perf index %.1f of 100", mark->score);
     json_t json = {.stream = stream};
 
     json_open(&json, NULL, '{');
@@ -177,7 +175,7 @@ static void write_gradescope(const mark_t *mark, const result_t *result, const c
 /* Gradescope must have a score. Autolab can be left without one. */
 static void write_no_grade(const char *feedback, const settings_t *settings, FILE *stream)
 {
-    SCOPED char *text = text_format("NOT GRADED. Hand in your allocator as mm.c.\n\n%s", feedback);
+    char *text = text_format("NOT GRADED. Hand in your allocator as mm.c.\n\n%s", feedback);
     json_t json = {.stream = stream};
 
     if (settings->course.platform == PLATFORM_AUTOLAB) {
@@ -195,7 +193,7 @@ void feedback_for_platform(const student_t *student, const mark_t *mark, const g
                            FILE *stream)
 {
     const settings_t *settings = grading->settings;
-    SCOPED char *text = feedback_text(student, mark, settings);
+    char *text = feedback_text(student, mark, settings);
     result_t nothing = {.machine = &settings->machine,
                         .scoring = &settings->scoring,
                         .count = grading->suite->count};

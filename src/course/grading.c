@@ -39,8 +39,8 @@ static bool canary_passes(result_t *result)
 /* Takes the very path that submissions will, so that none is blamed if the path is broken. */
 static bool try_canary(const settings_t *settings, bool with_macros)
 {
-    SCOPED char *folder = path_join(path_home(), "src/course/canary");
-    SCOPED char *path = path_join(folder, "canary.c");
+    char *folder = path_join(path_home(), "src/course/canary");
+    char *path = path_join(folder, "canary.c");
     trace_t trace;
     builder_t builder = builder_start(&trace, "a test of the machine");
     allocator_t canary;
@@ -60,9 +60,6 @@ static bool try_canary(const settings_t *settings, bool with_macros)
         fit = allocator_tune(&canary, settings);
     if (fit)
         fit = canary_passes(&result);
-    result_free(&result);
-    allocator_free(&canary);
-    trace_free(&trace);
     return fit;
 }
 
@@ -90,7 +87,7 @@ static void add_settings(digest_t *digest, const settings_t *settings)
 
     digest_add(digest, facts, sizeof facts);
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
-        SCOPED char *value = NULL;
+        char *value = NULL;
 
         if (setting->graded && !setting->rescores)
             value = setting_show(setting, settings);
@@ -104,7 +101,6 @@ static bool add_reference(digest_t *digest, const scoring_t *scoring, const mach
     bool opened = reference_open(&reference, scoring->reference, machine);
 
     digest_add_text(digest, reference.build.fingerprint.hex);
-    reference_free(&reference);
     return opened;
 }
 

@@ -21,8 +21,8 @@ static char *read_secret(const char *path)
     }
 
     size_t size;
-    SCOPED char *text = file_read(path, MAX_SECRET_BYTES, &size);
-    SCOPED char *quoted = text_quote(path);
+    char *text = file_read(path, MAX_SECRET_BYTES, &size);
+    char *quoted = text_quote(path);
 
     if (!text) {
         fail("%s. To make one: " HOW_TO "%s", fail_message(), quoted);
@@ -58,7 +58,7 @@ static uint64_t seed_for(const char *secret, const char *name)
 
 bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t heap_limit)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
 
     for (size_t i = 0; i < course->hidden.count; i++)
         strings_split(&names, course->hidden.items[i], " \t,");
@@ -67,12 +67,12 @@ bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t 
     if (!names.count)
         return true;
 
-    SCOPED char *secret = read_secret(course->secret);
+    char *secret = read_secret(course->secret);
 
     if (!secret)
         return false;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *name = text_format("hidden-%zu", i + 1);
+        char *name = text_format("hidden-%zu", i + 1);
         const shape_t *shape = shape_named(names.items[i]);
         trace_t trace;
 
@@ -92,17 +92,16 @@ bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t 
 bool hidden_write_traces(const suite_t *suite, const char *results)
 {
     for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
-        SCOPED char *name = text_format("%s.rep", it->name), *text = NULL;
-        size_t size;
+        char *name = text_format("%s.rep", it->name), *text;
 
         if (!it->hidden)
             continue;
 
-        FILE *stream = must_have(open_memstream(&text, &size));
+        FILE *stream = text_stream(&text);
 
         trace_write(it, stream);
         fclose(stream);
-        if (!results_write(results, name, text, size))
+        if (!results_write(results, name, text, strlen(text)))
             return false;
     }
     return true;
@@ -113,7 +112,6 @@ void hidden_conceal(result_t *result)
     for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         if (!job_is_hidden(it))
             continue;
-        free(it->output);
         it->output = NULL;
         if (!job_failed(it) || it->failure.op == BEFORE_JOB)
             continue;

@@ -42,15 +42,15 @@ static const struct {
 
 static bool copy_from_lab(const char *name, const char *folder, const char *new_name)
 {
-    SCOPED char *from = path_join(path_home(), name), *to = path_join(folder, new_name);
-    SCOPED_STRINGS strings_t files = {0};
+    char *from = path_join(path_home(), name), *to = path_join(folder, new_name);
+    strings_t files = {0};
 
     if (!path_is_folder(from))
         return file_copy(from, to);
     if (!folder_list_files(from, &files))
         return false;
     for (size_t i = 0; i < files.count; i++) {
-        SCOPED char *inner = path_join(name, files.items[i]);
+        char *inner = path_join(name, files.items[i]);
 
         if (!copy_from_lab(inner, to, files.items[i]))
             return false;
@@ -61,7 +61,7 @@ static bool copy_from_lab(const char *name, const char *folder, const char *new_
 static bool copy_traces(const suite_t *suite, const char *folder)
 {
     for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
-        SCOPED char *path = text_format("%s/traces/%s", folder, it->name);
+        char *path = text_format("%s/traces/%s", folder, it->name);
 
         if (it->hidden)
             continue;
@@ -76,9 +76,8 @@ static bool copy_traces(const suite_t *suite, const char *folder)
 /* Writes the settings that change a result; for staff, also those that only grading uses. */
 static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
 {
-    SCOPED char *path = path_join(folder, COURSE_FILE);
-    SCOPED char *text =
-        text_copy("# The course's settings, which ./mdriver reads.\ntraces = traces\n");
+    char *path = path_join(folder, COURSE_FILE);
+    char *text = text_copy("# The course's settings, which ./mdriver reads.\ntraces = traces\n");
 
     for (size_t i = 0; i < kit->assignments->count; i++) {
         const setting_t *setting = kit->assignments->items[i].setting;
@@ -110,8 +109,8 @@ static char *without_dead_links(const char *page, const char *folder)
 
     for (const char *middle = strstr(page, "]("); middle; middle = strstr(page, "](")) {
         const char *start = middle, *end = middle + strcspn(middle, ")");
-        SCOPED char *name = must_have(strndup(middle + 2, strcspn(middle + 2, "#)")));
-        SCOPED char *target = path_join(folder, name);
+        char *name = text_part(middle + 2, strcspn(middle + 2, "#)"));
+        char *target = path_join(folder, name);
 
         while (start > page && *start != '[')
             start--;
@@ -136,9 +135,9 @@ static bool mend_pages(const char *folder)
         if (!text_ends(CONTENTS[i].to, ".md"))
             continue;
 
-        SCOPED char *path = path_join(folder, CONTENTS[i].to), *own = path_folder(path);
-        SCOPED char *page = file_read(path, MAX_PAGE_BYTES, NULL);
-        SCOPED char *mended = page ? without_dead_links(page, own) : NULL;
+        char *path = path_join(folder, CONTENTS[i].to), *own = path_folder(path);
+        char *page = file_read(path, MAX_PAGE_BYTES, NULL);
+        char *mended = page ? without_dead_links(page, own) : NULL;
 
         if (!mended || !file_write_text(path, mended))
             return false;
@@ -149,7 +148,7 @@ static bool mend_pages(const char *folder)
 static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
 {
     const char *reference = kit->reference ? kit->reference : kit->settings->scoring.reference;
-    SCOPED char *secret = path_join(folder, SECRET_FILE);
+    char *secret = path_join(folder, SECRET_FILE);
 
     if (!text_equal(reference, "libc") && reference[strspn(reference, "0123456789.")])
         return fail("the reference %s is a solution, and so cannot be handed out; use libc or a "
@@ -169,20 +168,20 @@ static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
 
 bool kit_write_handout(const kit_t *kit, const char *folder)
 {
-    SCOPED_STRINGS strings_t present = {0};
-    SCOPED char *parent = path_folder(folder);
+    strings_t present = {0};
+    char *parent = path_folder(folder);
 
     if (path_is_folder(folder) && folder_list(folder, &present) && present.count)
         return fail("%s is not empty, and could hold somebody's work", folder);
     if (!folder_make(parent))
         return false;
 
-    SCOPED char *scratch = cleanup_new_folder(parent);
+    char *scratch = cleanup_new_folder(parent);
 
     if (!scratch)
         return false;
 
-    SCOPED char *draft = path_join(scratch, "kit");
+    char *draft = path_join(scratch, "kit");
 
     if (!write_lab(kit, draft, false))
         return false;
@@ -194,21 +193,21 @@ bool kit_write_handout(const kit_t *kit, const char *folder)
 /* Returns a scratch folder with the staff's kit in lab/, or NULL. It goes when the driver ends. */
 static char *draft_package(const kit_t *kit)
 {
-    SCOPED char *scratch = cleanup_new_folder(NULL);
+    char *scratch = cleanup_new_folder(NULL);
 
     if (!scratch)
         return NULL;
 
-    SCOPED char *lab = path_join(scratch, "lab");
+    char *lab = path_join(scratch, "lab");
 
     if (!write_lab(kit, lab, true))
         return NULL;
-    return text_copy(scratch);
+    return scratch;
 }
 
 bool kit_write_gradescope(const kit_t *kit, const char *zip)
 {
-    SCOPED char *draft = draft_package(kit);
+    char *draft = draft_package(kit);
 
     if (!draft)
         return false;
@@ -222,7 +221,7 @@ bool kit_write_gradescope(const kit_t *kit, const char *zip)
 /* Writes the line that autolab.sh prints after a fault of the machine. */
 static bool write_no_score(const kit_t *kit, const char *draft)
 {
-    SCOPED char *path = path_join(draft, "lab/no-score.json");
+    char *path = path_join(draft, "lab/no-score.json");
     output_t output;
 
     if (!output_open(&output, path))
@@ -233,7 +232,7 @@ static bool write_no_score(const kit_t *kit, const char *draft)
 
 bool kit_write_autolab(const kit_t *kit, const char *folder)
 {
-    SCOPED char *draft = draft_package(kit), *tar = path_join(folder, "autograde.tar");
+    char *draft = draft_package(kit), *tar = path_join(folder, "autograde.tar");
 
     if (!draft || !write_no_score(kit, draft))
         return false;

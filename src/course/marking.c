@@ -33,7 +33,6 @@ static record_t *judge(const grading_t *grading, const allocator_t *allocator, m
         mark_set_status(mark, STATUS_ERROR, NAN);
         mark_add_note(mark, fail_message());
     }
-    result_free(&result);
     return record;
 }
 
@@ -44,10 +43,8 @@ static bool recall(const grading_t *grading, const char *folder, const allocator
     bool current;
     record_t *record = record_read(folder, grading, allocator, &current);
 
-    if (!current && judging == JUDGE_IF_CHANGED) {
-        record_free(record);
+    if (!current && judging == JUDGE_IF_CHANGED)
         return false;
-    }
     if (record)
         mark_take_record(mark, record);
     else
@@ -81,7 +78,7 @@ static bool mark_allocator(const grading_t *grading, const char *folder, allocat
 static bool publish(const grading_t *grading, const student_t *student, mark_t *mark)
 {
     const settings_t *settings = grading->settings;
-    SCOPED char *folder = path_join(settings->output, student->folder);
+    char *folder = path_join(settings->output, student->folder);
 
     mark->earned = mark->grade;
     mark->grade = adjusted_grade(&student->adjustment, mark->earned);
@@ -100,11 +97,11 @@ static bool publish(const grading_t *grading, const student_t *student, mark_t *
     return true;
 }
 
-bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
-                  mark_t *mark)
+static bool open_and_mark(const grading_t *grading, const student_t *student, judging_t judging,
+                          mark_t *mark)
 {
     const settings_t *settings = grading->settings;
-    SCOPED char *folder = path_join(settings->output, student->folder);
+    char *folder = path_join(settings->output, student->folder);
     allocator_t allocator = {0};
     bool done = folder_make(folder) &&
                 submission_open(student, folder, settings->machine.confined, &allocator, mark);
@@ -117,10 +114,34 @@ bool mark_student(const grading_t *grading, const student_t *student, judging_t 
     }
     if (done && !settings->course.platform && !mark->is_stale)
         done = lay_out_sources(folder, &allocator);
-    allocator_free(&allocator);
     if (!done)
         return false;
     return publish(grading, student, mark);
+}
+
+/* Copies all that the mark points to into the arena that is in use. */
+static void keep_mark(const grading_t *grading, mark_t *mark)
+{
+    mark_t old = *mark;
+
+    mark->file = old.file ? text_copy(old.file) : NULL;
+    mark->note = old.note ? text_copy(old.note) : NULL;
+    mark->record = old.record ? record_copy(grading, old.record) : NULL;
+    mark->team = mark->options = (strings_t){0};
+    strings_add_all(&mark->team, &old.team);
+    strings_add_all(&mark->options, &old.options);
+}
+
+bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
+                  mark_t *mark)
+{
+    arena_t *classes = arena_in_use();
+    OWN_ARENA;
+    bool done = open_and_mark(grading, student, judging, mark);
+
+    arena_use(classes);
+    keep_mark(grading, mark);
+    return done;
 }
 
 bool mark_absent(const grading_t *grading, const student_t *student, mark_t *mark)
@@ -134,7 +155,6 @@ bool mark_absent(const grading_t *grading, const student_t *student, mark_t *mar
 bool mark_partner(const grading_t *grading, const student_t *student, mark_t *mark,
                   const student_t *sender, const mark_t *senders)
 {
-    free(mark->note);
     *mark = *senders;
     mark->note = text_format("in the team of %s", sender->folder);
     mark->grade = senders->earned;

@@ -15,6 +15,7 @@
 #include "course/similar.h"
 #include "judge/word_size.h"
 #include "measure/bound.h"
+#include "measure/score.h"
 #include "report/json.h"
 #include "report/text.h"
 
@@ -35,15 +36,13 @@ record_t *record_of(const grading_t *grading, const result_t *result)
 {
     record_t *record = record_start(grading);
     settings_t settings = *grading->settings;
-    size_t size;
-    FILE *report = must_have(open_memstream(&record->report, &size));
+    FILE *report = text_stream(&record->report);
 
     settings.course.in_handout = true;
     report_findings(result, &settings, "./mdriver", report);
     fclose(report);
 
-    json_t json = {must_have(open_memstream(&record->json, &size)), .depth = 1,
-                   .after_value = true};
+    json_t json = {text_stream(&record->json), .depth = 1, .after_value = true};
 
     report_json_findings(result, &json);
     fclose(json.stream);
@@ -65,16 +64,6 @@ record_t *record_of(const grading_t *grading, const result_t *result)
     return record;
 }
 
-void record_free(record_t *record)
-{
-    if (!record)
-        return;
-    result_free(&record->figures);
-    free(record->report);
-    free(record->json);
-    free(record);
-}
-
 /*
  * Only the compiler knows which headers it reads, so the allocator is built, which the cache makes
  * quick. A file that did not compile is thereby tried again.
@@ -87,7 +76,6 @@ static bool add_build(digest_t *key, const allocator_t *allocator, const machine
     bool is_known = built || build.unsupported;
 
     digest_add_text(key, built ? build.fingerprint.hex : "unsupported");
-    build_free(&build);
     return is_known;
 }
 
@@ -110,8 +98,7 @@ static char *text_of(const record_t *record)
 {
     const result_t *figures = &record->figures;
     char *text;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&text, &size));
+    FILE *stream = text_stream(&text);
 
     fprintf(stream, "%u %d %d %" PRIu64 " %zu %s\n", figures->build.bits, figures->both_sizes,
             figures->timed_with_care, figures->global_bytes, strlen(record->report),
@@ -127,13 +114,13 @@ static char *text_of(const record_t *record)
 bool record_write(const char *folder, const grading_t *grading, const record_t *record,
                   const allocator_t *allocator)
 {
-    SCOPED char *path = path_join(folder, RECORD), *text = text_of(record);
+    char *path = path_join(folder, RECORD), *text = text_of(record);
     fingerprint_t seal;
 
     if (!make_seal(&seal, grading, &record->figures, allocator, text))
         return true; /* the results are sound, and will only be made again */
 
-    SCOPED char *sealed = text_format("%s\n%s", seal.hex, text);
+    char *sealed = text_format("%s\n%s", seal.hex, text);
 
     return file_write_text(path, sealed);
 }
@@ -141,7 +128,7 @@ bool record_write(const char *folder, const grading_t *grading, const record_t *
 /* Moves *text past a line, and returns its words. */
 static strings_t next_words(const char **text)
 {
-    SCOPED char *line = text_next_line(text);
+    char *line = text_next_line(text);
     strings_t words = {0};
 
     strings_split(&words, line, " ");
@@ -150,7 +137,7 @@ static strings_t next_words(const char **text)
 
 static bool parse_trace(job_result_t *trace, const char **text)
 {
-    SCOPED_STRINGS strings_t words = next_words(text);
+    strings_t words = next_words(text);
     uint64_t verdict;
 
     if (words.count != 5 || !text_to_number(words.items[0], &verdict) || verdict > VERDICT_SKIPPED)
@@ -165,7 +152,7 @@ static bool parse_trace(job_result_t *trace, const char **text)
 
 static bool parse(record_t *record, const char *text)
 {
-    SCOPED_STRINGS strings_t words = next_words(&text);
+    strings_t words = next_words(&text);
     result_t *figures = &record->figures;
     uint64_t length;
 
@@ -182,26 +169,35 @@ static bool parse(record_t *record, const char *text)
             return false;
     if (length > strlen(text) || text[length] != ',') /* where the JSON starts */
         return false;
-    record->report = must_have(strndup(text, (size_t)length));
+    record->report = text_part(text, (size_t)length);
     record->json = text_copy(text + length);
     return true;
+}
+
+record_t *record_copy(const grading_t *grading, const record_t *record)
+{
+    record_t *copy = record_start(grading);
+    char *text = text_of(record);
+
+    parse(copy, text);
+    score(&copy->figures);
+    release(text);
+    return copy;
 }
 
 record_t *record_read(const char *folder, const grading_t *grading, const allocator_t *allocator,
                       bool *current)
 {
-    SCOPED char *path = path_join(folder, RECORD), *whole = file_read(path, MAX_RECORD_BYTES, NULL);
+    char *path = path_join(folder, RECORD), *whole = file_read(path, MAX_RECORD_BYTES, NULL);
     const char *text = whole ? whole : "";
-    SCOPED char *old_seal = text_next_line(&text);
+    char *old_seal = text_next_line(&text);
     record_t *record = record_start(grading);
     const result_t *figures = &record->figures;
     fingerprint_t seal;
 
     *current = false;
-    if (!parse(record, text)) {
-        record_free(record);
+    if (!parse(record, text))
         return NULL;
-    }
 
     /* Other ranges may bring the clock's bound near, where a quick timing was once enough. */
     if (make_seal(&seal, grading, figures, allocator, text) && text_equal(seal.hex, old_seal))
@@ -211,19 +207,19 @@ record_t *record_read(const char *folder, const grading_t *grading, const alloca
 
 bool record_exists(const char *folder)
 {
-    SCOPED char *path = path_join(folder, RECORD);
+    char *path = path_join(folder, RECORD);
 
     return path_is_file(path);
 }
 
 bool record_remove(const char *folder)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
 
     if (!folder_list(folder, &names))
         return false;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join(folder, names.items[i]);
+        char *path = path_join(folder, names.items[i]);
 
         if (!text_equal(names.items[i], RECORD) && !output_is_draft(names.items[i]))
             continue;

@@ -18,7 +18,8 @@ typedef struct {
 
 /* Takes an evaluated result, whose hidden traces have been concealed. */
 record_t *record_of(const grading_t *grading, const result_t *result);
-void record_free(record_t *record);
+
+record_t *record_copy(const grading_t *grading, const record_t *record);
 
 bool record_write(const char *folder, const grading_t *grading, const record_t *record,
                   const allocator_t *allocator);

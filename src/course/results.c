@@ -44,7 +44,7 @@ static bool lock_student(int file, const char *student)
 
 bool results_lock(const char *folder, const strings_t *part)
 {
-    SCOPED char *path = path_join(folder, RESULTS_LOCK);
+    char *path = path_join(folder, RESULTS_LOCK);
 
     if (!folder_make(folder))
         return false;
@@ -91,11 +91,10 @@ static const char *difference_from(const strings_t *before, const assignment_id_
 
 bool results_claim(const char *folder, const assignment_id_t *assignment, bool forced)
 {
-    SCOPED char *path = path_join(folder, ASSIGNMENT), *old = file_read(path, BUFSIZ, NULL);
-    SCOPED char *new =
-        text_format("%s %s %s\n", fingerprint_of_text(assignment->course).hex,
-                    fingerprint_of_text(assignment->download).hex, assignment->settings);
-    SCOPED_STRINGS strings_t before = {0};
+    char *path = path_join(folder, ASSIGNMENT), *old = file_read(path, BUFSIZ, NULL);
+    char *new = text_format("%s %s %s\n", fingerprint_of_text(assignment->course).hex,
+                            fingerprint_of_text(assignment->download).hex, assignment->settings);
+    strings_t before = {0};
 
     strings_split(&before, old ? old : "", " \n");
 
@@ -112,26 +111,26 @@ bool results_claim(const char *folder, const assignment_id_t *assignment, bool f
 static char *numbered_path(const char *folder, const char *name, unsigned number)
 {
     int stem = (int)strcspn(name, "./");
-    SCOPED char *numbered = text_format("%.*s-%u%s", stem, name, number, name + stem);
+    char *numbered = text_format("%.*s-%u%s", stem, name, number, name + stem);
 
     return path_join(folder, numbered);
 }
 
 bool results_set_aside(const char *folder, const char *name, const char *reason)
 {
-    SCOPED char *path = path_join(folder, name);
+    char *path = path_join(folder, name);
     struct stat status;
     unsigned number = 0;
 
     if (!path_is_file(path))
         return true;
     for (bool is_taken = true; is_taken;) {
-        SCOPED char *tried = numbered_path(folder, name, ++number);
+        char *tried = numbered_path(folder, name, ++number);
 
         is_taken = lstat(tried, &status) == 0;
     }
 
-    SCOPED char *kept = numbered_path(folder, name, number), *parent = path_folder(kept);
+    char *kept = numbered_path(folder, name, number), *parent = path_folder(kept);
 
     if (!folder_make(parent))
         return false;
@@ -148,7 +147,7 @@ static char *line_for(const char *name, const void *bytes, size_t size)
 
 static char *read_written(const char *folder)
 {
-    SCOPED char *path = path_join(folder, WRITTEN);
+    char *path = path_join(folder, WRITTEN);
     char *lines = file_read(path, MAX_RESULT_BYTES, NULL);
 
     return lines ? lines : text_copy("");
@@ -158,8 +157,8 @@ static char *read_written(const char *folder)
 static char *present_line(const char *folder, const char *name)
 {
     size_t size;
-    SCOPED char *path = path_join(folder, name);
-    SCOPED char *bytes = path_is_file(path) ? file_read(path, MAX_RESULT_BYTES, &size) : NULL;
+    char *path = path_join(folder, name);
+    char *bytes = path_is_file(path) ? file_read(path, MAX_RESULT_BYTES, &size) : NULL;
 
     return bytes ? line_for(name, bytes, size) : NULL;
 }
@@ -177,9 +176,9 @@ static bool is_latest(const char *written, const char *line, const char *name)
 
 bool results_write(const char *folder, const char *name, const void *bytes, size_t size)
 {
-    SCOPED char *path = path_join(folder, name), *parent = path_folder(path);
-    SCOPED char *record = path_join(folder, WRITTEN), *written = read_written(folder);
-    SCOPED char *present = present_line(folder, name), *line = line_for(name, bytes, size);
+    char *path = path_join(folder, name), *parent = path_folder(path);
+    char *record = path_join(folder, WRITTEN), *written = read_written(folder);
+    char *present = present_line(folder, name), *line = line_for(name, bytes, size);
     bool is_unchanged = present && text_equal(present, line);
     bool is_ours = present && strstr(written, present);
 
@@ -196,8 +195,8 @@ bool results_write(const char *folder, const char *name, const void *bytes, size
 
 bool results_update(const char *folder, const char *name, const void *bytes, size_t size)
 {
-    SCOPED char *written = read_written(folder), *line = line_for(name, bytes, size);
-    SCOPED char *present = present_line(folder, name);
+    char *written = read_written(folder), *line = line_for(name, bytes, size);
+    char *present = present_line(folder, name);
 
     if (present && !strstr(written, present) && is_latest(written, line, name))
         return true;
@@ -206,8 +205,8 @@ bool results_update(const char *folder, const char *name, const void *bytes, siz
 
 bool results_withdraw(const char *folder, const char *name)
 {
-    SCOPED char *written = read_written(folder), *present = present_line(folder, name);
-    SCOPED char *path = path_join(folder, name);
+    char *written = read_written(folder), *present = present_line(folder, name);
+    char *path = path_join(folder, name);
 
     if (present && strstr(written, present) && remove(path) != 0)
         return fail_errno("cannot remove %s", path);

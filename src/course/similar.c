@@ -33,13 +33,13 @@ fingerprint_t placements_of(const result_t *result)
 
 bool lay_out_sources(const char *results, const allocator_t *allocator)
 {
-    SCOPED char *folder = path_join(results, "source");
-    SCOPED_STRINGS strings_t names = {0};
-    SCOPED_STRINGS strings_t present = {0};
+    char *folder = path_join(results, "source");
+    strings_t names = {0};
+    strings_t present = {0};
 
     for (size_t i = 0; i < allocator->core_files; i++) {
         const source_t *file = &allocator->sources.files[i];
-        SCOPED char *name = path_join("source", i == 0 ? "mm.c" : path_name(file->name));
+        char *name = path_join("source", i == 0 ? "mm.c" : path_name(file->name));
 
         if (!file->own || strings_contain(&names, name))
             continue;
@@ -49,7 +49,7 @@ bool lay_out_sources(const char *results, const allocator_t *allocator)
     }
     folder_list(folder, &present);
     for (size_t i = 0; i < present.count; i++) {
-        SCOPED char *name = path_join("source", present.items[i]);
+        char *name = path_join("source", present.items[i]);
 
         if (!strings_contain(&names, name) && !results_withdraw(results, name))
             return false;

@@ -12,7 +12,7 @@
 static bool copy_upload(const upload_t *upload, const char *folder, const char *name, mark_t *mark)
 {
     size_t size;
-    SCOPED char *bytes = upload_read(upload->path, &size), *path = path_join(folder, name);
+    char *bytes = upload_read(upload->path, &size), *path = path_join(folder, name);
 
     if (bytes)
         return file_write(path, bytes, size);
@@ -37,7 +37,7 @@ static bool gather_files(const student_t *student, const choice_t *choice, const
         return false;
     for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count;
          it++) {
-        SCOPED char *name = own_name(it);
+        char *name = own_name(it);
 
         if (is_helper(student, choice, it) && !copy_upload(it, folder, name, mark))
             return false;
@@ -50,7 +50,7 @@ static void open_file(allocator_t *allocator, const char *path, const char *fenc
 {
     if (!allocator_open_submission(allocator, path, fence)) {
         mark_add_note(mark, fail_message());
-        allocator_free(allocator);
+        *allocator = (allocator_t){0};
         return;
     }
 
@@ -60,7 +60,7 @@ static void open_file(allocator_t *allocator, const char *path, const char *fenc
         text_append(&file->name, ".c");
     if (file->text[strspn(file->text, " \t\r\n")] == '\0') {
         mark_set_status(mark, "empty", 0);
-        allocator_free(allocator);
+        *allocator = (allocator_t){0};
     }
 }
 
@@ -70,7 +70,7 @@ static bool has_late_helper(const student_t *student, const choice_t *choice,
 {
     for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count;
          it++) {
-        SCOPED char *name = own_name(it);
+        char *name = own_name(it);
 
         if (it->name.lateness != LATE || !is_helper(student, choice, it))
             continue;
@@ -84,7 +84,7 @@ static bool has_late_helper(const student_t *student, const choice_t *choice,
 static bool open_choice(const student_t *student, const choice_t *choice, const char *scratch,
                         allocator_t *allocator, mark_t *mark)
 {
-    SCOPED char *copy = path_join(scratch, "mm.c");
+    char *copy = path_join(scratch, "mm.c");
 
     mark->file = text_copy(choice->shown);
     mark->lateness = choice->upload->name.lateness;
@@ -110,7 +110,7 @@ bool submission_open(const student_t *student, const char *folder, bool confined
                                            [CHOICE_UNREADABLE] = STATUS_UNREADABLE,
                                            [CHOICE_HELD] = STATUS_HELD,
                                            [CHOICE_TROUBLE] = STATUS_ERROR};
-    SCOPED char *scratch = path_join(folder, ".submission");
+    char *scratch = path_join(folder, ".submission");
     bool done = true;
 
     folder_remove(scratch);
@@ -126,7 +126,6 @@ bool submission_open(const student_t *student, const char *folder, bool confined
         strings_add_all(&mark->options, &choice.options);
     if (choice.kind == CHOICE_MADE)
         done = open_choice(student, &choice, scratch, allocator, mark);
-    choice_free(&choice);
     folder_remove(scratch); /* the allocator holds a snapshot */
     return done;
 }

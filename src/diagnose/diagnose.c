@@ -89,7 +89,7 @@ static void describe_store(const worker_t *worker, failure_t *failure)
     const job_t *job = &worker->plan.job;
     const status_t *status = &worker->status;
     size_t op = worker_failing_op(worker), noticed = failure->op;
-    SCOPED char *earlier = failure->detail;
+    char *earlier = failure->detail;
 
     failure->detail = NULL;
     failure->op = op;
@@ -208,9 +208,5 @@ static bool inquire(diagnosis_t *diagnosis, size_t threads)
 bool diagnose(result_t *result, size_t threads)
 {
     diagnosis_t diagnosis = {.result = result};
-    bool ran = inquire(&diagnosis, threads);
-
-    build_free(&diagnosis.debug);
-    build_free(&diagnosis.watched);
-    return ran;
+    return inquire(&diagnosis, threads);
 }

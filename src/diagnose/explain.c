@@ -10,7 +10,7 @@
 /* Moves *text past the next part of the transcript, and returns that as lines. */
 static strings_t next_part(const char **text)
 {
-    SCOPED char *part = must_have(strndup(*text, strcspn(*text, END_OF_OP)));
+    char *part = text_part(*text, strcspn(*text, END_OF_OP));
     strings_t lines = {0};
 
     *text += strlen(part);
@@ -21,12 +21,11 @@ static strings_t next_part(const char **text)
 
 static void read_transcript(explanation_t *explanation, const worker_t *worker, const char *text)
 {
-    strings_t from_init = next_part(&text);
+    next_part(&text); /* what mm_init printed */
 
-    strings_free(&from_init);
     for (size_t op = 0; op <= worker->status.op && worker_failing_op(worker) != IN_INIT; op++) {
-        SCOPED_STRINGS strings_t steps = next_part(&text);
-        SCOPED char *path = strings_join(&steps, "; ");
+        strings_t steps = next_part(&text);
+        char *path = strings_join(&steps, "; ");
         uint64_t address = op < worker->status.returned ? worker->shared.addresses[op] : 0;
 
         strings_add(&explanation->returned, address ? describe_address(worker, address).text : "");
@@ -48,16 +47,17 @@ static size_t ops_to_replay(const job_result_t *checked, size_t last_op)
 static bool explain_with(explanation_t *explanation, const build_t *build, const result_t *result,
                          size_t last_op)
 {
-    SCOPED char *text = NULL;
-    size_t size;
+    char *text = NULL;
     worker_t worker = {.plan = {.build = build,
                                 .machine = result->machine,
                                 .job = result->jobs[0].job,
                                 .length = ops_to_replay(&result->jobs[0], last_op),
                                 .extras.explain_heap = last_op != 0,
                                 .extras.format = result->format,
-                                .transcript = must_have(open_memstream(&text, &size))}};
+                                .transcript = text_stream(&text)}};
     bool ran = replay(&worker, PASS_EXPLAINED);
+
+    size_t size = (size_t)ftell(worker.plan.transcript);
 
     fclose(worker.plan.transcript);
     if (ran)
@@ -85,13 +85,5 @@ bool explain(explanation_t *explanation, const result_t *result, size_t last_op)
         ran = fail("it does not build with MM_EXPLAIN on:\n%s", build.messages);
     if (ran)
         ran = explain_with(explanation, &build, result, last_op);
-    build_free(&build);
     return ran;
-}
-
-void explanation_free(explanation_t *explanation)
-{
-    strings_free(&explanation->returned);
-    strings_free(&explanation->paths);
-    strings_free(&explanation->heap);
 }

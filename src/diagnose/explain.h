@@ -12,9 +12,8 @@ typedef struct {
 
 /*
  * Replays the first trace of a checked result. With `last_op` (from 1), it stops after that op and
- * asks for the heap. Free the explanation either way.
+ * asks for the heap.
  */
 bool explain(explanation_t *explanation, const result_t *result, size_t last_op);
-void explanation_free(explanation_t *explanation);
 
 #endif

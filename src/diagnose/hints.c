@@ -49,7 +49,7 @@ static char *after_refusal(const result_t *result, const job_result_t *trace)
 static bool warned_of_cut(const char *messages)
 {
     while (messages && *messages) {
-        SCOPED char *line = text_next_line(&messages);
+        char *line = text_next_line(&messages);
 
         if (strstr(line, "pointer-to-int-cast") || strstr(line, "int-to-pointer-cast"))
             return true;

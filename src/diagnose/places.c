@@ -35,27 +35,23 @@ char *line_of(const log_t *log, size_t access, const allocator_t *allocator)
 {
     cause_t cause = {0};
     bool found = locate_access(&cause, log, access, allocator) && cause.stack.count;
-    char *line = text_copy(found ? cause.stack.items[0] : "the allocator");
-
-    cause_free(&cause);
-    return line;
+    return text_copy(found ? cause.stack.items[0] : "the allocator");
 }
 
 /* The variable that holds an address, as "lists" or "lists+8", in a new string. */
 static char *name_of_global(const log_t *log, uint64_t address)
 {
-    SCOPED_STRINGS strings_t command = {0};
-    SCOPED_STRINGS strings_t lines = {0};
-    SCOPED char *folder = path_folder(log->worker.plan.build->worker);
+    strings_t command = {0};
+    strings_t lines = {0};
+    char *folder = path_folder(log->worker.plan.build->worker);
     outcome_t outcome;
 
     strings_split(&command, "nm -P", " ");
     strings_add(&command, log->worker.plan.build->worker);
     if (tool_run(&command, folder, NULL, &outcome))
         strings_split(&lines, outcome.output, "\n");
-    free(outcome.output);
     for (size_t i = 0; i < lines.count; i++) {
-        SCOPED_STRINGS strings_t fields = {0}; /* name, type, address and size */
+        strings_t fields = {0}; /* name, type, address and size */
 
         strings_split(&fields, lines.items[i], " ");
         if (fields.count != 4)

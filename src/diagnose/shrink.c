@@ -61,32 +61,45 @@ static trace_t copy_without(const trace_t *trace, size_t count, const bool *drop
         builder_add(&builder, op->kind, origin, op->size);
     }
     builder_finish(&builder);
-    free(births);
-    free(ids);
+    release(births);
+    release(ids);
     return copy;
+}
+
+/* Sets *length to how many of its ops it takes to fail in the same way, or to 0 if it does not. */
+static bool replay_candidate(search_t *search, const trace_t *candidate, size_t *length)
+{
+    OWN_ARENA;
+    job_result_t outcome = job_result_start(job_of_trace(candidate, search->result.machine->heap));
+
+    *length = 0;
+    search->effort += TRY_EFFORT + candidate->op_count / OPS_PER_EFFORT;
+    if (candidate->op_count && !check_job(&search->result, &outcome, &(budget_t){0}))
+        return false;
+    if (is_hang(&outcome.failure))
+        search->effort += HANG_EFFORT;
+    if (outcome.verdict != search->verdict)
+        return true;
+    *length = candidate->op_count;
+    if (outcome.failure.op < IN_INIT && outcome.failure.passes <= 1)
+        *length = outcome.failure.op + 1;
+    return true;
 }
 
 /* Keeps the candidate, up to the op where it fails, if it fails in the same way. Frees it. */
 static bool try_candidate(search_t *search, trace_t candidate, bool *kept)
 {
-    job_result_t outcome = job_result_start(job_of_trace(&candidate, search->result.machine->heap));
-    bool ran = !candidate.op_count || check_job(&search->result, &outcome, &(budget_t){0});
+    size_t length;
+    bool ran = replay_candidate(search, &candidate, &length);
 
-    search->effort += TRY_EFFORT + candidate.op_count / OPS_PER_EFFORT;
-    if (is_hang(&outcome.failure))
-        search->effort += HANG_EFFORT;
-    *kept = ran && outcome.verdict == search->verdict;
+    *kept = length > 0;
     if (*kept) {
-        bool can_stop = outcome.failure.op < IN_INIT && outcome.failure.passes <= 1;
-
         trace_free(&search->best);
-        search->best =
-            copy_without(&candidate, can_stop ? outcome.failure.op + 1 : candidate.op_count, NULL);
+        search->best = copy_without(&candidate, length, NULL);
         search->progressed = true;
         if (search->limits->improved)
             ran = search->limits->improved(&search->best, search->limits->context);
     }
-    job_result_free(&outcome);
     trace_free(&candidate);
     return ran;
 }
@@ -117,7 +130,7 @@ static bool sweep(search_t *search, bool whole_blocks, size_t length)
         bool ran = parts <= first ||
                    try_candidate(search, copy_without(best, best->op_count, dropped), &kept);
 
-        free(dropped);
+        release(dropped);
         if (!ran || parts <= first)
             return ran;
         if (!kept)
@@ -181,7 +194,5 @@ bool shrink(const result_t *result, const job_result_t *failed, const shrink_lim
     if (ran)
         ran = search_all(&search);
     *smallest = search.best;
-    if (!ran)
-        trace_free(smallest);
     return ran;
 }

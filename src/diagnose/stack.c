@@ -13,7 +13,7 @@ enum { FRAMES_SHOWN = 8 };
 /* Of a recursion, one frame is enough. */
 static void add_frame(strings_t *stack, const char *place, const char *function)
 {
-    SCOPED char *frame = text_format("%s in %s()", place, function);
+    char *frame = text_format("%s in %s()", place, function);
 
     if (stack->count < FRAMES_SHOWN && !strings_contain(stack, frame))
         strings_add(stack, frame);
@@ -22,8 +22,8 @@ static void add_frame(strings_t *stack, const char *place, const char *function)
 bool locate_failure(failure_t *failure, const status_t *status, const build_t *build,
                     const allocator_t *allocator)
 {
-    SCOPED_STRINGS strings_t command = {0};
-    SCOPED_STRINGS strings_t lines = {0};
+    strings_t command = {0};
+    strings_t lines = {0};
     strings_t stack = {0};
     outcome_t outcome;
 
@@ -34,26 +34,22 @@ bool locate_failure(failure_t *failure, const status_t *status, const build_t *b
     for (size_t i = 0; i < status->frame_count; i++)
         strings_addf(&command, "0x%" PRIx64, status->frames[i]);
 
-    SCOPED char *entry = path_folder(build->worker);
+    char *entry = path_folder(build->worker);
     bool ran = tool_run(&command, entry, NULL, &outcome);
-    SCOPED char *output = outcome.output;
+    char *output = outcome.output;
 
     if (!ran)
         return false;
     strings_split(&lines, output, "\n");
     for (size_t i = 1; i < lines.count; i++) { /* each place follows its function's name */
-        SCOPED char *place = describe_place(allocator, lines.items[i]);
+        char *place = describe_place(allocator, lines.items[i]);
 
-        if (place && !stack.count) {
-            free(failure->source);
+        if (place && !stack.count)
             failure->source = text_copy(place);
-        }
         if (place)
             add_frame(&stack, place, lines.items[i - 1]);
     }
-    if (stack.count) {
-        strings_free(&failure->stack);
+    if (stack.count)
         failure->stack = stack;
-    }
     return true;
 }

@@ -19,7 +19,7 @@ static void list_ops(char **story, const log_t *log, size_t culprit)
         text_append(story, "    ...\n");
     for (size_t op = first; op < end; op++) {
         bool placed = op < worker->status.returned && worker->shared.addresses[op];
-        SCOPED char *line =
+        char *line =
             text_format("%5zu  %-12s %-13s%s", op + 1, describe_op(worker->plan.job.trace, op).text,
                         placed ? describe_address(worker, worker->shared.addresses[op]).text : "",
                         op == culprit ? "<- the heap goes wrong here" : "");
@@ -69,11 +69,10 @@ static bool tell_of(const inquiry_t *inquiry, const job_result_t *job, const cau
             text_append(story, "\n");
         word_witnesses(story, &suspect, &log, &inquiry->format, &inquiry->links, result->allocator);
 
-        SCOPED char *layout = describe_layout(&inquiry->inferred, &inquiry->links);
+        char *layout = describe_layout(&inquiry->inferred, &inquiry->links);
 
         text_append(story, "\n  %s\n", layout);
     }
-    cause_free(&cause);
     log_close(&log);
     return ran;
 }
@@ -120,8 +119,6 @@ bool tell_story(const inquiry_t *inquiry)
 
         if (ran && may_have_cause(&small))
             ran = tell_of(inquiry, &small, &job->failure.cause, true);
-        job_result_free(&small);
-        trace_free(&smallest);
         if (!ran || result->story)
             return ran;
     }

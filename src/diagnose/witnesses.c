@@ -42,7 +42,7 @@ static char *word_writer(uint32_t writer, const log_t *log, const allocator_t *a
             calls = 0;
     }
 
-    SCOPED char *line = line_of(log, writer - FIRST_ACCESS, allocator);
+    char *line = line_of(log, writer - FIRST_ACCESS, allocator);
 
     return calls ? text_format("written by %s, op %zu", line, calls)
                  : text_format("written by %s", line);
@@ -53,9 +53,8 @@ void word_witnesses(char **text, const suspect_t *suspect, const log_t *log, con
 {
     for (size_t i = 0; i < MOST_WORDS && suspect->witnesses[i].word.role; i++) {
         const witness_t *it = &suspect->witnesses[i];
-        SCOPED char *name = name_of(log, it->word.address),
-                    *value = word_value(it, log, format, links);
-        SCOPED char *writer = word_writer(it->writer, log, allocator);
+        char *name = name_of(log, it->word.address), *value = word_value(it, log, format, links);
+        char *writer = word_writer(it->writer, log, allocator);
 
         text_append(text, "    %-12s %-7s %-13s %s\n", name, it->word.role, value, writer);
     }

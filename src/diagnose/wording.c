@@ -12,7 +12,7 @@ static char *word_unlinking(const breach_t *breach, const log_t *log)
 {
     phrase_t block = describe_address(&log->worker, breach->block);
     phrase_t other = describe_address(&log->worker, breach->other);
-    SCOPED char *word = name_of(log, breach->words[0].address);
+    char *word = name_of(log, breach->words[0].address);
 
     switch (breach->kind) {
     case BREACH_LISTED:
@@ -40,7 +40,7 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
     phrase_t at = describe_address(&log->worker, breach->block),
              to = describe_address(&log->worker, breach->other);
     const char *block = at.text, *other = to.text;
-    SCOPED char *word = name_of(log, breach->words[0].address);
+    char *word = name_of(log, breach->words[0].address);
 
     switch (breach->kind) {
     case BREACH_UNMERGED:
@@ -119,7 +119,7 @@ static char *word_copy(const suspect_t *suspect, const log_t *log, const allocat
         text_append(&text, "; the %s at %s had to reach %s", text_size(kept).text,
                     describe_address(worker, from).text, describe_address(worker, to).text);
     } else if (suspect->reader) {
-        SCOPED char *line = line_of(log, suspect->reader, allocator);
+        char *line = line_of(log, suspect->reader, allocator);
 
         text_append(&text, ", but %s wrote over that data %s the copy", line,
                     suspect->reader < suspect->access ? "before" : "after");
@@ -132,8 +132,8 @@ static char *word_copy(const suspect_t *suspect, const log_t *log, const allocat
 /* For a suspect that comes of reading one word. */
 static char *word_read(const suspect_t *suspect, const log_t *log, const allocator_t *allocator)
 {
-    SCOPED char *word = name_of(log, suspect->witnesses[0].word.address);
-    SCOPED char *reader = line_of(log, suspect->reader, allocator);
+    char *word = name_of(log, suspect->witnesses[0].word.address);
+    char *reader = line_of(log, suspect->reader, allocator);
     phrase_t block = describe_address(&log->worker, suspect->breach.block);
     const char *fault =
         suspect->kind == SUSPECT_PAYLOAD ? "holds the program's data" : "nothing has written";
@@ -230,14 +230,13 @@ bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
         return false;
 
     if (suspect->is_outermost && cause->stack.count > 1) {
-        SCOPED char *outermost = text_copy(cause->stack.items[cause->stack.count - 1]);
+        char *outermost = text_copy(cause->stack.items[cause->stack.count - 1]);
 
-        cause_free(cause);
-        *cause = (cause_t){.source = must_have(strndup(outermost, strcspn(outermost, " ")))};
+        *cause = (cause_t){.source = text_part(outermost, strcspn(outermost, " "))};
         strings_add(&cause->stack, outermost);
     }
 
-    SCOPED char *deed = word_deed(suspect, log, allocator);
+    char *deed = word_deed(suspect, log, allocator);
 
     cause->op = suspect->op;
     if (!deed || !cause->stack.count)

@@ -72,7 +72,7 @@ static bool measure(const result_t *whole, job_result_t *result)
     if (ran && result->verdict == VERDICT_VALID)
         rank_pauses(pauses, steps, &result->collector);
     worker_close(&worker);
-    free(pauses);
+    release(pauses);
     return ran;
 }
 

@@ -26,7 +26,7 @@ static char *name_of(const contestant_t *contestant)
 
 static void add_row(table_t *table, const contestant_t *contestant, const job_result_t *it)
 {
-    SCOPED char *name = name_of(contestant);
+    char *name = name_of(contestant);
     uint64_t live = job_peak_bytes(&it->job);
 
     table_text(table, PLAIN, "%s", it->job.name);
@@ -49,7 +49,7 @@ static void add_row(table_t *table, const contestant_t *contestant, const job_re
 
 void collectors_text(const contest_t *contest, FILE *stream)
 {
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     table_headings(&table,
                    "workload|collector|>limit|verdict|>Kops/s|>collections|>longest us|>p99 us|"
@@ -60,7 +60,7 @@ void collectors_text(const contest_t *contest, FILE *stream)
             add_row(&table, contest->contestants[i], &contest->contestants[i]->result.jobs[w]);
     table_print(&table, stream);
     for (size_t i = 0; i < contest->count; i++) {
-        SCOPED char *label = text_defuse(text_copy(contest->contestants[i]->label));
+        char *label = text_defuse(text_copy(contest->contestants[i]->label));
 
         if (first_failure(&contest->contestants[i]->result)) {
             fprintf(stream, "\n%s:", label);
@@ -71,7 +71,7 @@ void collectors_text(const contest_t *contest, FILE *stream)
 
 static void write_row(json_t *json, const contestant_t *contestant, const job_result_t *it)
 {
-    SCOPED char *name = name_of(contestant);
+    char *name = name_of(contestant);
 
     json_open(json, NULL, '{');
     json_text(json, "collector", name);
@@ -114,7 +114,7 @@ static void write_line(plot_t *plot, const contest_t *contest, size_t w, const c
     for (size_t i = 0; i < contest->count; i++) {
         const contestant_t *contestant = contest->contestants[i];
         const job_result_t *it = &contestant->result.jobs[w];
-        SCOPED char *own = name_of(contestant);
+        char *own = name_of(contestant);
 
         if (text_equal(own, name) && it->verdict == VERDICT_VALID)
             fprintf(plot->data, "%g %g\n",
@@ -152,11 +152,11 @@ bool collectors_plot(const contest_t *contest, const char *path)
     size_t panels = contest->contestants[0]->result.count;
     size_t columns = panels < PANEL_COLUMNS ? panels : PANEL_COLUMNS;
     size_t rows = (panels + columns - 1) / columns;
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     plot_t plot;
 
     for (size_t i = 0; i < contest->count; i++) {
-        SCOPED char *name = name_of(contest->contestants[i]);
+        char *name = name_of(contest->contestants[i]);
 
         strings_add_once(&names, name);
     }

@@ -193,13 +193,13 @@ static uint64_t peak_of(const workload_t *workload)
 
 bool workloads_make(workloads_t *workloads, const strings_t *names, uint64_t seed)
 {
-    SCOPED_STRINGS strings_t known = {0};
+    strings_t known = {0};
 
     *workloads = (workloads_t){0};
     for (size_t i = 0; i < COUNT(WORKLOADS); i++)
         strings_add(&known, WORKLOADS[i].name);
 
-    SCOPED char *choices = strings_join(&known, ", ");
+    char *choices = strings_join(&known, ", ");
 
     for (size_t i = 0; i < names->count; i++)
         if (!strings_contain(&known, names->items[i]))
@@ -217,11 +217,4 @@ bool workloads_make(workloads_t *workloads, const strings_t *names, uint64_t see
         workload->peak_live_bytes = peak_of(workload);
     }
     return true;
-}
-
-void workloads_free(workloads_t *workloads)
-{
-    for (size_t i = 0; i < workloads->count; i++)
-        free(workloads->items[i].steps);
-    free(workloads->items);
 }

@@ -10,8 +10,7 @@ typedef struct {
     size_t count;
 } workloads_t;
 
-/* The named ones, or all if there are no names. Free them either way. */
+/* The named ones, or all if there are no names. */
 bool workloads_make(workloads_t *workloads, const strings_t *names, uint64_t seed);
-void workloads_free(workloads_t *workloads);
 
 #endif

@@ -11,7 +11,7 @@
 /* With the worked example, which is as public as they are. */
 static strings_t names_to_open(void)
 {
-    SCOPED char *example = path_join(path_home(), "mm.c");
+    char *example = path_join(path_home(), "mm.c");
     strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
 
     if (names.count && path_is_file(example))
@@ -23,7 +23,6 @@ static bool open_by_short_name(allocator_t *allocator, const char *name)
 {
     if (!allocator_open(allocator, name))
         return false;
-    free(allocator->name);
     allocator->name = text_copy(path_name(name));
     return true;
 }
@@ -31,7 +30,7 @@ static bool open_by_short_name(allocator_t *allocator, const char *name)
 bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool with_speed)
 {
     const settings_t *settings = grading->settings;
-    SCOPED_STRINGS strings_t names = names_to_open();
+    strings_t names = names_to_open();
     steps_t steps = {.measure = with_speed ? measure_speed : NULL,
                      .threads = (size_t)settings->threads};
     machine_t *machine = &built_ins->machine;
@@ -58,25 +57,14 @@ bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool w
     return done;
 }
 
-void built_ins_free(built_ins_t *built_ins)
-{
-    for (size_t i = 0; i < built_ins->count; i++) {
-        result_free(&built_ins->results[i]);
-        allocator_free(&built_ins->allocators[i]);
-    }
-    free(built_ins->results);
-    free(built_ins->allocators);
-}
-
 void built_ins_digest(digest_t *digest)
 {
-    SCOPED_STRINGS strings_t names = names_to_open();
+    strings_t names = names_to_open();
 
     for (size_t i = 0; i < names.count; i++) {
         allocator_t allocator;
 
         if (allocator_open(&allocator, names.items[i]))
             sources_digest(&allocator.sources, digest);
-        allocator_free(&allocator);
     }
 }

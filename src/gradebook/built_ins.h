@@ -12,9 +12,8 @@ typedef struct {
     size_t count;
 } built_ins_t;
 
-/* Free them either way. */
+/* */
 bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool with_speed);
-void built_ins_free(built_ins_t *built_ins);
 
 void built_ins_digest(digest_t *digest); /* of their sources */
 

@@ -55,7 +55,6 @@ static void label_built_ins(plot_t *plot, const built_ins_t *built_ins, axis_t a
         fprintf(plot->script, " at graph %g, graph %g left front\n",
                 labels[i].left / (RIGHT - LEFT), labels[i].middle / (TOP - BOTTOM));
     }
-    free(labels);
 }
 
 static bool draw(const class_t *class, const built_ins_t *built_ins, const char *path)
@@ -92,6 +91,5 @@ bool class_plot(const class_t *class, const char *path)
 
     if (done)
         done = draw(class, &built_ins, path);
-    built_ins_free(&built_ins);
     return done;
 }

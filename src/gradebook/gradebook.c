@@ -24,7 +24,7 @@ static char *gradebook_text(const class_t *class)
     static const char *const late[] = {[LATENESS_UNKNOWN] = "", [ON_TIME] = "no", [LATE] = "yes"};
     const roster_t *roster = &class->roster;
     bool is_adjusted = class->grading.settings->course.adjustments != NULL;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     table_headings(&table, "folder|student|id|late|status|traces_passed|traces|utilization|"
                            "speed_ratio|score|grade|bits|file|note");
@@ -56,13 +56,10 @@ static char *gradebook_text(const class_t *class)
 
 bool gradebook_is_adjusted(const char *folder)
 {
-    SCOPED char *path = path_join(folder, GRADEBOOK);
+    char *path = path_join(folder, GRADEBOOK);
     csv_t csv;
-    bool is_adjusted = csv_read(path, &csv) && csv_column(csv.rows, "earned") != NO_COLUMN &&
-                       csv_column(csv.rows, "adjustment") != NO_COLUMN;
-
-    csv_free(&csv);
-    return is_adjusted;
+    return csv_read(path, &csv) && csv_column(csv.rows, "earned") != NO_COLUMN &&
+           csv_column(csv.rows, "adjustment") != NO_COLUMN;
 }
 
 static double grade_of(const class_t *class, const char *folder)
@@ -76,7 +73,7 @@ static double grade_of(const class_t *class, const char *folder)
 /* Whether the gradebook that is there has a grade which the new one changes, or lacks. */
 static bool would_lose_a_grade(const class_t *class)
 {
-    SCOPED char *path = path_join(class->grading.settings->output, GRADEBOOK);
+    char *path = path_join(class->grading.settings->output, GRADEBOOK);
     csv_t old;
     bool would = false;
     double grade;
@@ -89,14 +86,13 @@ static bool would_lose_a_grade(const class_t *class)
                 grade != grade_of(class, csv_cell(row, 0)))
                 would = true;
     }
-    csv_free(&old);
     return would;
 }
 
 bool gradebook_write(const class_t *class)
 {
     const char *output = class->grading.settings->output;
-    SCOPED char *text = gradebook_text(class);
+    char *text = gradebook_text(class);
 
     if (would_lose_a_grade(class) &&
         !results_set_aside(output, GRADEBOOK, "this run changes or lacks some of its grades"))

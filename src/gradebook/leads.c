@@ -16,7 +16,7 @@
 
 static bool write_known(const char *folder, strings_t *headers, void *context)
 {
-    SCOPED char *path = path_join(folder, KNOWN), *text = text_copy("");
+    char *path = path_join(folder, KNOWN), *text = text_copy("");
     built_ins_t built_ins;
     bool done = built_ins_evaluate(&built_ins, context, false);
 
@@ -24,7 +24,6 @@ static bool write_known(const char *folder, strings_t *headers, void *context)
     for (size_t i = 0; done && i < built_ins.count; i++)
         text_append(&text, "%s %s\n", placements_of(&built_ins.results[i]).hex,
                     built_ins.allocators[i].name);
-    built_ins_free(&built_ins);
     return done && file_write_text(path, text);
 }
 
@@ -35,9 +34,9 @@ static char *known_placements(const grading_t *grading)
 
     built_ins_digest(&key);
 
-    SCOPED char *entry =
+    char *entry =
         cache_entry(digest_finish(key), write_known, (void *)grading, &(fingerprint_t){0});
-    SCOPED char *path = entry ? path_join(entry, KNOWN) : NULL;
+    char *path = entry ? path_join(entry, KNOWN) : NULL;
 
     return path ? file_read(path, BUFSIZ, NULL) : NULL;
 }
@@ -96,8 +95,8 @@ bool leads_write(const class_t *class, size_t *groups)
     const char *output = class->grading.settings->output;
     size_t count = class->roster.count;
     bool has_any = count > 1 && count_alike(class, "", 0, count) < count;
-    SCOPED char *known = has_any ? known_placements(&class->grading) : text_copy("");
-    SCOPED_TABLE table_t table = {0};
+    char *known = has_any ? known_placements(&class->grading) : text_copy("");
+    table_t table = {0};
 
     if (!known)
         return false;
@@ -110,13 +109,13 @@ bool leads_write(const class_t *class, size_t *groups)
         if (!*placements || count_alike(class, placements, 0, i) > 0)
             continue;
 
-        SCOPED char *same_as = known_as(known, placements);
+        char *same_as = known_as(known, placements);
 
         if (*same_as || count_alike(class, placements, i, count) > 1)
             add_group(&table, class, i, ++*groups, same_as);
     }
 
-    SCOPED char *text = table_as_csv(&table, true);
+    char *text = table_as_csv(&table, true);
 
     return results_write(output, SIMILAR, text, strlen(text));
 }

@@ -26,7 +26,7 @@ static void add_claims(const class_t *class, size_t sender, claim_t *claims)
             claim->sender = sender;
             strings_add_once(&claim->teams, class->roster.students[sender].folder);
         } else if (mark->team.count > 1 && class->grading.settings->course.teams) {
-            SCOPED char *note =
+            char *note =
                 text_format("its team has '%.60s', who is not on the roster", mark->team.items[i]);
 
             mark_add_note(mark, note);
@@ -54,7 +54,7 @@ static bool mark_by_team(class_t *class, size_t index, const claim_t *claim)
 {
     student_t *student = &class->roster.students[index];
     mark_t *mark = &class->marks[index];
-    SCOPED char *teams = strings_join(&claim->teams, " and ");
+    char *teams = strings_join(&claim->teams, " and ");
     const char *objection = teams ? objection_to(class, student, claim) : NULL;
 
     if (teams && !objection) {
@@ -63,7 +63,7 @@ static bool mark_by_team(class_t *class, size_t index, const claim_t *claim)
                             &class->marks[claim->sender]);
     }
     if (objection) {
-        SCOPED char *note = text_format("named in the team of %s, %s", teams, objection);
+        char *note = text_format("named in the team of %s, %s", teams, objection);
 
         mark_add_note(mark, note);
         mark->is_doubted = true;
@@ -88,8 +88,6 @@ bool partners_mark(class_t *class)
         else if (done &&
                  (!students[i].upload_count || text_equal(class->marks[i].status, STATUS_MISSING)))
             done = mark_by_team(class, i, &claims[i]);
-        strings_free(&claims[i].teams);
     }
-    free(claims);
     return done;
 }

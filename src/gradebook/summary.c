@@ -26,7 +26,7 @@ static void print_distribution(const double *grades, size_t count, double most, 
 {
     size_t bins[BINS] = {0}, tallest = 1;
     double sum = 0;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     for (size_t i = 0; i < count; i++) {
         size_t bin = BINS - 1;
@@ -99,7 +99,7 @@ static double quantile(const sample_t *sample, double share)
 static void print_traces(const class_t *class, FILE *stream)
 {
     const suite_t *suite = class->grading.suite;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
     size_t judged = 0;
 
     table_headings(&table, "trace|>passed|>util Q1|>median|>Q3|>speed Q1|>median|>Q3");
@@ -115,8 +115,6 @@ static void print_traces(const class_t *class, FILE *stream)
             table_number(&table, 100 * quantile(&space, quarter / 4.0), 0, "%");
         for (int quarter = 1; quarter <= 3; quarter++)
             add_ratio(&table, quantile(&speed, quarter / 4.0));
-        free(space.values);
-        free(speed.values);
     }
     if (judged) {
         fputc('\n', stream);
@@ -137,8 +135,6 @@ static void suggest_ranges(const class_t *class, FILE *stream)
                 fmax(0, floor(20 * quantile(&space, 0.1) - 1) / 20),
                 fmin(1, ceil(20 * quantile(&space, 0.9)) / 20), quantile(&speed, 0.1) / 2,
                 quantile(&speed, 0.9) * 1.1);
-    free(space.values);
-    free(speed.values);
 }
 
 typedef struct {
@@ -160,7 +156,7 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
 {
     tally_t *tallies = allocate(roster->count, sizeof *tallies);
     size_t kinds = 0;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     for (size_t i = 0; i < roster->count; i++) {
         tally_t *tally = tallies;
@@ -187,13 +183,11 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
         table_text(&table, PLAIN, "  %s", tallies[i].status);
         table_count(&table, tallies[i].count);
         table_text(&table, PLAIN, "%s", tallies[i].names);
-        free(tallies[i].names);
     }
     if (kinds) {
         fputc('\n', stream);
         table_print(&table, stream);
     }
-    free(tallies);
 }
 
 /* Such a grade rests on a timing, and its source deserves a look. */
@@ -210,13 +204,13 @@ static bool is_stale(const mark_t *mark)
 static void print_those(const class_t *class, bool (*picks)(const mark_t *), const char *label,
                         FILE *stream)
 {
-    SCOPED_STRINGS strings_t folders = {0};
+    strings_t folders = {0};
 
     for (size_t i = 0; i < class->roster.count; i++)
         if (picks(&class->marks[i]))
             strings_add(&folders, class->roster.students[i].folder);
 
-    SCOPED char *list = strings_join(&folders, ", ");
+    char *list = strings_join(&folders, ", ");
 
     if (list)
         fprintf(stream, "\n%s: %s\n", label, text_defuse(list));
@@ -234,10 +228,10 @@ static void print_hidden_failure(const class_t *class, FILE *stream)
         if (!failure || !job_is_hidden(failure) || class->marks[i].is_partner)
             continue;
 
-        SCOPED char *source =
+        char *source =
             text_format("%s/%s/source", settings->output, class->roster.students[i].folder);
-        SCOPED char *trace = text_format("%s/%s.rep", settings->output, failure->job.trace->name);
-        SCOPED char *mm = text_quote(source), *file = text_quote(trace);
+        char *trace = text_format("%s/%s.rep", settings->output, failure->job.trace->name);
+        char *mm = text_quote(source), *file = text_quote(trace);
 
         print_line(stream, "\nTo examine a failure on a hidden trace: mdriver --mm %s -c %s", mm,
                    file);
@@ -248,7 +242,7 @@ static void print_hidden_failure(const class_t *class, FILE *stream)
 static void print_setting(const class_t *class, const student_t *student, adjust_column_t column,
                           const char *value, FILE *stream)
 {
-    SCOPED char *line = adjustments_line(&class->adjustments, student->folder, column, value);
+    char *line = adjustments_line(&class->adjustments, student->folder, column, value);
 
     print_line(stream, "      %s", line);
 }
@@ -278,7 +272,7 @@ static bool is_only_upload(const class_t *class)
 void summary_print_held(const class_t *class, FILE *stream)
 {
     enum { MOST_OPTIONS = 5 };
-    SCOPED char *headings = adjustments_headings(&class->adjustments);
+    char *headings = adjustments_headings(&class->adjustments);
     size_t held = 0;
 
     for (size_t i = 0; i < class->roster.count; i++) {
@@ -314,8 +308,8 @@ void summary_print(const class_t *class, FILE *stream)
     const mark_t *marks = class->marks;
     double *grades = allocate(roster->count, sizeof *grades);
     size_t graded = 0, reused = 0;
-    SCOPED char *ignored = strings_join(&roster->ignored, ", ");
-    SCOPED char *wrappers = strings_join(&roster->wrappers, ", ");
+    char *ignored = strings_join(&roster->ignored, ", ");
+    char *wrappers = strings_join(&roster->wrappers, ", ");
 
     for (size_t i = 0; i < roster->count; i++) {
         if (!isnan(marks[i].grade) && !roster->students[i].is_group)
@@ -338,5 +332,4 @@ void summary_print(const class_t *class, FILE *stream)
     print_hidden_failure(class, stream);
     print_those(class, is_bounded, "Speed bounded by the clock", stream);
     print_those(class, is_stale, "Out of date, until you grade without --only", stream);
-    free(grades);
 }

@@ -55,7 +55,7 @@ static char *upload_text(const class_t *class)
 {
     const sheet_t *sheet = &class->sheet;
     const char *heading = class->grading.settings->course.roster_column;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     if (sheet->kind == SHEET_PLAIN) {
         table_headings(&table, "id|name");
@@ -85,16 +85,15 @@ static char *upload_text(const class_t *class)
 /* Moodle ignores the name, so long as it has no underscore, and goes by the number. */
 static bool copy_feedback(const student_t *student, const char *output, const char *folder)
 {
-    SCOPED char *name = text_format("%.60s", student->person->name);
-    SCOPED char *from = text_format("%s/%s/" FEEDBACK, output, student->folder);
+    char *name = text_format("%.60s", student->person->name);
+    char *from = text_format("%s/%s/" FEEDBACK, output, student->folder);
 
     for (char *at = name; *at; at++)
         if (!strchr(" abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ", *at))
             *at = 'x';
 
-    SCOPED char *to =
-        text_format("%s/%s_%.*s_assignsubmission_file_feedback.txt", folder, name,
-                    (int)strspn(student->person->id, "0123456789"), student->person->id);
+    char *to = text_format("%s/%s_%.*s_assignsubmission_file_feedback.txt", folder, name,
+                           (int)strspn(student->person->id, "0123456789"), student->person->id);
 
     return file_copy(from, to);
 }
@@ -102,13 +101,13 @@ static bool copy_feedback(const student_t *student, const char *output, const ch
 static bool write_moodles_feedback(const class_t *class)
 {
     const char *output = class->grading.settings->output;
-    SCOPED char *scratch = cleanup_new_folder(NULL);
+    char *scratch = cleanup_new_folder(NULL);
     size_t size;
 
     if (!scratch)
         return false;
 
-    SCOPED char *folder = path_join(scratch, "files"), *zip = path_join(scratch, MOODLE_FEEDBACK);
+    char *folder = path_join(scratch, "files"), *zip = path_join(scratch, MOODLE_FEEDBACK);
 
     if (!folder_make(folder))
         return false;
@@ -117,8 +116,7 @@ static bool write_moodles_feedback(const class_t *class)
             !copy_feedback(&class->roster.students[i], output, folder))
             return false;
 
-    SCOPED char *bytes =
-        archive_write(ARCHIVE_ZIP, folder, zip) ? file_read(zip, SIZE_MAX, &size) : NULL;
+    char *bytes = archive_write(ARCHIVE_ZIP, folder, zip) ? file_read(zip, SIZE_MAX, &size) : NULL;
 
     return bytes && results_write(output, MOODLE_FEEDBACK, bytes, size);
 }
@@ -143,7 +141,7 @@ static void warn_of_scale(const class_t *class)
 
 bool upload_write(const class_t *class)
 {
-    SCOPED char *text = upload_text(class);
+    char *text = upload_text(class);
 
     warn_of_scale(class);
     if (!results_write(class->grading.settings->output, UPLOAD, text, strlen(text)))

@@ -27,7 +27,6 @@ static void keep_output(const worker_t *worker, job_result_t *result)
 {
     if (!worker->output_bytes)
         return;
-    free(result->output);
     result->output = text_defuse(text_copy(worker->output));
     result->output_bytes = worker->output_bytes;
 }

@@ -59,7 +59,7 @@ void picture_draw(char **text, const worker_t *worker, uint64_t heap_size, const
     else
         draw_range(&canvas, "the heap", 0, (int64_t)heap_size, '-');
     for (size_t i = 0; i < count; i++) {
-        SCOPED char *label =
+        char *label =
             text_format("block %u", (unsigned)worker->plan.job.trace->origins[blocks[i]].id);
         int64_t offset = (int64_t)(worker->shared.addresses[blocks[i]] - heap);
 

@@ -54,7 +54,7 @@ uint32_t block_within(const worker_t *worker, uint32_t op, uint64_t start, uint6
             (found == NO_BLOCK || address < addresses[found]))
             found = block;
     }
-    free(gone);
+    release(gone);
     return found;
 }
 
@@ -190,7 +190,7 @@ static bool judge_new_block(map_t *map, uint32_t op)
     return false;
 }
 
-static void release(map_t *map, uint32_t block)
+static void take_back(map_t *map, uint32_t block)
 {
     ranges_remove(&map->live, offset_of(map, block), offset_of(map, block) + map->ops[block].size);
 }
@@ -245,7 +245,7 @@ static bool judge_op(map_t *map, uint32_t op)
     uint32_t old = map->ops[op].block;
 
     if (old != NO_BLOCK)
-        release(map, old);
+        take_back(map, old);
     if (!judge_mappings(map, op) || !judge_break(map, op))
         return false;
     if (map->ops[op].size == 0)
@@ -257,7 +257,7 @@ static bool judge_op(map_t *map, uint32_t op)
     ranges_add(&map->live, offset_of(map, old), offset_of(map, old) + map->ops[old].size);
     if (!judge_new_block(map, op))
         return false;
-    release(map, old);
+    take_back(map, old);
     return true;
 }
 

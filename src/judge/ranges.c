@@ -37,8 +37,8 @@ ranges_t ranges_start(uint64_t capacity)
 
 void ranges_free(ranges_t *ranges)
 {
-    free(ranges->bits);
-    tdestroy(ranges->tree, free);
+    release(ranges->bits);
+    tdestroy(ranges->tree, release);
 }
 
 /* Returns whether any of the bytes was taken. */
@@ -119,6 +119,6 @@ void ranges_remove(ranges_t *ranges, uint64_t start, uint64_t end)
 
     if (range) {
         tdelete(range, &ranges->tree, compare_ranges);
-        free(range);
+        release(range);
     }
 }

@@ -1,4 +1,4 @@
-/* Makes, fills and frees results. */
+/* Makes and fills results. */
 #include "judge/result.h"
 
 #include <assert.h>
@@ -36,28 +36,11 @@ const char *verdict_name(verdict_t verdict)
     return names[verdict];
 }
 
-void cause_free(cause_t *cause)
-{
-    free(cause->message);
-    free(cause->source);
-    strings_free(&cause->stack);
-}
-
 bool causes_are_alike(const cause_t *a, const cause_t *b)
 {
     if (!a->message || !b->message)
         return false;
     return text_equal(strrchr(a->stack.items[0], ' '), strrchr(b->stack.items[0], ' '));
-}
-
-void failure_free(failure_t *failure)
-{
-    cause_free(&failure->cause);
-    free(failure->message);
-    free(failure->detail);
-    free(failure->source);
-    free(failure->hint);
-    strings_free(&failure->stack);
 }
 
 bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
@@ -67,7 +50,6 @@ bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pa
     va_start(arguments, pattern);
     char *message = text_format_list(pattern, arguments);
     va_end(arguments);
-    failure_free(&result->failure);
     result->verdict = verdict;
     result->failure = (failure_t){.op = op, .message = message};
     result->utilization = result->seconds = NAN;
@@ -157,7 +139,7 @@ void result_add_note(result_t *result, const char *pattern, ...)
     va_list arguments;
 
     va_start(arguments, pattern);
-    SCOPED char *sentence = text_format_list(pattern, arguments);
+    char *sentence = text_format_list(pattern, arguments);
     va_end(arguments);
     text_append(&result->note, "%s%s", result->note ? "\n" : "", sentence);
 }
@@ -166,29 +148,4 @@ void result_add_traces(result_t *result, const suite_t *suite)
 {
     for (size_t i = 0; i < suite->count; i++)
         result_add_job(result, job_of_trace(&suite->traces[i], result->machine->heap));
-}
-
-void job_result_free(job_result_t *result)
-{
-    failure_free(&result->failure);
-    free(result->output);
-    free(result->placements);
-    free(result->audited);
-    for (size_t i = 0; i < result->warning_count; i++)
-        cause_free(&result->warnings[i].cause);
-    free(result->warnings);
-}
-
-void result_free(result_t *result)
-{
-    for (size_t i = 0; i < result->count; i++)
-        job_result_free(&result->jobs[i]);
-    free(result->jobs);
-    free(result->note);
-    free(result->progress);
-    free(result->layout);
-    free(result->story);
-    build_free(&result->build);
-    build_free(&result->unmetered);
-    *result = (result_t){0};
 }

@@ -43,7 +43,6 @@ typedef struct {
     cause_t cause;
 } warning_t;
 
-void cause_free(cause_t *cause);
 bool causes_are_alike(const cause_t *a, const cause_t *b); /* both known, and in one function */
 
 typedef struct {
@@ -165,9 +164,8 @@ result_t result_start(const allocator_t *allocator, const machine_t *machine,
                       const scoring_t *scoring);
 void result_add_job(result_t *result, job_t job);
 void result_add_traces(result_t *result, const suite_t *suite);
-void result_free(result_t *result);
 
-/* A copy on which to try other figures. Free its `jobs`, and nothing else. */
+/* A copy on which to try other figures. */
 result_t result_draft(const result_t *result);
 
 /* The plain plan for one of its jobs, on the build that was checked. */
@@ -183,12 +181,10 @@ void result_add_note(result_t *result, const char *pattern, ...) PRINTF_LIKE(2);
 const job_result_t *first_failure(const result_t *result); /* or NULL */
 
 job_result_t job_result_start(job_t job);
-void job_result_free(job_result_t *result);
 
 /* Records the job's failure, in place of any earlier one. Returns false. */
 bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
     PRINTF_LIKE(4);
-void failure_free(failure_t *failure);
 
 bool job_failed(const job_result_t *result); /* neither valid nor skipped */
 bool job_is_hidden(const job_result_t *result);

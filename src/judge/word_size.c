@@ -75,7 +75,6 @@ bool build_for_checking(build_t *build, const allocator_t *allocator, const mach
 
 static bool build_at(result_t *result, unsigned bits)
 {
-    build_free(&result->build);
     return build_for_checking(&result->build, result->allocator, result->machine, bits);
 }
 
@@ -195,10 +194,7 @@ static bool check_at_either_size(result_t *result, rounds_t *rounds)
     for (size_t i = 0; i < result->count; i++)
         result_add_job(&other, result->jobs[i].job);
 
-    bool ran = try_other_size(result, &other, rounds);
-
-    result_free(&other);
-    return ran;
+    return try_other_size(result, &other, rounds);
 }
 
 bool check_at_best_size(result_t *result, size_t threads)

@@ -124,8 +124,8 @@ static format_t infer_size(const log_t *log)
         }
     }
     best.first = (uint32_t)lowest;
-    free(tallies);
-    free(was_payload);
+    release(tallies);
+    release(was_payload);
     playback_free(&playback);
     return best;
 }
@@ -149,7 +149,7 @@ bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *f
                 (word_at(playback, payload - format->use_at) & format->use_mask) != format->in_use;
         if (blocks->count == blocks->room) {
             blocks->room = 2 * blocks->room + 64;
-            blocks->items = must_have(reallocarray(blocks->items, blocks->room, sizeof found));
+            blocks->items = resize(blocks->items, blocks->room, sizeof found);
         }
         blocks->items[blocks->count++] = found;
         if (found.block != NO_BLOCK)
@@ -318,6 +318,5 @@ format_t blocks_infer(const log_t *log)
         infer_flags(&format, log, &blocks);
         infer_footers(&format, log, &blocks);
     }
-    free(blocks.items);
     return format;
 }

@@ -49,6 +49,5 @@ bool infer_layout(result_t *result)
         result->format = blocks_infer(&log);
     result->layout = describe_layout(&result->format, NULL);
     log_close(&log);
-    build_free(&build);
     return ran;
 }

@@ -211,7 +211,6 @@ links_t links_infer(const log_t *log, const format_t *format)
     }
     while (blocks_next_sample(&census.blocks, &playback, format, count_if_midway, &census))
         count_codes(&census, &playback);
-    free(census.blocks.items);
     playback_free(&playback);
 
     /* The low half of a pointer reads as an offset too, so a pointer wins unless it is far behind.

@@ -75,10 +75,10 @@ playback_t playback_start(const log_t *log)
 
 void playback_free(playback_t *playback)
 {
-    free(playback->addresses);
-    free(playback->live);
-    free(playback->bytes);
-    free(playback->writers);
+    release(playback->addresses);
+    release(playback->live);
+    release(playback->bytes);
+    release(playback->writers);
 }
 
 uint64_t playback_heap_end(const playback_t *playback)

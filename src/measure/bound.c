@@ -73,6 +73,5 @@ bool bound_by_clock(result_t *result, const stopwatch_t *stopwatch, const refere
     result->timed_with_care = ran && bound_is_near(result);
     if (result->timed_with_care)
         ran = time_again(result, timed, stopwatch, libc, CAREFUL_SWEEPS);
-    free(timed);
     return ran;
 }

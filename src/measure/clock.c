@@ -99,7 +99,6 @@ static bool time_reference(const reference_t *reference, const stopwatch_t *stop
 
     if (ran && job_failed(&result))
         ran = fail("the reference allocator fails on %s: %s", job.name, result.failure.message);
-    job_result_free(&result);
     return ran;
 }
 
@@ -145,7 +144,7 @@ static bool time_copies(const race_t *race, job_result_t *trace)
         worker_close(&worker);
     }
     trace->seconds = fmax(trace->seconds, best * BELIEVED);
-    free(offsets);
+    release(offsets);
     return ran;
 }
 

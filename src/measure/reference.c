@@ -38,9 +38,3 @@ bool reference_open(reference_t *reference, const char *name, const machine_t *m
         return fail("the reference %s does not compile:\n%s", name, reference->build.messages);
     return true;
 }
-
-void reference_free(reference_t *reference)
-{
-    build_free(&reference->build);
-    allocator_free(&reference->allocator);
-}

@@ -11,8 +11,7 @@ typedef struct {
     double ops_per_second;
 } reference_t;
 
-/* `name` is as for --reference. Free the reference either way. */
+/* `name` is as for --reference. */
 bool reference_open(reference_t *reference, const char *name, const machine_t *machine);
-void reference_free(reference_t *reference);
 
 #endif

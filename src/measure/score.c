@@ -199,10 +199,7 @@ double clock_points(const result_t *result)
     for (size_t i = 0; i < timed.count; i++)
         timed.jobs[i].seconds = timed.jobs[i].clock_seconds;
 
-    double earned = speed_points(&timed);
-
-    free(timed.jobs);
-    return earned;
+    return speed_points(&timed);
 }
 
 /* Cache misses can put an honest count twice the bound ahead. Past that, the lead is taken away. */

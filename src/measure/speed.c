@@ -90,7 +90,5 @@ bool measure_speed(result_t *result)
     note_unconfirmed(result);
     if (any_passed(result))
         note_if_all_giant(result);
-    reference_free(&other);
-    reference_free(&libc);
     return ran;
 }

@@ -58,6 +58,5 @@ bool measure_work(result_t *result, const reference_t *reference)
         if (result->jobs[i].verdict == VERDICT_VALID &&
             counts_for(result, &result->jobs[i], MEASURE_SPEED))
             set_seconds(result, i, reference, &counted);
-    result_free(&counted);
     return ran;
 }

@@ -15,7 +15,7 @@ static void add_pair(strings_t *pairs, const char *ours, const char *theirs)
 static strings_t pairs_for(const build_t *build)
 {
     static const char *const stems[] = {"malloc", "free", "realloc", "calloc"};
-    SCOPED_STRINGS strings_t sources = {0};
+    strings_t sources = {0};
     strings_t pairs = {0};
 
     for (size_t i = 0; i < COUNT(stems) && !text_equal(build->prefix, "mm_"); i++) {
@@ -33,7 +33,7 @@ static strings_t pairs_for(const build_t *build)
         if (build->memory & ~(unsigned)MEMORY_REGION & 1U << kind)
             strings_add(&sources, MEMORY_NAMES[kind]);
     if (sources.count && !(build->memory & MEMORY_MEM_SBRK)) {
-        SCOPED char *source = strings_join(&sources, " or ");
+        char *source = strings_join(&sources, " or ");
 
         add_pair(&pairs, "mem_sbrk", source);
     }
@@ -48,7 +48,6 @@ static void replace(char **text, const char *ours, const char *theirs)
     for (const char *found; (found = strstr(rest, ours)); rest = found + strlen(ours))
         text_append(&changed, "%.*s%s", (int)(found - rest), rest, theirs);
     text_append(&changed, "%s", rest);
-    free(*text);
     *text = changed;
 }
 
@@ -75,7 +74,7 @@ void use_own_names(result_t *result)
     if (!result->build.worker || result->build.foreign)
         return;
 
-    SCOPED_STRINGS strings_t pairs = pairs_for(&result->build);
+    strings_t pairs = pairs_for(&result->build);
 
     reword(&result->story, &pairs);
     for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {

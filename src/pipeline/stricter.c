@@ -64,7 +64,6 @@ static bool try_rules(result_t *result, rules_t *rules, size_t threads)
 
     if (ran)
         ran = find_first_failure(result, &strict, rules, threads);
-    result_free(&strict);
     return ran;
 }
 

@@ -17,13 +17,15 @@ typedef struct {
     size_t count;
     atomic_size_t next;
     atomic_bool failed;
-    char *message; /* written by the first thread to fail */
+    arena_t *arena; /* the caller's */
+    char *message;  /* written by the first thread to fail */
 } pool_t;
 
 static void *work(void *shared)
 {
     pool_t *pool = shared;
 
+    arena_use(pool->arena);
     while (!pool->failed) {
         size_t index = atomic_fetch_add(&pool->next, 1);
 
@@ -61,7 +63,7 @@ static size_t usual_jobs(void)
 bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t index),
                   void *context)
 {
-    pool_t pool = {.task = task, .context = context, .count = count};
+    pool_t pool = {.task = task, .context = context, .count = count, .arena = arena_in_use()};
     size_t wanted = jobs ? jobs : usual_jobs(), started = 0;
     pthread_t *threads = allocate(wanted, sizeof *threads);
 
@@ -74,11 +76,8 @@ bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t 
     work(&pool);
     while (started)
         pthread_join(threads[--started], NULL);
-    free(threads);
 
-    SCOPED char *message = pool.message;
-
-    if (message)
-        return fail("%s", message);
+    if (pool.message)
+        return fail("%s", pool.message);
     return true;
 }

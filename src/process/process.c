@@ -145,7 +145,8 @@ static _Noreturn void become_child(const launch_t *launch, char *const *environm
 
 pid_t process_start(const launch_t *launch)
 {
-    SCOPED_STRINGS strings_t environment = environment_for(launch);
+    OWN_ARENA;
+    strings_t environment = environment_for(launch);
     char *nothing[] = {NULL}, **variables = environment.count ? environment.items : nothing;
     int report[2], cause; /* the child sends errno if exec fails, and nothing if it works */
 
@@ -249,7 +250,6 @@ bool process_run(const launch_t *launch, outcome_t *outcome)
 {
     launch_t piped = *launch;
     int ends[2];
-    size_t size;
     siginfo_t ending = {0};
 
     *outcome = (outcome_t){0};
@@ -263,7 +263,7 @@ bool process_run(const launch_t *launch, outcome_t *outcome)
 
     close(ends[1]);
     if (child > 0) {
-        FILE *sink = must_have(open_memstream(&outcome->output, &size));
+        FILE *sink = text_stream(&outcome->output);
         unsigned seconds = launch->seconds ? launch->seconds : PATIENCE_SECONDS;
         patience_t patience = {.seconds = seconds};
 

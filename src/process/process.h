@@ -37,7 +37,7 @@ pid_t process_start(const launch_t *launch);
 int process_stop(pid_t process);
 
 typedef struct {
-    char *output; /* stdout and stderr together, cut at a generous limit; the caller frees it */
+    char *output; /* stdout and stderr together, cut at a generous limit */
     bool succeeded, timed_out;
     int signal; /* the one that ended it, if the driver did not send it; or 0 */
 } outcome_t;

@@ -56,7 +56,7 @@ static uint64_t known_rights(void)
 
 void sandbox_conceal(const char *path)
 {
-    SCOPED char *real = realpath(path, NULL);
+    char *real = path_real(path);
 
     if (real)
         strings_add(&concealed, real);
@@ -65,7 +65,7 @@ void sandbox_conceal(const char *path)
 /* A rule that cannot be added leaves its path closed, which is the safe side. */
 static void add_rule(sandbox_t *sandbox, const char *path, uint64_t rights)
 {
-    SCOPED char *real = realpath(path, NULL);
+    char *real = path_real(path);
 
     if (real)
         strings_add(&sandbox->opened, real);
@@ -85,8 +85,8 @@ static void add_rule(sandbox_t *sandbox, const char *path, uint64_t rights)
 /* Rules can only open. So a folder with something concealed in it is opened entry by entry. */
 static void open_system_path(sandbox_t *sandbox, const char *path, uint64_t rights)
 {
-    SCOPED char *real = realpath(path, NULL);
-    SCOPED_STRINGS strings_t names = {0};
+    char *real = path_real(path);
+    strings_t names = {0};
     bool holds_secret = false;
     struct stat status;
 
@@ -102,7 +102,7 @@ static void open_system_path(sandbox_t *sandbox, const char *path, uint64_t righ
     if (!holds_secret || !folder_list(real, &names))
         return;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *entry = path_join(real, names.items[i]);
+        char *entry = path_join(real, names.items[i]);
 
         if (lstat(entry, &status) == 0 && !S_ISLNK(status.st_mode))
             open_system_path(sandbox, entry, rights);
@@ -112,7 +112,7 @@ static void open_system_path(sandbox_t *sandbox, const char *path, uint64_t righ
 static void open_installation(sandbox_t *sandbox, const char *prefix)
 {
     for (size_t i = 0; i < COUNT(SYSTEM); i++) {
-        SCOPED char *pattern = path_join(prefix, SYSTEM[i].pattern);
+        char *pattern = path_join(prefix, SYSTEM[i].pattern);
         uint64_t rights =
             sandbox->role == ROLE_WORKER ? SYSTEM[i].for_workers : SYSTEM[i].for_tools;
         glob_t found;
@@ -127,13 +127,13 @@ static void open_installation(sandbox_t *sandbox, const char *prefix)
 
 void sandbox_grant_program(sandbox_t *sandbox, const char *program)
 {
-    SCOPED char *path = path_of_program(program);
-    SCOPED char *real = path ? realpath(path, NULL) : NULL;
+    char *path = path_of_program(program);
+    char *real = path ? path_real(path) : NULL;
 
     if (!real)
         return;
 
-    SCOPED char *bin = path_folder(real), *prefix = path_folder(bin);
+    char *bin = path_folder(real), *prefix = path_folder(bin);
 
     add_rule(sandbox, real, READ | RUN);
     if (text_equal(path_name(bin), "bin") && !text_equal(prefix, "/usr"))
@@ -143,7 +143,7 @@ void sandbox_grant_program(sandbox_t *sandbox, const char *program)
 void sandbox_grant_libraries(sandbox_t *sandbox, const strings_t *paths)
 {
     for (size_t i = 0; i < paths->count; i++) {
-        SCOPED char *folder = path_folder(paths->items[i]);
+        char *folder = path_folder(paths->items[i]);
 
         open_system_path(sandbox, paths->items[i], READ | RUN);
         open_system_path(sandbox, folder, READ);
@@ -182,7 +182,6 @@ void sandbox_close(sandbox_t *sandbox)
 {
     if (sandbox->ruleset >= 0)
         close(sandbox->ruleset);
-    strings_free(&sandbox->opened);
 }
 
 void sandbox_grant(sandbox_t *sandbox, const char *path, bool writable)
@@ -200,7 +199,7 @@ bool sandbox_permits(const sandbox_t *sandbox, const char *real)
 
 bool fail_naming_sandbox(void)
 {
-    SCOPED char *cause = text_copy(fail_message());
+    char *cause = text_copy(fail_message());
 
     if (!landlock_is_available())
         return false;

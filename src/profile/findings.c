@@ -149,13 +149,6 @@ findings_t findings_of(const result_t *result, const waste_t *wastes)
         if (finding.example)
             findings.items[findings.count++] = finding;
     }
-    free(draft.jobs);
     qsort(findings.items, findings.count, sizeof *findings.items, costliest_first);
     return findings;
-}
-
-void findings_free(findings_t *findings)
-{
-    for (size_t i = 0; i < findings->count; i++)
-        free(findings->items[i].example);
 }

@@ -20,7 +20,6 @@ typedef struct {
 
 /* `wastes` has one for each trace of the result. */
 findings_t findings_of(const result_t *result, const waste_t *wastes);
-void findings_free(findings_t *findings);
 
 /* Such as "the heap grew for 48 bytes, though a free block of 64 bytes at heap+0x20 fitted". */
 char *describe_growth(const growth_t *growth);

@@ -190,7 +190,7 @@ static extents_t keep_within(extents_t list, extents_t heap)
         else
             k++;
     }
-    free(list.items);
+    release(list.items);
     return kept;
 }
 
@@ -279,7 +279,7 @@ static growth_t choose_reason(growth_t growth, const move_t *move, extents_t lis
     } else if (space.total >= wanted) {
         growth.reason = GREW_PAST_SCRAPS;
     }
-    free(list.items);
+    release(list.items);
     return growth;
 }
 
@@ -340,14 +340,6 @@ growth_t growth_explain(reader_t *reader, size_t op, uint64_t old_size)
         growth.left = move.left.size;
         growth = find_reason(growth, &move, reader, op);
     }
-    free(move.old_heap.items);
+    release(move.old_heap.items);
     return growth;
-}
-
-void reader_free(reader_t *reader)
-{
-    free(reader->holes.items);
-    free(reader->blocks.items);
-    free(reader->gone);
-    pages_free(&reader->pages);
 }

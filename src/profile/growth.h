@@ -62,6 +62,5 @@ typedef struct {
 
 /* The heap grew from `old_size` in this op. If there were walks, one must have followed it. */
 growth_t growth_explain(reader_t *reader, size_t op, uint64_t old_size);
-void reader_free(reader_t *reader);
 
 #endif

@@ -94,15 +94,6 @@ bool history_record(history_t *history, const result_t *result, const job_result
     return record(history, result, trace, recording, false);
 }
 
-void history_free(history_t *history)
-{
-    free(history->offsets);
-    free(history->heap_sizes);
-    free(history->mappings);
-    free(history->outlines);
-    free(history->holes);
-}
-
 uint64_t history_front(const history_t *history, const trace_t *trace)
 {
     uint64_t front = history->heap_sizes[history->done - 1];

@@ -33,10 +33,9 @@ typedef struct {
     uint64_t hole_limit;  /* later free blocks are left out */
 } recording_t;
 
-/* Replays a trace of a checked result. Free the history either way. */
+/* Replays a trace of a checked result. */
 bool history_record(history_t *history, const result_t *result, const job_result_t *trace,
                     const recording_t *recording);
-void history_free(history_t *history);
 
 /* The bytes before the lowest block that there ever was. They are the allocator's own. */
 uint64_t history_front(const history_t *history, const trace_t *trace);

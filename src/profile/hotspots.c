@@ -29,7 +29,7 @@ static void add_trace(place_t *places, const tallies_t *tallies, double weight)
     }
 }
 
-/* Each trace has the same weight, as it has in the score. The caller frees them. */
+/* Each trace has the same weight, as it has in the score. */
 static place_t *add_up(const result_t *result, const tallies_t *tallies)
 {
     place_t *places = allocate(TALLY_COUNT, sizeof *places);
@@ -47,7 +47,7 @@ static place_t *add_up(const result_t *result, const tallies_t *tallies)
 /* The text at "folder/mm.c:57", with no spaces around it; or NULL. */
 static char *text_at(const sources_t *sources, const char *source)
 {
-    SCOPED char *file = text_copy(source);
+    char *file = text_copy(source);
     char *colon = strrchr(file, ':');
     uint64_t number;
 
@@ -60,9 +60,9 @@ static char *text_at(const sources_t *sources, const char *source)
         if (!text_equal(path_name(it->name), path_name(file)))
             continue;
         for (uint64_t i = 1; i < number && *rest; i++)
-            free(text_next_line(&rest));
+            text_next_line(&rest);
 
-        SCOPED char *line = text_next_line(&rest);
+        char *line = text_next_line(&rest);
 
         return text_copy(text_trim(line));
     }
@@ -109,7 +109,7 @@ static hotspots_t read_frames(const strings_t *output, const place_t *places,
         }
 
         const char *function = output->items[i++];
-        SCOPED char *source = describe_place(allocator, output->items[i]);
+        char *source = describe_place(allocator, output->items[i]);
         bool is_inlined = i + 1 < output->count && !text_starts(output->items[i + 1], "0x");
 
         if (!source || share == 0 || (inner && is_inlined && lines_in(inner, function) <= 1))
@@ -140,9 +140,9 @@ bool hotspots_find(hotspots_t *lines, const result_t *result, const build_t *met
                    const tallies_t *tallies)
 {
     place_t *places = add_up(result, tallies);
-    SCOPED_STRINGS strings_t command = {0};
-    SCOPED_STRINGS strings_t frames = {0};
-    SCOPED char *entry = path_folder(metered->worker);
+    strings_t command = {0};
+    strings_t frames = {0};
+    char *entry = path_folder(metered->worker);
     outcome_t outcome;
 
     strings_split(&command, "addr2line --addresses --functions --inlines -e", " ");
@@ -153,7 +153,7 @@ bool hotspots_find(hotspots_t *lines, const result_t *result, const build_t *met
             strings_addf(&command, "0x%" PRIx64, places[i].code);
 
     bool ran = tool_run(&command, entry, NULL, &outcome);
-    SCOPED char *output = outcome.output;
+    char *output = outcome.output;
 
     if (ran) {
         strings_split(&frames, output, "\n");
@@ -161,12 +161,10 @@ bool hotspots_find(hotspots_t *lines, const result_t *result, const build_t *met
         hotspots_t inner = read_frames(&frames, places, result->allocator, NULL);
 
         *lines = read_frames(&frames, places, result->allocator, &inner);
-        hotspots_free(&inner);
     }
     for (size_t i = 0; i < lines->count; i++)
         lines->items[i].text = text_at(&result->allocator->sources, lines->items[i].source);
     sort(lines);
-    free(places);
     return ran;
 }
 
@@ -178,14 +176,4 @@ hotspots_t hotspots_by_function(const hotspots_t *lines)
         hotspot_at(&functions, NULL, lines->items[i].function)->share += lines->items[i].share;
     sort(&functions);
     return functions;
-}
-
-void hotspots_free(hotspots_t *hotspots)
-{
-    for (size_t i = 0; i < hotspots->count; i++) {
-        free(hotspots->items[i].source);
-        free(hotspots->items[i].function);
-        free(hotspots->items[i].text);
-    }
-    free(hotspots->items);
 }

@@ -26,6 +26,5 @@ typedef struct {
 bool hotspots_find(hotspots_t *lines, const result_t *result, const build_t *metered,
                    const tallies_t *tallies);
 hotspots_t hotspots_by_function(const hotspots_t *lines);
-void hotspots_free(hotspots_t *hotspots);
 
 #endif

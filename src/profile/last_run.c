@@ -28,7 +28,7 @@ static fingerprint_t key_of(const result_t *result, const settings_t *settings)
     digest_add_text(&digest, sources->files[0].name);
     digest_add_text(&digest, result->build.compiler);
     for (size_t i = 0; i < SETTING_COUNT; i++) {
-        SCOPED char *value = SETTINGS[i].graded ? setting_show(&SETTINGS[i], settings) : NULL;
+        char *value = SETTINGS[i].graded ? setting_show(&SETTINGS[i], settings) : NULL;
 
         digest_add_text(&digest, value ? value : "");
     }
@@ -132,7 +132,6 @@ static void append_greatest_moves(char **text, const result_t *before, const res
                      with_speed && speed_moved(before, after, most));
         points[most] = 0;
     }
-    free(points);
 }
 
 static char *describe_move(const result_t *before, const result_t *after)
@@ -157,8 +156,8 @@ static char *describe_move(const result_t *before, const result_t *after)
 
 static char *compare_records(const result_t *result, const char *old_record, const char *new_record)
 {
-    SCOPED_STRINGS strings_t was = {0};
-    SCOPED_STRINGS strings_t is = {0};
+    strings_t was = {0};
+    strings_t is = {0};
 
     strings_split(&was, old_record, "\n");
     strings_split(&is, new_record, "\n");
@@ -171,22 +170,19 @@ static char *compare_records(const result_t *result, const char *old_record, con
 
     recall(&before, &was);
 
-    char *text = isfinite(before.score) ? describe_move(&before, result) : NULL;
-
-    free(before.jobs);
-    return text;
+    return isfinite(before.score) ? describe_move(&before, result) : NULL;
 }
 
 char *compare_with_last_run(const result_t *result, const settings_t *settings)
 {
-    SCOPED char *folder = path_of_user("XDG_STATE_HOME", ".local/state");
+    char *folder = path_of_user("XDG_STATE_HOME", ".local/state");
 
     if (!folder || result->failures || isnan(result->score) || result->build.foreign)
         return NULL;
 
-    SCOPED char *record = record_of(result, settings);
-    SCOPED char *path = text_format("%s/%.2s", folder, record);
-    SCOPED char *old_record = file_read(path, MOST_RECORD_BYTES, NULL);
+    char *record = record_of(result, settings);
+    char *path = text_format("%s/%.2s", folder, record);
+    char *old_record = file_read(path, MOST_RECORD_BYTES, NULL);
 
     if (strlen(record) < MOST_RECORD_BYTES && folder_make(folder))
         file_write_text(path, record); /* a score does not depend on being remembered */

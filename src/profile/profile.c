@@ -64,7 +64,6 @@ static bool follow_heap(inquiry_t *inquiry, size_t index)
         return false;
     if (history->done == length)
         return true;
-    history_free(history);
     recording.build = &inquiry->result->build;
     return history_record(history, inquiry->result, trace, &recording);
 }
@@ -107,7 +106,6 @@ static void find_waste(const inquiry_t *inquiry)
             wastes[i] = waste_of(trace, history, &profile->shape);
     }
     profile->findings = findings_of(result, wastes);
-    free(wastes);
 }
 
 static bool find_work(const inquiry_t *inquiry)
@@ -165,21 +163,5 @@ bool profile_make(profile_t *profile, result_t *result, size_t threads)
     bool made = inquire(&inquiry, threads);
 
     progress_end();
-    for (size_t i = 0; i < result->count; i++) {
-        free(inquiry.tallies[i].tallies);
-        history_free(&inquiry.histories[i]);
-    }
-    free(inquiry.tallies);
-    free(inquiry.histories);
-    build_free(&inquiry.metered);
-    build_free(&inquiry.watched);
     return made;
-}
-
-void profile_free(profile_t *profile)
-{
-    hotspots_free(&profile->lines);
-    hotspots_free(&profile->functions);
-    findings_free(&profile->findings);
-    free(profile->traces);
 }

@@ -21,9 +21,8 @@ typedef struct {
 
 /*
  * Takes a result that was checked, with its layout and no failure, on a machine whose meter is
- * `work` by now. It gets its speed, its warnings and its score. Free the profile either way.
+ * `work` by now. It gets its speed, its warnings and its score.
  */
 bool profile_make(profile_t *profile, result_t *result, size_t threads);
-void profile_free(profile_t *profile);
 
 #endif

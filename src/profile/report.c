@@ -38,8 +38,8 @@ static bool is_scored(const result_t *result, size_t trace, measure_t measure)
 static void print_hotspots(const page_t *page)
 {
     const hotspots_t *lines = &page->profile->lines, *functions = &page->profile->functions;
-    SCOPED_TABLE table_t table = {0};
-    SCOPED char *list = NULL;
+    table_t table = {0};
+    char *list = NULL;
 
     table_headings(&table, ">  share|line|in|text");
     table_end_row(&table);
@@ -72,7 +72,7 @@ static void append_visits(char **line, double by_malloc, double by_free)
 static void print_mean_visits(const page_t *page)
 {
     double sums[2] = {0}, counts[2] = {0};
-    SCOPED char *line = NULL;
+    char *line = NULL;
 
     for (size_t i = 0; i < page->result->count; i++) {
         const trace_profile_t *trace = &page->profile->traces[i];
@@ -102,9 +102,8 @@ static void print_worst_cases(const page_t *page)
             worst = &result->jobs[i];
     if (slowest && result->count > 1) {
         const trace_profile_t *trace = &page->profile->traces[slowest - result->jobs];
-        SCOPED char *line =
-            text_format("  It matters most on %s, at %.0f units an op.", slowest->job.name,
-                        (double)slowest->work / (double)slowest->job.length);
+        char *line = text_format("  It matters most on %s, at %.0f units an op.", slowest->job.name,
+                                 (double)slowest->work / (double)slowest->job.length);
 
         append_visits(&line, trace->malloc_visits, trace->free_visits);
         report_line(page->stream, PLAIN, "%s", line);
@@ -159,7 +158,7 @@ static void print_ceilings(const page_t *page)
 {
     const result_t *result = page->result;
     const shape_t *shape = &page->profile->shape;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
     double sum = 0, count = 0;
 
     for (size_t i = 0; i < smaller_of(result->count, CEILINGS_IN_A_ROW); i++)

@@ -197,6 +197,5 @@ waste_t waste_of(const trace_t *trace, const history_t *history, const shape_t *
     for (size_t op = 0; op < history->done; op++)
         count_op(&ledger, op);
     limit_cost_of_moves(&ledger);
-    reader_free(&ledger.reader);
     return ledger.waste;
 }

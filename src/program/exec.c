@@ -25,7 +25,7 @@ static char *describe_end(const usage_t *usage)
 static bool report_crash(usage_t *usage, const allocator_t *allocator, const build_t *build)
 {
     failure_t failure = {0};
-    SCOPED char *end = describe_end(usage);
+    char *end = describe_end(usage);
 
     print_line(stderr, "mdriver: %s: in call %s of %s, %s %s", allocator->name,
                text_count(usage->calls).text, usage->name, usage->function, end);
@@ -42,14 +42,13 @@ static bool report_crash(usage_t *usage, const allocator_t *allocator, const bui
         stderr,
         "  Next: record the program with `mdriver trace record`, and score the allocator on that "
         "trace.");
-    failure_free(&failure);
     return located;
 }
 
 static void report_peak(const usage_t *usage, size_t processes, const allocator_t *allocator)
 {
     uint64_t heap = usage->status.heap_peak;
-    SCOPED char *among = text_copy("");
+    char *among = text_copy("");
 
     if (processes > MOST_ROWS)
         text_append(&among, " (the largest of the first %d of %zu processes)", MOST_ROWS,
@@ -73,8 +72,8 @@ static void mention_unfinished_call(const usage_t *usage, const allocator_t *all
         return;
 
     double seconds = coarse_seconds() - usage->since;
-    SCOPED char *call = text_format("mdriver: %s: in call %s of %s, %s", allocator->name,
-                                    text_count(usage->calls).text, usage->name, usage->function);
+    char *call = text_format("mdriver: %s: in call %s of %s, %s", allocator->name,
+                             text_count(usage->calls).text, usage->name, usage->function);
 
     if (is_fault_signal(ending - 128) && !usage->saw_fault)
         print_line(

@@ -78,11 +78,11 @@ static bool run_or_follow(void *context, size_t task)
 /* The names of the processes that were not recorded, or NULL. */
 static char *others_in(const recording_t *recording)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
 
     for (size_t i = 0;
          i < recording->passed_over && i < MOST_PROCESSES && names.count < NAMES_SHOWN; i++) {
-        SCOPED char *name = text_format("%.*s", NAME_BYTES - 1, recording->others[i]);
+        char *name = text_format("%.*s", NAME_BYTES - 1, recording->others[i]);
 
         strings_add_once(&names, text_defuse(name));
     }
@@ -93,7 +93,7 @@ static char *others_in(const recording_t *recording)
 static bool check_recorded(const recording_t *recording, const char *program, const char *wanted,
                            size_t ops)
 {
-    SCOPED char *others = others_in(recording);
+    char *others = others_in(recording);
 
     if (ops && others && !wanted)
         warning("it also ran %s; to record one of those instead, use --process", others);
@@ -113,7 +113,7 @@ static bool check_recorded(const recording_t *recording, const char *program, co
 
 static bool compile_recorder(const char *folder, strings_t *headers, void *toolchain)
 {
-    SCOPED_STRINGS strings_t command =
+    strings_t command =
         toolchain_library_command(toolchain, "src/preload/record.c src/preload/attach.c");
 
     (void)headers; /* the toolchain's identity covers the lab's sources and libc's headers */
@@ -125,14 +125,13 @@ static bool compile_recorder(const char *folder, strings_t *headers, void *toolc
 static char *build_recorder(const machine_t *machine)
 {
     toolchain_t toolchain;
-    SCOPED char *entry = NULL;
+    char *entry = NULL;
 
     if (toolchain_open(&toolchain, machine, NATIVE_BITS)) {
         digest_add_text(&toolchain.identity, "the recorder");
         entry = cache_entry(digest_finish(toolchain.identity), compile_recorder, &toolchain,
                             &(fingerprint_t){0});
     }
-    toolchain_free(&toolchain);
     return entry ? path_join(entry, "record.so") : NULL;
 }
 
@@ -141,7 +140,7 @@ bool record_program(const strings_t *program, const char *process, const machine
 {
     /* A realloc is two events, and a few calls leave no op. Unused pages cost nothing. */
     uint64_t capacity = 2 * converter->limit + MOST_PROCESSES;
-    SCOPED char *library = build_recorder(machine);
+    char *library = build_recorder(machine);
     shared_file_t shared;
 
     if (process && strlen(process) >= NAME_BYTES)

@@ -43,7 +43,7 @@ double part_share(const result_t *result, const job_result_t *only, part_t part)
 void breakdown_headings(table_t *table)
 {
     for (part_t part = 0; part < PART_COUNT; part++) {
-        SCOPED char *heading = text_format(">%s", PART_NAMES[part]);
+        char *heading = text_format(">%s", PART_NAMES[part]);
 
         table_headings(table, heading);
     }

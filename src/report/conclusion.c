@@ -28,7 +28,7 @@ static void print_greatest_loss(const result_t *result, FILE *stream)
     fprintf(stream, "%s cost the most: %.1f points", space >= speed ? "Utilization" : "Speed",
             fmax(space, speed));
     if (worst && result->count > 1) {
-        SCOPED char *name = text_defuse(text_copy(worst->job.name));
+        char *name = text_defuse(text_copy(worst->job.name));
 
         fprintf(stream, ", %.1f of them on %s",
                 points_lost(result, (size_t)(worst - result->jobs), measure), name);
@@ -45,9 +45,8 @@ static double or_zero(double value)
 /* Autolab puts quotes around any word before a colon, even in a string. So colons are escaped. */
 static void open_autolab_line(const char *problem, FILE *stream)
 {
-    SCOPED char *name = NULL;
-    size_t size;
-    FILE *quoted = must_have(open_memstream(&name, &size));
+    char *name = NULL;
+    FILE *quoted = text_stream(&name);
 
     json_string(quoted, problem);
     fclose(quoted);
@@ -116,7 +115,7 @@ static void print_limits_on_speed(const result_t *result, FILE *stream)
 void report_conclusion(const result_t *result, const settings_t *settings, FILE *stream)
 {
     double score = or_zero(result->score);
-    SCOPED char *line = NULL;
+    char *line = NULL;
     bool is_partial = result->failures && score > 0;
 
     if (is_partial)

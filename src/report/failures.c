@@ -24,7 +24,7 @@ style_t verdict_style(const job_result_t *result)
 static bool print_lines(FILE *stream, const char *margin, const char *text, size_t most,
                         bool from_end)
 {
-    SCOPED_STRINGS strings_t lines = {0};
+    strings_t lines = {0};
 
     strings_split(&lines, text, "\n");
 
@@ -101,7 +101,7 @@ static bool same_bug(const job_result_t *a, const job_result_t *b)
 /* Names the other jobs that have the same bug. */
 static void print_others(FILE *stream, const result_t *whole, const job_result_t *shown)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     size_t count = 0;
 
     for (const job_result_t *it = whole->jobs; it < whole->jobs + whole->count; it++) {
@@ -112,7 +112,7 @@ static void print_others(FILE *stream, const result_t *whole, const job_result_t
         count++;
     }
 
-    SCOPED char *list = strings_join(&names, ", ");
+    char *list = strings_join(&names, ", ");
 
     if (count && !is_everywhere(shown))
         report_line(stream, PLAIN, "  The same on %zu more: %s%s", count, list,
@@ -135,8 +135,8 @@ static void print_next_step(FILE *stream, const char *program, const settings_t 
     if (whole->both_sizes && !whole->untried_32_bits) /* one trace alone may choose the other */
         same.machine.bits = whole->build.bits == 32 ? BITS_32 : BITS_64;
 
-    SCOPED char *flags = settings_as_flags(&same, small ? FOR_DEBUG : FOR_SHRINK);
-    SCOPED char *path = text_quote(result->job.trace->path), *name = text_quote(program);
+    char *flags = settings_as_flags(&same, small ? FOR_DEBUG : FOR_SHRINK);
+    char *path = text_quote(result->job.trace->path), *name = text_quote(program);
 
     if (small)
         report_line(stream, PLAIN, "  Next: %s debug%s -f %s", name, flags, path);
@@ -147,12 +147,12 @@ static void print_next_step(FILE *stream, const char *program, const settings_t 
 static void print_failure(FILE *stream, const result_t *whole, const job_result_t *result)
 {
     const failure_t *failure = &result->failure;
-    SCOPED char *place = place_of(whole, result);
+    char *place = place_of(whole, result);
 
     fputc('\n', stream);
     report_line(stream, job_failed(result) ? BAD : PLAIN, "%s: %s", place, failure->message);
     if (failure->detail && result->verdict == VERDICT_COMPILE_ERROR) {
-        SCOPED char *messages = messages_worst_first(failure->detail);
+        char *messages = messages_worst_first(failure->detail);
 
         report_quoted(messages, stream);
     } else if (failure->detail) {

@@ -15,7 +15,7 @@ static void write_settings(const settings_t *settings, json_t *json)
         if (!setting->graded)
             continue;
 
-        SCOPED char *value = setting_show(setting, settings);
+        char *value = setting_show(setting, settings);
         setting_type_t type = setting->type;
 
         if (!value)

@@ -20,7 +20,7 @@ void report_line(FILE *stream, style_t style, const char *pattern, ...)
     va_list arguments;
 
     va_start(arguments, pattern);
-    SCOPED char *line = text_defuse(text_format_list(pattern, arguments));
+    char *line = text_defuse(text_format_list(pattern, arguments));
     va_end(arguments);
     disarm(line);
     print_styled(stream, style, line);

@@ -29,11 +29,11 @@ static rank_t rank_of(const char *headline)
 
 static void add_messages(char **text, const char *messages, rank_t wanted)
 {
-    SCOPED char *held = text_copy(""); /* context, until its message shows its rank */
+    char *held = text_copy(""); /* context, until its message shows its rank */
     rank_t rank = RANK_ERROR;
 
     while (*messages) {
-        SCOPED char *line = text_next_line(&messages);
+        char *line = text_next_line(&messages);
         bool waits = is_context(line) || (*held && line[0] == ' ');
 
         text_append(&held, "%s\n", line);

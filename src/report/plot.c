@@ -13,7 +13,7 @@ enum { MAX_PICTURE_BYTES = 256 << 20 };
 
 bool plot_path_is_valid(const char *path)
 {
-    SCOPED char *folder = path_folder(path);
+    char *folder = path_folder(path);
 
     if (!path_has_extension(path, ".svg .png"))
         return fail("--plot: %s does not end in .svg or .png", path);
@@ -24,14 +24,14 @@ bool plot_path_is_valid(const char *path)
 
 void plot_start(plot_t *plot)
 {
-    plot->script = must_have(open_memstream(&plot->script_text, &plot->script_size));
-    plot->data = must_have(open_memstream(&plot->data_text, &plot->data_size));
+    plot->script = text_stream(&plot->script_text);
+    plot->data = text_stream(&plot->data_text);
 }
 
 /* Between single quotes gnuplot expands nothing, not even backquotes. A quote is doubled. */
 static void write_string(FILE *stream, const char *text)
 {
-    SCOPED char *safe = text_defuse(text_copy(text));
+    char *safe = text_defuse(text_copy(text));
 
     fputc('\'', stream);
     for (const char *at = safe; *at; at++) {
@@ -50,7 +50,7 @@ void plot_text(plot_t *plot, const char *text)
 /* To gnuplot, a file name that starts with '|' or '<' is a command. None of ours does. */
 static void write_path(FILE *stream, const char *before, const char *path)
 {
-    SCOPED char *explicit = text_format("%s%s", path[0] == '/' ? "" : "./", path);
+    char *explicit = text_format("%s%s", path[0] == '/' ? "" : "./", path);
 
     fputs(before, stream);
     write_string(stream, explicit);
@@ -60,13 +60,13 @@ static void write_path(FILE *stream, const char *before, const char *path)
 /* Writes PATH.gp and PATH.dat, from which gnuplot draws PATH. */
 static bool write_inputs(const plot_t *plot, const char *path, int height)
 {
-    SCOPED char *script = text_format("%s.gp", path), *data = text_format("%s.dat", path);
-    SCOPED char *style_path = path_join(path_home(), "src/report/plot.gp");
-    SCOPED char *style = file_read(style_path, MAX_PICTURE_BYTES, NULL);
+    char *script = text_format("%s.gp", path), *data = text_format("%s.dat", path);
+    char *style_path = path_join(path_home(), "src/report/plot.gp");
+    char *style = file_read(style_path, MAX_PICTURE_BYTES, NULL);
     const char *terminal = "svg font 'sans-serif,12'";
     output_t output;
 
-    if (!style || !file_write(data, plot->data_text, plot->data_size))
+    if (!style || !file_write_text(data, plot->data_text))
         return false;
     if (!output_open(&output, script))
         return false;
@@ -83,8 +83,8 @@ static bool write_inputs(const plot_t *plot, const char *path, int height)
 /* Draws in `scratch` first, so that a failure leaves any old picture as it was. */
 static bool draw(const plot_t *plot, const char *path, int height, const char *scratch)
 {
-    SCOPED char *draft = path_join(scratch, path_has_extension(path, ".png") ? "a.png" : "a.svg");
-    SCOPED char *script = text_format("%s.gp", draft);
+    char *draft = path_join(scratch, path_has_extension(path, ".png") ? "a.png" : "a.svg");
+    char *script = text_format("%s.gp", draft);
     outcome_t outcome;
     size_t size;
 
@@ -99,12 +99,12 @@ static bool draw(const plot_t *plot, const char *path, int height, const char *s
         return true;
     }
 
-    SCOPED char *complaint = outcome.output;
+    char *complaint = outcome.output;
 
     if (!outcome.succeeded)
         return fail("gnuplot could not draw %s:\n%.600s", path, complaint);
 
-    SCOPED char *picture = file_read(draft, MAX_PICTURE_BYTES, &size);
+    char *picture = file_read(draft, MAX_PICTURE_BYTES, &size);
 
     if (!picture)
         return false;
@@ -113,7 +113,7 @@ static bool draw(const plot_t *plot, const char *path, int height, const char *s
 
 bool plot_finish(plot_t *plot, const char *path, int height)
 {
-    SCOPED char *scratch = cleanup_new_folder(NULL);
+    char *scratch = cleanup_new_folder(NULL);
 
     fclose(plot->script);
     fclose(plot->data);
@@ -124,7 +124,5 @@ bool plot_finish(plot_t *plot, const char *path, int height)
         drawn = draw(plot, path, height, scratch);
         cleanup_remove_path(scratch);
     }
-    free(plot->script_text);
-    free(plot->data_text);
     return drawn;
 }

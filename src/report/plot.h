@@ -12,7 +12,6 @@ typedef struct {
     FILE *script; /* in it, the variable `data` names the data file */
     FILE *data;   /* numbers only */
     char *script_text, *data_text;
-    size_t script_size, data_size;
 } plot_t;
 
 bool plot_path_is_valid(const char *path); /* it must end in .svg or .png */

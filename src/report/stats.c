@@ -18,7 +18,7 @@ static void print_histogram(const char *headings, const uint64_t *counts, FILE *
 {
     size_t first = BUCKETS, last = 0;
     uint64_t most = 0;
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     for (size_t i = 0; i < BUCKETS; i++) {
         if (counts[i] == 0)
@@ -44,7 +44,7 @@ static void print_histogram(const char *headings, const uint64_t *counts, FILE *
 
 void stats_text(const trace_t *trace, const stats_t *stats, FILE *stream)
 {
-    SCOPED char *name = text_defuse(text_copy(trace->name));
+    char *name = text_defuse(text_copy(trace->name));
 
     fprintf(stream, "%s: %s ops", name, text_count(trace->op_count).text);
     for (op_kind_t kind = 0; kind <= OP_FREE; kind++)

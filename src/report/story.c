@@ -25,7 +25,7 @@ void report_story(const result_t *result, FILE *stream)
         report_line(stream, BAD, "%s fails on %zu of %zu traces, %zu of them in this way.",
                     result->allocator->name, result->failures, result->count, alike);
     for (const char *rest = result->story; *rest;) {
-        SCOPED char *line = text_next_line(&rest);
+        char *line = text_next_line(&rest);
 
         report_line(stream, PLAIN, "%.300s", line);
     }
@@ -35,7 +35,7 @@ void report_story(const result_t *result, FILE *stream)
 void report_other_failures(const result_t *result, FILE *stream)
 {
     enum { MOST_SHOWN = 3 };
-    SCOPED_STRINGS strings_t shown = {0};
+    strings_t shown = {0};
 
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         const failure_t *failure = &it->failure;
@@ -62,7 +62,7 @@ void report_other_failures(const result_t *result, FILE *stream)
 
 void report_warnings(const result_t *result, FILE *stream)
 {
-    SCOPED_STRINGS strings_t shown = {0};
+    strings_t shown = {0};
 
     for (const job_result_t *job = result->jobs; job < result->jobs + result->count; job++) {
         for (size_t i = 0; i < job->warning_count; i++) {

@@ -79,7 +79,7 @@ static void add_mean_row(table_t *table, const result_t *result, bool verbose)
 
 static void print_table(const result_t *result, bool verbose, FILE *stream)
 {
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     table_headings(&table, "trace|verdict|>ops|>payload|>heap|>util");
     if (verbose)
@@ -101,7 +101,7 @@ static void print_table(const result_t *result, bool verbose, FILE *stream)
 
 static void print_breakdown(const result_t *result, FILE *stream)
 {
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     table_headings(&table, "trace");
     breakdown_headings(&table);
@@ -118,7 +118,7 @@ static void print_breakdown(const result_t *result, FILE *stream)
 
 static void print_probes(const result_t *result, FILE *stream)
 {
-    SCOPED_TABLE table_t table = {0};
+    table_t table = {0};
 
     table_headings(&table, "case|result");
     table_end_row(&table);
@@ -144,8 +144,8 @@ static void print_warnings(const build_t *build, bool verbose, FILE *stream)
     if (count == 0)
         return;
 
-    SCOPED char *all = messages_worst_first(build->messages);
-    SCOPED char *returns = messages_about_returns(build->messages);
+    char *all = messages_worst_first(build->messages);
+    char *returns = messages_about_returns(build->messages);
 
     fprintf(stream, "The compiler gave %zu warning%s", count, count == 1 ? "" : "s");
     if (verbose) {

@@ -31,12 +31,12 @@ typedef struct {
 static char *find_file(const char *root, const char *names)
 {
     static const char *const places[] = {"", "include/", "src/"};
-    SCOPED_STRINGS strings_t list = {0};
+    strings_t list = {0};
 
     strings_split(&list, names, " ");
     for (size_t i = 0; i < COUNT(places) * list.count; i++) {
-        SCOPED char *name = text_format("%s%s", places[i / list.count], list.items[i % list.count]);
-        SCOPED char *path = text_equal(root, ".") ? text_copy(name) : path_join(root, name);
+        char *name = text_format("%s%s", places[i / list.count], list.items[i % list.count]);
+        char *path = text_equal(root, ".") ? text_copy(name) : path_join(root, name);
 
         if (path_is_file(path))
             return text_copy(path);
@@ -53,11 +53,11 @@ static char *root_for(const assignments_t *list)
     if (!path_is_file(file) && !path_is_folder(file))
         return text_copy(".");
 
-    SCOPED char *own = path_is_folder(file) ? text_copy(file) : path_folder(file);
-    SCOPED char *real = realpath(own, NULL), *makefile = path_join(own, "Makefile");
+    char *own = path_is_folder(file) ? text_copy(file) : path_folder(file);
+    char *real = path_real(own), *makefile = path_join(own, "Makefile");
     bool in_src = real && text_equal(path_name(real), "src") && !path_is_file(makefile);
-    SCOPED char *root = in_src ? path_join(own, "..") : text_copy(own);
-    SCOPED char *sign = find_file(root, "config.h memlib.h Makefile");
+    char *root = in_src ? path_join(own, "..") : text_copy(own);
+    char *sign = find_file(root, "config.h memlib.h Makefile");
 
     return text_copy(sign ? root : ".");
 }
@@ -86,11 +86,11 @@ static void take(folder_t *folder, const char *name, const char *value, const ch
 
 static void finish_file(folder_t *folder, const char *path)
 {
-    SCOPED char *phrases = strings_join(&folder->taken, ", ");
+    char *phrases = strings_join(&folder->taken, ", ");
 
     if (phrases)
         strings_addf(&folder->told, "from %s: %s", path, phrases);
-    strings_free(&folder->taken);
+    folder->taken = (strings_t){0};
     folder->is_courses = true;
 }
 
@@ -106,7 +106,7 @@ static void take_define(folder_t *folder, const char *definition)
 /* The words with which the Makefile at `path` compiles mm.c. Warns if they cannot be had. */
 static strings_t ask_make(const char *root, const char *path)
 {
-    SCOPED char *prefix = path_join(root, ""), *place = path_folder(path + strlen(prefix));
+    char *prefix = path_join(root, ""), *place = path_folder(path + strlen(prefix));
     strings_t words = {0};
 
     if (!makefile_command(root, place, &words))
@@ -116,14 +116,14 @@ static strings_t ask_make(const char *root, const char *path)
 
 static void read_makefile(folder_t *folder)
 {
-    SCOPED char *path = find_file(folder->root, "GNUmakefile makefile Makefile");
-    SCOPED char *own = find_file(folder->root, "mm.c");
+    char *path = find_file(folder->root, "GNUmakefile makefile Makefile");
+    char *own = find_file(folder->root, "mm.c");
 
     if (!path || !own)
         return;
 
-    SCOPED_STRINGS strings_t words = ask_make(folder->root, path);
-    SCOPED char *clang = path_of_program("clang");
+    strings_t words = ask_make(folder->root, path);
+    char *clang = path_of_program("clang");
 
     if (!words.count)
         return;
@@ -149,7 +149,7 @@ static size_t count_present(const char *place, const strings_t *names)
     size_t count = 0;
 
     for (size_t i = 0; i < names->count; i++) {
-        SCOPED char *path = path_join(place, names->items[i]);
+        char *path = path_join(place, names->items[i]);
 
         if (path_is_file(path))
             count++;
@@ -165,13 +165,12 @@ static char *place_of_traces(const folder_t *folder, const defined_t *defined)
     size_t most = 0;
 
     for (size_t i = 0; i < COUNT(places); i++) {
-        SCOPED char *place = text_equal(folder->root, ".") ? text_copy(places[i])
-                                                           : path_join(folder->root, places[i]);
+        char *place = text_equal(folder->root, ".") ? text_copy(places[i])
+                                                    : path_join(folder->root, places[i]);
         size_t count = count_present(place, &defined->traces);
 
         if (count > most || (!best && defined->place && i == 0 && !defined->traces.count &&
                              path_is_folder(place))) {
-            free(best);
             best = text_copy(place);
             most = count;
         }
@@ -183,7 +182,7 @@ static bool take_list(folder_t *folder, const defined_t *defined, const char *pl
                       const char *header)
 {
     for (size_t i = 0; i < defined->traces.count; i++) {
-        SCOPED char *path = path_join(place, defined->traces.items[i]);
+        char *path = path_join(place, defined->traces.items[i]);
 
         if (!path_is_file(path))
             return fail("%s lists the trace %s, which is not in %s. Add it, or run those that are "
@@ -200,7 +199,7 @@ static bool take_list(folder_t *folder, const defined_t *defined, const char *pl
 static bool take_traces(folder_t *folder, const defined_t *defined, const char *header)
 {
     const assignment_t *typed = assignments_find(folder->list, setting_named("traces"));
-    SCOPED char *place = typed ? text_copy(typed->value) : place_of_traces(folder, defined);
+    char *place = typed ? text_copy(typed->value) : place_of_traces(folder, defined);
     bool is_named = is_set(folder, "file") || is_set(folder, "check-file");
 
     if (folder->has_operands || !(setting_named("file")->commands & folder->command))
@@ -226,11 +225,10 @@ static void take_numbers(folder_t *folder, const defined_t *defined)
     uint64_t most =
         bits && text_equal(bits->value, "32") ? LARGEST_32_BIT_HEAP : setting_named("heap")->most;
     uint64_t heap = smaller_of(defined->heap, most);
-    SCOPED char *align = text_format("%" PRIu64, defined->align),
-                *bytes = text_format("%" PRIu64, heap);
-    SCOPED char *aligned = text_format("%s-byte alignment", align);
-    SCOPED char *limited = text_format("a heap of %s%s", text_size(heap).text,
-                                       heap < defined->heap ? " (the most on offer)" : "");
+    char *align = text_format("%" PRIu64, defined->align), *bytes = text_format("%" PRIu64, heap);
+    char *aligned = text_format("%s-byte alignment", align);
+    char *limited = text_format("a heap of %s%s", text_size(heap).text,
+                                heap < defined->heap ? " (the most on offer)" : "");
 
     if (defined->align && !setting_accepts(setting_named("align"), align) &&
         !is_set(folder, "align"))
@@ -250,14 +248,14 @@ static bool has_settings(const folder_t *folder, const char *text)
 
 static bool read_header(folder_t *folder, const char *name)
 {
-    SCOPED char *path = find_file(folder->root, name);
-    SCOPED char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
+    char *path = find_file(folder->root, name);
+    char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
     defined_t defined;
 
     if (!text || (!text_equal(name, "config.h") && !has_settings(folder, text)))
         return true;
 
-    SCOPED char *absolute = path_absolute(path);
+    char *absolute = path_absolute(path);
     bool sound = headers_read(absolute, &folder->compiler, &defined);
 
     if (sound) {
@@ -268,14 +266,13 @@ static bool read_header(folder_t *folder, const char *name)
         warning("no setting is taken from %s, which does not compile: %s", path, fail_message());
         sound = true;
     }
-    defined_free(&defined);
     return sound;
 }
 
 static bool is_this_labs(const char *root)
 {
-    SCOPED char *path = find_file(root, "config.h memlib.h");
-    SCOPED char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
+    char *path = find_file(root, "config.h memlib.h");
+    char *text = path ? file_read(path, MAX_FILE_BYTES, NULL) : NULL;
 
     return text && is_labs_own(text);
 }
@@ -283,10 +280,10 @@ static bool is_this_labs(const char *root)
 static void start_compiler(folder_t *folder)
 {
     const assignment_t *cc = assignments_find(folder->list, setting_named("cc"));
-    SCOPED char *root = path_absolute(folder->root);
+    char *root = path_absolute(folder->root);
 
     if (cc && path_is_file(cc->value)) {
-        SCOPED char *program = path_absolute(cc->value);
+        char *program = path_absolute(cc->value);
 
         strings_add(&folder->compiler, program);
     } else {
@@ -306,7 +303,7 @@ static void tell(folder_t *folder)
     if (folder->is_courses && !has_traces && setting_named("file")->commands & folder->command)
         strings_add(&folder->told, "the lab's own traces stand in for the course's");
 
-    SCOPED char *line = strings_join(&folder->told, "; ");
+    char *line = strings_join(&folder->told, "; ");
 
     if (line)
         print_line(stderr, "mdriver: %s.", line);
@@ -315,7 +312,7 @@ static void tell(folder_t *folder)
 bool folder_apply(assignments_t *list, unsigned command, bool has_operands)
 {
     static const char *const headers[] = {"config.h", "memlib.h", "memlib.c"};
-    SCOPED char *root = root_for(list);
+    char *root = root_for(list);
     folder_t folder = {
         .list = list, .command = command, .has_operands = has_operands, .root = root};
     bool sound = true;
@@ -328,7 +325,5 @@ bool folder_apply(assignments_t *list, unsigned command, bool has_operands)
         sound = read_header(&folder, headers[i]);
     if (sound)
         tell(&folder);
-    strings_free(&folder.compiler);
-    strings_free(&folder.told);
     return sound;
 }

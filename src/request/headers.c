@@ -15,14 +15,14 @@ enum { MAX_TEXT_BYTES = 16 << 20 };
 /* Returns what it printed, or NULL after fail(). */
 static char *output_of(const strings_t *start, const char *words, const char *folder)
 {
-    SCOPED_STRINGS strings_t command = {0};
+    strings_t command = {0};
     outcome_t outcome;
 
     strings_add_all(&command, start);
     strings_split(&command, words, " ");
 
     bool ran = tool_run(&command, folder, NULL, &outcome);
-    SCOPED char *output = outcome.output;
+    char *output = outcome.output;
 
     if (!ran)
         return NULL;
@@ -49,7 +49,7 @@ static uint64_t size_of(const symbols_t *symbols, const char *name)
 static strings_t strings_of(const strings_t *tokens, const char *name)
 {
     strings_t list = {0};
-    SCOPED char *text = text_copy("");
+    char *text = text_copy("");
     size_t at = 0;
 
     while (at < tokens->count && !text_equal(tokens->items[at], name))
@@ -69,20 +69,20 @@ static strings_t strings_of(const strings_t *tokens, const char *name)
 
 static bool probe(const strings_t *command, const char *folder, defined_t *defined)
 {
-    SCOPED char *messages = output_of(command, "-c -o probe.o -save-temps", folder);
+    char *messages = output_of(command, "-c -o probe.o -save-temps", folder);
 
     if (!messages)
         return false;
 
-    SCOPED char *names = output_of(&(strings_t){0}, "nm -P --target=default probe.o", folder);
-    SCOPED char *path = path_join(folder, "probe.i"), *text = file_read(path, MAX_TEXT_BYTES, NULL);
+    char *names = output_of(&(strings_t){0}, "nm -P --target=default probe.o", folder);
+    char *path = path_join(folder, "probe.i"), *text = file_read(path, MAX_TEXT_BYTES, NULL);
 
     if (!names || !text)
         return false;
 
     symbols_t symbols = symbols_parse(names, "");
-    SCOPED_STRINGS strings_t tokens = tokens_of(text);
-    SCOPED_STRINGS strings_t places = strings_of(&tokens, "lab_place");
+    strings_t tokens = tokens_of(text);
+    strings_t places = strings_of(&tokens, "lab_place");
 
     defined->align = size_of(&symbols, "lab_alignment");
     if (size_of(&symbols, "lab_heap_rest"))
@@ -90,14 +90,13 @@ static bool probe(const strings_t *command, const char *folder, defined_t *defin
             size_of(&symbols, "lab_heap_kib") * 1024 + size_of(&symbols, "lab_heap_rest") - 1;
     defined->place = strings_join(&places, "");
     defined->traces = strings_of(&tokens, "lab_traces");
-    symbols_free(&symbols);
     return true;
 }
 
 bool headers_read(const char *path, const strings_t *compiler, defined_t *defined)
 {
-    SCOPED char *folder = cleanup_new_folder(NULL);
-    SCOPED_STRINGS strings_t command = {0};
+    char *folder = cleanup_new_folder(NULL);
+    strings_t command = {0};
 
     *defined = (defined_t){0};
     if (!folder)
@@ -111,10 +110,4 @@ bool headers_read(const char *path, const strings_t *compiler, defined_t *define
 
     cleanup_remove_path(folder);
     return read;
-}
-
-void defined_free(defined_t *defined)
-{
-    free(defined->place);
-    strings_free(&defined->traces);
 }

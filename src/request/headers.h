@@ -13,6 +13,5 @@ typedef struct {
 
 /* `compiler` is a command with the course's flags. Fails if the file does not compile. */
 bool headers_read(const char *path, const strings_t *compiler, defined_t *defined);
-void defined_free(defined_t *defined);
 
 #endif

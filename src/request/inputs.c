@@ -11,13 +11,13 @@
 /* A file that is not where the user said may be in a -t folder, or among the default traces. */
 static bool add_file(suite_t *suite, const char *name, const strings_t *folders)
 {
-    SCOPED_STRINGS strings_t places = {0};
+    strings_t places = {0};
 
     strings_add_all(&places, folders);
     strings_add(&places, "traces");
     strings_addf(&places, "%s/traces", path_home());
     for (size_t i = 0; i < places.count && access(name, F_OK) != 0; i++) {
-        SCOPED char *path = path_join(places.items[i], name);
+        char *path = path_join(places.items[i], name);
 
         if (path_is_file(path))
             return suite_add(suite, path);
@@ -37,7 +37,7 @@ static bool is_no_slip(const char *operand, const strings_t *folders)
 
 bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *paths)
 {
-    SCOPED_STRINGS strings_t all = {0};
+    strings_t all = {0};
 
     *suite = (suite_t){0};
     for (size_t i = 0; i < paths->count; i++)
@@ -92,11 +92,4 @@ bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t
     steps.threads = (size_t)settings->threads;
     steps.progress = true;
     return evaluate_one(&trial->result, &steps);
-}
-
-void trial_free(trial_t *trial)
-{
-    result_free(&trial->result);
-    allocator_free(&trial->allocator);
-    suite_free(&trial->suite);
 }

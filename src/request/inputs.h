@@ -7,7 +7,7 @@
 
 /*
  * Reads the traces that -f, -t and `paths` name: by default ./traces, or else the lab's own.
- * Free the suite either way.
+ *
  */
 bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *paths);
 
@@ -20,9 +20,8 @@ typedef struct {
 
 /*
  * Opens the request's allocator and traces, and evaluates it with these steps, on the threads that
- * the request allows. With `one_trace`, it must name exactly one. Free the trial either way.
+ * the request allows. With `one_trace`, it must name exactly one.
  */
 bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t steps);
-void trial_free(trial_t *trial);
 
 #endif

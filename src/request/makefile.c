@@ -29,8 +29,7 @@ typedef struct {
 static bool copy_file(copy_t *copy, const char *from, const char *to, const struct stat *status)
 {
     size_t size = 0;
-    SCOPED char *bytes =
-        status->st_size <= LARGEST_COPIED ? file_read(from, LARGEST_COPIED, &size) : NULL;
+    char *bytes = status->st_size <= LARGEST_COPIED ? file_read(from, LARGEST_COPIED, &size) : NULL;
 
     if (!bytes)
         return file_write_text(to, "");
@@ -54,12 +53,12 @@ static bool copy_link(const char *from, const char *to)
 /* Copies all but hidden folders, such as .git, and the scratch folder itself. */
 static bool copy_folder(copy_t *copy, const char *from, const char *to)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     bool copied = folder_make(to);
 
     folder_list(from, &names);
     for (size_t i = 0; copied && i < names.count; i++) {
-        SCOPED char *old = path_join(from, names.items[i]), *new = path_join(to, names.items[i]);
+        char *old = path_join(from, names.items[i]), *new = path_join(to, names.items[i]);
         struct stat status;
 
         if (++copy->entries > MOST_ENTRIES || copy->bytes > MOST_BYTES)
@@ -80,9 +79,9 @@ static bool copy_folder(copy_t *copy, const char *from, const char *to)
 /* Runs make in the copy. It has none of our variables, such as CFLAGS or MAKEFLAGS, but PATH. */
 static bool run_make(const char *scratch, const char *place, outcome_t *outcome)
 {
-    SCOPED_STRINGS strings_t words = {0};
-    SCOPED_STRINGS strings_t variables = {0};
-    SCOPED char *folder = path_join(scratch, place);
+    strings_t words = {0};
+    strings_t variables = {0};
+    char *folder = path_join(scratch, place);
     const char *search = getenv("PATH");
     sandbox_t sandbox;
     bool ran = sandbox_open(&sandbox, ROLE_MAKE);
@@ -124,7 +123,7 @@ static bool compiles_mm(const strings_t *words)
 /* Finds that command among those of a line, such as "mkdir -p out && ccache cc -c mm.c". */
 static bool find_in_line(const char *line, strings_t *command)
 {
-    SCOPED_STRINGS strings_t words = {0};
+    strings_t words = {0};
 
     if (!strstr(line, "mm.c") || strlen(line) > LONGEST_COMMAND)
         return false;
@@ -141,7 +140,7 @@ static bool find_in_line(const char *line, strings_t *command)
         if (is_last && compiles_mm(command))
             return true;
         if (is_last)
-            strings_free(command);
+            *command = (strings_t){0};
     }
     return false;
 }
@@ -157,7 +156,7 @@ static bool read_answer(const outcome_t *outcome, strings_t *command)
         at[0] = at[1] = ' ';
     if (!strstr(outcome->output, "to remake makefile")) {
         for (const char *rest = outcome->output; *rest;) {
-            SCOPED char *line = text_next_line(&rest);
+            char *line = text_next_line(&rest);
 
             if (find_in_line(line, command))
                 return true;
@@ -174,7 +173,7 @@ bool makefile_command(const char *root, const char *place, strings_t *command)
     if (!landlock_is_available() || !seccomp_is_available())
         return fail("make cannot be confined here, for want of Landlock or seccomp");
 
-    SCOPED char *real = realpath(root, NULL), *scratch = cleanup_new_folder(NULL);
+    char *real = path_real(root), *scratch = cleanup_new_folder(NULL);
     outcome_t outcome = {0};
 
     if (!scratch)
@@ -183,7 +182,6 @@ bool makefile_command(const char *root, const char *place, strings_t *command)
     bool asked = copy_folder(&(copy_t){.scratch = scratch}, real ? real : root, scratch) &&
                  run_make(scratch, place, &outcome) && read_answer(&outcome, command);
 
-    free(outcome.output);
     cleanup_remove_path(scratch);
     return asked;
 }

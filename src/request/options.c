@@ -44,7 +44,7 @@ static const setting_t *setting_with(int code)
 /* Says why getopt_long did not accept `word`. */
 static bool refuse(const command_t *command, int code, const char *word)
 {
-    SCOPED char *name = text_format("mdriver%s%s", *command->name ? " " : "", command->name);
+    char *name = text_format("mdriver%s%s", *command->name ? " " : "", command->name);
     const setting_t *setting = setting_with(optopt);
 
     if (code == ':' && setting)
@@ -68,15 +68,12 @@ static bool make_settings(const command_t *command, request_t *request)
             assignments_add(&flags, request->assignments.items[i].setting,
                             request->assignments.items[i].value);
 
-    bool made = settings_make(&request->settings, &flags);
-
-    assignments_free(&flags);
-    return made;
+    return settings_make(&request->settings, &flags);
 }
 
 static void add_defaults(const command_t *command, assignments_t *list)
 {
-    SCOPED_STRINGS strings_t words = {0};
+    strings_t words = {0};
 
     strings_split(&words, command->defaults, " ");
     for (size_t i = 0; i < words.count; i += 2)
@@ -145,7 +142,7 @@ static bool read_words(const command_t *command, int argc, char **argv,
 bool options_read(const command_t *command, int argc, char **argv, request_t *request)
 {
     struct option *options = allocate(SETTING_COUNT + 1, sizeof *options);
-    SCOPED char *letters = text_copy("-:"); /* arguments come in order, and errors are ours */
+    char *letters = text_copy("-:"); /* arguments come in order, and errors are ours */
     size_t count = 0;
 
     *request = (request_t){0};
@@ -163,7 +160,6 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
 
     bool read = read_words(command, argc, argv, options, letters, request);
 
-    free(options);
     if (!read)
         return false;
 
@@ -179,16 +175,9 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
     return make_settings(command, request);
 }
 
-void request_free(request_t *request)
-{
-    settings_free(&request->settings);
-    assignments_free(&request->assignments);
-    strings_free(&request->arguments);
-}
-
 static char *help_with_default(const setting_t *setting, const settings_t *usual)
 {
-    SCOPED char *value = NULL;
+    char *value = NULL;
     uint64_t bytes;
 
     if (setting->argument && setting != setting_named("gc"))
@@ -202,8 +191,8 @@ static char *help_with_default(const setting_t *setting, const settings_t *usual
 
 static void print_option(const setting_t *setting, const settings_t *usual)
 {
-    SCOPED char *help = help_with_default(setting, usual);
-    SCOPED_STRINGS strings_t words = {0};
+    char *help = help_with_default(setting, usual);
+    strings_t words = {0};
     int column;
 
     if (setting->letter)
@@ -242,6 +231,4 @@ void options_print_help(const command_t *command)
     for (size_t i = 0; i < SETTING_COUNT; i++)
         if (SETTINGS[i].commands & command->bit && is_on_offer(&SETTINGS[i]))
             print_option(&SETTINGS[i], &usual);
-    settings_free(&usual);
-    assignments_free(&defaults);
 }

@@ -4,9 +4,8 @@
 
 #include "request/request.h"
 
-/* argv[0] is the last word of the command's name. Free the request even if this fails. */
+/* argv[0] is the last word of the command's name. */
 bool options_read(const command_t *command, int argc, char **argv, request_t *request);
-void request_free(request_t *request);
 
 void options_print_help(const command_t *command);
 

@@ -35,7 +35,6 @@ static bool course_is_kept(const request_t *request)
     for (size_t i = 0; kept && i < COUNT(secrets); i++)
         if (secrets[i])
             kept = guard_keep(secrets[i], "the secret");
-    assignments_free(&course);
     return kept;
 }
 

@@ -126,7 +126,6 @@ static bool take_id(student_t *student, const sheet_t *sheet, const char *id)
     const person_t *person = match_person(sheet, id);
 
     if (sheet->count == 0) {
-        free(student->id);
         student->id = text_copy(id);
         return true;
     }
@@ -163,7 +162,7 @@ static bool find_student(const roster_t *roster, const row_t *row, const char *r
                          size_t *index)
 {
     const char *word = row->cells[ADJUST_STUDENT];
-    SCOPED char *feedback = text_format("%s/%s/feedback.txt", results, word);
+    char *feedback = text_format("%s/%s/feedback.txt", results, word);
 
     if (match_student(roster, word, index))
         return true;
@@ -214,7 +213,7 @@ static char *line_of(const adjustments_t *adjustments, const char *const cells[A
         if (column > 0)
             text_append(&line, "%c", adjustments->csv.separator);
         for (size_t i = 0; i < ADJUST_COLUMNS; i++) {
-            SCOPED char *cell = csv_quote(cells[i] ? cells[i] : "");
+            char *cell = csv_quote(cells[i] ? cells[i] : "");
 
             if (adjustments->columns[i] == column)
                 text_append(&line, "%s", cell);

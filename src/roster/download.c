@@ -24,8 +24,8 @@ typedef struct {
 /* As realpath, for a path whose end need not exist. */
 static char *resolved(const char *path)
 {
-    char *real = realpath(path, NULL);
-    SCOPED char *parent = path_folder(path), *copy = text_copy(path);
+    char *real = path_real(path);
+    char *parent = path_folder(path), *copy = text_copy(path);
 
     if (real)
         return real;
@@ -34,43 +34,43 @@ static char *resolved(const char *path)
     while (text_ends(copy, "/"))
         copy[strlen(copy) - 1] = '\0';
 
-    SCOPED char *start = resolved(parent), *whole = path_join(start, path_name(copy));
+    char *start = resolved(parent), *whole = path_join(start, path_name(copy));
 
-    real = realpath(whole, NULL);
+    real = path_real(whole);
     if (real)
         return real;
     if (text_equal(path_name(copy), ".."))
         return path_folder(start);
     if (text_equal(path_name(copy), "."))
         return text_copy(start);
-    return text_copy(whole);
+    return whole;
 }
 
 /* Whether the folder of results is this path, or lies below it. */
 static bool leads_to_results(const walk_t *walk, const char *path)
 {
-    SCOPED char *real = resolved(path);
+    char *real = resolved(path);
 
     return path_is_within(walk->results, real);
 }
 
 static bool has_file(const char *folder, const char *name)
 {
-    SCOPED char *path = path_join(folder, name);
+    char *path = path_join(folder, name);
 
     return path_is_file(path);
 }
 
 static bool may_hold_work(const char *path)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
 
     if (!is_real_folder(path))
         return path_has_extension(path, ".c");
     if (!list_visible(path, &names))
         return true;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *inner = path_join(path, names.items[i]);
+        char *inner = path_join(path, names.items[i]);
 
         if (may_hold_work(inner))
             return true;
@@ -85,7 +85,7 @@ static bool is_results_folder(const char *folder, const strings_t *names)
     bool has_feedback = false;
 
     for (size_t i = 0; i < names->count; i++) {
-        SCOPED char *path = path_join(folder, names->items[i]);
+        char *path = path_join(folder, names->items[i]);
 
         if (has_file(path, "feedback.txt") && has_file(path, "result.json"))
             has_feedback = true;
@@ -98,14 +98,14 @@ static bool is_results_folder(const char *folder, const strings_t *names)
 /* Whether it has nothing but results in it, of an earlier run or, soon, of this one. */
 static bool is_for_results(const walk_t *walk, const char *folder)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
 
     if (!list_visible(folder, &names))
         return false;
     if (is_results_folder(folder, &names))
         return true;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join(folder, names.items[i]);
+        char *path = path_join(folder, names.items[i]);
 
         if (!is_real_folder(path) || !is_for_results(walk, path))
             return false;
@@ -116,7 +116,7 @@ static bool is_for_results(const walk_t *walk, const char *folder)
 /* Autolab moves deleted submissions to archive/email/, beside the students' own folders. */
 static bool is_autolabs_archive(const char *folder, const strings_t *beside)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
 
     if (!text_equal(path_name(folder), "archive") || !list_visible(folder, &names))
         return false;
@@ -135,7 +135,6 @@ static bool is_somebodys(const walk_t *walk, const char *path, const strings_t *
     upload_name_t name = upload_name_parse(entry, path_is_folder(path));
     bool is_platforms = name.layout != LAYOUT_NONE;
 
-    upload_name_free(&name);
     if (name_is_hidden(entry))
         return false;
     if (is_platforms)
@@ -148,7 +147,7 @@ static bool is_somebodys(const walk_t *walk, const char *path, const strings_t *
 /* Autolab's email/, which holds version_mm.c. */
 static bool is_handin_folder(const char *folder)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     bool has_versions = false;
 
     if (!name_matches(path_name(folder), "^[^@]+@[^@_]+$") || !list_visible(folder, &names))
@@ -165,7 +164,7 @@ static bool is_handin_folder(const char *folder)
 /* Whether the folder has, at its top, what one person's copy of the lab has. */
 static bool is_project(const char *folder, const strings_t *names)
 {
-    SCOPED char *git = path_join(folder, ".git");
+    char *git = path_join(folder, ".git");
 
     for (size_t i = 0; i < names->count; i++)
         if (name_matches(names->items[i], "^(mm([^a-z].*)?\\.[ch]|src|Makefile)$"))
@@ -188,10 +187,10 @@ static bool is_export(const char *folder, const strings_t *names)
 {
     bool is_gradescope = name_matches(path_name(folder), "^assignment_[0-9]+_export$") ||
                          strings_contain(names, METADATA);
-    SCOPED char *prefix = prefix_of_clones(folder);
+    char *prefix = prefix_of_clones(folder);
 
     for (size_t i = 0; i < names->count; i++) {
-        SCOPED char *path = path_join(folder, names->items[i]);
+        char *path = path_join(folder, names->items[i]);
 
         if (!path_is_folder(path))
             continue;
@@ -216,17 +215,16 @@ static bool shows_platform(const upload_name_t *name)
 /* How many students a platform's names show among the entries. */
 static size_t count_named(const char *folder, const strings_t *names)
 {
-    SCOPED_STRINGS strings_t ids = {0};
+    strings_t ids = {0};
 
     for (size_t i = 0; i < names->count && ids.count < 2; i++) {
-        SCOPED char *path = path_join(folder, names->items[i]);
+        char *path = path_join(folder, names->items[i]);
         upload_name_t name = upload_name_parse(names->items[i], path_is_folder(path));
 
         if (is_handin_folder(path))
             strings_add(&ids, names->items[i]);
         else if (shows_platform(&name))
             strings_add_once(&ids, name.id);
-        upload_name_free(&name);
     }
     return ids.count;
 }
@@ -238,12 +236,11 @@ static size_t count_named(const char *folder, const strings_t *names)
 static bool is_wrapper(const char *folder, bool alone, unsigned layers)
 {
     enum { MOST_LAYERS = 4 };
-    SCOPED_STRINGS strings_t names = {0};
-    SCOPED_STRINGS strings_t inner = {0};
+    strings_t names = {0};
+    strings_t inner = {0};
     upload_name_t name = upload_name_parse(path_name(folder), true);
     bool is_students = name.layout != LAYOUT_NONE || strchr(path_name(folder), '@');
 
-    upload_name_free(&name);
     if (is_students || layers > MOST_LAYERS || !list_visible(folder, &names))
         return false;
     if (is_export(folder, &names))
@@ -258,7 +255,7 @@ static bool is_wrapper(const char *folder, bool alone, unsigned layers)
     if (named > 1 || (alone && named == 1))
         return true;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join(folder, names.items[i]);
+        char *path = path_join(folder, names.items[i]);
 
         if (is_real_folder(path))
             strings_add(&inner, path);
@@ -269,7 +266,6 @@ static bool is_wrapper(const char *folder, bool alone, unsigned layers)
     return false;
 }
 
-/* Takes the name over. */
 static void add_upload(const walk_t *walk, const char *shown, upload_name_t name)
 {
     download_t *download = walk->download;
@@ -282,8 +278,6 @@ static void add_upload(const walk_t *walk, const char *shown, upload_name_t name
 
 static void set_owner(upload_name_t *name, naming_t layout, const char *student, const char *id)
 {
-    free(name->student);
-    free(name->id);
     name->layout = layout;
     name->student = text_copy(student);
     name->id = text_copy(id);
@@ -292,20 +286,18 @@ static void set_owner(upload_name_t *name, naming_t layout, const char *student,
 /* Autolab's email/3_mm.c is what it elsewhere calls email_3_mm.c. */
 static void add_handins(const walk_t *walk, const char *shown)
 {
-    SCOPED char *folder = path_join(walk->root, shown);
-    SCOPED_STRINGS strings_t names = {0};
+    char *folder = path_join(walk->root, shown);
+    strings_t names = {0};
     const char *email = path_name(shown);
 
     list_visible(folder, &names);
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *flat = text_format("%s_%s", email, names.items[i]);
-        SCOPED char *inner = path_join(shown, names.items[i]);
+        char *flat = text_format("%s_%s", email, names.items[i]);
+        char *inner = path_join(shown, names.items[i]);
         upload_name_t name = upload_name_parse(flat, false);
 
-        if (name.layout != LAYOUT_AUTOLAB) {
-            upload_name_free(&name);
+        if (name.layout != LAYOUT_AUTOLAB)
             name = upload_name_plain(names.items[i], false);
-        }
         set_owner(&name, LAYOUT_AUTOLAB, email, email);
         name.id_is_personal = true;
         add_upload(walk, inner, name);
@@ -316,13 +308,13 @@ static void add_handins(const walk_t *walk, const char *shown)
 static bool add_submitters(const walk_t *walk, const char *shown, const char *metadata)
 {
     const char *entry = path_name(shown);
-    SCOPED_STRINGS strings_t group = {0};
+    strings_t group = {0};
 
     gradescope_submitters(metadata, entry, &group);
     for (size_t i = 0; i < group.count; i += 2) {
         upload_name_t name = upload_name_parse(entry, true);
         const char *student = *group.items[i] ? group.items[i] : entry;
-        SCOPED char *id = text_copy(*group.items[i + 1] ? group.items[i + 1] : name.id);
+        char *id = text_copy(*group.items[i + 1] ? group.items[i + 1] : name.id);
 
         set_owner(&name, LAYOUT_GRADESCOPE, student, id);
         name.id_is_personal = *group.items[i + 1] != '\0';
@@ -337,19 +329,18 @@ static bool add_submitters(const walk_t *walk, const char *shown, const char *me
  */
 static void take_login(const walk_t *walk, const char *path, upload_name_t *name)
 {
-    SCOPED char *folder = path_folder(path), *clones = prefix_of_clones(folder);
+    char *folder = path_folder(path), *clones = prefix_of_clones(folder);
     const char *prefix = walk->prefix ? walk->prefix : clones;
 
     if (!prefix || !text_starts(name->student, prefix))
         return;
-    free(name->id);
     name->id = text_copy(name->student + strlen(prefix));
     name->id_is_personal = true;
 }
 
 static bool add_entry(const walk_t *walk, const char *shown, const char *metadata)
 {
-    SCOPED char *path = path_join(walk->root, shown);
+    char *path = path_join(walk->root, shown);
 
     if (leads_to_results(walk, path))
         return fail("-o would put the results among the files of the submission %s; name another "
@@ -364,9 +355,7 @@ static bool add_entry(const walk_t *walk, const char *shown, const char *metadat
 
     if (name.layout == LAYOUT_NONE)
         take_login(walk, path, &name);
-    if (name.layout == LAYOUT_GRADESCOPE && metadata && add_submitters(walk, shown, metadata))
-        upload_name_free(&name);
-    else
+    if (name.layout != LAYOUT_GRADESCOPE || !metadata || !add_submitters(walk, shown, metadata))
         add_upload(walk, shown, name);
     return true;
 }
@@ -398,17 +387,16 @@ static bool is_unpacked(const char *entry, const strings_t *wrappers)
 /* Lists the entries of the folder `shown` that are somebody's, and notes the rest as ignored. */
 static bool list_entries(const walk_t *walk, const char *shown, strings_t *entries)
 {
-    SCOPED char *folder =
-        text_equal(shown, ".") ? text_copy(walk->root) : path_join(walk->root, shown);
-    SCOPED char *real = resolved(folder);
-    SCOPED_STRINGS strings_t names = {0};
+    char *folder = text_equal(shown, ".") ? text_copy(walk->root) : path_join(walk->root, shown);
+    char *real = resolved(folder);
+    strings_t names = {0};
 
     if (text_equal(real, walk->results))
         return fail("-o must be another folder than %s", folder);
     if (!folder_list(folder, &names))
         return false;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *entry = path_join(shown, names.items[i]), *path = path_join(walk->root, entry);
+        char *entry = path_join(shown, names.items[i]), *path = path_join(walk->root, entry);
 
         if (is_somebodys(walk, path, &names))
             strings_add(entries, entry);
@@ -421,7 +409,7 @@ static bool list_entries(const walk_t *walk, const char *shown, strings_t *entri
 /* Sets *metadata to Gradescope's list of submitters, if the folder has one. */
 static bool read_metadata(const walk_t *walk, const char *shown, char **metadata)
 {
-    SCOPED char *entry = path_join(shown, METADATA), *path = path_join(walk->root, entry);
+    char *entry = path_join(shown, METADATA), *path = path_join(walk->root, entry);
     size_t size;
 
     if (!path_is_file(path))
@@ -438,14 +426,14 @@ static bool read_metadata(const walk_t *walk, const char *shown, char **metadata
 static bool read_folder(const walk_t *walk, const char *shown, bool alone)
 {
     download_t *download = walk->download;
-    SCOPED_STRINGS strings_t entries = {0};
-    SCOPED char *metadata = NULL;
+    strings_t entries = {0};
+    char *metadata = NULL;
 
     if (!list_entries(walk, shown, &entries) || !read_metadata(walk, shown, &metadata))
         return false;
     for (size_t i = 0; i < entries.count; i++) {
         const char *entry = entries.items[i];
-        SCOPED char *path = path_join(walk->root, entry);
+        char *path = path_join(walk->root, entry);
         bool only = alone && is_alone(entry, &entries);
         bool may_wrap = text_equal(shown, ".") || is_real_folder(path); /* a link could loop */
 
@@ -465,7 +453,7 @@ static bool read_folder(const walk_t *walk, const char *shown, bool alone)
 bool download_read(download_t *download, const char *folder, const char *results,
                    const char *prefix)
 {
-    SCOPED char *real = resolved(results);
+    char *real = resolved(results);
 
     *download = (download_t){0};
     return read_folder(&(walk_t){download, folder, real, prefix}, ".", true);

@@ -48,7 +48,7 @@ typedef struct {
 
 bool list_visible(const char *folder, strings_t *names)
 {
-    SCOPED_STRINGS strings_t all = {0};
+    strings_t all = {0};
 
     if (!folder_list(folder, &all))
         return false;
@@ -109,20 +109,20 @@ static void close_file(search_t *search, file_t *file)
 /* A link counts as the file that it leads to, if that is the student's own. */
 static bool is_own_file(const char *path, const char *fence)
 {
-    SCOPED char *real = realpath(path, NULL), *inside = realpath(fence, NULL);
+    char *real = path_real(path), *inside = path_real(fence);
 
     return real && inside && path_is_file(real) && path_is_within(real, inside);
 }
 
 static void add_folder(search_t *search, file_t folder, unsigned depth)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     struct stat status;
     bool is_open = list_visible(folder.path, &names);
 
     for (size_t i = 0; is_open && i < names.count; i++) {
-        SCOPED char *path = path_join(folder.path, names.items[i]);
-        SCOPED char *shown = path_join(folder.shown, names.items[i]);
+        char *path = path_join(folder.path, names.items[i]);
+        char *shown = path_join(folder.shown, names.items[i]);
         file_t entry = {folder.upload, .path = path, .shown = shown, .fence = folder.fence};
 
         if (lstat(path, &status) != 0)
@@ -139,7 +139,7 @@ static void add_folder(search_t *search, file_t folder, unsigned depth)
 /* Adds the files of the archive at that index. */
 static void open_archive(search_t *search, size_t index)
 {
-    SCOPED char *folder = text_format("%s/%zu", search->scratch, search->archives_opened++);
+    char *folder = text_format("%s/%zu", search->scratch, search->archives_opened++);
     file_t *archive = &search->files[index];
     unpacking_t outcome = UNPACK_REFUSED;
 
@@ -206,7 +206,7 @@ static bool is_later_attempt(const upload_name_t *a, const upload_name_t *b)
 /* Whether `a` was handed in after `b` and under its name. Moodle shows that by copy numbers. */
 static bool is_later_copy(const upload_name_t *a, const upload_name_t *b)
 {
-    SCOPED char *name = text_copy(a->file), *other = text_copy(b->file);
+    char *name = text_copy(a->file), *other = text_copy(b->file);
     uint64_t copy = strip_copy_number(name), other_copy = strip_copy_number(other);
 
     if (strcasecmp(name, other) != 0)
@@ -220,7 +220,7 @@ static bool is_later_copy(const upload_name_t *a, const upload_name_t *b)
 static bool outranks(const file_t *a, const file_t *b)
 {
     const upload_name_t *upload = &a->upload->name;
-    SCOPED char *folder = path_folder(a->shown), *other = path_folder(b->shown);
+    char *folder = path_folder(a->shown), *other = path_folder(b->shown);
 
     if (strcasecmp(a->name, b->name) != 0)
         return false;
@@ -238,7 +238,7 @@ static bool outranks(const file_t *a, const file_t *b)
 static bool have_same_text(const file_t *a, const file_t *b)
 {
     size_t size, other_size;
-    SCOPED char *text = upload_read(a->path, &size), *other = upload_read(b->path, &other_size);
+    char *text = upload_read(a->path, &size), *other = upload_read(b->path, &other_size);
 
     return text && other && size == other_size && memcmp(text, other, size) == 0;
 }
@@ -283,7 +283,7 @@ static const file_t *best_file(const search_t *search)
 static void add_list(strings_t *notes, const char *label, const strings_t *names)
 {
     enum { MOST_NAMED = 20 };
-    SCOPED char *text = NULL;
+    char *text = NULL;
 
     for (size_t i = 0; i < names->count && i < MOST_NAMED; i++)
         text_append(&text, "%s%s", i ? ", " : label, names->items[i]);
@@ -312,8 +312,8 @@ static void note_the_rest(search_t *search, const file_t *chosen)
 {
     const student_t *student = search->student;
     choice_t *choice = &search->choice;
-    SCOPED_STRINGS strings_t passed = {0};
-    SCOPED_STRINGS strings_t helpers = {0};
+    strings_t passed = {0};
+    strings_t helpers = {0};
 
     for (const file_t *it = search->files; it < search->files + search->count; it++)
         if (it != chosen && it->upload == chosen->upload &&
@@ -361,7 +361,7 @@ static void offer_all(search_t *search)
 /* `named` is a file as the notes show it, or the end of that. */
 static void take_named(search_t *search, const char *named)
 {
-    SCOPED char *ending = text_format("/%s", named);
+    char *ending = text_format("/%s", named);
     const file_t *found = NULL;
     size_t count = 0;
 
@@ -389,7 +389,7 @@ static void take_none(search_t *search)
 {
     const student_t *student = search->student;
     choice_t *choice = &search->choice;
-    SCOPED_STRINGS strings_t uploads = {0};
+    strings_t uploads = {0};
 
     offer_all(search);
     if (choice->options.count) {
@@ -408,7 +408,7 @@ static void take_best(search_t *search)
 {
     const file_t *best = best_file(search);
     choice_t *choice = &search->choice;
-    SCOPED_STRINGS strings_t rivals = {0};
+    strings_t rivals = {0};
 
     if (!best) {
         take_none(search);
@@ -445,21 +445,5 @@ choice_t choose_file(const student_t *student, const char *scratch, bool confine
         take_named(&search, student->adjustment.file);
     else
         take_best(&search);
-    for (file_t *it = search.files; it < search.files + search.count; it++) {
-        free(it->path);
-        free(it->shown);
-        free(it->fence);
-        free(it->name);
-    }
-    free(search.files);
     return search.choice;
-}
-
-void choice_free(choice_t *choice)
-{
-    strings_free(&choice->notes);
-    strings_free(&choice->options);
-    free(choice->path);
-    free(choice->shown);
-    free(choice->fence);
 }

@@ -50,7 +50,7 @@ static const char *put_escape(const char *at, FILE *out)
         if (escapes[i].letter != *at)
             continue;
 
-        SCOPED char *digits = must_have(strndup(at + 1, escapes[i].digits));
+        char *digits = text_part(at + 1, escapes[i].digits);
 
         put_utf8(escapes[i].code + strtoul(digits, NULL, 16), out);
         return at + 1 + strlen(digits);
@@ -81,7 +81,7 @@ static void put_quoted(const char *at, FILE *out)
 
 static void put_plain(const char *at, FILE *out)
 {
-    SCOPED char *copy = text_format(" %s", at);
+    char *copy = text_format(" %s", at);
     char *comment = strstr(copy, " #");
 
     if (comment)
@@ -122,9 +122,8 @@ static void decode_base64(char *text)
 static char *yaml_string(const char *lines)
 {
     const char *at = lines + strspn(lines, " \t\n");
-    SCOPED char *text = NULL;
-    size_t size;
-    FILE *out = must_have(open_memstream(&text, &size));
+    char *text = NULL;
+    FILE *out = text_stream(&text);
     bool binary = false;
 
     while (*at == '!' || *at == '&') { /* a tag or an anchor */
@@ -167,10 +166,6 @@ static void finish_member(member_t *member, strings_t *found)
         strings_add(found, values[NAME]);
         strings_add(found, *values[SID] ? values[SID] : values[EMAIL]);
     }
-    for (size_t i = 0; i < FIELD_COUNT; i++) {
-        free(values[i]);
-        free(member->fields[i]);
-    }
     *member = (member_t){.field = FIELD_COUNT};
 }
 
@@ -212,7 +207,7 @@ static void read_member(member_t *member, const char *line, size_t indent, strin
 /* What follows the entry's first line. Feedback may quote its name, but never at the margin. */
 static const char *find_entry(const char *metadata, const char *entry)
 {
-    SCOPED char *heading = text_format("%s:", entry);
+    char *heading = text_format("%s:", entry);
 
     if (text_starts(metadata, BYTE_ORDER_MARK))
         metadata += strlen(BYTE_ORDER_MARK);
@@ -229,7 +224,7 @@ void gradescope_submitters(const char *metadata, const char *entry, strings_t *f
     bool listing = false;
 
     for (const char *at = find_entry(metadata, entry); *at;) {
-        SCOPED char *whole = text_next_line(&at);
+        char *whole = text_next_line(&at);
         size_t indent = strspn(whole, " ");
         char *line = text_trim(whole);
 

@@ -123,7 +123,7 @@ const person_t *match_person(const sheet_t *sheet, const char *id)
 static bool is_participants(const person_t *person, const char *name)
 {
     const char *identifier = csv_cell(person->row, 0);
-    SCOPED char *word = must_have(strndup(identifier, strcspn(identifier, "0123456789")));
+    char *word = text_part(identifier, strcspn(identifier, "0123456789"));
 
     for (const char *rest = name; rest; rest = strchr(rest + 1, '-'))
         if (!*rest || spell_alike(person->name, rest, false) || spell_alike(word, rest, false))
@@ -259,7 +259,6 @@ static void add_claims(const sheet_t *sheet, student_t *student, size_t index, c
         for (size_t i = 0; i < sheet->count; i++)
             if (is_member[i])
                 student->person = &sheet->people[i];
-    free(is_member);
 }
 
 /* Takes the person from an upload that is not the only one to claim them. */
@@ -268,10 +267,8 @@ static void check_claim(student_t *student, size_t index, const claim_t *claim)
     const person_t *person = student->person;
 
     if (claim->count == 1 && claim->student == index) {
-        if (*person->name) {
-            free(student->name);
+        if (*person->name)
             student->name = text_copy(person->name);
-        }
         return;
     }
     student->person = NULL;
@@ -307,7 +304,6 @@ void match_to_sheet(roster_t *roster, const sheet_t *sheet)
         if (claims[i].count == 1)
             added->sender = sender;
     }
-    free(claims);
 }
 
 size_t student_of(const roster_t *roster, const person_t *person)
@@ -338,7 +334,7 @@ bool match_student(const roster_t *roster, const char *word, size_t *index)
         if (text_equal(roster->students[*index].folder, word))
             return true;
     for (int by_name = 0; by_name <= 1; by_name++) {
-        SCOPED_STRINGS strings_t folders = {0};
+        strings_t folders = {0};
 
         for (size_t i = 0; i < roster->count; i++) {
             if (answers_to(&roster->students[i], word, by_name)) {
@@ -347,7 +343,7 @@ bool match_student(const roster_t *roster, const char *word, size_t *index)
             }
         }
 
-        SCOPED char *list = strings_join(&folders, ", ");
+        char *list = strings_join(&folders, ", ");
 
         if (list)
             return folders.count == 1 ||

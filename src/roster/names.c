@@ -96,7 +96,7 @@ static char *group(const char *text, const regmatch_t *groups, int number)
 
     if (!number || it.rm_so < 0)
         return text_copy("");
-    return must_have(strndup(text + it.rm_so, (size_t)(it.rm_eo - it.rm_so)));
+    return text_part(text + it.rm_so, (size_t)(it.rm_eo - it.rm_so));
 }
 
 /* The number that the digits make, so that a later date gives a higher one. */
@@ -117,10 +117,10 @@ static bool read_form(const form_t *form, const char *entry, upload_name_t *name
     if (!matches(form->pattern, entry, groups))
         return false;
 
-    SCOPED char *student = group(entry, groups, form->student);
-    SCOPED char *again = group(entry, groups, form->again);
-    SCOPED char *version = group(entry, groups, form->version);
-    SCOPED char *late = group(entry, groups, form->late);
+    char *student = group(entry, groups, form->student);
+    char *again = group(entry, groups, form->again);
+    char *version = group(entry, groups, form->version);
+    char *late = group(entry, groups, form->late);
 
     if (form->again && !text_equal(student, again))
         return false;
@@ -159,13 +159,6 @@ upload_name_t upload_name_plain(const char *entry, bool is_folder)
     return name;
 }
 
-void upload_name_free(upload_name_t *name)
-{
-    free(name->student);
-    free(name->id);
-    free(name->file);
-}
-
 bool upload_names_agree(const upload_name_t *a, const upload_name_t *b)
 {
     if (a->layout == LAYOUT_NONE || a->layout != b->layout)
@@ -193,7 +186,7 @@ uint64_t strip_copy_number(char *file)
 
 bool name_is_mm(const char *file)
 {
-    SCOPED char *original = text_copy(file);
+    char *original = text_copy(file);
 
     strip_copy_number(original);
     return strcasecmp(original, "mm.c") == 0;

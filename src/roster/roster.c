@@ -22,7 +22,7 @@ static bool is_taken(const roster_t *roster, const char *folder)
 /* A name for a student's results that is safe on any system, and not yet taken. */
 static char *folder_for(const roster_t *roster, const char *name, const char *id)
 {
-    SCOPED char *stem = text_format("%.*s", LONGEST_FOLDER, name);
+    char *stem = text_format("%.*s", LONGEST_FOLDER, name);
 
     if (*id && !text_ends(name, id))
         text_append(&stem, "_%.40s", id);
@@ -34,10 +34,8 @@ static char *folder_for(const roster_t *roster, const char *name, const char *id
 
     char *folder = text_copy(stem);
 
-    for (int copy = 2; is_taken(roster, folder); copy++) {
-        free(folder);
+    for (int copy = 2; is_taken(roster, folder); copy++)
         folder = text_format("%s-%d", stem, copy);
-    }
     return folder;
 }
 
@@ -86,12 +84,9 @@ static void dissolve(download_t *download, const upload_t *sample)
     upload_name_t student = upload_name_parse(path_name(sample->path), false);
 
     for (upload_t *it = download->uploads; it < download->uploads + download->count; it++) {
-        if (upload_names_agree(&it->name, &student)) {
-            upload_name_free(&it->name);
+        if (upload_names_agree(&it->name, &student))
             it->name = upload_name_plain(path_name(it->path), false);
-        }
     }
-    upload_name_free(&student);
 }
 
 static void dissolve_look_alikes(download_t *download)
@@ -125,10 +120,8 @@ static void find_blackboard_ids(roster_t *roster)
         length = shared;
     }
     for (student_t *it = roster->students; length && it < end; it++) {
-        if (it->uploads[0].name.layout == LAYOUT_BLACKBOARD) {
-            free(it->id);
+        if (it->uploads[0].name.layout == LAYOUT_BLACKBOARD)
             it->id = text_copy(it->name + length);
-        }
     }
 }
 
@@ -161,7 +154,6 @@ bool roster_read(roster_t *roster, const char *folder, const char *results, cons
     dissolve_look_alikes(&download);
     for (size_t i = 0; i < download.count; i++)
         roster_add_upload(roster, download.uploads[i]);
-    free(download.uploads);
     if (!read)
         return false;
     if (!roster->count)

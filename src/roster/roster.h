@@ -8,7 +8,7 @@
  *     files.c, unpack.c                   which of a student's files counts
  *
  * Nothing here guesses. What cannot be known is left open, with the reason, and the instructor
- * settles it in the adjustments. A roster lasts as long as the command, and is never freed.
+ * settles it in the adjustments.
  */
 #ifndef ROSTER_H
 #define ROSTER_H
@@ -46,7 +46,6 @@ typedef struct {
 
 upload_name_t upload_name_parse(const char *entry, bool is_folder);
 upload_name_t upload_name_plain(const char *entry, bool is_folder); /* as if of no platform */
-void upload_name_free(upload_name_t *name);
 
 /* Whether a platform says that both are one student's. A name alone proves nothing, nor an id. */
 bool upload_names_agree(const upload_name_t *a, const upload_name_t *b);
@@ -231,7 +230,6 @@ typedef struct {
 
 /* Archives are unpacked below `scratch`, by tools that are `confined` or not. */
 choice_t choose_file(const student_t *student, const char *scratch, bool confined);
-void choice_free(choice_t *choice);
 
 /* Whether a loose upload goes beside the chosen file: it is the latest .c or .h of its name. */
 bool is_helper(const student_t *student, const choice_t *choice, const upload_t *upload);

@@ -38,7 +38,7 @@ static size_t find_column(const sheet_t *sheet, const char *pattern, size_t firs
 
 static char *trimmed(const char *text)
 {
-    SCOPED char *copy = text_copy(text);
+    char *copy = text_copy(text);
 
     return text_copy(text_trim(copy));
 }
@@ -56,7 +56,7 @@ static person_t *add_person(sheet_t *sheet, const csv_row_t *row, const char *na
 static void add_aliases(sheet_t *sheet, size_t column)
 {
     for (person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
-        SCOPED char *alias = trimmed(csv_cell(it->row, column));
+        char *alias = trimmed(csv_cell(it->row, column));
 
         if (*alias)
             strings_add(&it->aliases, alias);
@@ -86,7 +86,7 @@ static bool has_title(const char *heading, const char *title)
 
 static bool find_assignment(sheet_t *sheet, const char *title)
 {
-    SCOPED_STRINGS strings_t all = {0};
+    strings_t all = {0};
     size_t found = 0;
 
     for (size_t i = find_column(sheet, ASSIGNMENT, 0); i != NO_COLUMN;
@@ -98,7 +98,7 @@ static bool find_assignment(sheet_t *sheet, const char *title)
         }
     }
 
-    SCOPED char *list = strings_join(&all, ", ");
+    char *list = strings_join(&all, ", ");
 
     if (!list)
         return fail("it has no assignment; make one in Canvas, publish it, and export again");
@@ -117,7 +117,7 @@ static bool read_canvas(sheet_t *sheet, const char *title)
     for (size_t i = 0; i < rows->cells.count; i++)
         sheet->goes_back[i] = i <= csv_column(rows, "Section");
     for (const csv_row_t *row = rows + 1; row < rows + sheet->csv.count; row++) {
-        SCOPED char *name = text_copy(csv_cell(row, 0));
+        char *name = text_copy(csv_cell(row, 0));
         double most;
 
         if (id_column == 2) /* LastName, FirstName */
@@ -157,7 +157,7 @@ static size_t find_moodles_grades(const sheet_t *sheet, const char *heading)
         const char *bracket = strchr(header->cells.items[i], '(');
 
         if (bracket) {
-            SCOPED char *word = must_have(strndup(bracket + 1, strcspn(bracket + 1, ")")));
+            char *word = text_part(bracket + 1, strcspn(bracket + 1, ")"));
 
             return csv_column(header, word);
         }
@@ -227,7 +227,7 @@ static bool read_plain(sheet_t *sheet)
     if (find_column(sheet, ID, id + 1) != NO_COLUMN)
         return fail("two of its columns are headed id or student id; rename one");
     for (const csv_row_t *row = rows + 1; row < rows + sheet->csv.count; row++) {
-        SCOPED char *parts = text_format("%s %s", csv_cell(row, first), csv_cell(row, last));
+        char *parts = text_format("%s %s", csv_cell(row, first), csv_cell(row, last));
 
         add_person(sheet, row, whole == NO_COLUMN ? parts : csv_cell(row, whole),
                    csv_cell(row, id));

@@ -62,7 +62,7 @@ static bool limit_tool(const void *unused)
 
 static int create(const job_t *job, const char *name)
 {
-    SCOPED char *path = path_join(job->folder, name);
+    char *path = path_join(job->folder, name);
 
     return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 }
@@ -70,7 +70,7 @@ static int create(const job_t *job, const char *name)
 /* Runs it with the archive as its input, and gives its status as waitpid does. */
 static bool run_tool(const job_t *job, const strings_t *command, int output, int *status)
 {
-    SCOPED_STRINGS strings_t variables = {0};
+    strings_t variables = {0};
     sandbox_t sandbox = {.ruleset = -1};
     launch_t launch = {
         .argv = command->items,
@@ -104,8 +104,8 @@ static bool run_tool(const job_t *job, const strings_t *command, int output, int
 /* Runs one of the two commands. `output` is a file, or -1. */
 static unpacking_t run_step(const job_t *job, const char *words, int output)
 {
-    SCOPED_STRINGS strings_t command = {0};
-    SCOPED char *path = path_join(job->folder, MESSAGES);
+    strings_t command = {0};
+    char *path = path_join(job->folder, MESSAGES);
     int status = 0;
 
     strings_split(&command, words, " ");
@@ -118,7 +118,7 @@ static unpacking_t run_step(const job_t *job, const char *words, int output)
         return UNPACK_REFUSED;
     }
 
-    SCOPED char *messages = upload_read(path, NULL);
+    char *messages = upload_read(path, NULL);
     const char *first = messages ? text_trim(messages) : "";
 
     fail("%s finds it damaged or encrypted, or cannot write here: %.*s", command.items[0],
@@ -155,8 +155,8 @@ static int open_up(const char *path, const struct stat *status, int type, struct
 
 unpacking_t unpack(const char *archive, const char *folder, bool confined)
 {
-    SCOPED char *whole = path_absolute(archive), *packed = path_join(folder, PACKED);
-    SCOPED char *expanded = path_join(folder, EXPANDED);
+    char *whole = path_absolute(archive), *packed = path_join(folder, PACKED);
+    char *expanded = path_join(folder, EXPANDED);
     job_t job = {whole, folder, packing_of(archive), confined};
 
     if (!job.packing)

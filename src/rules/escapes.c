@@ -78,7 +78,7 @@ bool all_code_is_counted(const char *assembly)
     reader_t reader = {0};
 
     while (*assembly) {
-        SCOPED char *whole = text_next_line(&assembly);
+        char *whole = text_next_line(&assembly);
         const char *line = text_trim(whole);
 
         if (text_equal(line, "#APP") || text_equal(line, "//APP") ||

@@ -172,7 +172,7 @@ static char *listed_name(const char *symbol)
         if (!text_ends(rest, SPELLINGS[i].suffix))
             continue;
 
-        SCOPED char *name = must_have(strndup(rest, strlen(rest) - strlen(SPELLINGS[i].suffix)));
+        char *name = text_part(rest, strlen(rest) - strlen(SPELLINGS[i].suffix));
 
         if (text_matches(name, SPELLINGS[i].names) && row_of(name))
             return text_copy(name);
@@ -182,14 +182,14 @@ static char *listed_name(const char *symbol)
 
 const price_t *price_of(const char *symbol)
 {
-    SCOPED char *name = listed_name(symbol);
+    char *name = listed_name(symbol);
 
     return name ? row_of(name) : NULL;
 }
 
 char *metered_function(const char *symbol)
 {
-    SCOPED char *name = listed_name(symbol);
+    char *name = listed_name(symbol);
 
     assert(name);
 

@@ -16,7 +16,7 @@ const price_t *price_of(const char *symbol);
 
 /*
  * The function that does the symbol's job under the meter: one of src/worker/meter/meter.c, or else
- * the symbol itself. The symbol must have a price. The caller frees the name.
+ * the symbol itself. The symbol must have a price.
  */
 char *metered_function(const char *symbol);
 

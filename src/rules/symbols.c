@@ -31,12 +31,12 @@ symbol_t *symbols_add(symbols_t *symbols, const char *name, char type)
 symbols_t symbols_parse(const char *nm_output, const char *size_output)
 {
     enum { NAME, TYPE, VALUE, SIZE };
-    SCOPED_STRINGS strings_t lines = {0};
+    strings_t lines = {0};
     symbols_t symbols = {.data_bytes = writable_bytes(size_output)};
 
     strings_split(&lines, nm_output, "\n");
     for (size_t i = 0; i < lines.count; i++) {
-        SCOPED_STRINGS strings_t fields = {0};
+        strings_t fields = {0};
         char *place = lines.items[i];
 
         strings_split(&fields, strsep(&place, "\t"), " ");
@@ -64,14 +64,4 @@ bool symbols_export(const symbols_t *symbols, const char *name)
         if (text_equal(it->name, name) && it->type != 'U' && isupper((unsigned char)it->type))
             return true;
     return false;
-}
-
-void symbols_free(symbols_t *symbols)
-{
-    for (size_t i = 0; i < symbols->count; i++) {
-        free(symbols->items[i].name);
-        free(symbols->items[i].place);
-    }
-    free(symbols->items);
-    *symbols = (symbols_t){0};
 }

@@ -21,6 +21,5 @@ symbols_t symbols_parse(const char *nm_output, const char *size_output);
 bool symbol_is_undefined(const symbol_t *symbol);
 bool symbols_export(const symbols_t *symbols, const char *name); /* defined, and not static */
 symbol_t *symbols_add(symbols_t *symbols, const char *name, char type);
-void symbols_free(symbols_t *symbols);
 
 #endif

@@ -48,7 +48,7 @@ char *tolls_for(const symbols_t *symbols, strings_t *renames)
         if (!price || !price->per_call)
             continue;
 
-        SCOPED char *function = metered_function(it->name);
+        char *function = metered_function(it->name);
 
         text_append(&assembly, "\t.globl toll.%s\ntoll.%s:\n", it->name, it->name);
         text_append(&assembly, TOLL, price->per_call, price->per_kib, function);

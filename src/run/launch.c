@@ -38,9 +38,10 @@ static bool limit_worker(const void *context)
 pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t *shared,
                     int control, int output, const shared_file_t *heap)
 {
+    OWN_ARENA;
     const build_t *build = plan->build;
-    SCOPED_STRINGS strings_t variables = {0};
-    SCOPED char *folder = NULL;
+    strings_t variables = {0};
+    char *folder = NULL;
     limits_t limits = {plan, heap_span + 2 * shared->size + SPARE_BYTES};
     sandbox_t sandbox;
 
@@ -84,15 +85,15 @@ pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t 
 bool launch_program(const strings_t *program, const char *library, const shared_file_t *shared,
                     int *ending)
 {
-    SCOPED_STRINGS strings_t variables = {0};
+    strings_t variables = {0};
     const char *others = getenv("LD_PRELOAD");
     int alias = -1, status = 0;
 
     if (strpbrk(library, " :")) /* in LD_PRELOAD, these separate */
         alias = open(library, O_RDONLY | O_CLOEXEC);
 
-    SCOPED char *preload = alias < 0 ? text_copy(library) : name_of_open_file(alias);
-    SCOPED char *shared_name = name_of_open_file(shared->files[0]);
+    char *preload = alias < 0 ? text_copy(library) : name_of_open_file(alias);
+    char *shared_name = name_of_open_file(shared->files[0]);
 
     if (others)
         text_append(&preload, ":%s", others);

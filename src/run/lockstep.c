@@ -180,8 +180,7 @@ static bool move_to_new_process(audit_t *audit)
 
     size_t heap_bytes = bytes_in_use(audit),
            global_bytes = (size_t)audit->worker->orders.carried_bytes;
-    SCOPED char *globals =
-        memcpy(allocate(global_bytes, 1), audit->worker->shared.carried, global_bytes);
+    char *globals = memcpy(allocate(global_bytes, 1), audit->worker->shared.carried, global_bytes);
     shared_file_t old = audit->heap;
 
     shared_file_unmap(&old); /* there may be no address space for two */
@@ -360,6 +359,6 @@ bool replay_in_lockstep(worker_t *worker, pass_t pass)
     shared_file_close(&audit.heap);
     shared_file_close(&audit.shadow);
     pages_free(&audit.pages);
-    free(lists);
+    release(lists);
     return ran;
 }

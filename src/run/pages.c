@@ -20,7 +20,7 @@ pages_t pages_start(const orders_t *orders)
 
 void pages_free(pages_t *pages)
 {
-    free(pages->bits);
+    release(pages->bits);
 }
 
 static bool is_mapped(const pages_t *pages, uint64_t offset)

@@ -51,7 +51,7 @@ static void show_warm_up(worker_t *worker)
         if (!gone[i] && trace->ops[i].size)
             worker->shared.ops[count++] = (op_t){trace->ops[i].size, NO_BLOCK, OP_MALLOC};
     }
-    free(gone);
+    release(gone);
 }
 
 /* The kernel's count of a process's time is up to date only while that process is not running. */

@@ -41,8 +41,8 @@ double wall_seconds(void)
  */
 static char state_of(pid_t process)
 {
-    SCOPED char *path = text_format("/proc/%d/stat", (int)process);
-    SCOPED char *line = file_read(path, BUFSIZ, NULL);
+    char *path = text_format("/proc/%d/stat", (int)process);
+    char *line = file_read(path, BUFSIZ, NULL);
     const char *after_name = line ? strrchr(line, ')') : NULL;
 
     if (!after_name || !after_name[1])

@@ -320,7 +320,7 @@ bool worker_detach(worker_t *worker, strings_t *command)
     worker_show_input(worker);
 
     /* By name, since debuggers close the files that they would hand down. */
-    SCOPED char *name = name_of_open_file(worker->file.files[0]);
+    char *name = name_of_open_file(worker->file.files[0]);
 
     if (fcntl(worker->file.files[0], F_SETFD, 0) != 0 || setenv(SHARED_VARIABLE, name, 1) != 0)
         return fail_errno("cannot hand the trace to a worker");
@@ -352,8 +352,8 @@ void worker_close(worker_t *worker)
 {
     worker_disconnect(worker);
     shared_file_close(&worker->file);
-    free(worker->own_mappings);
+    release(worker->own_mappings);
     worker->own_mappings = NULL;
-    free(worker->own_log);
+    release(worker->own_log);
     worker->own_log = NULL;
 }

@@ -99,7 +99,7 @@ static bool read_line(char *line, const char *folder, assignments_t *list)
     if (!setting_accepts(setting, value))
         return fail("%s: %s", setting->name, fail_message());
 
-    SCOPED char *placed = is_path(setting, value) ? path_join(folder, value) : text_copy(value);
+    char *placed = is_path(setting, value) ? path_join(folder, value) : text_copy(value);
     const assignment_t *earlier = assignments_find(list, setting);
 
     if (earlier && setting->type != TYPE_LIST && !text_equal(earlier->value, placed))
@@ -110,14 +110,14 @@ static bool read_line(char *line, const char *folder, assignments_t *list)
 
 bool course_parse(const char *path, const char *text, size_t size, assignments_t *list)
 {
-    SCOPED char *folder = path_folder(path);
+    char *folder = path_folder(path);
 
     if (strlen(text) != size)
         return fail("%s is UTF-16 or binary; save it as UTF-8", path);
     if (text_starts(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
     for (size_t number = 1; *text; number++) {
-        SCOPED char *line = text_next_line(&text);
+        char *line = text_next_line(&text);
 
         if (!read_line(line, folder, list))
             return fail("%s:%zu: %s", path, number, fail_message());
@@ -128,7 +128,7 @@ bool course_parse(const char *path, const char *text, size_t size, assignments_t
 bool course_read(const char *path, assignments_t *list)
 {
     size_t size;
-    SCOPED char *text = file_read(path, MAX_COURSE_BYTES, &size);
+    char *text = file_read(path, MAX_COURSE_BYTES, &size);
 
     if (!text)
         return false;
@@ -170,8 +170,6 @@ bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
     }
     for (size_t i = 0; i < typed->count; i++)
         assignments_add(&all, typed->items[i].setting, typed->items[i].value);
-    assignments_free(&course);
-    assignments_free(typed);
     *typed = all;
     return sound;
 }

@@ -12,7 +12,7 @@ typedef struct {
 
 static void add_flag(command_line_t *line, const setting_t *setting, const char *value)
 {
-    SCOPED char *word = text_quote(value);
+    char *word = text_quote(value);
 
     text_append(&line->flags, " --%s", setting->name);
     if (setting->argument)
@@ -27,7 +27,7 @@ static void add_if_needed(command_line_t *line, const setting_t *setting, const 
     if (!settings_make(&have, &line->given))
         return;
 
-    SCOPED char *value = setting_show(setting, wanted), *had = setting_show(setting, &have);
+    char *value = setting_show(setting, wanted), *had = setting_show(setting, &have);
 
     if (setting->type == TYPE_LIST) { /* the course's come first */
         const strings_t *all = (const void *)((const char *)wanted + setting->offset);
@@ -39,7 +39,6 @@ static void add_if_needed(command_line_t *line, const setting_t *setting, const 
         if (setting->argument || text_equal(value, "true"))
             add_flag(line, setting, value);
     }
-    settings_free(&have);
 }
 
 char *settings_as_flags(const settings_t *settings, unsigned command)
@@ -53,12 +52,11 @@ char *settings_as_flags(const settings_t *settings, unsigned command)
     if (settings->course.in_handout)
         line.flags[0] = '\0';
     if (!course_apply(&line.given, command, true))
-        assignments_free(&line.given);
+        line.given = (assignments_t){0};
     if (preset->commands & command) /* first, as it changes the others' defaults */
         add_if_needed(&line, preset, settings);
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++)
         if (setting->commands & command && (setting->graded || setting == setting_named("mm")))
             add_if_needed(&line, setting, settings);
-    assignments_free(&line.given);
     return line.flags;
 }

@@ -7,7 +7,7 @@ const char *const MEMORY_NAMES[MEMORY_KINDS] = {"mem_sbrk", "mem_map", "sbrk", "
 
 bool memory_read(const char *text, unsigned *sources)
 {
-    SCOPED_STRINGS strings_t words = {0};
+    strings_t words = {0};
 
     strings_split(&words, text, " \t,+");
     for (size_t i = 0; i < words.count; i++) {

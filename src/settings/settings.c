@@ -30,18 +30,10 @@ const assignment_t *assignments_find(const assignments_t *list, const setting_t 
     return NULL;
 }
 
-void assignments_free(assignments_t *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        free(list->items[i].value);
-    free(list->items);
-    *list = (assignments_t){0};
-}
-
 /* Finds the value among choices such as "auto|32|64". */
 static bool read_choice(const char *choices, const char *value, unsigned *position)
 {
-    SCOPED_STRINGS strings_t words = {0};
+    strings_t words = {0};
 
     strings_split(&words, choices, "|");
     for (*position = 0; *position < words.count; ++*position)
@@ -117,10 +109,7 @@ static bool assign(settings_t *settings, const setting_t *setting, const char *v
 bool setting_accepts(const setting_t *setting, const char *value)
 {
     settings_t settings = default_settings();
-    bool accepted = assign(&settings, setting, value);
-
-    settings_free(&settings);
-    return accepted;
+    return assign(&settings, setting, value);
 }
 
 static bool assign_all(settings_t *settings, const assignments_t *assignments)
@@ -128,10 +117,8 @@ static bool assign_all(settings_t *settings, const assignments_t *assignments)
     for (size_t i = 0; i < assignments->count; i++) {
         const assignment_t *item = &assignments->items[i];
 
-        if (!assign(settings, item->setting, item->value)) {
-            settings_free(settings);
+        if (!assign(settings, item->setting, item->value))
             return fail("--%s: %s", item->setting->name, fail_message());
-        }
     }
     return true;
 }
@@ -195,7 +182,6 @@ bool settings_make(settings_t *settings, const assignments_t *assignments)
     *settings = default_settings();
     if (!assign_all(settings, assignments))
         return false;
-    settings_free(settings);
     *settings = defaults_of(settings->scoring.preset);
     if (!assign_all(settings, assignments))
         return false;
@@ -204,17 +190,10 @@ bool settings_make(settings_t *settings, const assignments_t *assignments)
     return true;
 }
 
-void settings_free(settings_t *settings)
-{
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        if (SETTINGS[i].type == TYPE_LIST)
-            strings_free((void *)((char *)settings + SETTINGS[i].offset));
-}
-
 char *setting_show(const setting_t *setting, const settings_t *settings)
 {
     const void *field = (const char *)settings + setting->offset;
-    SCOPED_STRINGS strings_t choices = {0};
+    strings_t choices = {0};
 
     switch (setting->type) {
     case TYPE_FLAG:

@@ -150,11 +150,9 @@ typedef struct {
 void assignments_add(assignments_t *list, const setting_t *setting, const char *value);
 const assignment_t *assignments_find(const assignments_t *list,
                                      const setting_t *setting); /* last */
-void assignments_free(assignments_t *list);
 
 /* The defaults, then what the preset implies, then the assignments in order. */
 bool settings_make(settings_t *settings, const assignments_t *assignments);
-void settings_free(settings_t *settings);
 
 /* The value as a user would type it, in a new string. NULL if it is unset. */
 char *setting_show(const setting_t *setting, const settings_t *settings);

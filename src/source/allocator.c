@@ -15,29 +15,29 @@ static const char *const FOLDERS[] = {
 
 static char *built_in_path(family_t family, const char *name)
 {
-    SCOPED char *file = text_format("%s/%s/%s.c", path_home(), FOLDERS[family], name);
-    SCOPED char *nested = text_format("%s/%s/%s/mm.c", path_home(), FOLDERS[family], name);
+    char *file = text_format("%s/%s/%s.c", path_home(), FOLDERS[family], name);
+    char *nested = text_format("%s/%s/%s/mm.c", path_home(), FOLDERS[family], name);
 
     if (strpbrk(name, "/."))
         return NULL;
     if (path_is_file(file))
         return text_copy(file);
     if (path_is_file(nested))
-        return text_copy(nested);
+        return nested;
     return NULL;
 }
 
 bool is_handout(void)
 {
-    SCOPED char *folder = path_join(path_home(), FOLDERS[FAMILY_ALLOCATORS]);
+    char *folder = path_join(path_home(), FOLDERS[FAMILY_ALLOCATORS]);
 
     return !path_is_folder(folder);
 }
 
 strings_t allocator_built_ins(family_t family)
 {
-    SCOPED char *folder = path_join(path_home(), FOLDERS[family]);
-    SCOPED_STRINGS strings_t entries = {0};
+    char *folder = path_join(path_home(), FOLDERS[family]);
+    strings_t entries = {0};
     strings_t names = {0};
 
     folder_list(folder, &entries); /* a handout has none */
@@ -47,7 +47,7 @@ strings_t allocator_built_ins(family_t family)
         if (text_ends(name, ".c"))
             name[strlen(name) - 2] = '\0';
 
-        SCOPED char *path = built_in_path(family, name);
+        char *path = built_in_path(family, name);
 
         if (path)
             strings_add_once(&names, name);
@@ -69,21 +69,18 @@ static char *locate(family_t family, const char *name)
     if (access(path, F_OK) == 0)
         return path;
 
-    SCOPED char *folder = path_folder(path), *in_src = text_format("%s/src/%s", folder, usual);
+    char *folder = path_folder(path), *in_src = text_format("%s/src/%s", folder, usual);
 
-    if (text_equal(path_name(path), usual) && path_is_file(in_src)) {
-        free(path);
-        return text_copy(in_src);
-    }
+    if (text_equal(path_name(path), usual) && path_is_file(in_src))
+        return in_src;
 
-    SCOPED_STRINGS strings_t names = allocator_built_ins(family);
-    SCOPED char *list = strings_join(&names, ", ");
+    strings_t names = allocator_built_ins(family);
+    char *list = strings_join(&names, ", ");
 
     fail_errno("cannot read %s", path);
     if (list)
         fail("%s. --%.2s takes a C file, a folder that holds %s, or one of: %s", fail_message(),
              usual, usual, list);
-    free(path);
     return NULL;
 }
 
@@ -91,9 +88,9 @@ static char *locate(family_t family, const char *name)
 static void list_c_files(const sources_t *sources, const char *folder, size_t most,
                          strings_t *names)
 {
-    SCOPED char *path = path_join(sources->folder, folder);
-    SCOPED_STRINGS strings_t entries = {0};
-    SCOPED_STRINGS strings_t found = {0};
+    char *path = path_join(sources->folder, folder);
+    strings_t entries = {0};
+    strings_t found = {0};
 
     folder_list(path, &entries);
     for (size_t i = 0; i < entries.count; i++)
@@ -107,8 +104,8 @@ static void list_c_files(const sources_t *sources, const char *folder, size_t mo
 static void add_helpers(sources_t *sources)
 {
     enum { MOST_BESIDE = 40, MOST_IN_A_LIBRARY = 150 };
-    SCOPED_STRINGS strings_t folders = sources_side_folders(sources);
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t folders = sources_side_folders(sources);
+    strings_t names = {0};
 
     list_c_files(sources, ".", MOST_BESIDE, &names);
     for (size_t i = 0; i < folders.count; i++)
@@ -125,16 +122,14 @@ static void add_helpers(sources_t *sources)
 /* With `alone`, no other C file in its folder can be a helper. */
 static bool open_file(allocator_t *allocator, const char *name, const char *path, bool alone)
 {
-    SCOPED char *folder = path_folder(path);
+    char *folder = path_folder(path);
 
-    allocator->sources.folder = realpath(folder, NULL);
+    allocator->sources.folder = path_real(folder);
     if (!allocator->sources.folder)
         return fail_errno("cannot read %s", folder);
     allocator->name = text_copy(name);
-    if (!sources_add(&allocator->sources, path_name(path))) {
-        allocator_free(allocator);
+    if (!sources_add(&allocator->sources, path_name(path)))
         return false;
-    }
     allocator->core_files = allocator->sources.count;
     if (!alone)
         add_helpers(&allocator->sources);
@@ -161,21 +156,19 @@ static bool is_binary(const char *path)
 /* It is timed as libc is, in a worker that has it preloaded. */
 static bool open_library(allocator_t *allocator, const char *name)
 {
-    SCOPED char *real = must_have(realpath(name, NULL));
+    char *real = must_have(path_real(name));
     launch_t launch = {.argv = (char *[]){"nm", "-D", "-P", "--defined-only", real, NULL}};
     outcome_t outcome;
 
     if (!process_run(&launch, &outcome))
         return fail("%s. The lab needs a C compiler and binutils", fail_message());
 
-    SCOPED char *symbols = text_format("\n%s", outcome.output);
+    char *symbols = text_format("\n%s", outcome.output);
 
-    free(outcome.output);
     if (!strstr(symbols, "\nmalloc ") && !strstr(symbols, "\nmalloc@"))
         return fail("%s is neither C nor a shared library that defines malloc", name);
     if (!allocator_open(allocator, "libc"))
         return false;
-    free(allocator->name);
     allocator->name = text_copy(name);
     allocator->library = text_copy(real);
     return true;
@@ -183,8 +176,8 @@ static bool open_library(allocator_t *allocator, const char *name)
 
 bool allocator_open(allocator_t *allocator, const char *name)
 {
-    SCOPED char *path = locate(FAMILY_ALLOCATORS, name),
-                *built_in = built_in_path(FAMILY_ALLOCATORS, name);
+    char *path = locate(FAMILY_ALLOCATORS, name),
+         *built_in = built_in_path(FAMILY_ALLOCATORS, name);
 
     *allocator =
         (allocator_t){.is_built_in = built_in != NULL, .foreign = text_equal(name, "libc")};
@@ -197,8 +190,8 @@ bool allocator_open(allocator_t *allocator, const char *name)
 
 bool collector_open(allocator_t *collector, const char *name)
 {
-    SCOPED char *path = locate(FAMILY_COLLECTORS, name),
-                *built_in = built_in_path(FAMILY_COLLECTORS, name);
+    char *path = locate(FAMILY_COLLECTORS, name),
+         *built_in = built_in_path(FAMILY_COLLECTORS, name);
 
     *collector = (allocator_t){.family = FAMILY_COLLECTORS};
     if (!path)
@@ -211,34 +204,23 @@ bool allocator_open_for(allocator_t *allocator, const char *name, const machine_
     if (!allocator_open(allocator, name))
         return false;
 
-    SCOPED char *built_in = built_in_path(FAMILY_ALLOCATORS, name);
+    char *built_in = built_in_path(FAMILY_ALLOCATORS, name);
 
     if (!machine->audited || built_in || allocator->foreign)
         return true;
 
-    SCOPED char *path = locate(FAMILY_ALLOCATORS, name), *here = realpath(".", NULL);
+    char *path = locate(FAMILY_ALLOCATORS, name), *here = path_real(".");
     bool is_here = here && path_is_within(allocator->sources.folder, here);
     char *fence = text_copy(is_here ? here : allocator->sources.folder);
 
-    allocator_free(allocator);
-    allocator->sources = (sources_t){.fence = fence, .may_use_parts = true};
+    *allocator = (allocator_t){.sources = {.fence = fence, .may_use_parts = true}};
     return path && open_file(allocator, name, path, false);
 }
 
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence)
 {
-    *allocator = (allocator_t){.sources.fence = realpath(fence, NULL)};
+    *allocator = (allocator_t){.sources.fence = path_real(fence)};
     if (!allocator->sources.fence)
         return fail_errno("cannot read %s", fence);
     return open_file(allocator, path_name(path), path, false);
-}
-
-void allocator_free(allocator_t *allocator)
-{
-    free(allocator->name);
-    free(allocator->library);
-    strings_free(&allocator->macros);
-    strings_free(&allocator->predefined);
-    sources_free(&allocator->sources);
-    *allocator = (allocator_t){0};
 }

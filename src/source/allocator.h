@@ -29,7 +29,6 @@ bool allocator_open_for(allocator_t *allocator, const char *name, const machine_
 
 /* A student's file, whose includes and helpers may not come from outside the folder `fence`. */
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence);
-void allocator_free(allocator_t *allocator);
 
 bool is_handout(void); /* this copy of the lab is a student's, with no built-in allocators */
 

@@ -46,8 +46,8 @@ static void write_caller(checker_t *checker, const char *name, const definition_
     bool is_bool = returns(function, "_Bool") || returns(function, "bool");
     bool is_integer =
         function->type.count > 0 && is_type(&function->type, function->type.count, INTEGERS);
-    SCOPED char *call = text_format("%s(%s)", name, takes_nothing(function) ? "" : "lab_argument");
-    SCOPED char *body = NULL;
+    char *call = text_format("%s(%s)", name, takes_nothing(function) ? "" : "lab_argument");
+    char *body = NULL;
 
     if (!text_equal(name, "mm_checkheap") && is_integer)
         body = text_format("_Bool %s_bool(int lab_argument) { return %s; }", name, call);
@@ -86,7 +86,6 @@ static void try_checker(checker_t *checker, const strings_t *tokens, const char 
     if (text_equal(name, "mm_checkheap"))
         checker->declaration = declaration_of(&function);
     if (is_defined && !checker->caller) {
-        free(checker->remark);
         checker->remark = NULL;
         if (takes_nothing(&function) || takes_an_integer(&function))
             write_caller(checker, name, &function);
@@ -96,7 +95,6 @@ static void try_checker(checker_t *checker, const strings_t *tokens, const char 
                             "or nothing. It checked the payloads.",
                             name);
     }
-    definition_free(&function);
 }
 
 checker_t checker_detect(const strings_t *tokens)
@@ -110,12 +108,4 @@ checker_t checker_detect(const strings_t *tokens)
         checker.remark = text_copy(
             "There is no mm_checkheap or mm_check to call, so -D checked only the payloads.");
     return checker;
-}
-
-void checker_free(checker_t *checker)
-{
-    free(checker->declaration);
-    free(checker->caller);
-    free(checker->remark);
-    *checker = (checker_t){0};
 }

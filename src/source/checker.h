@@ -11,6 +11,5 @@ typedef struct {
 } checker_t;
 
 checker_t checker_detect(const strings_t *tokens);
-void checker_free(checker_t *checker);
 
 #endif

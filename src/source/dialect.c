@@ -27,7 +27,6 @@ static void detect_init(dialect_t *dialect, const strings_t *tokens)
         strings_addf(&dialect->flags, "-DMM_INIT_DECLARATION=%s",
                      strings_contain(&init.type, "_Bool") ? "_Bool mm_init(void);" : "");
     rename_symbol(dialect, "mm_init", "mm_init_", is_bool ? "bool" : "int");
-    definition_free(&init);
 }
 
 /* A course's memlib.h may pass an int, which would leave half of our argument undefined. */
@@ -49,7 +48,7 @@ static void detect_memlib_names(dialect_t *dialect, const strings_t *tokens)
                                         "pagesize", "memcpy",  "memset"};
 
     for (size_t i = 0; i < COUNT(stems); i++) {
-        SCOPED char *name = text_format("mm_%s", stems[i]);
+        char *name = text_format("mm_%s", stems[i]);
 
         if (tokens_call(tokens, name) && !tokens_define(tokens, name, NULL))
             strings_addf(&dialect->flags, "-D%s=mem_%s", name, stems[i]);
@@ -67,13 +66,12 @@ static char *prefix_of(const strings_t *tokens)
         if (!text_ends(name, "malloc") || !text_equal(tokens->items[i + 1], "("))
             continue;
 
-        SCOPED char *prefix = must_have(strndup(name, strlen(name) - strlen("malloc")));
-        SCOPED char *its_free = text_format("%sfree", prefix);
+        char *prefix = text_part(name, strlen(name) - strlen("malloc"));
+        char *its_free = text_format("%sfree", prefix);
         definition_t found = {0};
         bool is_public =
             tokens_define(tokens, name, &found) && !strings_contain(&found.type, "static");
 
-        definition_free(&found);
         if (is_public && strings_contain(tokens, its_free))
             return text_copy(prefix);
     }
@@ -82,7 +80,7 @@ static char *prefix_of(const strings_t *tokens)
 
 bool dialect_defines_malloc(const strings_t *tokens)
 {
-    SCOPED char *prefix = prefix_of(tokens);
+    char *prefix = prefix_of(tokens);
 
     return *prefix || tokens_define(tokens, "mm_malloc", NULL) ||
            tokens_define(tokens, "malloc", NULL);
@@ -97,7 +95,6 @@ static bool detect_region(dialect_t *dialect, const strings_t *tokens)
 
     if (found)
         rename_symbol(dialect, "myinit", "mm_init_", "region");
-    definition_free(&init);
     return found;
 }
 
@@ -107,7 +104,7 @@ static const char *const STEMS[] = {"malloc", "free", "realloc", "calloc"};
 static void detect_plain_names(dialect_t *dialect, const strings_t *tokens)
 {
     for (size_t i = 0; i < COUNT(STEMS); i++) {
-        SCOPED char *ours = text_format("mm_%s", STEMS[i]);
+        char *ours = text_format("mm_%s", STEMS[i]);
 
         if (tokens_define(tokens, STEMS[i], NULL) && !tokens_define(tokens, ours, NULL))
             strings_addf(&dialect->flags, "-D%s=%s", STEMS[i], ours);
@@ -118,7 +115,7 @@ static void detect_plain_names(dialect_t *dialect, const strings_t *tokens)
 static void take_own_names(dialect_t *dialect)
 {
     for (size_t i = 0; i < COUNT(STEMS); i++) {
-        SCOPED char *own = text_format("%s%s", dialect->prefix, STEMS[i]);
+        char *own = text_format("%s%s", dialect->prefix, STEMS[i]);
 
         strings_add(&dialect->functions, own);
         rename_symbol(dialect, own, "mm_", STEMS[i]);
@@ -137,9 +134,9 @@ static void take_constructors(dialect_t *dialect, const strings_t *tokens)
             !text_to_number(tokens->items[i], &priority))
             continue;
 
-        SCOPED char *of_gcc =
+        char *of_gcc =
             text_format("--rename-section=.init_array.%05u=mm_constructors", (unsigned)priority);
-        SCOPED char *of_clang =
+        char *of_clang =
             text_format("--rename-section=.init_array.%u=mm_constructors", (unsigned)priority);
 
         strings_add_once(&dialect->renames, of_gcc);
@@ -149,7 +146,7 @@ static void take_constructors(dialect_t *dialect, const strings_t *tokens)
 
 static void detect_interface(dialect_t *dialect, const strings_t *tokens)
 {
-    SCOPED char *prefix = prefix_of(tokens);
+    char *prefix = prefix_of(tokens);
     bool has_init = tokens_define(tokens, "mm_init", NULL);
     bool is_plain_malloc = !has_init && tokens_define(tokens, "malloc", NULL) &&
                            !tokens_define(tokens, "mm_malloc", NULL);
@@ -182,12 +179,11 @@ static void detect_walk(dialect_t *dialect, const strings_t *tokens)
 
     if (tokens_define(tokens, "mm_walk", &walk) && !strings_contain(&walk.parameters, "("))
         rename_symbol(dialect, "mm_walk", "own_", "mm_walk");
-    definition_free(&walk);
 }
 
 void dialect_detect(dialect_t *dialect, const char *preprocessed)
 {
-    SCOPED_STRINGS strings_t tokens = tokens_of(preprocessed);
+    strings_t tokens = tokens_of(preprocessed);
 
     detect_init(dialect, &tokens);
     dialect->checker = checker_detect(&tokens);
@@ -197,14 +193,4 @@ void dialect_detect(dialect_t *dialect, const char *preprocessed)
     detect_interface(dialect, &tokens);
     detect_walk(dialect, &tokens);
     detect_main(dialect, &tokens);
-}
-
-void dialect_free(dialect_t *dialect)
-{
-    free(dialect->prefix);
-    strings_free(&dialect->flags);
-    strings_free(&dialect->renames);
-    strings_free(&dialect->functions);
-    checker_free(&dialect->checker);
-    dialect->prefix = NULL;
 }

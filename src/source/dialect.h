@@ -15,6 +15,5 @@ typedef struct {
 bool dialect_defines_malloc(const strings_t *tokens); /* under any name */
 
 void dialect_detect(dialect_t *dialect, const char *preprocessed);
-void dialect_free(dialect_t *dialect);
 
 #endif

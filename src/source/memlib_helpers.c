@@ -23,8 +23,8 @@ bool is_labs_own(const char *text)
 /* The variable in a body such as `{ return (void *)(mem_brk - 1); }`, or NULL. */
 static char *variable_returned(const char *body, size_t length)
 {
-    SCOPED char *text = must_have(strndup(body, length));
-    SCOPED_STRINGS strings_t tokens = tokens_of(text);
+    char *text = text_part(body, length);
+    strings_t tokens = tokens_of(text);
 
     for (size_t i = 0; i < tokens.count; i++)
         if (text_matches(tokens.items[i], "[[:alpha:]_]*") &&
@@ -49,10 +49,10 @@ static void replace_variable(char **code, const char *whole, const char *functio
     if (!source_find_function(whole, function, &span))
         return;
 
-    SCOPED char *variable = variable_returned(whole + span.body, span.end - span.body);
+    char *variable = variable_returned(whole + span.body, span.end - span.body);
 
     if (variable) {
-        SCOPED char *old = *code;
+        char *old = *code;
 
         *code = source_replace_in_bodies(old, variable, value);
     }
@@ -60,7 +60,7 @@ static void replace_variable(char **code, const char *whole, const char *functio
 
 char *memlib_helpers(const char *text)
 {
-    SCOPED char *whole = source_code(text);
+    char *whole = source_code(text);
     char *code = text_copy(whole);
 
     for (size_t i = 0; i < COUNT(FUNCTIONS); i++) {

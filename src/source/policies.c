@@ -20,7 +20,7 @@ static char *shouted(char *text)
 
 const char *find_define(const char *text, const char *name)
 {
-    SCOPED char *code = source_code(text);
+    char *code = source_code(text);
 
     for (const char *at = strchr(code, '#'); at; at = strchr(at, '#')) {
         at += 1 + strspn(at + 1, " \t");
@@ -37,7 +37,7 @@ const char *find_define(const char *text, const char *name)
 /* What follows the name in the first definition of the policy's macro, or NULL. */
 static const char *definition_of(const allocator_t *allocator, const setting_t *policy)
 {
-    SCOPED char *macro = shouted(text_format("policy-%s", policy->name));
+    char *macro = shouted(text_format("policy-%s", policy->name));
 
     for (size_t i = 0; i < allocator->core_files; i++) {
         const char *name = find_define(allocator->sources.files[i].text, macro);
@@ -51,13 +51,13 @@ static const char *definition_of(const allocator_t *allocator, const setting_t *
 /* Fails with the allocator's reason if it refuses the choice, such as "fit" or "order size". */
 static bool check_not_refused(const allocator_t *allocator, const char *choice)
 {
-    SCOPED char *macro = shouted(text_format("no-policy-%s", choice));
+    char *macro = shouted(text_format("no-policy-%s", choice));
     char *space = strchr(macro, ' ');
 
     if (space)
         *space = '_';
 
-    SCOPED char *code = source_code(allocator->sources.files[0].text);
+    char *code = source_code(allocator->sources.files[0].text);
     const char *name = find_define(code, macro);
 
     if (!name)
@@ -75,7 +75,7 @@ bool policy_applies(const allocator_t *allocator, const setting_t *policy, const
     if (!check_not_refused(allocator, policy->name))
         return false;
     if (value) {
-        SCOPED char *choice = text_format("%s %s", policy->name, value);
+        char *choice = text_format("%s %s", policy->name, value);
 
         if (!check_not_refused(allocator, choice))
             return false;
@@ -83,7 +83,7 @@ bool policy_applies(const allocator_t *allocator, const setting_t *policy, const
     if (definition_of(allocator, policy))
         return true;
 
-    SCOPED char *macro = shouted(text_format("policy-%s", policy->name));
+    char *macro = shouted(text_format("policy-%s", policy->name));
 
     return fail("%s takes no --%s: its policy is fixed, with no %s macro to set", allocator->name,
                 policy->name, macro);
@@ -91,14 +91,14 @@ bool policy_applies(const allocator_t *allocator, const setting_t *policy, const
 
 char *policy_default(const allocator_t *allocator, const setting_t *policy)
 {
-    SCOPED char *prefix = shouted(text_format("%s-", policy->name));
+    char *prefix = shouted(text_format("%s-", policy->name));
     const char *value = definition_of(allocator, policy);
 
     assert(value);
     if (text_starts(value, prefix))
         value += strlen(prefix);
 
-    char *word = must_have(strndup(value, strcspn(value, " \t\r\n")));
+    char *word = text_part(value, strcspn(value, " \t\r\n"));
 
     for (char *at = word; *at; at++)
         *at = (char)(*at == '_' ? '-' : tolower((unsigned char)*at));
@@ -110,7 +110,7 @@ bool allocator_tune(allocator_t *allocator, const settings_t *settings)
     strings_t *macros = &allocator->macros;
 
     for (const setting_t *policy = SETTINGS; policy < SETTINGS + SETTING_COUNT; policy++) {
-        SCOPED char *value = policy->type == TYPE_POLICY ? setting_show(policy, settings) : NULL;
+        char *value = policy->type == TYPE_POLICY ? setting_show(policy, settings) : NULL;
         uint64_t bytes;
 
         if (!value)

@@ -15,19 +15,19 @@ enum { MAX_FILES = 500, MAX_FILE_BYTES = 4 << 20, MAX_TOTAL_BYTES = 32 << 20 };
 /* The name without "." and "x/..", going by its text alone. */
 static char *tidy(const char *name)
 {
-    SCOPED_STRINGS strings_t parts = {0};
-    SCOPED_STRINGS strings_t kept = {0};
+    strings_t parts = {0};
+    strings_t kept = {0};
 
     strings_split(&parts, name, "/");
     for (size_t i = 0; i < parts.count; i++) {
         if (text_equal(parts.items[i], "..") && kept.count &&
             !text_equal(kept.items[kept.count - 1], ".."))
-            free(kept.items[--kept.count]);
+            kept.count--;
         else if (!text_equal(parts.items[i], "."))
             strings_add(&kept, parts.items[i]);
     }
 
-    SCOPED char *joined = strings_join(&kept, "/");
+    char *joined = strings_join(&kept, "/");
 
     return text_format("%s%s", name[0] == '/' ? "/" : "", joined ? joined : ".");
 }
@@ -35,8 +35,8 @@ static char *tidy(const char *name)
 /* An include is looked for beside the file that has it, and then in the allocator's folder. */
 static strings_t names_for(const char *from, const char *included)
 {
-    SCOPED char *folder = path_folder(from), *beside = path_join(folder, included);
-    SCOPED char *first = tidy(beside), *second = tidy(included);
+    char *folder = path_folder(from), *beside = path_join(folder, included);
+    char *first = tidy(beside), *second = tidy(included);
     strings_t names = {0};
 
     strings_add(&names, first);
@@ -54,7 +54,7 @@ static const source_t *find(const sources_t *sources, const char *name)
 
 const source_t *sources_resolve(const sources_t *sources, const source_t *from, const char *name)
 {
-    SCOPED_STRINGS strings_t names = names_for(from->name, name);
+    strings_t names = names_for(from->name, name);
     const source_t *found = find(sources, names.items[0]);
 
     return found ? found : find(sources, names.items[1]);
@@ -62,8 +62,8 @@ const source_t *sources_resolve(const sources_t *sources, const source_t *from, 
 
 static char *usable_path(const sources_t *sources, const char *folder, const char *name)
 {
-    SCOPED char *inner = path_join(sources->folder, folder), *path = path_join(inner, name);
-    SCOPED char *real = realpath(path, NULL);
+    char *inner = path_join(sources->folder, folder), *path = path_join(inner, name);
+    char *real = path_real(path);
 
     if (!real || !path_is_file(real) || (sources->fence && !path_is_within(real, sources->fence)))
         return NULL;
@@ -84,7 +84,7 @@ strings_t sources_side_folders(const sources_t *sources)
 /* The path of the file of that name, in the allocator's folder or one at its side; or NULL. */
 static char *own_path(const sources_t *sources, const char *name)
 {
-    SCOPED_STRINGS strings_t folders = sources_side_folders(sources);
+    strings_t folders = sources_side_folders(sources);
     char *path = usable_path(sources, ".", name);
 
     for (size_t i = 0; !path && i < folders.count; i++)
@@ -116,15 +116,15 @@ static char *lab_path(const sources_t *sources, const char *name)
             return text_format("%s/%s/%s", path_home(), headers[i].folder, headers[i].name);
 
     /* A built-in that was copied elsewhere still finds its parts. */
-    SCOPED char *part = text_format("%s/allocators/%s", path_home(), name);
-    SCOPED char *other = text_format("%s/collectors/%s", path_home(), name);
+    char *part = text_format("%s/allocators/%s", path_home(), name);
+    char *other = text_format("%s/collectors/%s", path_home(), name);
 
     if ((sources->fence && !sources->may_use_parts) || text_starts(name, ".."))
         return NULL;
     if (path_is_file(part))
-        return text_copy(part);
+        return part;
     if (path_is_file(other))
-        return text_copy(other);
+        return other;
     return NULL;
 }
 
@@ -134,7 +134,7 @@ static void convert_utf16(source_t *file)
     if (!text_starts(file->text, "\xff\xfe") && !text_starts(file->text, "\xfe\xff"))
         return;
 
-    SCOPED char *wide = file->text;
+    char *wide = file->text;
 
     utf8_convert("UTF-16", wide, &file->size, &file->text);
 }
@@ -151,7 +151,7 @@ static bool add_labs_file(sources_t *sources, const char *name, const char *path
     if (!add_file(sources, name, path, false))
         return false;
 
-    SCOPED char *text = own ? file_read(own, MAX_FILE_BYTES, NULL) : NULL;
+    char *text = own ? file_read(own, MAX_FILE_BYTES, NULL) : NULL;
 
     if (!text || is_labs_own(text))
         return true;
@@ -161,7 +161,7 @@ static bool add_labs_file(sources_t *sources, const char *name, const char *path
 
 static bool add_included(sources_t *sources, const char *from, const char *included)
 {
-    SCOPED_STRINGS strings_t names = names_for(from, included);
+    strings_t names = names_for(from, included);
 
     for (size_t i = 0; i < names.count; i++) {
         const char *name = names.items[i];
@@ -171,12 +171,12 @@ static bool add_included(sources_t *sources, const char *from, const char *inclu
         if (text_ends(name, ".gch") || strstr(name, ".gch/"))
             return true; /* gcc would load a precompiled header as its own memory, unchecked */
 
-        SCOPED char *own = own_path(sources, name);
+        char *own = own_path(sources, name);
 
         if (own && !is_machines(name))
             return add_file(sources, name, own, true);
 
-        SCOPED char *lab = lab_path(sources, name);
+        char *lab = lab_path(sources, name);
 
         if (lab)
             return add_labs_file(sources, name, lab, own);
@@ -194,7 +194,7 @@ static bool add_includes(sources_t *sources, const char *from, const char *text)
         at++;
 
         size_t length = strcspn(at, "\">\r\n");
-        SCOPED char *included = must_have(strndup(at, length));
+        char *included = text_part(at, length);
 
         if (strchr(included, '.') && !add_included(sources, from, included))
             return false;
@@ -225,7 +225,7 @@ static bool add_file(sources_t *sources, const char *name, const char *path, boo
 
 bool sources_add(sources_t *sources, const char *name)
 {
-    SCOPED char *path = own_path(sources, name);
+    char *path = own_path(sources, name);
 
     if (find(sources, name))
         return true;
@@ -254,7 +254,7 @@ void sources_add_memlib(sources_t *sources)
         return;
 
     source_t *file = &sources->files[index];
-    SCOPED char *whole = file->text;
+    char *whole = file->text;
 
     file->text = memlib_helpers(whole);
     file->size = strlen(file->text);
@@ -270,17 +270,4 @@ void sources_digest(const sources_t *sources, digest_t *digest)
         digest_add_text(digest,
                         sources->files[i].courses_text ? sources->files[i].courses_text : "");
     }
-}
-
-void sources_free(sources_t *sources)
-{
-    for (size_t i = 0; i < sources->count; i++) {
-        free(sources->files[i].name);
-        free(sources->files[i].text);
-        free(sources->files[i].courses_text);
-    }
-    free(sources->files);
-    free(sources->folder);
-    free(sources->fence);
-    *sources = (sources_t){0};
 }

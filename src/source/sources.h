@@ -46,6 +46,4 @@ void sources_digest(const sources_t *sources, digest_t *digest);
 /* Where else its headers and helpers may be, relative to its folder. */
 strings_t sources_side_folders(const sources_t *sources);
 
-void sources_free(sources_t *sources);
-
 #endif

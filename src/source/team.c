@@ -7,8 +7,8 @@
 
 strings_t team_ids(const char *source)
 {
-    SCOPED char *code = source_code(source);
-    SCOPED_STRINGS strings_t tokens = tokens_of(code);
+    char *code = source_code(source);
+    strings_t tokens = tokens_of(code);
     strings_t ids = {0};
     size_t at = 0, position = 0;
 

@@ -65,7 +65,7 @@ char *source_code(const char *source)
 
 bool source_uses(const char *source, const char *name)
 {
-    SCOPED char *code = source_code(source);
+    char *code = source_code(source);
     bool after_hash = false, after_define = false;
 
     for (const char *at = code, *end; *at; at = end) {
@@ -73,7 +73,7 @@ bool source_uses(const char *source, const char *name)
         if (isspace((unsigned char)*at))
             continue;
 
-        SCOPED char *token = text_format("%.*s", (int)(end - at), at);
+        char *token = text_format("%.*s", (int)(end - at), at);
 
         if (after_hash && text_equal(token, "include") && end[strspn(end, " \t")] == '<')
             end += strcspn(end, "\r\n");
@@ -124,8 +124,7 @@ bool source_find_function(const char *code, const char *name, function_span_t *s
 char *source_replace_in_bodies(const char *code, const char *word, const char *replacement)
 {
     char *text;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&text, &size));
+    FILE *stream = text_stream(&text);
     int depth = 0;
 
     for (const char *at = code, *end; *at; at = end) {
@@ -227,10 +226,4 @@ bool tokens_call(const strings_t *tokens, const char *name)
         if (text_equal(tokens->items[i], name) && mark_at(tokens, i + 1) == '(')
             return true;
     return false;
-}
-
-void definition_free(definition_t *definition)
-{
-    strings_free(&definition->type);
-    strings_free(&definition->parameters);
 }

@@ -33,6 +33,5 @@ typedef struct {
 /* Whether a function of that name has a body here. If so, and `found` is not NULL, fills it. */
 bool tokens_define(const strings_t *tokens, const char *name, definition_t *found);
 bool tokens_call(const strings_t *tokens, const char *name); /* the name, and then "(" */
-void definition_free(definition_t *definition);
 
 #endif

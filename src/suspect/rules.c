@@ -320,9 +320,9 @@ static void check_lists(inspector_t *inspector, const playback_t *playback)
                                           {payload + (uint64_t)links->at[k ? 0 : 1], "link"},
                                           header_of(inspector, payload)}});
     }
-    free(search.heads);
-    free(search.reached);
-    free(search.pending);
+    release(search.heads);
+    release(search.reached);
+    release(search.pending);
 }
 
 size_t inspect_heap(inspector_t *inspector, const playback_t *playback)
@@ -343,10 +343,4 @@ size_t inspect_heap(inspector_t *inspector, const playback_t *playback)
     check_end(inspector, playback);
     check_lists(inspector, playback);
     return blocks->count;
-}
-
-void inspector_free(inspector_t *inspector)
-{
-    free(inspector->blocks.items);
-    free(inspector->root_kinds);
 }

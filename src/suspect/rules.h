@@ -51,6 +51,5 @@ typedef struct {
 
 /* Reports each breach. Returns the number of blocks that it looked at. */
 size_t inspect_heap(inspector_t *inspector, const playback_t *playback);
-void inspector_free(inspector_t *inspector);
 
 #endif

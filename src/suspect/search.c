@@ -233,9 +233,8 @@ suspect_t find_suspect(const log_t *log, const format_t *format, const links_t *
 
     suspect_t suspect = choose(&search, job);
 
-    inspector_free(&search.inspector);
     playback_free(&search.playback);
-    free(search.notes);
-    free(search.noted);
+    release(search.notes);
+    release(search.noted);
     return suspect;
 }

@@ -25,7 +25,7 @@ builder_t builder_start(trace_t *trace, const char *path)
 
 void builder_finish(builder_t *builder)
 {
-    free(builder->slots);
+    release(builder->slots);
     builder->slots = NULL;
 }
 
@@ -55,7 +55,7 @@ static void double_slots(builder_t *builder)
     for (size_t i = 0; i < old_count; i++)
         if (old[i])
             *find_slot(builder, builder->trace->origins[old[i] - 1].id) = old[i];
-    free(old);
+    release(old);
 }
 
 static id_state_t state_of(const trace_t *trace, uint32_t slot)

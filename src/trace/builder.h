@@ -24,7 +24,7 @@ typedef enum {
     ID_FREED
 } id_state_t;
 
-/* Starts `trace` empty and scored on both measures. The caller frees it, whatever follows. */
+/* Starts `trace` empty and scored on both measures. */
 builder_t builder_start(trace_t *trace, const char *path);
 void builder_finish(builder_t *builder);
 

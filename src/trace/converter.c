@@ -40,7 +40,7 @@ static void double_slots(converter_t *converter)
     for (size_t i = 0; i < count; i++)
         if (old[i].address)
             *slot_for(converter, old[i].address) = old[i];
-    free(old);
+    release(old);
 }
 
 static void write_op(converter_t *converter, op_kind_t kind, uint32_t id, uint64_t size)
@@ -156,5 +156,5 @@ void converter_finish(converter_t *converter)
         if (builder_state(&converter->builder, id) == ID_LIVE)
             write_op(converter, OP_FREE, id, 0);
     builder_finish(&converter->builder);
-    free(converter->table);
+    release(converter->table);
 }

@@ -43,18 +43,38 @@ static bool read_hex(const char *word, uint64_t *number)
     return text_starts(word, "0x") && !*end && !errno;
 }
 
+/* How a line of mtrace's ends: a sign, and then an address and perhaps a size. */
+typedef struct {
+    char sign[3];
+    bool is_sized;
+    uint64_t before, last;
+} mtrace_end_t;
+
 /* The caller may have spaces in it, so the line is read from its end. */
-static bool read_mtrace(importer_t *importer, const char *line)
+static bool read_mtrace_end(const char *line, mtrace_end_t *end)
 {
-    SCOPED_STRINGS strings_t words = {0};
-    uint64_t last, before;
+    OWN_ARENA;
+    strings_t words = {0};
 
     strings_split(&words, line, " \t");
-    if (words.count < 2 || !read_hex(words.items[words.count - 1], &last))
+    if (words.count < 2 || !read_hex(words.items[words.count - 1], &end->last))
+        return false;
+    end->is_sized = words.count > 2 && read_hex(words.items[words.count - 2], &end->before);
+    snprintf(end->sign, sizeof end->sign, "%.2s",
+             words.items[words.count - (end->is_sized ? 3 : 2)]);
+    return true;
+}
+
+static bool read_mtrace(importer_t *importer, const char *line)
+{
+    mtrace_end_t end = {0};
+
+    if (!read_mtrace_end(line, &end))
         return fail("this is not a line of mtrace's");
 
-    bool sized = words.count > 2 && read_hex(words.items[words.count - 2], &before);
-    const char *sign = words.items[words.count - (sized ? 3 : 2)];
+    const char *sign = end.sign;
+    bool sized = end.is_sized;
+    uint64_t before = end.before, last = end.last;
 
     if (sized && text_equal(sign, "+"))
         converter_allocate(importer->converter, OP_MALLOC, before, last);
@@ -121,9 +141,14 @@ static bool read_line(importer_t *importer, const char *line)
     return ltrace_read(&importer->ltrace, line);
 }
 
+static void free_line(char **line)
+{
+    free(*line);
+}
+
 static bool read_lines(importer_t *importer, FILE *log, const char *path)
 {
-    SCOPED char *line = NULL;
+    char *line __attribute__((cleanup(free_line))) = NULL; /* getline's own */
     size_t room = 0;
 
     for (size_t number = 1; !importer->converter->full; number++) {
@@ -159,7 +184,6 @@ bool import_log(converter_t *converter, FILE *log, const char *path)
     bool understood = read_lines(&importer, log, path);
     size_t left_out = valgrind_left_out(&importer.valgrind) + importer.ltrace.left_out;
 
-    valgrind_free(&importer.valgrind);
     if (!understood)
         return false;
     if (importer.foreign_lines)

@@ -43,8 +43,7 @@ static bool find_function(const char *name, size_t *index)
 static char *function_in(const char *line, const char *resumed)
 {
     if (resumed)
-        return must_have(
-            strndup(resumed + strlen(RESUMED), strcspn(resumed + strlen(RESUMED), "@ ")));
+        return text_part(resumed + strlen(RESUMED), strcspn(resumed + strlen(RESUMED), "@ "));
 
     const char *start = line + strcspn(line, "(");
 
@@ -52,7 +51,7 @@ static char *function_in(const char *line, const char *resumed)
         return text_copy("");
     while (start > line && !strchr(" >", start[-1]))
         start--;
-    return must_have(strndup(start, strcspn(start, "@(")));
+    return text_part(start, strcspn(start, "@("));
 }
 
 /* With -f, each line starts with a number: in brackets, or bare in a file. Otherwise it is 0. */
@@ -124,12 +123,15 @@ static bool start_call(ltrace_t *log, size_t function, const char *line)
 bool ltrace_read(ltrace_t *log, const char *line)
 {
     const char *resumed = strstr(line, RESUMED);
-    SCOPED char *name = function_in(line, resumed);
+    char *name = function_in(line, resumed);
     size_t function;
 
     if (!resumed && text_matches(name, UNTRACEABLE))
         log->left_out++;
-    if (!find_function(name, &function) || strstr(line, "<no return"))
+    bool is_known = find_function(name, &function);
+
+    release(name); /* a log may have millions of lines */
+    if (!is_known || strstr(line, "<no return"))
         return true;
     if (!log->process)
         log->process = process_of(line);

@@ -264,8 +264,6 @@ bool trace_read(const char *path, trace_t *trace)
                 reader.first_missing_line, text_count(reader.missing_sizes).text);
     builder_finish(&reader.builder);
     fclose(stream);
-    if (!ok)
-        trace_free(trace);
     return ok;
 }
 

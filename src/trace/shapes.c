@@ -21,7 +21,7 @@ static range_t slice(range_t range, uint64_t from, uint64_t to)
  * arrivals on average, and that many are live.
  */
 typedef struct {
-    uint32_t *ids; /* the shape frees this */
+    uint32_t *ids;
     size_t count;
     uint64_t capacity;
 } pool_t;
@@ -81,8 +81,6 @@ static void alternate(generator_t *generator)
         pool_drain(generator, &others);
         pool_drain(generator, &fences);
     }
-    free(fences.ids);
-    free(others.ids);
 }
 
 /* Like reading files: a buffer grows in `lifetime` steps, with a small block made after each. */
@@ -102,8 +100,6 @@ static void growing(generator_t *generator)
             pool_malloc(generator, &scraps, draw_size(generator, slice(sizes, 0, 1)));
         }
     }
-    free(buffers.ids);
-    free(scraps.ids);
 }
 
 /* `lifetime` arrays are live. One at a time grows by half, or is dropped for a new one. */
@@ -123,7 +119,6 @@ static void vectors(generator_t *generator)
                 emit_realloc(generator, id, smaller_of(size + size / 2 + 1, sizes.most));
         }
     } while (has_room(generator));
-    free(pool.ids);
 }
 
 /* Each round needs about the same memory in other sizes, so it fits only if the last one merged. */
@@ -141,7 +136,6 @@ static void merge(generator_t *generator)
             pool_malloc(generator, &pool, size);
         pool_drain(generator, &pool);
     }
-    free(pool.ids);
 }
 
 /* Keeps `lifetime` blocks live, replacing one at random at each step. */
@@ -151,7 +145,6 @@ static void churn(generator_t *generator, uint64_t (*next_size)(generator_t *, r
 
     while (has_room(generator))
         pool_malloc(generator, &pool, next_size(generator, generator->params.sizes));
-    free(pool.ids);
 }
 
 static void uniform(generator_t *generator)
@@ -173,7 +166,6 @@ static void nodes(generator_t *generator)
         sizes[i] = draw_size(generator, generator->params.sizes);
     while (has_room(generator))
         pool_malloc(generator, &pool, sizes[draw(generator, 0, COUNT(sizes) - 1)]);
-    free(pool.ids);
 }
 
 /* Three blocks in four die young. The two pools together hold about `lifetime` blocks. */
@@ -192,8 +184,6 @@ static void mix(generator_t *generator)
         else
             pool_malloc(generator, pool, size);
     }
-    free(young.ids);
-    free(old.ids);
 }
 
 /* clang-format off */

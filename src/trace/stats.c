@@ -53,7 +53,6 @@ stats_t trace_stats(const trace_t *trace, uint64_t align, uint64_t header)
         if (bytes > peak)
             peak = bytes;
     }
-    free(births);
     stats.never_freed = live;
     stats.best_utilization = peak > 0 ? (double)trace->peak_payload / peak : 1;
     return stats;

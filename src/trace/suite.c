@@ -33,7 +33,7 @@ static bool is_named_as_trace(const char *path)
 /* a.rep.gz is an error unless a.rep is there to run. Another archive may hold traces, or not. */
 static bool pass_over_packed(const char *path, const char *unpacker)
 {
-    SCOPED char *unpacked = text_copy(path);
+    char *unpacked = text_copy(path);
     char *dot = strrchr(unpacked, '.');
 
     if (dot)
@@ -68,13 +68,13 @@ static bool add_entry(suite_t *suite, const char *path)
 
 static bool add_folder(suite_t *suite, const char *folder)
 {
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
     size_t count_before = suite->count;
 
     if (!folder_list(folder, &names))
         return false;
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join(folder, names.items[i]);
+        char *path = path_join(folder, names.items[i]);
 
         if (!add_entry(suite, path))
             return false;
@@ -120,12 +120,4 @@ bool suite_fits(const suite_t *suite, uint64_t heap_limit)
                         text_size(heap_limit).text, text_size(trace->peak_payload).text);
     }
     return true;
-}
-
-void suite_free(suite_t *suite)
-{
-    for (size_t i = 0; i < suite->count; i++)
-        trace_free(&suite->traces[i]);
-    free(suite->traces);
-    *suite = (suite_t){0};
 }

@@ -19,6 +19,4 @@ bool suite_add(suite_t *suite, const char *path);
 /* Refuses a scored trace whose payload alone exceeds the heap limit: no allocator could run it. */
 bool suite_fits(const suite_t *suite, uint64_t heap_limit);
 
-void suite_free(suite_t *suite);
-
 #endif

@@ -74,17 +74,15 @@ uint32_t *trace_births(const trace_t *trace)
 
 void trace_rename(trace_t *trace, const char *path)
 {
-    free(trace->path);
-    free(trace->name);
     trace->path = text_copy(path);
     trace->name = text_copy(path_name(path));
 }
 
 void trace_free(trace_t *trace)
 {
-    free(trace->path);
-    free(trace->name);
-    free(trace->ops);
-    free(trace->origins);
+    release(trace->path);
+    release(trace->name);
+    release(trace->ops);
+    release(trace->origins);
     *trace = (trace_t){0};
 }

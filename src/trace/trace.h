@@ -51,7 +51,7 @@ uint64_t trace_id_limit(const trace_t *trace);
 
 bool trace_save(const trace_t *trace, const char *path); /* NULL or "-" is stdout */
 
-/* For each op, the op that began its block's life, before any realloc. The caller frees it. */
+/* For each op, the op that began its block's life, before any realloc. */
 uint32_t *trace_births(const trace_t *trace);
 
 void trace_rename(trace_t *trace, const char *path);

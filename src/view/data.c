@@ -36,7 +36,6 @@ static rows_t choose_rows(const trace_t *trace, window_t window)
             rows.ops[rows.count++] = i;
         }
     }
-    free(gone);
     return rows;
 }
 
@@ -168,9 +167,8 @@ static void write_lists(json_t *json, const lists_t *lists)
 /* JSON within a script element, where only "<" could end it early. */
 static void write_text(json_t *json, const char *key, const char *text)
 {
-    SCOPED char *quoted = NULL;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&quoted, &size));
+    char *quoted = NULL;
+    FILE *stream = text_stream(&quoted);
 
     json_string(stream, text);
     fclose(stream);
@@ -200,9 +198,8 @@ static size_t page_op(size_t op)
 static void write_failure(json_t *json, const rows_t *rows, const result_t *result)
 {
     const failure_t *failure = &result->jobs[0].failure;
-    SCOPED char *text = NULL;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&text, &size));
+    char *text = NULL;
+    FILE *stream = text_stream(&text);
 
     report_failures(result, stream);
     fclose(stream);
@@ -263,6 +260,4 @@ void data_write(const subject_t *subjects, size_t count, window_t window, FILE *
         write_subject(&json, &rows, &subjects[i]);
     json_close(&json, ']');
     json_close(&json, '}');
-    free(rows.ops);
-    free(rows.rows);
 }

@@ -128,7 +128,6 @@ static void follow(lists_t *lists, const log_t *log, const history_t *history, w
         }
     }
     playback_free(playback);
-    free(follower.nodes);
 }
 
 bool lists_follow(lists_t *lists, const result_t *result, const history_t *history, window_t window)
@@ -153,11 +152,5 @@ bool lists_follow(lists_t *lists, const result_t *result, const history_t *histo
     if (lists->format.header)
         follow(lists, &log, history, window);
     log_close(&log);
-    build_free(&build);
     return ran;
-}
-
-void lists_free(lists_t *lists)
-{
-    free(lists->changes);
 }

@@ -20,9 +20,8 @@ typedef struct {
     size_t count;
 } lists_t;
 
-/* Leaves the lists empty if no links can be inferred. Free them either way. */
+/* Leaves the lists empty if no links can be inferred. */
 bool lists_follow(lists_t *lists, const result_t *result, const history_t *history,
                   window_t window);
-void lists_free(lists_t *lists);
 
 #endif

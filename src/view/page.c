@@ -8,7 +8,7 @@ enum { MAX_ASSET_BYTES = 1 << 20 };
 
 static char *read_asset(const char *name)
 {
-    SCOPED char *path = text_format("%s/src/view/page/%s", path_home(), name);
+    char *path = text_format("%s/src/view/page/%s", path_home(), name);
 
     return file_read(path, MAX_ASSET_BYTES, NULL);
 }
@@ -16,12 +16,12 @@ static char *read_asset(const char *name)
 /* A line of page.html that reads {{name}} stands for that file, or for the data. */
 bool page_write(const subject_t *subjects, size_t count, window_t window, FILE *stream)
 {
-    SCOPED char *page = read_asset("page.html");
+    char *page = read_asset("page.html");
 
     if (!page)
         return false;
     for (const char *at = page; *at;) {
-        SCOPED char *line = text_next_line(&at);
+        char *line = text_next_line(&at);
         char name[32];
 
         if (sscanf(line, " {{%31[a-z.]}}", name) != 1) {
@@ -29,7 +29,7 @@ bool page_write(const subject_t *subjects, size_t count, window_t window, FILE *
         } else if (text_equal(name, "data")) {
             data_write(subjects, count, window, stream);
         } else {
-            SCOPED char *asset = read_asset(name);
+            char *asset = read_asset(name);
 
             if (!asset)
                 return false;

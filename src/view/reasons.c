@@ -41,12 +41,11 @@ void reasons_find(const subject_t *subject, window_t window, reason_taker_t *tak
             continue;
 
         growth_t growth = growth_explain(&reader, op, subject_heap_size(subject, op));
-        SCOPED char *words = describe_growth(&growth);
+        char *words = describe_growth(&growth);
 
         if (FAULTS[growth.reason])
             text_append(&words, ": %s", FAULTS[growth.reason]);
         take(context, op, words);
         spent += larger_of(reader.blocks.count + reader.holes.count, LEAST_COST);
     }
-    reader_free(&reader);
 }

@@ -19,7 +19,6 @@ static void drop_walks_if_giant(history_t *history)
 {
     for (size_t i = 0; i < history->done && history->outlines; i++) {
         if (history->heap_sizes[i] > UINT32_MAX) {
-            free(history->outlines);
             history->outlines = NULL;
             history->walks = history->hole_count = 0;
         }
@@ -37,12 +36,6 @@ bool subject_record(subject_t *subject, window_t window)
         return false;
     drop_walks_if_giant(&subject->history);
     return lists_follow(&subject->lists, result, &subject->history, window);
-}
-
-void subject_free(subject_t *subject)
-{
-    history_free(&subject->history);
-    lists_free(&subject->lists);
 }
 
 uint64_t subject_heap_size(const subject_t *subject, size_t ops)

@@ -12,9 +12,8 @@ typedef struct {
     lists_t lists;
 } subject_t;
 
-/* Replays the trace to see what happens in the window. Free the subject either way. */
+/* Replays the trace to see what happens in the window. */
 bool subject_record(subject_t *subject, window_t window);
-void subject_free(subject_t *subject);
 
 bool subject_ran(const subject_t *subject);
 

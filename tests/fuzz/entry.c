@@ -12,6 +12,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     char *text = memcpy(allocate(size + 1, 1), bytes, size);
 
     TARGET(text, size);
-    free(text);
     return 0;
 }

@@ -13,7 +13,7 @@
 static bool read_as_trace(const char *text, size_t size, trace_t *trace)
 {
     int file = memfd_create("input", 0);
-    SCOPED char *path = text_format("/proc/self/fd/%d", file);
+    char *path = text_format("/proc/self/fd/%d", file);
 
     REQUIRE(write(file, text, size) == (ssize_t)size);
     trace_is_plausible(path);
@@ -27,22 +27,20 @@ static bool read_as_trace(const char *text, size_t size, trace_t *trace)
 /* Whatever is accepted can be written out, and reads back the same. Frees the trace. */
 static void require_round_trip(trace_t *trace)
 {
-    SCOPED char *text = NULL;
-    size_t size;
-    FILE *stream = must_have(open_memstream(&text, &size));
+    char *text = NULL;
+    FILE *stream = text_stream(&text);
     trace_t again;
 
     trace_stats(trace, 16, 8);
     trace_write(trace, stream);
     fclose(stream);
-    REQUIRE(read_as_trace(text, size, &again) && again.op_count == trace->op_count);
+    REQUIRE(read_as_trace(text, strlen(text), &again) && again.op_count == trace->op_count);
     REQUIRE(memcmp(again.ops, trace->ops, trace->op_count * sizeof(op_t)) == 0);
-    trace_free(&again);
-    trace_free(trace);
 }
 
 void fuzz_trace(const char *text, size_t size)
 {
+    OWN_ARENA;
     trace_t trace;
 
     if (read_as_trace(text, size, &trace))
@@ -51,6 +49,7 @@ void fuzz_trace(const char *text, size_t size)
 
 void fuzz_import(const char *text, size_t size)
 {
+    OWN_ARENA;
     FILE *log = must_have(fmemopen((void *)text, size + !size, "r"));
     trace_t trace;
     converter_t converter = converter_start(&trace, "log", size % 3 ? 0 : 9, size % 2);
@@ -60,34 +59,31 @@ void fuzz_import(const char *text, size_t size)
     converter_finish(&converter);
     if (imported)
         require_round_trip(&trace);
-    else
-        trace_free(&trace);
 }
 
 void fuzz_course(const char *text, size_t size)
 {
+    OWN_ARENA;
     assignments_t list = {0};
     settings_t settings;
 
     if (course_parse("folder/course.conf", text, size, &list)) {
         REQUIRE(settings_make(&settings, &list));
-        free(settings_as_flags(&settings, FOR_SCORE));
-        settings_free(&settings);
+        settings_as_flags(&settings, FOR_SCORE);
     }
-    assignments_free(&list);
 }
 
 void fuzz_names(const char *text, size_t size)
 {
+    OWN_ARENA;
     enum { LONGEST_NAME = 255 };
-    SCOPED char *entry = must_have(strndup(text, LONGEST_NAME));
-    SCOPED_STRINGS strings_t people = {0};
+    char *entry = text_part(text, LONGEST_NAME);
+    strings_t people = {0};
     upload_name_t name = upload_name_parse(entry, size % 2);
 
     REQUIRE(strstr(entry, name.student) && strstr(entry, name.id) && text_ends(entry, name.file));
     REQUIRE(upload_names_agree(&name, &name) == (name.layout != LAYOUT_NONE));
     strip_copy_number(name.file);
-    upload_name_free(&name);
     gradescope_submitters(text, "submission_1", &people);
     for (size_t i = 0; i < people.count; i++)
         REQUIRE(!strchr(people.items[i], '\n'));

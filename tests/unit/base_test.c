@@ -26,13 +26,13 @@ TEST(defusing_keeps_every_script_and_no_control_code)
 TEST(an_output_appears_only_when_it_is_closed)
 {
     output_t output;
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
 
     CHECK(file_write("f", "old", 3) && output_open(&output, "f"));
     fputs("new", output.stream);
     output_discard(&output);
 
-    SCOPED char *text = file_read("f", 3, NULL);
+    char *text = file_read("f", 3, NULL);
 
     CHECK_TEXT(text, "old");
     CHECK(!file_read("f", 2, NULL));
@@ -47,6 +47,5 @@ TEST(a_process_gets_its_arguments_untouched)
                       &outcome));
     CHECK(outcome.succeeded);
     CHECK_TEXT(outcome.output, "a b|$(x)|");
-    free(outcome.output);
     CHECK(!process_run(&(launch_t){.argv = (char *[]){"./absent", NULL}}, &outcome));
 }

@@ -7,14 +7,13 @@
 
 static void replay_cases(const char *name, void (*target)(const char *text, size_t size))
 {
-    SCOPED char *folder = text_format("%s/tests/fuzz/cases/%s", getenv("ROOT"), name);
-    SCOPED_STRINGS strings_t files = {0};
+    char *folder = text_format("%s/tests/fuzz/cases/%s", getenv("ROOT"), name);
+    strings_t files = {0};
 
     CHECK(folder_list_files(folder, &files) && files.count > 0);
     for (size_t i = 0; i < files.count; i++) {
         size_t size;
-        SCOPED char *path = path_join(folder, files.items[i]),
-                    *text = file_read(path, BUFSIZ, &size);
+        char *path = path_join(folder, files.items[i]), *text = file_read(path, BUFSIZ, &size);
 
         CHECK(text != NULL);
         target(text, size);

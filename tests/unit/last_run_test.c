@@ -11,7 +11,7 @@
 /* Scores a version of mm.c that runs one trace at this share of the reference's speed. */
 static char *run_version(const char *version, double speed_ratio)
 {
-    SCOPED char *state = path_absolute("state");
+    char *state = path_absolute("state");
     op_t op = {8, NO_BLOCK, OP_MALLOC};
     trace_t trace = {.name = "t.rep", .weight = WEIGHT_BOTH, .ops = &op, .op_count = 1};
     settings_t settings = default_settings();
@@ -27,18 +27,14 @@ static char *run_version(const char *version, double speed_ratio)
     result.jobs[0].reference_seconds = speed_ratio;
     score(&result);
 
-    char *text = compare_with_last_run(&result, &settings);
-
-    result_free(&result);
-    allocator_free(&allocator);
-    return text;
+    return compare_with_last_run(&result, &settings);
 }
 
 /* Ten times the speed is worth half of the 40 points. */
 TEST(last_run_calls_no_timing_noise_a_change)
 {
-    SCOPED char *first = run_version("/* 1 */", 0.04), *same = run_version("/* 2 */", 0.05);
-    SCOPED char *faster = run_version("/* 3 */", 0.5);
+    char *first = run_version("/* 1 */", 0.04), *same = run_version("/* 2 */", 0.05);
+    char *faster = run_version("/* 3 */", 0.5);
 
     CHECK(!first);
     CHECK_TEXT(same, "Since the last version of mm.c: no change beyond timing noise.\n");

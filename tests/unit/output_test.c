@@ -26,7 +26,7 @@ TEST(digest_is_sha256)
 
 TEST(json_escapes_quotes_controls_and_bad_bytes)
 {
-    SCOPED char *text = NULL;
+    char *text = NULL;
     size_t size;
     json_t json = {.stream = open_memstream(&text, &size)};
 
@@ -53,20 +53,19 @@ static char *printed(void (*print)(const table_t *, FILE *))
     table_end_row(&table);
     print(&table, stream);
     fclose(stream);
-    table_free(&table);
     return text;
 }
 
 TEST(tables_align_by_characters)
 {
-    SCOPED char *text = printed(table_print);
+    char *text = printed(table_print);
 
     CHECK_TEXT(text, "name       n\n=a,\"\xc3\xa9\"  -1.5\nb\n");
 }
 
 TEST(csv_text_never_becomes_a_formula)
 {
-    SCOPED char *text = printed(table_print_csv);
+    char *text = printed(table_print_csv);
 
     CHECK_TEXT(text, "name,n\n\"'=a,\"\"\xc3\xa9\"\"\",-1.5\nb,\n");
 }

@@ -114,7 +114,7 @@ static char *canvas_row(const course_t *course, size_t person)
 
 static char *moodle_row(const course_t *course, size_t person)
 {
-    SCOPED char *group = text_format("Team %zu,", course->people[person].sender);
+    char *group = text_format("Team %zu,", course->people[person].sender);
 
     return text_format("Participant %zu,%s %s,Submitted,%s%s,100.00,-,-,a comment",
                        number_of(person), NAMES[person].first, NAMES[person].last,
@@ -159,7 +159,7 @@ static unsigned draw(course_t *course, unsigned choices)
 
 static void put(const char *path, const char *text)
 {
-    SCOPED char *folder = path_folder(path);
+    char *folder = path_folder(path);
 
     CHECK(folder_make(folder) && file_write_text(path, text));
 }
@@ -174,11 +174,11 @@ static double grade_of(size_t author)
 static void hand_in(const course_t *course, size_t person, const char *file, size_t author)
 {
     bool late = course->people[person].when == LATE_RUN;
-    SCOPED char *place = course->platform->place(person, file, late);
-    SCOPED char *path = path_join(late ? "late" : "first", place);
-    SCOPED char *source = path_join(getenv("ROOT"), "tests/submissions/bump.c");
-    SCOPED char *bump = file_read(source, SIZE_MAX, NULL);
-    SCOPED char *text =
+    char *place = course->platform->place(person, file, late);
+    char *path = path_join(late ? "late" : "first", place);
+    char *source = path_join(getenv("ROOT"), "tests/submissions/bump.c");
+    char *bump = file_read(source, SIZE_MAX, NULL);
+    char *text =
         text_format("#define ON_INIT mem_sbrk(%zu)\n%s\nteam_t team = {\"t\", \"a\", \"%s\"};\n",
                     32 * author, bump, NAMES[(person + 1) % PEOPLE].login);
 
@@ -189,7 +189,7 @@ static void make_class(course_t *course)
 {
     static const char *const cells[] = {"", "", "12.00", "EX"};
     static const char *const others[EXTRAS] = {NULL, "mm_old.c", "test.c", "other.c"};
-    SCOPED char *metadata = text_copy("");
+    char *metadata = text_copy("");
 
     for (size_t i = 0; i < PEOPLE; i++) {
         member_t *it = &course->people[i];
@@ -222,10 +222,10 @@ static void make_class(course_t *course)
 
 static void export_roster(const course_t *course)
 {
-    SCOPED char *text = text_format("%s\n", course->platform->headings);
+    char *text = text_format("%s\n", course->platform->headings);
 
     for (size_t i = STRANGER + 1; i < PEOPLE; i++) {
-        SCOPED char *row = course->platform->row(course, i);
+        char *row = course->platform->row(course, i);
 
         text_append(&text, "%s\n", row);
     }
@@ -234,24 +234,23 @@ static void export_roster(const course_t *course)
 
 static void run_grade(const char *download, const char *more)
 {
-    SCOPED char *words = text_format("grade %s -o results -f t.rep --meter work --bits 64 "
-                                     "--confine available --roster roster.csv %s",
-                                     download, more);
-    SCOPED_STRINGS strings_t command = {0};
+    char *words = text_format("grade %s -o results -f t.rep --meter work --bits 64 "
+                              "--confine available --roster roster.csv %s",
+                              download, more);
+    strings_t command = {0};
     outcome_t outcome;
 
     strings_add(&command, getenv("MDRIVER"));
     strings_split(&command, words, " ");
     CHECK(process_run(&(launch_t){.argv = command.items}, &outcome));
     printf("%s\n%s", words, outcome.succeeded ? "" : outcome.output);
-    free(outcome.output);
     CHECK(outcome.succeeded);
 }
 
 /* The cell that upload.csv has for the person, or NULL if it has no row for them. */
 static const char *sent_cell(const course_t *course, const csv_t *upload, size_t person)
 {
-    SCOPED char *id = text_format(course->platform->id_format, number_of(person));
+    char *id = text_format(course->platform->id_format, number_of(person));
     size_t id_column = csv_column(upload->rows, course->platform->id_column);
     size_t grade_column = csv_column(upload->rows, course->platform->grade_column);
 
@@ -265,7 +264,7 @@ static const char *sent_cell(const course_t *course, const csv_t *upload, size_t
 /* Grades one download, or only the upload of person `only` in it, and imports what comes back. */
 static void grade_and_import(course_t *course, when_t when, size_t only)
 {
-    SCOPED char *option = only ? text_format("--only %s", NAMES[only].login) : text_copy("");
+    char *option = only ? text_format("--only %s", NAMES[only].login) : text_copy("");
     csv_t upload;
     double grade;
 
@@ -288,7 +287,6 @@ static void grade_and_import(course_t *course, when_t when, size_t only)
             snprintf(it->cell, sizeof it->cell, "%s", cell);
         }
     }
-    csv_free(&upload);
 }
 
 static void grade_random_classes(const platform_t *platform, unsigned first_seed)

@@ -12,12 +12,12 @@ static roster_t *download_of(const char *files)
 {
     static roster_t rosters[64];
     static size_t count;
-    SCOPED_STRINGS strings_t names = {0};
+    strings_t names = {0};
 
     folder_remove("class");
     strings_split(&names, files, "|");
     for (size_t i = 0; i < names.count; i++) {
-        SCOPED char *path = path_join("class", names.items[i]), *folder = path_folder(path);
+        char *path = path_join("class", names.items[i]), *folder = path_folder(path);
 
         CHECK(folder_make(folder) && file_write_text(path, path));
     }
@@ -32,7 +32,7 @@ static void check_owners(const char *files, const char *list, const char *wanted
     static size_t count;
     sheet_t *sheet = &sheets[count++];
     roster_t *roster = download_of(files);
-    SCOPED_STRINGS strings_t ids = {0};
+    strings_t ids = {0};
 
     CHECK(file_write_text("sheet.csv", list) && sheet_read(sheet, "sheet.csv", NULL));
     match_to_sheet(roster, sheet);
@@ -42,7 +42,7 @@ static void check_owners(const char *files, const char *list, const char *wanted
     if (roster->students[0].doubt)
         strings_add(&ids, "held");
 
-    SCOPED char *got = strings_join(&ids, " ");
+    char *got = strings_join(&ids, " ");
 
     CHECK_TEXT(got ? got : "", wanted);
 }
@@ -120,7 +120,6 @@ static void check_choice_in(const roster_t *roster, const char *wanted)
     choice_t choice = choose_file(roster->students, "scratch", false);
 
     CHECK_TEXT(choice.kind == CHOICE_MADE ? choice.shown : kinds[choice.kind], wanted);
-    choice_free(&choice);
     folder_remove("scratch");
 }
 

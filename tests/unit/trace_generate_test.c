@@ -22,7 +22,6 @@ static void check_promises(const shape_t *shape, shape_params_t params)
         live -= op->kind == OP_FREE;
     }
     CHECK(live == 0);
-    trace_free(&trace);
 }
 
 TEST(trace_shapes_keep_their_promises_at_the_extremes)
@@ -53,5 +52,4 @@ TEST(trace_lifetime_is_the_number_of_live_blocks_in_churn)
 
     CHECK(trace_generate(shape_named("uniform"), params, &trace));
     CHECK(trace.peak_payload == 370);
-    trace_free(&trace);
 }

@@ -29,7 +29,6 @@ TEST(trace_ops_name_the_op_that_made_their_block)
     CHECK(op_is(&trace, 4, OP_FREE, 2, 0) && op_is(&trace, 5, OP_MALLOC, NO_BLOCK, 70));
     CHECK(trace.origins[2].line == 5 && trace.origins[2].id == 7);
     CHECK(trace.peak_payload == 70 && trace.peak_op == 2);
-    trace_free(&trace);
 }
 
 TEST(trace_id_holds_null_after_realloc_to_zero)
@@ -40,7 +39,6 @@ TEST(trace_id_holds_null_after_realloc_to_zero)
     CHECK(op_is(&trace, 1, OP_REALLOC, 0, 0) && op_is(&trace, 2, OP_FREE, NO_BLOCK, 0));
     CHECK(op_is(&trace, 3, OP_REALLOC, NO_BLOCK, 9) && op_is(&trace, 6, OP_FREE, NO_BLOCK, 0));
     CHECK(op_is(&trace, 7, OP_FREE, 5, 0) && trace.origins[6].id == NO_BLOCK);
-    trace_free(&trace);
 }
 
 TEST(trace_missing_size_repeats_the_one_before)
@@ -49,7 +47,6 @@ TEST(trace_missing_size_repeats_the_one_before)
 
     CHECK(read_text("a 0 8\nr 0 24\nf 0\na 1\n", &trace));
     CHECK(op_is(&trace, 3, OP_MALLOC, NO_BLOCK, 24));
-    trace_free(&trace);
 }
 
 TEST(trace_weight_is_found_in_every_family)
@@ -67,11 +64,10 @@ TEST(trace_weight_is_found_in_every_family)
     };
 
     for (size_t i = 0; i < COUNT(CASES); i++) {
-        SCOPED char *text = text_format("%sa 0 8\n", CASES[i].header);
+        char *text = text_format("%sa 0 8\n", CASES[i].header);
         trace_t trace;
 
         CHECK(read_text(text, &trace) && trace.weight == CASES[i].weight);
-        trace_free(&trace);
     }
 }
 
@@ -81,7 +77,6 @@ TEST(trace_peak_saturates)
 
     CHECK(read_text("a 0 18446744073709551614\na 1 2\nf 0\nf 1\na 2 9\n", &trace));
     CHECK(trace.peak_payload == UINT64_MAX && trace.peak_op == 1);
-    trace_free(&trace);
 }
 
 TEST(trace_faults_name_their_line_and_cause)
@@ -109,7 +104,7 @@ TEST(trace_faults_name_their_line_and_cause)
 
         CHECK(!read_text(CASES[i][0], &trace));
 
-        SCOPED char *start = text_format("%.*s", (int)strlen(CASES[i][1]), fail_message());
+        char *start = text_format("%.*s", (int)strlen(CASES[i][1]), fail_message());
 
         CHECK_TEXT(start, CASES[i][1]);
     }
@@ -117,14 +112,13 @@ TEST(trace_faults_name_their_line_and_cause)
 
 TEST(trace_line_limit_is_exact)
 {
-    SCOPED char *longest = text_format("%4096s\n", "a 0 8");
-    SCOPED char *too_long = text_format(" %s", longest);
+    char *longest = text_format("%4096s\n", "a 0 8");
+    char *too_long = text_format(" %s", longest);
     trace_t trace;
 
     CHECK(!read_text(too_long, &trace));
     CHECK_TEXT(fail_message(), "t:1: a line may have at most 4,096 bytes");
     CHECK(read_text(longest, &trace));
-    trace_free(&trace);
 }
 
 TEST(trace_op_limit_is_enforced)
@@ -136,7 +130,6 @@ TEST(trace_op_limit_is_enforced)
     CHECK(!builder_add(&builder, OP_MALLOC, (origin_t){0}, 8));
     CHECK_TEXT(fail_message(), "a trace may have at most 20,000,000 ops");
     builder_finish(&builder);
-    trace_free(&trace);
 }
 
 TEST(trace_ids_that_share_their_low_bits_stay_apart)
@@ -152,7 +145,6 @@ TEST(trace_ids_that_share_their_low_bits_stay_apart)
         CHECK(trace.ops[IDS + i].block == i);
     }
     builder_finish(&builder);
-    trace_free(&trace);
 }
 
 TEST(trace_is_written_in_the_2002_order)
@@ -164,8 +156,7 @@ TEST(trace_is_written_in_the_2002_order)
     trace_write(&trace, output.stream);
     CHECK(output_close(&output));
 
-    SCOPED char *text = file_read("copy", 100, NULL);
+    char *text = file_read("copy", 100, NULL);
 
     CHECK_TEXT(text, "100\n5\n5\n1\nc 4 8\nf -1\nr 4 16\na 0 1\nf 4\n");
-    trace_free(&trace);
 }
