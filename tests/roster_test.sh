@@ -63,11 +63,39 @@ test_the_line_that_the_summary_gives_settles_a_held_row() {
     same "$(sed 1d results/upload.csv)" ''
     sed -n 's/.*first line must be: //p' out >settled.csv
     same "$(cat settled.csv)" 'comment;student;points;grade;file;id'
-    sed -n '/z\.c;$/d; s/GRADE/5/; s/^      ;/;/p' out | sed '/ID$/ { s/ID$/d/p; s/d$/e/; }' >>settled.csv
+    sed -n '/z\.c;$/d; /;[ab];;GRADE/d; s/GRADE/5/; s/^      ;/;/p' out | sed '/ID$/ { s/ID$/d/p; s/d$/e/; }' >>settled.csv
     echo ';pair;1' >>settled.csv
     grade 0 --roster list --adjustments settled.csv
     same "$(sed 1d results/upload.csv | xargs)" 'a,,80.00 b,,80.00 c,,5.00 d,,81.00 e,,81.00'
     lacks out Held
+}
+
+test_a_file_that_cannot_start_gets_no_0_if_another_may_have_been_meant() {
+    handed_in a/mm.c c/alloc.c d/mm.c
+    bump_with class/a/src/mm.c
+    bump_with class/d/other.c
+    mkdir class/b
+    echo 'int mm_init(void); int main(void) { return mm_init(); }' >class/b/test.c
+    grade 0
+    same "$(cell '*' status | xargs)" 'held missing compile-error compile-error'
+    has out 'a,,,,a/src/mm.c,'
+}
+
+test_a_run_on_the_late_work_keeps_to_it_whatever_settled_the_first() {
+    bump_with class/a/mm.c
+    bump_with class/stranger/mm.c
+    blank b/notes.txt
+    bump_with late/c/mm.c
+    echo 'team_t team = {"t", "C", "c", "A", "a"};' >>late/c/mm.c
+    trace list id,grade a, b, c, d,
+    trace adjust.csv student,grade,id b,5, stranger,,d
+    grade 0 --roster list --adjustments adjust.csv
+    trace list id,grade a, b,77 c, d,
+    mdriver 0 grade late -o results -f t.rep --meter work --bits 64 --confine available --roster list \
+        --adjustments adjust.csv --teams
+    same "$(sed 1d results/upload.csv)" c,,80.00
+    has out 'an earlier run graded a file of their own'
+    has err 'stranger is not in this run'
 }
 
 test_a_prefix_is_stated_and_not_guessed() {

@@ -232,6 +232,7 @@ static bool read_instructors_files(class_t *class, const settings_t *settings)
         !adjustments_apply(&class->adjustments, &class->roster, &class->sheet, settings->output))
         return false;
     class->marks = allocate(class->roster.count, sizeof *class->marks);
+    class->graded_before = upload_history(settings->output);
     class->only = NOBODY;
     if (!course->only)
         return true;

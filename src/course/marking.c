@@ -13,8 +13,10 @@
 #include "course/submission.h"
 #include "measure/speed.h"
 #include "pipeline/evaluate.h"
+#include "source/dialect.h"
 #include "source/policies.h"
 #include "source/team.h"
+#include "source/tokens.h"
 
 /* Returns the record; or NULL, for a fault of the machine, which leaves no grade. */
 static record_t *judge(const grading_t *grading, const allocator_t *allocator, mark_t *mark)
@@ -97,6 +99,34 @@ static bool publish(const grading_t *grading, const student_t *student, mark_t *
     return true;
 }
 
+/*
+ * A 0 is for a file that is known to be the student's allocator. One that cannot even start is not,
+ * if it merely outranked another mm.c, or is their only C file and looks like a program.
+ */
+static void withhold_if_doubtful(const allocator_t *allocator, mark_t *mark)
+{
+    bool is_broken = text_equal(mark->status, verdict_name(VERDICT_COMPILE_ERROR));
+    bool is_hollow =
+        text_equal(mark->status, STATUS_EMPTY) ||
+        (text_equal(mark->status, verdict_name(VERDICT_MISSING_FUNCTION)) && mark->passes == 0);
+    strings_t tokens = {0};
+
+    if (mark->is_only_c_file && allocator->name)
+        tokens = tokens_of(source_code(allocator->sources.files[0].text));
+    if (mark->options.count > 1 && (is_broken || is_hollow)) {
+        mark_add_note(mark, text_format("%s gets %s, and another may have been meant", mark->file,
+                                        mark->status));
+        mark_set_status(mark, STATUS_HELD, NAN);
+        mark->record = NULL;
+    } else if (mark->is_only_c_file && (is_hollow || is_broken) &&
+               strings_contain(&tokens, "main") && !dialect_defines_malloc(&tokens)) {
+        mark_add_note(mark, text_format("%s is a program, and no allocator", mark->file));
+        mark_set_status(mark, STATUS_MISSING, NAN);
+        mark->record = NULL;
+        mark->options.count = 0;
+    }
+}
+
 static bool open_and_mark(const grading_t *grading, const student_t *student, judging_t judging,
                           mark_t *mark)
 {
@@ -112,6 +142,7 @@ static bool open_and_mark(const grading_t *grading, const student_t *student, ju
     } else if (done) {
         done = record_remove(folder);
     }
+    withhold_if_doubtful(&allocator, mark);
     if (done && !settings->course.platform && !mark->is_stale)
         done = lay_out_sources(folder, &allocator);
     if (!done)

@@ -59,7 +59,7 @@ static void open_file(allocator_t *allocator, const char *path, const char *fenc
     if (!text_ends(file->name, ".c")) /* a compiler goes by the name */
         text_append(&file->name, ".c");
     if (file->text[strspn(file->text, " \t\r\n")] == '\0') {
-        mark_set_status(mark, "empty", 0);
+        mark_set_status(mark, STATUS_EMPTY, 0);
         *allocator = (allocator_t){0};
     }
 }
@@ -122,8 +122,8 @@ bool submission_open(const student_t *student, const char *folder, bool confined
     for (size_t i = 0; i < student->upload_count; i++)
         if (mark->lateness != LATE)
             mark->lateness = student->uploads[i].name.lateness;
-    if (choice.kind == CHOICE_HELD)
-        strings_add_all(&mark->options, &choice.options);
+    mark->options = choice.options;
+    mark->is_only_c_file = choice.is_only_c_file;
     if (choice.kind == CHOICE_MADE)
         done = open_choice(student, &choice, scratch, allocator, mark);
     folder_remove(scratch); /* the allocator holds a snapshot */

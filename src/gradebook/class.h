@@ -11,7 +11,9 @@ typedef struct {
     mark_t *marks; /* one for each student of the roster */
     sheet_t sheet; /* empty without --roster */
     adjustments_t adjustments;
-    size_t only; /* the student whom --only names, or NOBODY */
+    strings_t
+        graded_before; /* the ids on the sheet of those whose own upload an earlier run graded */
+    size_t only;       /* the student whom --only names, or NOBODY */
 } class_t;
 
 #endif

@@ -42,6 +42,8 @@ static const char *objection_to(const class_t *class, const student_t *student,
         return "which counts only under --teams";
     if (claim->teams.count > 1)
         return "so given neither's grade";
+    if (strings_contain(&class->graded_before, student->person->id))
+        return "but an earlier run graded a file of their own";
     if (*student->person->cell)
         return "but has a grade on the platform already";
     if (class->marks[claim->sender].earned == 0)

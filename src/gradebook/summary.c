@@ -196,6 +196,11 @@ static bool is_bounded(const mark_t *mark)
     return mark->bounded;
 }
 
+static bool is_overruled(const mark_t *mark)
+{
+    return mark->record && mark->grade == 0 && mark->earned > 0;
+}
+
 static bool is_stale(const mark_t *mark)
 {
     return mark->is_stale;
@@ -216,16 +221,26 @@ static void print_those(const class_t *class, bool (*picks)(const mark_t *), con
         fprintf(stream, "\n%s: %s\n", label, text_defuse(list));
 }
 
+static const job_result_t *hidden_failure_of(const mark_t *mark)
+{
+    for (size_t i = 0; mark->record && i < mark->record->figures.count; i++) {
+        const job_result_t *job = &mark->record->figures.jobs[i];
+
+        if (job_failed(job) && job_is_hidden(job) && job->verdict != VERDICT_COMPILE_ERROR)
+            return job;
+    }
+    return NULL;
+}
+
 /* The first student whose file fails on a hidden trace, and how to see why. */
 static void print_hidden_failure(const class_t *class, FILE *stream)
 {
     const settings_t *settings = class->grading.settings;
 
     for (size_t i = 0; i < class->roster.count; i++) {
-        const record_t *record = class->marks[i].record;
-        const job_result_t *failure = record ? first_failure(&record->figures) : NULL;
+        const job_result_t *failure = hidden_failure_of(&class->marks[i]);
 
-        if (!failure || !job_is_hidden(failure) || class->marks[i].is_partner)
+        if (!failure || class->marks[i].is_partner)
             continue;
 
         char *source =
@@ -242,9 +257,14 @@ static void print_hidden_failure(const class_t *class, FILE *stream)
 static void print_setting(const class_t *class, const student_t *student, adjust_column_t column,
                           const char *value, FILE *stream)
 {
-    char *line = adjustments_line(&class->adjustments, student->folder, column, value);
+    const char *name = student->folder;
+    size_t index;
 
-    print_line(stream, "      %s", line);
+    /* An id on the sheet holds in a later run too, when the folder may not be there. */
+    if (student->person && match_student(&class->roster, student->person->id, &index) &&
+        &class->roster.students[index] == student)
+        name = student->person->id;
+    print_line(stream, "      %s", adjustments_line(&class->adjustments, name, column, value));
 }
 
 /* Whether there is an upload, or a claim by a team, of which no grade has come. */
@@ -292,9 +312,11 @@ void summary_print_held(const class_t *class, FILE *stream)
         print_line(stream, "  %s: %s", student->folder, awaits ? mark->note : student->doubt);
         if (student->doubt)
             print_setting(class, student, ADJUST_ID, "ID", stream);
-        for (size_t k = 0; awaits && k < mark->options.count && k < MOST_OPTIONS; k++)
+        for (size_t k = 0; text_equal(mark->status, STATUS_HELD) && awaits &&
+                           k < mark->options.count && k < MOST_OPTIONS;
+             k++)
             print_setting(class, student, ADJUST_FILE, mark->options.items[k], stream);
-        if (awaits && mark->options.count == 0)
+        if (awaits)
             print_setting(class, student, ADJUST_GRADE, "GRADE", stream);
         if (mark->options.count > 1 && student->uploads[0].is_folder && is_only_upload(class))
             fputs("    If this folder holds the whole class, give it as DIR instead.\n", stream);
@@ -331,5 +353,7 @@ void summary_print(const class_t *class, FILE *stream)
     print_failures(roster, marks, stream);
     print_hidden_failure(class, stream);
     print_those(class, is_bounded, "Speed bounded by the clock", stream);
+    print_those(class, is_overruled, "Given 0 by the adjustments, though their file earns more",
+                stream);
     print_those(class, is_stale, "Out of date, until you grade without --only", stream);
 }

@@ -16,6 +16,8 @@
 #include "base/table.h"
 #include "course/results.h"
 
+#define HISTORY ".uploaders"
+
 /* Whether this run has a grade for the student at that index, who is on the sheet. */
 static bool is_graded(const class_t *class, size_t index)
 {
@@ -27,15 +29,23 @@ static bool is_graded(const class_t *class, size_t index)
     return only == NOBODY || index == only || student->sender == only;
 }
 
-/* Whether the platform has a word for them, such as EX for excused, and no number. */
-static bool has_word(const person_t *person)
+/*
+ * Whether the platform's cell must stay. It may be a word, such as EX for excused. And a number is
+ * replaced only for one who is in this run, by an upload or by --only.
+ */
+static bool keeps_cell(const class_t *class, size_t index)
 {
-    return person->cell[strspn(person->cell, "0123456789.,-' ")] != '\0';
+    const student_t *student = &class->roster.students[index];
+    const char *cell = student->person->cell;
+
+    if (cell[strspn(cell, "0123456789.,-' ")])
+        return true;
+    return *cell && student->upload_count == 0 && student->sender == NOBODY && index != class->only;
 }
 
 static bool is_sent(const class_t *class, size_t index)
 {
-    return is_graded(class, index) && !has_word(class->roster.students[index].person);
+    return is_graded(class, index) && !keeps_cell(class, index);
 }
 
 /* The columns that the platform wants, of one of its rows. With NAN, the grade's cell stays too. */
@@ -139,12 +149,34 @@ static void warn_of_scale(const class_t *class)
                 sheet->full_marks, above);
 }
 
+strings_t upload_history(const char *results)
+{
+    char *lines = file_read(path_join(results, HISTORY), SIZE_MAX, NULL);
+    strings_t ids = {0};
+
+    strings_split(&ids, lines ? lines : "", "\n");
+    return ids;
+}
+
+static bool extend_history(const class_t *class)
+{
+    strings_t ids = {0};
+
+    strings_add_all(&ids, &class->graded_before);
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (is_graded(class, i) && class->marks[i].record && !class->marks[i].is_partner)
+            strings_add_once(&ids, class->roster.students[i].person->id);
+    return ids.count == 0 || file_write_text(path_join(class->grading.settings->output, HISTORY),
+                                             strings_join(&ids, "\n"));
+}
+
 bool upload_write(const class_t *class)
 {
     char *text = upload_text(class);
 
     warn_of_scale(class);
-    if (!results_write(class->grading.settings->output, UPLOAD, text, strlen(text)))
+    if (!results_write(class->grading.settings->output, UPLOAD, text, strlen(text)) ||
+        !extend_history(class))
         return false;
     return class->sheet.kind != SHEET_MOODLE || write_moodles_feedback(class);
 }
@@ -172,7 +204,7 @@ void upload_describe(const class_t *class, FILE *stream)
     for (size_t i = 0; i < class->roster.count; i++) {
         const person_t *person = class->roster.students[i].person;
 
-        if (is_graded(class, i) && has_word(person))
+        if (is_graded(class, i) && keeps_cell(class, i))
             print_line(stream, "  It leaves %s (%s) at %s.", person->name, person->id,
                        person->cell);
         if (!replaces_grade(class, i))

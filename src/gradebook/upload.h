@@ -4,6 +4,9 @@
 
 #include "gradebook/class.h"
 
+/* The sheet's ids of those whose own uploads have been graded into this folder of results. */
+strings_t upload_history(const char *results);
+
 /* The class must have a sheet. */
 bool upload_write(const class_t *class);
 

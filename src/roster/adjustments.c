@@ -110,9 +110,6 @@ static bool take_file(student_t *student, const char *file)
 {
     const char *earlier = student->adjustment.file;
 
-    if (student->upload_count == 0)
-        return fail("no upload is known to be from %s, so there is no file to choose",
-                    student->folder);
     if (earlier && !text_equal(earlier, file))
         return fail("an earlier row chooses another file, %s", earlier);
     if (!earlier)
@@ -156,8 +153,7 @@ static bool take_row(roster_t *roster, const sheet_t *sheet, size_t index, const
     return take_grade(&student->adjustment, row);
 }
 
-/* Sets *index to the row's student; or to NOBODY, if it only settles an upload of an earlier run.
- */
+/* Sets *index to the row's student, or to NOBODY if that is one of an earlier run. */
 static bool find_student(const roster_t *roster, const row_t *row, const char *results,
                          size_t *index)
 {
@@ -167,8 +163,6 @@ static bool find_student(const roster_t *roster, const row_t *row, const char *r
     if (match_student(roster, word, index))
         return true;
     *index = NOBODY;
-    if (*row->cells[ADJUST_POINTS] || *row->cells[ADJUST_GRADE] || *row->cells[ADJUST_COMMENT])
-        return false;
     return path_is_file(feedback);
 }
 
@@ -195,7 +189,10 @@ bool adjustments_apply(const adjustments_t *adjustments, roster_t *roster, const
 
         if (!find_student(roster, &row, results, &student))
             return fail_at(adjustments, i);
-        if (student != NOBODY && !take_row(roster, sheet, student, &row))
+        if (student == NOBODY)
+            warning("%s:%zu: %s is not in this run, so that row is passed over", adjustments->path,
+                    adjustments->csv.rows[i].line, row.cells[ADJUST_STUDENT]);
+        else if (!take_row(roster, sheet, student, &row))
             return fail_at(adjustments, i);
     }
     return true;

@@ -404,6 +404,15 @@ static void take_none(search_t *search)
     }
 }
 
+/* Autolab names every upload alike, and a loose file of no platform's is named after its student.
+ */
+static bool has_name_of_its_own(const file_t *file)
+{
+    naming_t layout = file->upload->name.layout;
+
+    return file->fence || (layout != LAYOUT_AUTOLAB && layout != LAYOUT_NONE);
+}
+
 static void take_best(search_t *search)
 {
     const file_t *best = best_file(search);
@@ -428,6 +437,11 @@ static void take_best(search_t *search)
         add_list(&choice->notes, "the allocator could be any of ", &rivals);
         return;
     }
+    for (const file_t *it = search->files; it < search->files + search->count; it++)
+        if (it->kind == KIND_MM && it->upload == best->upload && !have_same_text(it, best) &&
+            it != best)
+            strings_add(&choice->options, it->shown);
+    choice->is_only_c_file = best->kind != KIND_MM && has_name_of_its_own(best);
     if (best->kind != KIND_MM && best->fence)
         strings_addf(&choice->notes, "there is no mm.c, and %s is the only C file", best->shown);
     take_file(search, best);

@@ -67,9 +67,13 @@ static bool is_turned(const char *name, const char *turn, const char *other, boo
 /* "Lee, Ann" is also Ann Lee. */
 static bool has_name(const char *name, const char *other)
 {
-    const char *comma = strchr(name, ',');
+    const char *comma = strchr(name, ','), *other_comma = strchr(other, ',');
 
-    return spell_alike(name, other, true) || (comma && is_turned(name, comma, other, true));
+    if (comma && !other_comma && is_turned(name, comma, other, true))
+        return true;
+    if (other_comma && !comma && is_turned(other, other_comma, name, true))
+        return true;
+    return spell_alike(name, other, true);
 }
 
 /* Canvas writes Ann Lee as leeann. */
@@ -93,12 +97,14 @@ static bool has_alias(const person_t *person, const char *id)
 typedef struct {
     const person_t *person; /* the last of them */
     size_t count;
+    strings_t ids;
 } found_t;
 
 static void add_found(found_t *found, const person_t *person)
 {
     found->person = person;
     found->count++;
+    strings_add(&found->ids, person->id);
 }
 
 const person_t *match_person(const sheet_t *sheet, const char *id)
@@ -137,15 +143,16 @@ static bool is_own_platform(const sheet_t *sheet, naming_t layout)
            (layout == LAYOUT_MOODLE && sheet->kind == SHEET_MOODLE);
 }
 
-static bool matches_by_name(const sheet_t *sheet, const person_t *person, const student_t *student)
+static bool bears_name(const person_t *person, const student_t *student)
 {
-    naming_t layout = student->uploads[0].name.layout;
-
-    if (is_own_platform(sheet, layout))
-        return false;
-    if (layout == LAYOUT_CANVAS)
+    if (student->uploads[0].name.layout == LAYOUT_CANVAS)
         return has_canvas_name(person->name, student->name);
     return has_name(person->name, student->name);
+}
+
+static bool matches_by_name(const sheet_t *sheet, const person_t *person, const student_t *student)
+{
+    return !is_own_platform(sheet, student->uploads[0].name.layout) && bears_name(person, student);
 }
 
 /* A platform's own number means nothing elsewhere, though a list may have been made from Canvas's.
@@ -167,35 +174,59 @@ static bool matches_by_id(const sheet_t *sheet, const person_t *person, const st
            (sheet->kind == SHEET_CANVAS && ids_agree(person->id, student->name));
 }
 
-/* The one person whose upload this is. If there is none, it says why in the student's doubt. */
-static const person_t *person_of(const sheet_t *sheet, student_t *student)
+/* Whether the number may be another than the person's, so that the name must bear it out. */
+static bool id_needs_name(const sheet_t *sheet, const upload_name_t *upload, const person_t *person)
 {
-    bool has_canvas_id = student->uploads[0].name.layout == LAYOUT_CANVAS;
-    found_t by_id = {0}, by_name = {0};
-    bool id_has_the_name = false;
+    if (upload->layout != LAYOUT_CANVAS)
+        return false;
+    if (sheet->kind == SHEET_PLAIN)
+        return *person->name != '\0';
+    return name_matches(upload->file,
+                        "^[0-9]+_"); /* of three numbers, the first may be a group's */
+}
+
+/* Of ids that differ only in case or in leading zeros, the one that is spelled the same. */
+static found_t find_by_id(const sheet_t *sheet, const student_t *student)
+{
+    found_t exact = {0}, all = {0};
 
     for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
-        bool is_named = matches_by_name(sheet, it, student);
-
-        if (is_named)
-            add_found(&by_name, it);
-        if (matches_by_id(sheet, it, student)) {
-            add_found(&by_id, it);
-            id_has_the_name = is_named;
-        }
+        if (!matches_by_id(sheet, it, student))
+            continue;
+        add_found(&all, it);
+        if (strings_contain(&it->aliases, *student->id ? student->id : student->name))
+            add_found(&exact, it);
     }
+    return exact.count == 1 && sheet->kind == SHEET_PLAIN ? exact : all;
+}
+
+/*
+ * The one person whose upload this is. If there is none, it says why in the student's doubt. Where
+ * other uploads have the sheet's ids, one with an unknown id is not matched by its name alone.
+ */
+static const person_t *person_of(const sheet_t *sheet, student_t *student, bool sheet_has_their_ids)
+{
+    const upload_name_t *upload = &student->uploads[0].name;
+    found_t by_id = find_by_id(sheet, student), by_name = {0};
+
+    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++)
+        if (matches_by_name(sheet, it, student))
+            add_found(&by_name, it);
 
     found_t found = by_id.count ? by_id : by_name;
-    bool needs_name =
-        by_id.count &&
-        (by_name.count || (has_canvas_id && sheet->kind == SHEET_PLAIN && *by_id.person->name));
 
-    if (found.count == 0)
+    if (found.count == 0) {
         student->doubt = text_copy("it matches nobody on the roster");
-    else if (found.count > 1)
-        student->doubt = text_format("it matches %zu people on the roster", found.count);
-    else if (needs_name && !id_has_the_name)
-        student->doubt = text_format("it has the id of %s, but not that name", found.person->name);
+    } else if (found.count > 1) {
+        student->doubt = text_format("it could be from any of %s", strings_join(&found.ids, ", "));
+    } else if (by_id.count == 0) {
+        if (upload->id_is_personal && sheet_has_their_ids)
+            student->doubt = text_format("it has the name of %s, but another id", found.person->id);
+    } else if (by_name.count || id_needs_name(sheet, upload, found.person)) {
+        if (!bears_name(found.person, student))
+            student->doubt =
+                text_format("it has the id of %s, but not that name", found.person->name);
+    }
     return student->doubt ? NULL : found.person;
 }
 
@@ -235,7 +266,8 @@ static bool find_members(const sheet_t *sheet, student_t *student, bool *is_memb
 }
 
 /* Claims the people whom the instructor has named, the members of a group, or one person. */
-static void add_claims(const sheet_t *sheet, student_t *student, size_t index, claim_t *claims)
+static void add_claims(const sheet_t *sheet, student_t *student, size_t index, claim_t *claims,
+                       bool sheet_has_their_ids)
 {
     const strings_t *ids = &student->adjustment.ids;
     bool *is_member = allocate(sheet->count, sizeof *is_member);
@@ -247,7 +279,7 @@ static void add_claims(const sheet_t *sheet, student_t *student, size_t index, c
     } else if (find_members(sheet, student, is_member)) {
         student->is_group = true;
     } else {
-        const person_t *person = person_of(sheet, student);
+        const person_t *person = person_of(sheet, student, sheet_has_their_ids);
 
         if (person)
             is_member[person - sheet->people] = true;
@@ -273,16 +305,22 @@ static void check_claim(student_t *student, size_t index, const claim_t *claim)
     }
     student->person = NULL;
     if (claim->count > 1 && (!claim->is_settled || student->adjustment.ids.count))
-        student->doubt = text_format("it is one of %zu uploads for %s", claim->count, person->id);
+        student->doubt =
+            text_format("it is one of %zu uploads for %s; settle only the one that counts",
+                        claim->count, person->id);
 }
 
 void match_to_sheet(roster_t *roster, const sheet_t *sheet)
 {
     claim_t *claims = allocate(sheet->count, sizeof *claims);
     size_t uploaded = roster->count;
+    bool sheet_has_their_ids = false;
 
+    for (const student_t *it = roster->students; it < roster->students + uploaded; it++)
+        if (!sheet_has_their_ids && it->uploads[0].name.id_is_personal)
+            sheet_has_their_ids = find_by_id(sheet, it).count > 0;
     for (size_t i = 0; i < uploaded; i++)
-        add_claims(sheet, &roster->students[i], i, claims);
+        add_claims(sheet, &roster->students[i], i, claims, sheet_has_their_ids);
     for (size_t i = 0; i < uploaded; i++)
         if (roster->students[i].person)
             check_claim(&roster->students[i], i,
@@ -296,7 +334,8 @@ void match_to_sheet(roster_t *roster, const sheet_t *sheet)
             continue;
         if (claims[i].count > 1 && claimant->is_group && !claimant->doubt)
             claimant->doubt =
-                text_format("it is one of %zu uploads for %s", claims[i].count, person->id);
+                text_format("it is one of %zu uploads for %s; settle only the one that counts",
+                            claims[i].count, person->id);
 
         student_t *added = roster_add(roster, person->name, person->id);
 

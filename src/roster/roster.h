@@ -191,7 +191,7 @@ bool adjustments_read(adjustments_t *adjustments, const char *path); /* `path` m
 
 /*
  * Matches the roster to the sheet, which may be empty, and gives each student their adjustment.
- * A file or an id for an upload that is among the `results`, but not in this run, is passed over.
+ * A row for one who has a folder among the `results`, but is not in this run, is passed over.
  * Fails with "path:line: cause".
  */
 bool adjustments_apply(const adjustments_t *adjustments, roster_t *roster, const sheet_t *sheet,
@@ -220,9 +220,10 @@ typedef enum {
 typedef struct {
     choice_kind_t kind;
     strings_t notes;   /* why, and what was passed over */
-    strings_t options; /* what the adjustments could name */
+    strings_t options; /* what the adjustments could name, even if it was made */
 
     /* If it was made. */
+    bool is_only_c_file; /* and so it counts, whatever its name */
     const upload_t *upload;
     char *path, *shown;
     char *fence; /* the folder that it may take other files from; NULL for a loose upload */

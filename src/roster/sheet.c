@@ -202,6 +202,8 @@ static bool read_moodle(sheet_t *sheet, const char *heading)
 
         person->group = trimmed(csv_cell(row, group));
         person->lateness = lateness_of(csv_cell(row, status));
+        if (text_equal(csv_cell(row, csv_column(rows, "Grade can be changed")), "No"))
+            person->cell = text_format("%s (locked)", person->cell);
         for (size_t i = 2; i < sheet->grade_column; i++)
             if (strchr(csv_cell(row, i), '@'))
                 strings_add(&person->aliases, csv_cell(row, i));
@@ -213,13 +215,14 @@ static bool read_moodle(sheet_t *sheet, const char *heading)
 
 /* A plain list. */
 
-static bool read_plain(sheet_t *sheet)
+static bool read_plain(sheet_t *sheet, const char *heading)
 {
     const csv_row_t *rows = sheet->csv.rows;
     size_t id = find_column(sheet, ID, 0), whole = find_column(sheet, NAME, 0);
     size_t first = find_column(sheet, WHOLE("first[ _-]*name"), 0);
     size_t last = find_column(sheet, WHOLE("(last[ _-]*|sur)name"), 0);
 
+    sheet->grade_column = csv_column(rows, heading ? heading : "grade");
     if (id == NO_COLUMN)
         return fail(
             "its first line has no column headed id. Remove any title above the headings, "
@@ -242,7 +245,7 @@ static bool read_people(sheet_t *sheet, const char *column)
         return read_canvas(sheet, column);
     if (is_moodle(sheet))
         return read_moodle(sheet, column);
-    return read_plain(sheet);
+    return read_plain(sheet, column);
 }
 
 static bool ids_are_sound(const sheet_t *sheet)

@@ -25,7 +25,7 @@
 enum { MOST_BYTES = 512 << 20, CPU_SECONDS = 60 };
 
 /* The tools' own files, which are hidden, so that nobody takes them for the student's. */
-#define PACKED ".mdriver-packed"
+#define PACKED ".the-archive"
 #define EXPANDED ".mdriver-expanded"
 #define MESSAGES ".mdriver-messages"
 #define UNTAR "tar -xo --no-same-permissions -f " EXPANDED

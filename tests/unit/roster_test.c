@@ -57,6 +57,9 @@ TEST(only_a_whole_id_email_or_unique_name_is_a_match)
     check_owners("anna_lee/mm.c", LIST, "beta");
     check_owners("Student One/mm.c", LIST, "007");
     check_owners("lab-submissions/lab-beta/mm.c", LIST, "beta");
+    check_owners("Lee, Anna/mm.c", LIST, "beta");
+    check_owners("012/mm.c", "id\n12\n012\n", "012");
+    check_owners("x-submissions/x-a/mm.c|x-submissions/x-b/mm.c", "id,name\n1,x a\nb,B\n", "held");
     check_owners("alpha-beta/mm.c", LIST, "held");
     check_owners("beta@guests.example.edu_1_mm.c", LIST, "held");
     check_owners("b/mm.c", LIST, "held");
@@ -73,6 +76,8 @@ TEST(a_platforms_number_is_not_a_students)
     check_owners("leeanna_8_1_mm.c", LIST, "held");
     check_owners("stranger_8_1_mm.c", LIST, "held");
     check_owners("twin_8_1_mm.c", LIST, "8");
+    check_owners("section_101_104_102_mm.c", "Student,ID,Section,Lab (1)\nA,101,,\nB,104,,\n",
+                 "held");
     check_owners("leeanna_501_1_mm.c", LIST, "beta");
 }
 
