@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-enum { TAR_BLOCK = 512, TAR_NAME = 100, MAX_BYTES = 1 << 30 };
+enum { TAR_BLOCK = 512, TAR_NAME = 100, MAX_ARCHIVED_BYTES = 1 << 30 };
 enum { ZIP_VERSION = 20, ZIP_UNIX = 3 << 8, ZIP_UTF8 = 1 << 11, ZIP_1980 = 1 << 5 | 1 };
 
 typedef struct {
@@ -113,7 +113,7 @@ static bool add_members(archive_format_t format, const char *folder, const strin
     for (size_t i = 0; i < names->count; i++) {
         member_t member = {.name = names->items[i]};
         char *source = path_join(folder, member.name);
-        char *bytes = file_read(source, MAX_BYTES - *offset, &member.size);
+        char *bytes = file_read(source, MAX_ARCHIVED_BYTES - *offset, &member.size);
 
         if (!bytes)
             return false;
@@ -125,8 +125,8 @@ static bool add_members(archive_format_t format, const char *folder, const strin
             *offset += add_to_zip(stream, index, &member, *offset);
         else
             *offset += add_to_tar(stream, &member);
-        if (*offset > MAX_BYTES)
-            return fail("an archive may hold %s", text_size(MAX_BYTES).text);
+        if (*offset > MAX_ARCHIVED_BYTES)
+            return fail("an archive may hold %s", text_size(MAX_ARCHIVED_BYTES).text);
     }
     return true;
 }

@@ -19,7 +19,7 @@ typedef struct chore {
 } chore_t;
 
 static chore_t *chores; /* newest first, so a process dies before its folder goes */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t chores_lock = PTHREAD_MUTEX_INITIALIZER;
 static sigset_t fatal_signals;
 static _Atomic pid_t deferred_to;
 
@@ -39,7 +39,7 @@ static void do_chore(chore_t **link)
 /* Keeps the lock, so that no other thread starts anything new or reports a killed child. */
 static void do_all_chores(void)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&chores_lock);
     while (chores)
         do_chore(&chores);
 }
@@ -52,24 +52,24 @@ static void add_chore(pid_t group, const char *path)
 
     chore->group = group;
     memcpy(chore->path, path, strlen(path));
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&chores_lock);
     if (!registered)
         registered = atexit(do_all_chores) == 0;
     chore->next = chores;
     chores = chore;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&chores_lock);
 }
 
 static void finish_chore(pid_t group, const char *path)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&chores_lock);
     for (chore_t **link = &chores; *link; link = &(*link)->next) {
         if ((*link)->group == group && text_equal((*link)->path, path)) {
             do_chore(link);
             break;
         }
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&chores_lock);
 }
 
 /* The one thread that takes fatal signals, so that cleaning up need not be safe in a handler. */

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/memory.h"
 
-enum { MAX_BYTES = 32 << 20 };
+enum { MAX_CSV_BYTES = 32 << 20 };
 
 static bool is_utf8(const char *text)
 {
@@ -113,7 +113,7 @@ static bool read_row(cursor_t *cursor, csv_t *csv)
 bool csv_read(const char *path, csv_t *csv)
 {
     size_t size;
-    char *bytes = file_read(path, MAX_BYTES, &size);
+    char *bytes = file_read(path, MAX_CSV_BYTES, &size);
 
     *csv = (csv_t){0};
     if (!bytes)

@@ -12,7 +12,7 @@
 
 enum { BAR_WIDTH = 25, TERMINAL_DELAY_MS = 300, LOG_INTERVAL_MS = 15000 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t bar_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     const char *activity;
     size_t steps, done;
@@ -38,7 +38,7 @@ void progress_begin(const char *activity, size_t steps)
     bar.quiet_since = milliseconds();
 }
 
-static void draw(void)
+static void draw_bar(void)
 {
     OWN_ARENA;
     int filled = (int)(BAR_WIDTH * bar.done / bar.steps);
@@ -58,13 +58,13 @@ static void draw(void)
 
 void progress_step(const char *activity)
 {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&bar_lock);
     if (bar.done < bar.steps) {
         if (strcmp(activity, bar.activity) == 0)
             bar.done++;
-        draw();
+        draw_bar();
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&bar_lock);
 }
 
 void progress_running(const char *name, bool is_running)
@@ -72,16 +72,16 @@ void progress_running(const char *name, bool is_running)
     arena_t *callers = arena_use(NULL); /* the list outlives any arena */
     size_t kept = 0;
 
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&bar_lock);
     for (size_t i = 0; i < bar.running.count; i++)
         if (!text_equal(bar.running.items[i], name))
             bar.running.items[kept++] = bar.running.items[i];
     bar.running.count = kept;
     if (is_running) {
         strings_add(&bar.running, name);
-        draw();
+        draw_bar();
     }
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&bar_lock);
     arena_use(callers);
 }
 

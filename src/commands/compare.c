@@ -18,7 +18,7 @@ static bool options_agree(const report_options_t *options, bool check_only)
     return true;
 }
 
-static int report(const contest_t *contest, const report_options_t *options)
+static int report_contest(const contest_t *contest, const report_options_t *options)
 {
     bool per_trace = options->verbose || options->table;
 
@@ -49,7 +49,7 @@ static int compare(contest_t *contest, suite_t *suite, const strings_t *operands
     if (!contest_add_traces(contest, suite) || !contest_evaluate(contest, &steps))
         return EXIT_TROUBLE;
     contest_rank(contest);
-    return report(contest, &settings->report);
+    return report_contest(contest, &settings->report);
 }
 
 int command_compare(const request_t *request)

@@ -8,7 +8,7 @@
 #include "request/inputs.h"
 
 /* `profile` is NULL if the allocator failed, and then the report is the usual one. */
-static void report(const profile_t *profile, const result_t *result, const settings_t *settings)
+static void report_profile(const profile_t *profile, const result_t *result, const settings_t *settings)
 {
     json_t json = {.stream = stdout};
 
@@ -31,7 +31,7 @@ static int profile_trial(result_t *result, const settings_t *settings)
     profile_t profile;
 
     if (result->failures) {
-        report(NULL, result, settings);
+        report_profile(NULL, result, settings);
         return EXIT_INVALID;
     }
     if (result->build.foreign) {
@@ -44,7 +44,7 @@ static int profile_trial(result_t *result, const settings_t *settings)
     bool made = profile_make(&profile, result, (size_t)settings->threads);
 
     if (made)
-        report(&profile, result, &metered);
+        report_profile(&profile, result, &metered);
     result->machine = &settings->machine;
     return made ? EXIT_VALID : EXIT_TROUBLE;
 }

@@ -67,7 +67,7 @@ static window_t cut_at_failure(window_t window, const subject_t *subjects, size_
 }
 
 /* Writes the page, unless none of the allocators ran at all. */
-static bool draw(contest_t *contest, subject_t *subjects, window_t window, output_t *output)
+static bool draw_page(contest_t *contest, subject_t *subjects, window_t window, output_t *output)
 {
     bool drawable = false;
 
@@ -102,7 +102,7 @@ static int view(contest_t *contest, const suite_t *suite, const settings_t *sett
     if (!contest_add_traces(contest, suite) || !output_open(&output, settings->output))
         return EXIT_TROUBLE;
 
-    bool drawn = draw(contest, subjects, window, &output);
+    bool drawn = draw_page(contest, subjects, window, &output);
 
     output_discard(&output);
     if (!drawn)

@@ -5,8 +5,6 @@
 
 #include "base/memory.h"
 
-/* A smaller address than this may as well be a member of a NULL structure. */
-enum { NEAR_NULL = 4096 };
 
 static char *second_replay(const result_t *result, const job_result_t *trace)
 {

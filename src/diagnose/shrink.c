@@ -26,15 +26,15 @@ typedef struct {
     const shrink_limits_t *limits;
     uint64_t effort; /* spent so far */
     double started;
-} search_t;
+} shrinker_t;
 
-static bool has_budget(const search_t *search)
+static bool has_budget(const shrinker_t *shrinker)
 {
-    const shrink_limits_t *limits = search->limits;
+    const shrink_limits_t *limits = shrinker->limits;
 
-    if (limits->effort && search->effort >= limits->effort)
+    if (limits->effort && shrinker->effort >= limits->effort)
         return false;
-    return limits->seconds <= 0 || wall_seconds() - search->started < limits->seconds;
+    return limits->seconds <= 0 || wall_seconds() - shrinker->started < limits->seconds;
 }
 
 static bool is_hang(const failure_t *failure)
@@ -67,18 +67,18 @@ static trace_t copy_without(const trace_t *trace, size_t count, const bool *drop
 }
 
 /* Sets *length to how many of its ops it takes to fail in the same way, or to 0 if it does not. */
-static bool replay_candidate(search_t *search, const trace_t *candidate, size_t *length)
+static bool replay_candidate(shrinker_t *shrinker, const trace_t *candidate, size_t *length)
 {
     OWN_ARENA;
-    job_result_t outcome = job_result_start(job_of_trace(candidate, search->result.machine->heap));
+    job_result_t outcome = job_result_start(job_of_trace(candidate, shrinker->result.machine->heap));
 
     *length = 0;
-    search->effort += TRY_EFFORT + candidate->op_count / OPS_PER_EFFORT;
-    if (candidate->op_count && !check_job(&search->result, &outcome, &(budget_t){0}))
+    shrinker->effort += TRY_EFFORT + candidate->op_count / OPS_PER_EFFORT;
+    if (candidate->op_count && !check_job(&shrinker->result, &outcome, &(budget_t){0}))
         return false;
     if (is_hang(&outcome.failure))
-        search->effort += HANG_EFFORT;
-    if (outcome.verdict != search->verdict)
+        shrinker->effort += HANG_EFFORT;
+    if (outcome.verdict != shrinker->verdict)
         return true;
     *length = candidate->op_count;
     if (outcome.failure.op < IN_INIT && outcome.failure.passes <= 1)
@@ -87,48 +87,48 @@ static bool replay_candidate(search_t *search, const trace_t *candidate, size_t 
 }
 
 /* Keeps the candidate, up to the op where it fails, if it fails in the same way. Frees it. */
-static bool try_candidate(search_t *search, trace_t candidate, bool *kept)
+static bool try_candidate(shrinker_t *shrinker, trace_t candidate, bool *kept)
 {
     size_t length;
-    bool ran = replay_candidate(search, &candidate, &length);
+    bool ran = replay_candidate(shrinker, &candidate, &length);
 
     *kept = length > 0;
     if (*kept) {
-        trace_free(&search->best);
-        search->best = copy_without(&candidate, length, NULL);
-        search->progressed = true;
-        if (search->limits->improved)
-            ran = search->limits->improved(&search->best, search->limits->context);
+        trace_free(&shrinker->best);
+        shrinker->best = copy_without(&candidate, length, NULL);
+        shrinker->progressed = true;
+        if (shrinker->limits->improved)
+            ran = shrinker->limits->improved(&shrinker->best, shrinker->limits->context);
     }
     trace_free(&candidate);
     return ran;
 }
 
 /* Leaving blocks unfreed would run any allocator out of memory, which is not the same failure. */
-static bool is_part(const search_t *search, const op_t *op, bool whole_blocks)
+static bool is_part(const shrinker_t *shrinker, const op_t *op, bool whole_blocks)
 {
     if (whole_blocks)
         return op->block == NO_BLOCK;
-    return op->block != NO_BLOCK && search->verdict != VERDICT_OUT_OF_MEMORY;
+    return op->block != NO_BLOCK && shrinker->verdict != VERDICT_OUT_OF_MEMORY;
 }
 
 /* Drops each run of `length` parts in turn. */
-static bool sweep(search_t *search, bool whole_blocks, size_t length)
+static bool sweep(shrinker_t *shrinker, bool whole_blocks, size_t length)
 {
-    for (size_t first = 0; has_budget(search);) {
-        const trace_t *best = &search->best;
+    for (size_t first = 0; has_budget(shrinker);) {
+        const trace_t *best = &shrinker->best;
         bool *dropped = allocate(best->op_count, sizeof *dropped), kept = false;
         size_t parts = 0;
 
         for (size_t i = 0; i < best->op_count; i++) {
-            if (is_part(search, &best->ops[i], whole_blocks)) {
+            if (is_part(shrinker, &best->ops[i], whole_blocks)) {
                 dropped[i] = parts >= first && parts < first + length;
                 parts++;
             }
         }
 
         bool ran = parts <= first ||
-                   try_candidate(search, copy_without(best, best->op_count, dropped), &kept);
+                   try_candidate(shrinker, copy_without(best, best->op_count, dropped), &kept);
 
         release(dropped);
         if (!ran || parts <= first)
@@ -140,18 +140,18 @@ static bool sweep(search_t *search, bool whole_blocks, size_t length)
 }
 
 /* Sweeps with ever shorter runs. */
-static bool sweep_by_halves(search_t *search, bool whole_blocks)
+static bool sweep_by_halves(shrinker_t *shrinker, bool whole_blocks)
 {
-    bool shows_progress = search->limits->improved != NULL;
+    bool shows_progress = shrinker->limits->improved != NULL;
     size_t length = 1, halvings = 1;
     bool ran = true;
 
-    for (; length < search->best.op_count / 4; length *= 2)
+    for (; length < shrinker->best.op_count / 4; length *= 2)
         halvings++;
     if (shows_progress)
         progress_begin("shrinking", halvings);
     for (; ran && length; length /= 2) {
-        ran = sweep(search, whole_blocks, length);
+        ran = sweep(shrinker, whole_blocks, length);
         if (shows_progress)
             progress_step("shrinking");
     }
@@ -160,11 +160,11 @@ static bool sweep_by_halves(search_t *search, bool whole_blocks)
     return ran;
 }
 
-static bool search_all(search_t *search)
+static bool search_all(shrinker_t *shrinker)
 {
-    while (search->progressed) {
-        search->progressed = false;
-        if (!sweep_by_halves(search, true) || !sweep_by_halves(search, false))
+    while (shrinker->progressed) {
+        shrinker->progressed = false;
+        if (!sweep_by_halves(shrinker, true) || !sweep_by_halves(shrinker, false))
             return false;
     }
     return true;
@@ -175,7 +175,7 @@ bool shrink(const result_t *result, const job_result_t *failed, const shrink_lim
 {
     const trace_t *trace = failed->job.trace;
     machine_t hasty = *result->machine;
-    search_t search = {.result = *result,
+    shrinker_t shrinker = {.result = *result,
                        .verdict = failed->verdict,
                        .best = copy_without(trace, trace->op_count, NULL),
                        .limits = limits,
@@ -184,15 +184,15 @@ bool shrink(const result_t *result, const job_result_t *failed, const shrink_lim
 
     if (is_hang(&failed->failure))
         hasty.call_ms = HASTY_CALL_MS;
-    search.result.machine = &hasty;
+    shrinker.result.machine = &hasty;
 
-    bool ran = try_candidate(&search, copy_without(trace, trace->op_count, NULL), &kept);
+    bool ran = try_candidate(&shrinker, copy_without(trace, trace->op_count, NULL), &kept);
 
     if (ran && !kept)
         ran = fail("%s does not fail the same way twice", trace->name);
     hasty.call_ms = HASTY_CALL_MS; /* a cut can turn any failure into a hang */
     if (ran)
-        ran = search_all(&search);
-    *smallest = search.best;
+        ran = search_all(&shrinker);
+    *smallest = shrinker.best;
     return ran;
 }

@@ -11,7 +11,7 @@ enum { MOST_WARNINGS = 5 };
 typedef struct {
     result_t *result;
     const build_t *watched;
-} inquiry_t;
+} warning_search_t;
 
 typedef struct {
     size_t accesses[MOST_WARNINGS], ops[MOST_WARNINGS], count;
@@ -26,13 +26,13 @@ static bool is_overlapping_memcpy(const access_t *access)
 }
 
 /* Each line of code is named once. */
-static void on_access(void *context, const playback_t *playback, size_t index)
+static void look_for_warning(void *context, const playback_t *playback, size_t index)
 {
     finds_t *finds = context;
     const access_t *access = &playback->accesses[index];
     const site_t *sites = playback->log->worker.shared.sites;
     uint32_t writer;
-    bool is_unwritten = playback_misreads(playback, access, &writer) && writer == NOBODY;
+    bool is_unwritten = playback_misreads(playback, access, &writer) && writer == NO_WRITER;
 
     if (finds->count == MOST_WARNINGS || (!is_unwritten && !is_overlapping_memcpy(access)))
         return;
@@ -84,7 +84,7 @@ static bool add_warning(job_result_t *job, const log_t *log, size_t index, size_
 
 static bool search_trace(void *context, size_t index)
 {
-    const inquiry_t *inquiry = context;
+    const warning_search_t *inquiry = context;
     job_result_t *job = &inquiry->result->jobs[index];
     plan_t plan = plan_for(inquiry->result, job);
     finds_t finds = {0};
@@ -99,7 +99,7 @@ static bool search_trace(void *context, size_t index)
     if (ran) {
         playback_t playback = playback_start(&log);
 
-        while (playback_next(&playback, on_access, &finds))
+        while (playback_next(&playback, look_for_warning, &finds))
             continue;
         playback_free(&playback);
     }
@@ -111,5 +111,5 @@ static bool search_trace(void *context, size_t index)
 
 bool find_warnings(result_t *result, const build_t *watched, size_t threads)
 {
-    return parallel_for(result->count, threads, search_trace, &(inquiry_t){result, watched});
+    return parallel_for(result->count, threads, search_trace, &(warning_search_t){result, watched});
 }

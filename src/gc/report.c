@@ -12,7 +12,7 @@
 enum { PANEL_COLUMNS = 3, PANEL_HEIGHT = 360 };
 
 /* Its label, less the heap, which has a column of its own. */
-static char *name_of(const contestant_t *contestant)
+static char *collector_label(const contestant_t *contestant)
 {
     const char *label = contestant->label, *heap = strstr(label, " heap=");
 
@@ -26,7 +26,7 @@ static char *name_of(const contestant_t *contestant)
 
 static void add_row(table_t *table, const contestant_t *contestant, const job_result_t *it)
 {
-    char *name = name_of(contestant);
+    char *name = collector_label(contestant);
     uint64_t live = job_peak_bytes(&it->job);
 
     table_text(table, PLAIN, "%s", it->job.name);
@@ -71,7 +71,7 @@ void collectors_text(const contest_t *contest, FILE *stream)
 
 static void write_row(json_t *json, const contestant_t *contestant, const job_result_t *it)
 {
-    char *name = name_of(contestant);
+    char *name = collector_label(contestant);
 
     json_open(json, NULL, '{');
     json_text(json, "collector", name);
@@ -114,7 +114,7 @@ static void write_line(plot_t *plot, const contest_t *contest, size_t w, const c
     for (size_t i = 0; i < contest->count; i++) {
         const contestant_t *contestant = contest->contestants[i];
         const job_result_t *it = &contestant->result.jobs[w];
-        char *own = name_of(contestant);
+        char *own = collector_label(contestant);
 
         if (text_equal(own, name) && it->verdict == VERDICT_VALID)
             fprintf(plot->data, "%g %g\n",
@@ -156,7 +156,7 @@ bool collectors_plot(const contest_t *contest, const char *path)
     plot_t plot;
 
     for (size_t i = 0; i < contest->count; i++) {
-        char *name = name_of(contest->contestants[i]);
+        char *name = collector_label(contest->contestants[i]);
 
         strings_add_once(&names, name);
     }

@@ -15,7 +15,7 @@ enum { HEIGHT = 640, LEFT = 80, RIGHT = 1070, BOTTOM = 70, TOP = 600, CHARACTER_
 /* In powers of ten. */
 typedef struct {
     double slowest, fastest;
-} axis_t;
+} speed_axis_t;
 
 static bool is_drawn(const result_t *result)
 {
@@ -23,7 +23,7 @@ static bool is_drawn(const result_t *result)
            isfinite(result->utilization);
 }
 
-static void add_point(plot_t *plot, const result_t *result, bool is_built_in, axis_t *axis)
+static void add_point(plot_t *plot, const result_t *result, bool is_built_in, speed_axis_t *axis)
 {
     if (!is_drawn(result))
         return;
@@ -32,7 +32,7 @@ static void add_point(plot_t *plot, const result_t *result, bool is_built_in, ax
     axis->fastest = fmax(axis->fastest, log10(result->speed_ratio) + 0.2);
 }
 
-static void label_built_ins(plot_t *plot, const built_ins_t *built_ins, axis_t axis)
+static void label_built_ins(plot_t *plot, const built_ins_t *built_ins, speed_axis_t axis)
 {
     label_t *labels = allocate(built_ins->count + 1, sizeof *labels);
 
@@ -57,9 +57,9 @@ static void label_built_ins(plot_t *plot, const built_ins_t *built_ins, axis_t a
     }
 }
 
-static bool draw(const class_t *class, const built_ins_t *built_ins, const char *path)
+static bool draw_class(const class_t *class, const built_ins_t *built_ins, const char *path)
 {
-    axis_t axis = {-0.5, 0.2};
+    speed_axis_t axis = {-0.5, 0.2};
     plot_t plot;
 
     plot_start(&plot);
@@ -90,6 +90,6 @@ bool class_plot(const class_t *class, const char *path)
     bool done = built_ins_evaluate(&built_ins, &class->grading, true);
 
     if (done)
-        done = draw(class, &built_ins, path);
+        done = draw_class(class, &built_ins, path);
     return done;
 }

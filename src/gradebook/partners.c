@@ -11,9 +11,9 @@
 typedef struct {
     size_t sender;   /* of the last */
     strings_t teams; /* the folders of all */
-} claim_t;
+} team_claim_t;
 
-static void add_claims(const class_t *class, size_t sender, claim_t *claims)
+static void add_team_claims(const class_t *class, size_t sender, team_claim_t *claims)
 {
     mark_t *mark = &class->marks[sender];
 
@@ -21,7 +21,7 @@ static void add_claims(const class_t *class, size_t sender, claim_t *claims)
         const person_t *person = match_person(&class->sheet, mark->team.items[i]);
 
         if (person) {
-            claim_t *claim = &claims[student_of(&class->roster, person)];
+            team_claim_t *claim = &claims[student_of(&class->roster, person)];
 
             claim->sender = sender;
             strings_add_once(&claim->teams, class->roster.students[sender].folder);
@@ -36,7 +36,7 @@ static void add_claims(const class_t *class, size_t sender, claim_t *claims)
 
 /* Why a string in a classmate's file is not enough to give this student a grade; or NULL. */
 static const char *objection_to(const class_t *class, const student_t *student,
-                                const claim_t *claim)
+                                const team_claim_t *claim)
 {
     if (!class->grading.settings->course.teams)
         return "which counts only under --teams";
@@ -52,7 +52,7 @@ static const char *objection_to(const class_t *class, const student_t *student,
 }
 
 /* For a student who sent no allocator, and is in no group. */
-static bool mark_by_team(class_t *class, size_t index, const claim_t *claim)
+static bool mark_by_team(class_t *class, size_t index, const team_claim_t *claim)
 {
     student_t *student = &class->roster.students[index];
     mark_t *mark = &class->marks[index];
@@ -76,11 +76,11 @@ static bool mark_by_team(class_t *class, size_t index, const claim_t *claim)
 bool partners_mark(class_t *class)
 {
     const student_t *students = class->roster.students;
-    claim_t *claims = allocate(class->roster.count, sizeof *claims);
+    team_claim_t *claims = allocate(class->roster.count, sizeof *claims);
     bool done = true;
 
     for (size_t i = 0; i < class->roster.count && class->sheet.count; i++)
-        add_claims(class, i, claims);
+        add_team_claims(class, i, claims);
     for (size_t i = 0; i < class->roster.count; i++) {
         size_t sender = students[i].sender;
 

@@ -58,7 +58,7 @@ typedef struct {
     size_t count, judged;
 } sample_t;
 
-#define WHOLE SIZE_MAX
+#define WHOLE_SUITE SIZE_MAX
 
 static sample_t sample_of(const class_t *class, size_t trace, measure_t measure)
 {
@@ -69,7 +69,7 @@ static sample_t sample_of(const class_t *class, size_t trace, measure_t measure)
             continue;
 
         const result_t *figures = &it->record->figures;
-        const job_result_t *job = trace == WHOLE ? NULL : &figures->jobs[trace];
+        const job_result_t *job = trace == WHOLE_SUITE ? NULL : &figures->jobs[trace];
 
         sample.judged++;
         if (job && job->verdict == VERDICT_VALID)
@@ -125,8 +125,8 @@ static void print_traces(const class_t *class, FILE *stream)
 /* Round numbers, a little outside the middle four fifths of the valid submissions. */
 static void suggest_ranges(const class_t *class, FILE *stream)
 {
-    sample_t space = sample_of(class, WHOLE, MEASURE_UTILIZATION),
-             speed = sample_of(class, WHOLE, MEASURE_SPEED);
+    sample_t space = sample_of(class, WHOLE_SUITE, MEASURE_UTILIZATION),
+             speed = sample_of(class, WHOLE_SUITE, MEASURE_SPEED);
 
     if (space.count && isfinite(quantile(&speed, 0.1)))
         fprintf(stream,

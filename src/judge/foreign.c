@@ -22,7 +22,7 @@ static void add_place(const worker_t *worker, uint32_t block, failure_t *failure
                 worker->shared.addresses[block]);
 }
 
-static bool judge_new_block(const worker_t *worker, uint32_t op, ranges_t *live,
+static bool judge_foreign_block(const worker_t *worker, uint32_t op, ranges_t *live,
                             job_result_t *result)
 {
     const op_t *it = &worker->plan.job.trace->ops[op];
@@ -58,7 +58,7 @@ bool judge_foreign_placements(const worker_t *worker, job_result_t *result)
         if (old != NO_BLOCK)
             ranges_remove(&live, addresses[old], addresses[old] + ops[old].size);
         if (ops[op].size)
-            sound = judge_new_block(worker, op, &live, result);
+            sound = judge_foreign_block(worker, op, &live, result);
     }
     ranges_free(&live);
     return sound;

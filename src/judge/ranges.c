@@ -19,7 +19,7 @@ typedef enum { LOOK, CLAIM, RELEASE } action_t;
 
 typedef struct {
     uint64_t start, end;
-} range_t;
+} live_range_t;
 
 static uint64_t grains(uint64_t bytes)
 {
@@ -63,7 +63,7 @@ static bool apply(ranges_t *ranges, action_t action, uint64_t start, uint64_t en
 
 static int compare_ranges(const void *a, const void *b)
 {
-    const range_t *first = a, *second = b;
+    const live_range_t *first = a, *second = b;
 
     if (first->end <= second->start)
         return -1;
@@ -71,9 +71,9 @@ static int compare_ranges(const void *a, const void *b)
 }
 
 /* The range in the tree that has a byte there, or NULL. */
-static range_t *find(ranges_t *ranges, uint64_t start, uint64_t end)
+static live_range_t *find(ranges_t *ranges, uint64_t start, uint64_t end)
 {
-    range_t **found = tfind(&(range_t){start, end}, &ranges->tree, compare_ranges);
+    live_range_t **found = tfind(&(live_range_t){start, end}, &ranges->tree, compare_ranges);
 
     return found ? *found : NULL;
 }
@@ -99,9 +99,9 @@ bool ranges_add(ranges_t *ranges, uint64_t start, uint64_t end)
     if (find(ranges, start, end))
         return false;
 
-    range_t *range = allocate(1, sizeof *range);
+    live_range_t *range = allocate(1, sizeof *range);
 
-    *range = (range_t){start, end};
+    *range = (live_range_t){start, end};
     must_have(tsearch(range, &ranges->tree, compare_ranges));
     return true;
 }
@@ -115,7 +115,7 @@ void ranges_remove(ranges_t *ranges, uint64_t start, uint64_t end)
         return;
     }
 
-    range_t *range = find(ranges, start, end);
+    live_range_t *range = find(ranges, start, end);
 
     if (range) {
         tdelete(range, &ranges->tree, compare_ranges);

@@ -124,7 +124,7 @@ uint32_t playback_writer(const playback_t *playback, uint64_t address)
 {
     size_t index = playback_index(playback, address);
 
-    return index == NOWHERE ? NOBODY : playback->writers[index];
+    return index == NOWHERE ? NO_WRITER : playback->writers[index];
 }
 
 uint32_t playback_block_at(const playback_t *playback, uint64_t payload)
@@ -161,7 +161,7 @@ static void start_pass(playback_t *playback)
 
     if (playback->pass++ > 0) {
         memset(playback->bytes + globals, 0, heap);
-        set_writer(playback, globals, heap, NOBODY);
+        set_writer(playback, globals, heap, NO_WRITER);
         memset(playback->live, 0, heap);
     }
     playback->pass_start = playback->next;
@@ -296,7 +296,7 @@ static bool is_excused(const playback_t *playback, uint64_t address, uint32_t wr
     uint64_t offset = address - playback->addresses[op->block];
 
     if (op->kind == OP_FREE)
-        return writer == NOBODY && offset < SMALLEST_PAYLOAD && offset >= sizeof(uint64_t);
+        return writer == NO_WRITER && offset < SMALLEST_PAYLOAD && offset >= sizeof(uint64_t);
     return offset < playback->ops[op->block].size + PADDING;
 }
 

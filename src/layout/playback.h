@@ -23,7 +23,7 @@ void log_close(log_t *log);
 bool log_has_break(const log_t *log);
 
 /* A byte's writer is one of these, or else FIRST_ACCESS plus the index of an access. */
-enum { NOBODY, THE_TRACE, THE_COMPILER, FIRST_ACCESS };
+enum { NO_WRITER, THE_TRACE, THE_COMPILER, FIRST_ACCESS };
 
 typedef struct {
     const log_t *log;

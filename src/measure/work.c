@@ -8,7 +8,7 @@
 #include "judge/word_size.h"
 #include "measure/score.h"
 
-static double seconds_of(uint64_t work)
+static double seconds_of_work(uint64_t work)
 {
     return (double)work / LAB_WORK_PER_SECOND;
 }
@@ -35,10 +35,10 @@ static void set_seconds(result_t *result, size_t index, const reference_t *refer
 {
     job_result_t *trace = &result->jobs[index];
 
-    trace->libc_seconds = seconds_of(trace->job.length * result->scoring->work_per_op);
-    trace->seconds = result->build.foreign ? trace->libc_seconds : seconds_of(trace->work);
+    trace->libc_seconds = seconds_of_work(trace->job.length * result->scoring->work_per_op);
+    trace->seconds = result->build.foreign ? trace->libc_seconds : seconds_of_work(trace->work);
     if (counted->count)
-        trace->reference_seconds = seconds_of(counted->jobs[index].work);
+        trace->reference_seconds = seconds_of_work(counted->jobs[index].work);
     else if (reference->allocator.foreign)
         trace->reference_seconds = trace->libc_seconds;
     else

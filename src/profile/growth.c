@@ -16,7 +16,7 @@ enum { UNKNOWN_OVERHEAD = 32 };
 
 enum { END_MARKER = 16 }; /* at most, between the last block and the break */
 
-void shape_learn(shape_t *shape, const history_t *history)
+void shape_learn(block_shape_t *shape, const history_t *history)
 {
     for (size_t i = 0; history->outlines && i < history->done; i++) {
         const outline_t *it = &history->outlines[i];
@@ -30,13 +30,13 @@ void shape_learn(shape_t *shape, const history_t *history)
     }
 }
 
-uint64_t shape_least_block(const shape_t *shape, uint64_t request)
+uint64_t shape_least_block(const block_shape_t *shape, uint64_t request)
 {
     return larger_of(round_up(request + shape->overhead, shape->align), shape->smallest);
 }
 
 /* The block that an op returned; just its payload, if no walk saw it. */
-static extent_t block_of(const reader_t *reader, size_t op)
+static extent_t block_of(const history_reader_t *reader, size_t op)
 {
     const history_t *history = reader->history;
     uint64_t payload = history->offsets[op];
@@ -70,7 +70,7 @@ static void add_next(present_t *present)
 }
 
 /* The free blocks before the op, if a walk saw them; or else after it. */
-static extents_t list_holes(reader_t *reader, size_t op)
+static extents_t list_holes(history_reader_t *reader, size_t op)
 {
     const hole_t *holes = reader->history->holes;
     const outline_t *outlines = reader->history->outlines;
@@ -98,7 +98,7 @@ static extents_t list_holes(reader_t *reader, size_t op)
 }
 
 /* The live blocks after the op, and room for one more. */
-static extents_t list_blocks(reader_t *reader, size_t op)
+static extents_t list_blocks(history_reader_t *reader, size_t op)
 {
     const op_t *ops = reader->trace->ops;
     present_t *present = &reader->blocks;
@@ -128,7 +128,7 @@ static extents_t list_blocks(reader_t *reader, size_t op)
 }
 
 /* The gap before each live block, and the one after the last. */
-static extents_t list_gaps(reader_t *reader, size_t op)
+static extents_t list_gaps(history_reader_t *reader, size_t op)
 {
     extents_t list = list_blocks(reader, op);
     uint64_t start = reader->front;
@@ -152,7 +152,7 @@ static void add_extent(extents_t *list, uint64_t start, uint64_t end)
 }
 
 /* The heap before the op: up to the break, and then each run of pages. */
-static extents_t list_old_heap(reader_t *reader, size_t op, uint64_t old_size)
+static extents_t list_old_heap(history_reader_t *reader, size_t op, uint64_t old_size)
 {
     const history_t *history = reader->history;
     pages_t *pages = &reader->pages;
@@ -284,7 +284,7 @@ static growth_t choose_reason(growth_t growth, const move_t *move, extents_t lis
 }
 
 /* The gaps count where the free blocks explain nothing, and are not even half of them. */
-static growth_t find_reason(growth_t growth, const move_t *move, reader_t *reader, size_t op)
+static growth_t find_reason(growth_t growth, const move_t *move, history_reader_t *reader, size_t op)
 {
     growth_t by_holes = choose_reason(growth, move, list_holes(reader, op), 0);
 
@@ -314,7 +314,7 @@ static uint64_t bytes_outside(extent_t block, extents_t heap)
     return bytes;
 }
 
-growth_t growth_explain(reader_t *reader, size_t op, uint64_t old_size)
+growth_t growth_explain(history_reader_t *reader, size_t op, uint64_t old_size)
 {
     const history_t *history = reader->history;
     const op_t *call = &reader->trace->ops[op];

@@ -10,13 +10,13 @@ typedef struct {
     uint64_t align;
     uint64_t overhead; /* the least that a block has beside its payload's room */
     uint64_t smallest; /* block; 0 if none was seen */
-} shape_t;
+} block_shape_t;
 
 /* Starts with {.align = ...}, and takes in each history. */
-void shape_learn(shape_t *shape, const history_t *history);
+void shape_learn(block_shape_t *shape, const history_t *history);
 
 /* The smallest block that this allocator could give a request. */
-uint64_t shape_least_block(const shape_t *shape, uint64_t request);
+uint64_t shape_least_block(const block_shape_t *shape, uint64_t request);
 
 typedef enum {
     GREW_WHEN_FULL,    /* all the free space was too little */
@@ -52,15 +52,15 @@ typedef struct {
 typedef struct {
     const history_t *history;
     const trace_t *trace;
-    const shape_t *shape;
+    const block_shape_t *shape;
     present_t holes, blocks;
     bool *gone; /* for each block */
     uint64_t front;
     pages_t pages;
     size_t mappings_done;
-} reader_t;
+} history_reader_t;
 
 /* The heap grew from `old_size` in this op. If there were walks, one must have followed it. */
-growth_t growth_explain(reader_t *reader, size_t op, uint64_t old_size);
+growth_t growth_explain(history_reader_t *reader, size_t op, uint64_t old_size);
 
 #endif

@@ -45,7 +45,7 @@ static void keep(history_t *history, const worker_t *worker, const job_result_t 
 
 /* Leaves the history empty if `walking` and the walk failed. */
 static bool record(history_t *history, const result_t *result, const job_result_t *trace,
-                   const recording_t *recording, bool walking)
+                   const history_plan_t *recording, bool walking)
 {
     window_t window = recording->window;
     plan_t plan = plan_for(result, trace);
@@ -82,7 +82,7 @@ static bool record(history_t *history, const result_t *result, const job_result_
 }
 
 bool history_record(history_t *history, const result_t *result, const job_result_t *trace,
-                    const recording_t *recording)
+                    const history_plan_t *recording)
 {
     *history = (history_t){0};
     if (result_can_walk(result) && !record(history, result, trace, recording, true))

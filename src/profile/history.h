@@ -31,11 +31,11 @@ typedef struct {
     window_t window;
     uint64_t walk_budget; /* about how many blocks all the walks may visit */
     uint64_t hole_limit;  /* later free blocks are left out */
-} recording_t;
+} history_plan_t;
 
 /* Replays a trace of a checked result. */
 bool history_record(history_t *history, const result_t *result, const job_result_t *trace,
-                    const recording_t *recording);
+                    const history_plan_t *recording);
 
 /* The bytes before the lowest block that there ever was. They are the allocator's own. */
 uint64_t history_front(const history_t *history, const trace_t *trace);

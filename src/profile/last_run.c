@@ -41,7 +41,7 @@ static fingerprint_t key_of(const result_t *result, const settings_t *settings)
     return digest_finish(digest);
 }
 
-static char *record_of(const result_t *result, const settings_t *settings)
+static char *last_run_of(const result_t *result, const settings_t *settings)
 {
     digest_t version = digest_start();
 
@@ -180,7 +180,7 @@ char *compare_with_last_run(const result_t *result, const settings_t *settings)
     if (!folder || result->failures || isnan(result->score) || result->build.foreign)
         return NULL;
 
-    char *record = record_of(result, settings);
+    char *record = last_run_of(result, settings);
     char *path = text_format("%s/%.2s", folder, record);
     char *old_record = file_read(path, MOST_RECORD_BYTES, NULL);
 

@@ -12,7 +12,7 @@
 #include "process/parallel.h"
 #include "trace/stats.h"
 
-enum { WALK_BUDGET = 2000000 }; /* for each trace: some hundreds of walks */
+enum { PROFILE_WALK_BUDGET = 2000000 }; /* for each trace: some hundreds of walks */
 
 typedef struct {
     profile_t *profile;
@@ -20,16 +20,16 @@ typedef struct {
     build_t metered, watched;
     tallies_t *tallies;
     history_t *histories;
-} inquiry_t;
+} study_t;
 
 /* A replay that fails leaves the trace with no work, and the result with a note. */
-static bool count_work(inquiry_t *inquiry, size_t index)
+static bool count_work(study_t *study, size_t index)
 {
-    job_result_t *trace = &inquiry->result->jobs[index];
-    tallies_t *tallies = &inquiry->tallies[index];
-    worker_t worker = {.plan = plan_for(inquiry->result, trace)};
+    job_result_t *trace = &study->result->jobs[index];
+    tallies_t *tallies = &study->tallies[index];
+    worker_t worker = {.plan = plan_for(study->result, trace)};
 
-    worker.plan.build = &inquiry->metered;
+    worker.plan.build = &study->metered;
     worker.plan.extras.tallying = true;
 
     bool ran = replay(&worker, PASS_CHECKED);
@@ -37,7 +37,7 @@ static bool count_work(inquiry_t *inquiry, size_t index)
     if (ran && worker.status.end == END_FINISHED) {
         trace->work = worker.status.work;
         trace->worst_call = worker.status.worst_call;
-        inquiry->profile->traces[index].worst_op = (size_t)worker.status.worst_op;
+        study->profile->traces[index].worst_op = (size_t)worker.status.worst_op;
         for (size_t i = 0; i < TALLY_COUNT; i++) {
             if (!worker.shared.tallies[i].work)
                 continue;
@@ -50,34 +50,34 @@ static bool count_work(inquiry_t *inquiry, size_t index)
 }
 
 /* Only a watched build shows the visits, but the rest can do without it. */
-static bool follow_heap(inquiry_t *inquiry, size_t index)
+static bool follow_heap(study_t *study, size_t index)
 {
     enum { HOLES_FOR_AN_OP = 2, SPARE_HOLES = 1 << 16 };
-    const job_result_t *trace = &inquiry->result->jobs[index];
-    history_t *history = &inquiry->histories[index];
+    const job_result_t *trace = &study->result->jobs[index];
+    history_t *history = &study->histories[index];
     size_t length = trace->job.length;
-    recording_t recording = {
-        &inquiry->watched, {0, length}, WALK_BUDGET, HOLES_FOR_AN_OP * length + SPARE_HOLES};
+    history_plan_t recording = {
+        &study->watched, {0, length}, PROFILE_WALK_BUDGET, HOLES_FOR_AN_OP * length + SPARE_HOLES};
 
-    if (inquiry->watched.worker && result_can_walk(inquiry->result) &&
-        !history_record(history, inquiry->result, trace, &recording))
+    if (study->watched.worker && result_can_walk(study->result) &&
+        !history_record(history, study->result, trace, &recording))
         return false;
     if (history->done == length)
         return true;
-    recording.build = &inquiry->result->build;
-    return history_record(history, inquiry->result, trace, &recording);
+    recording.build = &study->result->build;
+    return history_record(history, study->result, trace, &recording);
 }
 
 static bool study_trace(void *context, size_t index)
 {
-    inquiry_t *inquiry = context;
+    study_t *study = context;
 
-    if (inquiry->result->jobs[index].verdict != VERDICT_VALID)
+    if (study->result->jobs[index].verdict != VERDICT_VALID)
         return true;
-    if (inquiry->metered.worker && !count_work(inquiry, index))
+    if (study->metered.worker && !count_work(study, index))
         return false;
     progress_step("profiling");
-    return follow_heap(inquiry, index);
+    return follow_heap(study, index);
 }
 
 static double mean_of(visits_t visits)
@@ -85,18 +85,18 @@ static double mean_of(visits_t visits)
     return visits.blocks ? (double)visits.blocks / (double)visits.calls : NAN;
 }
 
-static void find_waste(const inquiry_t *inquiry)
+static void find_waste(const study_t *study)
 {
-    const result_t *result = inquiry->result;
-    profile_t *profile = inquiry->profile;
+    const result_t *result = study->result;
+    profile_t *profile = study->profile;
     waste_t *wastes = allocate(result->count, sizeof *wastes);
 
     profile->shape.align = result->machine->align;
     for (size_t i = 0; i < result->count; i++)
-        shape_learn(&profile->shape, &inquiry->histories[i]);
+        shape_learn(&profile->shape, &study->histories[i]);
     for (size_t i = 0; i < result->count; i++) {
         const trace_t *trace = result->jobs[i].job.trace;
-        const history_t *history = &inquiry->histories[i];
+        const history_t *history = &study->histories[i];
 
         profile->traces[i].malloc_visits = mean_of(history->malloc_visits);
         profile->traces[i].free_visits = mean_of(history->free_visits);
@@ -108,10 +108,10 @@ static void find_waste(const inquiry_t *inquiry)
     profile->findings = findings_of(result, wastes);
 }
 
-static bool find_work(const inquiry_t *inquiry)
+static bool find_work(const study_t *study)
 {
-    result_t *result = inquiry->result;
-    profile_t *profile = inquiry->profile;
+    result_t *result = study->result;
+    profile_t *profile = study->profile;
 
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         if (it->verdict == VERDICT_VALID && !it->work) {
@@ -124,43 +124,43 @@ static bool find_work(const inquiry_t *inquiry)
     }
     if (!measure_speed(result))
         return false;
-    if (!hotspots_find(&profile->lines, result, &inquiry->metered, inquiry->tallies))
+    if (!hotspots_find(&profile->lines, result, &study->metered, study->tallies))
         return false;
     profile->functions = hotspots_by_function(&profile->lines);
     return true;
 }
 
-static bool inquire(inquiry_t *inquiry, size_t threads)
+static bool inquire(study_t *study, size_t threads)
 {
-    result_t *result = inquiry->result;
+    result_t *result = study->result;
     unsigned bits = result->build.bits;
 
-    if (!build_worker(&inquiry->metered, result->allocator, result->machine, bits, FLAVOUR_METERED))
+    if (!build_worker(&study->metered, result->allocator, result->machine, bits, FLAVOUR_METERED))
         return false;
-    if (!build_worker(&inquiry->watched, result->allocator, result->machine, bits, FLAVOUR_WATCHED))
+    if (!build_worker(&study->watched, result->allocator, result->machine, bits, FLAVOUR_WATCHED))
         return false;
-    if (!parallel_for(result->count, threads, study_trace, inquiry))
+    if (!parallel_for(result->count, threads, study_trace, study))
         return false;
-    if (inquiry->watched.worker && !find_warnings(result, &inquiry->watched, threads))
+    if (study->watched.worker && !find_warnings(result, &study->watched, threads))
         return false;
-    if (!find_work(inquiry))
+    if (!find_work(study))
         return false;
     score(result);
-    find_waste(inquiry);
+    find_waste(study);
     return true;
 }
 
 bool profile_make(profile_t *profile, result_t *result, size_t threads)
 {
-    inquiry_t inquiry = {.profile = profile,
+    study_t study = {.profile = profile,
                          .result = result,
-                         .tallies = allocate(result->count, sizeof *inquiry.tallies),
-                         .histories = allocate(result->count, sizeof *inquiry.histories)};
+                         .tallies = allocate(result->count, sizeof *study.tallies),
+                         .histories = allocate(result->count, sizeof *study.histories)};
 
     *profile = (profile_t){.traces = allocate(result->count, sizeof *profile->traces)};
     progress_begin("profiling", result->count);
 
-    bool made = inquire(&inquiry, threads);
+    bool made = inquire(&study, threads);
 
     progress_end();
     return made;

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     hotspots_t lines, functions;
     findings_t findings;
-    shape_t shape;
+    block_shape_t shape;
     trace_profile_t *traces;
 } profile_t;
 

@@ -157,7 +157,7 @@ static void print_space(const page_t *page)
 static void print_ceilings(const page_t *page)
 {
     const result_t *result = page->result;
-    const shape_t *shape = &page->profile->shape;
+    const block_shape_t *shape = &page->profile->shape;
     table_t table = {0};
     double sum = 0, count = 0;
 

@@ -24,7 +24,7 @@ static const waste_kind_t KIND_OF[] = {
     [GREW_PAST_OWN_ROOM] = WASTE_REALLOC_MOVED};
 
 typedef struct {
-    reader_t reader;
+    history_reader_t reader;
     waste_t waste;
     double inside[KINDS_INSIDE], used, most_used; /* bytes of the blocks in use */
     uint64_t front;                               /* bytes before the first block */
@@ -41,7 +41,7 @@ static outline_t outline_of(const history_t *history, size_t op)
 /* Returns the size of the op's block, and sets what it wastes. One that no walk saw is typical. */
 static uint64_t look_inside(const ledger_t *ledger, size_t op, uint64_t wasted[KINDS_INSIDE])
 {
-    const shape_t *shape = ledger->reader.shape;
+    const block_shape_t *shape = ledger->reader.shape;
     uint64_t request = ledger->reader.trace->ops[op].size, overhead = shape->overhead;
     uint64_t size = shape_least_block(shape, request);
     outline_t outline = outline_of(ledger->reader.history, op);
@@ -187,7 +187,7 @@ static void limit_cost_of_moves(ledger_t *ledger)
     }
 }
 
-waste_t waste_of(const trace_t *trace, const history_t *history, const shape_t *shape)
+waste_t waste_of(const trace_t *trace, const history_t *history, const block_shape_t *shape)
 {
     ledger_t ledger = {.reader = {.history = history, .trace = trace, .shape = shape},
                        .last_kind = WASTE_FRAGMENTATION};

@@ -37,6 +37,6 @@ typedef struct {
 } waste_t;
 
 /* Takes the history of a whole, valid trace. */
-waste_t waste_of(const trace_t *trace, const history_t *history, const shape_t *shape);
+waste_t waste_of(const trace_t *trace, const history_t *history, const block_shape_t *shape);
 
 #endif

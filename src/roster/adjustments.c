@@ -106,7 +106,7 @@ static bool take_grade(adjustment_t *adjustment, const row_t *row)
     return true;
 }
 
-static bool take_file(student_t *student, const char *file)
+static bool name_file(student_t *student, const char *file)
 {
     const char *earlier = student->adjustment.file;
 
@@ -142,7 +142,7 @@ static bool take_row(roster_t *roster, const sheet_t *sheet, size_t index, const
     size_t sender = student->sender == NOBODY ? index : student->sender;
     const person_t *member = match_person(sheet, row->cells[ADJUST_ID]);
 
-    if (*row->cells[ADJUST_FILE] && !take_file(&roster->students[sender], row->cells[ADJUST_FILE]))
+    if (*row->cells[ADJUST_FILE] && !name_file(&roster->students[sender], row->cells[ADJUST_FILE]))
         return false;
     if (student->is_group && member)
         return take_grade(&roster->students[student_of(roster, member)].adjustment, row);
@@ -199,7 +199,7 @@ bool adjustments_apply(const adjustments_t *adjustments, roster_t *roster, const
 }
 
 /* The cells, in the file's own order and with its separator. */
-static char *line_of(const adjustments_t *adjustments, const char *const cells[ADJUST_COLUMNS])
+static char *line_of_cells(const adjustments_t *adjustments, const char *const cells[ADJUST_COLUMNS])
 {
     size_t width = 0;
     char *line = text_copy("");
@@ -221,7 +221,7 @@ static char *line_of(const adjustments_t *adjustments, const char *const cells[A
 
 char *adjustments_headings(const adjustments_t *adjustments)
 {
-    return line_of(adjustments, HEADINGS);
+    return line_of_cells(adjustments, HEADINGS);
 }
 
 char *adjustments_line(const adjustments_t *adjustments, const char *student,
@@ -230,7 +230,7 @@ char *adjustments_line(const adjustments_t *adjustments, const char *student,
     const char *cells[ADJUST_COLUMNS] = {[ADJUST_STUDENT] = student};
 
     cells[column] = value;
-    return line_of(adjustments, cells);
+    return line_of_cells(adjustments, cells);
 }
 
 double adjusted_grade(const adjustment_t *adjustment, double earned)

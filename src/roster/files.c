@@ -44,7 +44,7 @@ typedef struct {
     file_t *files;
     size_t count, archives_opened;
     choice_t choice;
-} search_t;
+} handed_in_t;
 
 bool list_visible(const char *folder, strings_t *names)
 {
@@ -85,7 +85,7 @@ static kind_t kind_of(const char *name)
 }
 
 /* Keeps a copy of what `file` points to. */
-static file_t *add_file(search_t *search, file_t file, const char *name)
+static file_t *add_file(handed_in_t *search, file_t file, const char *name)
 {
     file.kind = kind_of(name);
     file.path = text_copy(file.path);
@@ -100,7 +100,7 @@ static file_t *add_file(search_t *search, file_t file, const char *name)
 }
 
 /* Records the last failure as the reason why that cannot be looked into. */
-static void close_file(search_t *search, file_t *file)
+static void close_file(handed_in_t *search, file_t *file)
 {
     file->kind = KIND_CLOSED;
     strings_addf(&search->choice.notes, "%s was not opened: %s", file->shown, fail_message());
@@ -114,7 +114,7 @@ static bool is_own_file(const char *path, const char *fence)
     return real && inside && path_is_file(real) && path_is_within(real, inside);
 }
 
-static void add_folder(search_t *search, file_t folder, unsigned depth)
+static void add_folder(handed_in_t *search, file_t folder, unsigned depth)
 {
     strings_t names = {0};
     struct stat status;
@@ -137,7 +137,7 @@ static void add_folder(search_t *search, file_t folder, unsigned depth)
 }
 
 /* Adds the files of the archive at that index. */
-static void open_archive(search_t *search, size_t index)
+static void open_archive(handed_in_t *search, size_t index)
 {
     char *folder = text_format("%s/%zu", search->scratch, search->archives_opened++);
     file_t *archive = &search->files[index];
@@ -158,7 +158,7 @@ static void open_archive(search_t *search, size_t index)
 }
 
 /* How many of the files from `first` on are of that kind. */
-static size_t count_kind(const search_t *search, size_t first, kind_t kind)
+static size_t count_kind(const handed_in_t *search, size_t first, kind_t kind)
 {
     size_t count = 0;
 
@@ -169,7 +169,7 @@ static size_t count_kind(const search_t *search, size_t first, kind_t kind)
 }
 
 /* An archive beside an mm.c stays closed, unless it has the file that the instructor has named. */
-static void add_upload(search_t *search, const upload_t *upload)
+static void add_files_of(handed_in_t *search, const upload_t *upload)
 {
     const char *named = search->student->adjustment.file;
     file_t file = {upload, .path = upload->path, .shown = upload->shown};
@@ -263,7 +263,7 @@ static bool is_rival(const file_t *other, const file_t *best)
 }
 
 /* The mm.c, or else the C file, that no other outranks. NULL if there is neither. */
-static const file_t *best_file(const search_t *search)
+static const file_t *best_file(const handed_in_t *search)
 {
     const file_t *best = NULL;
 
@@ -308,7 +308,7 @@ bool is_helper(const student_t *student, const choice_t *choice, const upload_t 
 }
 
 /* Names each other mm.c and each closed archive of its upload, and each other upload. */
-static void note_the_rest(search_t *search, const file_t *chosen)
+static void note_the_rest(handed_in_t *search, const file_t *chosen)
 {
     const student_t *student = search->student;
     choice_t *choice = &search->choice;
@@ -336,7 +336,7 @@ static void note_the_rest(search_t *search, const file_t *chosen)
     add_list(&choice->notes, "offered as a helper: ", &helpers);
 }
 
-static void take_file(search_t *search, const file_t *file)
+static void take_file(handed_in_t *search, const file_t *file)
 {
     choice_t *choice = &search->choice;
 
@@ -349,7 +349,7 @@ static void take_file(search_t *search, const file_t *file)
 }
 
 /* Holds the choice between all that could be C. */
-static void offer_all(search_t *search)
+static void offer_all(handed_in_t *search)
 {
     search->choice.kind = CHOICE_HELD;
     for (kind_t kind = KIND_MM; kind <= KIND_DISGUISED; kind++)
@@ -359,7 +359,7 @@ static void offer_all(search_t *search)
 }
 
 /* `named` is a file as the notes show it, or the end of that. */
-static void take_named(search_t *search, const char *named)
+static void take_named(handed_in_t *search, const char *named)
 {
     char *ending = text_format("/%s", named);
     const file_t *found = NULL;
@@ -385,7 +385,7 @@ static void take_named(search_t *search, const char *named)
     offer_all(search);
 }
 
-static void take_none(search_t *search)
+static void take_none(handed_in_t *search)
 {
     const student_t *student = search->student;
     choice_t *choice = &search->choice;
@@ -413,7 +413,7 @@ static bool has_name_of_its_own(const file_t *file)
     return file->fence || (layout != LAYOUT_AUTOLAB && layout != LAYOUT_NONE);
 }
 
-static void take_best(search_t *search)
+static void take_best(handed_in_t *search)
 {
     const file_t *best = best_file(search);
     choice_t *choice = &search->choice;
@@ -449,10 +449,10 @@ static void take_best(search_t *search)
 
 choice_t choose_file(const student_t *student, const char *scratch, bool confined)
 {
-    search_t search = {.student = student, .scratch = scratch, .confined = confined};
+    handed_in_t search = {.student = student, .scratch = scratch, .confined = confined};
 
     for (size_t i = 0; i < student->upload_count; i++)
-        add_upload(&search, &student->uploads[i]);
+        add_files_of(&search, &student->uploads[i]);
     if (search.choice.kind == CHOICE_TROUBLE)
         strings_add(&search.choice.notes, "no file was chosen");
     else if (student->adjustment.file)

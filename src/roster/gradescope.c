@@ -146,7 +146,7 @@ static char *yaml_string(const char *lines)
     return text_copy(text_trim(text));
 }
 
-enum { NAME, SID, EMAIL, FIELD_COUNT };
+enum { FIELD_NAME, FIELD_SID, FIELD_EMAIL, FIELD_COUNT };
 
 /* One submitter, while the lines are being read. */
 typedef struct {
@@ -163,8 +163,8 @@ static void finish_member(member_t *member, strings_t *found)
     for (size_t i = 0; i < FIELD_COUNT; i++)
         values[i] = yaml_string(member->fields[i] ? member->fields[i] : "");
     if (member->started) {
-        strings_add(found, values[NAME]);
-        strings_add(found, *values[SID] ? values[SID] : values[EMAIL]);
+        strings_add(found, values[FIELD_NAME]);
+        strings_add(found, *values[FIELD_SID] ? values[FIELD_SID] : values[FIELD_EMAIL]);
     }
     *member = (member_t){.field = FIELD_COUNT};
 }
@@ -178,7 +178,7 @@ static const char *without_colon(const char *line)
 /* Takes in one line of the list of submitters. A dash starts the next of them. */
 static void read_member(member_t *member, const char *line, size_t indent, strings_t *found)
 {
-    static const char *const keys[] = {[NAME] = "name:", [SID] = "sid:", [EMAIL] = "email:"};
+    static const char *const keys[] = {[FIELD_NAME] = "name:", [FIELD_SID] = "sid:", [FIELD_EMAIL] = "email:"};
 
     if (member->column && indent > member->column) {
         if (member->field < FIELD_COUNT)

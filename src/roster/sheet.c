@@ -22,7 +22,7 @@
     WHOLE("e-?mail([ _-]*ad+resse?)?|login|user[ _-]*name|net[ _-]*id|id[ _-]*n(umb|umm)er|sis "   \
           "(user|login) id|integration id")
 #define GROUP WHOLE("group|gruppe|groupe|grupo|gruppo|groep|grupp|grupa")
-#define ASSIGNMENT " \\([0-9]+\\) *$" /* how Canvas's title of one ends */
+#define CANVAS_TITLE_END " \\([0-9]+\\) *$" /* how Canvas's title of one ends */
 #define BRACKETED "\\(|\xef\xbc\x88"  /* or the full-width bracket of Chinese and Japanese */
 
 /* The first column from `first` on whose heading matches, or NO_COLUMN. */
@@ -81,7 +81,7 @@ static bool has_title(const char *heading, const char *title)
 
     heading += strspn(heading, " ");
     return strncasecmp(heading, title, length) == 0 &&
-           (!heading[length] || name_matches(heading + length, "^" ASSIGNMENT));
+           (!heading[length] || name_matches(heading + length, "^" CANVAS_TITLE_END));
 }
 
 static bool find_assignment(sheet_t *sheet, const char *title)
@@ -89,8 +89,8 @@ static bool find_assignment(sheet_t *sheet, const char *title)
     strings_t all = {0};
     size_t found = 0;
 
-    for (size_t i = find_column(sheet, ASSIGNMENT, 0); i != NO_COLUMN;
-         i = find_column(sheet, ASSIGNMENT, i + 1)) {
+    for (size_t i = find_column(sheet, CANVAS_TITLE_END, 0); i != NO_COLUMN;
+         i = find_column(sheet, CANVAS_TITLE_END, i + 1)) {
         strings_addf(&all, "'%s'", csv_cell(sheet->csv.rows, i));
         if (!title || has_title(csv_cell(sheet->csv.rows, i), title)) {
             sheet->grade_column = i;

@@ -50,7 +50,7 @@ typedef struct {
     const char *archive, *folder;
     const packing_t *packing;
     bool confined;
-} job_t;
+} unpacker_t;
 
 static bool limit_tool(const void *unused)
 {
@@ -60,36 +60,36 @@ static bool limit_tool(const void *unused)
     return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
 }
 
-static int create(const job_t *job, const char *name)
+static int create(const unpacker_t *unpacker, const char *name)
 {
-    char *path = path_join(job->folder, name);
+    char *path = path_join(unpacker->folder, name);
 
     return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 }
 
 /* Runs it with the archive as its input, and gives its status as waitpid does. */
-static bool run_tool(const job_t *job, const strings_t *command, int output, int *status)
+static bool run_tool(const unpacker_t *unpacker, const strings_t *command, int output, int *status)
 {
     strings_t variables = {0};
     sandbox_t sandbox = {.ruleset = -1};
     launch_t launch = {
         .argv = command->items,
-        .folder = job->folder,
+        .folder = unpacker->folder,
         .variables = &variables,
-        .files = {open(job->archive, O_RDONLY | O_CLOEXEC), output, create(job, MESSAGES)},
+        .files = {open(unpacker->archive, O_RDONLY | O_CLOEXEC), output, create(unpacker, MESSAGES)},
         .file_count = 3,
         .prepare = limit_tool};
     pid_t child = -1;
     siginfo_t ending;
 
     strings_split(&variables, "LC_ALL=C.UTF-8 TAR_OPTIONS= UNZIP= UNZIPOPT= GZIP= XZ_OPT=", " ");
-    if (job->confined && sandbox_open(&sandbox, ROLE_TOOL)) {
+    if (unpacker->confined && sandbox_open(&sandbox, ROLE_TOOL)) {
         sandbox_grant_program(&sandbox, command->items[0]);
-        sandbox_grant(&sandbox, job->archive, false);
-        sandbox_grant(&sandbox, job->folder, true);
+        sandbox_grant(&sandbox, unpacker->archive, false);
+        sandbox_grant(&sandbox, unpacker->folder, true);
         launch.sandbox = &sandbox;
     }
-    if (launch.sandbox || !job->confined)
+    if (launch.sandbox || !unpacker->confined)
         child = process_start(&launch);
     close(launch.files[0]);
     close(launch.files[2]);
@@ -102,16 +102,16 @@ static bool run_tool(const job_t *job, const strings_t *command, int output, int
 }
 
 /* Runs one of the two commands. `output` is a file, or -1. */
-static unpacking_t run_step(const job_t *job, const char *words, int output)
+static unpacking_t run_step(const unpacker_t *unpacker, const char *words, int output)
 {
     strings_t command = {0};
-    char *path = path_join(job->folder, MESSAGES);
+    char *path = path_join(unpacker->folder, MESSAGES);
     int status = 0;
 
     strings_split(&command, words, " ");
-    if (!run_tool(job, &command, output, &status))
+    if (!run_tool(unpacker, &command, output, &status))
         return UNPACK_TROUBLE;
-    if (WIFEXITED(status) && WEXITSTATUS(status) <= job->packing->warning)
+    if (WIFEXITED(status) && WEXITSTATUS(status) <= unpacker->packing->warning)
         return UNPACKED;
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) {
         fail("it holds too much; the limit is %s", text_size(MOST_BYTES).text);
@@ -157,26 +157,26 @@ unpacking_t unpack(const char *archive, const char *folder, bool confined)
 {
     char *whole = path_absolute(archive), *packed = path_join(folder, PACKED);
     char *expanded = path_join(folder, EXPANDED);
-    job_t job = {whole, folder, packing_of(archive), confined};
+    unpacker_t unpacker = {whole, folder, packing_of(archive), confined};
 
-    if (!job.packing)
+    if (!unpacker.packing)
         return UNPACK_REFUSED;
     if (!folder_make(folder))
         return UNPACK_TROUBLE;
 
     /* unzip cannot read its input, and takes a name for a pattern. So it gets a plain one. */
-    int output = symlink(whole, packed) == 0 ? create(&job, EXPANDED) : -1;
+    int output = symlink(whole, packed) == 0 ? create(&unpacker, EXPANDED) : -1;
 
     if (output < 0) {
         fail_errno("cannot write in %s", folder);
         return UNPACK_TROUBLE;
     }
 
-    unpacking_t outcome = run_step(&job, job.packing->expand, output);
+    unpacking_t outcome = run_step(&unpacker, unpacker.packing->expand, output);
 
     close(output);
     if (outcome == UNPACKED)
-        outcome = run_step(&job, job.packing->extract, -1);
+        outcome = run_step(&unpacker, unpacker.packing->extract, -1);
     remove(expanded);
     nftw(folder, open_up, 16, FTW_PHYS);
     return outcome;

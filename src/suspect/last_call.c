@@ -6,7 +6,6 @@
 #include "base/numbers.h"
 #include "layout/frames.h"
 
-enum { NEAR_NULL = 4096 };
 
 /* The call's last access of a kind, or 0. */
 static size_t last_of_kind(const playback_t *playback, access_kind_t kind)

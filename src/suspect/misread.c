@@ -71,7 +71,7 @@ suspect_t blame_misread(const inspector_t *inspector, const playback_t *playback
     }
     suspect = suspect_of(SUSPECT_PAYLOAD, playback, load, &word, 1);
     suspect_blame(&suspect, playback, nearest_store(playback, load));
-    if (playback_writer(playback, address) == NOBODY) {
+    if (playback_writer(playback, address) == NO_WRITER) {
         size_t grower = grower_of(playback, load);
 
         suspect.kind = SUSPECT_UNWRITTEN;

@@ -186,9 +186,9 @@ typedef struct {
     const found_block_t **pending;
     size_t count;
     word_t *heads; /* for each block: a head that leads straight to it */
-} search_t;
+} list_search_t;
 
-static void reach(search_t *search, const blocks_t *blocks, const found_block_t *block)
+static void reach(list_search_t *search, const blocks_t *blocks, const found_block_t *block)
 {
     if (!block || search->reached[block - blocks->items])
         return;
@@ -204,7 +204,7 @@ static uint64_t code_that_wrote(const playback_t *playback, uint64_t address)
 }
 
 /* A head and a tail may lead to one block. Two heads that the same line sets may not. */
-static void check_head(const inspector_t *inspector, const playback_t *playback, search_t *search,
+static void check_head(const inspector_t *inspector, const playback_t *playback, list_search_t *search,
                        word_t head, const found_block_t *block)
 {
     word_t *other = &search->heads[block - inspector->blocks.items];
@@ -215,7 +215,7 @@ static void check_head(const inspector_t *inspector, const playback_t *playback,
     *other = head;
 }
 
-static void check_roots(inspector_t *inspector, const playback_t *playback, search_t *search)
+static void check_roots(inspector_t *inspector, const playback_t *playback, list_search_t *search)
 {
     const format_t *format = &inspector->format;
     size_t since = playback->first; /* the inspection before this one */
@@ -270,7 +270,7 @@ static bool is_ring_of_one(const inspector_t *inspector, const playback_t *playb
     return links_back(inspector, playback, link, block->payload, block->payload);
 }
 
-static void check_links(const inspector_t *inspector, const playback_t *playback, search_t *search,
+static void check_links(const inspector_t *inspector, const playback_t *playback, list_search_t *search,
                         const found_block_t *block)
 {
     const links_t *links = &inspector->links;
@@ -302,7 +302,7 @@ static void check_lists(inspector_t *inspector, const playback_t *playback)
 {
     const blocks_t *blocks = &inspector->blocks;
     const links_t *links = &inspector->links;
-    search_t search = {allocate(blocks->count, sizeof(bool)),
+    list_search_t search = {allocate(blocks->count, sizeof(bool)),
                        allocate(blocks->count, sizeof(found_block_t *)), 0,
                        allocate(blocks->count, sizeof(word_t))};
 

@@ -4,6 +4,9 @@
 
 #include "suspect/rules.h"
 
+/* A smaller address than this may as well be a member of a NULL structure. */
+enum { NEAR_NULL = 4096 };
+
 typedef enum {
     SUSPECT_NONE,
     SUSPECT_BREACH,       /* of a rule, in a word that the allocator then relied on */

@@ -30,7 +30,7 @@ static slot_t *slot_for(const converter_t *converter, uint64_t address)
     return &converter->table[at];
 }
 
-static void double_slots(converter_t *converter)
+static void double_table(converter_t *converter)
 {
     slot_t *old = converter->table;
     size_t count = converter->slots;
@@ -51,7 +51,7 @@ static void write_op(converter_t *converter, op_kind_t kind, uint32_t id, uint64
 }
 
 /* A plain trace keeps room for the frees that it will end with. */
-static bool has_room(converter_t *converter, uint64_t ops)
+static bool has_room_for(converter_t *converter, uint64_t ops)
 {
     uint64_t owed = converter->plain ? converter->live : 0;
 
@@ -64,7 +64,7 @@ static void write_free(converter_t *converter, uint32_t id)
 {
     uint64_t ops = converter->plain ? 0 : 1; /* a plain trace has kept room for it */
 
-    if (id != NO_BLOCK && has_room(converter, ops)) {
+    if (id != NO_BLOCK && has_room_for(converter, ops)) {
         write_op(converter, OP_FREE, id, 0);
         converter->live--;
     }
@@ -90,7 +90,7 @@ static void remember(converter_t *converter, uint32_t id, uint64_t address)
         converter->used++;
     *slot = (slot_t){address, id};
     if (converter->used > converter->slots / 2)
-        double_slots(converter);
+        double_table(converter);
 }
 
 void converter_allocate(converter_t *converter, op_kind_t kind, uint64_t address, uint64_t size)
@@ -98,7 +98,7 @@ void converter_allocate(converter_t *converter, op_kind_t kind, uint64_t address
     if (!address)
         return;
     write_free(converter, converter_take(converter, address)); /* the log missed its free */
-    if (!has_room(converter, converter->plain ? 2 : 1))
+    if (!has_room_for(converter, converter->plain ? 2 : 1))
         return;
     if (converter->plain)
         kind = OP_MALLOC;
@@ -130,7 +130,7 @@ void converter_finish_realloc(converter_t *converter, uint32_t id, uint64_t old,
         remember(converter, id, old); /* it failed */
     } else {
         write_free(converter, converter_take(converter, address));
-        if (has_room(converter, 1))
+        if (has_room_for(converter, 1))
             write_op(converter, OP_REALLOC, id, size);
         remember(converter, id, address);
     }

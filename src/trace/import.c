@@ -119,7 +119,7 @@ static const char *after_valgrind_mark(const char *line, unsigned long *process)
     return NULL;
 }
 
-static bool read_line(importer_t *importer, const char *line)
+static bool read_log_line(importer_t *importer, const char *line)
 {
     unsigned long process;
     const char *call = after_valgrind_mark(line, &process);
@@ -167,8 +167,8 @@ static bool read_lines(importer_t *importer, FILE *log, const char *path)
         if (!finished && importer->converter->builder.trace->op_count) {
             warning("%s:%zu: the last line is unfinished, so it may be cut short or left out", path,
                     number);
-            read_line(importer, text_trim(text));
-        } else if (!read_line(importer, text_trim(text))) {
+            read_log_line(importer, text_trim(text));
+        } else if (!read_log_line(importer, text_trim(text))) {
             return fail("%s:%zu: %s", path, number, fail_message());
         }
     }

@@ -65,7 +65,7 @@ static unsigned long process_of(const char *line)
 }
 
 /* Moves *text past it. */
-static bool read_number(const char **text, uint64_t *number)
+static bool read_ltrace_number(const char **text, uint64_t *number)
 {
     char *end;
 
@@ -100,7 +100,7 @@ static bool finish_call(ltrace_t *log, const char *line)
         return fail(
             "this call has no result; was the program's output mixed in? Use ltrace -o FILE");
     result++;
-    if (!read_number(&result, &address))
+    if (!read_ltrace_number(&result, &address))
         return false;
     if (kind == OP_REALLOC)
         converter_realloc(log->converter, old, address, size);
@@ -109,13 +109,13 @@ static bool finish_call(ltrace_t *log, const char *line)
     return true;
 }
 
-static bool start_call(ltrace_t *log, size_t function, const char *line)
+static bool start_ltrace_call(ltrace_t *log, size_t function, const char *line)
 {
     const char *arguments = strchr(line, '(') + 1;
 
     log->function = function;
     for (size_t i = 0; FUNCTIONS[function].roles[i]; i++)
-        if (!read_number(&arguments, &log->arguments[i]))
+        if (!read_ltrace_number(&arguments, &log->arguments[i]))
             return false;
     return true;
 }
@@ -143,7 +143,7 @@ bool ltrace_read(ltrace_t *log, const char *line)
         return true; /* the log started in the middle of it */
     if (resumed)
         log->depth--;
-    else if (log->depth == 0 && !start_call(log, function, line))
+    else if (log->depth == 0 && !start_ltrace_call(log, function, line))
         return false;
     if (strstr(line, "<unfinished"))
         log->depth++;

@@ -107,7 +107,7 @@ static bool agrees(const playback_t *playback, const history_t *history)
     return playback->addresses[op] - playback->log->heap_start == history->offsets[op];
 }
 
-static void follow(lists_t *lists, const log_t *log, const history_t *history, window_t window)
+static void follow_links(lists_t *lists, const log_t *log, const history_t *history, window_t window)
 {
     follower_t follower = {.lists = lists, .history = history};
     playback_t *playback = &follower.playback;
@@ -150,7 +150,7 @@ bool lists_follow(lists_t *lists, const result_t *result, const history_t *histo
     if (ran && build.worker)
         lists->format = blocks_infer(&log);
     if (lists->format.header)
-        follow(lists, &log, history, window);
+        follow_links(lists, &log, history, window);
     log_close(&log);
     return ran;
 }

@@ -15,7 +15,7 @@ static const char *const FAULTS[] = {[GREW_PAST_SCRAPS] = "fragmentation",
                                      [GREW_PAST_FIT] = "a missed fit",
                                      [GREW_PAST_OWN_ROOM] = "a needless move"};
 
-static bool can_explain(const subject_t *subject, const trace_t *trace, size_t op)
+static bool can_give_reason(const subject_t *subject, const trace_t *trace, size_t op)
 {
     if (trace->ops[op].size == 0 || subject->history.offsets[op] == NO_PLACEMENT)
         return false;
@@ -27,8 +27,8 @@ static bool can_explain(const subject_t *subject, const trace_t *trace, size_t o
 void reasons_find(const subject_t *subject, window_t window, reason_taker_t *take, void *context)
 {
     const history_t *history = &subject->history;
-    shape_t shape = {.align = subject->result->machine->align};
-    reader_t reader = {
+    block_shape_t shape = {.align = subject->result->machine->align};
+    history_reader_t reader = {
         .history = history, .trace = subject->result->jobs->job.trace, .shape = &shape};
     size_t end = (size_t)smaller_of(window.end, history->done);
     uint64_t spent = 0;
@@ -37,7 +37,7 @@ void reasons_find(const subject_t *subject, window_t window, reason_taker_t *tak
     for (size_t op = window.first; op < end; op++) {
         uint64_t earned = (uint64_t)BUDGET * (op + 1 - window.first) / (end - window.first);
 
-        if (spent > earned || !can_explain(subject, reader.trace, op))
+        if (spent > earned || !can_give_reason(subject, reader.trace, op))
             continue;
 
         growth_t growth = growth_explain(&reader, op, subject_heap_size(subject, op));

@@ -4,7 +4,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum { WALK_BUDGET = 200000000 }; /* about two seconds */
+enum { PAGE_WALK_BUDGET = 200000000 }; /* about two seconds */
 enum { MOST_HOLES = 250000 };     /* with more free blocks than this, a page would be too large */
 
 bool subject_ran(const subject_t *subject)
@@ -28,7 +28,7 @@ static void drop_walks_if_giant(history_t *history)
 bool subject_record(subject_t *subject, window_t window)
 {
     const result_t *result = subject->result;
-    recording_t recording = {&result->build, window, WALK_BUDGET, MOST_HOLES};
+    history_plan_t recording = {&result->build, window, PAGE_WALK_BUDGET, MOST_HOLES};
 
     if (!subject_ran(subject))
         return true;

@@ -54,7 +54,7 @@ static void start_payloads(void)
 }
 
 /* Ends the pass if a check of the payloads failed. */
-static void require(bool intact)
+static void require_intact(bool intact)
 {
     if (intact)
         return;
@@ -84,7 +84,7 @@ static void run_checker(uint64_t ops_done)
     status->phase = PHASE_DRIVER;
     if (!sound)
         end_pass(END_CHECKER_FAILED);
-    require(payloads_verify_all(&payloads));
+    require_intact(payloads_verify_all(&payloads));
 }
 
 static void checked_op(uint32_t index)
@@ -93,7 +93,7 @@ static void checked_op(uint32_t index)
     uint64_t kept = op->block == NO_BLOCK ? 0 : op_kept_bytes(shared.ops, index);
 
     status->op = index;
-    require(payloads_before(&payloads, index));
+    require_intact(payloads_before(&payloads, index));
     watch_before_op(index);
     pause_if_at(index);
 
@@ -110,9 +110,9 @@ static void checked_op(uint32_t index)
     look_past_break(NEAR_BREAK);
     if (op->size && !in_heap(payload_of(index), op->size))
         end_pass(END_BAD_POINTER);
-    require(payloads_after(&payloads, index));
+    require_intact(payloads_after(&payloads, index));
     if (watch_after_op(index))
-        require(payloads_verify_all(&payloads));
+        require_intact(payloads_verify_all(&payloads));
 }
 
 static void count_call(uint64_t work)
@@ -150,7 +150,7 @@ void checked_pass(pass_t pass)
             map_after(i + 1, &payloads);
     }
     look_past_break(SIZE_MAX);
-    require(payloads_verify_all(&payloads));
+    require_intact(payloads_verify_all(&payloads));
     status->work = work_done;
     if (pass == PASS_BREAKDOWN)
         walk_add_up(&payloads);
