@@ -121,7 +121,7 @@ typedef struct {
 
 enum { MOST_TESTS = 4 };
 
-static void add_rule(program_t *program, const test_t *tests, size_t count, uint32_t answer)
+static void add_filter_rule(program_t *program, const test_t *tests, size_t count, uint32_t answer)
 {
     for (size_t i = 0; i < count; i++) {
         uint8_t to_next_rule = (uint8_t)(2 * (count - i) - 1);
@@ -152,16 +152,16 @@ static void allow_call(program_t *program, uint32_t architecture, int number, si
         tests[count++] = (test_t){argument, IF_EQUAL, SIGABRT, true};
     }
     if (number != NONE)
-        add_rule(program, tests, count, ALLOW);
+        add_filter_rule(program, tests, count, ALLOW);
 }
 
 /* Adds the rules that make has beyond those of other tools. */
 static void restrain_make(program_t *program)
 {
-    add_rule(program, &(test_t){ARCHITECTURE_AT, IF_EQUAL, NATIVE, false}, 1, DENY);
-    add_rule(program, &(test_t){NUMBER_AT, IF_AT_LEAST, FIRST_NEW_CALL, true}, 1, UNKNOWN);
+    add_filter_rule(program, &(test_t){ARCHITECTURE_AT, IF_EQUAL, NATIVE, false}, 1, DENY);
+    add_filter_rule(program, &(test_t){NUMBER_AT, IF_AT_LEAST, FIRST_NEW_CALL, true}, 1, UNKNOWN);
     for (size_t i = 0; i < COUNT(KEPT_FROM_MAKE); i++)
-        add_rule(program, &(test_t){NUMBER_AT, IF_EQUAL, (uint32_t)KEPT_FROM_MAKE[i], true}, 1,
+        add_filter_rule(program, &(test_t){NUMBER_AT, IF_EQUAL, (uint32_t)KEPT_FROM_MAKE[i], true}, 1,
                  DENY);
 }
 
@@ -182,8 +182,8 @@ bool seccomp_enter(role_t role)
     if (role == ROLE_MAKE)
         restrain_make(&program);
     if (role != ROLE_WORKER)
-        add_rule(&program, &(test_t){NUMBER_AT, IF_EQUAL, SYS_socket, true}, 1, DENY);
-    add_rule(&program, NULL, 0, role == ROLE_WORKER ? DENY : ALLOW);
+        add_filter_rule(&program, &(test_t){NUMBER_AT, IF_EQUAL, SYS_socket, true}, 1, DENY);
+    add_filter_rule(&program, NULL, 0, role == ROLE_WORKER ? DENY : ALLOW);
 
     /* Older kernels slow a filtered process down unless they are asked not to. */
     return syscall(SYS_seccomp, SET_MODE_FILTER, KEEP_SPECULATION, &program) == 0 ||

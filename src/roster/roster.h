@@ -239,13 +239,4 @@ bool list_visible(const char *folder, strings_t *names); /* the entries that a p
 bool is_real_folder(const char *path); /* not a link to one, which could lead to a classmate's */
 char *upload_read(const char *path, size_t *size); /* NULL after fail(); `size` may be NULL */
 
-typedef enum {
-    UNPACKED,
-    UNPACK_REFUSED, /* the archive is damaged, too large or of another kind; fail() says which */
-    UNPACK_TROUBLE
-} unpacking_t;
-
-/* Makes `folder`, and unpacks a .zip, or a .tar of any kind, into it. */
-unpacking_t unpack(const char *archive, const char *folder, bool confined);
-
 #endif

@@ -118,7 +118,7 @@ static unpacking_t run_step(const unpacker_t *unpacker, const char *words, int o
         return UNPACK_REFUSED;
     }
 
-    char *messages = upload_read(path, NULL);
+    char *messages = file_read(path, BUFSIZ, NULL);
     const char *first = messages ? text_trim(messages) : "";
 
     fail("%s finds it damaged or encrypted, or cannot write here: %.*s", command.items[0],
