@@ -5,13 +5,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/cleanup.h"
-#include "base/memory.h"
-#include "base/progress.h"
+#include "base/base.h"
 #include "commands/commands.h"
-#include "request/options.h"
-#include "request/outputs.h"
-#include "source/allocator.h"
+#include "compile/compile.h"
 
 /* clang-format off */
 static const command_t COMMANDS[] = {

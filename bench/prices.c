@@ -1,5 +1,5 @@
 /*
- * Times library calls, and prints each beside its price in src/rules/prices.c. An arrow marks
+ * Times library calls, and prints each beside its price in src/compile/prices.c. An arrow marks
  * a price that is off by more than a factor of two.
  *
  * An allocator needs a call's answer before it can go on, so here each call waits for the last.
@@ -14,7 +14,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "rules/prices.h"
+#include "compile/compile.h"
 #define MEMLIB_CONTROL
 #include "memlib.h"
 

@@ -214,8 +214,8 @@ bench_work_meter() {
 bench_prices() {
     for small in '' yes; do
         if ! (cd "$ROOT" && "${CC:-cc}" ${small:+-m32} -O2 -fno-builtin -D_GNU_SOURCE -I. -Isrc -o "$SCRATCH/prices" \
-            bench/prices.c memlib.c src/rules/prices.c src/base/text.c \
-            src/base/memory.c src/base/error.c src/base/utf8.c -lm); then
+            bench/prices.c memlib.c src/compile/prices.c src/compile/rules.c src/base/text.c \
+            src/base/memory.c -lm); then
             [ -n "$small" ] || exit 2
             break
         fi
@@ -262,7 +262,7 @@ gain() {
     rm -rf twins twins-results
     for name in "$1" HONEST; do
         mkdir -p "twins/$name"
-        (cd "$ROOT" && cp --parents src/run/*.h src/trace/op.h "$SCRATCH/twins/$name")
+        (cd "$ROOT" && cp --parents src/shared/shared.h "$SCRATCH/twins/$name")
         printf '#define %s\n' "$name" "DAWDLE $5" | cat - "$ROOT/tests/submissions/cheats/mm.c" >"twins/$name/mm.c"
     done
     timed 0 grade twins -o twins-results -f "$2" --meter "$3" --bits 64 -j 1

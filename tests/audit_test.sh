@@ -3,9 +3,8 @@
 
 # cheat NAME [DEFINITION]: class/NAME/mm.c, with that macro defined.
 cheat() {
-    mkdir -p "class/$1/src/run" "class/$1/src/trace"
-    cp "$ROOT"/src/run/*.h "class/$1/src/run"
-    cp "$ROOT/src/trace/op.h" "class/$1/src/trace"
+    mkdir -p "class/$1/src/shared"
+    cp "$ROOT/src/shared/shared.h" "class/$1/src/shared"
     printf '#define %s\n' "$@" | cat - "$ROOT/tests/submissions/cheats/mm.c" >"class/$1/mm.c"
 }
 

@@ -163,7 +163,7 @@ slow_the_gradescope_package_runs_as_the_platform_runs_it() {
 # An image is a PATH with one package manager, no compiler, and a make that does nothing.
 test_gradescopes_setup_uses_the_images_package_manager() {
     mkdir lab
-    cp "$ROOT/src/course/kit/setup.sh" .
+    cp "$ROOT/src/grade/kit/setup.sh" .
     for case in apt-get:gcc-multilib dnf:glibc-devel.i686 yum:glibc-devel.i686; do
         manager=${case%:*}
         mkdir "$manager"

@@ -71,7 +71,7 @@ test_the_compilers_own_calls_are_charged() {
 }
 
 test_every_name_that_needs_a_function_in_the_meter_has_one() {
-    tr -d '\n' <"$ROOT/src/rules/prices.c" | grep -oE '(SIZED|REPLACED)\(("[^"]*" *)+' |
+    tr -d '\n' <"$ROOT/src/compile/prices.c" | grep -oE '(SIZED|REPLACED)\(("[^"]*" *)+' |
         sed 's/^[A-Z]*(//' | tr -s '" ' '\n' | grep . >names
     has names strtok
     {

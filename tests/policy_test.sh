@@ -211,7 +211,7 @@ test_a_copied_strategy_runs_with_its_policies() {
 slow_an_export_stands_alone_and_places_blocks_alike() {
     mdriver 0 trace gen vectors --ops 2000 -o t.rep
     mkdir old
-    cp "$ROOT"/src/source/supplied/2002/*.h old
+    cp "$ROOT"/src/compile/supplied/2002/*.h old
     for strategy in 'explicit --order address --align 16' 'implicit --fit next' 'tlsf --footers free' \
         'segregated --split 64' 'buddy --grow 64' simple naive; do
         rm -f old/mm.c built-in exported
@@ -230,7 +230,7 @@ slow_an_export_stands_alone_and_places_blocks_alike() {
 # An allocator whose mm_init takes 2 * 48 bytes, by way of two helpers and its own mm.h.
 allocator_with_helpers() {
     mkdir -p own
-    echo 'int waste(void);' | cat "$ROOT/src/source/supplied/2002/mm.h" - >own/mm.h
+    echo 'int waste(void);' | cat "$ROOT/src/compile/supplied/2002/mm.h" - >own/mm.h
     { printf '#include "mm.h"\n#define ON_INIT mem_sbrk(waste())\n' && cat "$BUMP"; } >own/mm.c
     printf '# include "config.h"\nextern int unit;\nint waste(void) { return MAX_HEAP ? 2 * unit : 0; }\n' >own/waste.c
     printf '#define UNIT \\\n 16 /* two\n lines */\nint unit = UNIT;\n' >own/unit.c

@@ -64,7 +64,7 @@ test_the_presets_refuse_to_shrink_the_heap() {
 
 test_an_export_never_asks_another_labs_heap_to_shrink() {
     mdriver 0 export ptmalloc -o mm.c
-    cp "$ROOT"/src/source/supplied/2002/*.h .
+    cp "$ROOT"/src/compile/supplied/2002/*.h .
     exits 0 "${CC:-cc}" -E mm.c
     lacks out 'mem_sbrk(-'
     has mm.c 'mem_sbrk(-'

@@ -1,11 +1,19 @@
-/* Packs a folder as zip or tar. The formats are those of PKWARE's APPNOTE.TXT and POSIX's ustar. */
-#include "base/archive.h"
+/* Zip and tar files. */
+#include "base/base.h"
 
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#include "base/files.h"
-#include "base/memory.h"
+/* ---- Packing ---- */
+
+/* Packs a folder as zip or tar. The formats are those of PKWARE's APPNOTE.TXT and POSIX's ustar. */
 
 enum { TAR_BLOCK = 512, TAR_NAME = 100, MAX_ARCHIVED_BYTES = 1 << 30 };
 enum { ZIP_VERSION = 20, ZIP_UNIX = 3 << 8, ZIP_UTF8 = 1 << 11, ZIP_1980 = 1 << 5 | 1 };
@@ -157,4 +165,174 @@ bool archive_write(archive_format_t format, const char *folder, const char *path
     else
         put_zeros(output.stream, 2 * TAR_BLOCK);
     return output_close(&output);
+}
+
+/* ---- Unpacking ---- */
+
+/*
+ * Unpacks a student's archive with the system's own tools, using only the flags that GNU's, BSD's
+ * and BusyBox's have in common. Each refuses to write outside its folder, and Landlock sees to it.
+ *
+ * What an archive says of its size may be a lie. So it is first expanded into one file, whose size
+ * the kernel limits.
+ */
+
+enum { MOST_BYTES = 512 << 20, CPU_SECONDS = 60 };
+
+/* The tools' own files, which are hidden, so that nobody takes them for the student's. */
+#define PACKED ".the-archive"
+#define EXPANDED ".mdriver-expanded"
+#define MESSAGES ".mdriver-messages"
+#define UNTAR "tar -xo --no-same-permissions -f " EXPANDED
+
+typedef struct {
+    const char *magic; /* how such a file starts */
+    const char *expand, *extract;
+    int warning; /* the exit status that goes with a mere warning, such as of backslashes */
+} packing_t;
+
+static const packing_t PACKINGS[] = {
+    {"PK", "unzip -p -P none " PACKED, "unzip -qq -o -P none " PACKED, 1},
+    {"\x1f\x8b", "gzip -dc", UNTAR, 0},
+    {"BZh", "bzip2 -dc", UNTAR, 0},
+    {"\3757zXZ", "xz -dc", UNTAR, 0},
+    {"Rar!", NULL, NULL, 0},
+    {"7z\xbc\xaf", NULL, NULL, 0},
+    {"", "cat", UNTAR, 0},
+};
+
+typedef struct {
+    const char *archive, *folder;
+    const packing_t *packing;
+    bool confined;
+} unpacker_t;
+
+static bool limit_tool(const void *unused)
+{
+    (void)unused;
+    setrlimit(RLIMIT_CPU, &(struct rlimit){CPU_SECONDS, CPU_SECONDS});
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){MOST_BYTES, MOST_BYTES});
+    return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
+}
+
+static int create(const unpacker_t *unpacker, const char *name)
+{
+    char *path = path_join(unpacker->folder, name);
+
+    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+}
+
+/* Runs it with the archive as its input, and gives its status as waitpid does. */
+static bool run_tool(const unpacker_t *unpacker, const strings_t *command, int output, int *status)
+{
+    strings_t variables = {0};
+    sandbox_t sandbox = {.ruleset = -1};
+    launch_t launch = {.argv = command->items,
+                       .folder = unpacker->folder,
+                       .variables = &variables,
+                       .files = {open(unpacker->archive, O_RDONLY | O_CLOEXEC), output,
+                                 create(unpacker, MESSAGES)},
+                       .file_count = 3,
+                       .prepare = limit_tool};
+    pid_t child = -1;
+    siginfo_t ending;
+
+    strings_split(&variables, "LC_ALL=C.UTF-8 TAR_OPTIONS= UNZIP= UNZIPOPT= GZIP= XZ_OPT=", " ");
+    if (unpacker->confined && sandbox_open(&sandbox, ROLE_TOOL)) {
+        sandbox_grant_program(&sandbox, command->items[0]);
+        sandbox_grant(&sandbox, unpacker->archive, false);
+        sandbox_grant(&sandbox, unpacker->folder, true);
+        launch.sandbox = &sandbox;
+    }
+    if (launch.sandbox || !unpacker->confined)
+        child = process_start(&launch);
+    close(launch.files[0]);
+    close(launch.files[2]);
+    sandbox_close(&sandbox);
+    if (child < 0)
+        return fail("%s; it is needed to unpack an upload", fail_message());
+    waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT);
+    *status = process_stop(child);
+    return true;
+}
+
+/* Runs one of the two commands. `output` is a file, or -1. */
+static unpacking_t run_step(const unpacker_t *unpacker, const char *words, int output)
+{
+    strings_t command = {0};
+    char *path = path_join(unpacker->folder, MESSAGES);
+    int status = 0;
+
+    strings_split(&command, words, " ");
+    if (!run_tool(unpacker, &command, output, &status))
+        return UNPACK_TROUBLE;
+    if (WIFEXITED(status) && WEXITSTATUS(status) <= unpacker->packing->warning)
+        return UNPACKED;
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ) {
+        fail("it holds too much; the limit is %s", text_size(MOST_BYTES).text);
+        return UNPACK_REFUSED;
+    }
+
+    char *messages = file_read(path, BUFSIZ, NULL);
+    const char *first = messages ? text_trim(messages) : "";
+
+    fail("%s finds it damaged or encrypted, or cannot write here: %.*s", command.items[0],
+         (int)strcspn(first, "\n"), first);
+    return UNPACK_REFUSED;
+}
+
+/* NULL, after fail(), if the file cannot be read or no tool of ours opens it. */
+static const packing_t *packing_of(const char *archive)
+{
+    const packing_t *packing = PACKINGS;
+    char start[8] = "";
+    int file = open(archive, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    bool is_read = file >= 0 && path_is_file(archive) && read(file, start, sizeof start - 1) >= 0;
+
+    if (!is_read)
+        fail_errno("it cannot be read");
+    close(file);
+    while (!text_starts(start, packing->magic))
+        packing++;
+    if (is_read && !packing->expand)
+        fail("it is neither a .zip nor a .tar");
+    return is_read && packing->expand ? packing : NULL;
+}
+
+/* An archive may have modes that would keep us from reading its files, or from removing them. */
+static int open_up(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)type, (void)walk;
+    if (S_ISDIR(status->st_mode) || S_ISREG(status->st_mode))
+        chmod(path, S_IRWXU);
+    return 0;
+}
+
+unpacking_t unpack(const char *archive, const char *folder, bool confined)
+{
+    char *whole = path_absolute(archive), *packed = path_join(folder, PACKED);
+    char *expanded = path_join(folder, EXPANDED);
+    unpacker_t unpacker = {whole, folder, packing_of(archive), confined};
+
+    if (!unpacker.packing)
+        return UNPACK_REFUSED;
+    if (!folder_make(folder))
+        return UNPACK_TROUBLE;
+
+    /* unzip cannot read its input, and takes a name for a pattern. So it gets a plain one. */
+    int output = symlink(whole, packed) == 0 ? create(&unpacker, EXPANDED) : -1;
+
+    if (output < 0) {
+        fail_errno("cannot write in %s", folder);
+        return UNPACK_TROUBLE;
+    }
+
+    unpacking_t outcome = run_step(&unpacker, unpacker.packing->expand, output);
+
+    close(output);
+    if (outcome == UNPACKED)
+        outcome = run_step(&unpacker, unpacker.packing->extract, -1);
+    remove(expanded);
+    nftw(folder, open_up, 16, FTW_PHYS);
+    return outcome;
 }

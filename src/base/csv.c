@@ -1,13 +1,10 @@
 /* Commas, semicolons or tabs; UTF-8, UTF-16 or Windows-1252; any ends of lines. */
-#include "base/csv.h"
+#include "base/base_private.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#include "base/files.h"
-#include "base/memory.h"
 
 enum { MAX_CSV_BYTES = 32 << 20 };
 

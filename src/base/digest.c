@@ -1,12 +1,10 @@
 /* SHA-256. The names a to h, and the constants, are those of FIPS 180-4. */
-#include "base/digest.h"
+#include "base/base.h"
 
 #include <math.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-
-#include "base/files.h"
 
 enum { ROUNDS = 64 };
 

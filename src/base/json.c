@@ -1,11 +1,9 @@
 /* Writes indented JSON to a stream, a value at a time. */
-#include "base/json.h"
+#include "base/base_private.h"
 
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
-
-#include "base/utf8.h"
 
 void json_string(FILE *stream, const char *text)
 {

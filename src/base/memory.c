@@ -1,11 +1,18 @@
-/* An arena is a ring of the C library's blocks, so that a sanitizer still sees each on its own. */
-#include "base/memory.h"
+/* What every function may need: memory, and a way to fail. */
+#include "base/base.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <pthread.h>
+#include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* ---- Memory ---- */
+
+/* An arena is a ring of the C library's blocks, so that a sanitizer still sees each on its own. */
 
 /* What comes before each allocation. */
 typedef struct link {
@@ -120,4 +127,54 @@ arena_t *arena_use(arena_t *arena)
 
     current = arena;
     return last;
+}
+
+/* ---- Errors ---- */
+
+/* Keeps each thread's latest error message, and prints warnings. */
+
+enum { MESSAGE_BYTES = 2048 };
+
+static _Thread_local char message[MESSAGE_BYTES];
+
+bool fail(const char *pattern, ...)
+{
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    memcpy(message, text, strlen(text) + 1);
+    return false;
+}
+
+bool fail_errno(const char *pattern, ...)
+{
+    int cause = errno;
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    fail("%s: %s", text, strerror(cause));
+    errno = cause;
+    return false;
+}
+
+const char *fail_message(void)
+{
+    return message;
+}
+
+void warning(const char *pattern, ...)
+{
+    char text[MESSAGE_BYTES];
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    vsnprintf(text, sizeof text, pattern, arguments);
+    va_end(arguments);
+    fprintf(stderr, "mdriver: warning: %s\n", text_defuse(text));
 }

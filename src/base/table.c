@@ -1,5 +1,5 @@
 /* Collects cells, and prints them in aligned columns or as CSV. */
-#include "base/table.h"
+#include "base/base.h"
 
 #include <assert.h>
 #include <math.h>
@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "base/csv.h"
-#include "base/memory.h"
 
 static bool takes_color(FILE *stream)
 {

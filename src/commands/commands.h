@@ -1,8 +1,33 @@
-/* The commands. Each is a short file, and returns the program's exit status. */
-#ifndef COMMANDS_COMMANDS_H
-#define COMMANDS_COMMANDS_H
+/* The command line, and a file for each command. */
+#ifndef COMMANDS_H
+#define COMMANDS_H
 
-#include "request/request.h"
+#include "base/base.h"
+#include "compile/compile.h"
+#include "evaluate/evaluate.h"
+#include "judge/judge.h"
+#include "settings/settings.h"
+#include "trace/trace.h"
+
+/* ---- options.c ---- */
+
+/* A command, and what its command line asks of it. */
+
+typedef struct {
+    assignments_t assignments; /* the options, as typed */
+    settings_t settings; /* what they amount to; only the flags, for a command that takes lists */
+    strings_t arguments; /* the words that are not options */
+} request_t;
+
+typedef struct {
+    const char *name; /* one or two words; empty for the default command */
+    unsigned bit;     /* its FOR_ constant */
+    int (*run)(const request_t *request);
+    const char *usage, *help;
+    const char *defaults; /* "name value ...", where the command's differ from the lab's */
+} command_t;
+
+/* The commands. Each is a short file, and returns the program's exit status. */
 
 enum {
     EXIT_VALID = 0,
@@ -13,23 +38,109 @@ enum {
 
 #define GRADE_BUDGET "120" /* seconds for one submission, unless the course sets its own */
 
-int command_score(const request_t *request);
-int command_list(void);
-int command_profile(const request_t *request);
-int command_compare(const request_t *request);
-int command_export(const request_t *request);
+/* The command line, read and explained from the table of settings. */
+
+/* argv[0] is the last word of the command's name. */
+bool options_read(const command_t *command, int argc, char **argv, request_t *request);
+
+void options_print_help(const command_t *command);
+
+/* ---- inputs.c ---- */
+
+/* What the commands that run traces have in common. */
+
+/*
+ * Reads the traces that -f, -t and `paths` name: by default ./traces, or else the lab's own.
+ *
+ */
+bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *paths);
+
+/* One allocator with its jobs: what most commands work on. */
+typedef struct {
+    allocator_t allocator;
+    suite_t suite;
+    result_t result;
+} trial_t;
+
+/*
+ * Opens the request's allocator and traces, and evaluates it with these steps, on the threads that
+ * the request allows. With `one_trace`, it must name exactly one.
+ */
+bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t steps);
+
+/* Tells the guard what a command is about to write, before the command reads anything. */
+
+/* Fails if an output would destroy something, as far as the command line shows. */
+bool outputs_are_safe(const command_t *command, const request_t *request);
+
+/* ---- other_course.c ---- */
+
+/* Inside another course's handout, that course's settings. See docs/submissions.md. */
+
+/*
+ * Adds what the folder's Makefile and headers set and the list does not, as far as `command` takes
+ * it, and says so in a line on stderr. With `has_operands`, the command line names the traces.
+ * Under a course file it adds nothing, so that a folder gets the verdict that grade gives it.
+ */
+bool folder_apply(assignments_t *list, unsigned command, bool has_operands);
+
+/* ---- cmd_debug.c ---- */
+
 int command_shrink(const request_t *request);
 int command_debug(const request_t *request);
-int command_grade(const request_t *request);
-int command_handout(const request_t *request);
-int command_package_gradescope(const request_t *request);
-int command_package_autolab(const request_t *request);
-int command_view(const request_t *request);
-int command_exec(const request_t *request);
+
+/* The old habit: `gdb ./mdriver`, `break mm_malloc`, `run -f TRACE`. */
+
+bool debugger_is_attached(void);
+
+/*
+ * A debugger does not see into child processes, but it follows exec. So the driver turns into a
+ * worker, on the first trace that failed or else the first. Returns only if it cannot.
+ */
+int become_debugged_worker(const result_t *result);
+
+/* ---- cmd_score.c ---- */
+
+int command_score(const request_t *request);
+int command_list(void);
+
+/* ---- cmd_profile.c ---- */
+
+int command_profile(const request_t *request);
+
+/* ---- cmd_compare.c ---- */
+
+int command_compare(const request_t *request);
+
 int command_gc(const request_t *request);
+
+/* ---- cmd_view.c ---- */
+
+int command_view(const request_t *request);
+
+/* ---- cmd_exec.c ---- */
+
+int command_exec(const request_t *request);
+
+/* ---- cmd_export.c ---- */
+
+int command_export(const request_t *request);
+
+/* ---- cmd_trace.c ---- */
+
 int command_trace_gen(const request_t *request);
 int command_trace_stats(const request_t *request);
 int command_trace_record(const request_t *request);
 int command_trace_import(const request_t *request);
+
+/* ---- cmd_grade.c ---- */
+
+int command_grade(const request_t *request);
+
+/* ---- cmd_kit.c ---- */
+
+int command_handout(const request_t *request);
+int command_package_gradescope(const request_t *request);
+int command_package_autolab(const request_t *request);
 
 #endif

@@ -1,16 +1,162 @@
-/* Finds a worker in the cache, or makes one by trying each dialect of headers in turn. */
-#include "compile/build.h"
+/* From an allocator's sources to a worker, through the cache. */
+#include "compile/compile_private.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/files.h"
-#include "base/memory.h"
-#include "compile/cache.h"
-#include "compile/copy.h"
-#include "compile/flags.h"
-#include "compile/object.h"
-#include "rules/memory.h"
+#define MEMLIB_CONTROL
+#include "base/base.h"
+#include "memlib.h"
+#include "settings/settings.h"
+
+/* ---- Flags ---- */
+
+/* How each flavour of build is compiled, and where its library calls are sent. How each flavour of
+ * build is compiled, and where its library calls are sent. */
+
+/*
+ * As lenient as the compilers that the courses' files were written with. The math inlines of older
+ * glibcs are assembly, which the work meter refuses.
+ */
+#define COMMON_FLAGS                                                                               \
+    "-std=gnu11 -gdwarf-4 -fno-strict-aliasing -fgnu89-inline -fcommon -fno-pie "                  \
+    "-fno-builtin-malloc -U_FORTIFY_SOURCE -D__NO_MATH_INLINES -DDRIVER -Wall "                    \
+    "-Wno-unused-function -iquote . -idirafter ."
+
+/* The mem_ versions of these let their ranges overlap. */
+#define COPIES "memcpy mempcpy"
+
+/* There is one thread, and the audit carries only ordinary globals from process to process. */
+#define ONE_THREAD "-D__thread= -D_Thread_local="
+
+static const struct {
+    const char *flags;
+    const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
+} FLAVOURS[] = {
+    [FLAVOUR_FAST] = {"-O2 " ONE_THREAD, "mem_", COPIES},
+    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc " ONE_THREAD, "", ""}, /* see tolls.c */
+    [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "mem_", COPIES},
+    [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},
+    [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},
+    /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
+    [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls "
+                         "-fno-inline -DLAB_WATCHED",
+                         "watched_",
+                         COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write "
+                                "mem_read mem_sbrk mem_sbrk_int mem_map mem_remap simulated_sbrk "
+                                "simulated_mmap simulated_mmap64 simulated_mremap"},
+};
+
+/* Fills in `flags` and `redirects`. */
+static void choose_flags(recipe_t *recipe, const machine_t *machine)
+{
+    flavour_t flavour = recipe->flavour;
+    strings_t functions = {0};
+
+    strings_split(&recipe->flags, COMMON_FLAGS, " ");
+    strings_split(&recipe->flags, FLAVOURS[flavour].flags, " ");
+    strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
+    if (flavour == FLAVOUR_METERED)
+        strings_add_all(&recipe->flags, &recipe->toolchain.metered);
+    if (machine->sanitize)
+        strings_add(&recipe->flags, "-fno-builtin-memcpy"); /* only a call is checked for overlap */
+    strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, machine->align);
+    strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, machine->heap);
+    for (size_t i = 0; i < recipe->allocator->predefined.count; i++)
+        strings_addf(&recipe->flags, "-D%s", recipe->allocator->predefined.items[i]);
+    for (size_t i = 0; i < recipe->allocator->macros.count; i++)
+        strings_addf(&recipe->flags, "-D%s", recipe->allocator->macros.items[i]);
+    if (machine->heap > MEM_SPARSE_LIMIT && text_equal(FLAVOURS[flavour].prefix, "mem_"))
+        strings_split(&recipe->redirects,
+                      "--redefine-sym=memmove=mem_memmove --redefine-sym=memset=mem_memset", " ");
+    strings_split(&functions, FLAVOURS[flavour].redirected, " ");
+    for (size_t i = 0; i < functions.count; i++)
+        strings_addf(&recipe->redirects, "--redefine-sym=%s=%s%s", functions.items[i],
+                     FLAVOURS[flavour].prefix, functions.items[i]);
+}
+
+/* ---- The copy of the sources ---- */
+
+/* Writes the sources into the folder where the tools run. */
+
+/* A plain `#define CHUNK 4096` would win over -D, so in the copy it defines another name. */
+static char *without_overridden(const char *original, const strings_t *macros)
+{
+    char *text = text_copy(original);
+
+    for (size_t i = 0; i < macros->count; i++) {
+        char *name = text_part(macros->items[i], strcspn(macros->items[i], "="));
+
+        for (const char *at = find_define(text, name); at; at = find_define(text, name)) {
+            char *old = text;
+
+            text = text_format("%.*sOVERRIDDEN_%s", (int)(at - old), old, at);
+        }
+    }
+    return text;
+}
+
+static bool copy_file(const recipe_t *recipe, const source_t *file)
+{
+    char *path = path_join(recipe->folder, file->name), *folder = path_folder(path);
+    char *text = without_overridden(file->text, &recipe->allocator->macros);
+
+    if (file->name[0] == '/')
+        return true; /* the compiler will read the original */
+    if (!folder_make(folder))
+        return false;
+    if (text_equal(text, file->text))
+        return file_write(path, file->text, file->size); /* with any NUL bytes that it has */
+    return file_write_text(path, text);
+}
+
+/* Writes the version of a file that goes with the attempt's headers. */
+static bool copy_version(const recipe_t *recipe, const source_t *file)
+{
+    char *path = text_format("%s/src/compile/supplied/2002/%s", path_home(), path_name(file->name));
+    char *old_text = NULL;
+    source_t version = *file;
+
+    if (recipe->headers_used == HEADERS_OF_COURSE && file->courses_text) {
+        version.text = file->courses_text;
+        version.size = strlen(version.text);
+    } else if (recipe->headers_used == HEADERS_OF_2002 && !file->own && path_is_file(path)) {
+        old_text = file_read(path, BUFSIZ, &version.size);
+        if (!old_text)
+            return false;
+        version.text = old_text;
+    }
+    return copy_file(recipe, &version);
+}
+
+/* Writes it into the recipe's folder, with the attempt's headers. */
+static bool copy_sources(const recipe_t *recipe)
+{
+    const sources_t *sources = &recipe->allocator->sources;
+
+    for (size_t i = 0; i < sources->count; i++)
+        if (!copy_version(recipe, &sources->files[i]))
+            return false;
+    return true;
+}
+
+bool copy_append(const recipe_t *recipe, const char *text)
+{
+    char *path = path_join(recipe->folder, recipe->allocator->sources.files[0].name);
+    FILE *file = fopen(path, "ae");
+
+    if (!file)
+        return fail_errno("cannot write %s", path);
+    fputs(text, file);
+    if (fclose(file) != 0)
+        return fail_errno("cannot write %s", path);
+    return true;
+}
+
+/* ---- The build ---- */
+
+/* Finds a worker in the cache, or makes one by trying each dialect of headers in turn. */
 
 enum { MAX_TOOL_OUTPUT = 16 << 20 };
 

@@ -1,5 +1,5 @@
 /* Keeps built things between runs, and throws out the stale and the old. */
-#include "compile/cache.h"
+#include "compile/compile.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -9,9 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/cleanup.h"
-#include "base/files.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 /* An entry is about 100 KB. One that a run in progress may still need is spared. */
 enum { MAX_ENTRIES = 300, SPARED_SECONDS = 3600, ROOM_NEEDED = 16 << 20 };

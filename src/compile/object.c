@@ -1,26 +1,167 @@
+/* The tools that one build runs. */
+#include "compile/compile_private.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/base.h"
+#include "settings/settings.h"
+
+/* ---- Steps ---- */
+
+/* Runs the steps of a build, and records whose fault it is when one fails. */
+
+bool recipe_reject(recipe_t *recipe, const char *message)
+{
+    char *output = text_copy(message);
+
+    recipe->output = output;
+    recipe->rejected = true;
+    return false;
+}
+
+/* Runs a tool on the copy of the sources. Sets `output` and `rejected`. A failure counts only if it
+ * repeats, since one of the compiler's own programs may have been killed, or have found no process
+ * to spare. / */
+static bool recipe_run(recipe_t *recipe, strings_t command)
+{
+    enum { TRIES = 2 };
+    const sandbox_t *sandbox = recipe->confined ? &recipe->sandbox : NULL;
+    outcome_t outcome = {0};
+    bool ran = true;
+
+    for (int i = 0; i < TRIES && ran && !outcome.succeeded; i++) {
+        ran = tool_run(&command, recipe->folder, sandbox, &outcome);
+        recipe->output = outcome.output;
+    }
+    recipe->rejected = ran && !outcome.succeeded;
+    return ran && outcome.succeeded;
+}
+
+/* ---- The compiler ---- */
+
+/* Runs the compiler on one of an allocator's C files. A failure sets `rejected`, or calls fail().
+ */
+/*
+ * From a C file to an object file. Where the assembly has to be checked, the object is made from
+ * the very text that was read: a file that is compiled twice can come out in two ways.
+ */
+
+enum { MAX_TEXT_BYTES = 16 << 20 };
+
+/* `mode` is the compiler's -E, -S or -c, with the file to write. */
+static bool compile(recipe_t *recipe, const char *name, const char *mode)
+{
+    strings_t command = toolchain_command(&recipe->toolchain, "");
+
+    strings_add_all(&command, &recipe->flags);
+    strings_add_all(&command, &recipe->dialect.flags);
+    if (recipe->screened)
+        strings_add_all(&command, &recipe->toolchain.screened);
+    strings_split(&command, mode, " ");
+    strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->folder,
+                 recipe->allocator->sources.folder);
+    strings_addf(&command, "-I%s", recipe->toolchain.folder);
+    /* Or its string.h would pass for the allocator's own, when the cache lies in its folder. */
+    strings_addf(&command, "-fdebug-prefix-map=%s=/usr/include", recipe->toolchain.folder);
+    strings_split(&command, "-H -xc", " ");
+    strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
+
+    bool compiled = recipe_run(recipe, command);
+
+    if (!compiled && !recipe->rejected)
+        return false;
+    if (recipe->screened && !screen_output(recipe))
+        return recipe_reject(recipe, fail_message());
+
+    strings_t headers = tool_take_headers(recipe->output);
+
+    if (recipe->screened && !screen_files(recipe, name, &headers))
+        return recipe_reject(recipe, fail_message());
+    tool_note_headers(&headers, recipe->folder, recipe->headers);
+    return compiled;
+}
+
+/* The file's text after preprocessing, or NULL. */
+static char *compiler_preprocess(recipe_t *recipe, const char *name)
+{
+    if (!compile(recipe, name, "-E -w -o mm.i"))
+        return NULL;
+
+    char *path = path_join(recipe->folder, "mm.i");
+    char *text = file_read(path, MAX_TEXT_BYTES, NULL);
+
+    if (!text)
+        recipe_reject(recipe, "its macros expand to too much text");
+    return text;
+}
+
+/* What a metered PART.o was assembled from, or NULL. */
+static char *compiler_assembly(recipe_t *recipe, const char *part)
+{
+    char *path = text_format("%s/%s.s", recipe->folder, part);
+    char *text = file_read(path, MAX_TEXT_BYTES, NULL);
+
+    if (!text)
+        recipe_reject(recipe, "it has too much code");
+    return text;
+}
+
+/* Puts in the place of PART.s a text that can read no file. */
+static bool make_assembly_safe(recipe_t *recipe, const char *part)
+{
+    char *path = text_format("%s/%s.s", recipe->folder, part);
+    char *assembly = compiler_assembly(recipe, part);
+
+    if (!assembly)
+        return false;
+
+    char *safe = screen_assembly(assembly);
+
+    if (!safe)
+        return recipe_reject(recipe, fail_message());
+    return file_write_text(path, safe);
+}
+
+/* Adds the assembler's messages to the compiler's. */
+static bool assemble(recipe_t *recipe, const char *part)
+{
+    char *warnings = text_copy(recipe->output);
+    char *words = text_format("-c -o %s.o %s.s", part, part);
+    bool assembled = recipe_run(recipe, toolchain_command(&recipe->toolchain, words));
+    char *own = recipe->output;
+
+    recipe->output = text_format("%s%s", warnings, own ? own : "");
+    return assembled;
+}
+
+/* Makes PART.o, and leaves the warnings in `output`. */
+static bool compiler_make_object(recipe_t *recipe, const char *name, const char *part)
+{
+    char *to_object = text_format("-c -o %s.o", part);
+    char *to_assembly = text_format("-S -o %s.s", part);
+
+    if (!recipe->screened && recipe->flavour != FLAVOUR_METERED)
+        return compile(recipe, name, to_object);
+    if (!compile(recipe, name, to_assembly))
+        return false;
+    if (recipe->screened && !make_assembly_safe(recipe, part))
+        return false;
+    return assemble(recipe, part);
+}
+
+/* ---- From objects to a worker ---- */
+
 /*
  * Takes the copy of the sources through the tools:
  *
  *     mm.c -> preprocess -> dialect -> compile -> add helpers -> hide its names -> link
  */
-#include "compile/object.h"
-
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/files.h"
-#include "compile/compiler.h"
-#include "compile/copy.h"
-#include "rules/escapes.h"
-#include "rules/memory.h"
-#include "rules/rules.h"
-#include "rules/startup.h"
-#include "rules/tolls.h"
 
 enum { MAX_OBJECT_BYTES = 128 << 20 };
 
 /* The allocator's other names are hidden, lest its `clock_gettime` replace the real one. Its data
- * gets sections of its own, so that src/worker/lockstep.c can find it. */
+ * gets sections of its own, so that src/worker/passes.c can find it. */
 #define HIDE_COMMAND                                                                               \
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
@@ -33,9 +174,8 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
 #define NM_COMMAND "nm -P --target=default"
 
 #define SHIM_SOURCES                                                                               \
-    "src/preload/shim.c src/preload/heap.c src/preload/signals.c src/preload/fork.c "              \
-    "src/preload/process.c src/preload/attach.c src/worker/crash.c "                               \
-    "src/worker/musl.c src/worker/dialect.c src/worker/system/calls.c memlib.c"
+    "src/preload/shim.c src/preload/interpose.c src/preload/attach.c src/worker/crash.c "          \
+    "src/worker/entry_points.c src/worker/system_calls.c memlib.c"
 
 /* It reads headers of the C library's, of the compiler's and of ours, as any allocator does. */
 #define EMPTY_ALLOCATOR "#include <stdio.h>\n#include <string.h>\nint mm_init(void) { return 0; }\n"

@@ -5,7 +5,7 @@
  * The searches here take no notice of where comments and strings end. A tool might see that
  * differently, and so obey what we had skipped.
  */
-#include "compile/screen.h"
+#include "compile/compile_private.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -13,8 +13,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/files.h"
-#include "base/memory.h"
+#include "base/base.h"
 
 /* The first is below the limit at which process_run cuts a program's output. */
 enum { MAX_OUTPUT_BYTES = 2 << 20, MAX_SOURCE_BYTES = 16 << 20 };

@@ -1,19 +1,243 @@
+/* Adds to each failure the line to blame, its stack and a hint; and warns of bugs that pass. */
+#include "diagnose/diagnose_private.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/base.h"
+#include "compile/compile.h"
+#include "heap/heap.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "settings/settings.h"
+#include "shared/shared.h"
+
+/* ---- Hints ---- */
+
+/* Each function here knows one pattern of evidence, and what it suggests. */
+
+static char *second_replay(const result_t *result, const job_result_t *trace)
+{
+    (void)result;
+    if (trace->failure.passes < 2 || trace->failure.stopped == STOP_TOO_SLOW)
+        return NULL;
+    return text_copy("it passed once, and failed after a second mm_init. Look for a global or "
+                     "static variable that mm_init does not reset.");
+}
+
+static char *giant_blocks(const result_t *result, const job_result_t *trace)
+{
+    (void)result;
+    if (!job_is_giant(&trace->job) || trace->failure.op >= IN_INIT)
+        return NULL;
+    if (trace->verdict == VERDICT_TIMEOUT)
+        return text_copy("this trace has giant blocks. memcpy and memset pass over their untouched "
+                         "pages, but a loop of your own does not.");
+    return text_copy("this trace needs a heap of over 2 GiB. Look for a size that is kept in an "
+                     "int, an unsigned or a 4-byte header, or passed as one.");
+}
+
+static char *after_refusal(const result_t *result, const job_result_t *trace)
+{
+    verdict_t verdict = trace->verdict;
+
+    (void)result;
+    if (!trace->failure.status.refusals)
+        return NULL;
+    if (verdict != VERDICT_CRASH && verdict != VERDICT_OUTSIDE_HEAP &&
+        verdict != VERDICT_MISALIGNED && verdict != VERDICT_EXITED)
+        return NULL;
+    return text_format("before this, mem_sbrk refused a request and returned (void *)-1. Is that "
+                       "checked for? The heap had %s of its limit of %s.",
+                       text_size(trace->failure.status.heap_size).text,
+                       text_size(trace->job.heap_limit).text);
+}
+
+/* Whether the compiler saw a pointer go to or from an integer that is too small for it. */
+static bool warned_of_cut(const char *messages)
+{
+    while (messages && *messages) {
+        char *line = text_next_line(&messages);
+
+        if (strstr(line, "pointer-to-int-cast") || strstr(line, "int-to-pointer-cast"))
+            return true;
+        if (strstr(line, "int-conversion") && !strstr(line, "long"))
+            return true;
+    }
+    return false;
+}
+
+/* The heap starts at a multiple of 2^32, so a cut pointer looks like an offset into it. */
+static char *cut_pointer(const result_t *result, const job_result_t *trace)
+{
+    const status_t *status = &trace->failure.status;
+    bool no_better_at_32 = result->both_sizes && !result->untried_32_bits;
+
+    if (result->build.bits != 64 || status->end == END_STOPPED)
+        return NULL;
+    if (!status->address || status->address > status->heap_size)
+        return NULL;
+    if (status->address < NEAR_NULL && (no_better_at_32 || !warned_of_cut(result->build.messages)))
+        return NULL;
+    return text_copy(
+        "that address may be what is left of a heap address when it is cut to 32 bits. A "
+        "pointer needs 8 bytes here: look for one kept in an int, or in a 4-byte word.");
+}
+
+static char *mostly_free(const result_t *result, const job_result_t *trace)
+{
+    const failure_t *failure = &trace->failure;
+    uint64_t live = 0, heap = failure->status.heap_size;
+
+    (void)result;
+    if (trace->verdict != VERDICT_OUT_OF_MEMORY || !failure->status.refusals ||
+        failure->op >= IN_INIT || trace->job.kind != JOB_TRACE)
+        return NULL;
+
+    const op_t *ops = trace->job.trace->ops;
+
+    for (size_t i = 0; i < failure->op; i++)
+        live += ops[i].size - (ops[i].block == NO_BLOCK ? 0 : ops[ops[i].block].size);
+    if (live + ops[failure->op].size > heap / 2)
+        return NULL;
+    return text_format("only %s of that heap was live payload. Freed blocks are not being reused: "
+                       "are they put back where a search finds them, and merged?",
+                       text_size(live).text);
+}
+
+/* A likely cause, in a new string, but only where the evidence points to one. Otherwise NULL. */
+static char *hint_for(const result_t *result, const job_result_t *trace)
+{
+    static char *(*const hints[])(const result_t *, const job_result_t *) = {
+        second_replay, giant_blocks, after_refusal, cut_pointer, mostly_free};
+    char *hint = NULL;
+
+    if (result->allocator->family != FAMILY_ALLOCATORS)
+        return NULL;
+    for (size_t i = 0; i < COUNT(hints) && !hint; i++)
+        hint = hints[i](result, trace);
+    return hint;
+}
+
+/* ---- Warnings ---- */
+
+/* Looks through the log of accesses for reads of words never written, and copies that overlap. */
+
+enum { MOST_WARNINGS = 5 };
+
+typedef struct {
+    result_t *result;
+    const build_t *watched;
+} warning_search_t;
+
+typedef struct {
+    size_t accesses[MOST_WARNINGS], ops[MOST_WARNINGS], count;
+} finds_t;
+
+static bool is_overlapping_memcpy(const access_t *access)
+{
+    if (access->kind != ACCESS_MEMCPY || access->address == access->value)
+        return false;
+    return access->address - access->value < access->size ||
+           access->value - access->address < access->size;
+}
+
+/* Each line of code is named once. */
+static void look_for_warning(void *context, const playback_t *playback, size_t index)
+{
+    finds_t *finds = context;
+    const access_t *access = &playback->accesses[index];
+    const site_t *sites = playback->log->worker.shared.sites;
+    uint32_t writer;
+    bool is_unwritten = playback_misreads(playback, access, &writer) && writer == NO_WRITER;
+
+    if (finds->count == MOST_WARNINGS || (!is_unwritten && !is_overlapping_memcpy(access)))
+        return;
+    for (size_t i = 0; i < finds->count; i++)
+        if (sites[playback->accesses[finds->accesses[i]].site % SITE_COUNT].code ==
+            sites[access->site % SITE_COUNT].code)
+            return;
+    finds->accesses[finds->count] = index;
+    finds->ops[finds->count++] = playback->op;
+}
+
+static bool copies_new_size(const job_result_t *job, const access_t *copy, size_t op)
+{
+    const op_t *ops = job->job.trace->ops;
+
+    if (op >= IN_INIT || ops[op].block == NO_BLOCK)
+        return false;
+    return copy->size >= ops[op].size && ops[op].size > ops[ops[op].block].size;
+}
+
+static bool add_warning(job_result_t *job, const log_t *log, size_t index, size_t op,
+                        const allocator_t *allocator)
+{
+    const access_t *access = &log->worker.shared.accesses[index];
+    phrase_t address = describe_address(&log->worker, access->address);
+    warning_t warning = {.cause.op = op};
+
+    if (!locate_access(&warning.cause, log, index, allocator))
+        return false;
+    if (!warning.cause.source)
+        return true;
+    if (access->kind == ACCESS_LOAD) {
+        warning.kind = "unwritten-read";
+        warning.cause.message = text_format("%s read %s, which nothing has written",
+                                            warning.cause.stack.items[0], address.text);
+    } else {
+        warning.kind = "overlapping-memcpy";
+        warning.cause.message =
+            text_format("%s gave memcpy ranges that overlap, at %s; %s",
+                        warning.cause.stack.items[0], address.text,
+                        copies_new_size(job, access, op)
+                            ? "it copies the new size, which is more than the old block holds"
+                            : "use memmove");
+    }
+    job->warnings = grow(job->warnings, job->warning_count, sizeof warning);
+    job->warnings[job->warning_count++] = warning;
+    return true;
+}
+
+static bool search_trace(void *context, size_t index)
+{
+    const warning_search_t *inquiry = context;
+    job_result_t *job = &inquiry->result->jobs[index];
+    plan_t plan = plan_for(inquiry->result, job);
+    finds_t finds = {0};
+    log_t log;
+
+    if (job->verdict != VERDICT_VALID || job->job.kind != JOB_TRACE || job_is_hidden(job))
+        return true;
+    plan.build = inquiry->watched;
+
+    bool ran = log_record(&log, plan, 1);
+
+    if (ran) {
+        playback_t playback = playback_start(&log);
+
+        while (playback_next(&playback, look_for_warning, &finds))
+            continue;
+        playback_free(&playback);
+    }
+    for (size_t i = 0; ran && i < finds.count; i++)
+        ran = add_warning(job, &log, finds.accesses[i], finds.ops[i], inquiry->result->allocator);
+    log_close(&log);
+    return ran;
+}
+
+bool find_warnings(result_t *result, const build_t *watched, size_t threads)
+{
+    return parallel_for(result->count, threads, search_trace, &(warning_search_t){result, watched});
+}
+
+/* ---- The diagnosis ---- */
+
 /*
  * Finds the line to blame, by replaying a failed trace on another build: an unoptimized one for a
  * true stack, or one that reports its stores. Only failures pay for this. If the replay does not
  * fail alike, what the first run showed stands.
  */
-#include "diagnose/diagnose.h"
-
-#include <inttypes.h>
-
-#include "diagnose/cause.h"
-#include "diagnose/hints.h"
-#include "diagnose/inquiry.h"
-#include "diagnose/stack.h"
-#include "diagnose/warnings.h"
-#include "judge/describe.h"
-#include "process/parallel.h"
 
 typedef struct {
     result_t *result;

@@ -1,11 +1,14 @@
 /* Replays a trace on a build whose MM_EXPLAIN prints, and cuts the transcript into ops. */
-#include "diagnose/explain.h"
+#include "diagnose/diagnose.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "judge/describe.h"
+#include "base/base.h"
+#include "compile/compile.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "shared/shared.h"
 
 /* Moves *text past the next part of the transcript, and returns that as lines. */
 static strings_t next_part(const char **text)

@@ -3,14 +3,16 @@
  * time, keeping each cut after which it still fails. A part is first a block's whole life, and
  * then a single realloc or free.
  */
-#include "diagnose/shrink.h"
+#include "diagnose/diagnose.h"
 
 #include <stdlib.h>
 
-#include "base/memory.h"
-#include "base/progress.h"
-#include "judge/check.h"
-#include "trace/builder.h"
+#include "base/base.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "settings/settings.h"
+#include "shared/shared.h"
+#include "trace/trace.h"
 
 /* A hang would cost seconds at every try. */
 enum { HASTY_CALL_MS = 100 };
@@ -70,7 +72,8 @@ static trace_t copy_without(const trace_t *trace, size_t count, const bool *drop
 static bool replay_candidate(shrinker_t *shrinker, const trace_t *candidate, size_t *length)
 {
     OWN_ARENA;
-    job_result_t outcome = job_result_start(job_of_trace(candidate, shrinker->result.machine->heap));
+    job_result_t outcome =
+        job_result_start(job_of_trace(candidate, shrinker->result.machine->heap));
 
     *length = 0;
     shrinker->effort += TRY_EFFORT + candidate->op_count / OPS_PER_EFFORT;
@@ -176,10 +179,10 @@ bool shrink(const result_t *result, const job_result_t *failed, const shrink_lim
     const trace_t *trace = failed->job.trace;
     machine_t hasty = *result->machine;
     shrinker_t shrinker = {.result = *result,
-                       .verdict = failed->verdict,
-                       .best = copy_without(trace, trace->op_count, NULL),
-                       .limits = limits,
-                       .started = wall_seconds()};
+                           .verdict = failed->verdict,
+                           .best = copy_without(trace, trace->op_count, NULL),
+                           .limits = limits,
+                           .started = wall_seconds()};
     bool kept;
 
     if (is_hang(&failed->failure))

@@ -1,11 +1,197 @@
-/* One sentence for each kind of suspect. */
-#include "diagnose/wording.h"
+/* Puts what was found in a log of accesses into words, with the lines of the source. */
+#include "diagnose/diagnose_private.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/memory.h"
-#include "diagnose/places.h"
-#include "judge/describe.h"
+#include "base/base.h"
+#include "compile/compile.h"
+#include "heap/heap.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "shared/shared.h"
+
+/* ---- Stacks ---- */
+
+/* Asks addr2line where each address of a stack is. */
+
+enum { FRAMES_SHOWN = 8 };
+
+/* Of a recursion, one frame is enough. */
+static void add_frame(strings_t *stack, const char *place, const char *function)
+{
+    char *frame = text_format("%s in %s()", place, function);
+
+    if (stack->count < FRAMES_SHOWN && !strings_contain(stack, frame))
+        strings_add(stack, frame);
+}
+
+bool locate_failure(failure_t *failure, const status_t *status, const build_t *build,
+                    const allocator_t *allocator)
+{
+    strings_t command = {0};
+    strings_t lines = {0};
+    strings_t stack = {0};
+    outcome_t outcome;
+
+    if (!status->frame_count)
+        return true;
+    strings_split(&command, "addr2line --functions --inlines -e", " ");
+    strings_add(&command, build->worker);
+    for (size_t i = 0; i < status->frame_count; i++)
+        strings_addf(&command, "0x%" PRIx64, status->frames[i]);
+
+    char *entry = path_folder(build->worker);
+    bool ran = tool_run(&command, entry, NULL, &outcome);
+    char *output = outcome.output;
+
+    if (!ran)
+        return false;
+    strings_split(&lines, output, "\n");
+    for (size_t i = 1; i < lines.count; i++) { /* each place follows its function's name */
+        char *place = describe_place(allocator, lines.items[i]);
+
+        if (place && !stack.count)
+            failure->source = text_copy(place);
+        if (place)
+            add_frame(&stack, place, lines.items[i - 1]);
+    }
+    if (stack.count)
+        failure->stack = stack;
+    return true;
+}
+
+/* ---- Places ---- */
+
+/* Looks the log's addresses up in the watched build. */
+
+/* These set the source and the stack of `cause`. */
+static bool locate_site(cause_t *cause, const log_t *log, size_t site, const allocator_t *allocator)
+{
+    const shared_t *shared = &log->worker.shared;
+    status_t status = {0};
+    failure_t place = {0};
+
+    for (; site && site < SITE_COUNT && status.frame_count < MAX_FRAMES;
+         site = frame_of(shared, site))
+        status.frames[status.frame_count++] = shared->sites[site].code;
+    if (!locate_failure(&place, &status, log->worker.plan.build, allocator))
+        return false;
+    cause->source = place.source;
+    cause->stack = place.stack;
+    return true;
+}
+
+bool locate_access(cause_t *cause, const log_t *log, size_t access, const allocator_t *allocator)
+{
+    return locate_site(cause, log, log->worker.shared.accesses[access].site, allocator);
+}
+
+/* New strings, such as "mm.c:57 in place()", and "heap+0x20" or "lists+8". */
+static char *line_of(const log_t *log, size_t access, const allocator_t *allocator)
+{
+    cause_t cause = {0};
+    bool found = locate_access(&cause, log, access, allocator) && cause.stack.count;
+    return text_copy(found ? cause.stack.items[0] : "the allocator");
+}
+
+/* The variable that holds an address, as "lists" or "lists+8", in a new string. */
+static char *name_of_global(const log_t *log, uint64_t address)
+{
+    strings_t command = {0};
+    strings_t lines = {0};
+    char *folder = path_folder(log->worker.plan.build->worker);
+    outcome_t outcome;
+
+    strings_split(&command, "nm -P", " ");
+    strings_add(&command, log->worker.plan.build->worker);
+    if (tool_run(&command, folder, NULL, &outcome))
+        strings_split(&lines, outcome.output, "\n");
+    for (size_t i = 0; i < lines.count; i++) {
+        strings_t fields = {0}; /* name, type, address and size */
+
+        strings_split(&fields, lines.items[i], " ");
+        if (fields.count != 4)
+            continue;
+
+        uint64_t offset = address - strtoull(fields.items[2], NULL, 16);
+
+        if (offset == 0)
+            return text_copy(fields.items[0]);
+        if (offset < strtoull(fields.items[3], NULL, 16))
+            return text_format("%s+%" PRIu64, fields.items[0], offset);
+    }
+    return text_copy("a global");
+}
+
+static char *name_of(const log_t *log, uint64_t address)
+{
+    if (address - log->globals_start < log->globals_bytes)
+        return name_of_global(log, address);
+    return text_copy(describe_address(&log->worker, address).text);
+}
+
+/* ---- Witnesses ---- */
+
+/* Shows a word as what it is taken for: a size and a flag, or an address. */
+
+static char *word_value(const witness_t *witness, const log_t *log, const format_t *format,
+                        const links_t *links)
+{
+    const char *role = witness->word.role;
+    uint32_t tag = (uint32_t)witness->value;
+    uint64_t link = links->width == 8 ? witness->value : tag;
+
+    if (witness->writer < FIRST_ACCESS)
+        return text_copy("");
+    if (text_equal(role, "header") || text_equal(role, "footer")) {
+        char *text = text_format("%" PRIu64, format_size(format, tag));
+
+        if (format->use_mask && format->use_at == format->size_at)
+            text_append(&text, (tag & format->use_mask) == format->in_use ? ", in use" : ", free");
+        return text;
+    }
+    if (link == 0)
+        return text_copy("0");
+    return text_copy(
+        describe_address(&log->worker, links->are_offsets ? log->heap_start + link : link).text);
+}
+
+static char *word_writer(uint32_t writer, const log_t *log, const allocator_t *allocator)
+{
+    size_t calls = 0;
+
+    if (writer < FIRST_ACCESS)
+        return text_copy(writer == THE_TRACE ? "payload, written by the program" : "never written");
+    for (size_t i = 0; i < writer - FIRST_ACCESS; i++) {
+        if (log->worker.shared.accesses[i].kind == ACCESS_DONE)
+            calls++;
+        if (log->worker.shared.accesses[i].kind == ACCESS_START)
+            calls = 0;
+    }
+
+    char *line = line_of(log, writer - FIRST_ACCESS, allocator);
+
+    return calls ? text_format("written by %s, op %zu", line, calls)
+                 : text_format("written by %s", line);
+}
+
+void word_witnesses(char **text, const suspect_t *suspect, const log_t *log, const format_t *format,
+                    const links_t *links, const allocator_t *allocator)
+{
+    for (size_t i = 0; i < MOST_WORDS && suspect->witnesses[i].word.role; i++) {
+        const witness_t *it = &suspect->witnesses[i];
+        char *name = name_of(log, it->word.address), *value = word_value(it, log, format, links);
+        char *writer = word_writer(it->writer, log, allocator);
+
+        text_append(text, "    %-12s %-7s %-13s %s\n", name, it->word.role, value, writer);
+    }
+}
+
+/* ---- Causes ---- */
+
+/* One sentence for each kind of suspect. */
 
 /* For a breach that is blamed on a load: that of a link, as a block was taken off its list. */
 static char *word_unlinking(const breach_t *breach, const log_t *log)

@@ -1,14 +1,13 @@
 /* Judges passes in lockstep, and holds the timed ones to them. */
-#include "judge/audit.h"
+#include "judge/judge_private.h"
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "judge/budget.h"
-#include "judge/check.h"
-#include "judge/pass.h"
-#include "process/parallel.h"
-#include "run/core.h"
+#include "base/base.h"
+#include "compile/compile.h"
+#include "run/run.h"
+#include "settings/settings.h"
+#include "shared/shared.h"
 
 #define FAILED_IN_AUDIT                                                                            \
     "it passed the ordinary replays, and failed the audit (--audit), which moves it to a new "     \

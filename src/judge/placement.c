@@ -1,15 +1,225 @@
-/* Replays the logged addresses and mappings over a map of the heap. */
-#include "judge/placement.h"
+/* The verdict on where blocks were put: alignment, bounds and overlap. */
+#include "judge/judge_private.h"
 
 #include <inttypes.h>
+#include <search.h>
+#include <stdbool.h>
+#include <stdint.h>
 #include <stdlib.h>
 
-#include "base/memory.h"
-#include "base/numbers.h"
-#include "judge/describe.h"
-#include "judge/picture.h"
-#include "judge/ranges.h"
-#include "run/pages.h"
+#include "base/base.h"
+#include "run/run.h"
+#include "shared/shared.h"
+
+/* ---- Live ranges ---- */
+
+/* A set of byte ranges that do not overlap: the live payloads. */
+/*
+ * A bitmap has a bit for every 8 bytes. Ranges start on multiples of 8, so two of them overlap
+ * exactly when they share a bit. A giant heap has a search tree, in which two that overlap count as
+ * equal.
+ */
+
+typedef struct {
+    uint64_t capacity; /* no range ends beyond this */
+    uint64_t *bits;    /* if that is small enough; otherwise ... */
+    void *tree;
+} ranges_t;
+
+enum { GRAIN = 8, WORD_BITS = 64 };
+
+#define LARGEST_BITMAP (UINT64_C(2) << 30) /* bytes of heap */
+
+typedef enum { LOOK, CLAIM, RELEASE } action_t;
+
+typedef struct {
+    uint64_t start, end;
+} live_range_t;
+
+static uint64_t grains(uint64_t bytes)
+{
+    return (bytes + GRAIN - 1) / GRAIN;
+}
+
+static ranges_t ranges_start(uint64_t capacity)
+{
+    ranges_t ranges = {.capacity = capacity};
+
+    if (capacity <= LARGEST_BITMAP)
+        ranges.bits = allocate((size_t)grains(capacity) / WORD_BITS + 1, sizeof *ranges.bits);
+    return ranges;
+}
+
+static void ranges_free(ranges_t *ranges)
+{
+    release(ranges->bits);
+    tdestroy(ranges->tree, release);
+}
+
+/* Returns whether any of the bytes was taken. */
+static bool apply(ranges_t *ranges, action_t action, uint64_t start, uint64_t end)
+{
+    uint64_t hits = 0;
+
+    for (uint64_t bit = grains(start), last = grains(end); bit < last;) {
+        uint64_t *word = &ranges->bits[bit / WORD_BITS], first = bit % WORD_BITS;
+        uint64_t count = smaller_of(last - bit, WORD_BITS - first);
+        uint64_t mask = UINT64_MAX >> (WORD_BITS - count) << first;
+
+        hits |= *word & mask;
+        if (action == CLAIM)
+            *word |= mask;
+        if (action == RELEASE)
+            *word &= ~mask;
+        bit += count;
+    }
+    return hits != 0;
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    const live_range_t *first = a, *second = b;
+
+    if (first->end <= second->start)
+        return -1;
+    return first->start >= second->end;
+}
+
+/* The range in the tree that has a byte there, or NULL. */
+static live_range_t *find(ranges_t *ranges, uint64_t start, uint64_t end)
+{
+    live_range_t **found = tfind(&(live_range_t){start, end}, &ranges->tree, compare_ranges);
+
+    return found ? *found : NULL;
+}
+
+static bool is_possible(const ranges_t *ranges, uint64_t start, uint64_t end)
+{
+    return start < end && end <= ranges->capacity;
+}
+
+/* Whether any of them has a byte there. */
+static bool ranges_touch(ranges_t *ranges, uint64_t start, uint64_t end)
+{
+    if (!is_possible(ranges, start, end))
+        return false;
+    return ranges->bits ? apply(ranges, LOOK, start, end) : find(ranges, start, end) != NULL;
+}
+
+/* Returns false, and leaves the set unsound, if it touches another. A bitmap needs `start` aligned.
+ */
+static bool ranges_add(ranges_t *ranges, uint64_t start, uint64_t end)
+{
+    if (!is_possible(ranges, start, end))
+        return true;
+    if (ranges->bits)
+        return !apply(ranges, CLAIM, start, end);
+    if (find(ranges, start, end))
+        return false;
+
+    live_range_t *range = allocate(1, sizeof *range);
+
+    *range = (live_range_t){start, end};
+    must_have(tsearch(range, &ranges->tree, compare_ranges));
+    return true;
+}
+
+/* One that was added. */
+static void ranges_remove(ranges_t *ranges, uint64_t start, uint64_t end)
+{
+    if (!is_possible(ranges, start, end))
+        return;
+    if (ranges->bits) {
+        apply(ranges, RELEASE, start, end);
+        return;
+    }
+
+    live_range_t *range = find(ranges, start, end);
+
+    if (range) {
+        tdelete(range, &ranges->tree, compare_ranges);
+        release(range);
+    }
+}
+
+/* ---- Pictures ---- */
+
+/* A small text picture of part of the heap, for a placement that went wrong. Draws ranges of the
+ * heap as rows of characters. */
+
+enum { COLUMNS = 48, LABEL_WIDTH = 15 };
+
+typedef struct {
+    char **text;
+    int64_t start, scale; /* the offset of column 0, and the bytes in a column */
+} canvas_t;
+
+/* A column is inked if any of its bytes is in the range. An end that is out of view is an arrow. */
+static void draw_range(const canvas_t *canvas, const char *label, int64_t from, int64_t to,
+                       char ink)
+{
+    char row[COLUMNS + 1] = {0};
+    int length = 0;
+
+    for (int column = 0; column < COLUMNS; column++) {
+        int64_t low = canvas->start + column * canvas->scale;
+        bool inked = low < to && low + canvas->scale > from;
+
+        row[column] = ' ';
+        if (inked) {
+            row[column] = ink;
+            length = column + 1;
+        }
+    }
+    if (from < canvas->start)
+        row[0] = '<';
+    if (to > canvas->start + COLUMNS * canvas->scale) {
+        row[COLUMNS - 1] = '>';
+        length = COLUMNS;
+    }
+    text_append(canvas->text, "  %-*s%.*s\n", LABEL_WIDTH, label, length, row);
+}
+
+static void draw_ruler(const canvas_t *canvas, uint64_t align)
+{
+    char row[COLUMNS + 1] = {0};
+
+    for (int column = 0; column < COLUMNS; column++)
+        row[column] = (uint64_t)(canvas->start + column) % align ? '.' : '|';
+    text_append(canvas->text, "  %-*s%s\n", LABEL_WIDTH, "aligned", row);
+}
+
+/*
+ * Appends rows for the heap and for `blocks`, of which the first is the one at fault, drawn over
+ * the offsets from `start` to `end`. With `ruler`, the aligned addresses are marked too.
+ */
+static void picture_draw(char **text, const worker_t *worker, uint64_t heap_size,
+                         const uint32_t *blocks, size_t count, int64_t start, int64_t end,
+                         bool ruler)
+{
+    canvas_t canvas = {text, start, ruler ? 1 : (end - start) / COLUMNS + 1};
+    uint64_t heap = worker->status.heap_start;
+
+    text_append(text, "  %-*s%-*s%*s\n", LABEL_WIDTH, "", COLUMNS / 2,
+                describe_address(worker, heap + (uint64_t)start).text, COLUMNS / 2,
+                describe_address(worker, heap + (uint64_t)(start + COLUMNS * canvas.scale)).text);
+    if (ruler)
+        draw_ruler(&canvas, worker->plan.machine->align);
+    else
+        draw_range(&canvas, "the heap", 0, (int64_t)heap_size, '-');
+    for (size_t i = 0; i < count; i++) {
+        char *label =
+            text_format("block %u", (unsigned)worker->plan.job.trace->origins[blocks[i]].id);
+        int64_t offset = (int64_t)(worker->shared.addresses[blocks[i]] - heap);
+
+        draw_range(&canvas, label, offset,
+                   offset + (int64_t)worker->plan.job.trace->ops[blocks[i]].size, i ? '=' : '#');
+    }
+}
+
+/* ---- On the simulated heap ---- */
+
+/* Replays the logged addresses and mappings over a map of the heap. */
 
 enum { MARGIN = 16, NEARBY = 1 << 20 }; /* bytes, for pictures */
 
@@ -38,7 +248,9 @@ static int64_t end_of_part(const map_t *map, int64_t offset)
     return offset;
 }
 
-uint32_t block_within(const worker_t *worker, uint32_t op, uint64_t start, uint64_t end)
+/* The lowest block with a byte between the addresses, live before `op` and after it; or NO_BLOCK.
+ */
+static uint32_t block_within(const worker_t *worker, uint32_t op, uint64_t start, uint64_t end)
 {
     const op_t *ops = worker->plan.job.trace->ops;
     const uint64_t *addresses = worker->shared.addresses;
@@ -277,4 +489,65 @@ bool judge_placements(const worker_t *worker, job_result_t *result)
     ranges_free(&map.live);
     pages_free(&map.pages);
     return op == worker->status.returned;
+}
+
+/* ---- Anywhere in memory ---- */
+
+/* Alignment and overlap for a real allocator, whose blocks may be anywhere in memory. */
+
+/* C lets a block that is smaller than the alignment have less, and real allocators use that. */
+static uint64_t alignment_for(uint64_t size, uint64_t alignment)
+{
+    while (alignment > size)
+        alignment /= 2;
+    return alignment;
+}
+
+static void add_place(const worker_t *worker, uint32_t block, failure_t *failure)
+{
+    text_append(&failure->detail, "%s is at 0x%" PRIx64 "\n",
+                describe_block(worker->plan.job.trace, block).text,
+                worker->shared.addresses[block]);
+}
+
+static bool judge_foreign_block(const worker_t *worker, uint32_t op, ranges_t *live,
+                                job_result_t *result)
+{
+    const op_t *it = &worker->plan.job.trace->ops[op];
+    const char *function = function_of(it, worker->plan.machine);
+    uint64_t address = worker->shared.addresses[op];
+    uint64_t alignment = alignment_for(it->size, worker->plan.machine->align);
+
+    if (!address)
+        return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "%s returned NULL", function);
+    if (address % alignment)
+        return job_fail(result, VERDICT_MISALIGNED, op,
+                        "%s returned 0x%" PRIx64 ", which is not a multiple of %" PRIu64, function,
+                        address, alignment);
+    if (ranges_add(live, address, address + it->size))
+        return true;
+    job_fail(result, VERDICT_OVERLAP, op, "%s returned a payload that overlaps a live one",
+             function);
+    add_place(worker, op, &result->failure);
+    add_place(worker, block_within(worker, op, address, address + it->size), &result->failure);
+    return false;
+}
+
+bool judge_foreign_placements(const worker_t *worker, job_result_t *result)
+{
+    const op_t *ops = worker->plan.job.trace->ops;
+    const uint64_t *addresses = worker->shared.addresses;
+    ranges_t live = ranges_start(UINT64_MAX);
+    bool sound = true;
+
+    for (uint32_t op = 0; sound && op < worker->status.returned; op++) {
+        uint32_t old = ops[op].block;
+
+        if (old != NO_BLOCK)
+            ranges_remove(&live, addresses[old], addresses[old] + ops[old].size);
+        if (ops[op].size)
+            sound = judge_foreign_block(worker, op, &live, result);
+    }
+    ranges_free(&live);
+    return sound;
 }

@@ -1,4 +1,6 @@
 /* Maps the file that the driver shares, and finds the name of the program that we are in. */
+#include "preload.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -8,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "attach.h"
+#include "../shared/shared.h"
 
 void *shared_attach(void)
 {

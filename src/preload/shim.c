@@ -1,3 +1,136 @@
+/* mdriver exec, from inside: a lab allocator as a real program's malloc. */
+#include "preload.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "../../config.h"
+#include "../shared/shared.h"
+#include "../worker/worker.h"
+
+/* ---- The process ---- */
+
+/* The state of one process under the shim. */
+
+pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
+PER_THREAD place_t place;
+PER_THREAD bool in_handler;
+
+static usage_t unlisted; /* for a process that the driver has no room for, or has not outlived */
+
+usage_table_t *usage_table;
+usage_t *usage;
+volatile status_t *status = &unlisted.status; /* where crash.c writes */
+
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))); /* this library's start */
+
+void claim_row(void)
+{
+    usage_t *row = &unlisted;
+
+    if (usage_table) {
+        uint32_t number = atomic_fetch_add(&usage_table->count, 1);
+
+        if (number < MOST_ROWS)
+            row = &usage_table->rows[number];
+    }
+    if (usage)
+        row->peak_payload = usage->peak_payload;
+    usage = row;
+    usage->library = (uintptr_t)__ehdr_start;
+    status = &usage->status;
+    program_name(usage->name);
+}
+
+/* ---- The heap ---- */
+
+/* Starts one process's heap, and lets one thread at a time into the allocator. */
+
+#ifndef USES_PAGES
+#define USES_PAGES 0 /* the driver says, when it links the shim */
+#endif
+
+static PER_THREAD place_t place_before;
+static size_t limit;
+
+static void start_heap(void)
+{
+    mem_setup_t setup = {.limit = MAX_HEAP};
+
+    usage_table = shared_attach();
+    claim_row();
+    watch_signals();
+    watch_forks();
+    if (usage_table) {
+        setup.limit = (size_t)usage_table->heap_limit;
+        setup.poisoned = usage_table->poison;
+    }
+    setup.region = mm_init_region != NULL;
+    if (USES_PAGES) {
+        setup.map_start = (setup.limit / MEM_GUARD_BYTES + 2) * MEM_GUARD_BYTES;
+        setup.map_end = 3 * setup.map_start;
+    }
+    limit = USES_PAGES ? setup.map_end : setup.limit;
+    mem_start(&setup);
+    usage->since = coarse_seconds();
+    strcpy(usage->function, "mm_init"); /* NOLINT: it fits */
+    if (!mem_report(0)->system_error && allocator_init())
+        return;
+    status->end = mem_report(0)->system_error ? END_SYSTEM : END_INIT_FAILED;
+    limit = 0;
+}
+
+/* A region's size is how far its payloads have reached, so it must be told where each ends. */
+static void heap_note_end(const char *end)
+{
+    uint64_t reach = (uint64_t)(end - (char *)mem_heap_lo());
+
+    if (mm_init_region && reach > status->heap_peak)
+        status->heap_peak = reach;
+}
+
+size_t heap_limit(void)
+{
+    return limit;
+}
+
+/*
+ * Takes the lock, and starts the heap on first use. Returns false, without the lock, if this
+ * thread is in the allocator already: its printf or assert wants memory.
+ */
+static bool heap_enter(const char *function)
+{
+    if (place == INSIDE)
+        return false;
+    if (place == OUTSIDE)
+        pthread_mutex_lock(&heap_lock);
+    place_before = place;
+    place = INSIDE;
+    in_handler = false; /* or else a handler calls us, and what happens now is ours all the same */
+    if (!usage)
+        start_heap();
+    usage->calls++;
+    usage->since = coarse_seconds();
+    memcpy(usage->function, function, strlen(function) + 1);
+    return true;
+}
+
+static void heap_leave(void)
+{
+    usage->function[0] = '\0';
+    usage->at_fault = false; /* if there was a fault, the program's handler has mended it */
+    if (!mm_init_region)
+        status->heap_peak = mem_report(0)->peak;
+    place = place_before;
+    if (place == OUTSIDE)
+        pthread_mutex_unlock(&heap_lock);
+}
+
+/* ---- malloc and its kin ---- */
+
 /*
  * The C library's malloc, over a lab allocator. What the allocator does not know about a block is
  * kept in a table outside the heap, so that it costs no utilization.
@@ -6,14 +139,6 @@
  *     ^        ^ what the program gets: aligned
  *     what the allocator gave
  */
-#include <errno.h>
-#include <malloc.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
-
-#include "heap.h"
-#include "signals.h"
 
 enum { GRAIN = 16, SPARE_BYTES = 1 << 16 };
 enum { LARGEST = INT32_MAX - (1 << 20) }; /* many allocators keep sizes in an int */

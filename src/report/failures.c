@@ -1,15 +1,192 @@
-/* Groups a result's failures by bug, and prints the clearest example of each. */
-#include "report/failures.h"
+/* What went wrong, for people. */
+#include "report/report_private.h"
 
 #include <string.h>
 
-#include "base/memory.h"
-#include "base/table.h"
-#include "judge/describe.h"
-#include "report/line.h"
-#include "report/messages.h"
-#include "report/story.h"
-#include "settings/flags.h"
+#include "base/base.h"
+#include "diagnose/diagnose.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "settings/settings.h"
+#include "shared/shared.h"
+#include "trace/trace.h"
+
+/* ---- Harmless lines ---- */
+
+/* Makes a line harmless to terminals and to the scripts that read our output. */
+
+/* Old grading scripts search the whole output for these, and would find the allocator's. */
+static void disarm(char *text)
+{
+    static const char *const marks[] = {"Perf index", "perfidx:", "correct:", "\"scores\""};
+
+    for (size_t i = 0; i < COUNT(marks); i++)
+        for (char *at = strstr(text, marks[i]); at; at = strstr(at, marks[i]))
+            at[4] = '_';
+}
+
+void report_line(FILE *stream, style_t style, const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    char *line = text_defuse(text_format_list(pattern, arguments));
+    va_end(arguments);
+    disarm(line);
+    print_styled(stream, style, line);
+    fputc('\n', stream);
+}
+
+/* ---- The compiler's messages ---- */
+
+/* Cuts a compiler's output into messages, each with its context, quoted source and notes. */
+
+typedef enum { RANK_ERROR, RANK_RETURN, RANK_WARNING } rank_t;
+
+/* As in "mm.c: In function 'f':", which belongs to the message that follows. */
+static bool is_context(const char *line)
+{
+    return text_starts(line, "In ") || (line[0] != ' ' && text_ends(line, ":"));
+}
+
+static bool is_headline(const char *line)
+{
+    return line[0] != ' ' && strstr(line, ": ") && !strstr(line, ": note: ");
+}
+
+/* A linker's errors do not say "error", so all that is not a warning counts as one. */
+static rank_t rank_of(const char *headline)
+{
+    if (!strstr(headline, "warning: "))
+        return RANK_ERROR;
+    return strstr(headline, "[-Wreturn-") ? RANK_RETURN : RANK_WARNING;
+}
+
+static void add_messages(char **text, const char *messages, rank_t wanted)
+{
+    char *held = text_copy(""); /* context, until its message shows its rank */
+    rank_t rank = RANK_ERROR;
+
+    while (*messages) {
+        char *line = text_next_line(&messages);
+        bool waits = is_context(line) || (*held && line[0] == ' ');
+
+        text_append(&held, "%s\n", line);
+        if (waits && *messages)
+            continue;
+        if (is_headline(line))
+            rank = rank_of(line);
+        if (rank == wanted)
+            text_append(text, "%s", held);
+        held[0] = '\0';
+    }
+}
+
+char *messages_worst_first(const char *messages)
+{
+    char *text = text_copy("");
+
+    add_messages(&text, messages, RANK_ERROR);
+    add_messages(&text, messages, RANK_RETURN);
+    add_messages(&text, messages, RANK_WARNING);
+    return text;
+}
+
+char *messages_about_returns(const char *messages)
+{
+    char *text = text_copy("");
+
+    add_messages(&text, messages, RANK_RETURN);
+    return text;
+}
+
+/* ---- The story ---- */
+
+/* One bug is one report, however many traces it breaks and in however many ways. */
+
+static bool is_in_story(const result_t *result, const job_result_t *job)
+{
+    return causes_are_alike(&job->failure.cause, &result->jobs[result->story_job].failure.cause);
+}
+
+/* Prints the result's story, which must have one, up to where its symptom is to follow. */
+static void report_story(const result_t *result, FILE *stream)
+{
+    size_t alike = 0;
+
+    for (size_t i = 0; i < result->count; i++)
+        if (is_in_story(result, &result->jobs[i]))
+            alike++;
+    fputc('\n', stream);
+    if (result->count == 1)
+        report_line(stream, BAD, "%s fails.", result->allocator->name);
+    else if (alike == result->failures)
+        report_line(stream, BAD, "%s fails on %zu of %zu traces, all in one way.",
+                    result->allocator->name, alike, result->count);
+    else
+        report_line(stream, BAD, "%s fails on %zu of %zu traces, %zu of them in this way.",
+                    result->allocator->name, result->failures, result->count, alike);
+    for (const char *rest = result->story; *rest;) {
+        char *line = text_next_line(&rest);
+
+        report_line(stream, PLAIN, "%.300s", line);
+    }
+    fputs("\nThat led to this:", stream);
+}
+
+/* After the symptom: a line on each failure that the story does not account for. */
+static void report_other_failures(const result_t *result, FILE *stream)
+{
+    enum { MOST_SHOWN = 3 };
+    strings_t shown = {0};
+
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        const failure_t *failure = &it->failure;
+        const char *source = failure->cause.message ? failure->cause.source : failure->source;
+        const char *mark = source ? source : verdict_name(it->verdict);
+
+        if (!job_failed(it) || is_in_story(result, it) || strings_contain(&shown, mark))
+            continue;
+        if (shown.count == 0)
+            fputs("\nThe others may be the same bug, so mend that first:\n", stream);
+        if (shown.count == MOST_SHOWN) {
+            fputs("  ...\n", stream);
+            return;
+        }
+        if (failure->cause.message || !source)
+            report_line(stream, PLAIN, "  %s: %.200s", it->job.name,
+                        failure->cause.message ? failure->cause.message : failure->message);
+        else
+            report_line(stream, PLAIN, "  %s: %.200s, at %s", it->job.name, failure->message,
+                        source);
+        strings_add(&shown, mark);
+    }
+}
+
+void report_warnings(const result_t *result, FILE *stream)
+{
+    strings_t shown = {0};
+
+    for (const job_result_t *job = result->jobs; job < result->jobs + result->count; job++) {
+        for (size_t i = 0; i < job->warning_count; i++) {
+            const cause_t *cause = &job->warnings[i].cause;
+            const char *mark = cause->source ? cause->source : cause->message;
+
+            if (strings_contain(&shown, mark))
+                continue;
+            strings_add(&shown, mark);
+            if (cause->op >= IN_INIT)
+                report_line(stream, BOLD, "Warning: %s.", cause->message);
+            else
+                report_line(stream, BOLD, "Warning: %s (%s, op %zu).", cause->message,
+                            job->job.name, cause->op + 1);
+        }
+    }
+}
+
+/* ---- Failures ---- */
+
+/* Groups a result's failures by bug, and prints the clearest example of each. */
 
 enum { OUTPUT_LINES = 12, DETAIL_LINES = 40, LINE_WIDTH = 200, NAMES_SHOWN = 4 };
 
@@ -221,4 +398,23 @@ void report_failures_and_next_steps(const result_t *result, const settings_t *se
 void report_failures(const result_t *result, FILE *stream)
 {
     report_failures_and_next_steps(result, NULL, NULL, stream);
+}
+
+/* ---- --explain ---- */
+
+/* Prints each op beside what the allocator said about it. */
+
+void report_explanation(const explanation_t *explanation, const trace_t *trace, size_t only_op,
+                        FILE *stream)
+{
+    fprintf(stream, "%5s  %-14s %-13s %s\n", "op", "call", "returned", "path");
+    for (size_t op = 0; op < explanation->paths.count; op++)
+        if (only_op == 0 || op + 1 == only_op)
+            fprintf(stream, "%5zu  %-14s %-13s %s\n", op + 1, describe_op(trace, op).text,
+                    explanation->returned.items[op], explanation->paths.items[op]);
+    if (only_op == 0 || explanation->heap.count == 0)
+        return;
+    fputc('\n', stream);
+    for (size_t i = 0; i < explanation->heap.count; i++)
+        fprintf(stream, "%s\n", explanation->heap.items[i]);
 }

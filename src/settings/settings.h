@@ -1,17 +1,96 @@
-/*
- * Everything that a user can set. Each setting is declared once, in table.c, and that row gives
- * its flag, its help, its key in a course file and its place in a result.
- */
-#ifndef SETTINGS_SETTINGS_H
-#define SETTINGS_SETTINGS_H
+/* Everything that a user can set, by a flag or in a course file. */
+#ifndef SETTINGS_H
+#define SETTINGS_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#include "base/text.h"
-#include "settings/machine.h"
-#include "settings/scoring.h"
+#include "base/base.h"
+
+/* ---- values.c ---- */
+
+/* The machine that an allocator is built for and runs on, and its rules. */
+
+/* A 32-bit process cannot be sure of more address space than this for the heap. */
+#define LARGEST_32_BIT_HEAP (UINT64_C(2) << 30)
+
+typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
+typedef enum { METER_TIME, METER_WORK } meter_t;
+
+typedef enum { BOUNDS_STRICT, BOUNDS_LENIENT } bounds_t;
+
+/* The sources of memory, as bits. */
+enum {
+    MEMORY_MEM_SBRK = 1 << 0,
+    MEMORY_MEM_MAP = 1 << 1,
+    MEMORY_SBRK = 1 << 2,   /* and brk */
+    MEMORY_MMAP = 1 << 3,   /* and mremap */
+    MEMORY_REGION = 1 << 4, /* that is given to myinit */
+    MEMORY_KINDS = 5
+};
+
+extern const char *const MEMORY_NAMES[MEMORY_KINDS];
+
+typedef struct {
+    uint64_t align, heap, max_globals; /* bytes */
+    uint64_t seconds, call_ms;         /* for one replay, and for one call */
+    uint64_t budget;                   /* seconds for all of an allocator's jobs; 0 is no limit */
+    unsigned bits;                     /* a bits_t */
+    unsigned meter;                    /* a meter_t */
+    unsigned bounds;                   /* a bounds_t */
+    bool poison, deep, sanitize;
+    bool without_realloc; /* each is a malloc, a copy and a free */
+    bool audited;         /* nothing that a worker says is trusted */
+    const char *cc;
+
+    /* These follow from other settings. */
+    bool confined;     /* workers, and the compiling of submissions, are kept in a sandbox */
+    unsigned memory;   /* the sources that are allowed; 0 leaves it to the allocator's interface */
+    bool only_this_cc; /* a file that it refuses is not tried with clang */
+    bool only_grows;   /* mem_sbrk refuses to give memory back */
+    bool prefers_32_bits; /* which size BITS_AUTO tries first */
+} machine_t;
+
+extern const machine_t DEFAULT_MACHINE;
+
+/* How measurements become a score, and a score a grade. */
+
+typedef enum { PRESET_LAB, PRESET_CSAPP, PRESET_CMU } preset_t;
+
+/* CMU measures against an allocator of its own, which is well below libc. This is about as fast. */
+#define CMU_REFERENCE "segregated"
+
+typedef enum { ON_FAILURE_ZERO, ON_FAILURE_PARTIAL } on_failure_t;
+
+/* A measure earns nothing at `low`, and everything at `high`. */
+typedef struct {
+    double low, high;
+} scale_t;
+
+/* Reads "0.6:0.9" or "60%:90%". Fails with the cause. */
+bool scale_read(const char *text, scale_t *range);
+
+typedef struct {
+    bool check;      /* validity and utilization only: there is no score */
+    bool libc;       /* libc is timed too, beside the reference */
+    unsigned preset; /* a preset_t */
+    const char *reference;
+    const char *utilization_range, *speed_range; /* NULL for the preset's */
+    unsigned on_failure;                         /* an on_failure_t */
+    uint64_t work_per_op, utilization_points;
+    uint64_t correctness_points, performance_points;
+} scoring_t;
+
+static inline double full_marks(const scoring_t *scoring)
+{
+    return (double)(scoring->correctness_points + scoring->performance_points);
+}
+
+/*
+ * Everything that a user can set. Each setting is declared once, in table.c, and that row gives
+ * its flag, its help, its key in a course file and its place in a result.
+ */
 
 #define VERSION "1.0"
 
@@ -156,5 +235,38 @@ bool settings_make(settings_t *settings, const assignments_t *assignments);
 
 /* The value as a user would type it, in a new string. NULL if it is unset. */
 char *setting_show(const setting_t *setting, const settings_t *settings);
+
+/* ---- catalogue.c ---- */
+
+/* The table that declares every setting, and the settings' defaults. */
+
+extern const setting_t SETTINGS[];
+extern const size_t SETTING_COUNT;
+
+settings_t default_settings(void);
+
+/* Reads a collector's --heap of the form "2.5x". Returns 0 for anything else. */
+double heap_factor_of(const char *text);
+
+/* ---- course_file.c ---- */
+
+/* A course file: `key = value` lines, whose keys are the flags' names. See docs/instructors.md. */
+
+#define COURSE_FILE "course.conf" /* in the current folder, it needs no --course */
+
+/* Fails with "path:line: cause". Paths come out as seen from the current folder. */
+bool course_parse(const char *path, const char *text, size_t size, assignments_t *list);
+bool course_read(const char *path, assignments_t *list);
+
+/*
+ * Puts what the course file has for `command` before the options that were typed, which win.
+ * With `own_traces`, the command line names traces in place of the course's.
+ */
+bool course_apply(assignments_t *typed, unsigned command, bool own_traces);
+
+/* Turns settings back into a command line. */
+
+/* The flags, each after a space, that give `command` the same allocator on the same machine. */
+char *settings_as_flags(const settings_t *settings, unsigned command);
 
 #endif

@@ -1,13 +1,184 @@
-/* The one reader for every family of trace files. */
-#include "trace/read.h"
+/* From files to traces. */
+#include "trace/trace_private.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <unistd.h>
 
-#include "base/text.h"
-#include "trace/builder.h"
-#include "trace/lines.h"
+#include "base/base.h"
+#include "shared/shared.h"
+
+/* ---- Compressed files ---- */
+
+/* Recognizes compressed files, which the driver does not read but must not overlook. The formats of
+ * compressed files. */
+
+static const struct {
+    const char *start, *extension, *unpacker;
+} FORMATS[] = {
+    {"\037\213", ".gz", "gunzip"},
+    {"\037\235", ".z", "uncompress"},
+    {"BZh", ".bz2", "bunzip2"},
+    {"\3757zXZ", ".xz", "unxz"},
+    {"\050\265\057\375", ".zst", "unzstd"},
+    {"\004\042\115\030", ".lz4", "unlz4"},
+    {"PK\003\004", ".zip", "unzip"},
+    {"7z\274\257", ".7z", "7z"},
+};
+
+/* Each gives the program that unpacks the file, or NULL if it is not compressed. */
+static const char *unpacker_of_bytes(const char *start)
+{
+    for (size_t i = 0; i < COUNT(FORMATS); i++)
+        if (text_starts(start, FORMATS[i].start))
+            return FORMATS[i].unpacker;
+    return NULL;
+}
+
+/* By its first bytes, or else by its name. */
+static const char *unpacker_of_file(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    char start[8] = "";
+
+    if (file) {
+        start[fread(start, 1, sizeof start - 1, file)] = '\0';
+        fclose(file);
+    }
+    if (unpacker_of_bytes(start))
+        return unpacker_of_bytes(start);
+    for (size_t i = 0; i < COUNT(FORMATS); i++)
+        if (path_has_extension(path, FORMATS[i].extension))
+            return FORMATS[i].unpacker;
+    return NULL;
+}
+
+/* ---- Lines ---- */
+
+/* Splits a trace file into lines of fields, in constant memory, dropping comments and blanks. Reads
+ * the lines of a trace file, and says what a byte that is not text might be. */
+
+enum { LINE_MAX_FIELDS = 5 }; /* one more than any valid line has; later ones are not kept */
+
+typedef struct {
+    FILE *stream;    /* start as {.stream = ...} */
+    bool narrows;    /* read UTF-16 as if it were ASCII: good enough to tell what a file is */
+    uint32_t number; /* of the current line, from 1 */
+    bool unfinished; /* the file ended before the line did */
+    const char *fields[LINE_MAX_FIELDS];
+    size_t field_count;
+    char text[TRACE_MAX_LINE_BYTES + 1];
+} lines_t;
+
+/* What bytes that have no place in a trace most likely are. */
+static const struct {
+    const char *start, *cause;
+} ODD_BYTES[] = {
+    {"\xff\xfe", "the file is UTF-16; save it as UTF-8 or ASCII"},
+    {"\xfe\xff", "the file is UTF-16; save it as UTF-8 or ASCII"},
+    {"\xc2\xa0", "a non-breaking space; type a plain one"},
+    {"\xa0", "a non-breaking space; type a plain one"},
+};
+
+static bool fail_on_odd_byte(const char *at)
+{
+    for (size_t i = 0; i < COUNT(ODD_BYTES); i++)
+        if (text_starts(at, ODD_BYTES[i].start))
+            return fail("%s", ODD_BYTES[i].cause);
+    if (!*at)
+        return fail("a NUL byte: the file is binary or UTF-16, and a trace is ASCII text");
+    return fail("byte 0x%02x is not ASCII text, which a trace must be outside its comments",
+                (unsigned char)*at);
+}
+
+/* Reads up to LF, CR LF or CR. getline would hold a line of any length, and knows only LF. */
+static bool read_line(lines_t *lines, size_t *length)
+{
+    size_t count = 0;
+    int byte;
+
+    if (++lines->number > TRACE_MAX_LINES)
+        return fail("a trace may have at most %s lines", text_count(TRACE_MAX_LINES).text);
+    for (;;) {
+        byte = getc_unlocked(lines->stream);
+        if (byte == EOF || byte == '\n' || byte == '\r')
+            break;
+        if (count == TRACE_MAX_LINE_BYTES)
+            return fail("a line may have at most %s bytes", text_count(TRACE_MAX_LINE_BYTES).text);
+        lines->text[count++] = (char)byte;
+    }
+    lines->text[count] = '\0';
+    lines->unfinished = byte == EOF;
+    *length = count;
+    if (byte == '\r') {
+        byte = getc_unlocked(lines->stream);
+        if (byte != '\n' && byte != EOF)
+            ungetc(byte, lines->stream);
+    }
+    if (byte == EOF && ferror(lines->stream))
+        return fail_errno("cannot read");
+    return true;
+}
+
+/* Makes ASCII of a line in UTF-16, by dropping its NULs and byte order mark. Returns its length. */
+static size_t narrow_line(char *text, size_t length)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < length; i++)
+        if (text[i] != '\0' && text[i] != '\xff' && text[i] != '\xfe')
+            text[kept++] = text[i];
+    text[kept] = '\0';
+    return kept;
+}
+
+/* Cuts the line into fields, in place, up to its comment. */
+static bool split_line(lines_t *lines, size_t length)
+{
+    char *at = lines->text;
+    bool in_field = false;
+
+    if (lines->number == 1 && unpacker_of_bytes(at))
+        return fail("the file is compressed; unpack it with %s", unpacker_of_bytes(at));
+    if (lines->narrows)
+        length = narrow_line(at, length);
+    if (lines->number == 1 && text_starts(at, BYTE_ORDER_MARK))
+        at += strlen(BYTE_ORDER_MARK);
+    for (; at < lines->text + length && *at != '#'; at++) {
+        bool is_blank = *at == ' ' || *at == '\t';
+
+        if (is_blank)
+            *at = '\0';
+        else if (*at < '!' || *at > '~')
+            return fail_on_odd_byte(at);
+        else if (!in_field && lines->field_count < LINE_MAX_FIELDS)
+            lines->fields[lines->field_count++] = at;
+        in_field = !is_blank;
+    }
+    *at = '\0';
+    return true;
+}
+
+/* Moves to the next line that has fields; at the end there are none. Fails with the cause alone. */
+static bool lines_next(lines_t *lines)
+{
+    lines->field_count = 0;
+    while (!lines->field_count && !lines->unfinished) {
+        size_t length = 0;
+
+        if (!read_line(lines, &length) || !split_line(lines, length))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Ops and headers ---- */
+
+/* The one reader for every family of trace files. */
 
 /* Positions in the header. The weight is at one end or the other. */
 enum { HEADER_FIRST, HEADER_IDS, HEADER_OPS, HEADER_LAST };
@@ -293,4 +464,118 @@ bool trace_is_plausible(const char *path)
         ok = lines_next(&lines);
     fclose(lines.stream);
     return ok && looks_like_op(&lines);
+}
+
+/* ---- Suites ---- */
+
+/* Collects the traces of a run from files and folders. */
+
+#define HIDDEN_OR_BACKUP ".* *~ *# *.bak *.orig *.old *.save *.swp"
+
+static bool add_file(suite_t *suite, const char *path)
+{
+    trace_t trace;
+
+    if (!trace_read(path, &trace))
+        return false;
+    suite->traces = grow(suite->traces, suite->count, sizeof trace);
+    suite->traces[suite->count++] = trace;
+    return true;
+}
+
+static bool is_named_as_trace(const char *path)
+{
+    return path_has_extension(path, ".rep .script");
+}
+
+/* a.rep.gz is an error unless a.rep is there to run. Another archive may hold traces, or not. */
+static bool pass_over_packed(const char *path, const char *unpacker)
+{
+    char *unpacked = text_copy(path);
+    char *dot = strrchr(unpacked, '.');
+
+    if (dot)
+        *dot = '\0';
+    if (is_named_as_trace(unpacked) && !path_is_file(unpacked))
+        return fail("%s: the trace is compressed; unpack it with %s, or move it out of the folder",
+                    path, unpacker);
+    warning("%s is passed over: it is compressed", path);
+    return true;
+}
+
+/* What may be a trace is added, refused or warned of, lest it silently go unscored. */
+static bool add_entry(suite_t *suite, const char *path)
+{
+    bool is_special = access(path, F_OK) == 0 && !path_is_file(path); /* a folder or a pipe */
+
+    if (is_special || text_matches(path_name(path), HIDDEN_OR_BACKUP))
+        return true;
+    if (is_named_as_trace(path) || trace_is_plausible(path))
+        return add_file(suite, path);
+    if (strncasecmp(path_name(path), "README", strlen("README")) == 0)
+        return true;
+
+    const char *unpacker = unpacker_of_file(path);
+
+    if (unpacker)
+        return pass_over_packed(path, unpacker);
+    if (access(path, R_OK) != 0)
+        warning("%s is passed over: %s", path, strerror(errno));
+    return true;
+}
+
+static bool add_folder(suite_t *suite, const char *folder)
+{
+    strings_t names = {0};
+    size_t count_before = suite->count;
+
+    if (!folder_list(folder, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = path_join(folder, names.items[i]);
+
+        if (!add_entry(suite, path))
+            return false;
+    }
+    if (suite->count == count_before)
+        return fail("there are no traces in %s", folder);
+    return true;
+}
+
+bool suite_add(suite_t *suite, const char *path)
+{
+    if (path_is_folder(path))
+        return add_folder(suite, path);
+    return add_file(suite, path);
+}
+
+/* The first op that takes the live payload past `limit`, which the trace's peak exceeds. */
+static size_t first_op_past(const trace_t *trace, uint64_t limit)
+{
+    uint64_t room = limit;
+
+    for (size_t i = 0; i < trace->peak_op; i++) {
+        const op_t *op = &trace->ops[i];
+
+        if (op->block != NO_BLOCK)
+            room += trace->ops[op->block].size;
+        if (op->size > room)
+            return i;
+        room -= op->size;
+    }
+    return trace->peak_op;
+}
+
+bool suite_fits(const suite_t *suite, uint64_t heap_limit)
+{
+    for (size_t i = 0; i < suite->count; i++) {
+        const trace_t *trace = &suite->traces[i];
+
+        if (trace->weight != WEIGHT_NONE && trace->peak_payload > heap_limit)
+            return fail("%s:%u: the trace outgrows the heap limit of %s here, and needs %s at "
+                        "its peak; raise the limit with --heap",
+                        trace->path, trace->origins[first_op_past(trace, heap_limit)].line,
+                        text_size(heap_limit).text, text_size(trace->peak_payload).text);
+    }
+    return true;
 }

@@ -1,12 +1,16 @@
-/* A trace in memory, and how it is written to a file. */
-#ifndef TRACE_TRACE_H
-#define TRACE_TRACE_H
+/* Traces: reading, writing, generating and importing them. */
+#ifndef TRACE_H
+#define TRACE_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
-#include "trace/op.h"
+#include "shared/shared.h"
+
+/* ---- trace.c ---- */
+
+/* A trace in memory, and how it is written to a file. */
 
 enum {
     TRACE_MAX_OPS = 20000000, /* each takes 24 bytes of the driver's memory */
@@ -14,13 +18,8 @@ enum {
     TRACE_MAX_LINE_BYTES = 4096
 };
 
-#define TRACE_MAX_ID (NO_BLOCK - 1)
-
 /* The numbers before the first op, in a file that has a header. */
 enum { TRACE_HEADER_NUMBERS = 4 };
-
-/* Readers tell the two header orders apart by a first number this large. */
-enum { LEAST_HEAP_HINT = 100 };
 
 /* The values are those of the file's header. */
 typedef enum { WEIGHT_NONE, WEIGHT_BOTH, WEIGHT_UTILIZATION, WEIGHT_SPEED } weight_t;
@@ -46,9 +45,6 @@ typedef struct {
 /* Writes the header in the 2002 order, which most drivers read. */
 void trace_write(const trace_t *trace, FILE *stream);
 
-/* One more than the highest id that is allocated: what a header gives as its id count. */
-uint64_t trace_id_limit(const trace_t *trace);
-
 bool trace_save(const trace_t *trace, const char *path); /* NULL or "-" is stdout */
 
 /* For each op, the op that began its block's life, before any realloc. */
@@ -56,5 +52,163 @@ uint32_t *trace_births(const trace_t *trace);
 
 void trace_rename(trace_t *trace, const char *path);
 void trace_free(trace_t *trace);
+
+/*
+ * Builds a trace from ops that name their blocks by id, as files and generators do, and refuses
+ * those that no correct program could make.
+ */
+
+typedef struct {
+    trace_t *trace;
+    uint64_t live_payload;
+    size_t id_count; /* different ids that have been allocated */
+
+    /* A hash table of each id's latest op, plus 1; 0 is an empty slot. The op holds the key. */
+    uint32_t *slots;
+    size_t slot_count; /* a power of two */
+} builder_t;
+
+/* Starts `trace` empty and scored on both measures. */
+builder_t builder_start(trace_t *trace, const char *path);
+void builder_finish(builder_t *builder);
+
+/*
+ * Fails with the cause alone; the caller knows the place. An id that is unused or holds NULL
+ * stands for NULL in a realloc or a free, and so does NO_BLOCK in a free.
+ */
+bool builder_add(builder_t *builder, op_kind_t kind, origin_t origin, uint64_t size);
+
+/* What a trace is like, whichever allocator runs it. */
+
+/* Bucket 0 counts 0 and 1. Bucket k counts the values above 2^(k-1), up to 2^k. */
+enum { BUCKETS = 65 };
+
+typedef struct {
+    uint64_t kinds[OP_FREE + 1];
+    uint64_t sizes[BUCKETS];     /* of every request */
+    uint64_t lifetimes[BUCKETS]; /* ops from a block's allocation to its free, across reallocs */
+    uint64_t never_freed, peak_blocks;
+    uint64_t align, header;
+    double best_utilization; /* with no free space at all: each block is only rounded up */
+} stats_t;
+
+stats_t trace_stats(const trace_t *trace, uint64_t align, uint64_t header);
+
+/* ---- read.c ---- */
+
+/* Reads a trace file, in any of the formats that docs/traces.md describes. */
+
+/* Fails with "path:line: cause", leaving nothing to free. Oddities get a warning on stderr. */
+bool trace_read(const char *path, trace_t *trace);
+
+/* Whether the file starts as a trace does. It may still be a broken one, or in UTF-16. */
+bool trace_is_plausible(const char *path);
+
+/* The traces of one run. */
+
+typedef struct {
+    trace_t *traces;
+    size_t count;
+} suite_t;
+
+/*
+ * Adds a file, or a folder's traces in name order, to a suite that started as {0}. In a folder,
+ * what is plainly no trace is passed over, and what cannot be looked into gets a warning.
+ * Finding none is an error.
+ */
+bool suite_add(suite_t *suite, const char *path);
+
+/* Refuses a scored trace whose payload alone exceeds the heap limit: no allocator could run it. */
+bool suite_fits(const suite_t *suite, uint64_t heap_limit);
+
+/* ---- generate.c ---- */
+
+/*
+ * Seeded traces. A shape and its parameters give the same trace on every machine. It holds only
+ * mallocs, reallocs and frees, with positive sizes, on live ids, and it frees everything.
+ */
+
+typedef struct {
+    uint64_t least, most; /* both included */
+} range_t;
+
+/* Except in the seed, 0 asks for the shape's default. */
+typedef struct {
+    uint64_t seed;
+    uint64_t ops;      /* the trace has this many, or one fewer */
+    range_t sizes;     /* every request lies within it */
+    uint64_t lifetime; /* in the shape's own unit */
+} shape_params_t;
+
+typedef struct {
+    shape_params_t params; /* with the defaults filled in */
+    builder_t builder;
+    uint64_t random;
+    uint64_t ops_left; /* not counting the frees that live blocks are owed */
+    uint32_t next_id;
+} generator_t;
+
+uint64_t draw_between(generator_t *generator, uint64_t least, uint64_t most);
+
+/* Each doubling of the size is two thirds as likely as the one before. */
+uint64_t draw_power_law(generator_t *generator, range_t sizes);
+
+typedef struct {
+    const char *name, *description;
+    void (*run)(generator_t *generator);
+    range_t sizes;
+    uint64_t lifetime; /* 0 if the shape takes none */
+} shape_t;
+
+/* The shapes that `trace gen` and a course's hidden traces can take. */
+extern const shape_t SHAPES[];
+extern const size_t SHAPE_COUNT;
+
+const shape_t *shape_named(const char *name); /* NULL if there is none */
+
+/* Fails if a parameter is out of range or means nothing to the shape. */
+bool trace_generate(const shape_t *shape, shape_params_t params, trace_t *trace);
+
+/* ---- import.c ---- */
+
+/*
+ * Turns a log of a program's calls, which name blocks by address, into a trace. A log may start
+ * late or have gaps, so it is never refused: what makes no sense is mended or dropped.
+ */
+
+typedef struct {
+    uint64_t address; /* 0 in an empty slot */
+    uint32_t id;      /* NO_BLOCK while nothing lives there */
+} slot_t;
+
+typedef struct {
+    builder_t builder;
+    uint64_t limit; /* on ops; later calls are ignored */
+    bool plain;     /* as the default traces: no calloc, no size 0, and all freed at the end */
+    bool full;
+    uint64_t live, unknown_frees; /* unknown_frees: frees of blocks that the log never allocated */
+    uint32_t next_id, freed_below;
+    slot_t *table; /* a hash table */
+    size_t slots, used;
+} converter_t;
+
+/* A `limit` of 0 is the most that a trace may have. */
+converter_t converter_start(trace_t *trace, const char *path, uint64_t limit, bool plain);
+void converter_finish(converter_t *converter);
+
+/* An address of 0 is a failed allocation, or free(NULL); neither leaves an op. */
+void converter_allocate(converter_t *converter, op_kind_t kind, uint64_t address, uint64_t size);
+void converter_free(converter_t *converter, uint64_t address);
+void converter_free_all(converter_t *converter);
+
+/* A realloc in two steps, between which another thread may be given the old address. */
+uint32_t converter_take(converter_t *converter, uint64_t old);
+void converter_finish_realloc(converter_t *converter, uint32_t id, uint64_t old, uint64_t address,
+                              uint64_t size);
+
+/* Makes a trace from the log of another tool. */
+
+/* Reads a log of glibc's mtrace, or of valgrind --trace-malloc. */
+bool import_log(converter_t *converter, FILE *log, const char *path);
 
 #endif

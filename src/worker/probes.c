@@ -1,10 +1,9 @@
 /* What --conformance tries: the cases that traces leave out. Each starts on a fresh heap. */
-#include "probes.h"
+#include "worker.h"
 
 #include <string.h>
 
-#include "dialect.h"
-#include "ending.h"
+#include "../shared/shared.h"
 
 enum { SMALL = 100, MARK = 0x5c };
 

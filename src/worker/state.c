@@ -1,8 +1,22 @@
-/* Maps the memory that the judge shares. */
-#include "state.h"
+/* What every pass works on: the shared file, the status and the heap. */
+#include "worker.h"
 
+#include <errno.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
+
+#define MEMLIB_CONTROL
+#include "../../memlib.h"
+#include "../shared/shared.h"
+
+/* ---- The shared file ---- */
+
+/* Maps the memory that the judge shares. */
 
 orders_t orders;
 shared_t shared;
@@ -59,4 +73,177 @@ uint64_t nanoseconds_on(clockid_t clock)
 
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* ---- Ending a pass ---- */
+
+/* Records how a pass ended. */
+
+/* With no judge to read the mailbox, say it in words. */
+static void explain(end_t end)
+{
+    static const char *const endings[END_SYSTEM + 1] = {
+        [END_INIT_FAILED] = "mm_init failed",
+        [END_BAD_POINTER] = "the payload is NULL, or not inside the heap",
+        [END_PAYLOAD_CHANGED] = "a live payload was overwritten",
+        [END_REALLOC_LOST] = "mm_realloc did not keep the block's data",
+        [END_CALLOC_DIRTY] = "the block from mm_calloc is not all zero",
+        [END_CHECKER_FAILED] = "mm_checkheap found a fault",
+        [END_STRAY_WRITE] = "memory past the break was written",
+        [END_HEAP_RESET] = "the heap was reset outside mm_init",
+        [END_MAPPED_TOO_OFTEN] = "pages were mapped too often",
+        [END_SYSTEM] = "the system would not give the heap its memory"};
+
+    fprintf(stderr, "worker: op %lu: %s\n", (unsigned long)status->op + 1,
+            endings[end] ? endings[end] : (const char *)status->complaint);
+}
+
+static void record_end(end_t end)
+{
+    const mem_report_t *heap = mem_report(0);
+
+    status->work = work_done;
+    status->heap_size = heap_size();
+    status->heap_peak = orders.region ? heap_size() : heap->peak;
+    status->refusals = heap->refusals;
+    if (end == END_STRAY_WRITE && heap->stray)
+        status->grown_since = status->heap_size - heap->stray_size;
+    if (heap->system_error) {
+        status->code = (uint64_t)heap->system_error;
+        end = END_SYSTEM;
+    }
+    status->end = end;
+}
+
+void finish_pass(void)
+{
+    record_end(END_FINISHED);
+    if (status->end != END_FINISHED)
+        end_pass(END_SYSTEM);
+}
+
+void end_pass(end_t end)
+{
+    record_end(end);
+    if (orders.extras.solo_passes)
+        explain(end);
+    if (status->phase != PHASE_DRIVER)
+        record_stack();
+    _exit(1);
+}
+
+void complain(end_t end, const char *pattern, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    vsnprintf((char *)status->complaint, sizeof status->complaint, pattern, arguments);
+    va_end(arguments);
+    end_pass(end);
+}
+
+void *needed(void *memory)
+{
+    if (!memory) {
+        status->code = ENOMEM;
+        end_pass(END_SYSTEM);
+    }
+    return memory;
+}
+
+/*
+ * A signal that the allocator sends itself is its own crash, and is reported without being sent.
+ * So any that does arrive is from outside. A debugger gets the real thing.
+ */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is reserved */
+int raise(int number)
+{
+    bool is_harmless = number == 0 || number == SIGCHLD || number == SIGCONT || number == SIGURG ||
+                       number == SIGWINCH;
+
+    if (orders.extras.solo_passes)
+        return kill(getpid(), number);
+    if (is_harmless)
+        return 0;
+    status->code = (uint64_t)number;
+    end_pass(END_SIGNAL);
+}
+
+/* ---- The heap ---- */
+
+/* What the worker adds to memlib. */
+
+static uint64_t reach; /* of a region's payloads, or of the mappings */
+
+static void on_reset(void)
+{
+    if (status->phase != PHASE_INIT)
+        end_pass(END_HEAP_RESET);
+}
+
+static void on_mapping(size_t offset, size_t size, bool mapped)
+{
+    uint64_t count = status->mapping_count;
+
+    if (count >= mapping_limit(&orders))
+        end_pass(END_MAPPED_TOO_OFTEN);
+    shared.mappings[count] = (mapping_t){offset, size, (uint32_t)status->op, mapped};
+    status->mapping_count = count + 1;
+    if (count + 1 == orders.extras.fatal_mapping)
+        end_pass(END_UNMAPPED_LIVE);
+    if (mapped && offset + size > reach)
+        reach = offset + size;
+}
+
+/* A timed pass has its heap faulted in first: page faults would be most of the time measured. */
+void heap_start(pass_t pass)
+{
+    bool is_plain =
+        pass == PASS_TIMED || pass == PASS_WARM_UP || pass == PASS_UNFILLED || pass == PASS_PAUSES;
+
+    reach = 0;
+    status->mapping_count = 0;
+    mem_start(&(mem_setup_t){.limit = (size_t)orders.heap_limit,
+                             .map_start = (size_t)orders.map_start,
+                             .map_end = (size_t)orders.map_end,
+                             .prefault = orders.foreign ? 0 : (size_t)orders.extras.prefault,
+                             .guarded = !is_plain && !orders.lenient && !orders.region,
+                             .lenient = orders.lenient,
+                             .only_grows = orders.only_grows,
+                             .region = orders.region,
+                             .file = orders.carried_bytes ? HEAP_FILE : 0,
+                             .piece_size = (size_t)orders.heap_piece_size,
+                             .poisoned = orders.poison,
+                             .on_reset = on_reset,
+                             .on_mapping = on_mapping});
+    status->heap_start = (uintptr_t)mem_heap_lo();
+    if (mem_report(0)->system_error)
+        end_pass(END_SYSTEM);
+}
+
+void heap_note_payload(const char *payload, uint64_t size)
+{
+    uint64_t end = (uintptr_t)payload - (uintptr_t)mem_heap_lo() + size;
+
+    if (orders.region && size && end > reach && in_heap(payload, size))
+        reach = end;
+}
+
+uint64_t heap_size(void)
+{
+    return orders.region ? reach : mem_heapsize();
+}
+
+uint64_t heap_break(void)
+{
+    return (uintptr_t)mem_heap_hi() + 1 - (uintptr_t)mem_heap_lo();
+}
+
+uint64_t heap_watched_bytes(void)
+{
+    enum { NEXT_BLOCK = 256 }; /* in a region, the header that follows the last payload */
+
+    if (orders.region)
+        return reach + NEXT_BLOCK;
+    return orders_have_break(&orders) ? heap_break() : reach;
 }

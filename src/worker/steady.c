@@ -1,8 +1,10 @@
 /* The linker sends each call of rand to __wrap_rand here, and __real_rand to libc's; and so on. */
-#include "steady.h"
+#include "worker.h"
 
 #include <sys/time.h>
 #include <time.h>
+
+#include "../shared/shared.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 

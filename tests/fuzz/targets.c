@@ -3,12 +3,9 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "roster/roster.h"
-#include "settings/course.h"
-#include "settings/flags.h"
-#include "trace/import.h"
-#include "trace/read.h"
-#include "trace/stats.h"
+#include "grade/grade_private.h"
+#include "settings/settings.h"
+#include "trace/trace.h"
 
 static bool read_as_trace(const char *text, size_t size, trace_t *trace)
 {

@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/files.h"
-#include "process/process.h"
+#include "base/base.h"
 #include "unit.h"
 
 TEST(sizes_take_binary_units_and_nothing_else)

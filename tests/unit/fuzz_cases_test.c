@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "../fuzz/fuzz.h"
-#include "base/files.h"
+#include "base/base.h"
 #include "unit.h"
 
 static void replay_cases(const char *name, void (*target)(const char *text, size_t size))

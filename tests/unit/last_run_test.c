@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/files.h"
-#include "measure/score.h"
-#include "profile/last_run.h"
-#include "settings/table.h"
+#include "base/base.h"
+#include "judge/judge.h"
+#include "settings/settings.h"
+#include "tools/tools.h"
 #include "unit.h"
 
 /* Scores a version of mm.c that runs one trace at this share of the reference's speed. */

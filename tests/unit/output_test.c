@@ -3,10 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/digest.h"
-#include "base/json.h"
-#include "base/table.h"
-#include "compare/labels.h"
+#include "base/base.h"
+#include "report/report.h"
 #include "unit.h"
 
 /* The expected values are the examples in FIPS 180. */

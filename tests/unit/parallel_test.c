@@ -3,7 +3,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "process/parallel.h"
+#include "base/base.h"
 #include "unit.h"
 
 /* Takes long enough for any other thread to get a task too. */

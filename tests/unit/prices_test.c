@@ -1,7 +1,7 @@
 /* Tests of the prices of library calls. */
-#include "rules/prices.h"
+#include "compile/compile.h"
 
-#include "base/memory.h"
+#include "base/base.h"
 #include "unit.h"
 
 TEST(a_function_has_one_price_however_glibc_spells_it)

@@ -7,11 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/csv.h"
-#include "base/files.h"
-#include "base/memory.h"
-#include "base/paths.h"
-#include "process/process.h"
+#include "base/base.h"
 #include "unit.h"
 
 /* The first is on no roster, and each of the others could be taken for somebody else. */

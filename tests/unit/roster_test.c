@@ -2,9 +2,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/files.h"
-#include "base/paths.h"
-#include "roster/roster.h"
+#include "base/base.h"
+#include "grade/grade_private.h"
 #include "unit.h"
 
 /* Makes ./class anew, with the files between the bars. Each holds its own name. */

@@ -1,8 +1,8 @@
 /* The formulas of docs/scoring.md, on figures that can be worked by hand. */
 #include <math.h>
 
-#include "measure/score.h"
-#include "roster/roster.h"
+#include "grade/grade_private.h"
+#include "judge/judge.h"
 #include "unit.h"
 
 #define CHECK_NEAR(got, wanted) CHECK(fabs((got) - (wanted)) < 1e-9)

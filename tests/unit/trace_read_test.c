@@ -1,10 +1,8 @@
 /* Tests of the trace reader, on good files and bad. */
 #include <string.h>
 
-#include "base/files.h"
-#include "base/memory.h"
-#include "trace/builder.h"
-#include "trace/read.h"
+#include "base/base.h"
+#include "trace/trace.h"
 #include "unit.h"
 
 static bool read_text(const char *text, trace_t *trace)

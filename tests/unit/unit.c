@@ -4,8 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/memory.h"
-#include "base/text.h"
+#include "base/base.h"
 
 static struct {
     const char *name;

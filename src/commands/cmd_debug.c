@@ -1,0 +1,258 @@
+/* The commands for a failing trace. */
+#include "commands/commands.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/base.h"
+#include "compile/compile.h"
+#include "diagnose/diagnose.h"
+#include "evaluate/evaluate.h"
+#include "judge/judge.h"
+#include "report/report.h"
+#include "run/run.h"
+#include "settings/settings.h"
+#include "shared/shared.h"
+#include "trace/trace.h"
+
+/* ---- debug ---- */
+
+/* mdriver debug: the worker on its own, under gdb or another tool. */
+
+enum { PROFILED_PASSES = 100 };
+
+/*
+ * Never called. They are here so that `break mm_malloc` is accepted before the program runs; the
+ * debugger looks the name up again in the worker.
+ */
+#define STAND_IN(name)                                                                             \
+    __attribute__((used)) static void name(void)                                                   \
+    {                                                                                              \
+        puts(#name);                                                                               \
+    }
+STAND_IN(mm_init)
+STAND_IN(mm_malloc)
+STAND_IN(mm_free)
+STAND_IN(mm_realloc)
+STAND_IN(mm_calloc)
+STAND_IN(mm_checkheap)
+
+bool debugger_is_attached(void)
+{
+    char *status = file_read("/proc/self/status", 1 << 16, NULL);
+
+    if (!status)
+        return false;
+
+    const char *field = strstr(status, "TracerPid:");
+
+    if (!field)
+        return false;
+
+    long tracer = strtol(field + strlen("TracerPid:"), NULL, 10);
+
+    if (tracer == 0)
+        return false;
+
+    char *path = text_format("/proc/%ld/comm", tracer);
+    char *name = file_read(path, BUFSIZ, NULL);
+
+    if (!name)
+        return false;
+    return strstr(name, "gdb") || strstr(name, "lldb"); /* and not strace */
+}
+
+/* The passes that a worker makes on its own, and where it stops for the debugger. */
+static extras_t solo_extras(const machine_t *machine, const job_result_t *trace, bool optimized)
+{
+    extras_t extras = {.prefault = trace->heap_bytes,
+                       .solo_pass = machine->deep ? PASS_DEEP : PASS_CHECKED,
+                       .solo_passes = CHECKED_PASSES,
+                       .stop_pass = 1,
+                       .stop_op = STOP_AT_INIT};
+
+    if (optimized) {
+        extras.solo_pass = PASS_TIMED;
+        extras.solo_passes = PROFILED_PASSES;
+    }
+    if (!job_failed(trace))
+        return extras;
+    extras.fails_there = true;
+    if (trace->failure.passes)
+        extras.stop_pass = trace->failure.passes;
+    if (trace->failure.op < IN_INIT)
+        extras.stop_op = trace->failure.op;
+    return extras;
+}
+
+/* Runs `command` with the worker's own command line added. Returns only if it cannot. */
+static int run_worker_under(strings_t *command, const result_t *result, const job_result_t *trace,
+                            bool optimized)
+{
+    build_t build;
+    worker_t worker = {.plan = {.build = &build,
+                                .machine = result->machine,
+                                .job = trace->job,
+                                .extras = solo_extras(result->machine, trace, optimized)}};
+    bool built = build_worker(&build, result->allocator, result->machine, result->build.bits,
+                              optimized ? FLAVOUR_FAST : FLAVOUR_DEBUG);
+
+    if (built && !build.worker)
+        fail("it does not build unoptimized:\n%s", build.messages);
+    else if (built && worker_detach(&worker, command))
+        process_become(command->items);
+    worker_close(&worker);
+    return EXIT_TROUBLE;
+}
+
+/* A worker cannot start on a trace that failed before it was tried. */
+static bool is_runnable(const job_result_t *trace)
+{
+    return trace->verdict == VERDICT_VALID ||
+           (trace->failure.op != BEFORE_JOB && trace->verdict != VERDICT_MISSING_FUNCTION);
+}
+
+int become_debugged_worker(const result_t *result)
+{
+    strings_t command = {0};
+    const job_result_t *trace = first_failure(result);
+
+    if (!trace)
+        trace = &result->jobs[0];
+    report_failures(result, stdout);
+    if (!is_runnable(trace))
+        return EXIT_INVALID;
+    warning("a debugger is attached, so %s now runs unoptimized, with no score", trace->job.name);
+    return run_worker_under(&command, result, trace, false);
+}
+
+/* Has gdb stop on entering the call that fails, or else mm_init. */
+static strings_t gdb_command(const job_result_t *trace, const machine_t *machine)
+{
+    const failure_t *failure = &trace->failure;
+    bool in_op = job_failed(trace) && failure->op < IN_INIT;
+    char *enter = text_format(
+        "tbreak %s", in_op ? function_of(&trace->job.trace->ops[failure->op], machine) : "mm_init");
+    const char *words[] = {"gdb", "-q",       "-ex",   "break before_failing_op",
+                           "-ex", "run",      "-ex",   enter,
+                           "-ex", "continue", "--args"};
+    strings_t command = {0};
+
+    for (size_t i = 0; i < sizeof words / sizeof words[0]; i++)
+        strings_add(&command, words[i]);
+    return command;
+}
+
+static int debug(const result_t *result, const debug_options_t *options)
+{
+    const job_result_t *trace = &result->jobs[0];
+    strings_t command = {0};
+
+    report_failures(result, stdout);
+    if (!is_runnable(trace))
+        return EXIT_INVALID;
+    puts(job_failed(trace) ? "" : "This trace passes.");
+    if (!options->with)
+        command = gdb_command(trace, result->machine);
+    else if (!strings_split_quoted(&command, options->with))
+        return EXIT_TROUBLE;
+    return run_worker_under(&command, result, trace, options->optimized);
+}
+
+int command_debug(const request_t *request)
+{
+    trial_t trial;
+    int status = EXIT_TROUBLE;
+
+    if (trial_run(&trial, request, true, (steps_t){.diagnose = true}))
+        status = debug(&trial.result, &request->settings.debug);
+    return status;
+}
+
+/* ---- shrink ---- */
+
+/* mdriver shrink: cuts a failing trace down to the few ops that matter. */
+
+enum { BUDGET_SECONDS = 25 };
+
+/* Keeps the best so far in the file, in case of Ctrl-C. A stream can take only the last. */
+static bool save_draft(const trace_t *best, void *context)
+{
+    const char *path = context;
+
+    if (text_equal(path, "-") || text_starts(path, "/dev/"))
+        return true;
+    if (access(path, F_OK) == 0 && !path_is_file(path))
+        return true;
+    return trace_save(best, path);
+}
+
+/* Judges the new trace under its own name, so that the report points into it. */
+static bool show_failure(const result_t *original, trace_t *smallest, const char *path)
+{
+    machine_t machine = *original->machine;
+    result_t result = result_start(original->allocator, &machine, original->scoring);
+
+    machine.bits = original->build.bits == 32 ? BITS_32 : BITS_64;
+    trace_rename(smallest, path);
+    result_add_job(&result, job_of_trace(smallest, machine.heap));
+
+    bool judged = evaluate_one(&result, &(steps_t){.diagnose = true, .threads = 1});
+
+    if (judged)
+        report_failures(&result, stdout);
+    return judged;
+}
+
+static int shrink_failure(const result_t *result, const char *path)
+{
+    const job_result_t *trace = &result->jobs[0];
+    trace_t smallest;
+
+    if (trace->failure.op == BEFORE_JOB && job_failed(trace)) {
+        report_failures(result, stdout);
+        return EXIT_INVALID;
+    }
+    if (!job_failed(trace) || trace->failure.stopped == STOP_TOO_SLOW) {
+        fail("%s is %s on %s, so there is nothing to shrink", result->allocator->name,
+             job_failed(trace) ? "only slow" : "valid", trace->job.name);
+        if (result->both_sizes && result->build.bits == 32)
+            fail("%s. That is at 32 bits; for its failure at 64, add --bits 64", fail_message());
+        return EXIT_TROUBLE;
+    }
+
+    shrink_limits_t limits = {
+        .seconds = BUDGET_SECONDS, .improved = save_draft, .context = (void *)path};
+    double started = wall_seconds();
+
+    if (!shrink(result, trace, &limits, &smallest))
+        return EXIT_TROUBLE;
+    if (wall_seconds() - started >= BUDGET_SECONDS)
+        warning("the budget of %d seconds ran out; to go further, shrink the new trace",
+                BUDGET_SECONDS);
+
+    bool done = trace_save(&smallest, path);
+
+    if (done && !text_equal(path, "-")) {
+        printf("%s ops shrank to %s, with the same verdict: %s.\n",
+               text_count(trace->job.length).text, text_count(smallest.op_count).text,
+               verdict_name(trace->verdict));
+        done = show_failure(result, &smallest, path);
+    }
+    return done ? EXIT_VALID : EXIT_TROUBLE;
+}
+
+int command_shrink(const request_t *request)
+{
+    trial_t trial;
+    int status = EXIT_TROUBLE;
+
+    if (!request->settings.output) {
+        fail("say where to write the small trace, with -o");
+        return EXIT_TROUBLE;
+    }
+    if (trial_run(&trial, request, true, (steps_t){0}))
+        status = shrink_failure(&trial.result, request->settings.output);
+    return status;
+}

@@ -1,0 +1,296 @@
+/* From an allocator's files to a worker. */
+#ifndef COMPILE_H
+#define COMPILE_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/base.h"
+#include "settings/settings.h"
+
+/* ---- tokens.c ---- */
+
+/* Just enough of a C lexer to ask questions of a file. */
+
+/*
+ * A copy of the same length, with spaces for the comments and for each backslash that joins two
+ * lines. A directive is then one line.
+ */
+char *source_code(const char *source);
+
+/* Whether the name is a whole word of the code, other than as what a #define defines. */
+bool source_uses(const char *source, const char *name);
+
+/* Words, literals and single punctuation marks, without the lines that start with '#'. */
+strings_t tokens_of(const char *preprocessed);
+
+typedef struct {
+    strings_t type;       /* the tokens before the name */
+    strings_t parameters; /* those between the parentheses */
+} definition_t;
+
+/* Whether a function of that name has a body here. If so, and `found` is not NULL, fills it. */
+bool tokens_define(const strings_t *tokens, const char *name, definition_t *found);
+
+/* The people whom a file's `team` names. */
+
+/* The login ids, in the order of the 2002 lab: a team's name, and then each name and id. */
+strings_t team_ids(const char *source);
+
+/* ---- sources.c ---- */
+
+/* What another course has added to its memlib.c, made to work on our heap. */
+
+/* Whether the text of a memlib.[ch] or a config.h is this lab's, from any version. */
+bool is_labs_own(const char *text);
+
+/*
+ * A snapshot of the files that an allocator is made from. The compiler sees only a copy of these,
+ * so nothing stray beside mm.c is used, and a cached worker is never stale.
+ */
+
+typedef struct {
+    char *name; /* relative to the folder, and tidy: ".." comes only at the start */
+    char *text;
+    size_t size;
+    bool own; /* from the allocator's folder, not from the lab */
+
+    /* Another course's handout has a memlib and a config.h of its own, with more in them. */
+    char *courses_text; /* of a header of the lab's: the folder's version, or NULL */
+    bool is_courses;    /* it is the folder's memlib.c, less the functions that ours has */
+} source_t;
+
+typedef struct {
+    char *folder;       /* absolute */
+    bool may_use_parts; /* of the built-in allocators, even from within a fence */
+    char *fence;        /* for a submission: nothing comes from outside this folder */
+    source_t *files;
+    size_t count, bytes;
+} sources_t;
+
+void sources_digest(const sources_t *sources, digest_t *digest);
+
+/* ---- allocator.c ---- */
+
+/* What --mm names: a built-in allocator, a C file, a folder that holds mm.c, libc, or a real
+ * allocator's shared library. */
+
+/* A garbage collector is opened, built and run as an allocator is. */
+typedef enum { FAMILY_ALLOCATORS, FAMILY_COLLECTORS } family_t;
+
+typedef struct {
+    char *name; /* as the user gave it */
+    family_t family;
+    bool is_built_in;
+    bool foreign;         /* it has memory of its own, and can only be timed */
+    char *library;        /* a shared library that replaces libc's malloc, or NULL */
+    strings_t macros;     /* NAME=VALUE or NAME, from allocator_tune */
+    strings_t predefined; /* likewise, but its own #define wins over these */
+    sources_t sources;    /* the first is the allocator's own file */
+    size_t core_files;    /* it and what it includes; then come helpers that it may need */
+} allocator_t;
+
+bool allocator_open(allocator_t *allocator, const char *name);
+bool collector_open(allocator_t *collector, const char *name);
+
+/* The same. But for an audit, nothing comes from outside the current folder, or else the file's. */
+bool allocator_open_for(allocator_t *allocator, const char *name, const machine_t *machine);
+
+/* A student's file, whose includes and helpers may not come from outside the folder `fence`. */
+bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence);
+
+bool is_handout(void); /* this copy of the lab is a student's, with no built-in allocators */
+
+/* The names of the files and folders in allocators/, or in collectors/. */
+strings_t allocator_built_ins(family_t family);
+
+/*
+ * Policies are macros: `--fit best` defines POLICY_FIT as FIT_BEST. An allocator has the policies
+ * whose macros its sources define, less those that its own file refuses, whole or by value:
+ *
+ *     #define NO_POLICY_FIT "the reason"
+ *     #define NO_POLICY_ORDER_SIZE "the reason"
+ */
+
+/* Fails with the reason if the allocator lacks the policy, or that value of it (unless NULL). */
+bool policy_applies(const allocator_t *allocator, const setting_t *policy, const char *value);
+
+/* The value that the allocator's sources give a policy that it has, as a user would type it. */
+char *policy_default(const allocator_t *allocator, const setting_t *policy);
+
+/* Gives it a macro for each policy that is set, and each --define. Fails if one cannot apply. */
+bool allocator_tune(allocator_t *allocator, const settings_t *settings);
+
+/* The first `#define NAME ...` that is no comment and takes no parameters: a pointer to NAME. */
+const char *find_define(const char *text, const char *name);
+
+/* ---- dialect.c ---- */
+
+/* Which course's interface a file was written for, read from its preprocessed text. */
+
+bool dialect_defines_malloc(const strings_t *tokens); /* under any name */
+
+/* ---- rules.c ---- */
+
+/* What an object file holds, from the output of `nm -P -l` and `size`. */
+
+typedef struct {
+    char *name;
+    char type; /* nm's letter */
+    uint64_t size;
+    char *place; /* "file:line" of its definition or of a use; may be NULL */
+} symbol_t;
+
+typedef struct {
+    symbol_t *items;
+    size_t count;
+    uint64_t data_bytes; /* in writable sections */
+} symbols_t;
+
+symbols_t symbols_parse(const char *nm_output, const char *size_output);
+
+bool symbols_export(const symbols_t *symbols, const char *name); /* defined, and not static */
+
+/* The rules that can be read off an object file: what it calls, and how much data it has. */
+
+/* Fails with the broken rule, and sets `culprit` to the symbol most at fault, or NULL. */
+bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol_t **culprit);
+
+/* The writable globals that count. *largest, which starts as NULL, becomes the largest. */
+uint64_t rules_global_bytes(const symbols_t *symbols, const symbol_t **largest);
+
+/* Where an allocator's memory comes from, and whether it may. */
+
+/* Fails with the reason, and may set `culprit`. A built-in may use all that no course forbids. */
+bool memory_is_allowed(const symbols_t *symbols, const machine_t *machine, bool is_built_in,
+                       const symbol_t **culprit);
+
+/* ---- prices.c ---- */
+
+/* The names that an allocator may use, and what a call of each costs under the work meter. */
+
+typedef struct {
+    const char *names; /* shell patterns, between spaces */
+    unsigned per_call; /* units of work; 0 for what is not a function */
+    unsigned per_kib;  /* more units, for every 1,024 bytes that the call handles */
+    bool replaced;     /* under the meter it has to behave differently */
+} price_t;
+
+/* The row for a symbol, however the C library spells it. NULL if the rules do not allow it. */
+const price_t *price_of(const char *symbol);
+
+/* ---- cache.c ---- */
+
+/*
+ * Folders named by the fingerprint of all that went into them, in $XDG_CACHE_HOME/mdriver. An
+ * entry appears whole, by a rename, so parallel runs need no lock. The least recently used go.
+ *
+ * Which headers a compiler reads is known only afterwards. So an entry lists them, and has a seal
+ * over their contents and its own. If the seal no longer fits, the entry is made again.
+ */
+
+/* Fills an empty folder, and adds to `headers` the files that it read and the key does not cover.
+ */
+typedef bool cache_filler_t(const char *folder, strings_t *headers, void *context);
+
+/*
+ * Returns the path of the entry for `key`, having called `fill` if there was no sound one, and
+ * sets `headers` to what its headers hold. Returns NULL, and keeps nothing, if `fill` returns
+ * false.
+ */
+char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, fingerprint_t *headers);
+
+/* ---- toolchain.c ---- */
+
+/* The ways in which one allocator can be built. */
+
+typedef enum {
+    FLAVOUR_FAST,      /* the one that is judged */
+    FLAVOUR_METERED,   /* ... or this, which reports its work to src/worker/meter.c */
+    FLAVOUR_LIBRARY,   /* no worker, but a malloc to preload into a real program */
+    FLAVOUR_EXPLAINED, /* its MM_EXPLAIN prints */
+    FLAVOUR_DEBUG,     /* unoptimized, for stacks and debuggers */
+    FLAVOUR_WATCHED    /* it reports every store to src/worker/watch.c */
+} flavour_t;
+
+/* Runs the compiler and binutils, and tells the machine's faults from those of what they read. */
+
+/*
+ * Runs a tool in `folder`, within limits on time and memory, and in the sandbox unless that is
+ * NULL. Fails for faults of the machine.
+ */
+bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
+              outcome_t *outcome);
+
+/* Those limits, as a launch's `prepare`. */
+bool tool_set_limits(const void *unused);
+
+/* As tool_run, for the lab's own code, where any failure is the machine's. */
+bool tool_must_succeed(const strings_t *command, const char *folder);
+
+/* The compiler and binutils, and the half of a worker that is the same for every allocator. */
+
+enum { NATIVE_BITS = sizeof(void *) * 8 };
+
+typedef struct {
+    strings_t cc;        /* the compiler, with the flags that choose the machine */
+    strings_t lenient;   /* flags that let old code build */
+    strings_t partial;   /* flags that link objects into one object */
+    strings_t metered;   /* flags that leave no code uncounted */
+    strings_t screened;  /* flags that quote no source line, and assemble nothing yet */
+    char *version;       /* such as "gcc version 12.2.0" */
+    strings_t programs;  /* the compiler and binutils, each of which may have a prefix of its own */
+    strings_t libraries; /* the loader and the shared libraries of a program that it builds */
+    char *folder; /* in the cache: runtime.o, which is memlib and src/worker, and our string.h */
+    digest_t identity; /* of all that, and of the driver */
+    bool has_c23;      /* its keywords, such as nullptr */
+    bool unsupported;  /* after a failure: this machine has no such word size */
+} toolchain_t;
+
+/* Fails if this machine cannot build and run workers with that many bits. */
+bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits);
+
+/* The command that makes a library to preload from `sources`, which are files of the lab. */
+strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources);
+
+/* ---- build.c ---- */
+
+/* From an allocator's sources to a worker program, through the cache. */
+
+typedef struct {
+    char *worker;   /* the program; NULL if the allocator does not compile */
+    char *messages; /* the compiler's errors or warnings */
+    char *compiler; /* its name and version */
+    char *flags;
+    char *escape;              /* how it evades the meter or the rules on sections; or empty */
+    fingerprint_t fingerprint; /* of all that made it: sources, headers, tools and driver */
+    bool unsupported;          /* after a failure: this machine has no such word size */
+    bool needed_clang;         /* the usual compiler refused it */
+    char *checker_remark;      /* why -D has no checker whose answer it can judge; or empty */
+    char *prefix;              /* of its malloc and free, as its author knows them */
+    unsigned bits;
+    unsigned memory; /* the sources of it that the allocator uses */
+    bool has_init;
+    family_t family;
+    bool foreign;
+    const char *library; /* the allocator's */
+    strings_t libraries; /* the system's, which the worker loads */
+    symbols_t symbols;   /* the allocator's */
+} build_t;
+
+/* Fails only for a fault of the machine or of the settings. */
+bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
+                  unsigned bits, flavour_t flavour);
+
+/* ---- export.c ---- */
+
+/* An allocator as one C file, for another lab's driver. */
+
+/*
+ * Prints the allocator as one file, with its own includes and the helpers that it needs written
+ * out, and the settings' policies and alignment built in. It needs only the 2002 lab's mm.h and
+ * memlib.h.
+ */
+bool export_allocator(const allocator_t *allocator, const machine_t *machine, FILE *stream);
+
+#endif

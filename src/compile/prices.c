@@ -1,0 +1,266 @@
+/* The library functions that an allocator may call, and what the work meter charges for each. */
+#include "compile/compile_private.h"
+
+#include <assert.h>
+#include <ctype.h>
+#include <string.h>
+
+#include "base/base.h"
+
+/* ---- Prices ---- */
+
+/*
+ * The rules allow a name if it is in this table, and the work meter charges what the table says.
+ * It lists what is allowed, as there are too many ways to get memory to list.
+ *
+ * `make bench T=prices` prints measurements beside these prices. Functions that take about as long
+ * share a row. A row with a price per KiB, or that is `replaced`, needs a function for each of its
+ * names in src/worker/meter.c.
+ */
+
+/* clang-format off */
+#define FIXED(names, per_call) {names, per_call, 0, false}
+#define SIZED(names, per_call, per_kib) {names, per_call, per_kib, false}
+#define REPLACED(names, per_call) {names, per_call, 0, true}
+/* clang-format on */
+
+static const price_t PRICES[] = {
+    /* memlib */
+    FIXED("mem_heap_lo mem_heap_hi mem_heapsize mem_pagesize gc_note_collection", 2),
+    FIXED("mem_read mem_write mem_is_mapped", 6),
+    SIZED("mem_sbrk mem_sbrk_int mem_memcpy mem_memset", 4, 32),
+    SIZED("mem_init mem_reset_brk", 11, 32),
+    FIXED("mem_deinit", 5000),
+    SIZED("simulated_sbrk", 4, 32),
+    SIZED("simulated_brk", 6, 32),
+    SIZED("mem_map mem_remap simulated_mmap simulated_mmap64 simulated_mremap", 30, 32),
+    FIXED("mem_unmap simulated_munmap", 30),
+
+    /* There is one thread, so a lock is never contended. */
+    FIXED("pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock "
+          "pthread_mutex_unlock pthread_mutexattr_init pthread_mutexattr_settype "
+          "pthread_mutexattr_destroy pthread_once simulated_getrlimit",
+          8),
+
+    /* Bytes and strings. Filling and searching cost what copying does, though they can be faster.
+     */
+    SIZED("memcpy mempcpy memmove memset bcopy bzero explicit_bzero __memcpy_chk __mempcpy_chk "
+          "__memmove_chk __memset_chk __explicit_bzero_chk",
+          4, 32),
+    SIZED("memcmp bcmp memchr memrchr strlen strnlen strchr strrchr index rindex strcmp strncmp "
+          "strstr strcpy stpcpy strncpy stpncpy strcat strncat __strcpy_chk __stpcpy_chk "
+          "__strncpy_chk __stpncpy_chk __strcat_chk __strncat_chk",
+          6, 32),
+    SIZED("strcasecmp strncasecmp strspn strcspn strpbrk strtok strtok_r", 9, 60),
+    SIZED("atoi atol atoll strtol strtoll strtoul strtoull strtoimax strtoumax", 22, 1500),
+    SIZED("atof strtod strtof strtold", 22, 400),
+    FIXED("isalnum isalpha isascii isblank iscntrl isdigit isgraph islower isprint ispunct isspace "
+          "isupper isxdigit tolower toupper toascii",
+          3),
+    FIXED("__ctype_*_loc __errno_location", 2),
+    FIXED("strerror", 80),
+
+    /* Printing, which is unbuffered and so makes a system call */
+    SIZED("sprintf snprintf vsprintf vsnprintf __sprintf_chk __snprintf_chk __vsprintf_chk "
+          "__vsnprintf_chk",
+          70, 600),
+    SIZED("printf fprintf dprintf vprintf vfprintf vdprintf warn warnx __printf_chk __fprintf_chk "
+          "__dprintf_chk __vprintf_chk __vfprintf_chk __vdprintf_chk",
+          420, 600),
+    SIZED("puts fputs fwrite write perror", 320, 32),
+    FIXED("putc fputc putchar __overflow isatty", 320),
+    FIXED("fflush", 17),
+    FIXED("fileno feof ferror clearerr", 3),
+    REPLACED("setbuf setvbuf", 17),
+    FIXED("fopen fopen64 fclose", 1700),
+
+    /* Reading, and pausing to read what was printed */
+    FIXED("getc fgetc getchar __uflow", 4),
+    SIZED("fgets __fgets_chk __fgets_unlocked_chk", 24, 120),
+    SIZED("sscanf vsscanf scanf vscanf fscanf vfscanf", 60, 3000),
+    FIXED("sleep usleep pause", 25000),
+
+    /* The end of a replay, which nobody waits for */
+    FIXED("__assert __assert_fail __assert_perror_fail __stack_chk_fail __stack_chk_fail_local "
+          "abort exit _exit _Exit err errx",
+          1),
+    FIXED("raise", 320),
+    FIXED("atexit __cxa_atexit", 17),
+
+    /* The rest that gives no memory */
+    FIXED("abs labs llabs ffs ffsl ffsll free getpagesize __getpagesize", 2),
+    FIXED("div ldiv lldiv rand_r pthread_mutex_* bsearch", 5),
+    FIXED("sysconf __sysconf", 8),
+    FIXED("rand random", 17),
+    FIXED("srand srandom", 600),
+    FIXED("getenv", 35),
+    SIZED("qsort", 20, 32),
+    REPLACED("time __time64", 4),
+    REPLACED("gettimeofday __gettimeofday64 clock_gettime __clock_gettime64", 30),
+    REPLACED("getpid", 200),
+    REPLACED("clock", 680),
+
+    /* libm. A compiler often writes out the cheapest of these in place of a call. */
+    FIXED("fabs fabsf copysign copysignf fmin fminf fmax fmaxf fdim fdimf fma fmaf ceil ceilf "
+          "floor floorf trunc truncf rint rintf nearbyint nearbyintf",
+          2),
+    FIXED("round roundf lround lroundf llround llroundf lrint lrintf llrint llrintf logb logbf "
+          "ilogb ilogbf frexp frexpf modf modff ldexp ldexpf scalbn scalbnf nextafter nextafterf "
+          "sqrt sqrtf __fpclassify* __signbit* __isnan* __isinf* __finite*",
+          5),
+    FIXED("exp expf exp2 exp2f exp10f logf log2f fmod fmodf hypotf fabsl copysignl rintl logbl",
+          10),
+    FIXED("log log2 remainder remainderf sinf cosf asin asinf acos acosf cosh coshf erf erff erfc "
+          "erfcf fminl fmaxl fdiml lrintl llrintl lroundl llroundl frexpl",
+          15),
+    FIXED("log10 log10f exp10 powf hypot sin cos sincosf atan atanf acoshf asinhf roundl ilogbl "
+          "modfl ldexpl scalbnl nextafterl sqrtl",
+          22),
+    FIXED("pow log1p log1pf expm1 expm1f cbrt cbrtf tan tanf sincos atan2 atan2f asinh acosh atanh "
+          "atanhf lgamma lgammaf lgamma_r lgammaf_r fmodl remainderl _ZGV*",
+          30),
+    FIXED("sinh sinhf tanh tanhf tgamma tgammaf __gamma*_r_finite logl log2l log10l log1pl expl "
+          "exp2l exp10l expm1l hypotl asinl erfl erfcl",
+          50),
+    FIXED("ceill floorl truncl nearbyintl cbrtl acosl atanl atan2l sinhl coshl tanhl asinhl acoshl "
+          "atanhl lgammal lgammal_r",
+          90),
+    FIXED("sinl cosl tanl sincosl tgammal", 240),
+    FIXED("powl fmal", 550),
+
+    /* What compilers call by themselves: arithmetic that the processor lacks, and atomics */
+    FIXED("__*[sdtx][ifc][234] __fix* __float* __aarch64_*[0-9]_* __cpu_indicator_init", 6),
+
+    /* Not functions, but for the meter's own */
+    FIXED("stdin stdout stderr signgam __stack_chk_guard __cpu_model __cpu_features2 __dso_handle "
+          "_GLOBAL_OFFSET_TABLE_ __sanitizer_cov_trace_pc",
+          0),
+};
+
+/* The ways in which glibc's headers respell a function, while its arguments stay the same. */
+static const struct {
+    const char *prefix, *names, *suffix;
+} SPELLINGS[] = {
+    {"", "*", ""},
+    {"__isoc99_", "*scanf", ""},
+    {"__isoc23_", "*scanf strto*", ""},
+    {"_IO_", "putc getc feof ferror", ""},
+    {"__", "*", "_finite"},
+    {"", "*putc putchar *getc getchar fputs fwrite fgets fflush fileno feof ferror clearerr",
+     "_unlocked"},
+};
+
+static const price_t *row_of(const char *name)
+{
+    for (size_t i = 0; i < COUNT(PRICES); i++)
+        if (text_matches(name, PRICES[i].names))
+            return &PRICES[i];
+    return NULL;
+}
+
+/* The name under which the table lists the symbol, or NULL. */
+static char *listed_name(const char *symbol)
+{
+    /* Assembly can give a symbol any name, and a pattern must not let that into a toll. */
+    for (const char *at = symbol; *at; at++)
+        if (!isalnum((unsigned char)*at) && *at != '_')
+            return NULL;
+
+    for (size_t i = 0; i < COUNT(SPELLINGS); i++) {
+        if (!text_starts(symbol, SPELLINGS[i].prefix))
+            continue;
+
+        const char *rest = symbol + strlen(SPELLINGS[i].prefix);
+
+        if (!text_ends(rest, SPELLINGS[i].suffix))
+            continue;
+
+        char *name = text_part(rest, strlen(rest) - strlen(SPELLINGS[i].suffix));
+
+        if (text_matches(name, SPELLINGS[i].names) && row_of(name))
+            return text_copy(name);
+    }
+    return NULL;
+}
+
+const price_t *price_of(const char *symbol)
+{
+    char *name = listed_name(symbol);
+
+    return name ? row_of(name) : NULL;
+}
+
+/*
+ * The function that does the symbol's job under the meter: one of src/worker/meter.c, or else
+ * the symbol itself. The symbol must have a price.
+ */
+static char *metered_function(const char *symbol)
+{
+    char *name = listed_name(symbol);
+
+    assert(name);
+
+    const price_t *price = row_of(name);
+
+    if (price->per_kib || price->replaced)
+        return text_format("metered_%s", name);
+    return text_copy(symbol);
+}
+
+/* ---- Tolls ---- */
+
+/*
+ * A toll is a few instructions between the allocator and a function. It adds the price of a call to
+ * work_done, leaves the price of a KiB in work_per_kib for src/worker/meter.c, and jumps on:
+ *
+ *     call log  ->  toll.log: work_done += 14; work_per_kib = 0; goto log
+ *
+ * It touches no argument, so one text serves functions of every type, which C cannot do.
+ */
+
+#if defined(__x86_64__) || defined(__i386__)
+#define TOLL                                                                                       \
+    "\taddl $%u, work_done\n"                                                                      \
+    "\tadcl $0, work_done+4\n"                                                                     \
+    "\tmovl $%u, work_per_kib\n"                                                                   \
+    "\tjmp %s\n"
+#elif defined(__aarch64__)
+/* Any call may lose x16 and x17. A price can be too large for one add, so it is loaded. */
+#define TOLL                                                                                       \
+    "\tadrp x16, work_done\n"                                                                      \
+    "\tldr x16, [x16, :lo12:work_done]\n"                                                          \
+    "\tldr x17, =%u\n"                                                                             \
+    "\tadd x17, x17, x16\n"                                                                        \
+    "\tadrp x16, work_done\n"                                                                      \
+    "\tstr x17, [x16, :lo12:work_done]\n"                                                          \
+    "\tldr w17, =%u\n"                                                                             \
+    "\tadrp x16, work_per_kib\n"                                                                   \
+    "\tstr w17, [x16, :lo12:work_per_kib]\n"                                                       \
+    "\tb %s\n"
+#else
+#define TOLL "%u%u%s"
+#define UNKNOWN_PROCESSOR
+#endif
+
+char *tolls_for(const symbols_t *symbols, strings_t *renames)
+{
+#ifdef UNKNOWN_PROCESSOR
+    fail("--meter work runs only on x86 and aarch64");
+    return NULL;
+#endif
+    char *assembly = text_copy("\t.section .note.GNU-stack, \"\", %progbits\n\t.text\n");
+
+    for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++) {
+        const price_t *price = symbol_is_undefined(it) ? price_of(it->name) : NULL;
+
+        if (!price || !price->per_call)
+            continue;
+
+        char *function = metered_function(it->name);
+
+        text_append(&assembly, "\t.globl toll.%s\ntoll.%s:\n", it->name, it->name);
+        text_append(&assembly, TOLL, price->per_call, price->per_kib, function);
+        strings_addf(renames, "--redefine-sym=%s=toll.%s", it->name, it->name);
+    }
+    return assembly;
+}

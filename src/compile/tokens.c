@@ -1,0 +1,258 @@
+/* Reads C as far as the driver needs to. */
+#include "compile/compile_private.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/base.h"
+
+/* ---- Tokens ---- */
+
+/* Splits C into tokens, and finds names and definitions among them. */
+
+static bool is_word_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_' || character == '$';
+}
+
+static const char *end_of_token(const char *at)
+{
+    char first = *at++;
+
+    if (first == '"' || first == '\'') {
+        for (; *at && *at != first && *at != '\n'; at++)
+            if (at[0] == '\\' && at[1])
+                at++;
+        if (*at == first)
+            at++;
+        return at;
+    }
+    while (is_word_character(first) && is_word_character(*at))
+        at++;
+    return at;
+}
+
+/* The length of a backslash and the end of its line, or 0. */
+static size_t splice_length(const char *at)
+{
+    if (text_starts(at, "\\\r\n"))
+        return 3;
+    if (text_starts(at, "\\\n") || text_starts(at, "\\\r"))
+        return 2;
+    return 0;
+}
+
+/* The length of the comment or the splice at `at`, or 0. */
+static size_t filler_length(const char *at)
+{
+    const char *end = at;
+
+    if (text_starts(at, "/*")) {
+        end = strstr(at + 2, "*/");
+        return end ? (size_t)(end + 2 - at) : strlen(at);
+    }
+    if (!text_starts(at, "//"))
+        return splice_length(at);
+    while (*end && *end != '\n' && *end != '\r')
+        end += splice_length(end) ? splice_length(end) : 1;
+    return (size_t)(end - at);
+}
+
+char *source_code(const char *source)
+{
+    char *code = text_copy(source);
+
+    for (char *at = code; *at; at += end_of_token(at) - at)
+        memset(at, ' ', filler_length(at));
+    return code;
+}
+
+bool source_uses(const char *source, const char *name)
+{
+    char *code = source_code(source);
+    bool after_hash = false, after_define = false;
+
+    for (const char *at = code, *end; *at; at = end) {
+        end = end_of_token(at);
+        if (isspace((unsigned char)*at))
+            continue;
+
+        char *token = text_format("%.*s", (int)(end - at), at);
+
+        if (after_hash && text_equal(token, "include") && end[strspn(end, " \t")] == '<')
+            end += strcspn(end, "\r\n");
+        else if (!after_define && text_equal(token, name))
+            return true;
+        after_define = after_hash && text_equal(token, "define");
+        after_hash = *at == '#';
+    }
+    return false;
+}
+
+static bool token_is(const char *start, const char *end, const char *word)
+{
+    return (size_t)(end - start) == strlen(word) && text_starts(start, word);
+}
+
+static int depth_after(const char *token, int depth)
+{
+    if (*token == '{')
+        return depth + 1;
+    return *token == '}' ? depth - 1 : depth;
+}
+
+bool source_find_function(const char *code, const char *name, function_span_t *span)
+{
+    bool is_named = false; /* the declaration that we are in */
+    int depth = 0;
+
+    span->start = 0;
+    for (const char *at = code, *end; *at; at = end) {
+        end = *at == '#' ? at + strcspn(at, "\r\n") : end_of_token(at);
+        if (depth == 0 && token_is(at, end, name))
+            is_named = true;
+        if (depth == 0 && *at == '{')
+            span->body = (size_t)(at - code);
+        depth = depth_after(at, depth);
+        if (depth != 0 || !strchr("#;}", *at))
+            continue;
+        span->end = (size_t)(end - code);
+        if (is_named && *at == '}')
+            return true;
+        is_named = false;
+        span->start = span->end;
+    }
+    return false;
+}
+
+char *source_replace_in_bodies(const char *code, const char *word, const char *replacement)
+{
+    char *text;
+    FILE *stream = text_stream(&text);
+    int depth = 0;
+
+    for (const char *at = code, *end; *at; at = end) {
+        end = end_of_token(at);
+        depth = depth_after(at, depth);
+        if (depth > 0 && token_is(at, end, word))
+            fputs(replacement, stream);
+        else
+            fwrite(at, 1, (size_t)(end - at), stream);
+    }
+    fclose(stream);
+    return text;
+}
+
+strings_t tokens_of(const char *preprocessed)
+{
+    strings_t tokens = {0};
+
+    for (const char *at = preprocessed, *end; *at; at = end) {
+        if (*at == '#' && (at == preprocessed || at[-1] == '\n')) {
+            end = at + strcspn(at, "\n");
+            continue;
+        }
+        end = end_of_token(at);
+        if (!isspace((unsigned char)*at))
+            strings_addf(&tokens, "%.*s", (int)(end - at), at);
+    }
+    return tokens;
+}
+
+/* The first character of a token. Beyond the last there are only semicolons. */
+static char mark_at(const strings_t *tokens, size_t index)
+{
+    return *(index < tokens->count ? tokens->items[index] : ";");
+}
+
+static size_t closing_parenthesis(const strings_t *tokens, size_t open)
+{
+    int depth = 0;
+
+    for (size_t i = open; i < tokens->count; i++) {
+        if (mark_at(tokens, i) == '(')
+            depth++;
+        if (mark_at(tokens, i) == ')')
+            depth--;
+        if (depth == 0)
+            return i;
+    }
+    return tokens->count;
+}
+
+static void add_tokens(strings_t *list, const strings_t *tokens, size_t start, size_t end)
+{
+    for (size_t i = start; i < end; i++)
+        strings_add(list, tokens->items[i]);
+}
+
+/* A body follows at once, or after the declarations of old-style parameters. */
+static bool body_follows(const strings_t *tokens, size_t index)
+{
+    return mark_at(tokens, index) == '{' || (isalpha((unsigned char)mark_at(tokens, index)) &&
+                                             !text_equal(tokens->items[index], "asm"));
+}
+
+bool tokens_define(const strings_t *tokens, const char *name, definition_t *found)
+{
+    size_t start = 0; /* of the declaration that we are in */
+    int depth = 0;
+
+    for (size_t i = 0; i < tokens->count; i++) {
+        char mark = mark_at(tokens, i);
+
+        if (mark == '{')
+            depth++;
+        if (mark == '}')
+            depth--;
+        if (mark == ';' || mark == '}')
+            start = i + 1;
+        if (depth != 0 || !text_equal(tokens->items[i], name) || mark_at(tokens, i + 1) != '(')
+            continue;
+
+        size_t close = closing_parenthesis(tokens, i + 1);
+
+        if (body_follows(tokens, close + 1)) {
+            if (found) {
+                add_tokens(&found->type, tokens, start, i);
+                add_tokens(&found->parameters, tokens, i + 2, close);
+            }
+            return true;
+        }
+        i = close;
+    }
+    return false;
+}
+
+bool tokens_call(const strings_t *tokens, const char *name)
+{
+    for (size_t i = 0; i < tokens->count; i++)
+        if (text_equal(tokens->items[i], name) && mark_at(tokens, i + 1) == '(')
+            return true;
+    return false;
+}
+
+/* ---- The team ---- */
+
+/* Reads the strings of `team = {...}` from the file's text, which need not compile. */
+
+strings_t team_ids(const char *source)
+{
+    char *code = source_code(source);
+    strings_t tokens = tokens_of(code);
+    strings_t ids = {0};
+    size_t at = 0, position = 0;
+
+    while (at + 1 < tokens.count &&
+           !(text_equal(tokens.items[at], "team") && text_equal(tokens.items[at + 1], "=")))
+        at++;
+    for (; at < tokens.count && !text_equal(tokens.items[at], "}"); at++) {
+        const char *token = tokens.items[at];
+
+        if (text_equal(token, ","))
+            position++;
+        if (token[0] == '"' && strlen(token) > 2 && position > 0 && position % 2 == 0)
+            strings_addf(&ids, "%.*s", (int)strlen(token) - 2, token + 1);
+    }
+    return ids;
+}

@@ -1,0 +1,348 @@
+/* Checks the tags of each block, and then the links that can be reached from the heads. */
+#include "diagnose/diagnose_private.h"
+
+#include <stdlib.h>
+
+#include "base/base.h"
+#include "heap/heap.h"
+#include "shared/shared.h"
+
+/* What a global has been seen to do. A cursor, such as a rover, may point to any block. */
+enum { ROOT_UNKNOWN, ROOT_HEAD, ROOT_CURSOR };
+
+static void report(const inspector_t *inspector, breach_t breach)
+{
+    inspector->report(inspector->context, &breach);
+}
+
+static word_t header_of(const inspector_t *inspector, uint64_t payload)
+{
+    return (word_t){payload - inspector->format.size_at, "header"};
+}
+
+static word_t footer_of(const inspector_t *inspector, const found_block_t *block)
+{
+    const format_t *format = &inspector->format;
+
+    if (!format->footer)
+        return (word_t){0};
+    return (word_t){block->payload + block->size - format->header - format->footer, "footer"};
+}
+
+static void report_missed_block(const inspector_t *inspector, const playback_t *playback)
+{
+    uint64_t payload = playback->log->heap_start, end = payload + playback->heap_size;
+    const found_block_t *below = NULL;
+
+    for (; payload < end; payload += 4) {
+        if (playback_block_at(playback, payload) == NO_BLOCK)
+            continue;
+        below = blocks_find(&inspector->blocks, payload);
+        if (!below || below->payload != payload)
+            break;
+    }
+    if (payload >= end || !below)
+        return;
+    report(inspector, (breach_t){BREACH_NO_TILING,
+                                 below->payload,
+                                 payload,
+                                 {header_of(inspector, below->payload),
+                                  header_of(inspector, below->payload + below->size),
+                                  header_of(inspector, payload)}});
+}
+
+/* With no flag for the block below, merging needs a footer on every block. */
+static void check_tags(const inspector_t *inspector, const playback_t *playback,
+                       const found_block_t *block)
+{
+    const format_t *format = &inspector->format;
+    word_t header = header_of(inspector, block->payload), footer = footer_of(inspector, block);
+    word_t above = header_of(inspector, block->payload + block->size);
+    bool is_live = block->block != NO_BLOCK, has_footer = block->is_free || !format->below_mask;
+
+    if (is_live &&
+        playback->ops[block->block].size + format->header + format->footer_in_use > block->size)
+        report(inspector, (breach_t){BREACH_TOO_SMALL, block->payload, 0, {header}});
+    /* The smallest blocks of some allocators have a link where others have a footer. */
+    for (size_t i = 0; i < inspector->links.count; i++)
+        if (footer.address - (block->payload + (uint64_t)inspector->links.at[i]) <
+            inspector->links.width)
+            has_footer = false;
+    if (is_live && block->is_free)
+        report(inspector, (breach_t){BREACH_MARKED_FREE, block->payload, 0, {header, footer}});
+    if (format->footer && has_footer && !footer_matches(playback, format, block, format->footer))
+        report(inspector, (breach_t){BREACH_FOOTER, block->payload, 0, {footer, header}});
+    if (format->below_mask && playback_writer(playback, above.address) >= FIRST_ACCESS) {
+        uint64_t flag = playback_read(playback, above.address, 4) & format->below_mask;
+
+        if ((flag == format->below_in_use) == block->is_free)
+            report(inspector, (breach_t){BREACH_BELOW_FLAG,
+                                         block->payload,
+                                         block->payload + block->size,
+                                         {above, header}});
+    }
+}
+
+static void check_merged(const inspector_t *inspector, const found_block_t *below,
+                         const found_block_t *above)
+{
+    if (below->is_free && above->is_free && below->block == NO_BLOCK && above->block == NO_BLOCK)
+        report(inspector,
+               (breach_t){BREACH_UNMERGED,
+                          below->payload,
+                          above->payload,
+                          {header_of(inspector, below->payload), footer_of(inspector, below),
+                           header_of(inspector, above->payload)}});
+}
+
+/* Whether the walk stopped at a header whose size ends its block just beyond the heap. */
+static bool overshoots(const inspector_t *inspector, const playback_t *playback, uint64_t size)
+{
+    enum { LITTLE = 64 };
+    uint64_t start = inspector->blocks.stop - inspector->format.header;
+    uint64_t excess = start + size - playback_heap_end(playback);
+
+    return size > LITTLE && excess > 0 && excess <= LITTLE;
+}
+
+/* A walk should stop at the end of the heap, or at a marker just before it. */
+static void check_end(const inspector_t *inspector, const playback_t *playback)
+{
+    const blocks_t *blocks = &inspector->blocks;
+    word_t last = header_of(inspector, blocks->stop);
+    uint64_t end = playback_heap_end(playback);
+    uint64_t size =
+        format_size(&inspector->format, (uint32_t)playback_read(playback, last.address, 4));
+    bool is_at_end = last.address + 2 * (uint64_t)inspector->format.header > end;
+
+    if (blocks->stop + size == end + 2 * (uint64_t)inspector->format.header &&
+        !playback->log->worker.orders.region)
+        return; /* the last block of one that counts the footer below as part of a block */
+    if (is_at_end && playback_writer(playback, last.address) >= FIRST_ACCESS)
+        return;
+    if (playback->growth >= playback->first &&
+        blocks->stop == playback->accesses[playback->growth].address) {
+        report(inspector, (breach_t){BREACH_UNCOVERED, blocks->stop, 0, {last}});
+    } else if (overshoots(inspector, playback, size)) {
+        report(inspector, (breach_t){BREACH_TOO_LONG, blocks->stop, 0, {last}});
+    } else if (blocks->count) {
+        const found_block_t *below = &blocks->items[blocks->count - 1];
+
+        report(inspector, (breach_t){BREACH_NO_HEADER,
+                                     below->payload,
+                                     blocks->stop,
+                                     {last, header_of(inspector, below->payload),
+                                      footer_of(inspector, below)}});
+    }
+}
+
+/* A cursor may point to a block in use. But then that block's link must not be followed. */
+static void report_listed(const inspector_t *inspector, word_t word, uint64_t target,
+                          bool is_cursor)
+{
+    word_t header = header_of(inspector, target);
+    word_t link = {target + (uint64_t)inspector->links.at[0], "link"};
+
+    if (is_cursor)
+        report(inspector, (breach_t){BREACH_LISTED, target, word.address, {link, word, header}});
+    else
+        report(inspector, (breach_t){BREACH_LISTED, target, word.address, {word, header}});
+}
+
+/* Returns the free block that the word leads to, if it does. `from` holds the word, or is NULL. */
+static const found_block_t *follow(const inspector_t *inspector, const playback_t *playback,
+                                   word_t word, const found_block_t *from, bool may_be_in_use)
+{
+    const links_t *links = &inspector->links;
+    uint64_t target = link_target(playback, &inspector->format, links, word.address);
+    const found_block_t *found = blocks_find(&inspector->blocks, target);
+    bool is_written = playback_writer(playback, word.address) >= FIRST_ACCESS;
+
+    if (is_written && (!target || target == inspector->blocks.stop))
+        return NULL;
+    if (!is_written || !found || target > inspector->blocks.stop) {
+        if (from)
+            report(inspector, (breach_t){BREACH_WILD_LINK,
+                                         from->payload,
+                                         0,
+                                         {word,
+                                          {from->payload + (uint64_t)links->at[0], "link"},
+                                          {from->payload + (uint64_t)links->at[1], "link"},
+                                          header_of(inspector, from->payload)}});
+        return NULL;
+    }
+    if (found->payload != target)
+        report(inspector, (breach_t){BREACH_MIDDLE,
+                                     found->payload,
+                                     target,
+                                     {word, header_of(inspector, found->payload)}});
+    else if (found->is_free)
+        return found;
+    else
+        report_listed(inspector, word, target, may_be_in_use);
+    return NULL;
+}
+
+typedef struct {
+    bool *reached;
+    const found_block_t **pending;
+    size_t count;
+    word_t *heads; /* for each block: a head that leads straight to it */
+} list_search_t;
+
+static void reach(list_search_t *search, const blocks_t *blocks, const found_block_t *block)
+{
+    if (!block || search->reached[block - blocks->items])
+        return;
+    search->reached[block - blocks->items] = true;
+    search->pending[search->count++] = block;
+}
+
+static uint64_t code_that_wrote(const playback_t *playback, uint64_t address)
+{
+    size_t site = playback->accesses[playback_writer(playback, address) - FIRST_ACCESS].site;
+
+    return playback->log->worker.shared.sites[site % SITE_COUNT].code;
+}
+
+/* A head and a tail may lead to one block. Two heads that the same line sets may not. */
+static void check_head(const inspector_t *inspector, const playback_t *playback,
+                       list_search_t *search, word_t head, const found_block_t *block)
+{
+    word_t *other = &search->heads[block - inspector->blocks.items];
+
+    if (other->role &&
+        code_that_wrote(playback, other->address) == code_that_wrote(playback, head.address))
+        report(inspector, (breach_t){BREACH_TWO_LISTS, block->payload, 0, {*other, head}});
+    *other = head;
+}
+
+static void check_roots(inspector_t *inspector, const playback_t *playback, list_search_t *search)
+{
+    const format_t *format = &inspector->format;
+    size_t since = playback->first; /* the inspection before this one */
+
+    if (playback->returned && playback->midway > since && playback->midway + 1 < playback->next)
+        since = playback->midway;
+
+    for (uint64_t root = next_root(playback, format, 0); root;
+         root = next_root(playback, format, root)) {
+        uint64_t target = link_target(playback, format, &inspector->links, root);
+        const found_block_t *found = blocks_find(&inspector->blocks, target);
+        size_t index = playback_index(playback, root);
+
+        if (playback_writer(playback, root) < FIRST_ACCESS || root % inspector->links.width)
+            continue;
+
+        unsigned char *kind = &inspector->root_kinds[index];
+        word_t word = {root, root < playback->log->heap_start ? "global" : "head"};
+        bool was_just_set = playback_writer(playback, root) >= FIRST_ACCESS + since;
+
+        if (was_just_set && found && found->payload == target && *kind != ROOT_CURSOR)
+            *kind = found->is_free && inspector->links.count ? ROOT_HEAD : ROOT_CURSOR;
+        if (*kind == ROOT_UNKNOWN)
+            continue;
+        found = follow(inspector, playback, word, NULL, *kind == ROOT_CURSOR);
+        reach(search, &inspector->blocks, found);
+        if (found && *kind == ROOT_HEAD)
+            check_head(inspector, playback, search, word, found);
+    }
+}
+
+/* In a tree, a parent links back by either child's link, and one of those may not have been seen.
+ */
+static bool links_back(const inspector_t *inspector, const playback_t *playback, size_t link,
+                       uint64_t from, uint64_t to)
+{
+    const links_t *links = &inspector->links;
+
+    for (uint64_t at = 0; at < NODE_LINKS * links->width; at += links->width)
+        if (at != (uint64_t)links->at[link] &&
+            link_target(playback, &inspector->format, links, from + at) == to)
+            return true;
+    return false;
+}
+
+/* For a block whose link leads to itself. */
+static bool is_ring_of_one(const inspector_t *inspector, const playback_t *playback,
+                           const found_block_t *block, size_t link)
+{
+    if (inspector->links.has_end[link])
+        return false;
+    return links_back(inspector, playback, link, block->payload, block->payload);
+}
+
+static void check_links(const inspector_t *inspector, const playback_t *playback,
+                        list_search_t *search, const found_block_t *block)
+{
+    const links_t *links = &inspector->links;
+
+    for (size_t i = 0; i < links->count; i++) {
+        word_t link = {block->payload + (uint64_t)links->at[i], "link"};
+        const found_block_t *next = follow(inspector, playback, link, block, false);
+
+        reach(search, &inspector->blocks, next);
+        if (next == block && !is_ring_of_one(inspector, playback, block, i))
+            report(inspector, (breach_t){BREACH_SELF_LINK, block->payload, 0, {link}});
+        if (!next || next == block || links->back[i] < 0)
+            continue;
+        if (links_back(inspector, playback, i, next->payload, block->payload))
+            continue;
+
+        word_t back = {next->payload + (uint64_t)links->at[links->back[i]], "link"};
+
+        if (link_target(playback, &inspector->format, links, back.address) != block->payload) {
+            report(inspector,
+                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {back, link, link}});
+            report(inspector,
+                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {link, back, link}});
+        }
+    }
+}
+
+static void check_lists(inspector_t *inspector, const playback_t *playback)
+{
+    const blocks_t *blocks = &inspector->blocks;
+    const links_t *links = &inspector->links;
+    list_search_t search = {allocate(blocks->count, sizeof(bool)),
+                            allocate(blocks->count, sizeof(found_block_t *)), 0,
+                            allocate(blocks->count, sizeof(word_t))};
+
+    check_roots(inspector, playback, &search);
+    while (search.count > 0)
+        check_links(inspector, playback, &search, search.pending[--search.count]);
+    for (size_t i = 0; i < blocks->count; i++) {
+        uint64_t payload = blocks->items[i].payload;
+
+        for (size_t k = 0; k < links->count && blocks->items[i].is_free && !search.reached[i]; k++)
+            report(inspector, (breach_t){BREACH_LOST,
+                                         payload,
+                                         0,
+                                         {{payload + (uint64_t)links->at[k], "link"},
+                                          {payload + (uint64_t)links->at[k ? 0 : 1], "link"},
+                                          header_of(inspector, payload)}});
+    }
+    release(search.heads);
+    release(search.reached);
+    release(search.pending);
+}
+
+size_t inspect_heap(inspector_t *inspector, const playback_t *playback)
+{
+    const log_t *log = playback->log;
+    blocks_t *blocks = &inspector->blocks;
+
+    if (!inspector->root_kinds)
+        inspector->root_kinds = allocate((size_t)(log->globals_bytes + log->heap_bytes), 1);
+    if (!blocks_walk(blocks, playback, &inspector->format)) {
+        report_missed_block(inspector, playback);
+        return blocks->count;
+    }
+    for (size_t i = 1; i < blocks->count; i++)
+        check_merged(inspector, &blocks->items[i - 1], &blocks->items[i]);
+    for (size_t i = 0; i < blocks->count; i++)
+        check_tags(inspector, playback, &blocks->items[i]);
+    check_end(inspector, playback);
+    check_lists(inspector, playback);
+    return blocks->count;
+}

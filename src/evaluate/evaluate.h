@@ -1,0 +1,39 @@
+/* The one way from an allocator to its result. */
+#ifndef EVALUATE_H
+#define EVALUATE_H
+
+#include "diagnose/diagnose.h"
+#include "judge/judge.h"
+
+/* ---- evaluate.c ---- */
+
+/*
+ * The one way from an allocator to its result, which every command takes:
+ *
+ *     check      compile it, and replay each job twice with every check on     src/judge/
+ *     audit      if asked to, replay it again, trusting nothing               src/judge/
+ *     measure    find the speed of the jobs that passed, and their breakdown   src/measure/
+ *     diagnose   find the line to blame for each failure                       src/diagnose/
+ *     score      apply the formula                                             src/measure/
+ */
+
+/* What to do beside checking and scoring. */
+typedef struct {
+    bool layout;                       /* infer it, if there is no mm_walk */
+    bool breakdown;                    /* and that implies the layout */
+    bool (*measure)(result_t *result); /* such as measure_speed; may be NULL */
+    bool diagnose;
+    bool story; /* of a failure, for people: it takes the time to shrink a trace */
+
+    size_t threads; /* 0 is one for each core */
+    bool progress;  /* show a bar */
+} steps_t;
+
+/*
+ * Takes results that have their jobs. Several are checked at once, and then measured one at a time.
+ * An allocator's failure goes in its result. This fails for faults of the machine.
+ */
+bool evaluate(result_t *const *results, size_t count, const steps_t *steps);
+bool evaluate_one(result_t *result, const steps_t *steps);
+
+#endif

@@ -1,0 +1,212 @@
+/* What a student is told: in files, or through a grading platform. */
+#include "grade/grade_private.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/base.h"
+#include "judge/judge.h"
+#include "report/report.h"
+#include "settings/settings.h"
+
+#define AS_WRITTEN ".feedback" /* a copy of what we wrote, to tell what others have added */
+
+enum { MAX_FEEDBACK_BYTES = 64 << 20 };
+
+static void print_adjustment(const adjustment_t *adjustment, FILE *stream)
+{
+
+    if (adjustment->sets)
+        fprintf(stream, "The instructor set the grade to %g.\n", adjustment->grade);
+    if (adjustment->adds)
+        fprintf(stream, "The instructor's points: %+g\n", adjustment->points);
+    if (adjustment->comment)
+        fprintf(stream, "Comment: %s\n", adjustment->comment);
+}
+
+static char *feedback_text(const student_t *student, const mark_t *mark, const settings_t *settings)
+{
+    char *text;
+    FILE *stream = text_stream(&text);
+
+    fprintf(stream, "File: %s%s\nStatus: %s\n", mark->file ? mark->file : "none",
+            mark->lateness == LATE ? " (late)" : "", mark->status);
+    if (mark->note)
+        fprintf(stream, "Note: %s\n", mark->note);
+    if (!isnan(mark->grade))
+        fprintf(stream, "Grade: %.2f of %.0f\n", mark->grade, full_marks(&settings->scoring));
+    print_adjustment(&student->adjustment, stream);
+    if (mark->record) {
+        fprintf(stream, "\n%s", mark->record->report);
+        report_conclusion(&mark->record->figures, settings, stream);
+    }
+    fclose(stream);
+    return text_defuse(text);
+}
+
+static char *json_of(const student_t *student, const mark_t *mark, const settings_t *settings)
+{
+    char *text;
+    json_t json = {.stream = text_stream(&text)};
+
+    json_open(&json, NULL, '{');
+    json_text(&json, "student", student->name);
+    json_text(&json, "id", student->id);
+    if (mark->lateness == LATENESS_UNKNOWN)
+        json_literal(&json, "late", "null");
+    else
+        json_bool(&json, "late", mark->lateness == LATE);
+    json_text(&json, "status", mark->status);
+    json_text(&json, "file", mark->file);
+    json_text(&json, "remark", mark->note);
+    if (student->adjustment.sets || student->adjustment.adds)
+        json_number(&json, "earned", mark->earned);
+    if (student->adjustment.comment)
+        json_text(&json, "comment", student->adjustment.comment);
+    if (mark->record) {
+        result_t figures = mark->record->figures;
+
+        figures.grade = mark->grade;
+        report_json_points(&figures, settings, &json);
+        fputs(mark->record->json, json.stream);
+    } else {
+        json_integer(&json, "format", RESULT_FORMAT);
+        json_bool(&json, "valid", false);
+        json_number(&json, "score", mark->score);
+        json_number(&json, "grade", mark->grade);
+        json_literal(&json, "traces", "[]");
+    }
+    json_close(&json, '}');
+    fclose(json.stream);
+    return text;
+}
+
+/* Words that were added at its end stay there. After any other edit, the old file is set aside. */
+static bool replace_feedback(const char *folder, const char *text)
+{
+    char *path = path_join(folder, FEEDBACK), *copy_path = path_join(folder, AS_WRITTEN);
+    char *old = file_read(path, MAX_FEEDBACK_BYTES, NULL);
+    char *written = file_read(copy_path, MAX_FEEDBACK_BYTES, NULL);
+    const char *added = "";
+
+    if (old && written && text_equal(written, text))
+        return true;
+    if (old && written && text_starts(old, written))
+        added = old + strlen(written);
+    else if (old && text_starts(old, text)) /* a run was killed between the two files */
+        added = old + strlen(text);
+    else if (!results_set_aside(folder, FEEDBACK, "it may have been edited by hand"))
+        return false;
+
+    char *whole = text_format("%s%s", text, added);
+
+    return file_write_text(path, whole) && file_write_text(copy_path, text);
+}
+
+bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
+                    const settings_t *settings)
+{
+    char *json = json_of(student, mark, settings);
+    char *body = feedback_text(student, mark, settings);
+    char *name = text_defuse(text_copy(student->name));
+    char *text = text_format("Student: %s\n%s", name, body);
+
+    if (!results_write(folder, "result.json", json, strlen(json)))
+        return false;
+    return replace_feedback(folder, text);
+}
+
+/* Gradescope reads an output as HTML unless it is told otherwise, and would swallow <stdio.h>. */
+static void write_output(json_t *json, const char *text)
+{
+    json_text(json, "output", text);
+    json_text(json, "output_format", "text");
+}
+
+static void write_test(json_t *json, const char *name, double points, double most, bool passed,
+                       const char *output)
+{
+    json_open(json, NULL, '{');
+    json_text(json, "name", name);
+    json_number(json, "score", points);
+    json_number(json, "max_score", most);
+    json_text(json, "status", passed ? "passed" : "failed");
+    write_output(json, output);
+    json_text(json, "visibility", "visible");
+    json_close(json, '}');
+}
+
+static void write_leader(json_t *json, const char *name, double value)
+{
+    json_open(json, NULL, '{');
+    json_text(json, "name", name);
+    json_number(json, "value", isnan(value) ? 0 : round(100 * value) / 100);
+    json_close(json, '}');
+}
+
+static void write_gradescope(const mark_t *mark, const result_t *result, const char *text,
+                             FILE *stream)
+{
+    double for_speed = (double)result->scoring->performance_points;
+    double earned = for_speed * mark->score / 100;
+    bool valid = text_equal(mark->status, verdict_name(VERDICT_VALID));
+    char *passed = text_format("%.0f of %zu traces passed", mark->passes, result->count);
+    char *index = text_format("Perf index %.1f of 100", mark->score);
+    json_t json = {.stream = stream};
+
+    json_open(&json, NULL, '{');
+    json_number(&json, "score", round(100 * mark->grade) / 100);
+    write_output(&json, text);
+    json_open(&json, "tests", '[');
+    write_test(&json, "Correctness", round(100 * fabs(mark->grade - earned)) / 100,
+               (double)result->scoring->correctness_points, valid, passed);
+    write_test(&json, "Performance", round(100 * earned) / 100, for_speed, valid, index);
+    json_close(&json, ']');
+    json_open(&json, "leaderboard", '[');
+    write_leader(&json, "Perf index", mark->score);
+    write_leader(&json, "Utilization", valid ? 100 * mark->utilization : 0);
+    write_leader(&json, "Speed ratio", valid ? mark->speed_ratio : 0);
+    json_close(&json, ']');
+    json_close(&json, '}');
+}
+
+/* Gradescope must have a score. Autolab can be left without one. */
+static void write_no_grade(const char *feedback, const settings_t *settings, FILE *stream)
+{
+    char *text = text_format("NOT GRADED. Hand in your allocator as mm.c.\n\n%s", feedback);
+    json_t json = {.stream = stream};
+
+    if (settings->course.platform == PLATFORM_AUTOLAB) {
+        fputs(text, stream);
+        report_autolab_no_score(settings->course.problem, stream);
+        return;
+    }
+    json_open(&json, NULL, '{');
+    json_number(&json, "score", 0);
+    write_output(&json, text);
+    json_close(&json, '}');
+}
+
+void feedback_for_platform(const student_t *student, const mark_t *mark, const grading_t *grading,
+                           FILE *stream)
+{
+    const settings_t *settings = grading->settings;
+    char *text = feedback_text(student, mark, settings);
+    result_t nothing = {.machine = &settings->machine,
+                        .scoring = &settings->scoring,
+                        .count = grading->suite->count};
+    const result_t *result = mark->record ? &mark->record->figures : &nothing;
+
+    if (result->machine->confined)
+        text_append(&text, "Protections: limits%s%s\n", landlock_is_available() ? ", Landlock" : "",
+                    seccomp_is_available() ? ", seccomp" : "");
+    if (isnan(mark->grade)) {
+        write_no_grade(text, settings, stream);
+    } else if (settings->course.platform == PLATFORM_GRADESCOPE) {
+        write_gradescope(mark, result, text, stream);
+    } else {
+        fputs(text, stream);
+        report_autolab(result, settings->course.problem, stream);
+    }
+}

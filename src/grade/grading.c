@@ -1,0 +1,252 @@
+/* What is the same for a whole class. */
+#include "grade/grade_private.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/base.h"
+#include "compile/compile.h"
+#include "evaluate/evaluate.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "settings/settings.h"
+#include "shared/shared.h"
+#include "trace/trace.h"
+
+/* ---- Hidden traces ---- */
+
+/* Generates the hidden traces, and keeps what is in them out of a student's feedback. */
+
+#define HOW_TO "head -c 18 /dev/urandom | base64 >"
+
+enum { MAX_SECRET_BYTES = 64 << 10 };
+
+static char *read_secret(const char *path)
+{
+    if (!path) {
+        fail("hidden traces need a secret, named by --secret. To make one: " HOW_TO "FILE");
+        return NULL;
+    }
+
+    size_t size;
+    char *text = file_read(path, MAX_SECRET_BYTES, &size);
+    char *quoted = text_quote(path);
+
+    if (!text) {
+        fail("%s. To make one: " HOW_TO "%s", fail_message(), quoted);
+        return NULL;
+    }
+
+    bool is_text = strlen(text) == size;
+    char *secret = text;
+
+    if (text_starts(secret, BYTE_ORDER_MARK))
+        secret += strlen(BYTE_ORDER_MARK);
+    secret = text_trim(secret);
+    if (!is_text || !*secret) {
+        fail("%s must hold some ASCII or UTF-8 text. To make it: " HOW_TO "%s", path, quoted);
+        return NULL;
+    }
+    return text_copy(secret);
+}
+
+/* Through a digest, so that one trace's seed says nothing of the secret or of the others. */
+static uint64_t seed_for(const char *secret, const char *name)
+{
+    digest_t digest = digest_start();
+
+    digest_add_text(&digest, secret);
+    digest_add_text(&digest, name);
+
+    fingerprint_t print = digest_finish(digest);
+
+    print.hex[2 * sizeof(uint64_t)] = '\0';
+    return strtoull(print.hex, NULL, 16);
+}
+
+bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t heap_limit)
+{
+    strings_t names = {0};
+
+    for (size_t i = 0; i < course->hidden.count; i++)
+        strings_split(&names, course->hidden.items[i], " \t,");
+    if (!names.count && course->secret)
+        return fail("there is a secret, but --hidden names no shapes for it");
+    if (!names.count)
+        return true;
+
+    char *secret = read_secret(course->secret);
+
+    if (!secret)
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        char *name = text_format("hidden-%zu", i + 1);
+        const shape_t *shape = shape_named(names.items[i]);
+        trace_t trace;
+
+        if (!shape)
+            return fail("hidden: '%.40s' is no shape; `mdriver trace gen` lists them",
+                        names.items[i]);
+        if (!trace_generate(shape, (shape_params_t){.seed = seed_for(secret, name)}, &trace))
+            return false;
+        trace_rename(&trace, name);
+        trace.hidden = true;
+        suite->traces = grow(suite->traces, suite->count, sizeof trace);
+        suite->traces[suite->count++] = trace;
+    }
+    return suite_fits(suite, heap_limit);
+}
+
+bool hidden_write_traces(const suite_t *suite, const char *results)
+{
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
+        char *name = text_format("%s.rep", it->name), *text;
+
+        if (!it->hidden)
+            continue;
+
+        FILE *stream = text_stream(&text);
+
+        trace_write(it, stream);
+        fclose(stream);
+        if (!results_write(results, name, text, strlen(text)))
+            return false;
+    }
+    return true;
+}
+
+void hidden_conceal(result_t *result)
+{
+    for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        if (!job_is_hidden(it))
+            continue;
+        it->output = NULL;
+        if (!job_failed(it) || it->failure.op == BEFORE_JOB)
+            continue;
+
+        failure_t kept = {.source = it->failure.source, .stack = it->failure.stack};
+
+        it->failure.source = NULL;
+        it->failure.stack = (strings_t){0};
+        job_fail(it, it->verdict, IN_INIT, "%s, on a hidden trace", verdict_name(it->verdict));
+        it->failure.source = kept.source;
+        it->failure.stack = kept.stack;
+    }
+}
+
+/* ---- The machine and the settings ---- */
+
+/* Before a class is graded: is the machine fit, and what do the results depend on? */
+
+/* Fails if the kernel lacks a protection that --confine insists on. */
+static bool is_protected(confine_t confine)
+{
+    const char *missing = NULL;
+
+    if (!landlock_is_available())
+        missing = "Landlock (Linux 5.13), which guards files";
+    else if (!seccomp_is_available())
+        missing = "seccomp, which guards system calls";
+    if (missing && confine == CONFINE_ALL)
+        return fail("this kernel lacks %s. To grade without it, add --confine available", missing);
+    return true;
+}
+
+static bool canary_passes(result_t *result)
+{
+    if (!evaluate_one(result, &(steps_t){.threads = 1}))
+        return false;
+    if (!first_failure(result))
+        return true;
+
+    const failure_t *failure = &result->jobs[0].failure;
+
+    return fail("this machine cannot grade: a correct allocator fails, as %s\n%.600s",
+                failure->message, failure->detail ? failure->detail : "");
+}
+
+/* Takes the very path that submissions will, so that none is blamed if the path is broken. */
+static bool try_canary(const settings_t *settings, bool with_macros)
+{
+    char *folder = path_join(path_home(), "src/grade/canary");
+    char *path = path_join(folder, "canary.c");
+    trace_t trace;
+    builder_t builder = builder_start(&trace, "a test of the machine");
+    allocator_t canary;
+    machine_t machine = settings->machine;
+    result_t result = result_start(&canary, &machine, &settings->scoring);
+
+    machine.memory = MEMORY_MEM_SBRK;
+    machine.max_globals = DEFAULT_MACHINE.max_globals;
+    builder_add(&builder, OP_MALLOC, (origin_t){1, 0}, 1);
+    builder_add(&builder, OP_FREE, (origin_t){2, 0}, 0); /* the audit moves it before this */
+    builder_finish(&builder);
+    result_add_job(&result, job_of_trace(&trace, settings->machine.heap));
+
+    bool fit = allocator_open_submission(&canary, path, folder);
+
+    if (fit && with_macros)
+        fit = allocator_tune(&canary, settings);
+    if (fit)
+        fit = canary_passes(&result);
+    return fit;
+}
+
+bool had_every_chance(const result_t *result)
+{
+#if defined(__x86_64__)
+    if (result->untried_32_bits && first_failure(result))
+        return fail("it fails at 64 bits, and this machine cannot build 32-bit programs. Install "
+                    "gcc-multilib, or set bits = 64");
+#endif
+    (void)result;
+    return true;
+}
+
+bool machine_can_grade(const settings_t *settings)
+{
+    return try_canary(settings, false);
+}
+
+static void add_settings(digest_t *digest, const settings_t *settings)
+{
+    bool confined = settings->machine.confined;
+    bool facts[] = {confined, confined && landlock_is_available(),
+                    confined && seccomp_is_available()};
+
+    digest_add(digest, facts, sizeof facts);
+    for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {
+        char *value = NULL;
+
+        if (setting->graded && !setting->rescores)
+            value = setting_show(setting, settings);
+        digest_add_text(digest, value ? value : "");
+    }
+}
+
+static bool add_reference(digest_t *digest, const scoring_t *scoring, const machine_t *machine)
+{
+    reference_t reference;
+    bool opened = reference_open(&reference, scoring->reference, machine);
+
+    digest_add_text(digest, reference.build.fingerprint.hex);
+    return opened;
+}
+
+bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite)
+{
+    *grading = (grading_t){settings, suite, digest_start()};
+    add_settings(&grading->identity, settings);
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
+        digest_add_text(&grading->identity, it->name);
+        digest_add(&grading->identity, &it->hidden, sizeof it->hidden);
+        digest_add(&grading->identity, &it->weight, sizeof it->weight);
+        digest_add(&grading->identity, it->ops, it->op_count * sizeof *it->ops);
+        digest_add(&grading->identity, it->origins, it->op_count * sizeof *it->origins);
+    }
+    if (!is_protected(settings->course.confine))
+        return false;
+    if (!add_reference(&grading->identity, &settings->scoring, &settings->machine))
+        return false;
+    return try_canary(settings, true);
+}

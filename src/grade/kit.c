@@ -1,0 +1,240 @@
+/* Writes the lab for students, and the packages that Gradescope and Autolab run. */
+#include "grade/grade.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/base.h"
+#include "report/report.h"
+#include "settings/settings.h"
+#include "trace/trace.h"
+
+#define SECRET_FILE "course.secret"
+
+/* It lists what goes in, so a strategy that is added to the lab stays out. */
+static const struct {
+    const char *from, *to;
+} CONTENTS[] = {
+    {"LICENSE", "LICENSE"},
+    {"config.h", "config.h"},
+    {"mdriver.c", "mdriver.c"},
+    {"memlib.c", "memlib.c"},
+    {"memlib.h", "memlib.h"},
+    {"mm.h", "mm.h"},
+    {"src", "src"},
+    {"collectors/gc.h", "collectors/gc.h"}, /* the worker is compiled with it */
+    {"docs/debugging.md", "docs/debugging.md"},
+    {"docs/view.md", "docs/view.md"},
+    {"docs/view.png", "docs/view.png"},
+    {"examples/buggy.c", "examples/buggy.c"},
+    {"src/grade/kit/gitignore", ".gitignore"},
+    {"docs/scoring.md", "docs/scoring.md"},
+    {"docs/submissions.md", "docs/submissions.md"},
+    {"docs/traces.md", "docs/traces.md"},
+    {"docs/tuning.md", "docs/tuning.md"},
+    {"allocators/naive.c", "mm.c"},
+    {"src/grade/kit/Makefile", "Makefile"},
+    {"src/grade/kit/assignment.md", "README.md"},
+};
+
+static bool copy_from_lab(const char *name, const char *folder, const char *new_name)
+{
+    char *from = path_join(path_home(), name), *to = path_join(folder, new_name);
+    strings_t files = {0};
+
+    if (!path_is_folder(from))
+        return file_copy(from, to);
+    if (!folder_list_files(from, &files))
+        return false;
+    for (size_t i = 0; i < files.count; i++) {
+        char *inner = path_join(name, files.items[i]);
+
+        if (!copy_from_lab(inner, to, files.items[i]))
+            return false;
+    }
+    return true;
+}
+
+static bool copy_traces(const suite_t *suite, const char *folder)
+{
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
+        char *path = text_format("%s/traces/%s", folder, it->name);
+
+        if (it->hidden)
+            continue;
+        if (path_is_file(path))
+            return fail("two traces are called %s; rename one", it->name);
+        if (!file_copy(it->path, path))
+            return false;
+    }
+    return true;
+}
+
+/* Writes the settings that change a result; for staff, also those that only grading uses. */
+static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
+{
+    char *path = path_join(folder, COURSE_FILE);
+    char *text = text_copy("# The course's settings, which ./mdriver reads.\ntraces = traces\n");
+
+    for (size_t i = 0; i < kit->assignments->count; i++) {
+        const setting_t *setting = kit->assignments->items[i].setting;
+        const char *value = kit->assignments->items[i].value;
+        bool for_grading =
+            setting == setting_named("hidden") || setting == setting_named("problem");
+        const char *quote = strpbrk(value, "#\"'") ? "\"" : "";
+        bool replaced = setting->type != TYPE_LIST &&
+                        assignments_find(kit->assignments, setting)->value != value;
+
+        if (kit->reference && setting == setting_named("reference"))
+            continue;
+        if (kit->budget && setting == setting_named("time-budget"))
+            continue;
+        if (!replaced && (setting->graded || (for_staff && for_grading)))
+            text_append(&text, "%s = %s%s%s\n", setting->name, quote, value, quote);
+    }
+    if (kit->budget)
+        text_append(&text, "time-budget = %u\n", kit->budget);
+    if (kit->reference)
+        text_append(&text, "reference = %s\n", kit->reference);
+    return file_write_text(path, text);
+}
+
+/* The page with each link that leads to no file of the kit as plain words. */
+static char *without_dead_links(const char *page, const char *folder)
+{
+    char *text = text_copy("");
+
+    for (const char *middle = strstr(page, "]("); middle; middle = strstr(page, "](")) {
+        const char *start = middle, *end = middle + strcspn(middle, ")");
+        char *name = text_part(middle + 2, strcspn(middle + 2, "#)"));
+        char *target = path_join(folder, name);
+
+        while (start > page && *start != '[')
+            start--;
+        if (*end)
+            end++;
+        if (access(target, F_OK) == 0)
+            text_append(&text, "%.*s", (int)(end - page), page);
+        else
+            text_append(&text, "%.*s%.*s", (int)(start - page), page, (int)(middle - start - 1),
+                        start + 1);
+        page = end;
+    }
+    text_append(&text, "%s", page);
+    return text;
+}
+
+static bool mend_pages(const char *folder)
+{
+    enum { MAX_PAGE_BYTES = 1 << 20 };
+
+    for (size_t i = 0; i < COUNT(CONTENTS); i++) {
+        if (!text_ends(CONTENTS[i].to, ".md"))
+            continue;
+
+        char *path = path_join(folder, CONTENTS[i].to), *own = path_folder(path);
+        char *page = file_read(path, MAX_PAGE_BYTES, NULL);
+        char *mended = page ? without_dead_links(page, own) : NULL;
+
+        if (!mended || !file_write_text(path, mended))
+            return false;
+    }
+    return true;
+}
+
+static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
+{
+    const char *reference = kit->reference ? kit->reference : kit->settings->scoring.reference;
+    char *secret = path_join(folder, SECRET_FILE);
+
+    if (!text_equal(reference, "libc") && reference[strspn(reference, "0123456789.")])
+        return fail("the reference %s is a solution, and so cannot be handed out; use libc or a "
+                    "number",
+                    reference);
+    for (size_t i = 0; i < COUNT(CONTENTS); i++)
+        if (!copy_from_lab(CONTENTS[i].from, folder, CONTENTS[i].to))
+            return false;
+    if (!copy_traces(kit->suite, folder) || !write_course(kit, folder, for_staff))
+        return false;
+    if (!mend_pages(folder))
+        return false;
+    if (for_staff && kit->settings->course.secret)
+        return file_copy(kit->settings->course.secret, secret);
+    return true;
+}
+
+bool kit_write_handout(const kit_t *kit, const char *folder)
+{
+    strings_t present = {0};
+    char *parent = path_folder(folder);
+
+    if (path_is_folder(folder) && folder_list(folder, &present) && present.count)
+        return fail("%s is not empty, and could hold somebody's work", folder);
+    if (!folder_make(parent))
+        return false;
+
+    char *scratch = cleanup_new_folder(parent);
+
+    if (!scratch)
+        return false;
+
+    char *draft = path_join(scratch, "kit");
+
+    if (!write_lab(kit, draft, false))
+        return false;
+    if (rename(draft, folder) != 0)
+        return fail_errno("cannot write %s", folder);
+    return true;
+}
+
+/* Returns a scratch folder with the staff's kit in lab/, or NULL. It goes when the driver ends. */
+static char *draft_package(const kit_t *kit)
+{
+    char *scratch = cleanup_new_folder(NULL);
+
+    if (!scratch)
+        return NULL;
+
+    char *lab = path_join(scratch, "lab");
+
+    if (!write_lab(kit, lab, true))
+        return NULL;
+    return scratch;
+}
+
+bool kit_write_gradescope(const kit_t *kit, const char *zip)
+{
+    char *draft = draft_package(kit);
+
+    if (!draft)
+        return false;
+    if (!copy_from_lab("src/grade/kit/setup.sh", draft, "setup.sh"))
+        return false;
+    if (!copy_from_lab("src/grade/kit/run_autograder.sh", draft, "run_autograder"))
+        return false;
+    return archive_write(ARCHIVE_ZIP, draft, zip);
+}
+
+/* Writes the line that autolab.sh prints after a fault of the machine. */
+static bool write_no_score(const kit_t *kit, const char *draft)
+{
+    char *path = path_join(draft, "lab/no-score.json");
+    output_t output;
+
+    if (!output_open(&output, path))
+        return false;
+    report_autolab_no_score(kit->settings->course.problem, output.stream);
+    return output_close(&output);
+}
+
+bool kit_write_autolab(const kit_t *kit, const char *folder)
+{
+    char *draft = draft_package(kit), *tar = path_join(folder, "autograde.tar");
+
+    if (!draft || !write_no_score(kit, draft))
+        return false;
+    if (!folder_make(folder) || !archive_write(ARCHIVE_TAR, draft, tar))
+        return false;
+    return copy_from_lab("src/grade/kit/autolab.mk", folder, "autograde-Makefile");
+}

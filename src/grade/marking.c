@@ -1,0 +1,419 @@
+/* One student, from the uploads to a row of the gradebook and a folder of results. */
+#include "grade/grade_private.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/base.h"
+#include "compile/compile.h"
+#include "diagnose/diagnose.h"
+#include "evaluate/evaluate.h"
+#include "judge/judge.h"
+#include "settings/settings.h"
+
+/* ---- The row ---- */
+
+/* Fills in a student's row of the gradebook. */
+
+/* For a row with no result, `grade` stands for the traces passed and the score too. */
+static void mark_set_status(mark_t *mark, const char *status, double grade)
+{
+    snprintf(mark->status, sizeof mark->status, "%s", status);
+    mark->passes = mark->score = mark->grade = grade;
+    mark->bits = mark->utilization = mark->speed_ratio = NAN;
+}
+
+void mark_add_note(mark_t *mark, const char *note)
+{
+    text_append(&mark->note, "%s%s", mark->note ? "; " : "", note);
+}
+
+/* Scores the record, which the mark then holds, and takes its figures. */
+static void mark_take_record(mark_t *mark, record_t *record)
+{
+    result_t *figures = &record->figures;
+    const job_result_t *failure = first_failure(figures);
+
+    score(figures);
+    mark_set_status(mark, verdict_name(failure ? failure->verdict : VERDICT_VALID), figures->grade);
+    mark->record = record;
+    mark->passes = (double)figures->passes;
+    mark->bits = figures->build.bits;
+    mark->utilization = figures->utilization;
+    mark->speed_ratio = figures->speed_ratio;
+    mark->score = figures->score;
+    mark->bounded = figures->is_bounded;
+    if (mark->bounded)
+        mark_add_note(mark, "the clock bounds its speed points");
+}
+
+/* ---- The submission ---- */
+
+/* From a student's uploads to an allocator that can be judged. Takes a snapshot of the file that
+ * counts, with what it needs, or says why there is none. */
+
+/* One that cannot be read is left out, with a note. Fails only if the copy cannot be written. */
+static bool copy_upload(const upload_t *upload, const char *folder, const char *name, mark_t *mark)
+{
+    size_t size;
+    char *bytes = upload_read(upload->path, &size), *path = path_join(folder, name);
+
+    if (bytes)
+        return file_write(path, bytes, size);
+    mark_add_note(mark, fail_message());
+    return true;
+}
+
+/* The name that the student gave a loose file, less any copy number. */
+static char *own_name(const upload_t *upload)
+{
+    char *name = text_copy(upload->name.file);
+
+    strip_copy_number(name);
+    return name;
+}
+
+/* Copies a student's loose files into `folder`, under their own names, the chosen one as mm.c. */
+static bool gather_files(const student_t *student, const choice_t *choice, const char *folder,
+                         mark_t *mark)
+{
+    if (!folder_make(folder) || !copy_upload(choice->upload, folder, "mm.c", mark))
+        return false;
+    for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count;
+         it++) {
+        char *name = own_name(it);
+
+        if (is_helper(student, choice, it) && !copy_upload(it, folder, name, mark))
+            return false;
+    }
+    return true;
+}
+
+/* `fence` is the folder that the file may take others from. */
+static void open_file(allocator_t *allocator, const char *path, const char *fence, mark_t *mark)
+{
+    if (!allocator_open_submission(allocator, path, fence)) {
+        mark_add_note(mark, fail_message());
+        *allocator = (allocator_t){0};
+        return;
+    }
+
+    source_t *file = &allocator->sources.files[0];
+
+    if (!text_ends(file->name, ".c")) /* a compiler goes by the name */
+        text_append(&file->name, ".c");
+    if (file->text[strspn(file->text, " \t\r\n")] == '\0') {
+        mark_set_status(mark, STATUS_EMPTY, 0);
+        *allocator = (allocator_t){0};
+    }
+}
+
+/* Whether a loose file that came late is among those that the compiler gets. */
+static bool has_late_helper(const student_t *student, const choice_t *choice,
+                            const sources_t *sources)
+{
+    for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count;
+         it++) {
+        char *name = own_name(it);
+
+        if (it->name.lateness != LATE || !is_helper(student, choice, it))
+            continue;
+        for (size_t i = 0; i < sources->count; i++)
+            if (text_equal(sources->files[i].name, name))
+                return true;
+    }
+    return false;
+}
+
+static bool open_choice(const student_t *student, const choice_t *choice, const char *scratch,
+                        allocator_t *allocator, mark_t *mark)
+{
+    char *copy = path_join(scratch, "mm.c");
+
+    mark->file = text_copy(choice->shown);
+    mark->lateness = choice->upload->name.lateness;
+    if (choice->fence) {
+        open_file(allocator, choice->path, choice->fence, mark);
+        return true;
+    }
+    if (!gather_files(student, choice, scratch, mark))
+        return false;
+    if (path_is_file(copy))
+        open_file(allocator, copy, scratch, mark);
+    if (has_late_helper(student, choice, &allocator->sources))
+        mark->lateness = LATE;
+    return true;
+}
+
+/*
+ * Leaves the allocator unopened, and says why in the mark, if there is nothing to judge. `folder`
+ * is the student's own among the results. Fails only if that cannot be written.
+ */
+static bool submission_open(const student_t *student, const char *folder, bool confined,
+                            allocator_t *allocator, mark_t *mark)
+{
+    /* What a row says if no allocator comes of its choice. */
+    static const char *const statuses[] = {[CHOICE_MADE] = STATUS_UNREADABLE,
+                                           [CHOICE_MISSING] = STATUS_MISSING,
+                                           [CHOICE_UNREADABLE] = STATUS_UNREADABLE,
+                                           [CHOICE_HELD] = STATUS_HELD,
+                                           [CHOICE_TROUBLE] = STATUS_ERROR};
+    char *scratch = path_join(folder, ".submission");
+    bool done = true;
+
+    folder_remove(scratch);
+
+    choice_t choice = choose_file(student, scratch, confined);
+
+    mark->note = strings_join(&choice.notes, "; ");
+    mark_set_status(mark, statuses[choice.kind], NAN);
+    for (size_t i = 0; i < student->upload_count; i++)
+        if (mark->lateness != LATE)
+            mark->lateness = student->uploads[i].name.lateness;
+    mark->options = choice.options;
+    mark->is_only_c_file = choice.is_only_c_file;
+    if (choice.kind == CHOICE_MADE)
+        done = open_choice(student, &choice, scratch, allocator, mark);
+    folder_remove(scratch); /* the allocator holds a snapshot */
+    return done;
+}
+
+/* ---- Sources and placements ---- */
+
+/* What each submission leaves for the comparison. */
+
+/* From the first block, so that a longer prologue hides nothing. */
+static void add_placements(digest_t *digest, const job_result_t *trace)
+{
+    for (size_t op = 0; op < trace->placement_count; op++) {
+        uint64_t offset = trace->placements[op] - trace->placements[0];
+
+        if (trace->job.trace->ops[op].size)
+            digest_add(digest, &offset, sizeof offset);
+    }
+}
+
+fingerprint_t placements_of(const result_t *result)
+{
+    enum { FEWEST_OPS = 100 }; /* on fewer, any two allocators may agree */
+    digest_t digest = digest_start();
+    size_t ops = 0;
+
+    for (size_t i = 0; i < result->count; i++) {
+        if (result->jobs[i].verdict != VERDICT_VALID)
+            continue;
+        digest_add(&digest, &i, sizeof i);
+        add_placements(&digest, &result->jobs[i]);
+        ops += result->jobs[i].placement_count;
+    }
+    return ops < FEWEST_OPS ? (fingerprint_t){0} : digest_finish(digest);
+}
+
+/* Copies the allocator's own files to source/ in the student's folder of results. It may be
+ * unopened. */
+static bool lay_out_sources(const char *results, const allocator_t *allocator)
+{
+    char *folder = path_join(results, "source");
+    strings_t names = {0};
+    strings_t present = {0};
+
+    for (size_t i = 0; i < allocator->core_files; i++) {
+        const source_t *file = &allocator->sources.files[i];
+        char *name = path_join("source", i == 0 ? "mm.c" : path_name(file->name));
+
+        if (!file->own || strings_contain(&names, name))
+            continue;
+        strings_add(&names, name);
+        if (!results_update(results, name, file->text, file->size))
+            return false;
+    }
+    folder_list(folder, &present);
+    for (size_t i = 0; i < present.count; i++) {
+        char *name = path_join("source", present.items[i]);
+
+        if (!strings_contain(&names, name) && !results_withdraw(results, name))
+            return false;
+    }
+    return true;
+}
+
+/* ---- Marking ---- */
+
+/* Opens a submission, evaluates it unless its results stand already, and writes them. */
+
+/* Returns the record; or NULL, for a fault of the machine, which leaves no grade. */
+static record_t *judge(const grading_t *grading, const allocator_t *allocator, mark_t *mark)
+{
+    const settings_t *settings = grading->settings;
+    steps_t steps = {.measure = measure_speed, .diagnose = true, .story = true, .threads = 1};
+    result_t result = result_start(allocator, &settings->machine, &settings->scoring);
+    record_t *record = NULL;
+
+    result.wants_placements = true;
+    result_add_traces(&result, grading->suite);
+    if (evaluate_one(&result, &steps) && had_every_chance(&result)) {
+        hidden_conceal(&result);
+        record = record_of(grading, &result);
+    } else {
+        mark_set_status(mark, STATUS_ERROR, NAN);
+        mark_add_note(mark, fail_message());
+    }
+    return record;
+}
+
+/* Returns whether an earlier result, or the lack of one, is to stand. */
+static bool recall(const grading_t *grading, const char *folder, const allocator_t *allocator,
+                   judging_t judging, mark_t *mark)
+{
+    bool current;
+    record_t *record = record_read(folder, grading, allocator, &current);
+
+    if (!current && judging == JUDGE_IF_CHANGED)
+        return false;
+    if (record)
+        mark_take_record(mark, record);
+    else
+        mark_set_status(mark, STATUS_UNGRADED, NAN);
+    if (!current)
+        mark_add_note(mark, record ? "out of date: grade without --only" : "grade without --only");
+    mark->reused = current;
+    mark->is_stale = record && !current;
+    return true;
+}
+
+static bool mark_allocator(const grading_t *grading, const char *folder, allocator_t *allocator,
+                           judging_t judging, mark_t *mark)
+{
+    if (!allocator_tune(allocator, grading->settings))
+        return false;
+    if (judging != JUDGE_AFRESH && recall(grading, folder, allocator, judging, mark))
+        return true;
+    if (!record_remove(folder))
+        return false;
+
+    record_t *record = judge(grading, allocator, mark);
+
+    if (!record)
+        return true;
+    mark_take_record(mark, record);
+    return record_write(folder, grading, record, allocator);
+}
+
+/* Applies the adjustment, and writes what the student is told. */
+static bool publish(const grading_t *grading, const student_t *student, mark_t *mark)
+{
+    const settings_t *settings = grading->settings;
+    char *folder = path_join(settings->output, student->folder);
+
+    mark->earned = mark->grade;
+    mark->grade = adjusted_grade(&student->adjustment, mark->earned);
+    if (mark->lateness == LATENESS_UNKNOWN && student->person && mark->file)
+        mark->lateness = student->person->lateness;
+    if (student->doubt)
+        mark_add_note(mark, student->doubt);
+    if (text_equal(mark->status, STATUS_UNGRADED) || mark->is_stale) /* its old feedback stands */
+        return true;
+    if (student->upload_count == 0 && isnan(mark->grade) && record_exists(folder))
+        return true; /* as does that of one whom an earlier run graded */
+    if (!folder_make(folder) || !feedback_write(folder, student, mark, settings))
+        return false;
+    if (settings->course.platform && !text_equal(mark->status, STATUS_ERROR))
+        feedback_for_platform(student, mark, grading, stdout);
+    return true;
+}
+
+/*
+ * A 0 is for a file that is known to be the student's allocator. One that cannot even start is not,
+ * if it merely outranked another mm.c, or is their only C file and looks like a program.
+ */
+static void withhold_if_doubtful(const allocator_t *allocator, mark_t *mark)
+{
+    bool is_broken = text_equal(mark->status, verdict_name(VERDICT_COMPILE_ERROR));
+    bool is_hollow =
+        text_equal(mark->status, STATUS_EMPTY) ||
+        (text_equal(mark->status, verdict_name(VERDICT_MISSING_FUNCTION)) && mark->passes == 0);
+    strings_t tokens = {0};
+
+    if (mark->is_only_c_file && allocator->name)
+        tokens = tokens_of(source_code(allocator->sources.files[0].text));
+    if (mark->options.count > 1 && (is_broken || is_hollow)) {
+        mark_add_note(mark, text_format("%s gets %s, and another may have been meant", mark->file,
+                                        mark->status));
+        mark_set_status(mark, STATUS_HELD, NAN);
+        mark->record = NULL;
+    } else if (mark->is_only_c_file && (is_hollow || is_broken) &&
+               strings_contain(&tokens, "main") && !dialect_defines_malloc(&tokens)) {
+        mark_add_note(mark, text_format("%s is a program, and no allocator", mark->file));
+        mark_set_status(mark, STATUS_MISSING, NAN);
+        mark->record = NULL;
+        mark->options.count = 0;
+    }
+}
+
+static bool open_and_mark(const grading_t *grading, const student_t *student, judging_t judging,
+                          mark_t *mark)
+{
+    const settings_t *settings = grading->settings;
+    char *folder = path_join(settings->output, student->folder);
+    allocator_t allocator = {0};
+    bool done = folder_make(folder) &&
+                submission_open(student, folder, settings->machine.confined, &allocator, mark);
+
+    if (done && allocator.name) {
+        mark->team = team_ids(allocator.sources.files[0].text);
+        done = mark_allocator(grading, folder, &allocator, judging, mark);
+    } else if (done) {
+        done = record_remove(folder);
+    }
+    withhold_if_doubtful(&allocator, mark);
+    if (done && !settings->course.platform && !mark->is_stale)
+        done = lay_out_sources(folder, &allocator);
+    if (!done)
+        return false;
+    return publish(grading, student, mark);
+}
+
+/* Copies all that the mark points to into the arena that is in use. */
+static void keep_mark(const grading_t *grading, mark_t *mark)
+{
+    mark_t old = *mark;
+
+    mark->file = old.file ? text_copy(old.file) : NULL;
+    mark->note = old.note ? text_copy(old.note) : NULL;
+    mark->record = old.record ? record_copy(grading, old.record) : NULL;
+    mark->team = mark->options = (strings_t){0};
+    strings_add_all(&mark->team, &old.team);
+    strings_add_all(&mark->options, &old.options);
+}
+
+bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
+                  mark_t *mark)
+{
+    arena_t *classes = arena_in_use();
+    OWN_ARENA;
+    bool done = open_and_mark(grading, student, judging, mark);
+
+    arena_use(classes);
+    keep_mark(grading, mark);
+    return done;
+}
+
+bool mark_absent(const grading_t *grading, const student_t *student, mark_t *mark)
+{
+    mark_set_status(mark, STATUS_MISSING, NAN);
+    if (!mark->note)
+        mark_add_note(mark, "no upload was matched to this student");
+    return publish(grading, student, mark);
+}
+
+bool mark_partner(const grading_t *grading, const student_t *student, mark_t *mark,
+                  const student_t *sender, const mark_t *senders)
+{
+    *mark = *senders;
+    mark->note = text_format("in the team of %s", sender->folder);
+    mark->grade = senders->earned;
+    mark->is_partner = true;
+    return publish(grading, student, mark);
+}

@@ -1,0 +1,455 @@
+/* What a platform says about whose an upload is. */
+#include "grade/grade_private.h"
+
+#include <ctype.h>
+#include <regex.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/base.h"
+
+/* ---- Names of entries ---- */
+
+/* The names that each platform gives to uploads, as a table of patterns. */
+
+enum { MOST_GROUPS = 10 };
+
+#define NUMBER "([1-9][0-9]*)"
+#define EMAIL "([^@]+@[^@_]+)"
+#define ATTEMPT "(.+_([^_]+))_attempt_([0-9]{4}-[0-9-]{14})"
+#define ANONYMOUS "(LATE_)?(anon_([a-z0-9]{5}))"
+#define TYPED "((text|link)\\.html)"
+
+/*
+ * Canvas leaves no number between underscores in a name, but a group's may end in one. Of three
+ * numbers in a row, the first is a group's if it is short; otherwise the third starts the file's
+ * name.
+ */
+#define WORDS "[^_]*(_[^_]*[^_0-9][^_]*|_)*"
+#define PLAIN_NAME "(" WORDS "(_[0-9]{1,2})?)"
+#define LATE_NAME "(" WORDS "(_[0-9]+)?)(_LATE)"
+
+/* The numbers say which group of the pattern is which; 0 is none. `again` repeats the student. */
+typedef struct {
+    naming_t layout;
+    const char *pattern;
+    bool is_folder;
+    int student, again, id, version, late, file;
+} form_t;
+
+/* The first that matches wins. */
+/* clang-format off */
+static const form_t FORMS[] = {
+    {LAYOUT_MOODLE, "^(.*)_([0-9]+)_assignsubmission_[a-z]+_?$", .is_folder = true,
+     .student = 1, .id = 2},
+    {LAYOUT_MOODLE, "^(.*)_([0-9]+)_assignsubmission_[a-z]+_(.+)$",
+     .student = 1, .id = 2, .file = 3},
+    {LAYOUT_GRADESCOPE, "^(submission_([0-9]+))$", .is_folder = true,
+     .student = 1, .id = 2, .version = 2},
+    {LAYOUT_BLACKBOARD, "^" ATTEMPT "_(.+)$",
+     .student = 1, .id = 2, .version = 3, .file = 4},
+    {LAYOUT_BLACKBOARD, "^" ATTEMPT "\\.txt$",
+     .student = 1, .id = 2, .version = 3},
+    {LAYOUT_AUTOLAB, "^" EMAIL "_" EMAIL "_([0-9]+)_(.+)$",
+     .student = 1, .again = 2, .id = 1, .version = 3, .file = 4},
+    {LAYOUT_AUTOLAB, "^" EMAIL "_([0-9]+)_(.*_)?autograde\\.txt$",
+     .student = 1, .id = 1, .version = 2},
+    {LAYOUT_AUTOLAB, "^" EMAIL "_([0-9]+)_(.+)$",
+     .student = 1, .id = 1, .version = 2, .file = 3},
+    {LAYOUT_CANVAS, "^" ANONYMOUS "_" TYPED "$",
+     .late = 1, .student = 2, .id = 3, .file = 4},
+    {LAYOUT_CANVAS, "^" ANONYMOUS "_" NUMBER "_(.+)$",
+     .late = 1, .student = 2, .id = 3, .version = 4, .file = 5},
+    {LAYOUT_CANVAS, "^" LATE_NAME "_" NUMBER "_" TYPED "$",
+     .student = 1, .late = 4, .id = 5, .file = 6},
+    {LAYOUT_CANVAS, "^" LATE_NAME "_" NUMBER "_" NUMBER "_(.+)$",
+     .student = 1, .late = 4, .id = 5, .version = 6, .file = 7},
+    {LAYOUT_CANVAS, "^" PLAIN_NAME "_" NUMBER "_" TYPED "$",
+     .student = 1, .id = 4, .file = 5},
+    {LAYOUT_CANVAS, "^" PLAIN_NAME "_" NUMBER "_" NUMBER "_(.+)$",
+     .student = 1, .id = 4, .version = 5, .file = 6},
+};
+/* clang-format on */
+
+static bool matches(const char *pattern, const char *text, regmatch_t groups[MOST_GROUPS])
+{
+    regex_t compiled;
+
+    if (regcomp(&compiled, pattern, REG_EXTENDED | REG_ICASE) != 0)
+        must_have(NULL); /* the patterns are ours, so only memory can be lacking */
+
+    bool matched = regexec(&compiled, text, MOST_GROUPS, groups, 0) == 0;
+
+    regfree(&compiled);
+    return matched;
+}
+
+bool name_matches(const char *name, const char *pattern)
+{
+    regmatch_t groups[MOST_GROUPS];
+
+    return matches(pattern, name, groups);
+}
+
+/* A copy of what one group of a pattern matched; empty if it took no part. */
+static char *group(const char *text, const regmatch_t *groups, int number)
+{
+    regmatch_t it = groups[number];
+
+    if (!number || it.rm_so < 0)
+        return text_copy("");
+    return text_part(text + it.rm_so, (size_t)(it.rm_eo - it.rm_so));
+}
+
+/* The number that the digits make, so that a later date gives a higher one. */
+static uint64_t digits_of(const char *text)
+{
+    uint64_t number = 0;
+
+    for (; *text; text++)
+        if (isdigit((unsigned char)*text))
+            number = 10 * number + (uint64_t)(*text - '0');
+    return number;
+}
+
+static bool read_form(const form_t *form, const char *entry, upload_name_t *name)
+{
+    regmatch_t groups[MOST_GROUPS];
+
+    if (!matches(form->pattern, entry, groups))
+        return false;
+
+    char *student = group(entry, groups, form->student);
+    char *again = group(entry, groups, form->again);
+    char *version = group(entry, groups, form->version);
+    char *late = group(entry, groups, form->late);
+
+    if (form->again && !text_equal(student, again))
+        return false;
+    *name = (upload_name_t){.layout = form->layout,
+                            .student = text_copy(student),
+                            .id = group(entry, groups, form->id),
+                            .file = group(entry, groups, form->file),
+                            .version = digits_of(version)};
+    name->id_is_personal = form->layout == LAYOUT_AUTOLAB || form->layout == LAYOUT_BLACKBOARD;
+    if (form->layout == LAYOUT_CANVAS)
+        name->lateness = *late ? LATE : ON_TIME;
+    return true;
+}
+
+upload_name_t upload_name_parse(const char *entry, bool is_folder)
+{
+    upload_name_t name;
+
+    for (size_t i = 0; i < COUNT(FORMS); i++)
+        if (FORMS[i].is_folder == is_folder && read_form(&FORMS[i], entry, &name))
+            return name;
+    return upload_name_plain(entry, is_folder);
+}
+
+upload_name_t upload_name_plain(const char *entry, bool is_folder)
+{
+    upload_name_t name = {.student = text_copy(entry),
+                          .id = text_copy(""),
+                          .file = text_copy(is_folder ? "" : entry)};
+    char *dot = strrchr(name.student, '.');
+
+    if (dot && !is_folder)
+        *dot = '\0';
+    if (dot && !is_folder && text_ends(name.student, ".tar"))
+        name.student[strlen(name.student) - strlen(".tar")] = '\0';
+    return name;
+}
+
+bool upload_names_agree(const upload_name_t *a, const upload_name_t *b)
+{
+    if (a->layout == LAYOUT_NONE || a->layout != b->layout)
+        return false;
+    if (a->layout == LAYOUT_AUTOLAB)
+        return strcasecmp(a->id, b->id) == 0; /* an email, which is the name too */
+    return text_equal(a->id, b->id) && text_equal(a->student, b->student);
+}
+
+uint64_t strip_copy_number(char *file)
+{
+    regmatch_t groups[MOST_GROUPS];
+
+    if (!matches("^(.+)(-| \\(|\\()([0-9]+)\\)?(\\.[a-z]+)$", file, groups))
+        return 0;
+
+    uint64_t number = strtoull(file + groups[3].rm_so, NULL, 10);
+    char *end = file + groups[1].rm_eo, *extension = file + groups[4].rm_so;
+
+    if (end[-1] == ' ')
+        end--;
+    memmove(end, extension, strlen(extension) + 1);
+    return number;
+}
+
+bool name_is_mm(const char *file)
+{
+    char *original = text_copy(file);
+
+    strip_copy_number(original);
+    return strcasecmp(original, "mm.c") == 0;
+}
+
+/* Every copy of the lab has the other two. */
+bool name_is_c_file(const char *file)
+{
+    return path_has_extension(file, ".c") && !text_equal(file, "mdriver.c") &&
+           !text_equal(file, "memlib.c");
+}
+
+bool name_is_archive(const char *file)
+{
+    return path_has_extension(file, ".zip .tar .gz .tgz .bz2 .xz .7z .rar");
+}
+
+bool name_is_hidden(const char *entry)
+{
+    return entry[0] == '.' || text_equal(entry, "__MACOSX");
+}
+
+/* ---- Gradescope's metadata ---- */
+
+/*
+ * Reads the one part of Gradescope's submission_metadata.yml that names people:
+ *
+ *     submission_123:
+ *       :submitters:
+ *       - :name: A Student
+ *         :sid: '456'
+ *         :email: student@example.edu
+ */
+
+static void put_utf8(unsigned long code, FILE *out)
+{
+    static const unsigned char leads[] = {0x00, 0xc0, 0xe0, 0xf0};
+    int more = 0; /* bytes after the first */
+
+    if (code == 0 || code > 0x10ffff) {
+        fputc('?', out);
+        return;
+    }
+    if (code >= 0x10000)
+        more = 3;
+    else if (code >= 0x800)
+        more = 2;
+    else if (code >= 0x80)
+        more = 1;
+    fputc(leads[more] | (int)(code >> 6 * more), out);
+    while (more-- > 0)
+        fputc(0x80 | (int)(code >> 6 * more & 0x3f), out);
+}
+
+/* `at` follows a backslash. Returns what follows the escape. */
+static const char *put_escape(const char *at, FILE *out)
+{
+    static const struct {
+        char letter;
+        unsigned code, digits;
+    } escapes[] = {{'x', 0, 2},    {'u', 0, 4},    {'U', 0, 8},      {'0', 0, 0},
+                   {'a', 7, 0},    {'b', 8, 0},    {'t', 9, 0},      {'n', 10, 0},
+                   {'v', 11, 0},   {'f', 12, 0},   {'r', 13, 0},     {'e', 27, 0},
+                   {'N', 0x85, 0}, {'_', 0xa0, 0}, {'L', 0x2028, 0}, {'P', 0x2029, 0}};
+
+    for (size_t i = 0; i < COUNT(escapes); i++) {
+        if (escapes[i].letter != *at)
+            continue;
+
+        char *digits = text_part(at + 1, escapes[i].digits);
+
+        put_utf8(escapes[i].code + strtoul(digits, NULL, 16), out);
+        return at + 1 + strlen(digits);
+    }
+    if (*at != '\n') /* an escaped line break joins the lines with nothing between */
+        fputc(*at, out);
+    return at + 1;
+}
+
+/* '' is a quote within single ones, and \ escapes within double. */
+static void put_quoted(const char *at, FILE *out)
+{
+    char quote = *at++;
+
+    while (*at) {
+        if (quote == '"' && at[0] == '\\' && at[1]) {
+            at = put_escape(at + 1, out);
+        } else if (quote == '\'' && text_starts(at, "''")) {
+            fputc('\'', out);
+            at += 2;
+        } else if (*at == quote) {
+            return;
+        } else {
+            fputc(*at++, out);
+        }
+    }
+}
+
+static void put_plain(const char *at, FILE *out)
+{
+    char *copy = text_format(" %s", at);
+    char *comment = strstr(copy, " #");
+
+    if (comment)
+        *comment = '\0';
+
+    const char *text = text_trim(copy);
+
+    if (!text_equal(text, "~") && !text_equal(text, "null"))
+        fputs(text, out);
+}
+
+/* In place. What is no digit of base 64, such as a line break or the padding, is skipped. */
+static void decode_base64(char *text)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    char *out = text;
+    unsigned bits = 0, count = 0;
+
+    for (const char *at = text; *at; at++) {
+        const char *digit = strchr(digits, *at);
+
+        if (!digit)
+            continue;
+        bits = (bits & 0xff) << 6 | (unsigned)(digit - digits);
+        count += 6;
+        if (count >= 8) {
+            count -= 8;
+            *out++ = (char)(bits >> count & 0xff);
+        }
+    }
+    *out = '\0';
+}
+
+/*
+ * Decodes a plain, quoted, block or !binary string. `lines` is what follows a key's colon, with
+ * each line trimmed. Returns a new string on one line, as a name should be. A null is empty.
+ */
+static char *yaml_string(const char *lines)
+{
+    const char *at = lines + strspn(lines, " \t\n");
+    char *text = NULL;
+    FILE *out = text_stream(&text);
+    bool binary = false;
+
+    while (*at == '!' || *at == '&') { /* a tag or an anchor */
+        if (text_starts(at + strspn(at, "!"), "binary"))
+            binary = true;
+        at += strcspn(at, " \n");
+        at += strspn(at, " \n");
+    }
+    if (*at == '|' || *at == '>')
+        fputs(at + strcspn(at, "\n"), out);
+    else if (*at == '"' || *at == '\'')
+        put_quoted(at, out);
+    else
+        put_plain(at, out);
+    fclose(out);
+    if (binary)
+        decode_base64(text);
+    for (char *end = strchr(text, '\n'); end; end = strchr(end, '\n'))
+        *end = ' ';
+    return text_copy(text_trim(text));
+}
+
+enum { FIELD_NAME, FIELD_SID, FIELD_EMAIL, FIELD_COUNT };
+
+/* One submitter, while the lines are being read. */
+typedef struct {
+    bool started;
+    char *fields[FIELD_COUNT]; /* still as YAML spells them; may be NULL */
+    size_t field;              /* the one that a further line continues; FIELD_COUNT if none */
+    size_t column;             /* of the keys */
+} member_t;
+
+static void finish_member(member_t *member, strings_t *found)
+{
+    char *values[FIELD_COUNT];
+
+    for (size_t i = 0; i < FIELD_COUNT; i++)
+        values[i] = yaml_string(member->fields[i] ? member->fields[i] : "");
+    if (member->started) {
+        strings_add(found, values[FIELD_NAME]);
+        strings_add(found, *values[FIELD_SID] ? values[FIELD_SID] : values[FIELD_EMAIL]);
+    }
+    *member = (member_t){.field = FIELD_COUNT};
+}
+
+/* Ruby writes a key that is a symbol as ":name". */
+static const char *without_colon(const char *line)
+{
+    return *line == ':' ? line + 1 : line;
+}
+
+/* Takes in one line of the list of submitters. A dash starts the next of them. */
+static void read_member(member_t *member, const char *line, size_t indent, strings_t *found)
+{
+    static const char *const keys[] = {
+        [FIELD_NAME] = "name:", [FIELD_SID] = "sid:", [FIELD_EMAIL] = "email:"};
+
+    if (member->column && indent > member->column) {
+        if (member->field < FIELD_COUNT)
+            text_append(&member->fields[member->field], "\n%s", line);
+        return;
+    }
+    if (*line == '-') {
+        finish_member(member, found);
+        member->started = true;
+        indent += strspn(line, "- ");
+        line += strspn(line, "- ");
+    }
+    if (*line == '\0' || *line == '&' || *line == '#')
+        return;
+    member->column = indent;
+    member->field = FIELD_COUNT;
+    line = without_colon(line);
+    for (size_t i = 0; i < FIELD_COUNT; i++) {
+        if (text_starts(line, keys[i])) {
+            member->field = i;
+            text_append(&member->fields[i], "%s", line + strlen(keys[i]));
+        }
+    }
+}
+
+/* What follows the entry's first line. Feedback may quote its name, but never at the margin. */
+static const char *find_entry(const char *metadata, const char *entry)
+{
+    char *heading = text_format("%s:", entry);
+
+    if (text_starts(metadata, BYTE_ORDER_MARK))
+        metadata += strlen(BYTE_ORDER_MARK);
+    for (const char *at = strstr(metadata, heading); at; at = strstr(at + 1, heading))
+        if (at == metadata || at[-1] == '\n' || at[-1] == '\r')
+            return at + strcspn(at, "\r\n");
+    return "";
+}
+
+void gradescope_submitters(const char *metadata, const char *entry, strings_t *found)
+{
+    member_t member = {.field = FIELD_COUNT};
+    size_t depth = 0; /* of the entry's own keys; its history has submitters too, further in */
+    bool listing = false;
+
+    for (const char *at = find_entry(metadata, entry); *at;) {
+        char *whole = text_next_line(&at);
+        size_t indent = strspn(whole, " ");
+        char *line = text_trim(whole);
+
+        /* A quoted text that ends in a line break may have its closing quote at the margin. */
+        if (!*line || text_equal(whole, "'") || (*line == '#' && indent <= depth))
+            continue;
+        if (!indent)
+            break;
+        if (!depth)
+            depth = indent;
+        if (indent == depth && *line != '-')
+            listing = text_starts(without_colon(line), "submitters:");
+        else if (listing)
+            read_member(&member, line, indent, found);
+    }
+    finish_member(&member, found);
+}

@@ -1,0 +1,210 @@
+/* What a heap's bytes mean. */
+#ifndef HEAP_H
+#define HEAP_H
+
+#include "compile/compile.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "shared/shared.h"
+#include "trace/trace.h"
+
+/* ---- playback.c ---- */
+
+/*
+ * Tells in which calls of the allocator's own functions an access was made. A frame is named by
+ * the site that made the call, and 0 is the frame around all others.
+ */
+
+/* The frame in which a site's code ran. Of a frame, that is the one around it. */
+size_t frame_of(const shared_t *shared, size_t site);
+
+bool frame_holds(const shared_t *shared, size_t frame, size_t site);
+
+/* The site, or the nearest of its callers, that is in one frame with the other site. */
+size_t site_beside(const shared_t *shared, size_t site, size_t other);
+
+/*
+ * Replays a watched build's log of accesses, one call at a time, and so knows what each byte of the
+ * heap and of the globals held, and who last wrote it.
+ */
+
+/* A worker that has run with a log of accesses. */
+typedef struct {
+    worker_t worker;
+    size_t count;
+    uint64_t heap_start, heap_bytes, globals_start, globals_bytes;
+} log_t;
+
+/* Makes up to `passes` passes of `length` ops, on a watched build. Close the log either way. */
+bool log_record(log_t *log, plan_t plan, unsigned passes);
+void log_close(log_t *log);
+
+/* A byte's writer is one of these, or else FIRST_ACCESS plus the index of an access. */
+enum { NO_WRITER, THE_TRACE, THE_COMPILER, FIRST_ACCESS };
+
+typedef struct {
+    const log_t *log;
+    const access_t *accesses;
+    const op_t *ops;
+
+    /* The call that was played last: its accesses are from `first` up to `next`. */
+    size_t first, next, pass_start;
+    unsigned pass;
+    size_t op;     /* or IN_INIT */
+    bool returned; /* if not, the log ends in it */
+    uint64_t heap_size;
+
+    /*
+     * Accesses of this pass, or 0 for none. `midway` is the first after the return of the function
+     * that grew the heap. Most allocators have their heap in order there, as between two calls.
+     */
+    size_t growth, midway, last_heap_write;
+    size_t writes_since_growth;
+    size_t growing; /* that function's frame, until it returns */
+
+    uint64_t *addresses; /* of each op */
+    uint32_t *live;      /* for each 4 bytes of heap: 1 + the block that starts there, or 0 */
+    size_t live_count;
+    unsigned char *bytes; /* the globals, and then the heap */
+    uint32_t *writers;
+} playback_t;
+
+playback_t playback_start(const log_t *log);
+void playback_free(playback_t *playback);
+
+/* The address at which the last block should end: the break, or the end of a region. */
+uint64_t playback_heap_end(const playback_t *playback);
+
+/* Plays one call, and shows `watch` (if not NULL) each access before it. False at the log's end. */
+typedef void watcher_t(void *context, const playback_t *playback, size_t access);
+bool playback_next(playback_t *playback, watcher_t *watch, void *context);
+
+/* A byte's place in `bytes` and `writers`, or NOWHERE. */
+#define NOWHERE SIZE_MAX
+size_t playback_index(const playback_t *playback, uint64_t address);
+
+uint64_t playback_read(const playback_t *playback, uint64_t address,
+                       size_t size); /* 0 if nowhere */
+uint32_t playback_writer(const playback_t *playback, uint64_t address);
+uint32_t playback_block_at(const playback_t *playback, uint64_t payload); /* or NO_BLOCK */
+
+/*
+ * Whether a load that is about to be played reads a byte that the allocator did not write, and
+ * has no business with. If so, `writer` is NOBODY or THE_TRACE.
+ */
+bool playback_misreads(const playback_t *playback, const access_t *load, uint32_t *writer);
+
+/* ---- layout.c ---- */
+
+/* Infers how blocks are laid out, and walks a heap that is being played back. */
+
+/* `format.header` is 0 if no layout fits. */
+format_t blocks_infer(const log_t *log);
+
+typedef struct {
+    uint64_t payload, size;
+    uint32_t block; /* the live one that it holds, or NO_BLOCK */
+    bool is_free;   /* by its flag; or, with none, by holding no live block */
+} found_block_t;
+
+typedef struct {
+    found_block_t *items; /* in address order */
+    size_t count, room, live_count;
+    uint64_t stop; /* the payload address at which the walk ended */
+} blocks_t;
+
+/* Steps from header to header. Returns whether that met every live block. Free `items` at last. */
+bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *format);
+
+/* The last block whose payload is at or below the address, or NULL. */
+const found_block_t *blocks_find(const blocks_t *blocks, uint64_t address);
+
+bool footer_matches(const playback_t *playback, const format_t *format, const found_block_t *block,
+                    uint32_t footer);
+
+/* Fills in what a bug kept from being inferred, with what the textbook does. */
+
+/* Adds the usual header, flag and footer, as far as the first calls' stores suggest them. */
+format_t assume_usual_tags(format_t format, const log_t *log);
+
+/* Lets the driver walk the heap of an allocator that has no mm_walk. */
+
+/* Sets the result's format and its line of description, unless there is an mm_walk. */
+bool infer_layout(result_t *result);
+
+/* ---- links.c ---- */
+
+/* Infers how free blocks point to each other. */
+
+enum { MOST_LINKS = 4 };
+enum { NODE_LINKS = 3 }; /* a tree's node has these, though a short run may not show them all */
+
+typedef struct {
+    size_t count;             /* 0 if there seem to be no links */
+    int64_t at[MOST_LINKS];   /* bytes from the payload */
+    int back[MOST_LINKS];     /* the link by which the target points back, or -1 */
+    bool has_end[MOST_LINKS]; /* the link is often NULL, and so makes no ring */
+    size_t width;             /* bytes */
+    bool are_offsets;         /* from the heap's start, and not pointers */
+    uint64_t bias;            /* a link names the address this far before a payload */
+    bool are_circular;
+    bool heads_in_heap;
+} links_t;
+
+links_t links_infer(const log_t *log, const format_t *format);
+
+/* The payload address that the word names, or 0 for none: NULL, or a list's head or sentinel. */
+uint64_t link_target(const playback_t *playback, const format_t *format, const links_t *links,
+                     uint64_t word);
+
+/* The words that may be heads: the globals, and the heap below its first block. Start from 0. */
+uint64_t next_root(const playback_t *playback, const format_t *format, uint64_t word);
+
+/* One line on all that was inferred, in a new string. `links` may be NULL. */
+char *describe_layout(const format_t *format, const links_t *links);
+
+/* ---- history.c ---- */
+
+/* All that one allocator did with the heap on one trace: what `view` draws, and `profile` reads. */
+
+/* The ops from number `first` (from 0) up to `end`. */
+typedef struct {
+    size_t first, end;
+} window_t;
+
+typedef struct {
+    uint64_t size_after_init;       /* of the heap */
+    size_t done;                    /* ops that returned, up to any that failed */
+    uint64_t *offsets, *heap_sizes; /* for each of those; NO_PLACEMENT if far from the heap */
+    orders_t orders;                /* of the replay: they say where pages may lie */
+    mapping_t *mappings;            /* what was mapped and unmapped, in order */
+    size_t mapping_count, mappings_of_init; /* the latter are the first few */
+
+    /* From mm_walk. A block that no walk saw has an outline of size 0. */
+    size_t walks;
+    outline_t *outlines;
+    hole_t *holes;
+    size_t hole_count;
+    visits_t malloc_visits, free_visits; /* of a watched build */
+} history_t;
+
+/* What to record, and what that may cost. */
+typedef struct {
+    const build_t *build;
+    window_t window;
+    uint64_t walk_budget; /* about how many blocks all the walks may visit */
+    uint64_t hole_limit;  /* later free blocks are left out */
+} history_plan_t;
+
+/* Replays a trace of a checked result. */
+bool history_record(history_t *history, const result_t *result, const job_result_t *trace,
+                    const history_plan_t *recording);
+
+/* The bytes before the lowest block that there ever was. They are the allocator's own. */
+uint64_t history_front(const history_t *history, const trace_t *trace);
+
+/* Finds where the heap went, on each trace that passed. */
+
+bool measure_breakdown(result_t *result);
+
+#endif

@@ -1,0 +1,457 @@
+/* Infers how an allocator lays out its blocks. */
+#include "heap/heap_private.h"
+
+#include <stdlib.h>
+
+#include "base/base.h"
+#include "compile/compile.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "shared/shared.h"
+
+/* ---- From what it did ---- */
+
+/*
+ * Real allocators are much alike: a size lies a few bytes before each payload, with flags in its
+ * low bits. So every likely layout is tried on what the allocator did, and the best fit is kept.
+ * The allocator may be broken, so no rule has to hold every time.
+ */
+
+enum { LEARNING_OPS = 1500 }; /* a layout is learnt from no more of a trace than this */
+
+enum { EVERY_OP_UNTIL = 100, THEN_EVERY = 16, WIDEST_HEADER = 32 };
+
+/* The likeliest come first, and win a tie. */
+static const struct {
+    uint32_t mask, right, left;
+} CODINGS[] = {{~7U, 0, 0}, {~3U, 0, 0}, {~0U, 1, 0}, {~0U, 2, 0}, {~0U, 0, 2},
+               {~1U, 0, 2}, {~1U, 0, 1}, {~0U, 0, 3}, {~1U, 0, 3}, {~0U >> 1, 0, 0}};
+static const uint32_t ADDENDS[] = {0, 4, 8, 16, 24, 32};
+
+enum { HEADERS = WIDEST_HEADER / 4, CANDIDATES = COUNT(ADDENDS) * COUNT(CODINGS) * HEADERS };
+
+static format_t candidate(size_t number)
+{
+    uint32_t size_at = 4 + 4 * (uint32_t)(number % HEADERS);
+    size_t coding = number / HEADERS % COUNT(CODINGS);
+
+    return (format_t){.header = size_at,
+                      .size_at = size_at,
+                      .mask = CODINGS[coding].mask,
+                      .right = CODINGS[coding].right,
+                      .left = CODINGS[coding].left,
+                      .add = ADDENDS[number / HEADERS / COUNT(CODINGS)]};
+}
+
+static uint32_t word_at(const playback_t *playback, uint64_t address)
+{
+    return (uint32_t)playback_read(playback, address, 4);
+}
+
+static bool is_written(const playback_t *playback, uint64_t address)
+{
+    return playback_writer(playback, address) >= FIRST_ACCESS;
+}
+
+typedef struct {
+    size_t fits, lands, meets; /* a size that would do; on a header; on a payload */
+    size_t roomy;              /* the size would do with a header too */
+    size_t echoes;             /* the word is only the size that was asked for */
+} tally_t;
+
+static void try_on_new_block(const playback_t *playback, const bool *was_payload, tally_t *tallies)
+{
+    uint64_t payload = playback->addresses[playback->op],
+             request = playback->ops[playback->op].size;
+
+    for (size_t i = 0; i < CANDIDATES; i++) {
+        format_t format = candidate(i);
+        uint64_t size = format_size(&format, word_at(playback, payload - format.size_at));
+        uint64_t next = payload + size - playback->log->heap_start;
+
+        if (!is_written(playback, payload - format.size_at) || size < request || size % 8 ||
+            next - format.size_at > playback->heap_size)
+            continue;
+        tallies[i].fits++;
+        if (size >= request + format.header)
+            tallies[i].roomy++;
+        if (word_at(playback, payload - format.size_at) == request && request % 8)
+            tallies[i].echoes++;
+        if (is_written(playback, payload + size - format.size_at) ||
+            next - format.size_at == playback->heap_size)
+            tallies[i].lands++;
+        if (was_payload[next / 4])
+            tallies[i].meets++;
+    }
+}
+
+/* Marks every address that was ever returned. Returns the lowest, as an offset. */
+static uint64_t mark_payloads(const log_t *log, bool *was_payload)
+{
+    uint64_t lowest = log->heap_bytes;
+
+    for (size_t i = 0; i < log->count; i++) {
+        const access_t *access = &log->worker.shared.accesses[i];
+        uint64_t offset = access->address - log->heap_start;
+
+        if (access->kind != ACCESS_DONE || offset >= log->heap_bytes)
+            continue;
+        was_payload[offset / 4] = true;
+        if (offset < lowest)
+            lowest = offset;
+    }
+    return lowest;
+}
+
+static format_t infer_size(const log_t *log)
+{
+    playback_t playback = playback_start(log);
+    bool *was_payload = allocate((size_t)log->heap_bytes / 4 + 1, sizeof *was_payload);
+    tally_t *tallies = allocate(CANDIDATES, sizeof *tallies);
+    uint64_t lowest = mark_payloads(log, was_payload);
+    size_t samples = 0, best_score = 0;
+    format_t best = {0};
+
+    while (samples < LEARNING_OPS && playback_next(&playback, NULL, NULL)) {
+        if (playback.returned && playback.op != IN_INIT && playback.ops[playback.op].size &&
+            playback.addresses[playback.op] - log->heap_start < log->heap_bytes) {
+            try_on_new_block(&playback, was_payload, tallies);
+            samples++;
+        }
+    }
+    for (size_t i = 0; i < CANDIDATES; i++) {
+        const tally_t *tally = &tallies[i];
+        size_t score = tally->fits + tally->lands + 2 * tally->meets;
+        bool is_usual = i < 2 && tally->fits == samples; /* a plain size, 4 or 8 bytes before */
+        bool is_likely =
+            10 * tally->fits >= 8 * samples && 3 * (tally->lands + tally->meets) >= samples;
+
+        if (is_usual && tally->roomy == samples) /* a bug may be why it does not land */
+            score += samples - tally->lands;
+        if ((is_likely || is_usual) && 2 * tally->echoes < samples && score > best_score) {
+            best_score = score;
+            best = candidate(i);
+        }
+    }
+    best.first = (uint32_t)lowest;
+    release(tallies);
+    release(was_payload);
+    playback_free(&playback);
+    return best;
+}
+
+bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *format)
+{
+    uint64_t end = playback_heap_end(playback) + format->header;
+    uint64_t payload = playback->log->heap_start + format->first;
+
+    blocks->count = blocks->live_count = 0;
+    while (payload < end && is_written(playback, payload - format->size_at)) {
+        found_block_t found = {payload,
+                               format_size(format, word_at(playback, payload - format->size_at)),
+                               playback_block_at(playback, payload), false};
+
+        if (found.size <= format->header || found.size > end - payload)
+            break;
+        found.is_free = found.block == NO_BLOCK;
+        if (format->use_mask)
+            found.is_free =
+                (word_at(playback, payload - format->use_at) & format->use_mask) != format->in_use;
+        if (blocks->count == blocks->room) {
+            blocks->room = 2 * blocks->room + 64;
+            blocks->items = resize(blocks->items, blocks->room, sizeof found);
+        }
+        blocks->items[blocks->count++] = found;
+        if (found.block != NO_BLOCK)
+            blocks->live_count++;
+        payload += found.size;
+    }
+    blocks->stop = payload;
+    return blocks->live_count == playback->live_count;
+}
+
+const found_block_t *blocks_find(const blocks_t *blocks, uint64_t address)
+{
+    size_t low = 0, high = blocks->count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (blocks->items[middle].payload <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low ? &blocks->items[low - 1] : NULL;
+}
+
+bool blocks_next_sample(blocks_t *blocks, playback_t *playback, const format_t *format,
+                        watcher_t *watch, void *context)
+{
+    while (playback_next(playback, watch, context) && playback->returned && playback->pass == 1) {
+        if (playback->op == IN_INIT)
+            continue;
+        if (playback->op >= LEARNING_OPS)
+            return false;
+        if ((playback->op < EVERY_OP_UNTIL || playback->op % THEN_EVERY == 0) &&
+            blocks_walk(blocks, playback, format))
+            return true;
+    }
+    return false;
+}
+
+bool footer_matches(const playback_t *playback, const format_t *format, const found_block_t *block,
+                    uint32_t footer)
+{
+    uint64_t address = block->payload + block->size - format->header - footer;
+    uint32_t word = word_at(playback, address),
+             tag = word_at(playback, block->payload - format->size_at);
+    uint32_t use_mask = format->use_at == format->size_at ? format->use_mask : 0;
+
+    if (!is_written(playback, address) || format_size(format, word) != block->size)
+        return false;
+    return (format->below_mask && block->is_free) || (word & use_mask) == (tag & use_mask);
+}
+
+/* How often something was so: of blocks that hold no live payload [0], and of those that do [1]. */
+typedef struct {
+    size_t seen[2], so[2];
+} rate_t;
+
+static void count_in(rate_t *rate, bool in_use, bool is_so)
+{
+    rate->seen[in_use]++;
+    if (is_so)
+        rate->so[in_use]++;
+}
+
+static double share(const rate_t *rate, bool in_use)
+{
+    return rate->seen[in_use] ? (double)rate->so[in_use] / (double)rate->seen[in_use] : 0;
+}
+
+/* From -1, for a bit that is set just on free blocks, to 1, for one that is set just on the others.
+ */
+static double contrast(const rate_t *rate)
+{
+    return share(rate, true) - share(rate, false);
+}
+
+static const uint32_t FLAGS[] = {1, 2, 4, 1U << 31};
+
+typedef struct {
+    rate_t own[HEADERS][COUNT(FLAGS)], below[COUNT(FLAGS)];
+} flag_rates_t;
+
+static void count_flags(flag_rates_t *rates, const playback_t *playback, const format_t *format,
+                        const blocks_t *blocks)
+{
+    for (const found_block_t *it = blocks->items; it < blocks->items + blocks->count; it++) {
+        for (size_t flag = 0; flag < COUNT(FLAGS); flag++) {
+            for (uint32_t at = 4; at <= format->header + 4 && at <= WIDEST_HEADER; at += 4)
+                count_in(&rates->own[at / 4 - 1][flag], it->block != NO_BLOCK,
+                         word_at(playback, it->payload - at) & FLAGS[flag]);
+            if (it > blocks->items)
+                count_in(&rates->below[flag], it[-1].block != NO_BLOCK,
+                         word_at(playback, it->payload - format->size_at) & FLAGS[flag]);
+        }
+    }
+}
+
+static void try_use_flag(format_t *format, const flag_rates_t *rates, uint32_t at, double *best)
+{
+    for (size_t flag = 0; flag < COUNT(FLAGS); flag++) {
+        double lean = contrast(&rates->own[at / 4 - 1][flag]), strength = lean < 0 ? -lean : lean;
+
+        if (strength <= *best)
+            continue;
+        *best = strength;
+        format->use_at = at;
+        format->use_mask = FLAGS[flag];
+        format->in_use = lean > 0 ? FLAGS[flag] : 0;
+    }
+}
+
+static void infer_flags(format_t *format, const log_t *log, blocks_t *blocks)
+{
+    playback_t playback = playback_start(log);
+    flag_rates_t rates = {0};
+    double best = 0.3;
+
+    while (blocks_next_sample(blocks, &playback, format, NULL, NULL))
+        count_flags(&rates, &playback, format, blocks);
+    playback_free(&playback);
+
+    /* Another word must do much better than the size's own, as it may be a neighbour's footer. */
+    try_use_flag(format, &rates, format->size_at, &best);
+    best = best < 0.5 && rates.own[0][0].seen[false] > 0 ? 0.9 : 1;
+    for (uint32_t at = 4; at <= format->header + 4 && at <= WIDEST_HEADER; at += 4)
+        try_use_flag(format, &rates, at, &best);
+    if (format->use_at > format->header)
+        format->header = format->use_at;
+    for (size_t flag = 0; flag < COUNT(FLAGS); flag++) {
+        double lean = contrast(&rates.below[flag]);
+
+        if (FLAGS[flag] != format->use_mask && (lean > 0.4 || lean < -0.4) &&
+            !(FLAGS[flag] & format->mask)) {
+            format->below_mask = FLAGS[flag];
+            format->below_in_use = lean > 0 ? FLAGS[flag] : 0;
+        }
+    }
+}
+
+static void infer_footers(format_t *format, const log_t *log, blocks_t *blocks)
+{
+    playback_t playback = playback_start(log);
+    rate_t rates[2] = {0}; /* of 4 bytes, and of 8 */
+
+    while (blocks_next_sample(blocks, &playback, format, NULL, NULL))
+        for (const found_block_t *it = blocks->items; it < blocks->items + blocks->count; it++)
+            for (uint32_t i = 0; i < 2; i++)
+                count_in(&rates[i], it->block != NO_BLOCK,
+                         footer_matches(&playback, format, it, 4U << i));
+    playback_free(&playback);
+    for (uint32_t i = 0; i < 2 && !format->footer; i++) {
+        if (share(&rates[i], false) > 0.2 || share(&rates[i], true) > 0.5)
+            format->footer = 4U << i;
+        if (share(&rates[i], true) > 0.5)
+            format->footer_in_use = 4U << i;
+    }
+}
+
+format_t blocks_infer(const log_t *log)
+{
+    format_t format = log_has_break(log) ? infer_size(log) : (format_t){0};
+    blocks_t blocks = {0};
+
+    if (format.header) {
+        infer_flags(&format, log, &blocks);
+        infer_footers(&format, log, &blocks);
+    }
+    return format;
+}
+
+/* ---- From what is usual ---- */
+
+/* Each assumption rests on a store that would make little sense otherwise. */
+
+static bool returns_a_block(const log_t *log)
+{
+    for (size_t i = 0; i < log->count; i++) {
+        const access_t *access = &log->worker.shared.accesses[i];
+
+        if (access->kind == ACCESS_DONE && access->address - log->heap_start < log->heap_bytes)
+            return true;
+    }
+    return false;
+}
+
+/* A header of size 0 in the last word of a fresh chunk: then the chunk's start is a payload's. */
+static format_t format_by_end_marker(const log_t *log)
+{
+    enum { SMALLEST_CHUNK = 32, FLAG_BITS = 7 };
+    const access_t *accesses = log->worker.shared.accesses, *growth = NULL;
+
+    for (const access_t *it = accesses; it < accesses + log->count; it++) {
+        if (it->kind == ACCESS_GROW && it->address > log->heap_start && it->size >= SMALLEST_CHUNK)
+            growth = it;
+        if (!growth || it->kind != ACCESS_STORE || it->value > FLAG_BITS || it->size % 4)
+            continue;
+        if (it->address + it->size == growth->address + growth->size)
+            return (format_t){.header = it->size,
+                              .size_at = it->size,
+                              .first = (uint32_t)(growth->address - log->heap_start),
+                              .mask = ~(uint32_t)FLAG_BITS};
+    }
+    return (format_t){0};
+}
+
+/* An odd tag suggests a flag, and the same tag twice running a footer. */
+format_t assume_usual_tags(format_t format, const log_t *log)
+{
+    enum { FIRST_CALLS = 3 };
+    const access_t *accesses = log->worker.shared.accesses;
+    bool stores_odd_tags = false, stores_twin_tags = false;
+    bool has_blocks = returns_a_block(log);
+    size_t calls = 0;
+    uint64_t last_tag = 0;
+
+    if (!format.header && !has_blocks && log_has_break(log))
+        format = format_by_end_marker(log);
+    if (!format.header || format.mask & 1)
+        return format;
+    for (size_t i = 0; i < log->count && calls < FIRST_CALLS; i++) {
+        const access_t *access = &accesses[i];
+
+        if (access->kind == ACCESS_DONE)
+            calls++;
+        if (access->kind != ACCESS_STORE || access->address - log->heap_start >= log->heap_bytes)
+            continue;
+        if (access->value == 0 || access->value > log->heap_bytes)
+            continue;
+        if (access->value & 1)
+            stores_odd_tags = true;
+        if (access->value == last_tag)
+            stores_twin_tags = true;
+        last_tag = access->value;
+    }
+    if (!format.use_mask && !format.below_mask && stores_odd_tags) {
+        format.use_at = format.size_at;
+        format.use_mask = format.in_use = 1;
+    }
+    if (!format.footer && stores_twin_tags && has_blocks)
+        format.footer = format.header < 8 ? 4 : 8;
+    return format;
+}
+
+/* ---- For a result ---- */
+
+/* Learns from the start of one trace, on a watched build. */
+
+/* How many ops of it the allocator gets through. */
+static size_t sound_ops(const job_result_t *job)
+{
+    if (job->job.kind != JOB_TRACE)
+        return 0;
+    if (job->verdict == VERDICT_VALID)
+        return job->job.length;
+    return job->failure.passes && job->failure.op < IN_INIT ? job->failure.op + 1 : 0;
+}
+
+/* A trace that frees early shows more than one that only allocates. */
+static size_t lessons_in(const job_result_t *job)
+{
+    size_t length = (size_t)smaller_of(sound_ops(job), LEARNING_OPS), frees = 0;
+
+    for (size_t i = 0; i < length; i++)
+        if (job->job.trace->ops[i].kind == OP_FREE)
+            frees++;
+    return length + frees;
+}
+
+bool infer_layout(result_t *result)
+{
+    const job_result_t *best = result->jobs;
+    build_t build;
+    log_t log = {0};
+
+    for (size_t i = 1; i < result->count; i++)
+        if (lessons_in(&result->jobs[i]) > lessons_in(best))
+            best = &result->jobs[i];
+    if (!sound_ops(best) || result->build.foreign || result_can_walk(result))
+        return true;
+
+    plan_t plan = plan_for(result, best);
+    bool ran = build_worker(&build, result->allocator, result->machine, result->build.bits,
+                            FLAVOUR_WATCHED);
+
+    plan.build = &build;
+    plan.length = (size_t)smaller_of(sound_ops(best), LEARNING_OPS);
+    if (ran && build.worker)
+        ran = log_record(&log, plan, 1);
+    if (ran && build.worker)
+        result->format = blocks_infer(&log);
+    result->layout = describe_layout(&result->format, NULL);
+    log_close(&log);
+    return ran;
+}

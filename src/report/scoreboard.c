@@ -1,0 +1,493 @@
+/* The figures of one result, for people: its tables and its conclusion. */
+#include "report/report_private.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/base.h"
+#include "compile/compile.h"
+#include "config.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "settings/settings.h"
+#include "shared/shared.h"
+
+/* ---- Speeds ---- */
+
+/* Under the work meter a speed is nominal, so it is shown as work per op. */
+
+static bool is_metered(const result_t *result)
+{
+    return result->machine->meter == METER_WORK;
+}
+
+const char *speed_heading(const result_t *result)
+{
+    return is_metered(result) ? ">work/op" : ">Kops/s";
+}
+
+void add_speed(table_t *table, const result_t *result, double ops_per_second)
+{
+    if (is_metered(result))
+        table_number(table, LAB_WORK_PER_SECOND / ops_per_second, 1, "");
+    else
+        table_number(table, ops_per_second / 1000, 0, "");
+}
+
+double timed_throughput(const result_t *result, double ops_per_second)
+{
+    return is_metered(result) ? NAN : ops_per_second;
+}
+
+const char *ratio_heading(const result_t *result)
+{
+    if (text_equal(result->scoring->reference, "libc") && !is_metered(result))
+        return ">vs libc";
+    return ">vs ref";
+}
+
+void add_ratio(table_t *table, double ratio)
+{
+    table_number(table, ratio, ratio < 0.1 ? 3 : 2, "x");
+}
+
+/* ---- The breakdown ---- */
+
+/* Where the heap went: the columns that `-V` and `compare` share. */
+
+const char *const PART_NAMES[PART_COUNT] = {
+    [PART_PAYLOAD] = "payload", [PART_PADDING] = "padding", [PART_METADATA] = "metadata",
+    [PART_FREE] = "free",       [PART_UNKNOWN] = "unknown", [PART_LATER] = "later"};
+
+bool part_is_known(const job_result_t *trace, part_t part)
+{
+    if (!trace->has_breakdown || trace->verdict != VERDICT_VALID || !trace->heap_bytes)
+        return false;
+    if (part == PART_UNKNOWN)
+        return !trace->walked;
+    if (part == PART_METADATA || part == PART_FREE)
+        return trace->walked;
+    return true;
+}
+
+double part_share(const result_t *result, const job_result_t *only, part_t part)
+{
+    double sum = 0, count = 0;
+    bool known = false;
+
+    for (const job_result_t *trace = result->jobs; trace < result->jobs + result->count; trace++) {
+        if (only && trace != only)
+            continue;
+        if (!only && !counts_for(result, trace, MEASURE_UTILIZATION))
+            continue;
+        if (!part_is_known(trace, PART_PAYLOAD))
+            continue;
+        sum += (double)trace->parts[part] / (double)trace->heap_bytes;
+        count++;
+        if (part_is_known(trace, part))
+            known = true;
+    }
+    return known ? sum / count : NAN;
+}
+
+void breakdown_headings(table_t *table)
+{
+    for (part_t part = 0; part < PART_COUNT; part++) {
+        char *heading = text_format(">%s", PART_NAMES[part]);
+
+        table_headings(table, heading);
+    }
+    table_end_row(table);
+}
+
+void breakdown_cells(table_t *table, const result_t *result, const job_result_t *only)
+{
+    for (part_t part = 0; part < PART_COUNT; part++)
+        table_number(table, 100 * part_share(result, only, part), 1, "%");
+    table_end_row(table);
+}
+
+void breakdown_print(const table_t *table, FILE *stream)
+{
+    fputs("\nWhere the heap went, when the most payload was live:\n\n", stream);
+    table_print(table, stream);
+    fputs("\nPadding and metadata are internal fragmentation; free space is external. Later is\n"
+          "what the heap grew by afterwards. Where the blocks are not known, padding is only\n"
+          "what alignment forces, and the rest is unknown.\n",
+          stream);
+}
+
+/* ---- CMU's table ---- */
+
+/* For -T: the table of traces, as scripts that were written for CMU's driver read it. A row for
+ * each trace, and then the sums over those that count, and the mean utilization. */
+
+typedef struct {
+    int timed, weighed; /* traces */
+    double ops, milliseconds;
+} totals_t;
+
+static void print_row(const result_t *result, const job_result_t *trace, totals_t *totals,
+                      FILE *stream)
+{
+    bool timed = counts_for(result, trace, MEASURE_SPEED);
+    bool weighed = counts_for(result, trace, MEASURE_UTILIZATION);
+    double ops = (double)trace->job.length, milliseconds = fmax(0, 1000 * trace->seconds);
+
+    if (trace->verdict != VERDICT_VALID) {
+        print_line(stream, "no\t\t\t\t\t\t\t%s", trace->job.name);
+        return;
+    }
+    print_line(stream, "1\t%d\t%d\t%.1f\t%.0f\t%.3f\t%.0f\t%s", timed, weighed,
+               100 * trace->utilization, ops, milliseconds,
+               milliseconds > 0 ? ops / milliseconds : 0, trace->job.name);
+    totals->weighed += weighed;
+    if (timed) {
+        totals->timed++;
+        totals->ops += ops;
+        totals->milliseconds += milliseconds;
+    }
+}
+
+static void report_tabs(const result_t *result, FILE *stream)
+{
+    totals_t totals = {0};
+
+    fputs("valid\tthru?\tutil?\tutil\tops\tmsecs\tKops/s\ttrace\n", stream);
+    for (size_t i = 0; i < result->count; i++)
+        print_row(result, &result->jobs[i], &totals, stream);
+    if (result->failures)
+        return;
+    fprintf(stream, "Sum\t%d\t%d\t%.1f\t%.0f\t%.2f\n", totals.timed, totals.weighed,
+            100 * result->utilization * totals.weighed, totals.ops, totals.milliseconds);
+    fprintf(stream, "Avg\t\t\t%.1f\t\t\t\n", 100 * result->utilization);
+}
+
+/* ---- The conclusion ---- */
+
+/* Where the points went, the grade, and the lines that scripts read. */
+
+/* Says whether space or speed cost more points, and on which trace. */
+static void print_greatest_loss(const result_t *result, FILE *stream)
+{
+    double space = points_missed(result, MEASURE_UTILIZATION);
+    double speed = points_missed(result, MEASURE_SPEED);
+
+    if (speed_is_forfeit(result)) {
+        space += speed;
+        speed = 0;
+    }
+
+    measure_t measure = space >= speed ? MEASURE_UTILIZATION : MEASURE_SPEED;
+    const job_result_t *worst = costliest_trace(result, measure);
+
+    if (fmax(space, speed) < 0.05)
+        return;
+    fprintf(stream, "%s cost the most: %.1f points", space >= speed ? "Utilization" : "Speed",
+            fmax(space, speed));
+    if (worst && result->count > 1) {
+        char *name = text_defuse(text_copy(worst->job.name));
+
+        fprintf(stream, ", %.1f of them on %s",
+                points_lost(result, (size_t)(worst - result->jobs), measure), name);
+    }
+    fprintf(stream, ". %s cost %.1f.%s\n", space >= speed ? "Speed" : "Utilization",
+            fmin(space, speed), result->build.foreign ? "" : " `mdriver profile` says why.");
+}
+
+static double or_zero(double value)
+{
+    return isnan(value) ? 0 : value;
+}
+
+/* Autolab puts quotes around any word before a colon, even in a string. So colons are escaped. */
+static void open_autolab_line(const char *problem, FILE *stream)
+{
+    char *name = NULL;
+    FILE *quoted = text_stream(&name);
+
+    json_string(quoted, problem);
+    fclose(quoted);
+    fputs("{\"scores\": {", stream);
+    for (const char *at = name; *at; at++) {
+        if (*at == ':')
+            fputs("\\u003a", stream);
+        else
+            fputc(*at, stream);
+    }
+}
+
+void report_autolab_no_score(const char *problem, FILE *stream)
+{
+    open_autolab_line(problem, stream);
+    fputs(": null}}\n", stream);
+}
+
+void report_autolab(const result_t *result, const char *problem, FILE *stream)
+{
+    double grade = or_zero(result->grade);
+
+    open_autolab_line(problem, stream);
+    fprintf(stream, ": %.1f}, \"scoreboard\": [%.1f, %.0f, %.0f, %.1f]}\n", grade, grade,
+            or_zero(result->deduction), or_zero(result->scoreboard_speed / 1000),
+            or_zero(100 * result->utilization));
+}
+
+static void print_grade(const result_t *result, bool has_course, FILE *stream)
+{
+    uint64_t correctness = result->scoring->correctness_points;
+    uint64_t performance = result->scoring->performance_points;
+    double earned = (double)performance * result->score / 100;
+
+    if (!isnan(result->grade) && (has_course || correctness || performance != 100))
+        fprintf(stream, "Grade = %.2f (%zu of %zu traces) + %.2f (performance) = %.2f/%.0f\n",
+                fabs(result->grade - earned), result->passes, result->passes + result->failures,
+                earned, result->grade, (double)(correctness + performance));
+}
+
+static void print_cmus_terms(const result_t *result, FILE *stream)
+{
+    if (result->scoring->preset != PRESET_CMU)
+        return;
+    if (text_equal(result->scoring->reference, CMU_REFERENCE))
+        fputs("The built-in " CMU_REFERENCE " stands in for CMU's reference allocator.\n", stream);
+    if (result->deduction > 0)
+        fprintf(stream, "%s bytes of globals, where %d are free, take %.0f off the index.\n",
+                text_count(result->global_bytes).text, CMU_FREE_GLOBALS, result->deduction);
+}
+
+static void print_limits_on_speed(const result_t *result, FILE *stream)
+{
+    if (speed_is_forfeit(result))
+        fprintf(
+            stream,
+            "Speed earns nothing until utilization reaches the floor of the course's range, %s.\n",
+            result->scoring->utilization_range);
+    if (result->is_bounded)
+        fprintf(stream,
+                "The work meter gives %.1f points for speed and the clock %.1f. The meter may lead "
+                "by at most %d, so speed earns %.1f.\n",
+                speed_points(result), clock_points(result), BOUND_POINTS, result->speed_points);
+}
+
+void report_conclusion(const result_t *result, const settings_t *settings, FILE *stream)
+{
+    double score = or_zero(result->score);
+    char *line = NULL;
+    bool is_partial = result->failures && score > 0;
+
+    if (is_partial)
+        fprintf(stream, "Terminated with %zu errors, each of which costs its trace's share\n",
+                result->failures);
+    if (result->failures && !is_partial) {
+        line = text_format("Terminated with %zu errors", result->failures);
+    } else if (isnan(result->score)) {
+        line = text_format("Valid on %zu of %zu traces", result->passes, result->count);
+    } else {
+        if (result->progress)
+            fputs(result->progress, stream);
+        print_limits_on_speed(result, stream);
+        if (!is_partial)
+            print_greatest_loss(result, stream);
+        print_cmus_terms(result, stream);
+        line = text_format("Perf index = %.0f (util) + %.0f (thru) = %.0f/100",
+                           result->utilization_points, result->speed_points, score);
+    }
+    print_grade(result, settings->course.file != NULL, stream);
+    print_styled(stream, result->failures ? BAD : BOLD, line);
+    fputc('\n', stream);
+    if (settings->report.summary)
+        fprintf(stream, "correct:%zu\nperfidx:%.0f\n", result->passes, score);
+    if (settings->report.autolab)
+        report_autolab(result, settings->course.problem, stream);
+}
+
+/* ---- The whole report ---- */
+
+/* The table of traces, and the lines that follow it. */
+
+static const char *weight_remark(const result_t *result, const job_result_t *trace)
+{
+    bool space = counts_for(result, trace, MEASURE_UTILIZATION);
+    bool speed = counts_for(result, trace, MEASURE_SPEED);
+
+    if (space && speed)
+        return "";
+    if (space)
+        return "util only";
+    if (speed)
+        return "speed only";
+    return "not scored";
+}
+
+static void add_blanks(table_t *table, int count)
+{
+    for (int i = 0; i < count; i++)
+        table_text(table, PLAIN, "%s", "");
+}
+
+static void add_trace_row(table_t *table, const result_t *result, const job_result_t *trace,
+                          bool verbose)
+{
+    table_text(table, PLAIN, "%s", trace->job.name);
+    table_text(table, verdict_style(trace), "%s", verdict_name(trace->verdict));
+    if (job_is_hidden(trace)) {
+        add_blanks(table, 3);
+    } else {
+        table_text(table, PLAIN, "%s", text_count(trace->job.length).text);
+        table_text(table, PLAIN, "%s", text_size(job_peak_bytes(&trace->job)).text);
+        table_text(table, PLAIN, "%s",
+                   isnan(trace->utilization) ? "" : text_size(trace->heap_bytes).text);
+    }
+    table_number(table, 100 * trace->utilization, 1, "%");
+    if (verbose)
+        table_number(table, 100 * trace->utilization_over_time, 1, "%");
+    if (!result->scoring->check) {
+        add_speed(table, result, job_ops_per_second(trace));
+        if (result->scoring->libc)
+            add_speed(table, result, (double)trace->job.length / trace->libc_seconds);
+        add_ratio(table, job_speed_ratio(trace));
+    }
+    table_text(table, FAINT, "%s", weight_remark(result, trace));
+    table_end_row(table);
+}
+
+static void add_mean_row(table_t *table, const result_t *result, bool verbose)
+{
+    table_text(table, BOLD, "mean");
+    for (int i = 0; i < 4; i++)
+        table_number(table, NAN, 0, "");
+    table_number(table, 100 * result->utilization, 1, "%");
+    if (verbose)
+        table_number(table, 100 * result->utilization_over_time, 1, "%");
+    if (!result->scoring->check) {
+        add_speed(table, result, result->ops_per_second);
+        if (result->scoring->libc)
+            table_number(table, NAN, 0, "");
+        add_ratio(table, result->speed_ratio);
+    }
+    table_end_row(table);
+}
+
+static void print_table(const result_t *result, bool verbose, FILE *stream)
+{
+    table_t table = {0};
+
+    table_headings(&table, "trace|verdict|>ops|>payload|>heap|>util");
+    if (verbose)
+        table_headings(&table, ">over time");
+    if (!result->scoring->check) {
+        table_headings(&table, speed_heading(result));
+        if (result->scoring->libc)
+            table_headings(&table, result->machine->meter == METER_WORK ? ">libc" : ">libc Kops/s");
+        table_headings(&table, ratio_heading(result));
+    }
+    table_text(&table, PLAIN, "%s", "");
+    table_end_row(&table);
+    for (size_t i = 0; i < result->count; i++)
+        add_trace_row(&table, result, &result->jobs[i], verbose);
+    if (result->count > 1 && (!isnan(result->utilization) || !isnan(result->speed_ratio)))
+        add_mean_row(&table, result, verbose);
+    table_print(&table, stream);
+}
+
+static void print_breakdown(const result_t *result, FILE *stream)
+{
+    table_t table = {0};
+
+    table_headings(&table, "trace");
+    breakdown_headings(&table);
+    for (size_t i = 0; i < result->count; i++) {
+        table_text(&table, PLAIN, "%s", result->jobs[i].job.name);
+        breakdown_cells(&table, result, &result->jobs[i]);
+    }
+    table_text(&table, BOLD, "mean");
+    breakdown_cells(&table, result, NULL);
+    breakdown_print(&table, stream);
+    if (result->layout)
+        report_line(stream, PLAIN, "%s", result->layout);
+}
+
+static void print_probes(const result_t *result, FILE *stream)
+{
+    table_t table = {0};
+
+    table_headings(&table, "case|result");
+    table_end_row(&table);
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        table_text(&table, PLAIN, "%s", it->job.name);
+        if (it->verdict == VERDICT_VALID)
+            table_text(&table, GOOD, "ok");
+        else if (job_failed(it))
+            table_text(&table, BAD, "FAILS: %s", it->failure.message);
+        else
+            table_text(&table, FAINT, "skipped: %s", it->failure.message);
+    }
+    table_print(&table, stream);
+}
+
+static void print_warnings(const build_t *build, bool verbose, FILE *stream)
+{
+    if (!build->worker)
+        return;
+
+    size_t count = text_occurrences(build->messages, "warning: ");
+
+    if (count == 0)
+        return;
+
+    char *all = messages_worst_first(build->messages);
+    char *returns = messages_about_returns(build->messages);
+
+    fprintf(stream, "The compiler gave %zu warning%s", count, count == 1 ? "" : "s");
+    if (verbose) {
+        fputs(":\n", stream);
+        report_quoted(all, stream);
+    } else if (*returns) {
+        fputs("; see them all with -V. A missing or wrong return is often a bug:\n", stream);
+        report_quoted(returns, stream);
+    } else {
+        fputs("; see them with -V.\n", stream);
+    }
+}
+
+void report_findings(const result_t *result, const settings_t *settings, const char *program,
+                     FILE *stream)
+{
+    const job_result_t *first = &result->jobs[0];
+
+    print_line(stream, "%s: %u-bit, %u-byte alignment, heap limit %s%s", result->allocator->name,
+               result->build.bits, (unsigned)result->machine->align,
+               text_size(result->machine->heap).text,
+               settings->course.file ? ", with the course's settings" : "");
+    if (!settings->report.quiet && (!job_failed(first) || first->failure.op != BEFORE_JOB)) {
+        fputc('\n', stream);
+        if (first->job.kind == JOB_PROBE)
+            print_probes(result, stream);
+        else if (settings->report.tabs)
+            report_tabs(result, stream);
+        else
+            print_table(result, settings->report.verbose, stream);
+    }
+    if (settings->report.verbose && !isnan(result->utilization))
+        print_breakdown(result, stream);
+    report_failures_and_next_steps(result, settings, program, stream);
+    fputc('\n', stream);
+    print_warnings(&result->build, settings->report.verbose, stream);
+    report_warnings(result, stream);
+    if (result->machine->deep && result->build.worker && *result->build.checker_remark)
+        report_line(stream, PLAIN, "%s", result->build.checker_remark);
+    if (result->note)
+        print_line(stream, "%s", result->note);
+}
+
+void report_text(const result_t *result, const settings_t *settings, const char *program,
+                 FILE *stream)
+{
+    report_findings(result, settings, program, stream);
+    if (result->jobs[0].job.kind == JOB_PROBE)
+        fprintf(stream, "%zu of %zu cases hold. They are not part of the score.\n", result->passes,
+                result->passes + result->failures);
+    else
+        report_conclusion(result, settings, stream);
+}

@@ -1,0 +1,240 @@
+/* What the commands beyond scoring and grading do. */
+#ifndef TOOLS_H
+#define TOOLS_H
+
+#include "base/base.h"
+#include "compile/compile.h"
+#include "evaluate/evaluate.h"
+#include "heap/heap.h"
+#include "judge/judge.h"
+#include "run/run.h"
+#include "settings/settings.h"
+#include "shared/shared.h"
+#include "trace/trace.h"
+
+/* ---- compare.c ---- */
+
+/* Several allocators, or one under several settings, judged on the same traces. */
+
+typedef struct {
+    char *label; /* the allocator, and the settings in which it differs from the others */
+    assignments_t assignments;
+    settings_t settings;
+    allocator_t allocator;
+    result_t result;
+    bool unbeaten; /* no other is better in one measure and as good in the other */
+} contestant_t;
+
+typedef struct {
+    contestant_t **contestants; /* best first, once ranked */
+    size_t count;
+    strings_t notes; /* on options that some allocators lack */
+} contest_t;
+
+/* Gives every contestant the suite's traces. Fails if one cannot fit in a contestant's heap. */
+bool contest_add_traces(contest_t *contest, const suite_t *suite);
+
+bool contest_evaluate(contest_t *contest, const steps_t *steps);
+void contest_rank(contest_t *contest);
+bool contest_has_failures(const contest_t *contest);
+
+/* From options with comma lists to contestants. */
+
+/* Enters every combination of the lists. */
+bool contest_enter(contest_t *contest, const assignments_t *typed, family_t family);
+
+/* ---- ranking.c ---- */
+
+/* A judged contest, as tables, CSV or JSON. */
+
+/* With `per_trace`, a CSV row is a contestant on one trace, and the text has more tables. */
+void ranking_text(const contest_t *contest, bool per_trace, FILE *stream);
+void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream);
+void ranking_json(const contest_t *contest, FILE *stream);
+
+/* A judged contest, as a chart. */
+
+/* Utilization against throughput, and bars for each trace. */
+bool ranking_plot(const contest_t *contest, const char *path);
+
+/* ---- growth.c ---- */
+
+/* Why one op made the heap grow. `profile` adds the answers up, and `view` shows them. */
+
+/* What all of an allocator's blocks have in common, as far as walks have shown it. */
+typedef struct {
+    uint64_t align;
+    uint64_t overhead; /* the least that a block has beside its payload's room */
+    uint64_t smallest; /* block; 0 if none was seen */
+} block_shape_t;
+
+/* ---- waste.c ---- */
+
+/* Shares out the bytes by which one trace's heap exceeds its peak payload. */
+
+typedef enum {
+    /* Inside the blocks that are in use. */
+    WASTE_HEADERS,
+    WASTE_MINIMUM_BLOCK,
+    WASTE_UNSPLIT,
+
+    /* Between them. */
+    WASTE_UNMERGED,
+    WASTE_FIT_MISSED,
+    WASTE_REALLOC_MOVED,
+    WASTE_FRAGMENTATION,
+    WASTE_GROWTH_STEP,
+    WASTE_KINDS
+} waste_kind_t;
+
+/* Where the space goes: each kind of waste, over all the traces, in points and in words. */
+
+typedef struct {
+    const char *kind, *message, *remedy;
+    double points;      /* that would be gained without it */
+    double utilization; /* likewise */
+    const job_result_t *trace;
+    size_t op;     /* of the example, from 0 */
+    char *example; /* what that op did */
+} finding_t;
+
+typedef struct {
+    finding_t items[WASTE_KINDS]; /* the costliest first */
+    size_t count;
+} findings_t;
+
+/* ---- profile.c ---- */
+
+/* Where the work goes: the meter's count, by line and by function. */
+
+typedef struct {
+    char *source; /* "mm.c:57"; NULL for a whole function */
+    char *function;
+    char *text;   /* of the line; may be NULL */
+    double share; /* of the allocator's work: the mean over the traces that count for speed */
+} hotspot_t;
+
+typedef struct {
+    hotspot_t *items; /* the largest first */
+    size_t count;
+} hotspots_t;
+
+/* Why a valid allocator loses points: all that `mdriver profile` finds out. */
+
+/* Of one trace. What could not be measured is NAN. */
+typedef struct {
+    double malloc_visits, free_visits; /* blocks touched by a call, on average */
+    size_t worst_op;                   /* the one with the most work */
+    double ceiling;                    /* the utilization if no space were ever free or spare */
+} trace_profile_t;
+
+typedef struct {
+    hotspots_t lines, functions;
+    findings_t findings;
+    block_shape_t shape;
+    trace_profile_t *traces;
+} profile_t;
+
+/*
+ * Takes a result that was checked, with its layout and no failure, on a machine whose meter is
+ * `work` by now. It gets its speed, its warnings and its score.
+ */
+bool profile_make(profile_t *profile, result_t *result, size_t threads);
+
+/* A profile, on one screen or as JSON. */
+
+/* With `everything`, no line or finding is left out for being small. */
+void profile_text(const profile_t *profile, const result_t *result, bool everything, FILE *stream);
+
+/* The members that it adds to those of the result. */
+void profile_json(const profile_t *profile, const result_t *result, json_t *json);
+
+/* ---- last_run.c ---- */
+
+/* Whether the last edit helped: each file's figures are kept in the user's state folder. */
+
+/*
+ * Takes a scored result. If its file has changed since it was last scored under these settings,
+ * returns lines on how the score moved; otherwise NULL. Then it remembers this run, if it can.
+ */
+char *compare_with_last_run(const result_t *result, const settings_t *settings);
+
+/* ---- view.c ---- */
+
+/* Follows the links between free blocks, so that the page can draw them as arrows. */
+
+/* Once `ops` are done, a word of a free block or a list's head has come to name another block. */
+typedef struct {
+    uint32_t ops;
+    uint32_t hole;   /* its number in the history, from 1; or 0 for a head */
+    uint32_t word;   /* which of the block's links, or which head */
+    uint64_t target; /* a payload's offset in the heap, or 0 for none */
+} relink_t;
+
+typedef struct {
+    format_t format; /* as inferred; it gives the tags of a free block */
+    bool are_linked;
+    size_t ops; /* the links are known until this many are done */
+    relink_t *changes;
+    size_t count;
+} lists_t;
+
+/* All that the page shows of one allocator. */
+
+typedef struct {
+    const char *name;
+    const result_t *result; /* of one trace */
+    history_t history;      /* empty if the allocator never ran */
+    lists_t lists;
+} subject_t;
+
+/* Replays the trace to see what happens in the window. */
+bool subject_record(subject_t *subject, window_t window);
+
+bool subject_ran(const subject_t *subject);
+
+/* The heap over time, as one web page. Its HTML, CSS and JavaScript are in page/. */
+
+bool page_write(const subject_t *subjects, size_t count, window_t window, FILE *stream);
+
+/* ---- programs.c ---- */
+
+/* mdriver exec: runs a real program with a lab allocator as its malloc. */
+
+/* Takes a FLAVOUR_LIBRARY build, and reports on stderr. `ending` is as for launch_program. */
+bool exec_program(const strings_t *program, const allocator_t *allocator, const build_t *build,
+                  const machine_t *machine, int *ending);
+
+/* mdriver trace record: runs a real program, and writes down what it allocates. */
+
+/*
+ * `process` is as for --process, or NULL. `ending` is as for launch_program. Fails, with the
+ * reason, if nothing could be recorded.
+ */
+bool record_program(const strings_t *program, const char *process, const machine_t *machine,
+                    converter_t *converter, int *ending);
+
+/* ---- gc.c ---- */
+
+/* Seeded workloads for collectors. Each allocates many times what it keeps alive. */
+
+typedef struct {
+    workload_t *items;
+    size_t count;
+} workloads_t;
+
+/* The named ones, or all if there are no names. */
+bool workloads_make(workloads_t *workloads, const strings_t *names, uint64_t seed);
+
+/* Collectors are built, checked and diagnosed as allocators are. This is how they are measured. */
+
+/* Times each workload that passed, and finds its pauses. A progress step for each. */
+bool measure_pauses(result_t *result);
+
+/* Judged collectors, with a row for each on each workload: as a table, JSON or a chart. */
+
+void collectors_text(const contest_t *contest, FILE *stream);
+void collectors_json(const contest_t *contest, FILE *stream);
+bool collectors_plot(const contest_t *contest, const char *path); /* time against heap size */
+
+#endif

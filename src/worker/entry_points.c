@@ -1,0 +1,92 @@
+/*
+ * Courses give mm_init and the checker different types. The driver names each after its type
+ * (src/compile/dialect.c and checker.c), so at most one of each group below exists.
+ */
+#include "worker.h"
+
+#include <string.h>
+
+int mm_init_int(void) __attribute__((weak));
+bool mm_init_bool(void) __attribute__((weak));
+
+bool mm_checkheap_bool(int line) __attribute__((weak));
+int mm_checkheap_int(int verbose) __attribute__((weak));
+void mm_checkheap_void(int verbose) __attribute__((weak));
+bool mm_check_bool(int verbose) __attribute__((weak));
+bool validate_heap_bool(int unused) __attribute__((weak));
+void mm_check_void(int verbose) __attribute__((weak));
+
+/* In a file with no init function, the constructors are moved here to stand for one. */
+extern void (*const __start_mm_constructors[])(void) __attribute__((weak));
+extern void (*const __stop_mm_constructors[])(void) __attribute__((weak));
+
+/* The 2002 memlib.h, which some files need, passes an int. */
+void *mem_sbrk_int(int increment);
+
+void *mem_sbrk_int(int increment)
+{
+    return mem_sbrk(increment);
+}
+
+void *mem_mempcpy(void *to, const void *from, size_t size)
+{
+    return (char *)mem_memcpy(to, from, size) + size;
+}
+
+/* Under a sanitizer, mem_memcpy would report ranges that overlap. */
+void *mem_memmove(void *to, const void *from, size_t size)
+{
+    bool overlaps =
+        (uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size;
+
+    return overlaps ? memmove(to, from, size) : mem_memcpy(to, from, size);
+}
+
+char *realloc_by_copy(char *old, size_t size, size_t kept)
+{
+    char *moved = size ? mm_malloc(size) : NULL;
+
+    if (moved && kept)
+        mem_memcpy(moved, old, kept);
+    if (old && (moved || !size))
+        mm_free(old);
+    return moved;
+}
+
+bool allocator_init(void)
+{
+    if (mm_init_region)
+        return mm_init_region(mem_heap_lo(), mem_heapsize());
+    if (mm_init_bool)
+        return mm_init_bool();
+    if (mm_init_int)
+        return mm_init_int() >= 0;
+    for (void (*const *it)(void) = __start_mm_constructors; it != __stop_mm_constructors; it++)
+        (*it)();
+    return true;
+}
+
+bool allocator_check(uint64_t op)
+{
+    /* Some int checkers return 0 for a sound heap and some 1. The first answer shows which. */
+    static bool sound_is_zero;
+
+    if (mm_checkheap_bool)
+        return mm_checkheap_bool((int)op);
+    if (mm_check_bool)
+        return mm_check_bool(0);
+    if (validate_heap_bool)
+        return validate_heap_bool(0);
+    if (mm_check_void)
+        mm_check_void(0);
+    if (mm_checkheap_void)
+        mm_checkheap_void(0);
+    if (!mm_checkheap_int)
+        return true;
+
+    int answer = mm_checkheap_int(0);
+
+    if (op == 0)
+        sound_is_zero = answer == 0;
+    return sound_is_zero ? answer == 0 : answer > 0;
+}

@@ -1,0 +1,80 @@
+/* They fail as Linux's do. Only anonymous memory is offered, at a place of our choosing. */
+#include "worker.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+static void *refuse(int error)
+{
+    errno = error;
+    return MAP_FAILED;
+}
+
+void *simulated_sbrk(intptr_t increment)
+{
+    return mem_sbrk(increment);
+}
+
+int simulated_brk(void *end)
+{
+    uintptr_t old_end = (uintptr_t)mem_heap_hi() + 1;
+
+    return mem_sbrk((intptr_t)((uintptr_t)end - old_end)) == (void *)-1 ? -1 : 0;
+}
+
+void *simulated_mmap(void *place, size_t size, int protection, int flags, int file, off_t offset)
+{
+    return simulated_mmap64(place, size, protection, flags, file, offset);
+}
+
+void *simulated_mmap64(void *place, size_t size, int protection, int flags, int file,
+                       int64_t offset)
+{
+    (void)place, (void)protection, (void)file, (void)offset;
+    if (!(flags & MAP_ANONYMOUS))
+        return refuse(EBADF);
+    if (size == 0 || flags & MAP_FIXED || !(flags & (MAP_PRIVATE | MAP_SHARED)))
+        return refuse(EINVAL);
+
+    void *pages = mem_map(size);
+
+    return pages ? pages : MAP_FAILED;
+}
+
+int simulated_munmap(void *pages, size_t size)
+{
+    if (size == 0 || (uintptr_t)pages % mem_pagesize() != 0) {
+        errno = EINVAL;
+        return -1;
+    }
+    mem_unmap(pages, size);
+    return 0;
+}
+
+void *simulated_mremap(void *pages, size_t old_size, size_t size, int flags, ...)
+{
+    size_t room = old_size + -old_size % mem_pagesize();
+
+    if (size == 0 || (uintptr_t)pages % mem_pagesize() != 0 || flags & ~MREMAP_MAYMOVE)
+        return refuse(EINVAL);
+    if (old_size == 0) /* it asks for a second view of shared pages */
+        return refuse(EINVAL);
+    if (!mem_holds(pages, old_size))
+        return refuse(EFAULT);
+    if (size > room && mem_extend(pages, old_size, size))
+        return pages;
+    if (size > room && !(flags & MREMAP_MAYMOVE))
+        return refuse(ENOMEM);
+
+    void *moved = mem_remap(pages, old_size, size);
+
+    return moved ? moved : MAP_FAILED;
+}
+
+/* The heap has a limit of its own, at which requests are refused. */
+int simulated_getrlimit(int resource, struct rlimit *limit)
+{
+    (void)resource;
+    *limit = (struct rlimit){RLIM_INFINITY, RLIM_INFINITY};
+    return 0;
+}
