@@ -226,7 +226,7 @@ static int shrink_failure(const result_t *result, const char *path)
         .seconds = BUDGET_SECONDS, .improved = save_draft, .context = (void *)path};
     double started = wall_seconds();
 
-    if (!shrink(result, trace, &limits, &smallest))
+    if (!shrink(&result->build, result->machine, trace, &limits, &smallest))
         return EXIT_TROUBLE;
     if (wall_seconds() - started >= BUDGET_SECONDS)
         warning("the budget of %d seconds ran out; to go further, shrink the new trace",

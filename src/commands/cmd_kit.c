@@ -40,11 +40,11 @@ static bool measure_stand_in(const settings_t *settings, const suite_t *suite, c
     result_add_traces(&result, suite);
     if (done)
         done = evaluate_one(&result, &(steps_t){.measure = measure_speed});
-    if (done && result.failures)
+    if (done && result.score.failures)
         done =
             fail("the reference " CMU_REFERENCE " fails on %s", first_failure(&result)->job.name);
     if (done) {
-        *kops = text_format("%.0f", fmax(1, result.scoreboard_speed / 1000));
+        *kops = text_format("%.0f", fmax(1, result.score.scoreboard_speed / 1000));
         warning("the kit has `reference = %s`, the speed of " CMU_REFERENCE
                 " here. Put that line in your own course file too",
                 *kops);

@@ -26,7 +26,8 @@ static void report_profile(const profile_t *profile, const result_t *result,
     } else if (profile) {
         profile_text(profile, result, settings->report.verbose, stdout);
     } else {
-        report_text(result, settings, program_invocation_name, stdout);
+        report_findings(result, settings, program_invocation_name, stdout);
+        report_conclusion(&result->score, settings, stdout);
     }
 }
 
@@ -35,7 +36,7 @@ static int profile_trial(result_t *result, const settings_t *settings)
     settings_t metered = *settings;
     profile_t profile;
 
-    if (result->failures) {
+    if (result->score.failures) {
         report_profile(NULL, result, settings);
         return EXIT_INVALID;
     }

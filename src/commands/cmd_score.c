@@ -38,7 +38,7 @@ static bool write_placements(const result_t *result, const char *path)
     return output_close(&output);
 }
 
-static int report_score(result_t *result, const settings_t *settings)
+static int report_score(const result_t *result, const settings_t *settings)
 {
     json_t json = {.stream = stdout};
 
@@ -49,11 +49,15 @@ static int report_score(result_t *result, const settings_t *settings)
         report_json(result, settings, &json);
         json_close(&json, '}');
     } else {
-        if (!settings->report.summary && !settings->report.autolab)
-            result->progress = compare_with_last_run(result, settings);
-        report_text(result, settings, program_invocation_name, stdout);
+        bool is_for_script = settings->report.summary || settings->report.autolab;
+        const char *progress = is_for_script ? NULL : compare_with_last_run(result, settings);
+
+        report_findings(result, settings, program_invocation_name, stdout);
+        if (progress)
+            fputs(progress, stdout);
+        report_conclusion(&result->score, settings, stdout);
     }
-    return result->failures ? EXIT_INVALID : EXIT_VALID;
+    return result->score.failures ? EXIT_INVALID : EXIT_VALID;
 }
 
 static int explain_trace(const result_t *result, const settings_t *settings)
@@ -73,8 +77,8 @@ static int explain_trace(const result_t *result, const settings_t *settings)
         explained = explain(&explanation, result, (size_t)only_op);
         if (explained)
             report_explanation(&explanation, trace->job.trace, (size_t)only_op, stdout);
-        if (explained && explanation.heap.count && result->layout)
-            printf("%s\n", result->layout);
+        if (explained && explanation.heap.count && result->layout_was_sought)
+            puts(describe_layout(&result->format, NULL));
     }
     if (!explained)
         return EXIT_TROUBLE;
@@ -116,7 +120,7 @@ static int compile_request(const settings_t *settings)
 /* Under -g and -A a failure is a grade, so it stands only if a correct allocator passes here. */
 static bool verdict_stands(const result_t *result, const settings_t *settings)
 {
-    if (!result->failures || !(settings->report.summary || settings->report.autolab))
+    if (!result->score.failures || !(settings->report.summary || settings->report.autolab))
         return true;
     return had_every_chance(result) && machine_can_grade(settings);
 }

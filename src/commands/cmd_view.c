@@ -114,7 +114,7 @@ static int view(contest_t *contest, const suite_t *suite, const settings_t *sett
     if (!drawn)
         return EXIT_TROUBLE;
     for (size_t i = 0; i < contest->count; i++)
-        if (contest->contestants[i]->result.passes == 0)
+        if (contest->contestants[i]->result.score.passes == 0)
             return EXIT_INVALID;
     return EXIT_VALID;
 }

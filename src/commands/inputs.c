@@ -89,9 +89,10 @@ bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t
 
     *trial = (trial_t){0};
     trial->result = result_start(&trial->allocator, &settings->machine, &settings->scoring);
-    trial->result.wants_placements = settings->report.placements != NULL;
     if (!add_jobs(trial, request))
         return false;
+    if (settings->report.placements)
+        result_keep_placements(&trial->result);
     if (one_trace && trial->result.count != 1)
         return fail("name one trace, with -f");
     if (!allocator_open_for(&trial->allocator, settings->mm, &settings->machine))

@@ -353,6 +353,7 @@ static bool build_with(build_t *build, const allocator_t *allocator, const machi
     bool built = toolchain_open(&recipe.toolchain, &target, bits);
 
     *build = (build_t){.bits = bits,
+                       .allocator = allocator,
                        .family = allocator->family,
                        .foreign = allocator->foreign,
                        .library = allocator->library,

@@ -258,6 +258,7 @@ strings_t toolchain_library_command(const toolchain_t *toolchain, const char *so
 /* From an allocator's sources to a worker program, through the cache. */
 
 typedef struct {
+    const allocator_t *allocator;
     char *worker;   /* the program; NULL if the allocator does not compile */
     char *messages; /* the compiler's errors or warnings */
     char *compiler; /* its name and version */

@@ -26,7 +26,8 @@ bool may_have_cause(const job_result_t *job)
 {
     const failure_t *failure = &job->failure;
 
-    if (!job_failed(job) || job->job.kind != JOB_TRACE || job_is_hidden(job) || !failure->passes)
+    if (!job_failed(job) || job->job.kind != JOB_TRACE || job_is_hidden(&job->job) ||
+        !failure->passes)
         return false;
     if (job_is_giant(&job->job)) /* the log would stop at its first giant block */
         return false;
@@ -150,7 +151,7 @@ static bool tell_of(const inquiry_t *inquiry, const job_result_t *job, const cau
 
     if (ran) {
         suspect = suspect_in(&log, inquiry, job);
-        ran = word_cause(&cause, &suspect, &log, result->allocator);
+        ran = word_cause(&cause, &suspect, &log);
     }
     if (ran && causes_are_alike(&cause, wanted)) {
         char **story = &result->story;
@@ -159,10 +160,10 @@ static bool tell_of(const inquiry_t *inquiry, const job_result_t *job, const cau
         list_ops(story, &log, cause.op);
         text_append(story, "\n  %s.\n", cause.message);
         for (size_t i = 1; i < cause.stack.count; i++)
-            text_append(story, "    from %s\n", cause.stack.items[i]);
+            text_append(story, "    from %s\n", describe_frame(&cause.stack.frames[i]).text);
         if (suspect.witnesses[0].word.role)
             text_append(story, "\n");
-        word_witnesses(story, &suspect, &log, &inquiry->format, &inquiry->links, result->allocator);
+        word_witnesses(story, &suspect, &log, &inquiry->format, &inquiry->links);
 
         char *layout = describe_layout(&inquiry->inferred, &inquiry->links);
 
@@ -199,19 +200,18 @@ static bool tell_story(const inquiry_t *inquiry)
     result_t *result = inquiry->result;
     const job_result_t *job = clearest_failure(result);
     machine_t brief = *result->machine;
-    result_t view = *result;
     trace_t smallest;
 
     if (!job)
         return true;
     result->story_job = (size_t)(job - result->jobs);
     brief.call_ms = REPLAY_CALL_MS;
-    view.machine = &brief;
 
     /* A trace that will not shrink, as it does not fail alike twice, has its story all the same. */
-    if (shrink(&view, job, &(shrink_limits_t){.effort = SHRINK_EFFORT}, &smallest)) {
+    if (shrink(&result->build, &brief, job, &(shrink_limits_t){.effort = SHRINK_EFFORT},
+               &smallest)) {
         job_result_t small = job_result_start(job_of_trace(&smallest, brief.heap));
-        bool ran = check_job(&view, &small, &(budget_t){0});
+        bool ran = check_job(&result->build, &brief, &small);
 
         if (ran && may_have_cause(&small))
             ran = tell_of(inquiry, &small, &job->failure.cause, true);
@@ -239,13 +239,13 @@ static bool find_cause(void *context, size_t index)
     if (ran) {
         suspect_t suspect = suspect_in(&log, inquiry, job);
 
-        ran = word_cause(&job->failure.cause, &suspect, &log, inquiry->result->allocator);
+        ran = word_cause(&job->failure.cause, &suspect, &log);
     }
     log_close(&log);
     return ran;
 }
 
-bool find_causes(result_t *result, const build_t *watched, size_t threads)
+bool find_causes(result_t *result, const build_t *watched, bool wants_story, size_t threads)
 {
     inquiry_t inquiry;
 
@@ -253,5 +253,5 @@ bool find_causes(result_t *result, const build_t *watched, size_t threads)
         return false;
     if (!parallel_for(result->count, threads, find_cause, &inquiry))
         return false;
-    return !result->wants_story || tell_story(&inquiry);
+    return !wants_story || tell_story(&inquiry);
 }

@@ -18,11 +18,13 @@
 
 static char *second_replay(const result_t *result, const job_result_t *trace)
 {
-    (void)result;
+    const char *init = name_in_file(&result->build, "mm_init");
+
     if (trace->failure.passes < 2 || trace->failure.stopped == STOP_TOO_SLOW)
         return NULL;
-    return text_copy("it passed once, and failed after a second mm_init. Look for a global or "
-                     "static variable that mm_init does not reset.");
+    return text_format("it passed once, and failed after a second %s. Look for a global or "
+                       "static variable that %s does not reset.",
+                       init, init);
 }
 
 static char *giant_blocks(const result_t *result, const job_result_t *trace)
@@ -41,14 +43,14 @@ static char *after_refusal(const result_t *result, const job_result_t *trace)
 {
     verdict_t verdict = trace->verdict;
 
-    (void)result;
-    if (!trace->failure.status.refusals)
+    if (!trace->failure.status.refusals || !memory_source_of(&result->build))
         return NULL;
     if (verdict != VERDICT_CRASH && verdict != VERDICT_OUTSIDE_HEAP &&
         verdict != VERDICT_MISALIGNED && verdict != VERDICT_EXITED)
         return NULL;
-    return text_format("before this, mem_sbrk refused a request and returned (void *)-1. Is that "
+    return text_format("before this, %s refused a request and returned %s. Is that "
                        "checked for? The heap had %s of its limit of %s.",
+                       memory_source_of(&result->build), refusal_of(&result->build),
                        text_size(trace->failure.status.heap_size).text,
                        text_size(trace->job.heap_limit).text);
 }
@@ -170,26 +172,26 @@ static bool copies_new_size(const job_result_t *job, const access_t *copy, size_
     return copy->size >= ops[op].size && ops[op].size > ops[ops[op].block].size;
 }
 
-static bool add_warning(job_result_t *job, const log_t *log, size_t index, size_t op,
-                        const allocator_t *allocator)
+static bool add_warning(job_result_t *job, const log_t *log, size_t index, size_t op)
 {
     const access_t *access = &log->worker.shared.accesses[index];
     phrase_t address = describe_address(&log->worker, access->address);
     warning_t warning = {.cause.op = op};
 
-    if (!locate_access(&warning.cause, log, index, allocator))
+    if (!locate_access(&warning.cause, log, index))
         return false;
-    if (!warning.cause.source)
+    if (!warning.cause.stack.count)
         return true;
     if (access->kind == ACCESS_LOAD) {
         warning.kind = "unwritten-read";
-        warning.cause.message = text_format("%s read %s, which nothing has written",
-                                            warning.cause.stack.items[0], address.text);
+        warning.cause.message =
+            text_format("%s read %s, which nothing has written",
+                        describe_frame(warning.cause.stack.frames).text, address.text);
     } else {
         warning.kind = "overlapping-memcpy";
         warning.cause.message =
             text_format("%s gave memcpy ranges that overlap, at %s; %s",
-                        warning.cause.stack.items[0], address.text,
+                        describe_frame(warning.cause.stack.frames).text, address.text,
                         copies_new_size(job, access, op)
                             ? "it copies the new size, which is more than the old block holds"
                             : "use memmove");
@@ -207,7 +209,7 @@ static bool search_trace(void *context, size_t index)
     finds_t finds = {0};
     log_t log;
 
-    if (job->verdict != VERDICT_VALID || job->job.kind != JOB_TRACE || job_is_hidden(job))
+    if (job->verdict != VERDICT_VALID || job->job.kind != JOB_TRACE || job_is_hidden(&job->job))
         return true;
     plan.build = inquiry->watched;
 
@@ -221,7 +223,7 @@ static bool search_trace(void *context, size_t index)
         playback_free(&playback);
     }
     for (size_t i = 0; ran && i < finds.count; i++)
-        ran = add_warning(job, &log, finds.accesses[i], finds.ops[i], inquiry->result->allocator);
+        ran = add_warning(job, &log, finds.accesses[i], finds.ops[i]);
     log_close(&log);
     return ran;
 }
@@ -241,6 +243,7 @@ bool find_warnings(result_t *result, const build_t *watched, size_t threads)
 
 typedef struct {
     result_t *result;
+    bool wants_story;
     build_t debug, watched;
 } diagnosis_t;
 
@@ -259,6 +262,16 @@ static bool wants_stack(const failure_t *failure)
 {
     return (failure->status.frame_count || failure->fatal_mapping) && !wants_store(failure) &&
            failure->stopped != STOP_TOO_SLOW;
+}
+
+/* Replaces the failure's place and stack, unless none of the frames is the allocator's. */
+static bool locate_failure(failure_t *failure, const status_t *status, const build_t *build)
+{
+    if (!locate_stack(&failure->stack, build, status))
+        return false;
+    if (failure->stack.count)
+        failure->place = failure->stack.frames[0];
+    return true;
 }
 
 /* Makes the passes that led to the failure. Leaves the worker to be closed. */
@@ -291,7 +304,7 @@ static bool find_stack(const diagnosis_t *diagnosis, job_result_t *job)
     machine_t brief = *result->machine;
     worker_t worker;
 
-    if (!locate_failure(failure, &failure->status, &result->build, result->allocator))
+    if (!locate_failure(failure, &failure->status, &result->build))
         return false;
     if (!diagnosis->debug.worker)
         return true;
@@ -302,7 +315,7 @@ static bool find_stack(const diagnosis_t *diagnosis, job_result_t *job)
     bool ran = repeat_failure(&worker, &diagnosis->debug, &brief, job);
 
     if (ran && worker.status.end == failure->status.end && worker.status.op == failure->status.op)
-        ran = locate_failure(failure, &worker.status, &diagnosis->debug, result->allocator);
+        ran = locate_failure(failure, &worker.status, &diagnosis->debug);
     worker_close(&worker);
     return ran;
 }
@@ -318,7 +331,7 @@ static void describe_store(const worker_t *worker, failure_t *failure)
     failure->detail = NULL;
     failure->op = op;
     if (status->store_size && failure->stack.count)
-        text_append(&failure->detail, "%s wrote %s at %s\n", failure->stack.items[0],
+        text_append(&failure->detail, "%s wrote %s at %s\n", describe_frame(&failure->place).text,
                     text_size(status->store_size).text,
                     describe_address(worker, status->address).text);
     text_append(&failure->detail, "%s", earlier ? earlier : "");
@@ -328,8 +341,8 @@ static void describe_store(const worker_t *worker, failure_t *failure)
 }
 
 /* Sets `found` if the failure repeats on this build. */
-static bool find_store_with(const build_t *build, const machine_t *machine, const result_t *result,
-                            job_result_t *job, bool *found)
+static bool find_store_with(const build_t *build, const machine_t *machine, job_result_t *job,
+                            bool *found)
 {
     failure_t *failure = &job->failure;
     worker_t worker;
@@ -337,7 +350,7 @@ static bool find_store_with(const build_t *build, const machine_t *machine, cons
 
     *found = ran && worker.status.end == failure->status.end;
     if (*found && worker.status.store_size)
-        ran = locate_failure(failure, &worker.status, build, result->allocator);
+        ran = locate_failure(failure, &worker.status, build);
     if (*found)
         describe_store(&worker, failure);
     worker_close(&worker);
@@ -352,12 +365,11 @@ static bool find_store(const diagnosis_t *diagnosis, job_result_t *job)
     bool found = false;
 
     brief.seconds = 5 * REPLAY_SECONDS;
-    if (diagnosis->watched.worker &&
-        !find_store_with(&diagnosis->watched, &brief, result, job, &found))
+    if (diagnosis->watched.worker && !find_store_with(&diagnosis->watched, &brief, job, &found))
         return false;
     if (found)
         return true;
-    return find_store_with(&result->build, result->machine, result, job, &found);
+    return find_store_with(&result->build, result->machine, job, &found);
 }
 
 static bool diagnose_job(void *context, size_t index)
@@ -421,7 +433,7 @@ static bool inquire(diagnosis_t *diagnosis, size_t threads)
     if (!parallel_for(2, threads, make_build, diagnosis))
         return false;
     if (diagnosis->watched.worker && !result->build.foreign) {
-        if (!find_causes(result, &diagnosis->watched, threads))
+        if (!find_causes(result, &diagnosis->watched, diagnosis->wants_story, threads))
             return false;
         if (wants_warnings(result) && !find_warnings(result, &diagnosis->watched, threads))
             return false;
@@ -429,8 +441,8 @@ static bool inquire(diagnosis_t *diagnosis, size_t threads)
     return parallel_for(result->count, threads, diagnose_job, diagnosis);
 }
 
-bool diagnose(result_t *result, size_t threads)
+bool diagnose(result_t *result, bool wants_story, size_t threads)
 {
-    diagnosis_t diagnosis = {.result = result};
+    diagnosis_t diagnosis = {.result = result, .wants_story = wants_story};
     return inquire(&diagnosis, threads);
 }

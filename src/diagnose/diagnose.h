@@ -26,16 +26,8 @@ typedef struct {
  * can be dropped without losing it. If a limit is reached first, it gives the best so far.
  * With no `improved`, several threads may call it at once.
  */
-bool shrink(const result_t *result, const job_result_t *failed, const shrink_limits_t *limits,
-            trace_t *smallest);
-
-/* ---- wording.c ---- */
-
-/* From a worker's code addresses to the allocator's own functions, files and lines. */
-
-/* Replaces the failure's source and stack, unless none of the frames is the allocator's. */
-bool locate_failure(failure_t *failure, const status_t *status, const build_t *build,
-                    const allocator_t *allocator);
+bool shrink(const build_t *build, const machine_t *machine, const job_result_t *failed,
+            const shrink_limits_t *limits, trace_t *smallest);
 
 /* ---- diagnose.c ---- */
 
@@ -46,7 +38,7 @@ bool find_warnings(result_t *result, const build_t *watched, size_t threads);
 
 /* Adds to each failure the line to blame, its stack, and a hint. */
 
-bool diagnose(result_t *result, size_t threads);
+bool diagnose(result_t *result, bool wants_story, size_t threads);
 
 /* ---- explain.c ---- */
 

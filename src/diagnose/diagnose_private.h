@@ -147,19 +147,18 @@ suspect_t find_suspect(const log_t *log, const format_t *format, const links_t *
 
 /* Names the lines and the variables that a log of accesses refers to. */
 
-bool locate_access(cause_t *cause, const log_t *log, size_t access, const allocator_t *allocator);
+bool locate_access(cause_t *cause, const log_t *log, size_t access);
 
 /* The table of the words that a suspect involves. */
 
 /* Adds a line to `text` for each word involved: its place, its value, and who wrote it. */
 void word_witnesses(char **text, const suspect_t *suspect, const log_t *log, const format_t *format,
-                    const links_t *links, const allocator_t *allocator);
+                    const links_t *links);
 
 /* Puts what was found in a log of accesses into words, with the lines of the source. */
 
 /* Leaves the cause without a message if the suspect is in none of the allocator's own code. */
-bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
-                const allocator_t *allocator);
+bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log);
 
 /* ---- cause.c ---- */
 
@@ -174,6 +173,6 @@ bool may_have_cause(const job_result_t *job);
 /* Looks behind each failure for its cause, and tells the story of the clearest one. */
 
 /* Takes a watched build. A failure whose cause is not found is left as it is. */
-bool find_causes(result_t *result, const build_t *watched, size_t threads);
+bool find_causes(result_t *result, const build_t *watched, bool wants_story, size_t threads);
 
 #endif

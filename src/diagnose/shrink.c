@@ -21,7 +21,8 @@ enum { HASTY_CALL_MS = 100 };
 enum { TRY_EFFORT = 2000, OPS_PER_EFFORT = 4, HANG_EFFORT = 100000 };
 
 typedef struct {
-    result_t result; /* a view of the caller's, with our own machine */
+    const build_t *build;
+    machine_t machine; /* the caller's, but with less patience */
     verdict_t verdict;
     trace_t best;
     bool progressed;
@@ -72,12 +73,11 @@ static trace_t copy_without(const trace_t *trace, size_t count, const bool *drop
 static bool replay_candidate(shrinker_t *shrinker, const trace_t *candidate, size_t *length)
 {
     OWN_ARENA;
-    job_result_t outcome =
-        job_result_start(job_of_trace(candidate, shrinker->result.machine->heap));
+    job_result_t outcome = job_result_start(job_of_trace(candidate, shrinker->machine.heap));
 
     *length = 0;
     shrinker->effort += TRY_EFFORT + candidate->op_count / OPS_PER_EFFORT;
-    if (candidate->op_count && !check_job(&shrinker->result, &outcome, &(budget_t){0}))
+    if (candidate->op_count && !check_job(shrinker->build, &shrinker->machine, &outcome))
         return false;
     if (is_hang(&outcome.failure))
         shrinker->effort += HANG_EFFORT;
@@ -173,12 +173,12 @@ static bool search_all(shrinker_t *shrinker)
     return true;
 }
 
-bool shrink(const result_t *result, const job_result_t *failed, const shrink_limits_t *limits,
-            trace_t *smallest)
+bool shrink(const build_t *build, const machine_t *machine, const job_result_t *failed,
+            const shrink_limits_t *limits, trace_t *smallest)
 {
     const trace_t *trace = failed->job.trace;
-    machine_t hasty = *result->machine;
-    shrinker_t shrinker = {.result = *result,
+    shrinker_t shrinker = {.build = build,
+                           .machine = *machine,
                            .verdict = failed->verdict,
                            .best = copy_without(trace, trace->op_count, NULL),
                            .limits = limits,
@@ -186,14 +186,13 @@ bool shrink(const result_t *result, const job_result_t *failed, const shrink_lim
     bool kept;
 
     if (is_hang(&failed->failure))
-        hasty.call_ms = HASTY_CALL_MS;
-    shrinker.result.machine = &hasty;
+        shrinker.machine.call_ms = HASTY_CALL_MS;
 
     bool ran = try_candidate(&shrinker, copy_without(trace, trace->op_count, NULL), &kept);
 
     if (ran && !kept)
         ran = fail("%s does not fail the same way twice", trace->name);
-    hasty.call_ms = HASTY_CALL_MS; /* a cut can turn any failure into a hang */
+    shrinker.machine.call_ms = HASTY_CALL_MS; /* a cut can turn any failure into a hang */
     if (ran)
         ran = search_all(&shrinker);
     *smallest = shrinker.best;

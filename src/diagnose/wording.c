@@ -12,88 +12,33 @@
 #include "run/run.h"
 #include "shared/shared.h"
 
-/* ---- Stacks ---- */
-
-/* Asks addr2line where each address of a stack is. */
-
-enum { FRAMES_SHOWN = 8 };
-
-/* Of a recursion, one frame is enough. */
-static void add_frame(strings_t *stack, const char *place, const char *function)
-{
-    char *frame = text_format("%s in %s()", place, function);
-
-    if (stack->count < FRAMES_SHOWN && !strings_contain(stack, frame))
-        strings_add(stack, frame);
-}
-
-bool locate_failure(failure_t *failure, const status_t *status, const build_t *build,
-                    const allocator_t *allocator)
-{
-    strings_t command = {0};
-    strings_t lines = {0};
-    strings_t stack = {0};
-    outcome_t outcome;
-
-    if (!status->frame_count)
-        return true;
-    strings_split(&command, "addr2line --functions --inlines -e", " ");
-    strings_add(&command, build->worker);
-    for (size_t i = 0; i < status->frame_count; i++)
-        strings_addf(&command, "0x%" PRIx64, status->frames[i]);
-
-    char *entry = path_folder(build->worker);
-    bool ran = tool_run(&command, entry, NULL, &outcome);
-    char *output = outcome.output;
-
-    if (!ran)
-        return false;
-    strings_split(&lines, output, "\n");
-    for (size_t i = 1; i < lines.count; i++) { /* each place follows its function's name */
-        char *place = describe_place(allocator, lines.items[i]);
-
-        if (place && !stack.count)
-            failure->source = text_copy(place);
-        if (place)
-            add_frame(&stack, place, lines.items[i - 1]);
-    }
-    if (stack.count)
-        failure->stack = stack;
-    return true;
-}
-
 /* ---- Places ---- */
 
 /* Looks the log's addresses up in the watched build. */
 
-/* These set the source and the stack of `cause`. */
-static bool locate_site(cause_t *cause, const log_t *log, size_t site, const allocator_t *allocator)
+/* These set the stack of `cause`. */
+static bool locate_site(cause_t *cause, const log_t *log, size_t site)
 {
     const shared_t *shared = &log->worker.shared;
     status_t status = {0};
-    failure_t place = {0};
 
     for (; site && site < SITE_COUNT && status.frame_count < MAX_FRAMES;
          site = frame_of(shared, site))
         status.frames[status.frame_count++] = shared->sites[site].code;
-    if (!locate_failure(&place, &status, log->worker.plan.build, allocator))
-        return false;
-    cause->source = place.source;
-    cause->stack = place.stack;
-    return true;
+    return locate_stack(&cause->stack, log->worker.plan.build, &status);
 }
 
-bool locate_access(cause_t *cause, const log_t *log, size_t access, const allocator_t *allocator)
+bool locate_access(cause_t *cause, const log_t *log, size_t access)
 {
-    return locate_site(cause, log, log->worker.shared.accesses[access].site, allocator);
+    return locate_site(cause, log, log->worker.shared.accesses[access].site);
 }
 
 /* New strings, such as "mm.c:57 in place()", and "heap+0x20" or "lists+8". */
-static char *line_of(const log_t *log, size_t access, const allocator_t *allocator)
+static char *line_of(const log_t *log, size_t access)
 {
     cause_t cause = {0};
-    bool found = locate_access(&cause, log, access, allocator) && cause.stack.count;
-    return text_copy(found ? cause.stack.items[0] : "the allocator");
+    bool found = locate_access(&cause, log, access) && cause.stack.count;
+    return text_copy(found ? describe_frame(&cause.stack.frames[0]).text : "the allocator");
 }
 
 /* The variable that holds an address, as "lists" or "lists+8", in a new string. */
@@ -158,7 +103,7 @@ static char *word_value(const witness_t *witness, const log_t *log, const format
         describe_address(&log->worker, links->are_offsets ? log->heap_start + link : link).text);
 }
 
-static char *word_writer(uint32_t writer, const log_t *log, const allocator_t *allocator)
+static char *word_writer(uint32_t writer, const log_t *log)
 {
     size_t calls = 0;
 
@@ -171,19 +116,19 @@ static char *word_writer(uint32_t writer, const log_t *log, const allocator_t *a
             calls = 0;
     }
 
-    char *line = line_of(log, writer - FIRST_ACCESS, allocator);
+    char *line = line_of(log, writer - FIRST_ACCESS);
 
     return calls ? text_format("written by %s, op %zu", line, calls)
                  : text_format("written by %s", line);
 }
 
 void word_witnesses(char **text, const suspect_t *suspect, const log_t *log, const format_t *format,
-                    const links_t *links, const allocator_t *allocator)
+                    const links_t *links)
 {
     for (size_t i = 0; i < MOST_WORDS && suspect->witnesses[i].word.role; i++) {
         const witness_t *it = &suspect->witnesses[i];
         char *name = name_of(log, it->word.address), *value = word_value(it, log, format, links);
-        char *writer = word_writer(it->writer, log, allocator);
+        char *writer = word_writer(it->writer, log);
 
         text_append(text, "    %-12s %-7s %-13s %s\n", name, it->word.role, value, writer);
     }
@@ -234,8 +179,8 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
             "seems to begin merging the free blocks at %s and %s, but they end up apart", block,
             other);
     case BREACH_UNCOVERED:
-        return text_format("got the bytes at %s from mem_sbrk, and seems to make no block of them",
-                           block);
+        return text_format("got the bytes at %s from %s, and seems to make no block of them", block,
+                           memory_source_of(log->worker.plan.build));
     case BREACH_NO_TILING:
         return text_format(
             "left the block at %s with a size that does not lead to the live block at %s", block,
@@ -281,7 +226,7 @@ static char *word_breach(const suspect_t *suspect, const log_t *log)
     return NULL;
 }
 
-static char *word_copy(const suspect_t *suspect, const log_t *log, const allocator_t *allocator)
+static char *word_copy(const suspect_t *suspect, const log_t *log)
 {
     const worker_t *worker = &log->worker;
     const access_t *copy = &worker->shared.accesses[suspect->access];
@@ -305,7 +250,7 @@ static char *word_copy(const suspect_t *suspect, const log_t *log, const allocat
         text_append(&text, "; the %s at %s had to reach %s", text_size(kept).text,
                     describe_address(worker, from).text, describe_address(worker, to).text);
     } else if (suspect->reader) {
-        char *line = line_of(log, suspect->reader, allocator);
+        char *line = line_of(log, suspect->reader);
 
         text_append(&text, ", but %s wrote over that data %s the copy", line,
                     suspect->reader < suspect->access ? "before" : "after");
@@ -316,10 +261,10 @@ static char *word_copy(const suspect_t *suspect, const log_t *log, const allocat
 }
 
 /* For a suspect that comes of reading one word. */
-static char *word_read(const suspect_t *suspect, const log_t *log, const allocator_t *allocator)
+static char *word_read(const suspect_t *suspect, const log_t *log)
 {
     char *word = name_of(log, suspect->witnesses[0].word.address);
-    char *reader = line_of(log, suspect->reader, allocator);
+    char *reader = line_of(log, suspect->reader);
     phrase_t block = describe_address(&log->worker, suspect->breach.block);
     const char *fault =
         suspect->kind == SUSPECT_PAYLOAD ? "holds the program's data" : "nothing has written";
@@ -330,7 +275,8 @@ static char *word_read(const suspect_t *suspect, const log_t *log, const allocat
         return text_format("keeps reading %s, in a loop that does not end", word);
     case SUSPECT_STALE_GLOBAL:
         if (is_reader)
-            return text_format("read %s, which mm_init does not reset", word);
+            return text_format("read %s, which %s does not reset", word,
+                               name_in_file(log->worker.plan.build, "mm_init"));
         return text_format("does not reset %s, so %s read its value from the replay before", word,
                            reader);
     case SUSPECT_UNSET_GLOBAL:
@@ -357,16 +303,16 @@ static char *word_read(const suspect_t *suspect, const log_t *log, const allocat
     if (is_reader)
         return text_format("read %s, which %s", word, fault);
     if (log->worker.shared.accesses[suspect->access].kind == ACCESS_GROW)
-        return text_format("got %s from mem_sbrk, and perhaps should have set it: %s read it "
+        return text_format("got %s from %s, and perhaps should have set it: %s read it "
                            "before anything wrote it",
-                           word, reader);
+                           word, memory_source_of(log->worker.plan.build), reader);
     return text_format("was the last to write beside %s, and perhaps should have set that too: %s "
                        "read that word, which %s",
                        word, reader, fault);
 }
 
 /* What the line did, as the rest of a sentence. */
-static char *word_deed(const suspect_t *suspect, const log_t *log, const allocator_t *allocator)
+static char *word_deed(const suspect_t *suspect, const log_t *log)
 {
     const shared_t *shared = &log->worker.shared;
     const access_t *access = &shared->accesses[suspect->access];
@@ -379,7 +325,7 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
             text = word_unlinking(&suspect->breach, log);
         return text ? text : word_breach(suspect, log);
     case SUSPECT_COPY:
-        return word_copy(suspect, log, allocator);
+        return word_copy(suspect, log);
     case SUSPECT_NO_COPY:
         return text_copy(
             "returned a block without all of its data, and called neither memcpy nor memmove");
@@ -388,7 +334,9 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
             "returned the block at %s, and seems to write nothing that marks it as taken",
             describe_address(&log->worker, shared->addresses[suspect->op]).text);
     case SUSPECT_GAVE_UP:
-        return text_copy("got this far, and then returned NULL, though the heap could have grown");
+        return text_format(
+            "got this far, and then returned NULL%s",
+            memory_source_of(log->worker.plan.build) ? ", though the heap could have grown" : "");
     case SUSPECT_STRAY:
         return text_format("wrote at %s, past the end of the heap", address.text);
     case SUSPECT_OVERRUN:
@@ -399,30 +347,25 @@ static char *word_deed(const suspect_t *suspect, const log_t *log, const allocat
                            "for two pointers of 8 bytes",
                            describe_address(&log->worker, suspect->breach.block).text);
     case SUSPECT_REFUSED:
-        return text_format(
-            "asked mem_sbrk for %s, was refused, and probably took (void *)-1 for an address",
-            text_size(access->value).text);
+        return text_format("asked %s for %s, was refused, and probably took %s for an address",
+                           memory_source_of(log->worker.plan.build), text_size(access->value).text,
+                           refusal_of(log->worker.plan.build));
     default:
-        return word_read(suspect, log, allocator);
+        return word_read(suspect, log);
     }
 }
 
-bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
-                const allocator_t *allocator)
+bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log)
 {
     if (suspect->kind == SUSPECT_NONE)
         return true;
-    if (!locate_site(cause, log, suspect->site, allocator))
+    if (!locate_site(cause, log, suspect->site))
         return false;
 
-    if (suspect->is_outermost && cause->stack.count > 1) {
-        char *outermost = text_copy(cause->stack.items[cause->stack.count - 1]);
+    if (suspect->is_outermost && cause->stack.count > 1)
+        cause->stack = (call_stack_t){{cause->stack.frames[cause->stack.count - 1]}, 1};
 
-        *cause = (cause_t){.source = text_part(outermost, strcspn(outermost, " "))};
-        strings_add(&cause->stack, outermost);
-    }
-
-    char *deed = word_deed(suspect, log, allocator);
+    char *deed = word_deed(suspect, log);
 
     cause->op = suspect->op;
     if (!deed || !cause->stack.count)
@@ -431,7 +374,7 @@ bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log,
     bool needs_hedge =
         suspect->kind == SUSPECT_BREACH && suspect->is_guess && !strstr(deed, "seems");
 
-    cause->message =
-        text_format("%s %s%s", cause->stack.items[0], needs_hedge ? "probably " : "", deed);
+    cause->message = text_format("%s %s%s", describe_frame(&cause->stack.frames[0]).text,
+                                 needs_hedge ? "probably " : "", deed);
     return true;
 }

@@ -14,100 +14,11 @@
 #include "settings/settings.h"
 #include "shared/shared.h"
 
-/* ---- A file's own names ---- */
-
-/* Messages are written in this lab's terms. A file from another lab gets them in its own. Makes a
- * list of our words, each followed by the file's, and replaces them. */
-
-static void add_pair(strings_t *pairs, const char *ours, const char *theirs)
-{
-    strings_add(pairs, ours);
-    strings_add(pairs, theirs);
-}
-
-static strings_t pairs_for(const build_t *build)
-{
-    static const char *const stems[] = {"malloc", "free", "realloc", "calloc"};
-    strings_t sources = {0};
-    strings_t pairs = {0};
-
-    for (size_t i = 0; i < COUNT(stems) && !text_equal(build->prefix, "mm_"); i++) {
-        strings_addf(&pairs, "mm_%s", stems[i]);
-        strings_addf(&pairs, "%s%s", build->prefix, stems[i]);
-    }
-    if (build->memory & MEMORY_REGION) {
-        add_pair(&pairs, "mm_init", "myinit");
-        add_pair(&pairs, ", though mem_sbrk has refused it nothing", "");
-        add_pair(&pairs, ", though the heap could have grown", "");
-    }
-    if (build->memory == MEMORY_MEM_MAP)
-        add_pair(&pairs, "(void *)-1", "NULL");
-    for (unsigned kind = 0; kind < MEMORY_KINDS; kind++)
-        if (build->memory & ~(unsigned)MEMORY_REGION & 1U << kind)
-            strings_add(&sources, MEMORY_NAMES[kind]);
-    if (sources.count && !(build->memory & MEMORY_MEM_SBRK)) {
-        char *source = strings_join(&sources, " or ");
-
-        add_pair(&pairs, "mem_sbrk", source);
-    }
-    return pairs;
-}
-
-static void replace(char **text, const char *ours, const char *theirs)
-{
-    char *changed = NULL;
-    const char *rest = *text;
-
-    for (const char *found; (found = strstr(rest, ours)); rest = found + strlen(ours))
-        text_append(&changed, "%.*s%s", (int)(found - rest), rest, theirs);
-    text_append(&changed, "%s", rest);
-    *text = changed;
-}
-
-static void reword(char **text, const strings_t *pairs)
-{
-    for (size_t i = 0; *text && i < pairs->count; i += 2)
-        replace(text, pairs->items[i], pairs->items[i + 1]);
-}
-
-static void reword_all(strings_t *texts, const strings_t *pairs)
-{
-    for (size_t i = 0; i < texts->count; i++)
-        reword(&texts->items[i], pairs);
-}
-
-static void reword_cause(cause_t *cause, const strings_t *pairs)
-{
-    reword(&cause->message, pairs);
-    reword_all(&cause->stack, pairs);
-}
-
-/* Turns mm_malloc into my_malloc, say, and mem_sbrk into mmap, in all that the result says. */
-static void use_own_names(result_t *result)
-{
-    if (!result->build.worker || result->build.foreign)
-        return;
-
-    strings_t pairs = pairs_for(&result->build);
-
-    reword(&result->story, &pairs);
-    for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
-        if (it->verdict == VERDICT_RULE_VIOLATION && it->failure.op == BEFORE_JOB)
-            continue; /* it is told which source it should have used */
-        reword(&it->failure.message, &pairs);
-        reword(&it->failure.detail, &pairs);
-        reword(&it->failure.hint, &pairs);
-        reword_all(&it->failure.stack, &pairs);
-        reword_cause(&it->failure.cause, &pairs);
-        for (size_t i = 0; i < it->warning_count; i++)
-            reword_cause(&it->warnings[i].cause, &pairs);
-    }
-}
-
 /* ---- Stricter rules ---- */
 
-/* Warns of the failure that a valid allocator was spared: at 64 bits, or with strict bounds. */
-/* Checks the traces again on the stricter machine, up to the first that fails, and diagnoses that.
+/*
+ * Warns of the failure that a valid allocator was spared: at 64 bits, or with strict bounds. Checks
+ * the traces again on the stricter machine, up to the first that fails, and diagnoses that.
  */
 
 typedef struct {
@@ -119,16 +30,16 @@ typedef struct {
 /* Names the cause, if one was found. But a store past the break is its own cause. */
 static void add_warning(job_result_t *job, const failure_t *failure, const rules_t *rules)
 {
-    bool by_cause = failure->cause.source && failure->status.end != END_STRAY_WRITE;
-    const char *source = by_cause ? failure->cause.source : failure->source;
-    warning_t warning = {rules->kind, {.op = by_cause ? failure->cause.op : failure->op}};
+    warning_t warning = {rules->kind, failure->cause};
 
-    warning.cause.source = source ? text_copy(source) : NULL;
-    warning.cause.message =
-        text_format("%s: %s", rules->opening, by_cause ? failure->cause.message : failure->message);
-    if (source && !by_cause)
-        text_append(&warning.cause.message, ", at %s", source);
-    strings_add_all(&warning.cause.stack, by_cause ? &failure->cause.stack : &failure->stack);
+    if (failure->cause.message && failure->status.end != END_STRAY_WRITE) {
+        warning.cause.message = text_format("%s: %s", rules->opening, failure->cause.message);
+    } else {
+        warning.cause = (cause_t){
+            failure->op, text_format("%s: %s", rules->opening, failure->message), failure->stack};
+        if (failure->stack.count)
+            text_append(&warning.cause.message, ", at %s", describe_line(&failure->place).text);
+    }
     job->warnings = grow(job->warnings, job->warning_count, sizeof warning);
     job->warnings[job->warning_count++] = warning;
 }
@@ -138,17 +49,17 @@ static bool find_first_failure(result_t *result, result_t *strict, const rules_t
                                size_t threads)
 {
     for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
-        if (it->verdict != VERDICT_VALID || it->job.kind != JOB_TRACE || job_is_hidden(it))
+        if (it->verdict != VERDICT_VALID || it->job.kind != JOB_TRACE || job_is_hidden(&it->job))
             continue;
         result_add_job(strict, it->job);
 
         job_result_t *again = &strict->jobs[strict->count - 1];
 
-        if (!check_job(strict, again, &strict->budget))
+        if (!check_job(&strict->build, strict->machine, again))
             return false;
         if (!job_failed(again))
             continue;
-        if (!diagnose(strict, threads))
+        if (!diagnose(strict, false, threads))
             return false;
         add_warning(it, &again->failure, rules);
         break;
@@ -163,11 +74,9 @@ static bool try_rules(result_t *result, rules_t *rules, size_t threads)
     rules->machine.meter = METER_TIME; /* the fast build */
     rules->machine.deep = false;
 
-    bool ran = build_for_checking(&strict.build, result->allocator, &rules->machine, rules->bits);
-
-    if (ran)
-        ran = find_first_failure(result, &strict, rules, threads);
-    return ran;
+    if (!build_for_checking(&strict.build, result->allocator, &rules->machine, rules->bits))
+        return false;
+    return find_first_failure(result, &strict, rules, threads);
 }
 
 static bool warn_of_stricter_rules(result_t *result, size_t threads)
@@ -189,8 +98,6 @@ static bool warn_of_stricter_rules(result_t *result, size_t threads)
 }
 
 /* ---- The steps ---- */
-
-/* Takes allocators through the steps, in order. */
 
 typedef struct {
     result_t *const *results;
@@ -222,7 +129,8 @@ static bool check_one(void *context, size_t index)
         result->global_bytes =
             rules_global_bytes(&result->build.symbols, &(const symbol_t *){NULL});
     if (result->build.needed_clang)
-        result_add_note(result, "It was built with clang, since the usual compiler refuses it.");
+        strings_addf(&result->notes,
+                     "It was built with clang, since the usual compiler refuses it.");
     if (result->machine->audited && !audit(result, threads))
         return false;
     if (wants_layout(batch->steps, result) && !infer_layout(result))
@@ -237,13 +145,11 @@ static bool finish(result_t *result, const steps_t *steps)
 {
     if (steps->measure && !steps->measure(result))
         return false;
-    result->wants_story = steps->story;
-    if (steps->diagnose && !diagnose(result, steps->threads))
+    if (steps->diagnose && !diagnose(result, steps->story, steps->threads))
         return false;
     if (steps->diagnose && !warn_of_stricter_rules(result, steps->threads))
         return false;
-    use_own_names(result);
-    score(result);
+    result->score = score_of(scorecard_of(result));
     return true;
 }
 

@@ -39,7 +39,7 @@ static char *feedback_text(const student_t *student, const mark_t *mark, const s
     print_adjustment(&student->adjustment, stream);
     if (mark->record) {
         fprintf(stream, "\n%s", mark->record->report);
-        report_conclusion(&mark->record->figures, settings, stream);
+        report_conclusion(&mark->record->score, settings, stream);
     }
     fclose(stream);
     return text_defuse(text);
@@ -65,10 +65,10 @@ static char *json_of(const student_t *student, const mark_t *mark, const setting
     if (student->adjustment.comment)
         json_text(&json, "comment", student->adjustment.comment);
     if (mark->record) {
-        result_t figures = mark->record->figures;
+        score_t adjusted = mark->record->score;
 
-        figures.grade = mark->grade;
-        report_json_points(&figures, settings, &json);
+        adjusted.grade = mark->grade;
+        report_json_points(&adjusted, settings, &json);
         fputs(mark->record->json, json.stream);
     } else {
         json_integer(&json, "format", RESULT_FORMAT);
@@ -145,13 +145,13 @@ static void write_leader(json_t *json, const char *name, double value)
     json_close(json, '}');
 }
 
-static void write_gradescope(const mark_t *mark, const result_t *result, const char *text,
+static void write_gradescope(const mark_t *mark, const score_t *score, const char *text,
                              FILE *stream)
 {
-    double for_speed = (double)result->scoring->performance_points;
+    double for_speed = (double)score->card.scoring->performance_points;
     double earned = for_speed * mark->score / 100;
     bool valid = text_equal(mark->status, verdict_name(VERDICT_VALID));
-    char *passed = text_format("%.0f of %zu traces passed", mark->passes, result->count);
+    char *passed = text_format("%.0f of %zu traces passed", mark->passes, score->card.count);
     char *index = text_format("Perf index %.1f of 100", mark->score);
     json_t json = {.stream = stream};
 
@@ -160,7 +160,7 @@ static void write_gradescope(const mark_t *mark, const result_t *result, const c
     write_output(&json, text);
     json_open(&json, "tests", '[');
     write_test(&json, "Correctness", round(100 * fabs(mark->grade - earned)) / 100,
-               (double)result->scoring->correctness_points, valid, passed);
+               (double)score->card.scoring->correctness_points, valid, passed);
     write_test(&json, "Performance", round(100 * earned) / 100, for_speed, valid, index);
     json_close(&json, ']');
     json_open(&json, "leaderboard", '[');
@@ -193,20 +193,18 @@ void feedback_for_platform(const student_t *student, const mark_t *mark, const g
 {
     const settings_t *settings = grading->settings;
     char *text = feedback_text(student, mark, settings);
-    result_t nothing = {.machine = &settings->machine,
-                        .scoring = &settings->scoring,
-                        .count = grading->suite->count};
-    const result_t *result = mark->record ? &mark->record->figures : &nothing;
+    score_t nothing = {.card = {.scoring = &settings->scoring, .count = grading->suite->count}};
+    const score_t *score = mark->record ? &mark->record->score : &nothing;
 
-    if (result->machine->confined)
+    if (settings->machine.confined)
         text_append(&text, "Protections: limits%s%s\n", landlock_is_available() ? ", Landlock" : "",
                     seccomp_is_available() ? ", seccomp" : "");
     if (isnan(mark->grade)) {
         write_no_grade(text, settings, stream);
     } else if (settings->course.platform == PLATFORM_GRADESCOPE) {
-        write_gradescope(mark, result, text, stream);
+        write_gradescope(mark, score, text, stream);
     } else {
         fputs(text, stream);
-        report_autolab(result, settings->course.problem, stream);
+        report_autolab(score, settings->course.problem, stream);
     }
 }

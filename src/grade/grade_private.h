@@ -286,16 +286,19 @@ bool grading_open(grading_t *grading, const settings_t *settings, const suite_t 
  */
 
 typedef struct {
-    result_t figures;         /* with no allocator: only what score() reads */
-    char *report;             /* up to its conclusion */
-    char *json;               /* the members of result.json that need no points */
-    fingerprint_t placements; /* empty if it passed no trace */
+    scorecard_t card;
+    score_t score; /* of that, once the record is a student's */
+    unsigned bits;
+    bool both_sizes, timed_with_care; /* as in the result */
+    char *report;                     /* up to its conclusion */
+    char *json;                       /* the members of result.json that need no points */
+    fingerprint_t placements;         /* empty if it passed no trace */
 } record_t;
 
 /* Takes an evaluated result, whose hidden traces have been concealed. */
 record_t *record_of(const grading_t *grading, const result_t *result);
 
-record_t *record_copy(const grading_t *grading, const record_t *record);
+record_t *record_copy(const record_t *record); /* into the arena that is in use */
 
 bool record_write(const char *folder, const grading_t *grading, const record_t *record,
                   const allocator_t *allocator);

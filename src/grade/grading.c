@@ -118,18 +118,15 @@ bool hidden_write_traces(const suite_t *suite, const char *results)
 void hidden_conceal(result_t *result)
 {
     for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
-        if (!job_is_hidden(it))
+        if (!job_is_hidden(&it->job))
             continue;
         it->output = NULL;
         if (!job_failed(it) || it->failure.op == BEFORE_JOB)
             continue;
 
-        failure_t kept = {.source = it->failure.source, .stack = it->failure.stack};
-
-        it->failure.source = NULL;
-        it->failure.stack = (strings_t){0};
+        failure_t kept = it->failure;
         job_fail(it, it->verdict, IN_INIT, "%s, on a hidden trace", verdict_name(it->verdict));
-        it->failure.source = kept.source;
+        it->failure.place = kept.place;
         it->failure.stack = kept.stack;
     }
 }

@@ -66,8 +66,8 @@ static bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading,
         result_t *result = &built_ins->results[built_ins->count++];
 
         *result = result_start(&built_ins->allocators[i], machine, &settings->scoring);
-        result->wants_placements = true;
         result_add_traces(result, grading->suite);
+        result_keep_placements(result);
         done = open_by_short_name(&built_ins->allocators[i], names.items[i]) &&
                evaluate_one(result, &steps);
     }
@@ -211,19 +211,18 @@ typedef struct {
     double slowest, fastest;
 } speed_axis_t;
 
-static bool is_drawn(const result_t *result)
+static bool is_drawn(const score_t *score)
 {
-    return result && !result->failures && isfinite(log10(result->speed_ratio)) &&
-           isfinite(result->utilization);
+    return !score->failures && isfinite(log10(score->speed_ratio)) && isfinite(score->utilization);
 }
 
-static void add_point(plot_t *plot, const result_t *result, bool is_built_in, speed_axis_t *axis)
+static void add_point(plot_t *plot, const score_t *score, bool is_built_in, speed_axis_t *axis)
 {
-    if (!is_drawn(result))
+    if (!is_drawn(score))
         return;
-    fprintf(plot->data, "%g %g %d\n", result->speed_ratio, 100 * result->utilization, is_built_in);
-    axis->slowest = fmin(axis->slowest, log10(result->speed_ratio) - 0.2);
-    axis->fastest = fmax(axis->fastest, log10(result->speed_ratio) + 0.2);
+    fprintf(plot->data, "%g %g %d\n", score->speed_ratio, 100 * score->utilization, is_built_in);
+    axis->slowest = fmin(axis->slowest, log10(score->speed_ratio) - 0.2);
+    axis->fastest = fmax(axis->fastest, log10(score->speed_ratio) + 0.2);
 }
 
 static void label_built_ins(plot_t *plot, const built_ins_t *built_ins, speed_axis_t axis)
@@ -232,12 +231,13 @@ static void label_built_ins(plot_t *plot, const built_ins_t *built_ins, speed_ax
 
     for (size_t i = 0; i < built_ins->count; i++) {
         const result_t *result = &built_ins->results[i];
-        double along = (log10(result->speed_ratio) - axis.slowest) / (axis.fastest - axis.slowest);
+        double along =
+            (log10(result->score.speed_ratio) - axis.slowest) / (axis.fastest - axis.slowest);
 
-        if (is_drawn(result))
+        if (is_drawn(&result->score))
             labels[i] =
                 (label_t){.x = along * (RIGHT - LEFT),
-                          .y = result->utilization * (TOP - BOTTOM),
+                          .y = result->score.utilization * (TOP - BOTTOM),
                           .width = (double)(CHARACTER_WIDTH * strlen(result->allocator->name))};
     }
     labels_place(labels, built_ins->count, RIGHT - LEFT, TOP - BOTTOM);
@@ -260,9 +260,9 @@ static bool draw_class(const class_t *class, const built_ins_t *built_ins, const
     fputs("1 NaN 0\n", plot.data); /* gnuplot refuses a file with no line */
     for (size_t i = 0; i < class->roster.count; i++)
         if (class->marks[i].record && !class->marks[i].is_partner)
-            add_point(&plot, &class->marks[i].record->figures, false, &axis);
+            add_point(&plot, &class->marks[i].record->score, false, &axis);
     for (size_t i = 0; i < built_ins->count; i++)
-        add_point(&plot, &built_ins->results[i], true, &axis);
+        add_point(&plot, &built_ins->results[i].score, true, &axis);
     label_built_ins(&plot, built_ins, axis);
     fprintf(
         plot.script,

@@ -33,18 +33,21 @@ void mark_add_note(mark_t *mark, const char *note)
 /* Scores the record, which the mark then holds, and takes its figures. */
 static void mark_take_record(mark_t *mark, record_t *record)
 {
-    result_t *figures = &record->figures;
-    const job_result_t *failure = first_failure(figures);
+    const score_t *score = &record->score;
+    verdict_t verdict = VERDICT_VALID;
 
-    score(figures);
-    mark_set_status(mark, verdict_name(failure ? failure->verdict : VERDICT_VALID), figures->grade);
+    for (size_t i = 0; i < record->card.count && verdict == VERDICT_VALID; i++)
+        if (verdict_is_failure(record->card.rows[i].verdict))
+            verdict = record->card.rows[i].verdict;
+    record->score = score_of(record->card);
+    mark_set_status(mark, verdict_name(verdict), score->grade);
     mark->record = record;
-    mark->passes = (double)figures->passes;
-    mark->bits = figures->build.bits;
-    mark->utilization = figures->utilization;
-    mark->speed_ratio = figures->speed_ratio;
-    mark->score = figures->score;
-    mark->bounded = figures->is_bounded;
+    mark->passes = (double)score->passes;
+    mark->bits = record->bits;
+    mark->utilization = score->utilization;
+    mark->speed_ratio = score->speed_ratio;
+    mark->score = score->index;
+    mark->bounded = score->is_bounded;
     if (mark->bounded)
         mark_add_note(mark, "the clock bounds its speed points");
 }
@@ -251,8 +254,8 @@ static record_t *judge(const grading_t *grading, const allocator_t *allocator, m
     result_t result = result_start(allocator, &settings->machine, &settings->scoring);
     record_t *record = NULL;
 
-    result.wants_placements = true;
     result_add_traces(&result, grading->suite);
+    result_keep_placements(&result);
     if (evaluate_one(&result, &steps) && had_every_chance(&result)) {
         hidden_conceal(&result);
         record = record_of(grading, &result);
@@ -376,13 +379,13 @@ static bool open_and_mark(const grading_t *grading, const student_t *student, ju
 }
 
 /* Copies all that the mark points to into the arena that is in use. */
-static void keep_mark(const grading_t *grading, mark_t *mark)
+static void keep_mark(mark_t *mark)
 {
     mark_t old = *mark;
 
     mark->file = old.file ? text_copy(old.file) : NULL;
     mark->note = old.note ? text_copy(old.note) : NULL;
-    mark->record = old.record ? record_copy(grading, old.record) : NULL;
+    mark->record = old.record ? record_copy(old.record) : NULL;
     mark->team = mark->options = (strings_t){0};
     strings_add_all(&mark->team, &old.team);
     strings_add_all(&mark->options, &old.options);
@@ -396,7 +399,7 @@ bool mark_student(const grading_t *grading, const student_t *student, judging_t 
     bool done = open_and_mark(grading, student, judging, mark);
 
     arena_use(classes);
-    keep_mark(grading, mark);
+    keep_mark(mark);
     return done;
 }
 

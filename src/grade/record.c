@@ -20,18 +20,9 @@
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
 
-static record_t *record_start(const grading_t *grading)
-{
-    record_t *record = allocate(1, sizeof *record);
-
-    record->figures = result_start(NULL, &grading->settings->machine, &grading->settings->scoring);
-    result_add_traces(&record->figures, grading->suite);
-    return record;
-}
-
 record_t *record_of(const grading_t *grading, const result_t *result)
 {
-    record_t *record = record_start(grading);
+    record_t *record = allocate(1, sizeof *record);
     settings_t settings = *grading->settings;
     FILE *report = text_stream(&record->report);
 
@@ -44,20 +35,10 @@ record_t *record_of(const grading_t *grading, const result_t *result)
     report_json_findings(result, &json);
     fclose(json.stream);
     record->placements = placements_of(result);
-    record->figures.build.bits = result->build.bits;
-    record->figures.both_sizes = result->both_sizes;
-    record->figures.timed_with_care = result->timed_with_care;
-    record->figures.global_bytes = result->global_bytes;
-    for (size_t i = 0; i < result->count; i++) {
-        const job_result_t *from = &result->jobs[i];
-        job_result_t *to = &record->figures.jobs[i];
-
-        to->verdict = from->verdict;
-        to->utilization = from->utilization;
-        to->seconds = from->seconds;
-        to->reference_seconds = from->reference_seconds;
-        to->clock_seconds = from->clock_seconds;
-    }
+    record->card = scorecard_of(result);
+    record->bits = result->build.bits;
+    record->both_sizes = result->both_sizes;
+    record->timed_with_care = result->timed_with_care;
     return record;
 }
 
@@ -77,14 +58,14 @@ static bool add_build(digest_t *key, const allocator_t *allocator, const machine
 }
 
 /* Over the settings, the traces, the builds and the record's text. Fails for a machine's fault. */
-static bool make_seal(fingerprint_t *seal, const grading_t *grading, const result_t *figures,
+static bool make_seal(fingerprint_t *seal, const grading_t *grading, const record_t *record,
                       const allocator_t *allocator, const char *text)
 {
     digest_t key = grading->identity;
 
     for (unsigned bits = 32; bits <= 64; bits += 32)
-        if ((figures->both_sizes || figures->build.bits == bits) &&
-            !add_build(&key, allocator, figures->machine, bits))
+        if ((record->both_sizes || record->bits == bits) &&
+            !add_build(&key, allocator, &grading->settings->machine, bits))
             return false;
     digest_add_text(&key, text);
     *seal = digest_finish(key);
@@ -93,14 +74,14 @@ static bool make_seal(fingerprint_t *seal, const grading_t *grading, const resul
 
 static char *text_of(const record_t *record)
 {
-    const result_t *figures = &record->figures;
+    const scorecard_t *card = &record->card;
     char *text;
     FILE *stream = text_stream(&text);
 
-    fprintf(stream, "%u %d %d %" PRIu64 " %zu %s\n", figures->build.bits, figures->both_sizes,
-            figures->timed_with_care, figures->global_bytes, strlen(record->report),
+    fprintf(stream, "%u %d %d %" PRIu64 " %zu %s\n", record->bits, record->both_sizes,
+            record->timed_with_care, card->global_bytes, strlen(record->report),
             record->placements.hex);
-    for (const job_result_t *it = figures->jobs; it < figures->jobs + figures->count; it++)
+    for (const figures_t *it = card->rows; it < card->rows + card->count; it++)
         fprintf(stream, "%d %a %a %a %a\n", it->verdict, it->utilization, it->seconds,
                 it->reference_seconds, it->clock_seconds);
     fprintf(stream, "%s%s", record->report, record->json);
@@ -114,7 +95,7 @@ bool record_write(const char *folder, const grading_t *grading, const record_t *
     char *path = path_join(folder, RECORD), *text = text_of(record);
     fingerprint_t seal;
 
-    if (!make_seal(&seal, grading, &record->figures, allocator, text))
+    if (!make_seal(&seal, grading, record, allocator, text))
         return true; /* the results are sound, and will only be made again */
 
     char *sealed = text_format("%s\n%s", seal.hex, text);
@@ -132,7 +113,7 @@ static strings_t next_words(const char **text)
     return words;
 }
 
-static bool parse_trace(job_result_t *trace, const char **text)
+static bool parse_trace(figures_t *trace, const char **text)
 {
     strings_t words = next_words(text);
     uint64_t verdict;
@@ -150,19 +131,19 @@ static bool parse_trace(job_result_t *trace, const char **text)
 static bool parse(record_t *record, const char *text)
 {
     strings_t words = next_words(&text);
-    result_t *figures = &record->figures;
+    scorecard_t *card = &record->card;
     uint64_t length;
 
-    if (words.count < 5 || !text_to_number(words.items[3], &figures->global_bytes) ||
+    if (words.count < 5 || !text_to_number(words.items[3], &card->global_bytes) ||
         !text_to_number(words.items[4], &length))
         return false;
-    figures->build.bits = text_equal(words.items[0], "32") ? 32 : 64;
-    figures->both_sizes = text_equal(words.items[1], "1");
-    figures->timed_with_care = text_equal(words.items[2], "1");
+    record->bits = text_equal(words.items[0], "32") ? 32 : 64;
+    record->both_sizes = text_equal(words.items[1], "1");
+    record->timed_with_care = text_equal(words.items[2], "1");
     if (words.count > 5)
         snprintf(record->placements.hex, sizeof record->placements.hex, "%s", words.items[5]);
-    for (size_t i = 0; i < figures->count; i++)
-        if (!parse_trace(&figures->jobs[i], &text))
+    for (size_t i = 0; i < card->count; i++)
+        if (!parse_trace(&card->rows[i], &text))
             return false;
     if (length > strlen(text) || text[length] != ',') /* where the JSON starts */
         return false;
@@ -171,14 +152,26 @@ static bool parse(record_t *record, const char *text)
     return true;
 }
 
-record_t *record_copy(const grading_t *grading, const record_t *record)
+/* A record with a row for each of the course's traces, and no figures yet. */
+static record_t *record_start(const grading_t *grading)
 {
-    record_t *copy = record_start(grading);
-    char *text = text_of(record);
+    record_t *record = allocate(1, sizeof *record);
+    result_t blank = result_start(NULL, &grading->settings->machine, &grading->settings->scoring);
 
-    parse(copy, text);
-    score(&copy->figures);
-    release(text);
+    result_add_traces(&blank, grading->suite);
+    record->card = scorecard_of(&blank);
+    return record;
+}
+
+record_t *record_copy(const record_t *record)
+{
+    record_t *copy = allocate(1, sizeof *copy);
+
+    *copy = *record;
+    copy->card = scorecard_copy(&record->card);
+    copy->score.card = copy->card;
+    copy->report = text_copy(record->report);
+    copy->json = text_copy(record->json);
     return copy;
 }
 
@@ -189,7 +182,6 @@ record_t *record_read(const char *folder, const grading_t *grading, const alloca
     const char *text = whole ? whole : "";
     char *old_seal = text_next_line(&text);
     record_t *record = record_start(grading);
-    const result_t *figures = &record->figures;
     fingerprint_t seal;
 
     *current = false;
@@ -197,8 +189,8 @@ record_t *record_read(const char *folder, const grading_t *grading, const alloca
         return NULL;
 
     /* Other ranges may bring the clock's bound near, where a quick timing was once enough. */
-    if (make_seal(&seal, grading, figures, allocator, text) && text_equal(seal.hex, old_seal))
-        *current = figures->timed_with_care || !bound_is_near(figures);
+    if (make_seal(&seal, grading, record, allocator, text) && text_equal(seal.hex, old_seal))
+        *current = record->timed_with_care || !bound_is_near(&record->card);
     return record;
 }
 

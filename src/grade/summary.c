@@ -69,13 +69,13 @@ static sample_t sample_of(const class_t *class, size_t trace, measure_t measure)
         if (!it->record || it->is_partner)
             continue;
 
-        const result_t *figures = &it->record->figures;
-        const job_result_t *job = trace == WHOLE_SUITE ? NULL : &figures->jobs[trace];
+        const score_t *figures = &it->record->score;
+        const figures_t *job = trace == WHOLE_SUITE ? NULL : &figures->card.rows[trace];
 
         sample.judged++;
         if (job && job->verdict == VERDICT_VALID)
             sample.values[sample.count++] =
-                measure == MEASURE_SPEED ? job_speed_ratio(job) : job->utilization;
+                measure == MEASURE_SPEED ? speed_ratio_of(job) : job->utilization;
         else if (!job && !figures->failures)
             sample.values[sample.count++] =
                 measure == MEASURE_SPEED ? figures->speed_ratio : figures->utilization;
@@ -222,13 +222,14 @@ static void print_those(const class_t *class, bool (*picks)(const mark_t *), con
         fprintf(stream, "\n%s: %s\n", label, text_defuse(list));
 }
 
-static const job_result_t *hidden_failure_of(const mark_t *mark)
+static const figures_t *hidden_failure_of(const mark_t *mark)
 {
-    for (size_t i = 0; mark->record && i < mark->record->figures.count; i++) {
-        const job_result_t *job = &mark->record->figures.jobs[i];
+    for (size_t i = 0; mark->record && i < mark->record->card.count; i++) {
+        const figures_t *row = &mark->record->card.rows[i];
 
-        if (job_failed(job) && job_is_hidden(job) && job->verdict != VERDICT_COMPILE_ERROR)
-            return job;
+        if (verdict_is_failure(row->verdict) && job_is_hidden(&row->job) &&
+            row->verdict != VERDICT_COMPILE_ERROR)
+            return row;
     }
     return NULL;
 }
@@ -239,7 +240,7 @@ static void print_hidden_failure(const class_t *class, FILE *stream)
     const settings_t *settings = class->grading.settings;
 
     for (size_t i = 0; i < class->roster.count; i++) {
-        const job_result_t *failure = hidden_failure_of(&class->marks[i]);
+        const figures_t *failure = hidden_failure_of(&class->marks[i]);
 
         if (!failure || class->marks[i].is_partner)
             continue;

@@ -451,7 +451,7 @@ bool infer_layout(result_t *result)
         ran = log_record(&log, plan, 1);
     if (ran && build.worker)
         result->format = blocks_infer(&log);
-    result->layout = describe_layout(&result->format, NULL);
+    result->layout_was_sought = true;
     log_close(&log);
     return ran;
 }

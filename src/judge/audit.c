@@ -45,7 +45,7 @@ static bool audit_job(void *context, size_t index)
         return true;
     if (whole->machine->meter == METER_WORK) {
         plan.build = &whole->unmetered;
-        if (!check_build(whole, plan.build, result))
+        if (!check_build(plan.build, plan.machine, result))
             return true;
     }
 

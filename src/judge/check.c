@@ -15,7 +15,17 @@
 
 /* ---- The time budget ---- */
 
-/* Under the work meter the budget is in work, so that it runs out at the same op on every run. */
+/*
+ * --time-budget is one limit on all of an allocator's jobs, which are then checked in order. The
+ * checks may use half of it. The other half is kept for auditing and timing the jobs that passed.
+ * Under the work meter the budget is in work, so that it runs out at the same op on every run.
+ */
+
+/* What the checks have used. */
+typedef struct {
+    double seconds;     /* by the meter that is in force */
+    double cpu_seconds; /* by the clock */
+} budget_t;
 
 /* A unit can be slow, so under the meter the checks also stop at this many times their time. */
 enum { BACKSTOP = 3 };
@@ -101,24 +111,24 @@ bool check_can_start(const build_t *build, job_result_t *result)
 
     if (missing)
         return job_fail(result, VERDICT_MISSING_FUNCTION, BEFORE_JOB, "it does not define %s",
-                        missing);
+                        name_in_file(build, missing));
     return true;
 }
 
-static bool keeps_rules(const result_t *whole, const build_t *build, job_result_t *result)
+static bool keeps_rules(const build_t *build, const machine_t *machine, job_result_t *result)
 {
     const symbol_t *culprit = NULL;
 
-    if (build->foreign || whole->machine->sanitize) /* sanitizers add calls and data of their own */
+    if (build->foreign || machine->sanitize) /* sanitizers add calls and data of their own */
         return true;
     if (*build->escape)
         return job_fail(result, VERDICT_RULE_VIOLATION, BEFORE_JOB, "%s", build->escape);
-    if (rules_kept(&build->symbols, whole->machine, &culprit) &&
-        memory_is_allowed(&build->symbols, whole->machine, whole->allocator->is_built_in, &culprit))
+    if (rules_kept(&build->symbols, machine, &culprit) &&
+        memory_is_allowed(&build->symbols, machine, build->allocator->is_built_in, &culprit))
         return true;
     job_fail(result, VERDICT_RULE_VIOLATION, BEFORE_JOB, "%s", fail_message());
     if (culprit)
-        result->failure.source = describe_place(whole->allocator, culprit->place);
+        result->failure.place = frame_at(build->allocator, culprit->place);
     return false;
 }
 
@@ -135,9 +145,11 @@ static bool can_run_trace(const build_t *build, const machine_t *machine, job_re
 
         if (kind == OP_REALLOC && !has_realloc)
             return job_fail(result, VERDICT_MISSING_FUNCTION, i,
-                            LACKS "; if your course has none, add --without-realloc", "mm_realloc");
+                            LACKS "; if your course has none, add --without-realloc",
+                            name_in_file(build, "mm_realloc"));
         if (kind == OP_CALLOC && !has_calloc)
-            return job_fail(result, VERDICT_MISSING_FUNCTION, i, LACKS, "mm_calloc");
+            return job_fail(result, VERDICT_MISSING_FUNCTION, i, LACKS,
+                            name_in_file(build, "mm_calloc"));
     }
     return true;
 }
@@ -156,7 +168,7 @@ static bool can_run_probe(const build_t *build, job_result_t *result)
     if (result->job.probe == PROBE_GIANT && build->bits == 32)
         return job_fail(result, VERDICT_SKIPPED, 0, "this needs 64 bits");
     if (function && !symbols_export(&build->symbols, function))
-        return job_fail(result, VERDICT_SKIPPED, 0, LACKS, function);
+        return job_fail(result, VERDICT_SKIPPED, 0, LACKS, name_in_file(build, function));
     return true;
 }
 
@@ -190,47 +202,54 @@ static void keep_placements(const worker_t *worker, job_result_t *result)
     }
 }
 
-static bool replay_checked(const result_t *whole, job_result_t *result, budget_t *used)
+static bool replay_checked(const build_t *build, const machine_t *machine, job_result_t *result,
+                           budget_t *used)
 {
-    worker_t worker = {.plan = plan_for(whole, result)};
-    int passes = whole->build.has_init ? CHECKED_PASSES : 1; /* nothing else could reset it */
+    worker_t worker = {.plan = {.build = build, .machine = machine, .job = result->job}};
+    int passes = build->has_init ? CHECKED_PASSES : 1; /* nothing else could reset it */
     bool ran = true;
 
     for (int i = 0; i < passes && result->verdict == VERDICT_VALID; i++) {
         bool is_first = i == 0;
 
         if (!budget_allows(used, &worker.plan)) {
-            budget_fail(whole->machine, result, IN_INIT);
+            budget_fail(machine, result, IN_INIT);
             break;
         }
-        ran = replay(&worker, is_first && whole->machine->deep ? PASS_DEEP : PASS_CHECKED);
+        ran = replay(&worker, is_first && machine->deep ? PASS_DEEP : PASS_CHECKED);
         if (!ran)
             break;
         budget_charge(used, &worker);
         result->checking_seconds += worker.spent_seconds;
         judge_pass(&worker, NULL, result);
-        if (is_first && whole->wants_placements)
+        if (is_first && result->wants_placements)
             keep_placements(&worker, result);
     }
     worker_close(&worker);
     return ran;
 }
 
-bool check_build(const result_t *whole, const build_t *build, job_result_t *result)
+bool check_build(const build_t *build, const machine_t *machine, job_result_t *result)
 {
     if (!check_can_start(build, result))
         return false;
-    if (!keeps_rules(whole, build, result))
+    if (!keeps_rules(build, machine, result))
         return false;
-    return can_run(build, whole->machine, result);
+    return can_run(build, machine, result);
 }
 
-bool check_job(const result_t *whole, job_result_t *result, budget_t *used)
+static bool check_within(const build_t *build, const machine_t *machine, job_result_t *result,
+                         budget_t *used)
 {
     result->checked = true;
-    if (!check_build(whole, &whole->build, result))
+    if (!check_build(build, machine, result))
         return true;
-    return replay_checked(whole, result, used);
+    return replay_checked(build, machine, result, used);
+}
+
+bool check_job(const build_t *build, const machine_t *machine, job_result_t *result)
+{
+    return check_within(build, machine, result, &(budget_t){0});
 }
 
 /* ---- The word size ---- */
@@ -247,6 +266,7 @@ enum { AFTER_HANG_MS = 200 };
 typedef struct {
     size_t threads;
     _Atomic bool hung;
+    budget_t used_at_32, used_at_64; /* with a budget, there is only one thread */
 } rounds_t;
 
 typedef struct {
@@ -270,14 +290,16 @@ static bool check_one(void *context, size_t index)
     if (job->checked || (round->hasty && round->failed))
         return true;
 
-    result_t view = *round->result;
-    machine_t machine = *view.machine;
+    const build_t *build = &round->result->build;
+    machine_t machine = *round->result->machine;
+    budget_t *used = &(budget_t){0};
 
     if (round->rounds->hung && !machine.audited) /* a grade must not depend on the jobs' order */
         machine.call_ms = smaller_of(machine.call_ms, AFTER_HANG_MS);
-    view.machine = &machine;
+    if (machine.budget)
+        used = build->bits == 32 ? &round->rounds->used_at_32 : &round->rounds->used_at_64;
 
-    bool ran = check_job(&view, job, machine.budget ? &round->result->budget : &view.budget);
+    bool ran = check_within(build, &machine, job, used);
 
     if (job->failure.stopped == STOP_HUNG || job->failure.stopped == STOP_BLOCKED)
         round->rounds->hung = true;
@@ -349,17 +371,15 @@ static bool start_with_same_timeout(const result_t *result, const result_t *othe
 static void prefer(result_t *result, result_t *other)
 {
     const job_result_t *failure = first_suspect(result);
-    result_t loser = *result;
-
-    other->note = text_format(
-        "%s was run at %u bits%s. At %u bits it fails: %s on %s.", result->allocator->name,
-        other->build.bits, first_suspect(other) ? ", where it gets further" : "",
-        result->build.bits, verdict_name(failure->verdict), failure->job.name);
+    char *note = text_format("%s was run at %u bits%s. At %u bits it fails: %s on %s.",
+                             result->allocator->name, other->build.bits,
+                             first_suspect(other) ? ", where it gets further" : "",
+                             result->build.bits, verdict_name(failure->verdict), failure->job.name);
     if (first_suspect(other))
-        text_append(&other->note, " --bits %u explains that failure, which may be the plainer one.",
+        text_append(&note, " --bits %u explains that failure, which may be the plainer one.",
                     result->build.bits);
+    strings_add(&other->notes, note);
     *result = *other;
-    *other = loser;
 }
 
 static bool try_other_size(result_t *result, result_t *other, rounds_t *rounds)
@@ -368,8 +388,8 @@ static bool try_other_size(result_t *result, result_t *other, rounds_t *rounds)
     if (!build_at(other, result->build.bits == 32 ? 64 : 32)) {
         if (!other->build.unsupported)
             return false;
-        result->note =
-            text_format("It was not tried at %u bits: %s.", other->build.bits, fail_message());
+        strings_addf(&result->notes, "It was not tried at %u bits: %s.", other->build.bits,
+                     fail_message());
         result->untried_32_bits = true;
         return check_jobs(result, rounds, false);
     }
@@ -408,7 +428,7 @@ static bool check_at_either_size(result_t *result, rounds_t *rounds)
     if (!build_at(result, result->machine->prefers_32_bits ? 32 : 64)) {
         if (result->build.bits == 64 || !result->build.unsupported)
             return false;
-        result->note = text_format("It was run at 64 bits: %s.", fail_message());
+        strings_addf(&result->notes, "It was run at 64 bits: %s.", fail_message());
         result->both_sizes = result->untried_32_bits = true;
         return check_at(result, 64, rounds);
     }
@@ -419,9 +439,10 @@ static bool check_at_either_size(result_t *result, rounds_t *rounds)
 
     result_t other = result_start(result->allocator, result->machine, result->scoring);
 
-    other.wants_placements = result->wants_placements;
-    for (size_t i = 0; i < result->count; i++)
+    for (size_t i = 0; i < result->count; i++) {
         result_add_job(&other, result->jobs[i].job);
+        other.jobs[i].wants_placements = result->jobs[i].wants_placements;
+    }
 
     return try_other_size(result, &other, rounds);
 }

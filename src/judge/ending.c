@@ -56,20 +56,22 @@ static bool reject_check(const worker_t *worker, job_result_t *result)
 static const char *running_function(const worker_t *worker)
 {
     const job_t *job = &worker->plan.job;
+    const build_t *build = worker->plan.build;
 
     if (job->kind == JOB_WORKLOAD)
         return "the collector";
     if (worker->status.phase == PHASE_CHECKER)
         return checker_of(worker);
     if (worker->status.phase <= PHASE_CONSTRUCTORS)
-        return "the worker, before mm_init,";
+        return text_format("the worker, before %s,", function_called(worker, IN_INIT));
     if (worker_failing_op(worker) == IN_INIT)
-        return "mm_init";
+        return function_called(worker, IN_INIT);
     if (job->kind == JOB_PROBE)
         return "the allocator";
     if (job->trace->ops[worker->status.op].kind == OP_REALLOC && worker->orders.without_realloc)
-        return "mm_malloc or mm_free";
-    return function_of(&job->trace->ops[worker->status.op], worker->plan.machine);
+        return text_format("%s or %s", name_in_file(build, "mm_malloc"),
+                           name_in_file(build, "mm_free"));
+    return function_called(worker, (size_t)worker->status.op);
 }
 
 static bool reject_time(const worker_t *worker, job_result_t *result)
@@ -88,11 +90,12 @@ static bool reject_time(const worker_t *worker, job_result_t *result)
 }
 
 static bool reject_byte(const worker_t *worker, job_result_t *result, verdict_t verdict,
-                        const char *message)
+                        const char *function, const char *deed)
 {
     const status_t *status = &worker->status;
 
-    job_fail(result, verdict, worker_failing_op(worker), "%s", message);
+    job_fail(result, verdict, worker_failing_op(worker), "%s %s",
+             name_in_file(worker->plan.build, function), deed);
     if (result->job.kind != JOB_TRACE)
         return false;
     result->failure.has_victim = true;
@@ -171,7 +174,7 @@ static bool reject_signal(const worker_t *worker, job_result_t *result, int numb
     phrase_t place = describe_address(worker, status->address);
     access_words_t words = words_for(status->access);
 
-    if (text_starts(place.text, "heap"))
+    if (is_near_heap(worker, status->address))
         return reject_access(worker, result, words.did);
     if (status->stack_start - status->address < STACK_BYTES + STACK_BYTES / 8)
         return job_fail(result, VERDICT_CRASH, op, "%s overflowed the stack", function);
@@ -206,16 +209,17 @@ static bool judge_ending(const worker_t *worker, job_result_t *result)
         return reject_time(worker, result);
     switch (end) {
     case END_INIT_FAILED:
-        return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "mm_init reported that it failed");
+        return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "%s reported that it failed",
+                        function_called(worker, IN_INIT));
     case END_PAYLOAD_CHANGED:
-        return reject_byte(worker, result, VERDICT_PAYLOAD_CORRUPTED,
-                           "a live payload was overwritten");
+        return reject_byte(worker, result, VERDICT_PAYLOAD_CORRUPTED, "a live payload",
+                           "was overwritten");
     case END_REALLOC_LOST:
-        return reject_byte(worker, result, VERDICT_REALLOC_LOST_DATA,
-                           "mm_realloc did not keep the block's data");
+        return reject_byte(worker, result, VERDICT_REALLOC_LOST_DATA, "mm_realloc",
+                           "did not keep the block's data");
     case END_CALLOC_DIRTY:
-        return reject_byte(worker, result, VERDICT_CALLOC_NOT_ZEROED,
-                           "mm_calloc returned a block that is not all zero");
+        return reject_byte(worker, result, VERDICT_CALLOC_NOT_ZEROED, "mm_calloc",
+                           "returned a block that is not all zero");
     case END_CHECKER_FAILED:
         return reject_check(worker, result);
     case END_STRAY_WRITE:
@@ -223,8 +227,8 @@ static bool judge_ending(const worker_t *worker, job_result_t *result)
     case END_HEAP_RESET:
         return job_fail(result, VERDICT_RULE_VIOLATION, op,
                         "%s reset the heap (mem_reset_brk, mem_init or mem_deinit), which only "
-                        "mm_init may do",
-                        running_function(worker));
+                        "%s may do",
+                        running_function(worker), function_called(worker, IN_INIT));
     case END_MAPPED_TOO_OFTEN:
         return job_fail(result, VERDICT_RULE_VIOLATION, op,
                         "it mapped or unmapped pages over %s times, the most for this trace",
@@ -280,6 +284,8 @@ static void keep_output(const worker_t *worker, job_result_t *result)
 /* After a bad address, how the worker went on to end is beside the point. */
 static void keep_evidence(const worker_t *worker, failure_t *failure, bool placed)
 {
+    if (worker->plan.job.kind == JOB_TRACE && failure->op < worker->plan.job.length)
+        failure->running = function_called(worker, failure->op);
     failure->passes = worker->passes;
     failure->pass = worker->pass;
     if (placed) {

@@ -1,4 +1,16 @@
-/* Verdicts, speed and the score. */
+/*
+ * Verdicts, speed and the score.
+ *
+ * A result ties four records together, each of which is whole on its own:
+ *
+ *     what was asked      an allocator_t, a machine_t and a scoring_t, which it only points to
+ *     what was built      a build_t
+ *     what was measured   a job_result_t for each trace
+ *     the score           a score_t, which follows from a scorecard_t and from nothing else
+ *
+ * An allocator's failure is a verdict in its result. A function here fails, and returns false, only
+ * for a fault of the machine, unless it says otherwise. A number that was not measured is NAN.
+ */
 #ifndef JUDGE_H
 #define JUDGE_H
 
@@ -9,9 +21,37 @@
 #include "shared/shared.h"
 #include "trace/trace.h"
 
-/* ---- result.c ---- */
+/* ---- frames.c: places in the allocator's source ---- */
 
-/* What the judge found. A number that was not measured is NAN. */
+typedef struct {
+    const char *file; /* as the user knows it; NULL if there is no place */
+    unsigned line;
+    const char *function; /* by its author's name for it; NULL outside any */
+} frame_t;
+
+enum { FRAMES_KEPT = 8 };
+
+typedef struct {
+    frame_t frames[FRAMES_KEPT]; /* innermost first; a recursion has one */
+    size_t count;
+} call_stack_t;
+
+/* The allocator's own frames at one address of code: several, if functions were inlined there. */
+typedef struct {
+    call_stack_t stack;
+    bool is_inlined[FRAMES_KEPT]; /* that frame's function is part of its caller's code */
+} code_place_t;
+
+/* Looks up addresses in a build's worker. Returns a place for each, or NULL for a failure. */
+code_place_t *locate_code(const build_t *build, const uint64_t *addresses, size_t count);
+
+/* The stack of a crash or a store. Leaves `stack` alone if no frame is the allocator's. */
+bool locate_stack(call_stack_t *stack, const build_t *build, const status_t *status);
+
+void stack_add(call_stack_t *stack, frame_t frame); /* unless it is there, or the stack is full */
+bool same_line(const frame_t *a, const frame_t *b); /* false if either is no place */
+
+/* ---- result.c: what was measured ---- */
 
 typedef enum {
     VERDICT_VALID,
@@ -35,13 +75,13 @@ typedef enum {
 } verdict_t;
 
 const char *verdict_name(verdict_t verdict);
+bool verdict_is_failure(verdict_t verdict); /* neither valid nor skipped */
 
 /* What went wrong first, and where. It is evidence, and changes no verdict. */
 typedef struct {
-    size_t op;       /* from 0, or IN_INIT */
-    char *message;   /* NULL if no cause was found */
-    char *source;    /* "mm.c:57" */
-    strings_t stack; /* "mm.c:57 in place()", innermost first */
+    size_t op;     /* from 0, or IN_INIT */
+    char *message; /* NULL if no cause was found */
+    call_stack_t stack;
 } cause_t;
 
 /* A bug that has not made its trace fail. */
@@ -53,16 +93,17 @@ typedef struct {
 bool causes_are_alike(const cause_t *a, const cause_t *b); /* both known, and in one function */
 
 typedef struct {
-    size_t op;       /* from 0, or BEFORE_JOB or IN_INIT */
-    char *message;   /* one line */
-    char *detail;    /* more lines, each with its newline; may be NULL */
-    char *source;    /* "mm.c:57", if one line is to blame */
-    strings_t stack; /* "mm.c:57 in place()", innermost first */
+    size_t op;           /* from 0, or BEFORE_JOB or IN_INIT */
+    char *message;       /* one line */
+    char *detail;        /* more lines, each with its newline; may be NULL */
+    frame_t place;       /* the line to blame, if there is one */
+    call_stack_t stack;  /* if there is one, it starts at that place */
+    const char *running; /* the function that the driver had called, if it was the allocator's */
     char *hint;
     cause_t cause;
     bool has_victim;
-    uint64_t fatal_mapping; /* the one in the log, from 1, that took a live payload's pages; or 0 */
     uint32_t victim;        /* the block that was overlapped or damaged */
+    uint64_t fatal_mapping; /* the one in the log, from 1, that took a live payload's pages; or 0 */
 
     /* Evidence, if it happened in a worker. */
     unsigned passes; /* which pass of that process, from 1 */
@@ -88,6 +129,8 @@ typedef struct {
     double longest_pause, pause_99; /* seconds */
 } collector_figures_t;
 
+#define NO_PLACEMENT UINT64_MAX
+
 /* How an allocator did on one job. */
 typedef struct {
     job_t job;
@@ -105,7 +148,8 @@ typedef struct {
     double utilization_over_time; /* the payload after each op, summed, over the same of the heap */
     bool has_breakdown, walked;   /* `parts` is known; and exactly, from mm_walk */
     uint64_t parts[PART_COUNT];
-    uint64_t *placements; /* if asked for: an offset for each op */
+    bool wants_placements;
+    uint64_t *placements; /* if wanted: an offset, or NO_PLACEMENT, for each op */
     size_t placement_count;
 
     /* Speed. */
@@ -123,47 +167,102 @@ typedef struct {
     collector_figures_t collector;
 } job_result_t;
 
-#define NO_PLACEMENT UINT64_MAX
+job_result_t job_result_start(job_t job);
 
-/* What the checks have used of --time-budget. */
-typedef struct {
-    double seconds;     /* by the meter that is in force */
-    double cpu_seconds; /* by the clock */
-} budget_t;
+/* Records the job's failure, in place of any earlier one. Returns false. */
+bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
+    PRINTF_LIKE(4);
 
-/* How it did on all of them. */
+bool job_failed(const job_result_t *result);
+bool job_is_hidden(const job_t *job);
+double job_speed_ratio(const job_result_t *result);
+double job_ops_per_second(const job_result_t *result);
+
+/* ---- score.c: the formulas, which docs/scoring.md explains ---- */
+
+typedef enum { MEASURE_UTILIZATION, MEASURE_SPEED, MEASURE_COUNT } measure_t;
+
+/* All that the score takes from one job. */
 typedef struct {
+    job_t job;
+    verdict_t verdict;
+    bool counts[MEASURE_COUNT];
+    double utilization, utilization_over_time;
+    double seconds, reference_seconds, clock_seconds;
+} figures_t;
+
+/* It is plain figures, so it can be stored, or changed to see what that would earn. */
+typedef struct {
+    const scoring_t *scoring;
+    figures_t *rows;
+    size_t count;
+    uint64_t global_bytes;
+} scorecard_t;
+
+/* The means are over the traces that passed. */
+typedef struct {
+    scorecard_t card;
+    size_t failures, passes;
+    double utilization, utilization_over_time, speed_ratio, ops_per_second;
+    double scoreboard_speed; /* ops a second, by the mean that the preset's lab shows */
+    double utilization_points, speed_points;
+    bool is_bounded;  /* the clock contradicts the work meter, and so has lowered speed_points */
+    double deduction; /* for globals */
+    double index;     /* out of 100: the points, less the deduction */
+    double grade;     /* out of the course's points */
+} score_t;
+
+enum { CMU_FREE_GLOBALS = 128 }; /* bytes that cost no points under that preset */
+enum { BOUND_POINTS = 8 };       /* by which the work meter's speed points may exceed the clock's */
+
+score_t score_of(scorecard_t card);
+scorecard_t scorecard_copy(const scorecard_t *card);
+double speed_ratio_of(const figures_t *row);
+
+double points_earned(const scorecard_t *card, measure_t measure); /* before the clock's bound */
+double points_missed(const score_t *score, measure_t measure);
+bool speed_is_forfeit(const scorecard_t *card); /* utilization is below the course's floor */
+
+/* The work count is kept in the worker, and so can be forged. In an audit the clock bounds it. */
+double clock_points(const scorecard_t *card); /* NAN if the traces have no clock_seconds */
+bool bound_is_near(const scorecard_t *card);  /* so near that a quick timing will not do */
+
+/* About how many of the points by which `to` leads `from`, in this measure, are from one trace. */
+double points_between(const scorecard_t *from, const scorecard_t *to, size_t trace,
+                      measure_t measure);
+
+/* The points that would be gained if this trace were perfect in this measure. */
+double points_lost(const scorecard_t *card, size_t trace, measure_t measure);
+
+/* The trace that loses most of those; or the number of traces, if none loses any. */
+size_t costliest_trace(const scorecard_t *card, measure_t measure);
+
+/* ---- result.c: an allocator on all its jobs ---- */
+
+typedef struct {
+    /* What was asked. */
     const allocator_t *allocator;
     const machine_t *machine;
     const scoring_t *scoring;
-    bool wants_placements, wants_story;
-    job_result_t *jobs;
-    size_t count;
 
+    /* What was built. */
     build_t build;
     build_t unmetered;    /* beside a metered build, for the audit and the clock */
-    char *note;           /* something that the report must say, or NULL */
     bool both_sizes;      /* the result rests on what both word sizes did, or could not do */
     bool untried_32_bits; /* this machine could not, and it might have mattered */
 
-    format_t format; /* inferred, for an allocator with no mm_walk, if it was wanted */
-    char *layout;    /* that, in a line; or NULL */
-    char *story;     /* lines on the cause of the failure of job `story_job`; or NULL */
+    /* What was measured. */
+    job_result_t *jobs;
+    size_t count;
+    uint64_t global_bytes;  /* that count toward the limit */
+    bool timed_with_care;   /* for the jobs' clock_seconds */
+    bool layout_was_sought; /* as it is only where it is wanted, and there is no mm_walk */
+    format_t format;        /* the layout that was inferred */
+    strings_t notes;        /* sentences that the report must say */
+    char *story;            /* lines on the cause of the failure of job `story_job`; or NULL */
     size_t story_job;
 
-    char *progress; /* lines on how the score has moved since the file changed; or NULL */
-
-    uint64_t global_bytes; /* that count toward the limit */
-    bool timed_with_care;  /* for its clock_seconds */
-    budget_t budget;
-
-    /* From score(). */
-    bool is_bounded; /* the clock contradicts the work meter, and so has lowered speed_points */
-    size_t failures, passes;
-    double utilization, utilization_over_time, speed_ratio, ops_per_second;
-    double utilization_points, speed_points, score, grade;
-    double deduction;        /* for globals; the score is without it */
-    double scoreboard_speed; /* ops a second, by the mean that the preset's lab shows */
+    score_t score;
 } result_t;
 
 /* A result starts with no jobs. All that it points to must outlive it. */
@@ -171,127 +270,82 @@ result_t result_start(const allocator_t *allocator, const machine_t *machine,
                       const scoring_t *scoring);
 void result_add_job(result_t *result, job_t job);
 void result_add_traces(result_t *result, const suite_t *suite);
-
-/* A copy on which to try other figures. */
-result_t result_draft(const result_t *result);
+void result_keep_placements(result_t *result); /* of the jobs that it has */
 
 /* The plain plan for one of its jobs, on the build that was checked. */
 plan_t plan_for(const result_t *result, const job_result_t *job);
 
 bool result_can_walk(const result_t *result); /* by mm_walk, or by an inferred format */
 
-void result_add_note(result_t *result, const char *pattern, ...) PRINTF_LIKE(2);
-
 const job_result_t *first_failure(const result_t *result); /* or NULL */
 
-job_result_t job_result_start(job_t job);
+/* By its weight. If no trace of the run has weight in a measure, they all count. */
+bool counts_for(const result_t *result, const job_result_t *trace, measure_t measure);
 
-/* Records the job's failure, in place of any earlier one. Returns false. */
-bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
-    PRINTF_LIKE(4);
+scorecard_t scorecard_of(const result_t *result);
 
-bool job_failed(const job_result_t *result); /* neither valid nor skipped */
-bool job_is_hidden(const job_result_t *result);
-double job_speed_ratio(const job_result_t *result);
-double job_ops_per_second(const job_result_t *result);
-
-/* The words for ops, blocks and addresses, so that every message names them alike. */
+/* ---- phrases.c: every message names ops, addresses, lines and functions alike ---- */
 
 typedef struct {
     char text[360];
 } phrase_t;
 
-phrase_t describe_op(const trace_t *trace, size_t op); /* "r 7 640" */
-phrase_t describe_step(const step_t *step);            /* "root 2 = gc_alloc(1, 8)" */
-
+phrase_t describe_op(const trace_t *trace, size_t op);               /* "r 7 640" */
+phrase_t describe_step(const step_t *step);                          /* "root 2 = gc_alloc(1, 8)" */
 phrase_t describe_address(const worker_t *worker, uint64_t address); /* "heap+0x2a10" */
-const char *function_of(const op_t *op, const machine_t *machine);   /* "mm_realloc" */
+phrase_t describe_line(const frame_t *frame);                        /* "mm.c:57" */
+phrase_t describe_frame(const frame_t *frame);                       /* "mm.c:57 in place()" */
 
-/* "file:line" as the user knows the file, from a tool's absolute form. NULL if it is not theirs. */
-char *describe_place(const allocator_t *allocator, const char *place);
+/* The function that an op calls, as the worker names it: "mm_realloc". */
+const char *function_of(const op_t *op, const machine_t *machine);
 
-/* ---- ending.c ---- */
+/* A file from another lab has its own names: "my_malloc" for "mm_malloc", "mmap" for mem_sbrk. */
+const char *name_in_file(const build_t *build, const char *function);
+const char *memory_source_of(const build_t *build); /* NULL for a region, which cannot grow */
+const char *refusal_of(const build_t *build);       /* what that source returns when it refuses */
 
-/* Judges one pass, from the addresses that the worker logged and the way that it ended. */
+/* ---- ending.c: the verdict on one pass ---- */
 
 /*
- * Returns whether the pass was valid. If it was, its heap size counts in `result` unless an
- * earlier pass needed more. If not, its first error is recorded there.
- * `known` is NULL, or the addresses of a pass that was valid, which spares checking the same again.
+ * Judges the addresses that the worker logged, and the way that it ended. Returns whether the pass
+ * was valid. If it was, its heap size counts in `result` unless an earlier pass needed more. If
+ * not, its first error is recorded there. `known` is NULL, or the addresses of a pass that was
+ * valid, which spares checking the same again.
  */
 bool judge_pass(const worker_t *worker, const uint64_t *known, job_result_t *result);
 
-/* ---- check.c ---- */
-
-/* Checks an allocator on one job. Its failure goes in the result; the machine's is a fail(). */
+/* ---- check.c: the verdict on each job, and the word size ---- */
 
 /* The second shows a global that mm_init forgets to reset. */
 enum { CHECKED_PASSES = 2 };
-
-/* Uses the allocator, the build and the machine of `whole`. */
-bool check_job(const result_t *whole, job_result_t *result, budget_t *used);
-
-/* False, with the verdict, if the allocator did not compile or lacks a required function. */
-bool check_can_start(const build_t *build, job_result_t *result);
-
-/* Builds an allocator and checks it on all its jobs, at the word size that suits it. */
-
-/* Checks `threads` jobs at once, with a progress step for each. Fails for the machine's faults. */
-bool check_at_best_size(result_t *result, size_t threads);
 
 /* Makes the build that is checked, at that word size. */
 bool build_for_checking(build_t *build, const allocator_t *allocator, const machine_t *machine,
                         unsigned bits);
 
-/* ---- audit.c ---- */
+/* False, with the verdict, if the allocator did not compile or lacks a required function. */
+bool check_can_start(const build_t *build, job_result_t *result);
+
+/* Checks one job, which has all of --time-budget to itself. */
+bool check_job(const build_t *build, const machine_t *machine, job_result_t *result);
+
+/*
+ * Builds an allocator and checks it on all its jobs, at the word size that suits it. Checks
+ * `threads` jobs at once, with a progress step for each.
+ */
+bool check_at_best_size(result_t *result, size_t threads);
+
+/* ---- audit.c: trusting nothing ---- */
 
 /*
  * The checked passes believe what a worker says, so they can be forged. The audit repeats each
  * trace that passed, in lockstep, and believes only what it sees. The worse of the two counts.
  */
-
 bool audit(result_t *result, size_t threads);
 
-/* ---- score.c ---- */
-
-/* The formulas, which docs/scoring.md explains. */
-
-typedef enum { MEASURE_UTILIZATION, MEASURE_SPEED } measure_t;
-
-/* By its weight. If no trace of the run has weight in a measure, they all count. */
-bool counts_for(const result_t *result, const job_result_t *trace, measure_t measure);
-
-/* What the traces' figures earn by the formula. */
-double utilization_points(const result_t *result);
-double speed_points(const result_t *result);
-
-enum { CMU_FREE_GLOBALS = 128 }; /* bytes that cost no points under that preset */
-enum { BOUND_POINTS = 8 };       /* by which the work meter's speed points may exceed the clock's */
-
-/* What speed would earn by the traces' clock_seconds; NAN if they have none. */
-double clock_points(const result_t *result);
-
-/* Whether utilization is below the floor that the course has set. */
-bool speed_is_forfeit(const result_t *result);
-
-/* Fills in the totals, over the traces that passed. */
-void score(result_t *result);
-
-/* About how many of the points by which `to` leads `from`, in this measure, are from one trace. */
-double points_between(const result_t *from, const result_t *to, size_t trace, measure_t measure);
-
-/* The points that would be gained if this trace were perfect in this measure. */
-double points_lost(const result_t *result, size_t trace, measure_t measure);
-
-const job_result_t *costliest_trace(const result_t *result, measure_t measure); /* or NULL */
-
-/* Of a scored result: how far it is from all of a measure's points. */
-double points_missed(const result_t *result, measure_t measure);
-
-/* ---- speed.c ---- */
+/* ---- speed.c: by the clock, or by the work meter ---- */
 
 /* What speed is measured against: an allocator, or else a fixed throughput. */
-
 typedef struct {
     allocator_t allocator; /* it has no name if there is only a throughput */
     build_t build;
@@ -302,14 +356,10 @@ typedef struct {
 /* `name` is as for --reference. */
 bool reference_open(reference_t *reference, const char *name, const machine_t *machine);
 
-/* The work count is kept in the worker, and so can be forged. In an audit the clock bounds it. */
-
-/* Whether the bound is so near that a quick timing is not enough to go by. */
-bool bound_is_near(const result_t *result);
-
-/* Finds the speed of each trace that passed, and the reference's, by the clock or by the meter. */
-
-/* It times one allocator at a time, whatever thread calls it. A progress step for each trace. */
+/*
+ * Finds the speed of each trace that passed, and the reference's. It times one allocator at a time,
+ * whatever thread calls it. A progress step for each trace.
+ */
 bool measure_speed(result_t *result);
 
 #endif

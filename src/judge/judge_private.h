@@ -4,38 +4,42 @@
 
 #include "judge/judge.h"
 
+/* ---- frames.c ---- */
+
+/* From a tool's "/folder/mm.c:57". No place, if that is not in the allocator's own files. */
+frame_t frame_at(const allocator_t *allocator, const char *place);
+
 /* ---- result.c ---- */
 
-/* The build that is audited and timed. */
-const build_t *fast_build(const result_t *result);
+const build_t *fast_build(const result_t *result); /* the one that is audited and timed */
 
-phrase_t describe_block(const trace_t *trace, uint32_t block); /* "block 7 (640 bytes, ...)" */
+/* ---- phrases.c ---- */
+
+phrase_t describe_block(const trace_t *trace, uint32_t block);  /* "block 7 (640 bytes, ...)" */
+const char *function_called(const worker_t *worker, size_t op); /* by its author's name */
+bool is_near_heap(const worker_t *worker, uint64_t address); /* in its room, or a guard beside it */
 
 /* ---- placement.c ---- */
 
-/* The verdict on alignment, bounds and overlap, for the calls of a trace that returned. */
-
-/* Returns whether all were sound. If not, records the first fault in `result`. */
+/*
+ * The verdict on alignment, bounds and overlap, for the calls of a trace that returned. Returns
+ * whether all were sound. If not, records the first fault in `result`.
+ */
 bool judge_placements(const worker_t *worker, job_result_t *result);
 
-/* What placement.h does, for an allocator that has no simulated heap. */
-
+/* The same, for an allocator that has no simulated heap. */
 bool judge_foreign_placements(const worker_t *worker, job_result_t *result);
 
 /* ---- check.c ---- */
 
-/*
- * --time-budget: one limit on all of an allocator's jobs, which are then checked in order. The
- * checks may use half of it. The other half is kept for auditing and timing the jobs that passed.
- */
-
-/* Limits a later pass to a few times what the job's checks took. */
+/* Limits a later pass to a few times what the job's checks took, if there is a --time-budget. */
 void budget_limit_later_pass(const job_result_t *job, plan_t *plan);
 
 bool budget_fail(const machine_t *machine, job_result_t *job, size_t op); /* returns false */
 
-/* The same, or if the build breaks a rule or cannot take this job: all that needs no replay. */
-bool check_build(const result_t *whole, const build_t *build, job_result_t *result);
+/* All that needs no replay. False, with the verdict, if the build cannot or may not take the job.
+ */
+bool check_build(const build_t *build, const machine_t *machine, job_result_t *result);
 
 /* ---- audit.c ---- */
 

@@ -317,16 +317,19 @@ static void illustrate(const map_t *map, uint32_t block, uint32_t other)
 static bool reject_null(const map_t *map, uint32_t op)
 {
     const status_t *status = &map->worker->status;
-    const char *function = function_of(&map->ops[op], map->worker->plan.machine);
+    const char *function = function_called(map->worker, op);
+    const char *source = memory_source_of(map->worker->plan.build);
 
+    if (!source)
+        return job_fail(map->result, VERDICT_OUT_OF_MEMORY, op, "%s returned NULL", function);
     if (status->refusals)
         return job_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
-                        "%s returned NULL after mem_sbrk refused it: the heap is %s and its "
+                        "%s returned NULL after %s refused it: the heap is %s and its "
                         "limit (--heap) is %s",
-                        function, text_size(map->heap_break + map->pages.bytes).text,
+                        function, source, text_size(map->heap_break + map->pages.bytes).text,
                         text_size(map->worker->orders.heap_limit).text);
     return job_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
-                    "%s returned NULL, though mem_sbrk has refused it nothing", function);
+                    "%s returned NULL, though %s has refused it nothing", function, source);
 }
 
 /* Blames the unmapping with this number in the log, from 0. */
@@ -337,7 +340,8 @@ static void reject_unmapping(map_t *map, uint32_t op, size_t number)
     bool frees_for_realloc = worker->orders.without_realloc && map->ops[op].block != NO_BLOCK;
 
     job_fail(map->result, VERDICT_OUTSIDE_HEAP, op, "%s unmapped %s at %s, where a live payload is",
-             frees_for_realloc ? "mm_free" : function_of(&map->ops[op], worker->plan.machine),
+             frees_for_realloc ? name_in_file(worker->plan.build, "mm_free")
+                               : function_called(worker, op),
              text_size(it.size).text,
              describe_address(worker, worker->status.heap_start + it.offset).text);
     map->result->failure.fatal_mapping = number + 1;
@@ -356,7 +360,7 @@ static void reject_unmapped_block(map_t *map, uint32_t op)
         }
     }
     job_fail(map->result, VERDICT_OUTSIDE_HEAP, op, "%s returned a payload that is not all mapped",
-             function_of(&map->ops[op], map->worker->plan.machine));
+             function_called(map->worker, op));
 }
 
 /* Judges the block that an op returned, and claims its bytes. */
@@ -365,7 +369,7 @@ static bool judge_new_block(map_t *map, uint32_t op)
     const worker_t *worker = map->worker;
     uint64_t offset = offset_of(map, op), size = map->ops[op].size,
              align = worker->plan.machine->align;
-    const char *function = function_of(&map->ops[op], map->worker->plan.machine);
+    const char *function = function_called(map->worker, op);
     uint32_t other = NO_BLOCK;
 
     if (!worker->shared.addresses[op])
@@ -448,7 +452,7 @@ static bool judge_break(map_t *map, uint32_t op)
         return true;
     job_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
              "%s shrank the heap to %" PRIu64 " bytes, which cuts off a live payload",
-             function_of(&map->ops[op], worker->plan.machine), map->heap_break);
+             function_called(worker, op), map->heap_break);
     return reject_loss(map, op, map->heap_break, before);
 }
 
@@ -514,7 +518,7 @@ static bool judge_foreign_block(const worker_t *worker, uint32_t op, ranges_t *l
                                 job_result_t *result)
 {
     const op_t *it = &worker->plan.job.trace->ops[op];
-    const char *function = function_of(it, worker->plan.machine);
+    const char *function = function_called(worker, op);
     uint64_t address = worker->shared.addresses[op];
     uint64_t alignment = alignment_for(it->size, worker->plan.machine->align);
 

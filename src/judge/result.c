@@ -1,25 +1,9 @@
-/* Results, and the words for what is in them. */
+/* Makes and fills results. */
 #include "judge/judge_private.h"
 
 #include <assert.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define MEMLIB_CONTROL
-#include "base/base.h"
-#include "compile/compile.h"
-#include "memlib.h"
-#include "run/run.h"
-#include "settings/settings.h"
-#include "shared/shared.h"
-#include "trace/trace.h"
-
-/* ---- Results ---- */
-
-/* Makes and fills results. */
 
 const char *verdict_name(verdict_t verdict)
 {
@@ -48,11 +32,16 @@ const char *verdict_name(verdict_t verdict)
     return names[verdict];
 }
 
+bool verdict_is_failure(verdict_t verdict)
+{
+    return verdict != VERDICT_VALID && verdict != VERDICT_SKIPPED;
+}
+
 bool causes_are_alike(const cause_t *a, const cause_t *b)
 {
     if (!a->message || !b->message)
         return false;
-    return text_equal(strrchr(a->stack.items[0], ' '), strrchr(b->stack.items[0], ' '));
+    return text_equal(a->stack.frames[0].function, b->stack.frames[0].function);
 }
 
 bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
@@ -70,7 +59,7 @@ bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pa
 
 bool job_failed(const job_result_t *result)
 {
-    return result->verdict != VERDICT_VALID && result->verdict != VERDICT_SKIPPED;
+    return verdict_is_failure(result->verdict);
 }
 
 const job_result_t *first_failure(const result_t *result)
@@ -91,9 +80,9 @@ double job_ops_per_second(const job_result_t *result)
     return (double)result->job.length / result->seconds;
 }
 
-bool job_is_hidden(const job_result_t *result)
+bool job_is_hidden(const job_t *job)
 {
-    return result->job.kind == JOB_TRACE && result->job.trace->hidden;
+    return job->kind == JOB_TRACE && job->trace->hidden;
 }
 
 job_result_t job_result_start(job_t job)
@@ -119,13 +108,10 @@ void result_add_job(result_t *result, job_t job)
     result->jobs[result->count++] = job_result_start(job);
 }
 
-result_t result_draft(const result_t *result)
+void result_keep_placements(result_t *result)
 {
-    result_t draft = *result;
-
-    draft.jobs = allocate(result->count, sizeof *draft.jobs);
-    memcpy(draft.jobs, result->jobs, result->count * sizeof *draft.jobs);
-    return draft;
+    for (size_t i = 0; i < result->count; i++)
+        result->jobs[i].wants_placements = true;
 }
 
 plan_t plan_for(const result_t *result, const job_result_t *job)
@@ -146,111 +132,8 @@ const build_t *fast_build(const result_t *result)
     return result->unmetered.worker ? &result->unmetered : &result->build;
 }
 
-void result_add_note(result_t *result, const char *pattern, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    char *sentence = text_format_list(pattern, arguments);
-    va_end(arguments);
-    text_append(&result->note, "%s%s", result->note ? "\n" : "", sentence);
-}
-
 void result_add_traces(result_t *result, const suite_t *suite)
 {
     for (size_t i = 0; i < suite->count; i++)
         result_add_job(result, job_of_trace(&suite->traces[i], result->machine->heap));
-}
-
-/* ---- Words ---- */
-
-/* Names ops, blocks, addresses and source lines. */
-
-static phrase_t phrase(const char *pattern, ...) PRINTF_LIKE(1);
-
-static phrase_t phrase(const char *pattern, ...)
-{
-    phrase_t result;
-    va_list arguments;
-
-    va_start(arguments, pattern);
-    vsnprintf(result.text, sizeof result.text, pattern, arguments);
-    va_end(arguments);
-    return result;
-}
-
-static int64_t id_of(const trace_t *trace, size_t op)
-{
-    return trace->origins[op].id == NO_BLOCK ? -1 : (int64_t)trace->origins[op].id;
-}
-
-phrase_t describe_step(const step_t *step)
-{
-    if (step->kind == STEP_NEW)
-        return phrase("root %u = gc_alloc(%u, %u)", step->target, step->slot, step->bytes);
-    if (step->kind == STEP_LOAD)
-        return phrase("root %u = gc_read(root %u, %u)", step->target, step->holder, step->slot);
-    if (step->kind == STEP_STORE)
-        return phrase("gc_write(root %u, %u, root %u)", step->holder, step->slot, step->target);
-    return phrase("root %u = NULL", step->target);
-}
-
-phrase_t describe_op(const trace_t *trace, size_t op)
-{
-    const op_t *it = &trace->ops[op];
-
-    if (it->kind == OP_FREE)
-        return phrase("f %" PRId64, id_of(trace, op));
-    return phrase("%c %" PRId64 " %" PRIu64, OP_LETTERS[it->kind], id_of(trace, op), it->size);
-}
-
-phrase_t describe_block(const trace_t *trace, uint32_t block)
-{
-    uint64_t size = trace->ops[block].size;
-
-    return phrase("block %" PRId64 " (%" PRIu64 " byte%s, %s at %s:%" PRIu32 ")",
-                  id_of(trace, block), size, size == 1 ? "" : "s",
-                  trace->ops[block].kind == OP_REALLOC ? "reallocated" : "allocated", trace->name,
-                  trace->origins[block].line);
-}
-
-phrase_t describe_address(const worker_t *worker, uint64_t address)
-{
-    uint64_t start = worker->status.heap_start;
-
-    if (start && address >= start && address - start < heap_span(&worker->orders) + MEM_GUARD_BYTES)
-        return phrase("heap+0x%" PRIx64, address - start);
-    if (start && address < start && start - address <= MEM_GUARD_BYTES)
-        return phrase("heap-0x%" PRIx64, start - address);
-    return phrase("0x%" PRIx64, address);
-}
-
-const char *function_of(const op_t *op, const machine_t *machine)
-{
-    static const char *const names[] = {[OP_MALLOC] = "mm_malloc",
-                                        [OP_CALLOC] = "mm_calloc",
-                                        [OP_REALLOC] = "mm_realloc",
-                                        [OP_FREE] = "mm_free"};
-
-    if (op->kind == OP_REALLOC && machine->without_realloc)
-        return op->size ? "mm_malloc" : "mm_free";
-    return names[op->kind];
-}
-
-char *describe_place(const allocator_t *allocator, const char *place)
-{
-    const char *folder = allocator->sources.folder;
-
-    if (!place || !text_starts(place, folder) || !strchr(place, ':'))
-        return NULL;
-
-    const char *colon = strrchr(place, ':');
-    long line = strtol(colon + 1, NULL, 10); /* "(discriminator 2)" may follow */
-
-    if (line <= 0)
-        return NULL;
-    place += strlen(folder);
-    while (text_starts(place, "/") || text_starts(place, "./"))
-        place++;
-    return text_format("%.*s:%ld", (int)(colon - place), place, line);
 }

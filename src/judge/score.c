@@ -1,14 +1,17 @@
 /* Adds up the traces, and applies the preset's formula. */
 #include "judge/judge.h"
 
+#include <assert.h>
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 #include "base/base.h"
 #include "run/run.h"
 #include "settings/settings.h"
 #include "shared/shared.h"
 #include "trace/trace.h"
+
+/* ---- The presets ---- */
 
 /* Sums over the traces that count for one measure. */
 typedef struct {
@@ -19,16 +22,13 @@ typedef struct {
     double pace, reference_pace; /* seconds per op */
 } sums_t;
 
-/* Other figures for one of the traces. */
-typedef struct {
-    size_t trace;
-    double utilization, speed_ratio;
-} change_t;
-
 /* 0 at the range's low end and below, 1 at its high end and above, and a straight line between. */
 static double ramp(double value, scale_t range)
 {
-    return isnan(value) ? NAN : fmin(1, fmax(0, (value - range.low) / (range.high - range.low)));
+    assert(range.low < range.high);
+    if (isnan(value))
+        return NAN;
+    return fmin(1, fmax(0, (value - range.low) / (range.high - range.low)));
 }
 
 static double ratio_of_geometric_means(const sums_t *sums)
@@ -72,87 +72,113 @@ static formula_t formula_of(const scoring_t *scoring)
     return formula;
 }
 
+/* ---- The scorecard ---- */
+
 /* libc could not run such a trace, and its time would be the kernel's. */
-static bool is_beyond(const job_result_t *trace, measure_t measure)
+static bool is_beyond(const job_t *job, measure_t measure)
 {
-    return measure == MEASURE_SPEED && job_is_giant(&trace->job);
+    return measure == MEASURE_SPEED && job_is_giant(job);
 }
 
-static bool has_weight(const job_result_t *trace, measure_t measure)
+static bool has_weight(const job_t *job, measure_t measure)
 {
-    if (trace->job.kind != JOB_TRACE || is_beyond(trace, measure))
+    if (job->kind != JOB_TRACE || is_beyond(job, measure))
         return false;
 
-    weight_t weight = trace->job.trace->weight;
+    weight_t alone = measure == MEASURE_SPEED ? WEIGHT_SPEED : WEIGHT_UTILIZATION;
 
-    return weight == WEIGHT_BOTH ||
-           weight == (measure == MEASURE_SPEED ? WEIGHT_SPEED : WEIGHT_UTILIZATION);
+    return job->trace->weight == WEIGHT_BOTH || job->trace->weight == alone;
 }
 
 bool counts_for(const result_t *result, const job_result_t *trace, measure_t measure)
 {
-    if (is_beyond(trace, measure))
+    if (is_beyond(&trace->job, measure))
         return false;
-    if (has_weight(trace, measure) || !FORMULAS[result->scoring->preset].weighted)
+    if (has_weight(&trace->job, measure) || !FORMULAS[result->scoring->preset].weighted)
         return true;
     for (size_t i = 0; i < result->count; i++)
-        if (has_weight(&result->jobs[i], measure))
+        if (has_weight(&result->jobs[i].job, measure))
             return false;
     return true;
 }
 
-/* `change` may be NULL. */
-static sums_t add_up(const result_t *result, measure_t measure, const change_t *change)
+scorecard_t scorecard_of(const result_t *result)
+{
+    scorecard_t card = {.scoring = result->scoring,
+                        .rows = allocate(result->count, sizeof *card.rows),
+                        .count = result->count,
+                        .global_bytes = result->global_bytes};
+
+    for (size_t i = 0; i < result->count; i++) {
+        const job_result_t *it = &result->jobs[i];
+
+        card.rows[i] = (figures_t){.job = it->job,
+                                   .verdict = it->verdict,
+                                   .utilization = it->utilization,
+                                   .utilization_over_time = it->utilization_over_time,
+                                   .seconds = it->seconds,
+                                   .reference_seconds = it->reference_seconds,
+                                   .clock_seconds = it->clock_seconds};
+        for (measure_t measure = 0; measure < MEASURE_COUNT; measure++)
+            card.rows[i].counts[measure] = counts_for(result, it, measure);
+    }
+    return card;
+}
+
+scorecard_t scorecard_copy(const scorecard_t *card)
+{
+    scorecard_t copy = *card;
+
+    copy.rows = allocate(card->count, sizeof *copy.rows);
+    memcpy(copy.rows, card->rows, card->count * sizeof *copy.rows);
+    return copy;
+}
+
+double speed_ratio_of(const figures_t *row)
+{
+    return row->reference_seconds / row->seconds;
+}
+
+/* ---- Points ---- */
+
+static sums_t add_up(const scorecard_t *card, measure_t measure)
 {
     sums_t sums = {0};
 
-    for (size_t i = 0; i < result->count; i++) {
-        const job_result_t *trace = &result->jobs[i];
-        double ops = (double)trace->job.length, reference = trace->reference_seconds;
-        double seconds = trace->seconds, utilization = trace->utilization;
+    for (const figures_t *row = card->rows; row < card->rows + card->count; row++) {
+        double ops = (double)row->job.length;
 
-        if (!counts_for(result, trace, measure))
-            continue;
-        if (job_failed(trace))
+        if (row->counts[measure] && verdict_is_failure(row->verdict))
             sums.failures++;
-        if (trace->verdict != VERDICT_VALID)
+        if (!row->counts[measure] || row->verdict != VERDICT_VALID)
             continue;
-        if (change && change->trace == i) {
-            seconds = reference / change->speed_ratio;
-            utilization = change->utilization;
-        }
         sums.count++;
-        sums.utilization += utilization;
-        sums.utilization_over_time += trace->utilization_over_time;
-        sums.seconds += seconds;
-        sums.reference_seconds += reference;
-        sums.log_ratio += log(reference / seconds);
-        sums.log_throughput += log(ops / seconds);
-        sums.pace += seconds / ops;
-        sums.reference_pace += reference / ops;
+        sums.utilization += row->utilization;
+        sums.utilization_over_time += row->utilization_over_time;
+        sums.seconds += row->seconds;
+        sums.reference_seconds += row->reference_seconds;
+        sums.log_ratio += log(speed_ratio_of(row));
+        sums.log_throughput += log(ops / row->seconds);
+        sums.pace += row->seconds / ops;
+        sums.reference_pace += row->reference_seconds / ops;
     }
     return sums;
 }
 
-static bool is_below_floor(const result_t *result, const change_t *change)
+bool speed_is_forfeit(const scorecard_t *card)
 {
-    if (!result->scoring->utilization_range)
+    if (!card->scoring->utilization_range)
         return false;
 
-    sums_t sums = add_up(result, MEASURE_UTILIZATION, change);
+    sums_t sums = add_up(card, MEASURE_UTILIZATION);
 
-    return sums.utilization / sums.count < formula_of(result->scoring).utilization.low;
-}
-
-bool speed_is_forfeit(const result_t *result)
-{
-    return is_below_floor(result, NULL);
+    return sums.utilization / sums.count < formula_of(card->scoring).utilization.low;
 }
 
 /* The part of a measure's points that the traces which passed earn, from 0 to 1. */
-static double share_earned(const result_t *result, measure_t measure, const sums_t *sums)
+static double share_earned(const scoring_t *scoring, measure_t measure, const sums_t *sums)
 {
-    formula_t formula = formula_of(result->scoring);
+    formula_t formula = formula_of(scoring);
     double ratio = formula.speed_ratio(sums);
 
     if (measure == MEASURE_UTILIZATION)
@@ -162,134 +188,171 @@ static double share_earned(const result_t *result, measure_t measure, const sums
     return ramp(ratio, formula.speed);
 }
 
-static double points(const result_t *result, measure_t measure, const change_t *change)
+static double most_points(const scoring_t *scoring, measure_t measure)
 {
-    sums_t sums = add_up(result, measure, change);
-    double most = (double)result->scoring->utilization_points;
+    double for_space = (double)scoring->utilization_points;
 
-    if (measure == MEASURE_SPEED)
-        most = is_below_floor(result, change) ? 0 : 100 - most;
-    if (result->scoring->on_failure == ON_FAILURE_ZERO)
-        return most * share_earned(result, measure, &sums);
+    return measure == MEASURE_UTILIZATION ? for_space : 100 - for_space;
+}
+
+double points_earned(const scorecard_t *card, measure_t measure)
+{
+    sums_t sums = add_up(card, measure);
+    double points = most_points(card->scoring, measure);
+
+    if (measure == MEASURE_SPEED && speed_is_forfeit(card))
+        points = 0;
+    points *= share_earned(card->scoring, measure, &sums);
+    if (card->scoring->on_failure == ON_FAILURE_ZERO)
+        return points;
     if (sums.count == 0)
         return 0;
-    return most * share_earned(result, measure, &sums) * sums.count / (sums.count + sums.failures);
+    return points * sums.count / (sums.count + sums.failures);
 }
 
-double speed_points(const result_t *result)
+double clock_points(const scorecard_t *card)
 {
-    return points(result, MEASURE_SPEED, NULL);
+    OWN_ARENA;
+    scorecard_t timed = scorecard_copy(card);
+
+    for (size_t i = 0; i < timed.count; i++)
+        timed.rows[i].seconds = timed.rows[i].clock_seconds;
+    return points_earned(&timed, MEASURE_SPEED);
 }
 
-double utilization_points(const result_t *result)
+/* A slow pass of libc's would flatter the allocator, so coming near the bound is enough. */
+bool bound_is_near(const scorecard_t *card)
 {
-    return points(result, MEASURE_UTILIZATION, NULL);
+    return points_earned(card, MEASURE_SPEED) - clock_points(card) > BOUND_POINTS - 3;
 }
 
-static double deduction_for_globals(const result_t *result)
+/* ---- The score ---- */
+
+static double deduction_for_globals(const scorecard_t *card)
 {
     enum { BYTES_FOR_A_POINT = 8, MOST_POINTS = 20 };
-    double excess = (double)result->global_bytes - CMU_FREE_GLOBALS;
+    double excess = (double)card->global_bytes - CMU_FREE_GLOBALS;
 
-    if (result->scoring->preset != PRESET_CMU || excess <= 0)
+    if (card->scoring->preset != PRESET_CMU || excess <= 0)
         return 0;
     return fmin(ceil(excess / BYTES_FOR_A_POINT), MOST_POINTS);
 }
 
-double clock_points(const result_t *result)
-{
-    result_t timed = result_draft(result);
-
-    for (size_t i = 0; i < timed.count; i++)
-        timed.jobs[i].seconds = timed.jobs[i].clock_seconds;
-
-    return speed_points(&timed);
-}
-
 /* Cache misses can put an honest count twice the bound ahead. Past that, the lead is taken away. */
-static void bound_speed_points(result_t *result)
+static void bound_speed_points(score_t *score)
 {
-    double by_clock = clock_points(result), lead = result->speed_points - by_clock;
+    double by_clock = clock_points(&score->card), lead = score->speed_points - by_clock;
 
-    result->is_bounded = lead > BOUND_POINTS;
-    if (result->is_bounded)
-        result->speed_points = by_clock + fmin(BOUND_POINTS, fmax(0, 3 * BOUND_POINTS - lead));
+    score->is_bounded = lead > BOUND_POINTS;
+    if (score->is_bounded)
+        score->speed_points = by_clock + fmin(BOUND_POINTS, fmax(0, 3 * BOUND_POINTS - lead));
 }
 
-void score(result_t *result)
+static void take_means(score_t *score)
 {
-    sums_t space = add_up(result, MEASURE_UTILIZATION, NULL);
-    sums_t speed = add_up(result, MEASURE_SPEED, NULL);
+    sums_t space = add_up(&score->card, MEASURE_UTILIZATION);
+    sums_t speed = add_up(&score->card, MEASURE_SPEED);
 
-    result->failures = result->passes = 0;
-    for (size_t i = 0; i < result->count; i++) {
-        result->failures += job_failed(&result->jobs[i]);
-        result->passes += result->jobs[i].verdict == VERDICT_VALID;
+    score->utilization = space.utilization / space.count;
+    score->utilization_over_time = space.utilization_over_time / space.count;
+    score->speed_ratio = exp(speed.log_ratio / speed.count);
+    score->ops_per_second = exp(speed.log_throughput / speed.count);
+    score->scoreboard_speed = score->ops_per_second;
+    if (score->card.scoring->preset == PRESET_CMU)
+        score->scoreboard_speed = speed.count / speed.pace;
+}
+
+static double index_of(const score_t *score)
+{
+    const scoring_t *scoring = score->card.scoring;
+    double index = score->utilization_points + score->speed_points - score->deduction;
+
+    if (scoring->check)
+        return NAN;
+    if (index < 0 || (score->failures && scoring->on_failure == ON_FAILURE_ZERO))
+        return 0;
+    return index;
+}
+
+static double grade_of(const score_t *score)
+{
+    const scoring_t *scoring = score->card.scoring;
+    double passed = (double)score->passes / (double)(score->passes + score->failures);
+
+    return to_hundredths((double)scoring->correctness_points * passed +
+                         (double)scoring->performance_points * score->index / 100);
+}
+
+score_t score_of(scorecard_t card)
+{
+    score_t score = {.card = card,
+                     .utilization_points = points_earned(&card, MEASURE_UTILIZATION),
+                     .speed_points = points_earned(&card, MEASURE_SPEED),
+                     .deduction = deduction_for_globals(&card)};
+
+    for (size_t i = 0; i < card.count; i++) {
+        if (verdict_is_failure(card.rows[i].verdict))
+            score.failures++;
+        if (card.rows[i].verdict == VERDICT_VALID)
+            score.passes++;
     }
-    result->utilization = space.utilization / space.count;
-    result->utilization_over_time = space.utilization_over_time / space.count;
-    result->speed_ratio = exp(speed.log_ratio / speed.count);
-    result->ops_per_second = exp(speed.log_throughput / speed.count);
-    result->utilization_points = utilization_points(result);
-    result->speed_points = speed_points(result);
-    bound_speed_points(result);
-    result->scoreboard_speed = result->ops_per_second;
-    if (result->scoring->preset == PRESET_CMU)
-        result->scoreboard_speed = speed.count / speed.pace;
-    result->deduction = deduction_for_globals(result);
-    result->score = result->utilization_points + result->speed_points - result->deduction;
-    if (result->scoring->check)
-        result->score = NAN;
-    else if (result->score < 0 ||
-             (result->failures && result->scoring->on_failure == ON_FAILURE_ZERO))
-        result->score = 0;
-
-    double passed = (double)result->passes / (double)(result->passes + result->failures);
-
-    result->grade = (double)result->scoring->correctness_points * passed +
-                    (double)result->scoring->performance_points * result->score / 100;
-    result->grade = to_hundredths(result->grade);
+    take_means(&score);
+    bound_speed_points(&score);
+    score.index = index_of(&score);
+    score.grade = grade_of(&score);
+    return score;
 }
 
-/* Made to one result, or undone in the other: where a formula has a cap, the two differ. */
-double points_between(const result_t *from, const result_t *to, size_t trace, measure_t measure)
-{
-    change_t made = {trace, to->jobs[trace].utilization, job_speed_ratio(&to->jobs[trace])};
-    change_t undone = {trace, from->jobs[trace].utilization, job_speed_ratio(&from->jobs[trace])};
-    double gained = points(from, measure, &made) - points(from, measure, NULL);
-    double lost = points(to, measure, NULL) - points(to, measure, &undone);
+/* ---- What if ---- */
 
-    return (gained + lost) / 2;
+/* What a measure would gain if one trace had these figures. */
+static double gain_by(const scorecard_t *card, measure_t measure, size_t trace, double utilization,
+                      double speed_ratio)
+{
+    OWN_ARENA;
+    scorecard_t changed = scorecard_copy(card);
+
+    assert(trace < card->count);
+    changed.rows[trace].utilization = utilization;
+    changed.rows[trace].seconds = changed.rows[trace].reference_seconds / speed_ratio;
+    return points_earned(&changed, measure) - points_earned(card, measure);
 }
 
-double points_lost(const result_t *result, size_t trace, measure_t measure)
+/* Made to one card, or undone in the other: where a formula has a cap, the two differ. */
+double points_between(const scorecard_t *from, const scorecard_t *to, size_t trace,
+                      measure_t measure)
 {
-    change_t perfect = {trace, 1, fmax(1, job_speed_ratio(&result->jobs[trace]))};
+    const figures_t *old = &from->rows[trace], *new = &to->rows[trace];
+    double made = gain_by(from, measure, trace, new->utilization, speed_ratio_of(new));
+    double undone = gain_by(to, measure, trace, old->utilization, speed_ratio_of(old));
 
-    return points(result, measure, &perfect) - points(result, measure, NULL);
+    return (made - undone) / 2;
 }
 
-const job_result_t *costliest_trace(const result_t *result, measure_t measure)
+double points_lost(const scorecard_t *card, size_t trace, measure_t measure)
 {
-    const job_result_t *costliest = NULL;
+    return gain_by(card, measure, trace, 1, fmax(1, speed_ratio_of(&card->rows[trace])));
+}
+
+size_t costliest_trace(const scorecard_t *card, measure_t measure)
+{
+    size_t costliest = card->count;
     double most = 0;
 
-    for (size_t i = 0; i < result->count; i++) {
-        double lost = points_lost(result, i, measure);
+    for (size_t i = 0; i < card->count; i++) {
+        double lost = points_lost(card, i, measure);
 
         if (lost > most) {
             most = lost;
-            costliest = &result->jobs[i];
+            costliest = i;
         }
     }
     return costliest;
 }
 
-double points_missed(const result_t *result, measure_t measure)
+double points_missed(const score_t *score, measure_t measure)
 {
-    double for_space = (double)result->scoring->utilization_points;
+    double earned = measure == MEASURE_SPEED ? score->speed_points : score->utilization_points;
 
-    if (measure == MEASURE_UTILIZATION)
-        return for_space - result->utilization_points;
-    return 100 - for_space - result->speed_points;
+    return most_points(score->card.scoring, measure) - earned;
 }

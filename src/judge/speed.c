@@ -339,12 +339,6 @@ static bool time_again(result_t *result, times_t *timed, const stopwatch_t *stop
     return ran;
 }
 
-/* A slow pass of libc's would flatter the allocator, so coming near the bound is enough. */
-bool bound_is_near(const result_t *result)
-{
-    return speed_points(result) - clock_points(result) > BOUND_POINTS - 3;
-}
-
 /* Takes a result whose seconds are those of its work. It keeps them, and gets clock_seconds. */
 static bool bound_by_clock(result_t *result, const stopwatch_t *stopwatch, const reference_t *libc)
 {
@@ -355,7 +349,9 @@ static bool bound_by_clock(result_t *result, const stopwatch_t *stopwatch, const
 
     bool ran = time_again(result, timed, stopwatch, libc, QUICK_SWEEPS);
 
-    result->timed_with_care = ran && bound_is_near(result);
+    scorecard_t card = scorecard_of(result);
+
+    result->timed_with_care = ran && bound_is_near(&card);
     if (result->timed_with_care)
         ran = time_again(result, timed, stopwatch, libc, CAREFUL_SWEEPS);
     return ran;
@@ -449,7 +445,7 @@ static bool check_by_clock(result_t *result, const reference_t *libc)
         return false;
     if (stopwatch.overhead > 0)
         return bound_by_clock(result, &stopwatch, libc);
-    result_add_note(result, "No clock here is fine enough to bound the work meter.");
+    strings_addf(&result->notes, "No clock here is fine enough to bound the work meter.");
     return true;
 }
 
@@ -461,11 +457,10 @@ static void note_unconfirmed(result_t *result)
         if (result->jobs[i].unconfirmed && result->jobs[i].verdict == VERDICT_VALID)
             count++;
     if (count)
-        result_add_note(
-            result,
-            "On %zu of the traces it placed blocks differently when it was timed, so the "
-            "time of its audit stands instead. Does it read a variable that it never set?",
-            count);
+        strings_addf(&result->notes,
+                     "On %zu of the traces it placed blocks differently when it was timed, so the "
+                     "time of its audit stands instead. Does it read a variable that it never set?",
+                     count);
 }
 
 static void note_if_all_giant(result_t *result)
@@ -473,8 +468,9 @@ static void note_if_all_giant(result_t *result)
     for (size_t i = 0; i < result->count; i++)
         if (counts_for(result, &result->jobs[i], MEASURE_SPEED))
             return;
-    result_add_note(result, "Every trace is too large to time, so there is no score. Add one with "
-                            "under 2 GiB of payload.");
+    strings_addf(&result->notes,
+                 "Every trace is too large to time, so there is no score. Add one with "
+                 "under 2 GiB of payload.");
 }
 
 static bool any_passed(const result_t *result)

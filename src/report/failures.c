@@ -120,12 +120,12 @@ static void report_story(const result_t *result, FILE *stream)
     fputc('\n', stream);
     if (result->count == 1)
         report_line(stream, BAD, "%s fails.", result->allocator->name);
-    else if (alike == result->failures)
+    else if (alike == result->score.failures)
         report_line(stream, BAD, "%s fails on %zu of %zu traces, all in one way.",
                     result->allocator->name, alike, result->count);
     else
         report_line(stream, BAD, "%s fails on %zu of %zu traces, %zu of them in this way.",
-                    result->allocator->name, result->failures, result->count, alike);
+                    result->allocator->name, result->score.failures, result->count, alike);
     for (const char *rest = result->story; *rest;) {
         char *line = text_next_line(&rest);
 
@@ -142,7 +142,9 @@ static void report_other_failures(const result_t *result, FILE *stream)
 
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         const failure_t *failure = &it->failure;
-        const char *source = failure->cause.message ? failure->cause.source : failure->source;
+        const frame_t *place =
+            failure->cause.message ? failure->cause.stack.frames : &failure->place;
+        const char *source = place->file ? text_copy(describe_line(place).text) : NULL;
         const char *mark = source ? source : verdict_name(it->verdict);
 
         if (!job_failed(it) || is_in_story(result, it) || strings_contain(&shown, mark))
@@ -170,7 +172,10 @@ void report_warnings(const result_t *result, FILE *stream)
     for (const job_result_t *job = result->jobs; job < result->jobs + result->count; job++) {
         for (size_t i = 0; i < job->warning_count; i++) {
             const cause_t *cause = &job->warnings[i].cause;
-            const char *mark = cause->source ? cause->source : cause->message;
+            const char *mark = cause->message;
+
+            if (cause->stack.count)
+                mark = text_copy(describe_line(cause->stack.frames).text);
 
             if (strings_contain(&shown, mark))
                 continue;
@@ -221,6 +226,13 @@ void report_quoted(const char *text, FILE *stream)
         fputs("  ...\n", stream);
 }
 
+void report_stack(const call_stack_t *stack, FILE *stream)
+{
+    for (size_t i = 0; i < stack->count; i++)
+        report_line(stream, PLAIN, "    %s %s", i ? "from" : "  at",
+                    describe_frame(&stack->frames[i]).text);
+}
+
 static void print_output(FILE *stream, const job_result_t *result)
 {
     bool cut = text_occurrences(result->output, "\n") > OUTPUT_LINES ||
@@ -244,8 +256,10 @@ static char *place_of(const result_t *whole, const job_result_t *result)
     const job_t *job = &result->job;
     size_t op = result->failure.op;
 
+    if (is_everywhere(result) && result->failure.place.file)
+        return text_copy(describe_line(&result->failure.place).text);
     if (is_everywhere(result))
-        return text_copy(result->failure.source ? result->failure.source : whole->allocator->name);
+        return text_copy(whole->allocator->name);
     if (op >= IN_INIT || job->kind == JOB_PROBE)
         return text_copy(job->name);
     if (job->kind == JOB_WORKLOAD)
@@ -264,15 +278,19 @@ static bool same_bug(const job_result_t *a, const job_result_t *b)
         return true;
     if (a->verdict != b->verdict || a->verdict == VERDICT_SKIPPED)
         return false;
-    if ((x->source == NULL) != (y->source == NULL))
+    if ((x->place.file == NULL) != (y->place.file == NULL))
         return false;
     if (is_everywhere(a))
         return true;
-    if (x->source)
-        return text_equal(x->source, y->source);
+    if (x->place.file)
+        return same_line(&x->place, &y->place);
     if (a->job.kind == JOB_PROBE)
         return false;
-    return strncmp(x->message, y->message, strcspn(x->message, " ")) == 0;
+    if (x->stopped == STOP_TOO_SLOW || y->stopped == STOP_TOO_SLOW)
+        return x->stopped == y->stopped;
+    if (x->status.end == END_PAYLOAD_CHANGED || x->status.end == END_STRAY_WRITE)
+        return x->status.end == y->status.end; /* whatever call noticed it */
+    return !x->running || !y->running || text_equal(x->running, y->running);
 }
 
 /* Names the other jobs that have the same bug. */
@@ -335,8 +353,7 @@ static void print_failure(FILE *stream, const result_t *whole, const job_result_
     } else if (failure->detail) {
         report_quoted(failure->detail, stream);
     }
-    for (size_t i = 0; i < failure->stack.count; i++)
-        report_line(stream, PLAIN, "    %s %s", i ? "from" : "  at", failure->stack.items[i]);
+    report_stack(&failure->stack, stream);
     if (result->output)
         print_output(stream, result);
     if (failure->hint)

@@ -42,13 +42,13 @@ static void write_protections(const machine_t *machine, json_t *json)
     json_close(json, '}');
 }
 
-static void write_stack(const strings_t *stack, json_t *json)
+static void write_stack(const call_stack_t *stack, json_t *json)
 {
     if (stack->count == 0)
         return;
     json_open(json, "stack", '[');
     for (size_t i = 0; i < stack->count; i++)
-        json_text(json, NULL, stack->items[i]);
+        json_text(json, NULL, describe_frame(&stack->frames[i]).text);
     json_close(json, ']');
 }
 
@@ -59,7 +59,7 @@ static void write_cause(const cause_t *cause, const trace_t *trace, json_t *json
         json_integer(json, "op", cause->op + 1);
         json_integer(json, "trace_line", trace->origins[cause->op].line);
     }
-    json_text(json, "source", cause->source);
+    json_text(json, "source", cause->stack.count ? describe_line(cause->stack.frames).text : NULL);
     write_stack(&cause->stack, json);
     json_text(json, "message", cause->message);
 }
@@ -88,8 +88,8 @@ void report_json_failure(const job_result_t *result, json_t *json)
         if (result->job.kind == JOB_TRACE)
             json_integer(json, "trace_line", result->job.trace->origins[failure->op].line);
     }
-    if (failure->source)
-        json_text(json, "source", failure->source);
+    if (failure->place.file)
+        json_text(json, "source", describe_line(&failure->place).text);
     json_text(json, "message", failure->message);
     if (failure->detail)
         json_text(json, "detail", failure->detail);
@@ -111,7 +111,7 @@ static void write_trace(const job_result_t *result, const result_t *whole, json_
     json_text(json, "verdict", verdict_name(result->verdict));
     json_integer(json, "weight",
                  result->job.kind == JOB_TRACE ? result->job.trace->weight : WEIGHT_BOTH);
-    if (!job_is_hidden(result)) {
+    if (!job_is_hidden(&result->job)) {
         json_integer(json, "ops", result->job.length);
         json_integer(json, "peak_payload", job_peak_bytes(&result->job));
         if (!isnan(result->utilization))
@@ -140,32 +140,32 @@ static void write_trace(const job_result_t *result, const result_t *whole, json_
     json_close(json, '}');
 }
 
-void report_json_points(const result_t *result, const settings_t *settings, json_t *json)
+void report_json_points(const score_t *score, const settings_t *settings, json_t *json)
 {
     json_integer(json, "format", RESULT_FORMAT);
-    json_bool(json, "valid", result->failures == 0);
-    json_number(json, "score", result->score);
-    if (result->deduction > 0)
-        json_number(json, "deduction", result->deduction);
-    if (result->is_bounded)
+    json_bool(json, "valid", score->failures == 0);
+    json_number(json, "score", score->index);
+    if (score->deduction > 0)
+        json_number(json, "deduction", score->deduction);
+    if (score->is_bounded)
         json_bool(json, "bounded", true);
-    json_number(json, "grade", result->grade);
+    json_number(json, "grade", score->grade);
     write_settings(settings, json);
 }
 
 void report_json_findings(const result_t *result, json_t *json)
 {
     json_text(json, "allocator", result->allocator->name);
-    json_number(json, "utilization", result->utilization);
-    json_number(json, "utilization_over_time", result->utilization_over_time);
-    json_number(json, "speed_ratio", result->speed_ratio);
-    json_number(json, "ops_per_sec", timed_throughput(result, result->ops_per_second));
+    json_number(json, "utilization", result->score.utilization);
+    json_number(json, "utilization_over_time", result->score.utilization_over_time);
+    json_number(json, "speed_ratio", result->score.speed_ratio);
+    json_number(json, "ops_per_sec", timed_throughput(result, result->score.ops_per_second));
     json_integer(json, "bits", result->build.bits);
     json_text(json, "compiler", result->build.compiler);
     json_text(json, "flags", result->build.flags);
     write_protections(result->machine, json);
-    if (result->note)
-        json_text(json, "note", result->note);
+    if (result->notes.count)
+        json_text(json, "note", strings_join(&result->notes, "\n"));
     json_open(json, "traces", '[');
     for (size_t i = 0; i < result->count; i++)
         write_trace(&result->jobs[i], result, json);
@@ -174,6 +174,6 @@ void report_json_findings(const result_t *result, json_t *json)
 
 void report_json(const result_t *result, const settings_t *settings, json_t *json)
 {
-    report_json_points(result, settings, json);
+    report_json_points(&result->score, settings, json);
     report_json_findings(result, json);
 }

@@ -27,6 +27,8 @@ void report_warnings(const result_t *result, FILE *stream);
 
 style_t verdict_style(const job_result_t *result); /* its colour in a table */
 
+void report_stack(const call_stack_t *stack, FILE *stream); /* a line for each frame */
+
 /* Each bug, and what the allocator printed. */
 void report_failures(const result_t *result, FILE *stream);
 
@@ -63,21 +65,15 @@ void breakdown_print(const table_t *table, FILE *stream); /* with a title and a 
 
 /* The end of a report: all that depends on the course's points and ranges. */
 
-void report_conclusion(const result_t *result, const settings_t *settings, FILE *stream);
+void report_conclusion(const score_t *score, const settings_t *settings, FILE *stream);
 
 /* The line that Autolab reads. A figure that is NAN counts as 0. */
-void report_autolab(const result_t *result, const char *problem, FILE *stream);
+void report_autolab(const score_t *score, const char *problem, FILE *stream);
 
 /* The line that gives the problem no score. Autolab records a 0 if it finds no line at all. */
 void report_autolab_no_score(const char *problem, FILE *stream);
 
-/* A scored result, for people. */
-
-/* The table, the failures, and last the lines that scripts read. `program` is mdriver's name. */
-void report_text(const result_t *result, const settings_t *settings, const char *program,
-                 FILE *stream);
-
-/* The same, up to its conclusion. */
+/* The start of a report: the table and the failures. `program` is mdriver's name. */
 void report_findings(const result_t *result, const settings_t *settings, const char *program,
                      FILE *stream);
 
@@ -91,7 +87,7 @@ enum { RESULT_FORMAT = 1 };
 void report_json(const result_t *result, const settings_t *settings, json_t *json);
 
 /* Its two halves: what depends on the course's points and ranges, and what does not. */
-void report_json_points(const result_t *result, const settings_t *settings, json_t *json);
+void report_json_points(const score_t *score, const settings_t *settings, json_t *json);
 void report_json_findings(const result_t *result, json_t *json);
 
 void report_json_failure(const job_result_t *result, json_t *json); /* the member "error" */

@@ -7,6 +7,7 @@
 #include "base/base.h"
 #include "compile/compile.h"
 #include "config.h"
+#include "heap/heap.h"
 #include "judge/judge.h"
 #include "run/run.h"
 #include "settings/settings.h"
@@ -156,11 +157,11 @@ static void report_tabs(const result_t *result, FILE *stream)
     fputs("valid\tthru?\tutil?\tutil\tops\tmsecs\tKops/s\ttrace\n", stream);
     for (size_t i = 0; i < result->count; i++)
         print_row(result, &result->jobs[i], &totals, stream);
-    if (result->failures)
+    if (result->score.failures)
         return;
     fprintf(stream, "Sum\t%d\t%d\t%.1f\t%.0f\t%.2f\n", totals.timed, totals.weighed,
-            100 * result->utilization * totals.weighed, totals.ops, totals.milliseconds);
-    fprintf(stream, "Avg\t\t\t%.1f\t\t\t\n", 100 * result->utilization);
+            100 * result->score.utilization * totals.weighed, totals.ops, totals.milliseconds);
+    fprintf(stream, "Avg\t\t\t%.1f\t\t\t\n", 100 * result->score.utilization);
 }
 
 /* ---- The conclusion ---- */
@@ -168,31 +169,31 @@ static void report_tabs(const result_t *result, FILE *stream)
 /* Where the points went, the grade, and the lines that scripts read. */
 
 /* Says whether space or speed cost more points, and on which trace. */
-static void print_greatest_loss(const result_t *result, FILE *stream)
+static void print_greatest_loss(const score_t *score, FILE *stream)
 {
-    double space = points_missed(result, MEASURE_UTILIZATION);
-    double speed = points_missed(result, MEASURE_SPEED);
+    double space = points_missed(score, MEASURE_UTILIZATION);
+    double speed = points_missed(score, MEASURE_SPEED);
 
-    if (speed_is_forfeit(result)) {
+    if (speed_is_forfeit(&score->card)) {
         space += speed;
         speed = 0;
     }
 
-    measure_t measure = space >= speed ? MEASURE_UTILIZATION : MEASURE_SPEED;
-    const job_result_t *worst = costliest_trace(result, measure);
+    static const char *const names[] = {
+        [MEASURE_UTILIZATION] = "Utilization", [MEASURE_SPEED] = "Speed"};
+    const scorecard_t *card = &score->card;
+    measure_t greater = space >= speed ? MEASURE_UTILIZATION : MEASURE_SPEED;
+    measure_t lesser = space >= speed ? MEASURE_SPEED : MEASURE_UTILIZATION;
+    size_t worst = costliest_trace(card, greater);
 
     if (fmax(space, speed) < 0.05)
         return;
-    fprintf(stream, "%s cost the most: %.1f points", space >= speed ? "Utilization" : "Speed",
-            fmax(space, speed));
-    if (worst && result->count > 1) {
-        char *name = text_defuse(text_copy(worst->job.name));
-
-        fprintf(stream, ", %.1f of them on %s",
-                points_lost(result, (size_t)(worst - result->jobs), measure), name);
-    }
-    fprintf(stream, ". %s cost %.1f.%s\n", space >= speed ? "Speed" : "Utilization",
-            fmin(space, speed), result->build.foreign ? "" : " `mdriver profile` says why.");
+    fprintf(stream, "%s cost the most: %.1f points", names[greater], fmax(space, speed));
+    if (worst < card->count && card->count > 1)
+        fprintf(stream, ", %.1f of them on %s", points_lost(card, worst, greater),
+                text_defuse(text_copy(card->rows[worst].job.name)));
+    fprintf(stream, ". %s cost %.1f. `mdriver profile` says why.\n", names[lesser],
+            fmin(space, speed));
 }
 
 static double or_zero(double value)
@@ -223,83 +224,87 @@ void report_autolab_no_score(const char *problem, FILE *stream)
     fputs(": null}}\n", stream);
 }
 
-void report_autolab(const result_t *result, const char *problem, FILE *stream)
+void report_autolab(const score_t *score, const char *problem, FILE *stream)
 {
-    double grade = or_zero(result->grade);
+    double grade = or_zero(score->grade);
 
     open_autolab_line(problem, stream);
     fprintf(stream, ": %.1f}, \"scoreboard\": [%.1f, %.0f, %.0f, %.1f]}\n", grade, grade,
-            or_zero(result->deduction), or_zero(result->scoreboard_speed / 1000),
-            or_zero(100 * result->utilization));
+            or_zero(score->deduction), or_zero(score->scoreboard_speed / 1000),
+            or_zero(100 * score->utilization));
 }
 
-static void print_grade(const result_t *result, bool has_course, FILE *stream)
+static void print_grade(const score_t *score, bool has_course, FILE *stream)
 {
-    uint64_t correctness = result->scoring->correctness_points;
-    uint64_t performance = result->scoring->performance_points;
-    double earned = (double)performance * result->score / 100;
+    uint64_t correctness = score->card.scoring->correctness_points;
+    uint64_t performance = score->card.scoring->performance_points;
+    double earned = (double)performance * score->index / 100;
 
-    if (!isnan(result->grade) && (has_course || correctness || performance != 100))
+    if (!isnan(score->grade) && (has_course || correctness || performance != 100))
         fprintf(stream, "Grade = %.2f (%zu of %zu traces) + %.2f (performance) = %.2f/%.0f\n",
-                fabs(result->grade - earned), result->passes, result->passes + result->failures,
-                earned, result->grade, (double)(correctness + performance));
+                fabs(score->grade - earned), score->passes, score->passes + score->failures, earned,
+                score->grade, (double)(correctness + performance));
 }
 
-static void print_cmus_terms(const result_t *result, FILE *stream)
+static void print_cmus_terms(const score_t *score, FILE *stream)
 {
-    if (result->scoring->preset != PRESET_CMU)
+    if (score->card.scoring->preset != PRESET_CMU)
         return;
-    if (text_equal(result->scoring->reference, CMU_REFERENCE))
+    if (text_equal(score->card.scoring->reference, CMU_REFERENCE))
         fputs("The built-in " CMU_REFERENCE " stands in for CMU's reference allocator.\n", stream);
-    if (result->deduction > 0)
+    if (score->deduction > 0)
         fprintf(stream, "%s bytes of globals, where %d are free, take %.0f off the index.\n",
-                text_count(result->global_bytes).text, CMU_FREE_GLOBALS, result->deduction);
+                text_count(score->card.global_bytes).text, CMU_FREE_GLOBALS, score->deduction);
 }
 
-static void print_limits_on_speed(const result_t *result, FILE *stream)
+static void print_limits_on_speed(const score_t *score, FILE *stream)
 {
-    if (speed_is_forfeit(result))
+    if (speed_is_forfeit(&score->card))
         fprintf(
             stream,
             "Speed earns nothing until utilization reaches the floor of the course's range, %s.\n",
-            result->scoring->utilization_range);
-    if (result->is_bounded)
+            score->card.scoring->utilization_range);
+    if (score->is_bounded)
         fprintf(stream,
                 "The work meter gives %.1f points for speed and the clock %.1f. The meter may lead "
                 "by at most %d, so speed earns %.1f.\n",
-                speed_points(result), clock_points(result), BOUND_POINTS, result->speed_points);
+                points_earned(&score->card, MEASURE_SPEED), clock_points(&score->card),
+                BOUND_POINTS, score->speed_points);
 }
 
-void report_conclusion(const result_t *result, const settings_t *settings, FILE *stream)
+void report_conclusion(const score_t *score, const settings_t *settings, FILE *stream)
 {
-    double score = or_zero(result->score);
+    double index = or_zero(score->index);
     char *line = NULL;
-    bool is_partial = result->failures && score > 0;
+    bool is_partial = score->failures && index > 0;
 
+    if (settings->conformance) {
+        fprintf(stream, "%zu of %zu cases hold. They are not part of the score.\n", score->passes,
+                score->passes + score->failures);
+        return;
+    }
     if (is_partial)
         fprintf(stream, "Terminated with %zu errors, each of which costs its trace's share\n",
-                result->failures);
-    if (result->failures && !is_partial) {
-        line = text_format("Terminated with %zu errors", result->failures);
-    } else if (isnan(result->score)) {
-        line = text_format("Valid on %zu of %zu traces", result->passes, result->count);
+                score->failures);
+    if (score->failures && !is_partial) {
+        line = text_format("Terminated with %zu errors", score->failures);
+    } else if (isnan(score->index)) {
+        line = text_format("Valid on %zu of %zu traces", score->passes, score->card.count);
     } else {
-        if (result->progress)
-            fputs(result->progress, stream);
-        print_limits_on_speed(result, stream);
+        print_limits_on_speed(score, stream);
         if (!is_partial)
-            print_greatest_loss(result, stream);
-        print_cmus_terms(result, stream);
+            print_greatest_loss(score, stream);
+        print_cmus_terms(score, stream);
         line = text_format("Perf index = %.0f (util) + %.0f (thru) = %.0f/100",
-                           result->utilization_points, result->speed_points, score);
+                           score->utilization_points, score->speed_points, index);
     }
-    print_grade(result, settings->course.file != NULL, stream);
-    print_styled(stream, result->failures ? BAD : BOLD, line);
+    print_grade(score, settings->course.file != NULL, stream);
+    print_styled(stream, score->failures ? BAD : BOLD, line);
     fputc('\n', stream);
     if (settings->report.summary)
-        fprintf(stream, "correct:%zu\nperfidx:%.0f\n", result->passes, score);
+        fprintf(stream, "correct:%zu\nperfidx:%.0f\n", score->passes, index);
     if (settings->report.autolab)
-        report_autolab(result, settings->course.problem, stream);
+        report_autolab(score, settings->course.problem, stream);
 }
 
 /* ---- The whole report ---- */
@@ -331,7 +336,7 @@ static void add_trace_row(table_t *table, const result_t *result, const job_resu
 {
     table_text(table, PLAIN, "%s", trace->job.name);
     table_text(table, verdict_style(trace), "%s", verdict_name(trace->verdict));
-    if (job_is_hidden(trace)) {
+    if (job_is_hidden(&trace->job)) {
         add_blanks(table, 3);
     } else {
         table_text(table, PLAIN, "%s", text_count(trace->job.length).text);
@@ -357,14 +362,14 @@ static void add_mean_row(table_t *table, const result_t *result, bool verbose)
     table_text(table, BOLD, "mean");
     for (int i = 0; i < 4; i++)
         table_number(table, NAN, 0, "");
-    table_number(table, 100 * result->utilization, 1, "%");
+    table_number(table, 100 * result->score.utilization, 1, "%");
     if (verbose)
-        table_number(table, 100 * result->utilization_over_time, 1, "%");
+        table_number(table, 100 * result->score.utilization_over_time, 1, "%");
     if (!result->scoring->check) {
-        add_speed(table, result, result->ops_per_second);
+        add_speed(table, result, result->score.ops_per_second);
         if (result->scoring->libc)
             table_number(table, NAN, 0, "");
-        add_ratio(table, result->speed_ratio);
+        add_ratio(table, result->score.speed_ratio);
     }
     table_end_row(table);
 }
@@ -386,7 +391,8 @@ static void print_table(const result_t *result, bool verbose, FILE *stream)
     table_end_row(&table);
     for (size_t i = 0; i < result->count; i++)
         add_trace_row(&table, result, &result->jobs[i], verbose);
-    if (result->count > 1 && (!isnan(result->utilization) || !isnan(result->speed_ratio)))
+    if (result->count > 1 &&
+        (!isnan(result->score.utilization) || !isnan(result->score.speed_ratio)))
         add_mean_row(&table, result, verbose);
     table_print(&table, stream);
 }
@@ -404,8 +410,8 @@ static void print_breakdown(const result_t *result, FILE *stream)
     table_text(&table, BOLD, "mean");
     breakdown_cells(&table, result, NULL);
     breakdown_print(&table, stream);
-    if (result->layout)
-        report_line(stream, PLAIN, "%s", result->layout);
+    if (result->layout_was_sought)
+        report_line(stream, PLAIN, "%s", describe_layout(&result->format, NULL));
 }
 
 static void print_probes(const result_t *result, FILE *stream)
@@ -469,7 +475,7 @@ void report_findings(const result_t *result, const settings_t *settings, const c
         else
             print_table(result, settings->report.verbose, stream);
     }
-    if (settings->report.verbose && !isnan(result->utilization))
+    if (settings->report.verbose && !isnan(result->score.utilization))
         print_breakdown(result, stream);
     report_failures_and_next_steps(result, settings, program, stream);
     fputc('\n', stream);
@@ -477,17 +483,6 @@ void report_findings(const result_t *result, const settings_t *settings, const c
     report_warnings(result, stream);
     if (result->machine->deep && result->build.worker && *result->build.checker_remark)
         report_line(stream, PLAIN, "%s", result->build.checker_remark);
-    if (result->note)
-        print_line(stream, "%s", result->note);
-}
-
-void report_text(const result_t *result, const settings_t *settings, const char *program,
-                 FILE *stream)
-{
-    report_findings(result, settings, program, stream);
-    if (result->jobs[0].job.kind == JOB_PROBE)
-        fprintf(stream, "%zu of %zu cases hold. They are not part of the score.\n", result->passes,
-                result->passes + result->failures);
-    else
-        report_conclusion(result, settings, stream);
+    for (size_t i = 0; i < result->notes.count; i++)
+        print_line(stream, "%s", result->notes.items[i]);
 }

@@ -132,9 +132,9 @@ static const char *sweep_value(const sweep_t *sweep, size_t combination, size_t 
 /* Those with a score; those with only a speed; those that failed. */
 static int division_of(const result_t *result)
 {
-    if (result->failures)
+    if (result->score.failures)
         return 2;
-    if (isnan(result->utilization))
+    if (isnan(result->score.utilization))
         return 1;
     return 0;
 }
@@ -143,9 +143,10 @@ static int best_first(const void *a, const void *b)
 {
     const contestant_t *first = *(contestant_t *const *)a, *second = *(contestant_t *const *)b;
     const result_t *x = &first->result, *y = &second->result;
-    const double leads[] = {division_of(y) - division_of(x), (double)x->passes - (double)y->passes,
-                            x->score - y->score, x->utilization - y->utilization,
-                            x->speed_ratio - y->speed_ratio};
+    const double leads[] = {
+        division_of(y) - division_of(x), (double)x->score.passes - (double)y->score.passes,
+        x->score.index - y->score.index, x->score.utilization - y->score.utilization,
+        x->score.speed_ratio - y->score.speed_ratio};
 
     for (size_t i = 0; i < COUNT(leads); i++) { /* a lead that is NAN decides nothing */
         if (leads[i] > 0)
@@ -158,10 +159,12 @@ static int best_first(const void *a, const void *b)
 
 static bool beats(const result_t *x, const result_t *y)
 {
-    bool no_worse = x->utilization >= y->utilization && x->speed_ratio >= y->speed_ratio;
-    bool better = x->utilization > y->utilization || x->speed_ratio > y->speed_ratio;
+    bool no_worse = x->score.utilization >= y->score.utilization &&
+                    x->score.speed_ratio >= y->score.speed_ratio;
+    bool better =
+        x->score.utilization > y->score.utilization || x->score.speed_ratio > y->score.speed_ratio;
 
-    return !x->failures && no_worse && better;
+    return !x->score.failures && no_worse && better;
 }
 
 void contest_rank(contest_t *contest)
@@ -170,7 +173,8 @@ void contest_rank(contest_t *contest)
     for (size_t i = 0; i < contest->count; i++) {
         contestant_t *contestant = contest->contestants[i];
 
-        contestant->unbeaten = !contestant->result.failures && !isnan(contestant->result.score);
+        contestant->unbeaten =
+            !contestant->result.score.failures && !isnan(contestant->result.score.index);
         for (size_t k = 0; k < contest->count; k++)
             if (beats(&contest->contestants[k]->result, &contestant->result))
                 contestant->unbeaten = false;
@@ -202,7 +206,7 @@ bool contest_evaluate(contest_t *contest, const steps_t *steps)
 bool contest_has_failures(const contest_t *contest)
 {
     for (size_t i = 0; i < contest->count; i++)
-        if (contest->contestants[i]->result.failures)
+        if (contest->contestants[i]->result.score.failures)
             return true;
     return false;
 }

@@ -56,41 +56,49 @@ static char *last_run_of(const result_t *result, const settings_t *settings)
     return text;
 }
 
-/* Gives `before`, a copy of the result with jobs of its own, the record's figures. */
-static void recall(result_t *before, const strings_t *lines)
+/* The score that the record's figures would get now. */
+static score_t recall(const score_t *now, const strings_t *lines)
 {
-    for (size_t i = 0; i < before->count; i++) {
-        job_result_t *trace = &before->jobs[i];
+    scorecard_t card = scorecard_copy(&now->card);
+
+    for (size_t i = 0; i < card.count; i++) {
+        figures_t *row = &card.rows[i];
         char *rest;
 
-        trace->utilization = strtod(lines->items[FIRST_FIGURES + i], &rest);
-        trace->seconds = trace->reference_seconds / strtod(rest, NULL);
-        trace->clock_seconds = NAN;
+        row->utilization = strtod(lines->items[FIRST_FIGURES + i], &rest);
+        row->seconds = row->reference_seconds / strtod(rest, NULL);
+        row->clock_seconds = NAN;
     }
-    score(before);
+    return score_of(card);
 }
+
+/* Two versions of one file. */
+typedef struct {
+    const score_t *before, *after;
+    bool is_timed; /* by the clock, which is noisy */
+} versions_t;
 
 /*
  * Whether a factor between two mean speeds could be chance. On a busy machine, a trace's speed
  * ratio moves by a half from run to run, and the mean of many by a tenth.
  */
-static bool is_noise(const result_t *result, double factor, double traces)
+static bool is_noise(const versions_t *versions, double factor, double traces)
 {
-    return result->machine->meter == METER_TIME && fabs(log(factor)) < 0.06 + 0.4 / sqrt(traces);
+    return versions->is_timed && fabs(log(factor)) < 0.06 + 0.4 / sqrt(traces);
 }
 
-static double timed_traces(const result_t *result)
+static double timed_traces(const scorecard_t *card)
 {
     double count = 0;
 
-    for (size_t i = 0; i < result->count; i++)
-        if (!isnan(job_speed_ratio(&result->jobs[i])))
+    for (size_t i = 0; i < card->count; i++)
+        if (!isnan(speed_ratio_of(&card->rows[i])))
             count++;
     return count;
 }
 
-static void append_trace(char **text, const job_result_t *was, const job_result_t *is,
-                         double points, bool with_speed)
+static void append_trace(char **text, const figures_t *was, const figures_t *is, double points,
+                         bool with_speed)
 {
     bool with_space = was->utilization != is->utilization;
 
@@ -99,26 +107,27 @@ static void append_trace(char **text, const job_result_t *was, const job_result_
         text_append(text, " utilization %.1f%% to %.1f%%", 100 * was->utilization,
                     100 * is->utilization);
     if (with_speed)
-        text_append(text, "%s speed %.2fx to %.2fx", with_space ? "," : "", job_speed_ratio(was),
-                    job_speed_ratio(is));
+        text_append(text, "%s speed %.2fx to %.2fx", with_space ? "," : "", speed_ratio_of(was),
+                    speed_ratio_of(is));
     text_append(text, "\n");
 }
 
-static bool speed_moved(const result_t *before, const result_t *after, size_t trace)
+static bool speed_moved(const versions_t *versions, size_t trace)
 {
-    double factor = job_speed_ratio(&after->jobs[trace]) / job_speed_ratio(&before->jobs[trace]);
+    double factor = speed_ratio_of(&versions->after->card.rows[trace]) /
+                    speed_ratio_of(&versions->before->card.rows[trace]);
 
-    return !isnan(factor) && fabs(factor - 1) > 0.02 && !is_noise(after, factor, 1);
+    return !isnan(factor) && fabs(factor - 1) > 0.02 && !is_noise(versions, factor, 1);
 }
 
-static void append_greatest_moves(char **text, const result_t *before, const result_t *after,
-                                  bool with_speed)
+static void append_greatest_moves(char **text, const versions_t *versions, bool with_speed)
 {
+    const scorecard_t *before = &versions->before->card, *after = &versions->after->card;
     double *points = allocate(after->count, sizeof *points);
 
     for (size_t i = 0; i < after->count; i++) {
         points[i] = points_between(before, after, i, MEASURE_UTILIZATION);
-        if (with_speed && speed_moved(before, after, i))
+        if (with_speed && speed_moved(versions, i))
             points[i] += points_between(before, after, i, MEASURE_SPEED);
     }
     for (size_t named = 0; named < TRACES_NAMED; named++) {
@@ -129,18 +138,20 @@ static void append_greatest_moves(char **text, const result_t *before, const res
                 most = i;
         if (fabs(points[most]) < LEAST_POINTS)
             break;
-        append_trace(text, &before->jobs[most], &after->jobs[most], points[most],
-                     with_speed && speed_moved(before, after, most));
+        append_trace(text, &before->rows[most], &after->rows[most], points[most],
+                     with_speed && speed_moved(versions, most));
         points[most] = 0;
     }
 }
 
-static char *describe_move(const result_t *before, const result_t *after)
+static char *describe_move(const versions_t *versions, const char *name)
 {
-    bool is_real = !is_noise(after, after->speed_ratio / before->speed_ratio, timed_traces(after));
+    const score_t *before = versions->before, *after = versions->after;
+    bool is_real =
+        !is_noise(versions, after->speed_ratio / before->speed_ratio, timed_traces(&after->card));
     double space = after->utilization_points - before->utilization_points;
-    double speed = is_real ? speed_points(after) - before->speed_points : 0;
-    char *text = text_format("Since the last version of %s: ", after->allocator->name);
+    double speed = is_real ? points_earned(&after->card, MEASURE_SPEED) - before->speed_points : 0;
+    char *text = text_format("Since the last version of %s: ", name);
 
     if (fabs(space) < LEAST_POINTS && fabs(speed) < LEAST_POINTS)
         text_append(&text, "no change%s.\n", is_real ? "" : " beyond timing noise");
@@ -150,8 +161,8 @@ static char *describe_move(const result_t *before, const result_t *after)
     else
         text_append(&text, "%+.1f points, from utilization. Speed is within timing noise.\n",
                     space);
-    if (after->count > 1)
-        append_greatest_moves(&text, before, after, is_real);
+    if (after->card.count > 1)
+        append_greatest_moves(&text, versions, is_real);
     return text_defuse(text);
 }
 
@@ -167,18 +178,17 @@ static char *compare_records(const result_t *result, const char *old_record, con
     if (text_equal(was.items[VERSION_LINE], is.items[VERSION_LINE]))
         return NULL;
 
-    result_t before = result_draft(result);
+    score_t before = recall(&result->score, &was);
+    versions_t versions = {&before, &result->score, result->machine->meter == METER_TIME};
 
-    recall(&before, &was);
-
-    return isfinite(before.score) ? describe_move(&before, result) : NULL;
+    return isfinite(before.index) ? describe_move(&versions, result->allocator->name) : NULL;
 }
 
 char *compare_with_last_run(const result_t *result, const settings_t *settings)
 {
     char *folder = path_of_user("XDG_STATE_HOME", ".local/state");
 
-    if (!folder || result->failures || isnan(result->score) || result->build.foreign)
+    if (!folder || result->score.failures || isnan(result->score.index) || result->build.foreign)
         return NULL;
 
     char *record = last_run_of(result, settings);

@@ -61,40 +61,32 @@ static place_t *add_up(const result_t *result, const tallies_t *tallies)
     return places;
 }
 
-/* The text at "folder/mm.c:57", with no spaces around it; or NULL. */
-static char *text_at(const sources_t *sources, const char *source)
+/* The text of a line, with no spaces around it; or NULL. */
+static char *text_at(const sources_t *sources, const frame_t *place)
 {
-    char *file = text_copy(source);
-    char *colon = strrchr(file, ':');
-    uint64_t number;
-
-    if (!colon || !text_to_number(colon + 1, &number))
-        return NULL;
-    *colon = '\0';
     for (const source_t *it = sources->files; it < sources->files + sources->count; it++) {
         const char *rest = it->text;
 
-        if (!text_equal(path_name(it->name), path_name(file)))
+        if (!text_equal(path_name(it->name), path_name(place->file)))
             continue;
-        for (uint64_t i = 1; i < number && *rest; i++)
+        for (unsigned line = 1; line < place->line && *rest; line++)
             text_next_line(&rest);
-
-        char *line = text_next_line(&rest);
-
-        return text_copy(text_trim(line));
+        return text_trim(text_next_line(&rest));
     }
     return NULL;
 }
 
-/* Finds the hotspot of a line, or with no source of a function. A new one has no share. */
-static hotspot_t *hotspot_at(hotspots_t *list, const char *source, const char *function)
+/* Finds the hotspot of a line, or with no file of a function. A new one has no share. */
+static hotspot_t *hotspot_at(hotspots_t *list, frame_t place)
 {
-    for (hotspot_t *it = list->items; it && it < list->items + list->count; it++)
-        if (source ? text_equal(it->source, source) : text_equal(it->function, function))
-            return it;
+    for (size_t i = 0; i < list->count; i++) {
+        const frame_t *known = &list->items[i].place;
+
+        if (place.file ? same_line(known, &place) : text_equal(known->function, place.function))
+            return &list->items[i];
+    }
     list->items = grow(list->items, list->count, sizeof *list->items);
-    list->items[list->count] =
-        (hotspot_t){.source = source ? text_copy(source) : NULL, .function = text_copy(function)};
+    list->items[list->count] = (hotspot_t){.place = place};
     return &list->items[list->count++];
 }
 
@@ -103,38 +95,26 @@ static size_t lines_in(const hotspots_t *lines, const char *function)
     size_t count = 0;
 
     for (size_t i = 0; i < lines->count; i++)
-        if (text_equal(lines->items[i].function, function))
+        if (text_equal(lines->items[i].place.function, function))
             count++;
     return count;
 }
 
 /*
- * Each address is followed by its frames, innermost first: a function, and then a place. Its share
- * goes to the innermost of the allocator's. But given the lines that this finds, as `inner`, it
+ * Gives a place's share to its innermost frame. But given the lines that this finds, as `inner`, it
  * passes over inlined functions of one line: an accessor only happens to start its caller's work.
  */
-static hotspots_t read_frames(const strings_t *output, const place_t *places,
-                              const allocator_t *allocator, const hotspots_t *inner)
+static void add_share(hotspots_t *lines, const code_place_t *place, double share,
+                      const hotspots_t *inner)
 {
-    hotspots_t lines = {0};
-    double share = 0;
+    for (size_t i = 0; i < place->stack.count; i++) {
+        frame_t frame = place->stack.frames[i];
 
-    for (size_t i = 0; i + 1 < output->count; i++) {
-        if (text_starts(output->items[i], "0x")) {
-            share = places[tally_slot(strtoull(output->items[i], NULL, 16))].share;
+        if (inner && place->is_inlined[i] && lines_in(inner, frame.function) <= 1)
             continue;
-        }
-
-        const char *function = output->items[i++];
-        char *source = describe_place(allocator, output->items[i]);
-        bool is_inlined = i + 1 < output->count && !text_starts(output->items[i + 1], "0x");
-
-        if (!source || share == 0 || (inner && is_inlined && lines_in(inner, function) <= 1))
-            continue;
-        hotspot_at(&lines, source, function)->share += share;
-        share = 0;
+        hotspot_at(lines, frame)->share += share;
+        return;
     }
-    return lines;
 }
 
 static int largest_first(const void *a, const void *b)
@@ -143,8 +123,9 @@ static int largest_first(const void *a, const void *b)
 
     if (first->share != second->share)
         return first->share < second->share ? 1 : -1;
-    return first->source ? strcmp(first->source, second->source)
-                         : strcmp(first->function, second->function);
+    if (!first->place.file)
+        return strcmp(first->place.function, second->place.function);
+    return strcmp(describe_line(&first->place).text, describe_line(&second->place).text);
 }
 
 static void sort(hotspots_t *list)
@@ -158,32 +139,26 @@ static bool hotspots_find(hotspots_t *lines, const result_t *result, const build
                           const tallies_t *tallies)
 {
     place_t *places = add_up(result, tallies);
-    strings_t command = {0};
-    strings_t frames = {0};
-    char *entry = path_folder(metered->worker);
-    outcome_t outcome;
+    uint64_t *codes = allocate(TALLY_COUNT, sizeof *codes);
+    hotspots_t inner = {0};
+    size_t count = 0;
 
-    strings_split(&command, "addr2line --addresses --functions --inlines -e", " ");
-    strings_add(&command, metered->worker);
-    strings_add(&command, "0x0"); /* with no address, it would read them from its input */
     for (size_t i = 0; i < TALLY_COUNT; i++)
         if (places[i].share > 0)
-            strings_addf(&command, "0x%" PRIx64, places[i].code);
+            codes[count++] = places[i].code;
 
-    bool ran = tool_run(&command, entry, NULL, &outcome);
-    char *output = outcome.output;
+    const code_place_t *located = locate_code(metered, codes, count);
 
-    if (ran) {
-        strings_split(&frames, output, "\n");
-
-        hotspots_t inner = read_frames(&frames, places, result->allocator, NULL);
-
-        *lines = read_frames(&frames, places, result->allocator, &inner);
-    }
+    if (!located)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        add_share(&inner, &located[i], places[tally_slot(codes[i])].share, NULL);
+    for (size_t i = 0; i < count; i++)
+        add_share(lines, &located[i], places[tally_slot(codes[i])].share, &inner);
     for (size_t i = 0; i < lines->count; i++)
-        lines->items[i].text = text_at(&result->allocator->sources, lines->items[i].source);
+        lines->items[i].text = text_at(&result->allocator->sources, &lines->items[i].place);
     sort(lines);
-    return ran;
+    return true;
 }
 
 static hotspots_t hotspots_by_function(const hotspots_t *lines)
@@ -191,7 +166,8 @@ static hotspots_t hotspots_by_function(const hotspots_t *lines)
     hotspots_t functions = {0};
 
     for (size_t i = 0; i < lines->count; i++)
-        hotspot_at(&functions, NULL, lines->items[i].function)->share += lines->items[i].share;
+        hotspot_at(&functions, (frame_t){.function = lines->items[i].place.function})->share +=
+            lines->items[i].share;
     sort(&functions);
     return functions;
 }
@@ -303,10 +279,10 @@ static bool find_work(const study_t *study)
 
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         if (it->verdict == VERDICT_VALID && !it->work) {
-            result_add_note(result,
-                            "Its work is not shown, since it does not get through %s when "
-                            "it is built to be counted. `mdriver --meter work` says why.",
-                            it->job.name);
+            strings_addf(&result->notes,
+                         "Its work is not shown, since it does not get through %s when "
+                         "it is built to be counted. `mdriver --meter work` says why.",
+                         it->job.name);
             return true;
         }
     }
@@ -333,7 +309,7 @@ static bool inquire(study_t *study, size_t threads)
         return false;
     if (!find_work(study))
         return false;
-    score(result);
+    result->score = score_of(scorecard_of(result));
     find_waste(study);
     return true;
 }
@@ -394,13 +370,13 @@ static void print_hotspots(const page_t *page)
         const hotspot_t *line = &lines->items[i];
 
         table_number(&table, 100 * line->share, 1, "%");
-        table_text(&table, PLAIN, "%s", path_name(line->source));
-        table_text(&table, PLAIN, "%s()", line->function);
+        table_text(&table, PLAIN, "%s:%u", path_name(line->place.file), line->place.line);
+        table_text(&table, PLAIN, "%s()", line->place.function);
         table_text(&table, PLAIN, "%.64s", line->text ? line->text : "");
     }
     table_print(&table, page->stream);
     for (size_t i = 0; i < shown(page, functions->count, FUNCTIONS_SHOWN); i++)
-        text_append(&list, "%s%s() %.0f%%", i ? ", " : "", functions->items[i].function,
+        text_append(&list, "%s%s() %.0f%%", i ? ", " : "", functions->items[i].place.function,
                     100 * functions->items[i].share);
     report_line(page->stream, PLAIN, "  By function: %s.", list);
 }
@@ -442,13 +418,14 @@ static void print_mean_visits(const page_t *page)
 static void print_worst_cases(const page_t *page)
 {
     const result_t *result = page->result;
-    const job_result_t *slowest = costliest_trace(result, MEASURE_SPEED), *worst = result->jobs;
+    size_t costliest = costliest_trace(&result->score.card, MEASURE_SPEED);
+    const job_result_t *slowest = &result->jobs[costliest], *worst = result->jobs;
 
     for (size_t i = 0; i < result->count; i++)
         if (result->jobs[i].worst_call > worst->worst_call)
             worst = &result->jobs[i];
-    if (slowest && result->count > 1) {
-        const trace_profile_t *trace = &page->profile->traces[slowest - result->jobs];
+    if (costliest < result->count && result->count > 1) {
+        const trace_profile_t *trace = &page->profile->traces[costliest];
         char *line = text_format("  It matters most on %s, at %.0f units an op.", slowest->job.name,
                                  (double)slowest->work / (double)slowest->job.length);
 
@@ -471,7 +448,8 @@ static void print_work(const page_t *page)
         return;
     report_line(page->stream, BOLD,
                 "\nWhere the work goes: %.0f units of work for each op, which costs %.1f points",
-                LAB_WORK_PER_SECOND / result->ops_per_second, points_missed(result, MEASURE_SPEED));
+                LAB_WORK_PER_SECOND / result->score.ops_per_second,
+                points_missed(&result->score, MEASURE_SPEED));
     print_hotspots(page);
     print_mean_visits(page);
     print_worst_cases(page);
@@ -483,7 +461,8 @@ static void print_space(const page_t *page)
     const result_t *result = page->result;
 
     report_line(page->stream, BOLD, "\nWhere the space goes: %.1f%% utilization costs %.1f points",
-                100 * result->utilization, points_missed(result, MEASURE_UTILIZATION));
+                100 * result->score.utilization,
+                points_missed(&result->score, MEASURE_UTILIZATION));
     for (size_t i = 0; i < shown(page, findings->count, FINDINGS_SHOWN); i++) {
         const finding_t *it = &findings->items[i];
 
@@ -532,14 +511,14 @@ static void print_ceilings(const page_t *page)
 void profile_text(const profile_t *profile, const result_t *result, bool everything, FILE *stream)
 {
     page_t page = {profile, result, everything, stream};
-    bool work_first =
-        points_missed(result, MEASURE_SPEED) > points_missed(result, MEASURE_UTILIZATION);
+    bool work_first = points_missed(&result->score, MEASURE_SPEED) >
+                      points_missed(&result->score, MEASURE_UTILIZATION);
 
-    if (isnan(result->score))
+    if (isnan(result->score.index))
         report_line(stream, PLAIN, "%s:", result->allocator->name);
     else
         report_line(stream, PLAIN, "%s: %.1f points, with its speed counted by the work meter",
-                    result->allocator->name, result->score);
+                    result->allocator->name, result->score.index);
     if (work_first)
         print_work(&page);
     print_space(&page);
@@ -547,8 +526,8 @@ void profile_text(const profile_t *profile, const result_t *result, bool everyth
         print_work(&page);
     print_ceilings(&page);
     report_warnings(result, stream);
-    if (result->note)
-        report_line(stream, PLAIN, "%s", result->note);
+    for (size_t i = 0; i < result->notes.count; i++)
+        report_line(stream, PLAIN, "%s", result->notes.items[i]);
 }
 
 static void write_hotspots(const char *key, const hotspots_t *hotspots, json_t *json)
@@ -558,11 +537,11 @@ static void write_hotspots(const char *key, const hotspots_t *hotspots, json_t *
         const hotspot_t *it = &hotspots->items[i];
 
         json_open(json, NULL, '{');
-        if (it->source) {
-            json_text(json, "source", it->source);
+        if (it->place.file) {
+            json_text(json, "source", describe_line(&it->place).text);
             json_text(json, "text", it->text);
         }
-        json_text(json, "function", it->function);
+        json_text(json, "function", it->place.function);
         json_number(json, "share", it->share);
         json_close(json, '}');
     }

@@ -10,6 +10,7 @@
 #include "compile/compile.h"
 #include "diagnose/diagnose.h"
 #include "judge/judge.h"
+#include "report/report.h"
 #include "run/run.h"
 #include "settings/settings.h"
 #include "shared/shared.h"
@@ -34,7 +35,7 @@ static char *describe_end(const usage_t *usage)
 
 static bool report_crash(usage_t *usage, const allocator_t *allocator, const build_t *build)
 {
-    failure_t failure = {0};
+    call_stack_t stack = {0};
     char *end = describe_end(usage);
 
     print_line(stderr, "mdriver: %s: in call %s of %s, %s %s", allocator->name,
@@ -44,10 +45,9 @@ static bool report_crash(usage_t *usage, const allocator_t *allocator, const bui
     for (size_t i = 0; i < usage->status.frame_count; i++)
         usage->status.frames[i] -= usage->library;
 
-    bool located = locate_failure(&failure, &usage->status, build, allocator);
+    bool located = locate_stack(&stack, build, &usage->status);
 
-    for (size_t i = 0; i < failure.stack.count; i++)
-        print_line(stderr, "    %s %s", i ? "from" : "  at", failure.stack.items[i]);
+    report_stack(&stack, stderr);
     print_line(
         stderr,
         "  Next: record the program with `mdriver trace record`, and score the allocator on that "

@@ -19,19 +19,19 @@ static void add_ranked_row(table_t *table, const contestant_t *contestant, size_
     const result_t *result = &contestant->result;
     const job_result_t *failure = first_failure(result);
 
-    table_number(table, failure || isnan(result->utilization) ? NAN : (double)place, 0, "");
+    table_number(table, failure || isnan(result->score.utilization) ? NAN : (double)place, 0, "");
     table_text(table, contestant->unbeaten ? BOLD : PLAIN, "%s%s", contestant->label,
                contestant->unbeaten ? " *" : "");
-    table_number(table, failure ? NAN : 100 * result->utilization, 1, "%");
-    table_number(table, failure ? NAN : 100 * result->utilization_over_time, 1, "%");
+    table_number(table, failure ? NAN : 100 * result->score.utilization, 1, "%");
+    table_number(table, failure ? NAN : 100 * result->score.utilization_over_time, 1, "%");
     if (!result->scoring->check) {
-        add_speed(table, result, failure ? NAN : result->ops_per_second);
-        add_ratio(table, failure ? NAN : result->speed_ratio);
-        table_number(table, result->score, 1, "");
+        add_speed(table, result, failure ? NAN : result->score.ops_per_second);
+        add_ratio(table, failure ? NAN : result->score.speed_ratio);
+        table_number(table, result->score.index, 1, "");
     }
     if (failure)
         table_text(table, BAD, "%s on %zu of %zu traces", verdict_name(failure->verdict),
-                   result->failures, result->count);
+                   result->score.failures, result->count);
     else if (result->build.foreign)
         table_text(table, FAINT, "speed only");
     else if (result->build.bits != NATIVE_BITS)
@@ -68,7 +68,7 @@ static void print_breakdown(const contest_t *contest, FILE *stream)
     for (size_t i = 0; i < contest->count; i++) {
         const result_t *result = &contest->contestants[i]->result;
 
-        if (!result->failures && !isnan(result->utilization)) {
+        if (!result->score.failures && !isnan(result->score.utilization)) {
             table_text(&table, PLAIN, "%s", contest->contestants[i]->label);
             breakdown_cells(&table, result, NULL);
         }
@@ -101,7 +101,8 @@ static void print_trace(const contest_t *contest, size_t index, FILE *stream)
 static void add_difference(table_t *table, const result_t *first, const result_t *second,
                            size_t trace)
 {
-    double points = points_between(second, first, trace, MEASURE_UTILIZATION);
+    double points =
+        points_between(&second->score.card, &first->score.card, trace, MEASURE_UTILIZATION);
 
     table_text(table, PLAIN, "%s", first->jobs[trace].job.name);
     table_number(table, 100 * first->jobs[trace].utilization, 1, "%");
@@ -109,7 +110,7 @@ static void add_difference(table_t *table, const result_t *first, const result_t
     if (!first->scoring->check) {
         add_ratio(table, job_speed_ratio(&first->jobs[trace]));
         add_ratio(table, job_speed_ratio(&second->jobs[trace]));
-        points += points_between(second, first, trace, MEASURE_SPEED);
+        points += points_between(&second->score.card, &first->score.card, trace, MEASURE_SPEED);
     }
     table_number(table, points, 1, "");
 }
@@ -121,7 +122,7 @@ static void print_differences(const contest_t *contest, FILE *stream)
     const result_t *second = &contest->contestants[1]->result;
     table_t table = {0};
 
-    if (first->count == 1 || first->failures || second->failures)
+    if (first->count == 1 || first->score.failures || second->score.failures)
         return;
     table_headings(&table, "trace|>util #1|>util #2");
     if (!first->scoring->check)
@@ -180,13 +181,13 @@ static void add_csv_total(table_t *table, const contestant_t *contestant)
 
     table_text(table, PLAIN, "%s", contestant->label);
     table_text(table, PLAIN, "%s", verdict_name(failure ? failure->verdict : VERDICT_VALID));
-    table_number(table, result->utilization, 4, "");
-    table_number(table, timed_throughput(result, result->ops_per_second), 0, "");
-    table_number(table, result->speed_ratio, 4, "");
-    table_number(table, result->score, 2, "");
+    table_number(table, result->score.utilization, 4, "");
+    table_number(table, timed_throughput(result, result->score.ops_per_second), 0, "");
+    table_number(table, result->score.speed_ratio, 4, "");
+    table_number(table, result->score.index, 2, "");
     table_text(table, PLAIN, contestant->unbeaten ? "yes" : "no");
     add_csv_parts(table, result, NULL);
-    table_number(table, result->utilization_over_time, 4, "");
+    table_number(table, result->score.utilization_over_time, 4, "");
 }
 
 void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream)
@@ -254,7 +255,7 @@ typedef struct {
 
 static double log_speed_of(const result_t *result)
 {
-    return log10(result->speed_ratio);
+    return log10(result->score.speed_ratio);
 }
 
 /* The end of a long path says more than its start. */
@@ -281,10 +282,10 @@ static void choose_axes(chart_t *chart, size_t all)
     for (size_t i = 0; i < all; i++) {
         const result_t *result = &chart->contestants[i]->result;
 
-        if (!result->failures) {
+        if (!result->score.failures) {
             x = (span_t){fmin(x.low, log_speed_of(result)), fmax(x.high, log_speed_of(result))};
-            y = (span_t){fmin(y.low, 100 * result->utilization),
-                         fmax(y.high, 100 * result->utilization)};
+            y = (span_t){fmin(y.low, 100 * result->score.utilization),
+                         fmax(y.high, 100 * result->score.utilization)};
         }
     }
     chart->log_speed = padded(x, 0.2);
@@ -324,7 +325,7 @@ static void label_points(chart_t *chart)
 
         labels[i] = (label_t){
             .x = position(log_speed_of(&contestant->result), chart->log_speed, RIGHT - LEFT),
-            .y = position(100 * contestant->result.utilization, chart->percent,
+            .y = position(100 * contestant->result.score.utilization, chart->percent,
                           SCATTER_TOP - SCATTER_BOTTOM),
             .width = i < MOST_LABELS ? (double)(CHARACTER_WIDTH * length) : 0};
     }
@@ -348,7 +349,7 @@ static void label_points(chart_t *chart)
 /* A contestant that has only a speed is a vertical line, named above the panel. */
 static void mark_speed_only(chart_t *chart, size_t all)
 {
-    for (size_t i = chart->count; i < all && !chart->contestants[i]->result.failures; i++) {
+    for (size_t i = chart->count; i < all && !chart->contestants[i]->result.score.failures; i++) {
         double at = position(log_speed_of(&chart->contestants[i]->result), chart->log_speed, 1);
 
         fprintf(chart->plot.script, "set arrow from graph %g, 0 to graph %g, 1 nohead lc 7 dt 2\n",
@@ -365,8 +366,8 @@ static void draw_scatter(chart_t *chart, size_t all)
     for (size_t i = 0; i < chart->count; i++) {
         const contestant_t *contestant = chart->contestants[i];
 
-        fprintf(chart->plot.data, "%g %g %zu %d\n", contestant->result.speed_ratio,
-                100 * contestant->result.utilization, i < PLOT_COLOURS ? i + 1 : 10,
+        fprintf(chart->plot.data, "%g %g %zu %d\n", contestant->result.score.speed_ratio,
+                100 * contestant->result.score.utilization, i < PLOT_COLOURS ? i + 1 : 10,
                 contestant->unbeaten);
     }
     label_points(chart);
@@ -453,8 +454,8 @@ bool ranking_plot(const contest_t *contest, const char *path)
 {
     chart_t chart = {.contestants = contest->contestants};
 
-    while (chart.count < contest->count && !chart.contestants[chart.count]->result.failures &&
-           !isnan(chart.contestants[chart.count]->result.score))
+    while (chart.count < contest->count && !chart.contestants[chart.count]->result.score.failures &&
+           !isnan(chart.contestants[chart.count]->result.score.index))
         chart.count++;
     if (!chart.count) {
         warning("no contestant has a score, so %s was not drawn", path);

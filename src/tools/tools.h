@@ -108,10 +108,9 @@ typedef struct {
 /* Where the work goes: the meter's count, by line and by function. */
 
 typedef struct {
-    char *source; /* "mm.c:57"; NULL for a whole function */
-    char *function;
-    char *text;   /* of the line; may be NULL */
-    double share; /* of the allocator's work: the mean over the traces that count for speed */
+    frame_t place; /* a whole function has no file */
+    char *text;    /* of the line; may be NULL */
+    double share;  /* of the allocator's work: the mean over the traces that count for speed */
 } hotspot_t;
 
 typedef struct {

@@ -540,7 +540,7 @@ static void write_subject(json_t *json, const rows_t *rows, const subject_t *sub
     json_number(json, "utilization", result->jobs[0].utilization);
     json_integer(json, "walks", subject->history.walks);
     if (result->format.header)
-        write_text(json, "layout", result->layout);
+        write_text(json, "layout", describe_layout(&result->format, NULL));
     if (first_failure(result))
         write_failure(json, rows, result);
     write_moments(json, subject, rows->window);

@@ -304,9 +304,9 @@ static char *describe_example(waste_kind_t kind, const example_t *example, const
     return describe_growth(&example->growth);
 }
 
-static finding_t weigh(waste_kind_t kind, const result_t *result, result_t *draft,
-                       const waste_t *wastes)
+static finding_t weigh(waste_kind_t kind, const result_t *result, const waste_t *wastes)
 {
+    scorecard_t leaner = scorecard_of(result);
     finding_t finding = {
         .kind = WORDS[kind].kind, .message = WORDS[kind].message, .remedy = WORDS[kind].remedy};
     const example_t *example = NULL;
@@ -320,10 +320,10 @@ static finding_t weigh(waste_kind_t kind, const result_t *result, result_t *draf
             continue;
         counted++;
         if (payload > 0)
-            draft->jobs[i].utilization =
+            leaner.rows[i].utilization =
                 payload / fmax(payload, (double)trace->heap_bytes - wastes[i].bytes[kind]);
 
-        double gain = draft->jobs[i].utilization - trace->utilization;
+        double gain = leaner.rows[i].utilization - trace->utilization;
 
         finding.utilization += gain;
         if (gain > most && wastes[i].examples[kind].weight) {
@@ -335,7 +335,7 @@ static finding_t weigh(waste_kind_t kind, const result_t *result, result_t *draf
     if (!example)
         return finding;
     finding.utilization /= counted;
-    finding.points = utilization_points(draft) - utilization_points(result);
+    finding.points = points_earned(&leaner, MEASURE_UTILIZATION) - result->score.utilization_points;
     finding.op = example->op;
     finding.example = describe_example(kind, example, finding.trace->job.trace);
     return finding;
@@ -352,10 +352,9 @@ static int costliest_first(const void *a, const void *b)
 findings_t findings_of(const result_t *result, const waste_t *wastes)
 {
     findings_t findings = {0};
-    result_t draft = result_draft(result);
 
     for (waste_kind_t kind = 0; kind < WASTE_KINDS; kind++) {
-        finding_t finding = weigh(kind, result, &draft, wastes);
+        finding_t finding = weigh(kind, result, wastes);
 
         if (finding.example)
             findings.items[findings.count++] = finding;

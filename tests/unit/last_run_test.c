@@ -25,7 +25,7 @@ static char *run_version(const char *version, double speed_ratio)
     result.jobs[0].utilization = 0.5;
     result.jobs[0].seconds = 1;
     result.jobs[0].reference_seconds = speed_ratio;
-    score(&result);
+    result.score = score_of(scorecard_of(&result));
 
     return compare_with_last_run(&result, &settings);
 }

@@ -10,15 +10,15 @@
 typedef struct {
     double utilization, speed_ratio; /* NAN for a trace that failed */
     weight_t weight;
-} figures_t;
+} sample_t;
 
 static const scoring_t USUAL = {.utilization_points = 60, .performance_points = 100};
 
 /* Scores two traces of 1,000 ops, on each of which the reference takes a second. */
-static result_t scored(const scoring_t *scoring, figures_t first, figures_t second)
+static score_t scored(const scoring_t *scoring, sample_t first, sample_t second)
 {
-    const figures_t figures[] = {first, second};
-    trace_t traces[2];
+    const sample_t figures[] = {first, second};
+    trace_t *traces = allocate(2, sizeof *traces);
     job_result_t jobs[2];
     result_t result = {.scoring = scoring, .machine = &DEFAULT_MACHINE, .jobs = jobs, .count = 2};
 
@@ -30,32 +30,30 @@ static result_t scored(const scoring_t *scoring, figures_t first, figures_t seco
         jobs[i].reference_seconds = 1;
         jobs[i].seconds = 1 / figures[i].speed_ratio;
     }
-    score(&result);
-    result.jobs = NULL;
-    return result;
+    return score_of(scorecard_of(&result));
 }
 
-static const figures_t SLOW = {0.5, 0.01, WEIGHT_BOTH}, FAST = {0.9, 1, WEIGHT_BOTH};
-static const figures_t FAILED = {NAN, NAN, WEIGHT_BOTH};
+static const sample_t SLOW = {0.5, 0.01, WEIGHT_BOTH}, FAST = {0.9, 1, WEIGHT_BOTH};
+static const sample_t FAILED = {NAN, NAN, WEIGHT_BOTH};
 
 TEST(the_formula_takes_mean_utilization_and_the_logarithm_of_speed)
 {
     scoring_t ranged = USUAL;
 
     /* The geometric mean, 0.1, is halfway from 0.01 to 1. */
-    CHECK_NEAR(scored(&USUAL, SLOW, FAST).score, 60 * 0.7 + 20);
+    CHECK_NEAR(scored(&USUAL, SLOW, FAST).index, 60 * 0.7 + 20);
     ranged.utilization_range = "0.6:0.8";
     ranged.speed_range = "0.001:10";
-    CHECK_NEAR(scored(&ranged, SLOW, FAST).score, 30 + 20);
+    CHECK_NEAR(scored(&ranged, SLOW, FAST).index, 30 + 20);
     ranged.utilization_range = "0.75:0.8";
-    CHECK_NEAR(scored(&ranged, SLOW, FAST).score, 0);
+    CHECK_NEAR(scored(&ranged, SLOW, FAST).index, 0);
 }
 
 TEST(the_formula_counts_a_trace_by_its_weight)
 {
-    CHECK_NEAR(scored(&USUAL, (figures_t){0.5, 0.01, WEIGHT_NONE}, FAST).score, 54 + 40);
-    CHECK_NEAR(scored(&USUAL, (figures_t){0.5, 0.01, WEIGHT_UTILIZATION}, FAST).score, 42 + 40);
-    CHECK_NEAR(scored(&USUAL, (figures_t){0.5, 0.01, WEIGHT_SPEED}, FAST).score, 54 + 20);
+    CHECK_NEAR(scored(&USUAL, (sample_t){0.5, 0.01, WEIGHT_NONE}, FAST).index, 54 + 40);
+    CHECK_NEAR(scored(&USUAL, (sample_t){0.5, 0.01, WEIGHT_UTILIZATION}, FAST).index, 42 + 40);
+    CHECK_NEAR(scored(&USUAL, (sample_t){0.5, 0.01, WEIGHT_SPEED}, FAST).index, 54 + 20);
 }
 
 TEST(the_formulas_of_the_other_labs)
@@ -63,9 +61,9 @@ TEST(the_formulas_of_the_other_labs)
     scoring_t scoring = USUAL;
 
     scoring.preset = PRESET_CSAPP; /* 2 s against 100 + 1 */
-    CHECK_NEAR(scored(&scoring, SLOW, FAST).score, 42 + 40 * 2.0 / 101);
+    CHECK_NEAR(scored(&scoring, SLOW, FAST).index, 42 + 40 * 2.0 / 101);
     scoring.preset = PRESET_CMU; /* the harmonic mean of 0.5 and 1 is 2/3 */
-    CHECK_NEAR(scored(&scoring, (figures_t){0.5, 0.5, WEIGHT_BOTH}, FAST).score,
+    CHECK_NEAR(scored(&scoring, (sample_t){0.5, 0.5, WEIGHT_BOTH}, FAST).index,
                60 * 0.15 / 0.19 + 40 * (2.0 / 3 - 0.5) / 0.4);
 }
 
