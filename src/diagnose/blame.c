@@ -292,16 +292,16 @@ static size_t nearest_store(const playback_t *playback, size_t load)
 }
 
 /* The free block of which the address is a link, if none of its links is set. Otherwise NULL. */
-static const found_block_t *unlisted_block(const inspector_t *inspector, const playback_t *playback,
-                                           uint64_t address)
+static const block_t *unlisted_block(const inspector_t *inspector, const playback_t *playback,
+                                     uint64_t address)
 {
     uint64_t width = inspector->links.width;
-    const found_block_t *block = blocks_find(&inspector->blocks, address);
+    const block_t *block = blocks_find(&inspector->blocks, address);
 
-    if (!block || !block->is_free || address - block->payload >= NODE_LINKS * width)
+    if (!block || !block->is_free || address - block_payload(block) >= NODE_LINKS * width)
         return NULL;
-    if (playback_writer(playback, block->payload) >= FIRST_ACCESS ||
-        playback_writer(playback, block->payload + width) >= FIRST_ACCESS)
+    if (playback_writer(playback, block_payload(block)) >= FIRST_ACCESS ||
+        playback_writer(playback, block_payload(block) + width) >= FIRST_ACCESS)
         return NULL;
     return block;
 }
@@ -309,16 +309,16 @@ static const found_block_t *unlisted_block(const inspector_t *inspector, const p
 suspect_t blame_misread(const inspector_t *inspector, const playback_t *playback, size_t load)
 {
     uint64_t address = playback->accesses[load].address;
-    const found_block_t *block = unlisted_block(inspector, playback, address);
+    const block_t *block = unlisted_block(inspector, playback, address);
     word_t word = {address, "word"};
     suspect_t suspect;
 
     if (block) {
         word_t words[] = {{address, "link"},
-                          {block->payload - inspector->format.size_at, "header"}};
+                          {block_payload(block) - inspector->format.size_at, "header"}};
 
         suspect = suspect_of(SUSPECT_UNLISTED, playback, load, words, 2);
-        suspect.breach.block = block->payload;
+        suspect.breach.block = block_payload(block);
 
         /* If it was freed just now, the fault is more likely that of the reader. */
         if (suspect.witnesses[1].writer <

@@ -20,79 +20,80 @@ static word_t header_of(const inspector_t *inspector, uint64_t payload)
     return (word_t){payload - inspector->format.size_at, "header"};
 }
 
-static word_t footer_of(const inspector_t *inspector, const found_block_t *block)
+static word_t footer_of(const inspector_t *inspector, const block_t *block)
 {
     const format_t *format = &inspector->format;
 
     if (!format->footer)
         return (word_t){0};
-    return (word_t){block->payload + block->size - format->header - format->footer, "footer"};
+    return (word_t){block_payload(block) + block->size - format->header - format->footer, "footer"};
 }
 
 static void report_missed_block(const inspector_t *inspector, const playback_t *playback)
 {
     uint64_t payload = playback->log->heap_start, end = payload + playback->heap_size;
-    const found_block_t *below = NULL;
+    const block_t *below = NULL;
 
     for (; payload < end; payload += 4) {
         if (playback_block_at(playback, payload) == NO_BLOCK)
             continue;
         below = blocks_find(&inspector->blocks, payload);
-        if (!below || below->payload != payload)
+        if (!below || block_payload(below) != payload)
             break;
     }
     if (payload >= end || !below)
         return;
     report(inspector, (breach_t){BREACH_NO_TILING,
-                                 below->payload,
+                                 block_payload(below),
                                  payload,
-                                 {header_of(inspector, below->payload),
-                                  header_of(inspector, below->payload + below->size),
+                                 {header_of(inspector, block_payload(below)),
+                                  header_of(inspector, block_payload(below) + below->size),
                                   header_of(inspector, payload)}});
 }
 
 /* With no flag for the block below, merging needs a footer on every block. */
 static void check_tags(const inspector_t *inspector, const playback_t *playback,
-                       const found_block_t *block)
+                       const block_t *block)
 {
     const format_t *format = &inspector->format;
-    word_t header = header_of(inspector, block->payload), footer = footer_of(inspector, block);
-    word_t above = header_of(inspector, block->payload + block->size);
-    bool is_live = block->block != NO_BLOCK, has_footer = block->is_free || !format->below_mask;
+    word_t header = header_of(inspector, block_payload(block)),
+           footer = footer_of(inspector, block);
+    word_t above = header_of(inspector, block_payload(block) + block->size);
+    bool is_live = block->op != NO_BLOCK, has_footer = block->is_free || !format->below_mask;
 
     if (is_live &&
-        playback->ops[block->block].size + format->header + format->footer_in_use > block->size)
-        report(inspector, (breach_t){BREACH_TOO_SMALL, block->payload, 0, {header}});
+        playback->ops[block->op].size + format->header + format->footer_in_use > block->size)
+        report(inspector, (breach_t){BREACH_TOO_SMALL, block_payload(block), 0, {header}});
     /* The smallest blocks of some allocators have a link where others have a footer. */
     for (size_t i = 0; i < inspector->links.count; i++)
-        if (footer.address - (block->payload + (uint64_t)inspector->links.at[i]) <
+        if (footer.address - (block_payload(block) + (uint64_t)inspector->links.at[i]) <
             inspector->links.width)
             has_footer = false;
     if (is_live && block->is_free)
-        report(inspector, (breach_t){BREACH_MARKED_FREE, block->payload, 0, {header, footer}});
+        report(inspector,
+               (breach_t){BREACH_MARKED_FREE, block_payload(block), 0, {header, footer}});
     if (format->footer && has_footer && !footer_matches(playback, format, block, format->footer))
-        report(inspector, (breach_t){BREACH_FOOTER, block->payload, 0, {footer, header}});
+        report(inspector, (breach_t){BREACH_FOOTER, block_payload(block), 0, {footer, header}});
     if (format->below_mask && playback_writer(playback, above.address) >= FIRST_ACCESS) {
         uint64_t flag = playback_read(playback, above.address, 4) & format->below_mask;
 
         if ((flag == format->below_in_use) == block->is_free)
             report(inspector, (breach_t){BREACH_BELOW_FLAG,
-                                         block->payload,
-                                         block->payload + block->size,
+                                         block_payload(block),
+                                         block_payload(block) + block->size,
                                          {above, header}});
     }
 }
 
-static void check_merged(const inspector_t *inspector, const found_block_t *below,
-                         const found_block_t *above)
+static void check_merged(const inspector_t *inspector, const block_t *below, const block_t *above)
 {
-    if (below->is_free && above->is_free && below->block == NO_BLOCK && above->block == NO_BLOCK)
+    if (below->is_free && above->is_free && below->op == NO_BLOCK && above->op == NO_BLOCK)
         report(inspector,
                (breach_t){BREACH_UNMERGED,
-                          below->payload,
-                          above->payload,
-                          {header_of(inspector, below->payload), footer_of(inspector, below),
-                           header_of(inspector, above->payload)}});
+                          block_payload(below),
+                          block_payload(above),
+                          {header_of(inspector, block_payload(below)), footer_of(inspector, below),
+                           header_of(inspector, block_payload(above))}});
 }
 
 /* Whether the walk stopped at a header whose size ends its block just beyond the heap. */
@@ -126,12 +127,12 @@ static void check_end(const inspector_t *inspector, const playback_t *playback)
     } else if (overshoots(inspector, playback, size)) {
         report(inspector, (breach_t){BREACH_TOO_LONG, blocks->stop, 0, {last}});
     } else if (blocks->count) {
-        const found_block_t *below = &blocks->items[blocks->count - 1];
+        const block_t *below = &blocks->items[blocks->count - 1];
 
         report(inspector, (breach_t){BREACH_NO_HEADER,
-                                     below->payload,
+                                     block_payload(below),
                                      blocks->stop,
-                                     {last, header_of(inspector, below->payload),
+                                     {last, header_of(inspector, block_payload(below)),
                                       footer_of(inspector, below)}});
     }
 }
@@ -150,12 +151,12 @@ static void report_listed(const inspector_t *inspector, word_t word, uint64_t ta
 }
 
 /* Returns the free block that the word leads to, if it does. `from` holds the word, or is NULL. */
-static const found_block_t *follow(const inspector_t *inspector, const playback_t *playback,
-                                   word_t word, const found_block_t *from, bool may_be_in_use)
+static const block_t *follow(const inspector_t *inspector, const playback_t *playback, word_t word,
+                             const block_t *from, bool may_be_in_use)
 {
     const links_t *links = &inspector->links;
     uint64_t target = link_target(playback, &inspector->format, links, word.address);
-    const found_block_t *found = blocks_find(&inspector->blocks, target);
+    const block_t *found = blocks_find(&inspector->blocks, target);
     bool is_written = playback_writer(playback, word.address) >= FIRST_ACCESS;
 
     if (is_written && (!target || target == inspector->blocks.stop))
@@ -163,19 +164,19 @@ static const found_block_t *follow(const inspector_t *inspector, const playback_
     if (!is_written || !found || target > inspector->blocks.stop) {
         if (from)
             report(inspector, (breach_t){BREACH_WILD_LINK,
-                                         from->payload,
+                                         block_payload(from),
                                          0,
                                          {word,
-                                          {from->payload + (uint64_t)links->at[0], "link"},
-                                          {from->payload + (uint64_t)links->at[1], "link"},
-                                          header_of(inspector, from->payload)}});
+                                          {block_payload(from) + (uint64_t)links->at[0], "link"},
+                                          {block_payload(from) + (uint64_t)links->at[1], "link"},
+                                          header_of(inspector, block_payload(from))}});
         return NULL;
     }
-    if (found->payload != target)
+    if (block_payload(found) != target)
         report(inspector, (breach_t){BREACH_MIDDLE,
-                                     found->payload,
+                                     block_payload(found),
                                      target,
-                                     {word, header_of(inspector, found->payload)}});
+                                     {word, header_of(inspector, block_payload(found))}});
     else if (found->is_free)
         return found;
     else
@@ -185,12 +186,12 @@ static const found_block_t *follow(const inspector_t *inspector, const playback_
 
 typedef struct {
     bool *reached;
-    const found_block_t **pending;
+    const block_t **pending;
     size_t count;
     word_t *heads; /* for each block: a head that leads straight to it */
 } list_search_t;
 
-static void reach(list_search_t *search, const blocks_t *blocks, const found_block_t *block)
+static void reach(list_search_t *search, const blocks_t *blocks, const block_t *block)
 {
     if (!block || search->reached[block - blocks->items])
         return;
@@ -207,13 +208,13 @@ static uint64_t code_that_wrote(const playback_t *playback, uint64_t address)
 
 /* A head and a tail may lead to one block. Two heads that the same line sets may not. */
 static void check_head(const inspector_t *inspector, const playback_t *playback,
-                       list_search_t *search, word_t head, const found_block_t *block)
+                       list_search_t *search, word_t head, const block_t *block)
 {
     word_t *other = &search->heads[block - inspector->blocks.items];
 
     if (other->role &&
         code_that_wrote(playback, other->address) == code_that_wrote(playback, head.address))
-        report(inspector, (breach_t){BREACH_TWO_LISTS, block->payload, 0, {*other, head}});
+        report(inspector, (breach_t){BREACH_TWO_LISTS, block_payload(block), 0, {*other, head}});
     *other = head;
 }
 
@@ -228,7 +229,7 @@ static void check_roots(inspector_t *inspector, const playback_t *playback, list
     for (uint64_t root = next_root(playback, format, 0); root;
          root = next_root(playback, format, root)) {
         uint64_t target = link_target(playback, format, &inspector->links, root);
-        const found_block_t *found = blocks_find(&inspector->blocks, target);
+        const block_t *found = blocks_find(&inspector->blocks, target);
         size_t index = playback_index(playback, root);
 
         if (playback_writer(playback, root) < FIRST_ACCESS || root % inspector->links.width)
@@ -238,7 +239,7 @@ static void check_roots(inspector_t *inspector, const playback_t *playback, list
         word_t word = {root, root < playback->log->heap_start ? "global" : "head"};
         bool was_just_set = playback_writer(playback, root) >= FIRST_ACCESS + since;
 
-        if (was_just_set && found && found->payload == target && *kind != ROOT_CURSOR)
+        if (was_just_set && found && block_payload(found) == target && *kind != ROOT_CURSOR)
             *kind = found->is_free && inspector->links.count ? ROOT_HEAD : ROOT_CURSOR;
         if (*kind == ROOT_UNKNOWN)
             continue;
@@ -265,37 +266,42 @@ static bool links_back(const inspector_t *inspector, const playback_t *playback,
 
 /* For a block whose link leads to itself. */
 static bool is_ring_of_one(const inspector_t *inspector, const playback_t *playback,
-                           const found_block_t *block, size_t link)
+                           const block_t *block, size_t link)
 {
     if (inspector->links.has_end[link])
         return false;
-    return links_back(inspector, playback, link, block->payload, block->payload);
+    return links_back(inspector, playback, link, block_payload(block), block_payload(block));
 }
 
 static void check_links(const inspector_t *inspector, const playback_t *playback,
-                        list_search_t *search, const found_block_t *block)
+                        list_search_t *search, const block_t *block)
 {
     const links_t *links = &inspector->links;
 
     for (size_t i = 0; i < links->count; i++) {
-        word_t link = {block->payload + (uint64_t)links->at[i], "link"};
-        const found_block_t *next = follow(inspector, playback, link, block, false);
+        word_t link = {block_payload(block) + (uint64_t)links->at[i], "link"};
+        const block_t *next = follow(inspector, playback, link, block, false);
 
         reach(search, &inspector->blocks, next);
         if (next == block && !is_ring_of_one(inspector, playback, block, i))
-            report(inspector, (breach_t){BREACH_SELF_LINK, block->payload, 0, {link}});
+            report(inspector, (breach_t){BREACH_SELF_LINK, block_payload(block), 0, {link}});
         if (!next || next == block || links->back[i] < 0)
             continue;
-        if (links_back(inspector, playback, i, next->payload, block->payload))
+        if (links_back(inspector, playback, i, block_payload(next), block_payload(block)))
             continue;
 
-        word_t back = {next->payload + (uint64_t)links->at[links->back[i]], "link"};
+        word_t back = {block_payload(next) + (uint64_t)links->at[links->back[i]], "link"};
 
-        if (link_target(playback, &inspector->format, links, back.address) != block->payload) {
-            report(inspector,
-                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {back, link, link}});
-            report(inspector,
-                   (breach_t){BREACH_BACK_LINK, block->payload, next->payload, {link, back, link}});
+        if (link_target(playback, &inspector->format, links, back.address) !=
+            block_payload(block)) {
+            report(inspector, (breach_t){BREACH_BACK_LINK,
+                                         block_payload(block),
+                                         block_payload(next),
+                                         {back, link, link}});
+            report(inspector, (breach_t){BREACH_BACK_LINK,
+                                         block_payload(block),
+                                         block_payload(next),
+                                         {link, back, link}});
         }
     }
 }
@@ -305,14 +311,14 @@ static void check_lists(inspector_t *inspector, const playback_t *playback)
     const blocks_t *blocks = &inspector->blocks;
     const links_t *links = &inspector->links;
     list_search_t search = {allocate(blocks->count, sizeof(bool)),
-                            allocate(blocks->count, sizeof(found_block_t *)), 0,
+                            allocate(blocks->count, sizeof(block_t *)), 0,
                             allocate(blocks->count, sizeof(word_t))};
 
     check_roots(inspector, playback, &search);
     while (search.count > 0)
         check_links(inspector, playback, &search, search.pending[--search.count]);
     for (size_t i = 0; i < blocks->count; i++) {
-        uint64_t payload = blocks->items[i].payload;
+        uint64_t payload = block_payload(&blocks->items[i]);
 
         for (size_t k = 0; k < links->count && blocks->items[i].is_free && !search.reached[i]; k++)
             report(inspector, (breach_t){BREACH_LOST,

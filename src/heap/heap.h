@@ -101,14 +101,9 @@ bool playback_misreads(const playback_t *playback, const access_t *load, uint32_
 /* `format.header` is 0 if no layout fits. */
 format_t blocks_infer(const log_t *log);
 
+/* With no flag to read, a block is taken for free if it holds no live payload. */
 typedef struct {
-    uint64_t payload, size;
-    uint32_t block; /* the live one that it holds, or NO_BLOCK */
-    bool is_free;   /* by its flag; or, with none, by holding no live block */
-} found_block_t;
-
-typedef struct {
-    found_block_t *items; /* in address order */
+    block_t *items; /* in address order */
     size_t count, room, live_count;
     uint64_t stop; /* the payload address at which the walk ended */
 } blocks_t;
@@ -117,9 +112,9 @@ typedef struct {
 bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *format);
 
 /* The last block whose payload is at or below the address, or NULL. */
-const found_block_t *blocks_find(const blocks_t *blocks, uint64_t address);
+const block_t *blocks_find(const blocks_t *blocks, uint64_t address);
 
-bool footer_matches(const playback_t *playback, const format_t *format, const found_block_t *block,
+bool footer_matches(const playback_t *playback, const format_t *format, const block_t *block,
                     uint32_t footer);
 
 /* Fills in what a bug kept from being inferred, with what the textbook does. */
@@ -180,10 +175,11 @@ typedef struct {
     mapping_t *mappings;            /* what was mapped and unmapped, in order */
     size_t mapping_count, mappings_of_init; /* the latter are the first few */
 
-    /* From mm_walk. A block that no walk saw has an outline of size 0. */
+    /* From the walks, as in shared_t, but counted from the heap's start. NULL if there were none.
+     */
     size_t walks;
-    outline_t *outlines;
-    hole_t *holes;
+    block_t *blocks, *holes;
+    uint8_t *walked;
     size_t hole_count;
     visits_t malloc_visits, free_visits; /* of a watched build */
 } history_t;
@@ -199,6 +195,9 @@ typedef struct {
 /* Replays a trace of a checked result. */
 bool history_record(history_t *history, const result_t *result, const job_result_t *trace,
                     const history_plan_t *recording);
+
+/* The block around an op's payload. If no walk saw it, it starts at the payload and has size 0. */
+block_t history_block(const history_t *history, size_t op);
 
 /* The bytes before the lowest block that there ever was. They are the allocator's own. */
 uint64_t history_front(const history_t *history, const trace_t *trace);

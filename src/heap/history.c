@@ -1,6 +1,7 @@
 /* What an allocator did with its heap, op by op. */
 #include "heap/heap.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -48,8 +49,13 @@ static void keep(history_t *history, const worker_t *worker, const job_result_t 
     history->free_visits = status->free_visits;
     history->walks = (size_t)status->walks;
     history->hole_count = (size_t)smaller_of(status->hole_count, worker->orders.extras.hole_limit);
-    history->outlines = copy_of(worker->shared.outlines, done, sizeof(outline_t));
-    history->holes = copy_of(worker->shared.holes, history->hole_count, sizeof(hole_t));
+    history->walked = copy_of(worker->shared.walked, done, sizeof *history->walked);
+    history->blocks = copy_of(worker->shared.blocks, done, sizeof(block_t));
+    history->holes = copy_of(worker->shared.holes, history->hole_count, sizeof(block_t));
+    for (size_t i = 0; i < done; i++)
+        history->blocks[i].start = history->offsets[i] - history->blocks[i].header;
+    for (size_t i = 0; i < history->hole_count; i++)
+        history->holes[i].start -= status->heap_start;
 }
 
 /* Leaves the history empty if `walking` and the walk failed. */
@@ -103,18 +109,23 @@ bool history_record(history_t *history, const result_t *result, const job_result
     return record(history, result, trace, recording, false);
 }
 
+block_t history_block(const history_t *history, size_t op)
+{
+    assert(op < history->done);
+    if (history->blocks)
+        return history->blocks[op];
+    return (block_t){.start = history->offsets[op], .op = (uint32_t)op};
+}
+
 uint64_t history_front(const history_t *history, const trace_t *trace)
 {
     uint64_t front = history->heap_sizes[history->done - 1];
 
-    for (size_t op = 0; op < history->done; op++) {
-        uint64_t header = history->outlines ? history->outlines[op].header : 0;
-
+    for (size_t op = 0; op < history->done; op++)
         if (trace->ops[op].size)
-            front = smaller_of(front, history->offsets[op] - header);
-    }
+            front = smaller_of(front, history_block(history, op).start);
     for (size_t i = 0; i < history->hole_count; i++)
-        front = smaller_of(front, history->holes[i].offset);
+        front = smaller_of(front, history->holes[i].start);
     return front;
 }
 

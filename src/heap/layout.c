@@ -147,22 +147,20 @@ bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *f
 
     blocks->count = blocks->live_count = 0;
     while (payload < end && is_written(playback, payload - format->size_at)) {
-        found_block_t found = {payload,
-                               format_size(format, word_at(playback, payload - format->size_at)),
-                               playback_block_at(playback, payload), false};
+        block_t found = format_block(format, payload, word_at(playback, payload - format->size_at),
+                                     word_at(playback, payload - format->use_at));
 
         if (found.size <= format->header || found.size > end - payload)
             break;
-        found.is_free = found.block == NO_BLOCK;
-        if (format->use_mask)
-            found.is_free =
-                (word_at(playback, payload - format->use_at) & format->use_mask) != format->in_use;
+        found.op = playback_block_at(playback, payload);
+        if (!format->use_mask)
+            found.is_free = found.op == NO_BLOCK;
         if (blocks->count == blocks->room) {
             blocks->room = 2 * blocks->room + 64;
             blocks->items = resize(blocks->items, blocks->room, sizeof found);
         }
         blocks->items[blocks->count++] = found;
-        if (found.block != NO_BLOCK)
+        if (found.op != NO_BLOCK)
             blocks->live_count++;
         payload += found.size;
     }
@@ -170,14 +168,14 @@ bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *f
     return blocks->live_count == playback->live_count;
 }
 
-const found_block_t *blocks_find(const blocks_t *blocks, uint64_t address)
+const block_t *blocks_find(const blocks_t *blocks, uint64_t address)
 {
     size_t low = 0, high = blocks->count;
 
     while (low < high) {
         size_t middle = (low + high) / 2;
 
-        if (blocks->items[middle].payload <= address)
+        if (block_payload(&blocks->items[middle]) <= address)
             low = middle + 1;
         else
             high = middle;
@@ -200,12 +198,12 @@ bool blocks_next_sample(blocks_t *blocks, playback_t *playback, const format_t *
     return false;
 }
 
-bool footer_matches(const playback_t *playback, const format_t *format, const found_block_t *block,
+bool footer_matches(const playback_t *playback, const format_t *format, const block_t *block,
                     uint32_t footer)
 {
-    uint64_t address = block->payload + block->size - format->header - footer;
+    uint64_t address = block_payload(block) + block->size - format->header - footer;
     uint32_t word = word_at(playback, address),
-             tag = word_at(playback, block->payload - format->size_at);
+             tag = word_at(playback, block_payload(block) - format->size_at);
     uint32_t use_mask = format->use_at == format->size_at ? format->use_mask : 0;
 
     if (!is_written(playback, address) || format_size(format, word) != block->size)
@@ -246,14 +244,14 @@ typedef struct {
 static void count_flags(flag_rates_t *rates, const playback_t *playback, const format_t *format,
                         const blocks_t *blocks)
 {
-    for (const found_block_t *it = blocks->items; it < blocks->items + blocks->count; it++) {
+    for (const block_t *it = blocks->items; it < blocks->items + blocks->count; it++) {
         for (size_t flag = 0; flag < COUNT(FLAGS); flag++) {
             for (uint32_t at = 4; at <= format->header + 4 && at <= WIDEST_HEADER; at += 4)
-                count_in(&rates->own[at / 4 - 1][flag], it->block != NO_BLOCK,
-                         word_at(playback, it->payload - at) & FLAGS[flag]);
+                count_in(&rates->own[at / 4 - 1][flag], it->op != NO_BLOCK,
+                         word_at(playback, block_payload(it) - at) & FLAGS[flag]);
             if (it > blocks->items)
-                count_in(&rates->below[flag], it[-1].block != NO_BLOCK,
-                         word_at(playback, it->payload - format->size_at) & FLAGS[flag]);
+                count_in(&rates->below[flag], it[-1].op != NO_BLOCK,
+                         word_at(playback, block_payload(it) - format->size_at) & FLAGS[flag]);
         }
     }
 }
@@ -306,9 +304,9 @@ static void infer_footers(format_t *format, const log_t *log, blocks_t *blocks)
     rate_t rates[2] = {0}; /* of 4 bytes, and of 8 */
 
     while (blocks_next_sample(blocks, &playback, format, NULL, NULL))
-        for (const found_block_t *it = blocks->items; it < blocks->items + blocks->count; it++)
+        for (const block_t *it = blocks->items; it < blocks->items + blocks->count; it++)
             for (uint32_t i = 0; i < 2; i++)
-                count_in(&rates[i], it->block != NO_BLOCK,
+                count_in(&rates[i], it->op != NO_BLOCK,
                          footer_matches(&playback, format, it, 4U << i));
     playback_free(&playback);
     for (uint32_t i = 0; i < 2 && !format->footer; i++) {

@@ -57,9 +57,9 @@ uint64_t next_root(const playback_t *playback, const format_t *format, uint64_t 
 
 static bool is_free_block(const blocks_t *blocks, uint64_t payload)
 {
-    const found_block_t *found = blocks_find(blocks, payload);
+    const block_t *found = blocks_find(blocks, payload);
 
-    return found && found->payload == payload && found->is_free;
+    return found && block_payload(found) == payload && found->is_free;
 }
 
 static void count_word(code_tally_t *code, size_t word, const playback_t *playback,
@@ -100,7 +100,7 @@ static size_t count_sample(code_tally_t *code, const playback_t *playback, const
         else
             code->heads_in_heap++;
     }
-    for (const found_block_t *it = blocks->items; it < blocks->items + blocks->count; it++) {
+    for (const block_t *it = blocks->items; it < blocks->items + blocks->count; it++) {
         if (!it->is_free)
             continue;
         free_count++;
@@ -110,7 +110,7 @@ static size_t count_sample(code_tally_t *code, const playback_t *playback, const
                 at >= -(int64_t)format->header && at + (int64_t)format->header < (int64_t)it->size;
 
             if (is_inside && at != -(int64_t)format->size_at)
-                count_word(code, word, playback, format, blocks, it->payload);
+                count_word(code, word, playback, format, blocks, block_payload(it));
         }
     }
     return free_count;

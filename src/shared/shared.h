@@ -1,4 +1,5 @@
-/* What the driver shares with the code in an allocator's process. It includes nothing else of ours. */
+/* What the driver shares with the code in an allocator's process. It includes nothing else of ours.
+ */
 #ifndef SHARED_H
 #define SHARED_H
 
@@ -109,6 +110,37 @@ typedef struct {
 static inline uint64_t format_size(const format_t *format, uint32_t word)
 {
     return ((uint64_t)(word & format->mask) >> format->right << format->left) + format->add;
+}
+
+/* A block of the heap, as a walk saw it: by mm_walk, or by a format. */
+typedef struct {
+    uint64_t start, size; /* of all of it, with its tags; the size is 0 if no walk saw it */
+    uint64_t capacity;    /* the room for a payload, which lies `header` bytes from the start */
+    uint32_t header;
+    uint32_t is_free; /* by the allocator's own account */
+    uint32_t op;      /* the one whose live payload it holds, or NO_BLOCK */
+    uint32_t from,
+        until; /* a free one in a log is there once `from` ops are done, and gone by `until` */
+    uint32_t unused;
+} block_t;
+
+static inline uint64_t block_payload(const block_t *block)
+{
+    return block->start + block->header;
+}
+
+/* The block that a format makes of two words before a payload. With no flag, it is in use. */
+static inline block_t format_block(const format_t *format, uint64_t payload, uint32_t size_word,
+                                   uint32_t use_word)
+{
+    uint64_t size = format_size(format, size_word), tags = format->header + format->footer_in_use;
+
+    return (block_t){.start = payload - format->header,
+                     .size = size,
+                     .capacity = size > tags ? size - tags : 0,
+                     .header = format->header,
+                     .is_free = (use_word & format->use_mask) != format->in_use,
+                     .op = NO_BLOCK};
 }
 
 /* Sleeping on a word of shared memory: the quickest way for two processes to take turns. */
@@ -373,18 +405,6 @@ static inline uint64_t mapping_limit(const orders_t *orders)
     return orders->map_end ? FOR_AN_OP * orders->length + SPARE : 0;
 }
 
-/* The map has one of these for each op: the block around its payload. */
-typedef struct {
-    uint32_t header, capacity, size;
-    uint32_t walked; /* whether the heap was walked after this op */
-} outline_t;
-
-/* And then the free blocks. Each is there once `from` ops are done, and gone by `until`. */
-typedef struct {
-    uint64_t offset, size;
-    uint32_t from, until;
-} hole_t;
-
 /* The work that was done at one place in the code. Its slot follows from its address. */
 typedef struct {
     uint64_t code, work;
@@ -410,7 +430,8 @@ _Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
 
 /* Offsets in the shared file. */
 typedef struct {
-    uint64_t mappings, input, log, heap_sizes, tallies, sites, accesses, holes, outlines, size;
+    uint64_t mappings, input, log, heap_sizes, tallies, sites, accesses, holes, blocks, walked,
+        size;
 } layout_t;
 
 static inline uint64_t input_bytes(const orders_t *orders)
@@ -447,10 +468,12 @@ static inline layout_t shared_layout(const orders_t *orders)
     layout.accesses =
         layout.sites + (orders->extras.access_limit ? SITE_COUNT * sizeof(site_t) : 0);
     layout.holes = layout.accesses + orders->extras.access_limit * sizeof(access_t);
-    layout.outlines = layout.holes + orders->extras.hole_limit * sizeof(hole_t);
-    layout.size = layout.outlines;
-    if (orders->extras.hole_limit)
-        layout.size += orders->length * sizeof(outline_t);
+    layout.blocks = layout.holes + orders->extras.hole_limit * sizeof(block_t);
+    layout.walked = layout.size = layout.blocks;
+    if (orders->extras.hole_limit) {
+        layout.walked += orders->length * sizeof(block_t);
+        layout.size = layout.walked + orders->length;
+    }
     return layout;
 }
 
@@ -464,8 +487,9 @@ typedef struct {
     work_tally_t *tallies;
     site_t *sites;
     access_t *accesses;
-    hole_t *holes;
-    outline_t *outlines;
+    block_t *holes;  /* the free blocks, in the order that they came */
+    block_t *blocks; /* for each op: the one around its payload */
+    uint8_t *walked; /* for each op: whether the heap was walked after it */
 
     step_t *steps;
     pause_t *pauses;
@@ -489,7 +513,8 @@ static inline shared_t shared_parts(char *start, const orders_t *orders)
         parts.sites = (void *)(start + layout.sites);
         parts.accesses = (void *)(start + layout.accesses);
         parts.holes = (void *)(start + layout.holes);
-        parts.outlines = (void *)(start + layout.outlines);
+        parts.blocks = (void *)(start + layout.blocks);
+        parts.walked = (void *)(start + layout.walked);
     } else if (orders->kind == JOB_WORKLOAD) {
         parts.steps = (void *)(start + layout.input);
         parts.pauses = (void *)(start + layout.log);

@@ -20,8 +20,8 @@ enum { END_MARKER = 16 }; /* at most, between the last block and the break */
 
 void shape_learn(block_shape_t *shape, const history_t *history)
 {
-    for (size_t i = 0; history->outlines && i < history->done; i++) {
-        const outline_t *it = &history->outlines[i];
+    for (size_t i = 0; history->blocks && i < history->done; i++) {
+        const block_t *it = &history->blocks[i];
 
         if (!it->size || it->capacity > it->size)
             continue;
@@ -40,12 +40,9 @@ uint64_t shape_least_block(const block_shape_t *shape, uint64_t request)
 /* The block that an op returned; just its payload, if no walk saw it. */
 static extent_t block_of(const history_reader_t *reader, size_t op)
 {
-    const history_t *history = reader->history;
-    uint64_t payload = history->offsets[op];
+    block_t block = history_block(reader->history, op);
 
-    if (!history->outlines || !history->outlines[op].size)
-        return (extent_t){payload, reader->trace->ops[op].size, 1};
-    return (extent_t){payload - history->outlines[op].header, history->outlines[op].size, 1};
+    return (extent_t){block.start, block.size ? block.size : reader->trace->ops[op].size, 1};
 }
 
 static uint64_t end_of(extent_t extent)
@@ -74,12 +71,12 @@ static void add_next(present_t *present)
 /* The free blocks before the op, if a walk saw them; or else after it. */
 static extents_t list_holes(history_reader_t *reader, size_t op)
 {
-    const hole_t *holes = reader->history->holes;
-    const outline_t *outlines = reader->history->outlines;
+    const block_t *holes = reader->history->holes;
+    const uint8_t *walked = reader->history->walked;
     present_t *present = &reader->holes;
     size_t done = op + 1;
 
-    if (outlines && (op == 0 || outlines[op - 1].walked))
+    if (walked && (op == 0 || walked[op - 1]))
         done = op;
     while (present->next < reader->history->hole_count && holes[present->next].from <= done)
         add_next(present);
@@ -87,11 +84,11 @@ static extents_t list_holes(history_reader_t *reader, size_t op)
     extents_t list = {allocate(present->count + 1, sizeof *list.items), 0};
 
     for (size_t i = 0; i < present->count; i++) {
-        const hole_t *hole = &holes[present->items[i]];
+        const block_t *hole = &holes[present->items[i]];
 
         if (hole->until > done) {
             present->items[list.count] = present->items[i];
-            list.items[list.count++] = (extent_t){hole->offset, hole->size, 1};
+            list.items[list.count++] = (extent_t){hole->start, hole->size, 1};
         }
     }
     present->count = list.count;

@@ -63,9 +63,8 @@ growth_t growth_explain(history_reader_t *reader, size_t op, uint64_t old_size);
 typedef struct {
     uint64_t weight; /* 0 if there is none */
     size_t op;
-    uint64_t offset;   /* of its payload */
-    outline_t outline; /* of its block */
-    growth_t growth;   /* for a waste between blocks */
+    block_t block;   /* that it returned */
+    growth_t growth; /* for a waste between blocks */
 } example_t;
 
 typedef struct {

@@ -65,7 +65,7 @@ static void read_node(follower_t *follower, node_t *node, uint32_t ops)
 {
     const links_t *links = &follower->links;
     uint64_t payload = follower->playback.log->heap_start +
-                       follower->history->holes[node->hole].offset + follower->lists->format.header;
+                       follower->history->holes[node->hole].start + follower->lists->format.header;
 
     for (uint32_t i = 0; i < links->count; i++)
         if (!points_back(links, i))
@@ -182,17 +182,6 @@ bool subject_ran(const subject_t *subject)
     return job->verdict == VERDICT_VALID || job->failure.passes > 0;
 }
 
-/* A walk logs sizes in 32 bits, so a giant heap is drawn from its addresses alone. */
-static void drop_walks_if_giant(history_t *history)
-{
-    for (size_t i = 0; i < history->done && history->outlines; i++) {
-        if (history->heap_sizes[i] > UINT32_MAX) {
-            history->outlines = NULL;
-            history->walks = history->hole_count = 0;
-        }
-    }
-}
-
 bool subject_record(subject_t *subject, window_t window)
 {
     const result_t *result = subject->result;
@@ -202,7 +191,6 @@ bool subject_record(subject_t *subject, window_t window)
         return true;
     if (!history_record(&subject->history, result, result->jobs, &recording))
         return false;
-    drop_walks_if_giant(&subject->history);
     return lists_follow(&subject->lists, result, &subject->history, window);
 }
 
@@ -220,11 +208,11 @@ static bool subject_was_walked(const subject_t *subject, size_t ops)
 {
     const history_t *history = &subject->history;
 
-    if (!history->outlines || ops > history->done)
+    if (!history->blocks || ops > history->done)
         return false;
     if (history->hole_count == MOST_HOLES && ops >= history->holes[MOST_HOLES - 1].from)
         return false;
-    return ops == 0 || history->outlines[ops - 1].walked;
+    return ops == 0 || history->walked[ops - 1];
 }
 
 /* ---- Reasons for growth ---- */
@@ -250,7 +238,7 @@ static bool can_give_reason(const subject_t *subject, const trace_t *trace, size
         return false;
     if (subject_heap_size(subject, op + 1) <= subject_heap_size(subject, op))
         return false;
-    return !subject->history.outlines || subject_was_walked(subject, op + 1);
+    return !subject->history.blocks || subject_was_walked(subject, op + 1);
 }
 
 /* Tells `take` of the growths in the window, in order: all of them, if that is quick. */
@@ -378,18 +366,18 @@ static void write_placements(json_t *json, const rows_t *rows, const history_t *
     for (size_t row = 0; row < rows->count && rows->ops[row] < history->done; row++) {
         size_t index = rows->ops[row];
         uint64_t size = rows->trace->ops[index].size;
-        outline_t outline = history->outlines ? history->outlines[index] : (outline_t){0};
+        block_t block = history_block(history, index);
 
         if (!size)
             continue;
         column_put(json, history->offsets[index] + 1);
-        if (outline.capacity < size || outline.size < (uint64_t)outline.header + outline.capacity) {
+        if (block.capacity < size || block.size < (uint64_t)block.header + block.capacity) {
             column_put(json, 0);
             continue;
         }
-        column_put(json, outline.header + UINT64_C(1));
-        column_put(json, outline.capacity - size);
-        column_put(json, outline.size - outline.header - outline.capacity);
+        column_put(json, block.header + UINT64_C(1));
+        column_put(json, block.capacity - size);
+        column_put(json, block.size - block.header - block.capacity);
     }
     column_close(json);
 }
@@ -413,11 +401,11 @@ static void write_holes(json_t *json, const history_t *history)
 
     column_open(json, "holes");
     for (size_t i = 0; i < history->hole_count; i++) {
-        const hole_t *hole = &history->holes[i];
+        const block_t *hole = &history->holes[i];
 
         column_put_change(json, &from, hole->from);
         column_put(json, hole->until == UINT32_MAX ? 0 : hole->until - hole->from);
-        column_put(json, hole->offset);
+        column_put(json, hole->start);
         column_put(json, hole->size);
     }
     column_close(json);

@@ -47,22 +47,17 @@ typedef struct {
     waste_kind_t last_kind;                       /* of growth */
 } ledger_t;
 
-static outline_t outline_of(const history_t *history, size_t op)
-{
-    return history->outlines ? history->outlines[op] : (outline_t){0};
-}
-
 /* Returns the size of the op's block, and sets what it wastes. One that no walk saw is typical. */
 static uint64_t look_inside(const ledger_t *ledger, size_t op, uint64_t wasted[KINDS_INSIDE])
 {
     const block_shape_t *shape = ledger->reader.shape;
     uint64_t request = ledger->reader.trace->ops[op].size, overhead = shape->overhead;
     uint64_t size = shape_least_block(shape, request);
-    outline_t outline = outline_of(ledger->reader.history, op);
+    block_t block = history_block(ledger->reader.history, op);
 
-    if (outline.capacity >= request && outline.size >= outline.capacity) {
-        size = outline.size;
-        overhead = outline.size - outline.capacity;
+    if (block.capacity >= request && block.size >= block.capacity) {
+        size = block.size;
+        overhead = block.size - block.capacity;
     }
 
     uint64_t lean = round_up(request + smaller_of(overhead, SMALL_HEADER), shape->align);
@@ -83,14 +78,13 @@ static void offer_example(ledger_t *ledger, waste_kind_t kind, uint64_t weight, 
     const history_t *history = ledger->reader.history;
 
     if (weight > ledger->waste.examples[kind].weight)
-        ledger->waste.examples[kind] =
-            (example_t){weight, op, history->offsets[op], outline_of(history, op), growth};
+        ledger->waste.examples[kind] = (example_t){weight, op, history_block(history, op), growth};
 }
 
 /* `sign` is 1 as the op's block comes into use, and -1 as it goes. */
 static void count_block(ledger_t *ledger, size_t op, double sign)
 {
-    uint64_t wasted[KINDS_INSIDE], size = outline_of(ledger->reader.history, op).size;
+    uint64_t wasted[KINDS_INSIDE], size = history_block(ledger->reader.history, op).size;
 
     if (ledger->reader.trace->ops[op].size == 0)
         return;
@@ -132,8 +126,8 @@ static bool can_explain(const ledger_t *ledger, size_t op)
 {
     const history_t *history = ledger->reader.history;
 
-    if (history->outlines)
-        return history->outlines[op].walked;
+    if (history->walked)
+        return history->walked[op];
     return history->heap_sizes[op] > ledger->explained_heap + ledger->explained_heap / 100;
 }
 
@@ -284,22 +278,22 @@ char *describe_growth(const growth_t *growth)
 
 static char *describe_example(waste_kind_t kind, const example_t *example, const trace_t *trace)
 {
-    const outline_t *outline = &example->outline;
+    const block_t *block = &example->block;
 
     if (kind == WASTE_HEADERS)
         return text_format("the payload at heap+0x%" PRIx64 " has %u bytes before it, and %u after",
-                           example->offset, (unsigned)outline->header,
-                           (unsigned)(outline->size - outline->capacity - outline->header));
+                           block_payload(&example->block), (unsigned)block->header,
+                           (unsigned)(block->size - block->capacity - block->header));
     if (kind == WASTE_MINIMUM_BLOCK || kind == WASTE_UNSPLIT)
         return text_format("a %s %s got a block of %s, with its payload at heap+0x%" PRIx64,
                            trace->ops[example->op].kind == OP_REALLOC ? "realloc to"
                                                                       : "request for",
                            text_size(trace->ops[example->op].size).text,
-                           text_size(outline->size).text, example->offset);
+                           text_size(block->size).text, block_payload(&example->block));
     if (kind == WASTE_GROWTH_STEP)
         return text_format("the heap grew by %s, of which the payload at heap+0x%" PRIx64
                            " took %s",
-                           text_size(example->growth.bytes).text, example->offset,
+                           text_size(example->growth.bytes).text, block_payload(&example->block),
                            text_size(example->growth.bytes - example->growth.unused).text);
     return describe_growth(&example->growth);
 }

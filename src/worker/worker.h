@@ -169,11 +169,11 @@ void steady_resume(void);
 
 /* Visits the heap's blocks. */
 
-/* Adds up the blocks in use and the free ones, in the status. It reorders the live payloads. */
-void walk_add_up(payloads_t *payloads);
+/* Adds up the blocks in use and the free ones, in the status. */
+void walk_add_up(const payloads_t *payloads);
 
 /* Prints the free lists or the blocks, for --explain=N. */
-void walk_print(payloads_t *payloads);
+void walk_print(const payloads_t *payloads);
 
 /* Logs the heap's blocks as a pass goes, for `view` and `profile`. */
 
