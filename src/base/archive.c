@@ -1,10 +1,9 @@
 /* Zip and tar files. */
 #include "base/base.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -13,7 +12,7 @@
 
 /* ---- Packing ---- */
 
-/* Packs a folder as zip or tar. The formats are those of PKWARE's APPNOTE.TXT and POSIX's ustar. */
+/* The formats are those of PKWARE's APPNOTE.TXT and POSIX's ustar. */
 
 enum { TAR_BLOCK = 512, TAR_NAME = 100, MAX_ARCHIVED_BYTES = 1 << 30 };
 enum { ZIP_VERSION = 20, ZIP_UNIX = 3 << 8, ZIP_UTF8 = 1 << 11, ZIP_1980 = 1 << 5 | 1 };
@@ -95,11 +94,13 @@ static void put_zeros(FILE *stream, size_t count)
         fputc(0, stream);
 }
 
+/* Returns the bytes that it adds, less the padding. */
 static size_t add_to_tar(FILE *stream, const member_t *member)
 {
     char header[TAR_BLOCK] = {0};
     unsigned sum = 0;
 
+    assert(strlen(member->name) < TAR_NAME);
     snprintf(header, TAR_NAME, "%s", member->name);
     /* The mode, owner, group, size and time; blanks for the checksum; and '0' for a plain file. */
     snprintf(header + TAR_NAME, TAR_NAME, "%07o %07o %07o %011o %011o         0", member->mode, 0U,
@@ -119,16 +120,16 @@ static bool add_members(archive_format_t format, const char *folder, const strin
                         FILE *stream, FILE *index, size_t *offset)
 {
     for (size_t i = 0; i < names->count; i++) {
+        OWN_ARENA;
         member_t member = {.name = names->items[i]};
-        char *source = path_join(folder, member.name);
-        char *bytes = file_read(source, MAX_ARCHIVED_BYTES - *offset, &member.size);
 
-        if (!bytes)
+        member.bytes =
+            file_read(path_join(folder, member.name), MAX_ARCHIVED_BYTES - *offset, &member.size);
+        if (!member.bytes)
             return false;
         if (strlen(member.name) >= TAR_NAME)
             return fail("the name %s is too long to pack", member.name);
-        member.bytes = bytes;
-        member.mode = text_starts(bytes, "#!") ? 0755 : 0644;
+        member.mode = text_starts(member.bytes, "#!") ? 0755 : 0644;
         if (format == ARCHIVE_ZIP)
             *offset += add_to_zip(stream, index, &member, *offset);
         else
@@ -142,7 +143,7 @@ static bool add_members(archive_format_t format, const char *folder, const strin
 bool archive_write(archive_format_t format, const char *folder, const char *path)
 {
     strings_t names = {0};
-    char *index_bytes = NULL;
+    char *index_bytes;
     size_t offset = 0;
     output_t output;
 
@@ -151,7 +152,6 @@ bool archive_write(archive_format_t format, const char *folder, const char *path
 
     FILE *index = text_stream(&index_bytes);
     bool added = add_members(format, folder, &names, output.stream, index, &offset);
-
     size_t index_size = (size_t)ftell(index);
 
     fclose(index);
@@ -215,11 +215,10 @@ static bool limit_tool(const void *unused)
     return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
 }
 
-static int create(const unpacker_t *unpacker, const char *name)
+/* Opens one of the tools' own files for writing. Returns -1 on failure. */
+static int create_file(const unpacker_t *unpacker, const char *name)
 {
-    char *path = path_join(unpacker->folder, name);
-
-    return open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    return open(path_join(unpacker->folder, name), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 }
 
 /* Runs it with the archive as its input, and gives its status as waitpid does. */
@@ -231,7 +230,7 @@ static bool run_tool(const unpacker_t *unpacker, const strings_t *command, int o
                        .folder = unpacker->folder,
                        .variables = &variables,
                        .files = {open(unpacker->archive, O_RDONLY | O_CLOEXEC), output,
-                                 create(unpacker, MESSAGES)},
+                                 create_file(unpacker, MESSAGES)},
                        .file_count = 3,
                        .prepare = limit_tool};
     pid_t child = -1;
@@ -260,7 +259,6 @@ static bool run_tool(const unpacker_t *unpacker, const strings_t *command, int o
 static unpacking_t run_step(const unpacker_t *unpacker, const char *words, int output)
 {
     strings_t command = {0};
-    char *path = path_join(unpacker->folder, MESSAGES);
     int status = 0;
 
     strings_split(&command, words, " ");
@@ -273,7 +271,7 @@ static unpacking_t run_step(const unpacker_t *unpacker, const char *words, int o
         return UNPACK_REFUSED;
     }
 
-    char *messages = file_read(path, BUFSIZ, NULL);
+    char *messages = file_read(path_join(unpacker->folder, MESSAGES), BUFSIZ, NULL);
     const char *first = messages ? text_trim(messages) : "";
 
     fail("%s finds it damaged or encrypted, or cannot write here: %.*s", command.items[0],
@@ -292,11 +290,14 @@ static const packing_t *packing_of(const char *archive)
     if (!is_read)
         fail_errno("it cannot be read");
     close(file);
-    while (!text_starts(start, packing->magic))
+    if (!is_read)
+        return NULL;
+    while (!text_starts(start, packing->magic)) /* the last row fits any file */
         packing++;
-    if (is_read && !packing->expand)
-        fail("it is neither a .zip nor a .tar");
-    return is_read && packing->expand ? packing : NULL;
+    if (packing->expand)
+        return packing;
+    fail("it is neither a .zip nor a .tar");
+    return NULL;
 }
 
 /* An archive may have modes that would keep us from reading its files, or from removing them. */
@@ -310,9 +311,9 @@ static int open_up(const char *path, const struct stat *status, int type, struct
 
 unpacking_t unpack(const char *archive, const char *folder, bool confined)
 {
-    char *whole = path_absolute(archive), *packed = path_join(folder, PACKED);
-    char *expanded = path_join(folder, EXPANDED);
-    unpacker_t unpacker = {whole, folder, packing_of(archive), confined};
+    OWN_ARENA;
+    unpacker_t unpacker = {path_absolute(archive), folder, packing_of(archive), confined};
+    int output = -1;
 
     if (!unpacker.packing)
         return UNPACK_REFUSED;
@@ -320,8 +321,8 @@ unpacking_t unpack(const char *archive, const char *folder, bool confined)
         return UNPACK_TROUBLE;
 
     /* unzip cannot read its input, and takes a name for a pattern. So it gets a plain one. */
-    int output = symlink(whole, packed) == 0 ? create(&unpacker, EXPANDED) : -1;
-
+    if (symlink(unpacker.archive, path_join(folder, PACKED)) == 0)
+        output = create_file(&unpacker, EXPANDED);
     if (output < 0) {
         fail_errno("cannot write in %s", folder);
         return UNPACK_TROUBLE;
@@ -332,7 +333,7 @@ unpacking_t unpack(const char *archive, const char *folder, bool confined)
     close(output);
     if (outcome == UNPACKED)
         outcome = run_step(&unpacker, unpacker.packing->extract, -1);
-    remove(expanded);
+    remove(path_join(folder, EXPANDED));
     nftw(folder, open_up, 16, FTW_PHYS);
     return outcome;
 }

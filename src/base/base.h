@@ -1,4 +1,16 @@
-/* What any program needs: memory, errors, text, files, tables, and other programs. */
+/*
+ * What any program needs. Nothing here knows of allocators or traces.
+ *
+ *     memory.c                  memory, and how a function fails
+ *     text.c, files.c           strings and lists of them; paths, folders and files
+ *     sandbox.c, process.c      what another program may do; running one, and cleaning up
+ *     parallel.c                threads, and the progress bar
+ *     table.c, csv.c, json.c    writing tables, reading them, and writing JSON
+ *     digest.c, archive.c       SHA-256; zip and tar files
+ *
+ * Read the part on memory.c first: the whole driver keeps its two rules. The C library's headers
+ * that this file includes need not be included again.
+ */
 #ifndef BASE_H
 #define BASE_H
 
@@ -10,18 +22,48 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+static inline uint64_t smaller_of(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t larger_of(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t round_up(uint64_t count, uint64_t unit)
+{
+    return (count + unit - 1) / unit * unit;
+}
+
+/* Half goes up, as in a spreadsheet, even where the nearest double is a little below that half. */
+static inline double to_hundredths(double points)
+{
+    return round(100 * points + 1e-7) / 100;
+}
+
 /* ---- memory.c ---- */
 
 /*
- * The driver's own memory. A command is short, so what it allocates is not freed piece by piece: it
- * lasts until the command ends. Running out ends the program with status 2.
+ * A command is short, so what it allocates is not freed piece by piece: it lasts until the command
+ * ends. That holds for every string and array that the driver's functions return, and none of it
+ * may be passed to free(). Running out ends the program with status 2.
  *
  * Work that repeats, such as grading one student or trying one cut of a trace, has an arena:
  *
  *     OWN_ARENA; // all that this thread allocates from here on goes when the scope ends
+ *
+ * To hand a result out of the scope, go back to the caller's arena and copy it:
+ *
+ *     arena_t *callers = arena_in_use();
+ *     OWN_ARENA;
+ *     ...
+ *     arena_use(callers);
+ *     return text_copy(answer);
  */
-
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* A zeroed array. */
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
@@ -44,8 +86,9 @@ typedef struct arena arena_t;
 
 #define OWN_ARENA arena_t *own_arena __attribute__((cleanup(arena_end))) = arena_begin()
 
-arena_t *arena_begin(void);
+arena_t *arena_begin(void); /* these two are for OWN_ARENA */
 void arena_end(arena_t **arena);
+
 arena_t *arena_in_use(void);
 
 /* Has this thread allocate from another, or with NULL from the command's. Returns the last one. */
@@ -71,47 +114,10 @@ void warning(const char *pattern, ...) PRINTF_LIKE(1);
 
 /* ---- text.c ---- */
 
-/* Small sums on counts. */
-
-static inline uint64_t smaller_of(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline uint64_t larger_of(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
-static inline uint64_t round_up(uint64_t count, uint64_t unit)
-{
-    return (count + unit - 1) / unit * unit;
-}
-
-/* Half goes up, as in a spreadsheet, even where the nearest double is a little below that half. */
-static inline double to_hundredths(double points)
-{
-    return round(100 * points + 1e-7) / 100;
-}
-
-/* Text that came from outside, and so may hold anything. */
-
-/*
- * Makes untrusted text safe for a terminal or a UTF-8 file, in place: control codes other than
- * newline and tab, and bytes that are not UTF-8, become '?'.
- */
-char *text_defuse(char *text);
-
-/* Converts as much as is sound, and sets *size to its length. Returns whether that was all. */
-bool utf8_convert(const char *encoding, char *bytes, size_t *size, char **text);
-
-/* Strings, lists of them, and numbers as people write them. */
-
 /* New strings. */
 char *text_format(const char *pattern, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *text_format_list(const char *pattern, va_list arguments);
 char *text_copy(const char *text) __attribute__((returns_nonnull));
-
 char *text_part(const char *text, size_t most) __attribute__((returns_nonnull)); /* its start */
 
 /* A stream that writes to a new string. *text is whole once the stream is flushed or closed. */
@@ -120,7 +126,13 @@ FILE *text_stream(char **text);
 /* Extends an allocated string, or NULL. For messages: each call measures the whole. */
 void text_append(char **text, const char *pattern, ...) PRINTF_LIKE(2);
 
-/* Prints it and a newline, without any character that a terminal would obey. */
+/*
+ * Makes untrusted text safe for a terminal or a UTF-8 file, in place: control codes other than
+ * newline and tab, and bytes that are not UTF-8, become '?'.
+ */
+char *text_defuse(char *text);
+
+/* Prints it defused, and a newline. */
 void print_line(FILE *stream, const char *pattern, ...) PRINTF_LIKE(2);
 
 bool text_equal(const char *a, const char *b);
@@ -130,7 +142,12 @@ bool text_matches(const char *text, const char *patterns); /* shell patterns, be
 
 size_t text_occurrences(const char *text, const char *part);
 
+/* Converts as much as is sound, and sets *size to its length. Returns whether that was all. */
+bool utf8_convert(const char *encoding, char *bytes, size_t *size, char **text);
+
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+size_t text_mark_length(const char *text); /* of the byte order mark at its start, or 0 */
 
 char *text_trim(char *text); /* cuts white space off its end, and returns where the rest starts */
 
@@ -154,7 +171,7 @@ typedef struct {
 short_text_t text_size(uint64_t bytes);   /* "640 bytes", "1.5 MiB" */
 short_text_t text_count(uint64_t number); /* "12,345" */
 
-/* A list that owns its strings. It starts as {0}, and once not empty ends in NULL, like argv. */
+/* A list of copies of strings. It starts as {0}, and once not empty ends in NULL, like argv. */
 typedef struct {
     char **items;
     size_t count;
@@ -165,30 +182,13 @@ void strings_add_once(strings_t *list, const char *text); /* unless it is there 
 void strings_addf(strings_t *list, const char *pattern, ...) PRINTF_LIKE(2);
 void strings_add_all(strings_t *list, const strings_t *more);
 void strings_split(strings_t *list, const char *text, const char *separators); /* no empties */
-bool strings_split_quoted(strings_t *list,
-                          const char *command); /* as a shell would, but with no expansion */
-char *strings_join(const strings_t *list, const char *separator); /* NULL if empty */
+char *strings_join(const strings_t *list, const char *separator);              /* NULL if empty */
 bool strings_contain(const strings_t *list, const char *text);
 
+/* Splits a command as a shell would, but with no expansion. Fails if a quote is not closed. */
+bool strings_split_quoted(strings_t *list, const char *command);
+
 /* ---- files.c ---- */
-
-/*
- * Keeps a slip such as `-o mm.c` from destroying work. A run names its outputs before it reads
- * anything, and is then refused if one of them is a source file, is read-only, or turns out to be
- * an input. Files are compared by identity, so links and other spellings are no way around it.
- */
-
-/* For --force: from now on, nothing is refused. */
-void guard_lift(void);
-
-/* Names one of the run's outputs. Call it before any thread is started. */
-bool guard_output(const char *path);
-
-/* Fails if the file is one of those outputs. `role` says what it is, as in "the secret". */
-bool guard_keep(const char *path, const char *role);
-bool guard_input(const char *path);
-
-/* Paths and folders. A folder_ function that returns false has called fail(). */
 
 char *path_join(const char *folder, const char *name); /* an absolute `name` stands alone */
 char *path_absolute(const char *path);
@@ -206,26 +206,24 @@ const char *path_home(void);
 /* The file that a program's name stands for, by PATH. NULL if there is none. */
 char *path_of_program(const char *name);
 
+/* Our folder in the one that an XDG variable names, or else in `usual` under HOME; or NULL. */
+char *path_of_user(const char *variable, const char *usual);
+
+/* A folder_, file_ or output_ function that returns false or NULL has called fail(). */
+
 bool folder_make(const char *path);                         /* with its parents */
 bool folder_list(const char *path, strings_t *names);       /* sorted, without "." and ".." */
 bool folder_list_files(const char *path, strings_t *names); /* at any depth, but no dot files */
 void folder_remove(const char *path);                       /* with all that it holds */
 
-/* Our folder in the one that an XDG variable names, or else in `usual` under HOME; or NULL. */
-char *path_of_user(const char *variable, const char *usual);
-
-/* Whole files. What returns false or NULL has called fail(). */
-
 /* The whole of a file of at most `limit` bytes, with a NUL added. `size` may be NULL. */
 char *file_read(const char *path, size_t limit, size_t *size);
-bool file_write(const char *path, const void *bytes, size_t size); /* whole or not at all */
 
+bool file_write(const char *path, const void *bytes, size_t size); /* whole or not at all */
 bool file_write_text(const char *path, const char *text);
 bool file_copy(const char *from, const char *to); /* makes the folders it needs */
 
-/* Files that are written bit by bit. What returns false has called fail(). */
-
-/* A file that appears under its name only once it is complete, with the old one's mode. */
+/* A file that is written bit by bit. It gets its name, and the old one's mode, once it is whole. */
 typedef struct {
     FILE *stream;
     char *path, *draft;
@@ -236,28 +234,38 @@ bool output_close(output_t *output);
 void output_discard(output_t *output);
 bool output_is_draft(const char *name); /* one that a killed run may have left */
 
+/*
+ * The guard keeps a slip such as `-o mm.c` from destroying work. A run names its outputs before it
+ * reads anything, and is then refused if one of them is a source file, is read-only, or turns out
+ * to be an input. Files are compared by identity, so links and other spellings are no way round.
+ */
+
+/* For --force: from now on, nothing is refused. */
+void guard_lift(void);
+
+/* Names one of the run's outputs. Call it before any thread is started. */
+bool guard_output(const char *path);
+
+/* Fails if the file is one of those outputs. `role` says what it is, as in "the secret". */
+bool guard_keep(const char *path, const char *role);
+bool guard_input(const char *path); /* as file_read does for each file */
+
 /* ---- sandbox.c ---- */
 
-/* Limits the system calls that a child process can make. */
+/*
+ * Confines a child process, with no need for root. Landlock limits the files that it can open, and
+ * seccomp the system calls that it can make. Each is used if the kernel has it. Open a sandbox,
+ * grant it what the child needs, and put it in the child's launch_t.
+ */
+
+bool landlock_is_available(void);
+bool seccomp_is_available(void);
 
 typedef enum {
     ROLE_TOOL,  /* runs the system's programs and reads its headers; opens no socket */
     ROLE_MAKE,  /* a tool that runs a stranger's commands, and so may do less */
     ROLE_WORKER /* loads the system's libraries, and then only computes */
 } role_t;
-
-bool seccomp_is_available(void);
-
-/*
- * Confines a child process, with no need for root. Landlock limits the files that it can open
- * (sandbox.c) and seccomp the system calls that it can make (seccomp.c). Each is used if the
- * kernel has it.
- */
-
-/* A child is given at most this many descriptors. The sandbox keeps its own above them. */
-enum { LAUNCH_MAX_FILES = 24 };
-
-bool landlock_is_available(void);
 
 typedef struct {
     role_t role;
@@ -289,18 +297,20 @@ bool fail_naming_sandbox(void);
 
 /* ---- process.c ---- */
 
-/* What must not outlive the driver, however it ends: child processes and temporary files. */
+/* Child processes and temporary files never outlive the driver, however it ends. */
 
-/* Cleans up on Ctrl-C, a hang-up or SIGTERM too. Call it before any thread is started. */
+/* Cleans up on Ctrl-C, a hang-up or SIGTERM, as at exit. Call it before any thread is started. */
 void cleanup_on_signals(void);
-
-void cleanup_remove_path(const char *path); /* removes it now */
 
 /* A new, private folder in `parent`, or in $TMPDIR if that is NULL. NULL on failure. */
 char *cleanup_new_folder(const char *parent);
 
-/* Other programs. They start from argument vectors, and never outlive the driver. */
+void cleanup_remove_path(const char *path); /* such a folder, before its time */
 
+/* A child is given at most this many descriptors. The sandbox keeps its own above them. */
+enum { LAUNCH_MAX_FILES = 24 };
+
+/* How to start another program, which is never through a shell. */
 typedef struct {
     char *const *argv;
     const char *folder;          /* where it starts; NULL for here */
@@ -346,12 +356,10 @@ bool process_become(char *const *argv);
 
 /* ---- parallel.c ---- */
 
-/* Runs numbered tasks on several threads. */
-
 /*
  * Calls task(context, i) for each i below `count`, on `jobs` threads (0: one for each core, as far
- * as the limits allow). Once a task fails no more are started, and its message becomes the
- * caller's.
+ * as the limits allow). Tasks allocate from the caller's arena. Once one fails no more are started,
+ * and its message becomes the caller's.
  */
 bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t index),
                   void *context);
@@ -437,8 +445,7 @@ size_t csv_column(const csv_row_t *header, const char *name);
  */
 bool csv_number(const char *cell, double *number);
 
-/* Text as a cell of a file. A spreadsheet would run what starts like a formula, so that gets a '.
- */
+/* Text as a cell. A spreadsheet would run what starts like a formula, so that gets a '. */
 char *csv_quote(const char *text);
 const char *csv_unguarded(const char *cell); /* without that ' */
 
@@ -485,19 +492,18 @@ fingerprint_t digest_finish(digest_t digest);
 
 /* ---- archive.c ---- */
 
-/* Packs a folder's files, uncompressed and undated, so that the same files give the same bytes. */
-
 typedef enum { ARCHIVE_ZIP, ARCHIVE_TAR } archive_format_t;
 
-/* A file that starts with "#!" is marked executable. */
+/*
+ * Packs a folder's files, uncompressed and undated, so that the same files give the same bytes. A
+ * file that starts with "#!" is marked executable.
+ */
 bool archive_write(archive_format_t format, const char *folder, const char *path);
-
-/* Unpacks an archive. */
 
 typedef enum {
     UNPACKED,
     UNPACK_REFUSED, /* the archive is damaged, too large or of another kind; fail() says which */
-    UNPACK_TROUBLE
+    UNPACK_TROUBLE  /* the machine is at fault, as when it lacks the tool */
 } unpacking_t;
 
 /* Makes `folder`, and unpacks a .zip, or a .tar of any kind, into it. */

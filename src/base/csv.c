@@ -1,7 +1,6 @@
-/* Commas, semicolons or tabs; UTF-8, UTF-16 or Windows-1252; any ends of lines. */
+/* Reads CSV: commas, semicolons or tabs; UTF-8, UTF-16 or Windows-1252; any ends of lines. */
 #include "base/base_private.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -19,16 +18,15 @@ static bool is_utf8(const char *text)
 static char *as_utf8(char *bytes, size_t size)
 {
     bool is_wide = text_starts(bytes, "\xff\xfe") || text_starts(bytes, "\xfe\xff");
+    char *text;
 
     if (!is_wide && strlen(bytes) != size)
         return NULL;
     if (!is_wide && is_utf8(bytes))
-        return text_copy(bytes);
-
-    char *text = NULL;
-
-    return utf8_convert(is_wide ? "UTF-16" : "CP1252", bytes, &size, &text) ? text_copy(text)
-                                                                            : NULL;
+        return bytes;
+    if (!utf8_convert(is_wide ? "UTF-16" : "CP1252", bytes, &size, &text))
+        return NULL;
+    return text;
 }
 
 /* By the first line that has anything. A name such as "Lee, Ann" may bring a comma into any. */
@@ -78,7 +76,9 @@ static bool read_cell(cursor_t *cursor, strings_t *cells)
     *out = '\0';
     strings_add(cells, cursor->cell);
     cursor->at = at;
-    return !quoted || fail("a quote is not closed");
+    if (quoted)
+        return fail("a quote is not closed");
+    return true;
 }
 
 static bool is_blank(const strings_t *cells)
@@ -92,16 +92,17 @@ static bool is_blank(const strings_t *cells)
 static bool read_row(cursor_t *cursor, csv_t *csv)
 {
     csv_row_t row = {.line = cursor->line};
-    bool sound = read_cell(cursor, &row.cells);
 
-    while (sound && *cursor->at == cursor->separator) {
-        cursor->at++;
-        sound = read_cell(cursor, &row.cells);
+    for (;; cursor->at++) {
+        if (!read_cell(cursor, &row.cells))
+            return false;
+        if (*cursor->at != cursor->separator)
+            break;
     }
     text_next_line(&cursor->at);
-    cursor->line = sound ? cursor->line + 1 : row.line;
-    if (!sound || is_blank(&row.cells))
-        return sound;
+    cursor->line++;
+    if (is_blank(&row.cells))
+        return true;
     csv->rows = grow(csv->rows, csv->count, sizeof row);
     csv->rows[csv->count++] = row;
     return true;
@@ -116,22 +117,28 @@ bool csv_read(const char *path, csv_t *csv)
     if (!bytes)
         return false;
 
-    char *text = as_utf8(bytes, size), *cell = allocate(3 * size + 1, 1);
-    cursor_t cursor = {.at = text, .line = 1, .cell = cell};
+    char *text = as_utf8(bytes, size);
 
     if (!text)
         return fail("%s is not a text file; save it as CSV, in UTF-8", path);
-    if (text_starts(text, BYTE_ORDER_MARK))
-        cursor.at += strlen(BYTE_ORDER_MARK);
+
+    cursor_t cursor = {
+        .at = text + text_mark_length(text), .line = 1, .cell = allocate(strlen(text) + 1, 1)};
+
     if (text_starts(cursor.at, "sep=")) { /* a hint for Excel */
         text_next_line(&cursor.at);
         cursor.line++;
     }
     csv->separator = cursor.separator = separator_of(cursor.at);
-    while (*cursor.at)
+    while (*cursor.at) {
+        size_t line = cursor.line;
+
         if (!read_row(&cursor, csv))
-            return fail("%s:%zu: %s", path, cursor.line, fail_message());
-    return csv->count > 0 || fail("%s is empty", path);
+            return fail("%s:%zu: %s", path, line, fail_message());
+    }
+    if (csv->count == 0)
+        return fail("%s is empty", path);
+    return true;
 }
 
 const char *csv_cell(const csv_row_t *row, size_t column)
@@ -141,12 +148,11 @@ const char *csv_cell(const csv_row_t *row, size_t column)
 
 size_t csv_column(const csv_row_t *header, const char *name)
 {
-    for (size_t i = 0; i < header->cells.count; i++) {
-        char *cell = text_copy(header->cells.items[i]);
+    OWN_ARENA;
 
-        if (strcasecmp(text_trim(cell), name) == 0)
+    for (size_t i = 0; i < header->cells.count; i++)
+        if (strcasecmp(text_trim(text_copy(header->cells.items[i])), name) == 0)
             return i;
-    }
     return NO_COLUMN;
 }
 
@@ -183,8 +189,7 @@ const char *csv_unguarded(const char *cell)
 
 bool csv_number(const char *cell, double *number)
 {
-    char *copy = text_copy(cell);
-    char *text = text_trim(copy), *comma = strchr(text, ','), *end;
+    char *text = text_trim(text_copy(cell)), *comma = strchr(text, ','), *end;
 
     if (*text == '\'')
         text++;

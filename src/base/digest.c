@@ -1,9 +1,7 @@
 /* SHA-256. The names a to h, and the constants, are those of FIPS 180-4. */
 #include "base/base.h"
 
-#include <math.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 
 enum { ROUNDS = 64 };

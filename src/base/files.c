@@ -8,7 +8,6 @@
 #include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -16,8 +15,6 @@
 #include <unistd.h>
 
 /* ---- The guard ---- */
-
-/* Remembers the files that a run would replace, and refuses those that it must not. */
 
 enum { MOST_OUTPUTS = 4 };
 
@@ -94,8 +91,6 @@ bool guard_input(const char *path)
 
 /* ---- Paths and folders ---- */
 
-/* Takes paths apart and joins them; makes, lists and removes folders. */
-
 char *path_join(const char *folder, const char *name)
 {
     if (name[0] == '/' || text_equal(folder, "."))
@@ -119,9 +114,7 @@ char *path_real(const char *path)
 
 char *path_folder(const char *path)
 {
-    char *copy = text_copy(path);
-
-    return text_copy(dirname(copy));
+    return text_copy(dirname(text_copy(path))); /* dirname may write to it, or return a constant */
 }
 
 const char *path_name(const char *path)
@@ -133,13 +126,11 @@ const char *path_name(const char *path)
 
 bool path_has_extension(const char *path, const char *extensions)
 {
-    OWN_ARENA;
     const char *dot = strrchr(path, '.');
-    strings_t list = {0};
+    char extension[WORD_BYTES];
 
-    strings_split(&list, extensions, " ");
-    for (size_t i = 0; dot && i < list.count; i++)
-        if (strcasecmp(dot, list.items[i]) == 0)
+    while (dot && next_word(&extensions, extension))
+        if (strcasecmp(dot, extension) == 0)
             return true;
     return false;
 }
@@ -204,6 +195,17 @@ char *path_of_program(const char *name)
     return NULL;
 }
 
+char *path_of_user(const char *variable, const char *usual)
+{
+    const char *chosen = getenv(variable), *own = getenv("HOME");
+
+    if (chosen && chosen[0] == '/')
+        return path_join(chosen, "mdriver");
+    if (own && own[0] == '/')
+        return path_join(path_join(own, usual), "mdriver");
+    return NULL;
+}
+
 bool folder_make(const char *path)
 {
     if (path_is_folder(path))
@@ -237,22 +239,23 @@ bool folder_list(const char *path, strings_t *names)
 bool folder_list_files(const char *path, strings_t *names)
 {
     strings_t entries = {0};
-    bool listed = folder_list(path, &entries);
 
-    for (size_t i = 0; listed && i < entries.count; i++) {
-        char *entry = path_join(path, entries.items[i]);
+    if (!folder_list(path, &entries))
+        return false;
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *name = entries.items[i], *entry = path_join(path, name);
         strings_t inner = {0};
 
-        if (entries.items[i][0] == '.')
+        if (name[0] == '.')
             continue;
-        if (path_is_folder(entry))
-            listed = folder_list_files(entry, &inner);
-        else
-            strings_add(names, entries.items[i]);
+        if (!path_is_folder(entry))
+            strings_add(names, name);
+        else if (!folder_list_files(entry, &inner))
+            return false;
         for (size_t k = 0; k < inner.count; k++)
-            strings_addf(names, "%s/%s", entries.items[i], inner.items[k]);
+            strings_addf(names, "%s/%s", name, inner.items[k]);
     }
-    return listed;
+    return true;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -267,23 +270,7 @@ void folder_remove(const char *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
-char *path_of_user(const char *variable, const char *usual)
-{
-    const char *chosen = getenv(variable), *own = getenv("HOME");
-
-    if (chosen && chosen[0] == '/')
-        return path_join(chosen, "mdriver");
-    if (!own || own[0] != '/')
-        return NULL;
-
-    char *folder = path_join(own, usual);
-
-    return path_join(folder, "mdriver");
-}
-
 /* ---- Whole files ---- */
-
-/* Reads, writes and copies whole files. */
 
 /* Reads to the end, or until it has more than `limit` bytes, and adds a NUL. */
 static char *read_stream(FILE *file, size_t limit, size_t *length)
@@ -346,11 +333,11 @@ bool file_write_text(const char *path, const char *text)
 
 bool file_copy(const char *from, const char *to)
 {
+    OWN_ARENA;
     size_t size;
     char *bytes = file_read(from, SIZE_MAX, &size);
-    char *folder = path_folder(to);
 
-    if (!bytes || !folder_make(folder))
+    if (!bytes || !folder_make(path_folder(to)))
         return false;
     return file_write(to, bytes, size);
 }
@@ -385,10 +372,8 @@ bool output_open(output_t *output, const char *path)
         return false;
     output->path = file_behind(path);
     if (output->path) {
-        char *folder = path_folder(output->path);
-
-        output->draft =
-            text_format("%s/.%.200s.%d.part", folder, path_name(output->path), (int)getpid());
+        output->draft = text_format("%s/.%.200s.%d.part", path_folder(output->path),
+                                    path_name(output->path), (int)getpid());
         cleanup_add_path(output->draft);
         output->stream = fopen(output->draft, "we");
     } else {
@@ -407,6 +392,8 @@ bool output_open(output_t *output, const char *path)
 
 bool output_close(output_t *output)
 {
+    assert(output->stream);
+
     bool written = fflush(output->stream) == 0 && !ferror(output->stream);
 
     if (written && output->draft)

@@ -3,7 +3,6 @@
 
 #include <assert.h>
 #include <inttypes.h>
-#include <math.h>
 
 void json_string(FILE *stream, const char *text)
 {
@@ -30,6 +29,7 @@ void json_string(FILE *stream, const char *text)
 /* Writes what comes before a value: the comma, the indent and the key. */
 static void begin_value(json_t *json, const char *key)
 {
+    assert(json->depth > 0 || !key);
     if (json->depth > 0)
         fprintf(json->stream, "%s\n%*s", json->after_value ? "," : "", 2 * json->depth, "");
     if (key) {
@@ -41,6 +41,7 @@ static void begin_value(json_t *json, const char *key)
 
 void json_open(json_t *json, const char *key, char bracket)
 {
+    assert(bracket == '{' || bracket == '[');
     begin_value(json, key);
     fputc(bracket, json->stream);
     json->depth++;
@@ -49,7 +50,7 @@ void json_open(json_t *json, const char *key, char bracket)
 
 void json_close(json_t *json, char bracket)
 {
-    assert(json->depth > 0);
+    assert(json->depth > 0 && (bracket == '}' || bracket == ']'));
     json->depth--;
     if (json->after_value)
         fprintf(json->stream, "\n%*s", 2 * json->depth, "");

@@ -4,9 +4,6 @@
 #include <assert.h>
 #include <errno.h>
 #include <pthread.h>
-#include <stdarg.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -63,7 +60,7 @@ void *resize(void *array, size_t count, size_t size)
 
     if (!array)
         return allocate(count, size);
-    pthread_mutex_lock(&ring_lock);
+    pthread_mutex_lock(&ring_lock); /* its neighbours point to where it was */
 
     link_t *link = realloc((link_t *)array - 1, bytes);
 
@@ -75,6 +72,7 @@ void *resize(void *array, size_t count, size_t size)
 
 void *grow(void *array, size_t count, size_t size)
 {
+    assert(array || count < 2); /* a list of strings starts at 1, for its NULL */
     if (count & (count - 1))
         return array; /* full only when the count is a power of two */
     return resize(array, count ? 2 * count : 1, size);
@@ -88,6 +86,7 @@ void release(void *array)
     link_t *link = (link_t *)array - 1;
 
     pthread_mutex_lock(&ring_lock);
+    assert(link->next->previous == link); /* it is ours, and has not been released */
     link->next->previous = link->previous;
     link->previous->next = link->next;
     pthread_mutex_unlock(&ring_lock);
@@ -131,15 +130,13 @@ arena_t *arena_use(arena_t *arena)
 
 /* ---- Errors ---- */
 
-/* Keeps each thread's latest error message, and prints warnings. */
-
 enum { MESSAGE_BYTES = 2048 };
 
 static _Thread_local char message[MESSAGE_BYTES];
 
 bool fail(const char *pattern, ...)
 {
-    char text[MESSAGE_BYTES];
+    char text[MESSAGE_BYTES]; /* since an argument may be the message itself */
     va_list arguments;
 
     va_start(arguments, pattern);

@@ -1,21 +1,16 @@
 /* Long work: sharing it among threads, and showing how far it has come. */
-#include "base/base.h"
+#include "base/base_private.h"
 
+#include <assert.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 /* ---- Threads ---- */
 
 /* A pool of threads, each of which takes the next task until none is left. */
-
 typedef struct {
     bool (*task)(void *context, size_t index);
     void *context;
@@ -89,26 +84,20 @@ bool parallel_for(size_t count, size_t jobs, bool (*task)(void *context, size_t 
 
 /* ---- Progress ---- */
 
-/* Shows progress on stderr: a bar on a terminal, and a line now and then in a log. */
+enum { BAR_WIDTH = 25 };
 
-enum { BAR_WIDTH = 25, TERMINAL_DELAY_MS = 300, LOG_INTERVAL_MS = 15000 };
+/* Seconds. */
+#define TERMINAL_DELAY 0.3
+#define LOG_INTERVAL 15
 
 static pthread_mutex_t bar_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     const char *activity;
     size_t steps, done;
-    long long quiet_since; /* ms */
+    double quiet_since;
     bool drawn;
     strings_t running;
 } bar;
-
-static long long milliseconds(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
-}
 
 void progress_begin(const char *activity, size_t steps)
 {
@@ -116,22 +105,26 @@ void progress_begin(const char *activity, size_t steps)
     bar.activity = activity;
     bar.steps = steps;
     bar.done = 0;
-    bar.quiet_since = milliseconds();
+    bar.quiet_since = monotonic_seconds();
 }
 
+/* Shows the bar, or a line of the log, if it is time to. The caller has the lock. */
 static void draw_bar(void)
 {
+    assert(bar.steps > 0 && bar.done <= bar.steps);
+
     OWN_ARENA;
     int filled = (int)(BAR_WIDTH * bar.done / bar.steps);
-    long long waited = milliseconds() - bar.quiet_since;
-    char *list = strings_join(&bar.running, ", ");
-    char *names = list ? text_defuse(text_format(", now %s", list)) : text_copy("");
+    double waited = monotonic_seconds() - bar.quiet_since;
+    const char *names = "";
 
-    if (isatty(STDERR_FILENO) && waited >= TERMINAL_DELAY_MS) {
+    if (bar.running.count)
+        names = text_defuse(text_format(", now %s", strings_join(&bar.running, ", ")));
+    if (isatty(STDERR_FILENO) && waited >= TERMINAL_DELAY) {
         fprintf(stderr, "\r%s [%-*.*s] %zu/%zu%-30.30s", bar.activity, BAR_WIDTH, filled,
                 "##############################", bar.done, bar.steps, names);
         bar.drawn = true;
-    } else if (waited >= LOG_INTERVAL_MS) {
+    } else if (waited >= LOG_INTERVAL) {
         fprintf(stderr, "%s: %zu of %zu%s\n", bar.activity, bar.done, bar.steps, names);
         bar.quiet_since += waited;
     }
@@ -141,7 +134,7 @@ void progress_step(const char *activity)
 {
     pthread_mutex_lock(&bar_lock);
     if (bar.done < bar.steps) {
-        if (strcmp(activity, bar.activity) == 0)
+        if (text_equal(activity, bar.activity))
             bar.done++;
         draw_bar();
     }

@@ -7,7 +7,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -19,7 +18,6 @@
 /* ---- Cleaning up ---- */
 
 /* A list of things to kill or remove, which is worked off at exit or on a fatal signal. */
-
 typedef struct chore {
     struct chore *next;
     pid_t group; /* or 0, for a path */
@@ -29,6 +27,8 @@ typedef struct chore {
 static chore_t *chores; /* newest first, so a process dies before its folder goes */
 static pthread_mutex_t chores_lock = PTHREAD_MUTEX_INITIALIZER;
 static sigset_t fatal_signals;
+
+/* While this is not 0, those signals are that process's affair, and the driver lives on. */
 static _Atomic pid_t deferred_to;
 
 /* Kills the group or removes the path, and takes the chore off the list. */
@@ -55,9 +55,9 @@ static void do_all_chores(void)
 static void add_chore(pid_t group, const char *path)
 {
     static bool registered;
-    chore_t *chore =
-        must_have(calloc(1, sizeof *chore + strlen(path) + 1)); /* it outlives any arena */
+    chore_t *chore = must_have(calloc(1, sizeof *chore + strlen(path) + 1)); /* in no arena */
 
+    assert(group > 1 || (group == 0 && *path)); /* kill() takes -1 for every process */
     chore->group = group;
     memcpy(chore->path, path, strlen(path));
     pthread_mutex_lock(&chores_lock);
@@ -68,6 +68,7 @@ static void add_chore(pid_t group, const char *path)
     pthread_mutex_unlock(&chores_lock);
 }
 
+/* Does that chore now, if it is on the list. */
 static void finish_chore(pid_t group, const char *path)
 {
     pthread_mutex_lock(&chores_lock);
@@ -123,12 +124,6 @@ void cleanup_on_signals(void)
         pthread_sigmask(SIG_UNBLOCK, &fatal_signals, NULL);
 }
 
-/* Until it is called with 0, those signals are this process's affair, and the driver lives on. */
-static void cleanup_defer_to(pid_t process)
-{
-    deferred_to = process;
-}
-
 void cleanup_add_path(const char *path)
 {
     add_chore(0, path);
@@ -137,18 +132,6 @@ void cleanup_add_path(const char *path)
 void cleanup_remove_path(const char *path)
 {
     finish_chore(0, path);
-}
-
-static void cleanup_add_group(pid_t group)
-{
-    assert(group > 1); /* kill() takes 0 for our own group, and -1 for every process */
-    add_chore(group, "");
-}
-
-/* Kills it now. */
-static void cleanup_kill_group(pid_t group)
-{
-    finish_chore(group, "");
 }
 
 char *cleanup_new_folder(const char *parent)
@@ -172,8 +155,6 @@ char *cleanup_new_folder(const char *parent)
 }
 
 /* ---- Starting and stopping ---- */
-
-/* Starts other programs, collects their output, and stops them. */
 
 enum { OUTPUT_LIMIT = 4 << 20, PATIENCE_SECONDS = 120, LAST_INHERITED_FILE = 255 };
 
@@ -332,7 +313,7 @@ pid_t process_start(const launch_t *launch)
         if (launch->sandbox && cause == EACCES)
             fail_naming_sandbox();
     } else if (!launch->attached) {
-        cleanup_add_group(child);
+        add_chore(child, "");
     }
     return child;
 }
@@ -341,32 +322,38 @@ int process_stop(pid_t process)
 {
     int status = 0;
 
-    cleanup_kill_group(process);
+    assert(process > 0); /* or waitpid would take any child */
+    finish_chore(process, "");
     waitpid(process, &status, 0);
     return status;
 }
 
+double monotonic_seconds(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 /* The time that a program has left. */
 typedef struct {
-    struct timespec looked; /* when it was last counted */
     double seconds;
+    double looked; /* when it was last counted */
 } patience_t;
 
 /* Counts the time since the last look, but not much of any for which the driver was suspended. */
 static bool has_time_left(patience_t *patience)
 {
     enum { LONGEST_GAP = 2 };
-    struct timespec last = patience->looked, *now = &patience->looked;
+    double now = monotonic_seconds();
 
-    clock_gettime(CLOCK_MONOTONIC, now);
-
-    double gap = (double)(now->tv_sec - last.tv_sec) + (double)(now->tv_nsec - last.tv_nsec) / 1e9;
-
-    patience->seconds -= gap < LONGEST_GAP ? gap : LONGEST_GAP;
+    patience->seconds -= fmin(now - patience->looked, LONGEST_GAP);
+    patience->looked = now;
     return patience->seconds > 0;
 }
 
-/* Returns whether the stream ended in time. */
+/* Copies a program's output to `sink`. Returns whether it ended in time. */
 static bool collect(int file, FILE *sink, patience_t *patience)
 {
     struct pollfd event = {.fd = file, .events = POLLIN};
@@ -403,11 +390,30 @@ static bool await_end(pid_t child, siginfo_t *ending, patience_t *patience)
     return true;
 }
 
+/* Reads what the child writes to `file` until it ends or its time is up, and then stops it. */
+static outcome_t see_through(pid_t child, int file, unsigned seconds)
+{
+    outcome_t outcome = {0};
+    FILE *sink = text_stream(&outcome.output);
+    patience_t patience = {seconds, monotonic_seconds()};
+    siginfo_t ending = {0};
+
+    outcome.timed_out = !collect(file, sink, &patience) || !await_end(child, &ending, &patience);
+    if (outcome.timed_out)
+        fprintf(sink, "stopped after %u seconds\n", seconds);
+    fclose(sink);
+    if (ending.si_code == CLD_KILLED || ending.si_code == CLD_DUMPED)
+        outcome.signal = ending.si_status;
+    if (ending.si_code == CLD_EXITED && ending.si_status > SHELL_SIGNAL_BASE)
+        outcome.signal = ending.si_status - SHELL_SIGNAL_BASE;
+    outcome.succeeded = process_stop(child) == 0;
+    return outcome;
+}
+
 bool process_run(const launch_t *launch, outcome_t *outcome)
 {
     launch_t piped = *launch;
     int ends[2];
-    siginfo_t ending = {0};
 
     *outcome = (outcome_t){0};
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -419,23 +425,9 @@ bool process_run(const launch_t *launch, outcome_t *outcome)
     pid_t child = process_start(&piped);
 
     close(ends[1]);
-    if (child > 0) {
-        FILE *sink = text_stream(&outcome->output);
-        unsigned seconds = launch->seconds ? launch->seconds : PATIENCE_SECONDS;
-        patience_t patience = {.seconds = seconds};
-
-        clock_gettime(CLOCK_MONOTONIC, &patience.looked);
-        outcome->timed_out =
-            !collect(ends[0], sink, &patience) || !await_end(child, &ending, &patience);
-        if (outcome->timed_out)
-            fprintf(sink, "stopped after %u seconds\n", seconds);
-        if (ending.si_code == CLD_KILLED || ending.si_code == CLD_DUMPED)
-            outcome->signal = ending.si_status;
-        if (ending.si_code == CLD_EXITED && ending.si_status > SHELL_SIGNAL_BASE)
-            outcome->signal = ending.si_status - SHELL_SIGNAL_BASE;
-        fclose(sink);
-        outcome->succeeded = process_stop(child) == 0;
-    }
+    if (child > 0)
+        *outcome =
+            see_through(child, ends[0], launch->seconds ? launch->seconds : PATIENCE_SECONDS);
     close(ends[0]);
     return child > 0;
 }
@@ -447,9 +439,9 @@ bool process_run_attached(char *const *argv, const strings_t *variables, int *st
 
     if (child < 0)
         return false;
-    cleanup_defer_to(child);
+    deferred_to = child;
     waitpid(child, status, 0);
-    cleanup_defer_to(0);
+    deferred_to = 0;
     return true;
 }
 

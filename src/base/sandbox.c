@@ -5,9 +5,6 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <signal.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -114,8 +111,7 @@ static const int KEPT_FROM_MAKE[] = {
     /* clang-format on */
 };
 
-/* Calls from this one on, in Linux 5.1, include more such ways. Programs fall back on older ones.
- */
+/* Calls from this one on (Linux 5.1) include more such ways. Programs fall back on older ones. */
 enum { FIRST_NEW_CALL = 424 };
 
 typedef struct {
@@ -127,6 +123,7 @@ typedef struct {
 
 enum { MOST_TESTS = 4 };
 
+/* Each test is a load and a jump, which goes past the answer if the test does not hold. */
 static void add_filter_rule(program_t *program, const test_t *tests, size_t count, uint32_t answer)
 {
     for (size_t i = 0; i < count; i++) {
@@ -140,6 +137,7 @@ static void add_filter_rule(program_t *program, const test_t *tests, size_t coun
     program->code[program->length++] = (instruction_t){RETURN, 0, 0, answer};
 }
 
+/* Adds the rule for that row of WORKER_CALLS, whose call has this number on this architecture. */
 static void allow_call(program_t *program, uint32_t architecture, int number, size_t row)
 {
     uint32_t argument = ARGUMENTS_AT + 8 * WORKER_CALLS[row].argument;
@@ -181,6 +179,8 @@ static bool seccomp_enter(role_t role)
 {
     instruction_t code[2 * COUNT(WORKER_CALLS) * (2 * MOST_TESTS + 1) + 1];
     program_t program = {0, code};
+
+    _Static_assert(3 * (COUNT(KEPT_FROM_MAKE) + 3) + 1 <= COUNT(code), "make's filter fits too");
 
     for (size_t i = 0; role == ROLE_WORKER && i < COUNT(WORKER_CALLS); i++) {
         allow_call(&program, NATIVE, WORKER_CALLS[i].native, i);
@@ -224,20 +224,20 @@ static const struct {
 
 static strings_t concealed;
 
-static long version(void)
+static long landlock_version(void)
 {
     return syscall(CREATE_RULESET, NULL, 0, ASK_VERSION);
 }
 
 bool landlock_is_available(void)
 {
-    return version() > 0;
+    return landlock_version() > 0;
 }
 
 /* The first version knew 13 rights, and the next two added one each. */
 static uint64_t known_rights(void)
 {
-    long known = version();
+    long known = landlock_version();
 
     return (UINT64_C(1) << (12 + (known < 3 ? known : 3))) - 1;
 }
@@ -278,14 +278,16 @@ static void open_system_path(sandbox_t *sandbox, const char *path, uint64_t righ
     bool holds_secret = false;
     struct stat status;
 
-    for (size_t i = 0; real && i <= concealed.count; i++) {
+    if (!real)
+        return;
+    for (size_t i = 0; i <= concealed.count; i++) {
         const char *secret = i < concealed.count ? concealed.items[i] : path_home();
 
         if (text_equal(real, secret))
             return;
         holds_secret |= path_is_within(secret, real);
     }
-    if (real && !holds_secret)
+    if (!holds_secret)
         add_rule(sandbox, real, rights);
     if (!holds_secret || !folder_list(real, &names))
         return;
@@ -297,6 +299,7 @@ static void open_system_path(sandbox_t *sandbox, const char *path, uint64_t righ
     }
 }
 
+/* Opens what SYSTEM lists below the prefix, as far as the sandbox's role needs it. */
 static void open_installation(sandbox_t *sandbox, const char *prefix)
 {
     for (size_t i = 0; i < COUNT(SYSTEM); i++) {
@@ -331,10 +334,8 @@ void sandbox_grant_program(sandbox_t *sandbox, const char *program)
 void sandbox_grant_libraries(sandbox_t *sandbox, const strings_t *paths)
 {
     for (size_t i = 0; i < paths->count; i++) {
-        char *folder = path_folder(paths->items[i]);
-
         open_system_path(sandbox, paths->items[i], READ | RUN);
-        open_system_path(sandbox, folder, READ);
+        open_system_path(sandbox, path_folder(paths->items[i]), READ);
     }
 }
 
@@ -387,15 +388,13 @@ bool sandbox_permits(const sandbox_t *sandbox, const char *real)
 
 bool fail_naming_sandbox(void)
 {
-    char *cause = text_copy(fail_message());
-
     if (!landlock_is_available())
         return false;
     return fail(
         "%s\nLandlock may be the cause. It closes tools and libraries in unusual places, and "
         "all of a Windows drive under WSL, where XDG_CACHE_HOME and TMPDIR must not be. "
         "--confine off does without it",
-        text_trim(cause));
+        text_trim(text_copy(fail_message())));
 }
 
 /* Gives up root's powers, if it has any. With no new privileges, exec does not bring them back. */

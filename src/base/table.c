@@ -2,8 +2,6 @@
 #include "base/base.h"
 
 #include <assert.h>
-#include <math.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,7 +28,7 @@ void print_styled(FILE *stream, style_t style, const char *text)
         fputs(text, stream);
 }
 
-/* Takes over `text`, and makes one harmless line of it. */
+/* Makes one harmless line of `text`, in place. */
 static void add_cell(table_t *table, char *text, style_t style, bool numeric)
 {
     for (char *at = text_defuse(text); *at; at++)
@@ -82,6 +80,7 @@ void table_bar(table_t *table, uint64_t count, uint64_t most)
     static const char full[] = "########################################";
     uint64_t width = count;
 
+    assert(count <= most);
     if (most > strlen(full))
         width = (count * strlen(full) + most - 1) / most;
     table_text(table, PLAIN, "%.*s", (int)width, full);
@@ -112,6 +111,7 @@ void table_print(const table_t *table, FILE *stream)
     int *widths = allocate(table->columns, sizeof *widths);
     int owed = 0; /* spaces, held back so that no line ends in one */
 
+    assert(table->columns > 0 || table->count == 0);
     for (size_t i = 0; i < table->count; i++)
         if (characters_in(table->cells[i].text) > widths[i % table->columns])
             widths[i % table->columns] = characters_in(table->cells[i].text);
@@ -137,11 +137,12 @@ void table_print(const table_t *table, FILE *stream)
 
 void table_print_csv(const table_t *table, FILE *stream)
 {
+    assert(table->columns > 0 || table->count == 0);
     for (size_t i = 0; i < table->count; i++) {
         const cell_t *cell = &table->cells[i];
-        char *quoted = csv_quote(cell->text);
+        bool is_bare = cell->numeric && !strchr(cell->text, ','); /* -1 is no formula */
 
-        fputs(cell->numeric && !strchr(cell->text, ',') ? cell->text : quoted, stream);
+        fputs(is_bare ? cell->text : csv_quote(cell->text), stream);
         fputc((i + 1) % table->columns ? ',' : '\n', stream);
     }
 }
@@ -155,5 +156,5 @@ char *table_as_csv(const table_t *table, bool with_mark)
         fputs(BYTE_ORDER_MARK, stream);
     table_print_csv(table, stream);
     fclose(stream);
-    return must_have(text);
+    return text;
 }

@@ -1,21 +1,17 @@
 /* Strings, lists of them, and numbers as people write them. */
 #include "base/base_private.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <iconv.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 /* ---- UTF-8 ---- */
-
-/* Makes and checks UTF-8, and takes out of it what a terminal would obey. */
 
 size_t utf8_length(const char *text)
 {
@@ -83,9 +79,12 @@ bool utf8_convert(const char *encoding, char *bytes, size_t *size, char **text)
     return left == 0;
 }
 
-/* ---- Strings and numbers ---- */
+size_t text_mark_length(const char *text)
+{
+    return text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+}
 
-/* Makes, compares and splits strings, and reads and writes numbers. */
+/* ---- Making strings ---- */
 
 char *text_format_list(const char *pattern, va_list arguments)
 {
@@ -123,6 +122,7 @@ char *text_part(const char *text, size_t most)
     return memcpy(allocate(length + 1, 1), text, length);
 }
 
+/* What is behind a text_stream. */
 typedef struct {
     char **text;
     size_t length, room;
@@ -183,7 +183,10 @@ void print_line(FILE *stream, const char *pattern, ...)
     char *line = text_format_list(pattern, arguments);
     va_end(arguments);
     fprintf(stream, "%s\n", text_defuse(line));
+    release(line);
 }
+
+/* ---- Looking into strings ---- */
 
 bool text_equal(const char *a, const char *b)
 {
@@ -202,14 +205,25 @@ bool text_ends(const char *text, const char *suffix)
     return length >= tail && text_equal(text + length - tail, suffix);
 }
 
+bool next_word(const char **words, char word[WORD_BYTES])
+{
+    *words += strspn(*words, " ");
+
+    size_t length = strcspn(*words, " ");
+
+    assert(length < WORD_BYTES);
+    memcpy(word, *words, length);
+    word[length] = '\0';
+    *words += length;
+    return length > 0;
+}
+
 bool text_matches(const char *text, const char *patterns)
 {
-    OWN_ARENA;
-    strings_t list = {0};
+    char pattern[WORD_BYTES];
 
-    strings_split(&list, patterns, " ");
-    for (size_t i = 0; i < list.count; i++)
-        if (fnmatch(list.items[i], text, 0) == 0)
+    while (next_word(&patterns, pattern))
+        if (fnmatch(pattern, text, 0) == 0)
             return true;
     return false;
 }
@@ -237,6 +251,7 @@ size_t text_occurrences(const char *text, const char *part)
 {
     size_t count = 0;
 
+    assert(*part);
     for (const char *at = strstr(text, part); at; at = strstr(at + 1, part))
         count++;
     return count;
@@ -256,9 +271,11 @@ char *text_quote(const char *text)
             text_append(&inside, "%c", *at);
     }
     if (plain)
-        return text_copy(text);
+        return inside;
     return text_format("'%s'", inside);
 }
+
+/* ---- Numbers ---- */
 
 /* Returns what follows the digits, or NULL if there are none or too many. */
 static const char *read_digits(const char *text, uint64_t *number)
@@ -334,7 +351,9 @@ short_text_t text_count(uint64_t number)
     return result;
 }
 
-/* Adds a string that the list then owns. */
+/* ---- Lists of strings ---- */
+
+/* Adds the string itself, and no copy. */
 static void strings_take(strings_t *list, char *text)
 {
     list->items = grow(list->items, list->count + 1, sizeof *list->items);
