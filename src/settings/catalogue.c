@@ -1,12 +1,10 @@
-/* Every setting, in the order of --help. */
+/* Every setting, and its default. */
 #include "settings/settings_private.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/base.h"
 #include "config.h"
 
 const machine_t DEFAULT_MACHINE = {
@@ -32,6 +30,8 @@ settings_t default_settings(void)
         .seed = 1,
     };
 }
+
+/* ---- What a row accepts, beyond its type ---- */
 
 static bool is_definition(const char *value)
 {
@@ -65,23 +65,15 @@ static bool is_op_number(const char *value)
     return true;
 }
 
-double heap_factor_of(const char *text)
-{
-    char *end;
-    double factor = strtod(text, &end);
-
-    if (strcasecmp(end, "x") == 0 && factor >= 1 && factor <= 64)
-        return factor;
-    return 0;
-}
-
 static bool is_utilization_range(const char *value)
 {
     scale_t range;
 
     if (!scale_read(value, &range))
         return false;
-    return range.high <= 1 || fail("'%s' goes above 1; write 0.6:0.9, or 60%%:90%%", value);
+    if (range.high > 1)
+        return fail("'%s' goes above 1; write 0.6:0.9, or 60%%:90%%", value);
+    return true;
 }
 
 static bool is_speed_range(const char *value)
@@ -90,7 +82,9 @@ static bool is_speed_range(const char *value)
 
     if (!scale_read(value, &range))
         return false;
-    return range.low > 0 || fail("in '%s', LO must be above 0: the scale is logarithmic", value);
+    if (range.low <= 0)
+        return fail("in '%s', LO must be above 0: the scale is logarithmic", value);
+    return true;
 }
 
 static bool is_memory(const char *value)
@@ -110,6 +104,8 @@ static bool is_gc_heap(const char *value)
         return fail("'%s' is not a size up to 2G, nor a multiple from 1x to 64x", value);
     return true;
 }
+
+/* ---- The rows, in the order of --help ---- */
 
 #define FLAG(field) TYPE_FLAG, offsetof(settings_t, field), NULL
 #define NUMBER(field, argument) TYPE_NUMBER, offsetof(settings_t, field), argument
@@ -329,3 +325,11 @@ const setting_t SETTINGS[] = {
 /* clang-format on */
 
 const size_t SETTING_COUNT = COUNT(SETTINGS);
+
+const setting_t *setting_named(const char *name)
+{
+    for (size_t i = 0; i < SETTING_COUNT; i++)
+        if (strcasecmp(SETTINGS[i].name, name) == 0)
+            return &SETTINGS[i];
+    return NULL;
+}

@@ -1,15 +1,10 @@
 /* Settings as a course file, and as a command line. */
-#include "settings/settings.h"
+#include "settings/settings_private.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/base.h"
-
 /* ---- Reading a course file ---- */
-
-/* Reads a course file's `key = value` lines, and puts them beneath the command line's flags. */
 
 enum { MAX_COURSE_BYTES = 64 << 10 };
 
@@ -78,6 +73,7 @@ static bool is_path(const setting_t *setting, const char *value)
     return names_traces(setting) || text_matches(setting->name, "secret roster adjustments");
 }
 
+/* Adds the line's assignment, if it has one. Fails with the cause alone. */
 static bool read_line(char *line, const char *folder, assignments_t *list)
 {
     cut_comment(line);
@@ -102,7 +98,7 @@ static bool read_line(char *line, const char *folder, assignments_t *list)
     if (!setting_accepts(setting, value))
         return fail("%s: %s", setting->name, fail_message());
 
-    char *placed = is_path(setting, value) ? path_join(folder, value) : text_copy(value);
+    const char *placed = is_path(setting, value) ? path_join(folder, value) : value;
     const assignment_t *earlier = assignments_find(list, setting);
 
     if (earlier && setting->type != TYPE_LIST && !text_equal(earlier->value, placed))
@@ -117,14 +113,10 @@ bool course_parse(const char *path, const char *text, size_t size, assignments_t
 
     if (strlen(text) != size)
         return fail("%s is UTF-16 or binary; save it as UTF-8", path);
-    if (text_starts(text, BYTE_ORDER_MARK))
-        text += strlen(BYTE_ORDER_MARK);
-    for (size_t number = 1; *text; number++) {
-        char *line = text_next_line(&text);
-
-        if (!read_line(line, folder, list))
+    text += text_mark_length(text);
+    for (size_t number = 1; *text; number++)
+        if (!read_line(text_next_line(&text), folder, list))
             return fail("%s:%zu: %s", path, number, fail_message());
-    }
     return true;
 }
 
@@ -157,9 +149,8 @@ bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
         assignments_add(typed, option, COURSE_FILE);
     if (!assignments_find(typed, option))
         return true;
-
-    bool sound = course_read(assignments_find(typed, option)->value, &course);
-
+    if (!course_read(assignments_find(typed, option)->value, &course))
+        return false;
     for (size_t i = 0; i < typed->count; i++)
         if (names_traces(typed->items[i].setting) ||
             is_named(typed->items[i].setting, "check-file"))
@@ -174,7 +165,7 @@ bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
     for (size_t i = 0; i < typed->count; i++)
         assignments_add(&all, typed->items[i].setting, typed->items[i].value);
     *typed = all;
-    return sound;
+    return true;
 }
 
 /* ---- Back to flags ---- */
@@ -188,14 +179,13 @@ typedef struct {
 
 static void add_flag(command_line_t *line, const setting_t *setting, const char *value)
 {
-    char *word = text_quote(value);
-
     text_append(&line->flags, " --%s", setting->name);
     if (setting->argument)
-        text_append(&line->flags, " %s", word);
+        text_append(&line->flags, " %s", text_quote(value));
     assignments_add(&line->given, setting, value);
 }
 
+/* Adds the flags that take this setting from what the line gives so far to what is wanted. */
 static void add_if_needed(command_line_t *line, const setting_t *setting, const settings_t *wanted)
 {
     settings_t have;
@@ -232,7 +222,7 @@ char *settings_as_flags(const settings_t *settings, unsigned command)
     if (preset->commands & command) /* first, as it changes the others' defaults */
         add_if_needed(&line, preset, settings);
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++)
-        if (setting->commands & command && (setting->graded || setting == setting_named("mm")))
+        if (setting->commands & command && (setting->graded || is_named(setting, "mm")))
             add_if_needed(&line, setting, settings);
     return line.flags;
 }

@@ -1,23 +1,29 @@
-/* Everything that a user can set, by a flag or in a course file. */
+/*
+ * Everything that a user can set, by a flag or in a course file.
+ *
+ *     catalogue.c     a row for each setting, which gives its flag, its help, its key in a course
+ *                     file and its place in a result; and the defaults
+ *     values.c        from the text of a value to its field, and back
+ *     course_file.c   course files, and the flags that repeat a run
+ *
+ * A command collects what was typed as assignments, course_apply() puts the course's before them,
+ * and settings_make() turns them all into a settings_t. To add a setting, give it a field here and
+ * a row in SETTINGS.
+ */
 #ifndef SETTINGS_H
 #define SETTINGS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
 #include "base/base.h"
 
-/* ---- values.c ---- */
+#define VERSION "1.0"
 
-/* The machine that an allocator is built for and runs on, and its rules. */
+/* ---- The machine that an allocator is built for and runs on, and its rules ---- */
 
 /* A 32-bit process cannot be sure of more address space than this for the heap. */
 #define LARGEST_32_BIT_HEAP (UINT64_C(2) << 30)
 
 typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
 typedef enum { METER_TIME, METER_WORK } meter_t;
-
 typedef enum { BOUNDS_STRICT, BOUNDS_LENIENT } bounds_t;
 
 /* The sources of memory, as bits. */
@@ -54,7 +60,7 @@ typedef struct {
 
 extern const machine_t DEFAULT_MACHINE;
 
-/* How measurements become a score, and a score a grade. */
+/* ---- How measurements become a score, and a score a grade ---- */
 
 typedef enum { PRESET_LAB, PRESET_CSAPP, PRESET_CMU } preset_t;
 
@@ -62,14 +68,6 @@ typedef enum { PRESET_LAB, PRESET_CSAPP, PRESET_CMU } preset_t;
 #define CMU_REFERENCE "segregated"
 
 typedef enum { ON_FAILURE_ZERO, ON_FAILURE_PARTIAL } on_failure_t;
-
-/* A measure earns nothing at `low`, and everything at `high`. */
-typedef struct {
-    double low, high;
-} scale_t;
-
-/* Reads "0.6:0.9" or "60%:90%". Fails with the cause. */
-bool scale_read(const char *text, scale_t *range);
 
 typedef struct {
     bool check;      /* validity and utilization only: there is no score */
@@ -87,12 +85,7 @@ static inline double full_marks(const scoring_t *scoring)
     return (double)(scoring->correctness_points + scoring->performance_points);
 }
 
-/*
- * Everything that a user can set. Each setting is declared once, in table.c, and that row gives
- * its flag, its help, its key in a course file and its place in a result.
- */
-
-#define VERSION "1.0"
+/* ---- The other groups, and the whole ---- */
 
 typedef enum { CONFINE_AUTO, CONFINE_ALL, CONFINE_AVAILABLE, CONFINE_OFF } confine_t;
 typedef enum { COUNTING_LATEST, COUNTING_ON_TIME } counting_t;
@@ -116,8 +109,7 @@ typedef struct {
     strings_t hidden;
     unsigned confine;  /* a confine_t */
     unsigned platform; /* a platform_t */
-    bool
-        in_handout; /* commands are worded for a student, whose copy of `file` has the usual name */
+    bool in_handout;   /* commands are worded for a student, whose `file` has the usual name */
 } course_options_t;
 
 typedef struct {
@@ -144,8 +136,8 @@ typedef struct {
 } debug_options_t;
 
 /*
- * A command has all of this, and hands each part of the driver the group that concerns it. Texts
- * are borrowed from the assignments that made them. Unset ones are NULL.
+ * A command has all of this, and hands each part of the driver the group that concerns it. A text
+ * that is unset is NULL.
  */
 typedef struct {
     const char *mm;
@@ -164,6 +156,8 @@ typedef struct {
     uint64_t threads, seed, debug_level;
     bool force, compile_only, conformance, list, help, version;
 } settings_t;
+
+/* ---- catalogue.c ---- */
 
 /* The commands, as bits, so that a setting can say which of them take it. */
 enum {
@@ -211,7 +205,12 @@ typedef struct {
     bool (*accepts)(const char *value); /* a further test, which calls fail(); may be NULL */
 } setting_t;
 
+extern const setting_t SETTINGS[];
+extern const size_t SETTING_COUNT;
+
 const setting_t *setting_named(const char *name); /* NULL if there is none */
+
+/* ---- values.c ---- */
 
 bool setting_accepts(const setting_t *setting, const char *value); /* fails with the cause */
 
@@ -227,23 +226,23 @@ typedef struct {
 } assignments_t;
 
 void assignments_add(assignments_t *list, const setting_t *setting, const char *value);
-const assignment_t *assignments_find(const assignments_t *list,
-                                     const setting_t *setting); /* last */
+
+/* The last of them that is for this setting, or NULL. */
+const assignment_t *assignments_find(const assignments_t *list, const setting_t *setting);
 
 /* The defaults, then what the preset implies, then the assignments in order. */
 bool settings_make(settings_t *settings, const assignments_t *assignments);
 
-/* The value as a user would type it, in a new string. NULL if it is unset. */
+/* The value as a user would type it. NULL if it is unset. */
 char *setting_show(const setting_t *setting, const settings_t *settings);
 
-/* ---- catalogue.c ---- */
+/* A measure earns nothing at `low`, and everything at `high`. */
+typedef struct {
+    double low, high;
+} scale_t;
 
-/* The table that declares every setting, and the settings' defaults. */
-
-extern const setting_t SETTINGS[];
-extern const size_t SETTING_COUNT;
-
-settings_t default_settings(void);
+/* Reads "0.6:0.9" or "60%:90%". Fails with the cause. */
+bool scale_read(const char *text, scale_t *range);
 
 /* Reads a collector's --heap of the form "2.5x". Returns 0 for anything else. */
 double heap_factor_of(const char *text);
@@ -255,7 +254,6 @@ double heap_factor_of(const char *text);
 #define COURSE_FILE "course.conf" /* in the current folder, it needs no --course */
 
 /* Fails with "path:line: cause". Paths come out as seen from the current folder. */
-bool course_parse(const char *path, const char *text, size_t size, assignments_t *list);
 bool course_read(const char *path, assignments_t *list);
 
 /*
@@ -263,8 +261,6 @@ bool course_read(const char *path, assignments_t *list);
  * With `own_traces`, the command line names traces in place of the course's.
  */
 bool course_apply(assignments_t *typed, unsigned command, bool own_traces);
-
-/* Turns settings back into a command line. */
 
 /* The flags, each after a space, that give `command` the same allocator on the same machine. */
 char *settings_as_flags(const settings_t *settings, unsigned command);

@@ -1,16 +1,12 @@
 /* The values of settings, from text and back to it. */
 #include "settings/settings_private.h"
 
+#include <assert.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 
-#include "base/base.h"
-
-/* ---- Sources of memory ---- */
-
-/* Reads the names of the sources of memory. */
+/* ---- Values with a form of their own ---- */
 
 const char *const MEMORY_NAMES[MEMORY_KINDS] = {"mem_sbrk", "mem_map", "sbrk", "mmap", "region"};
 
@@ -32,11 +28,7 @@ bool memory_read(const char *text, unsigned *sources)
     return true;
 }
 
-/* ---- Ranges ---- */
-
-/* Reads the ranges that a course sets. */
-
-/* Moves *text past it. NAN if there is none. */
+/* Reads one end of a range, and moves *text past it. NAN if there is none. */
 static double read_end(const char **text)
 {
     char *end;
@@ -44,8 +36,12 @@ static double read_end(const char **text)
 
     if (end == *text)
         return NAN;
-    *text = *end == '%' ? end + 1 : end;
-    return *end == '%' ? value / 100 : value;
+    if (*end == '%') {
+        value /= 100;
+        end++;
+    }
+    *text = end;
+    return value;
 }
 
 bool scale_read(const char *text, scale_t *range)
@@ -64,20 +60,21 @@ bool scale_read(const char *text, scale_t *range)
     return true;
 }
 
-/* ---- Any setting ---- */
-
-/* Turns the text of settings into values, and values back into text, as table.c directs. */
-
-const setting_t *setting_named(const char *name)
+double heap_factor_of(const char *text)
 {
-    for (size_t i = 0; i < SETTING_COUNT; i++)
-        if (strcasecmp(SETTINGS[i].name, name) == 0)
-            return &SETTINGS[i];
-    return NULL;
+    char *end;
+    double factor = strtod(text, &end);
+
+    if (strcasecmp(end, "x") == 0 && factor >= 1 && factor <= 64)
+        return factor;
+    return 0;
 }
+
+/* ---- Any setting, as its row directs ---- */
 
 void assignments_add(assignments_t *list, const setting_t *setting, const char *value)
 {
+    assert(setting);
     list->items = grow(list->items, list->count, sizeof *list->items);
     list->items[list->count++] = (assignment_t){setting, text_copy(value)};
 }
@@ -169,6 +166,7 @@ static bool assign(settings_t *settings, const setting_t *setting, const char *v
 bool setting_accepts(const setting_t *setting, const char *value)
 {
     settings_t settings = default_settings();
+
     return assign(&settings, setting, value);
 }
 
@@ -204,6 +202,7 @@ static settings_t defaults_of(preset_t preset)
     return settings;
 }
 
+/* By default, wherever the files may be a stranger's: under a course, or an audit. */
 static bool asks_for_confinement(const course_options_t *course, bool audited)
 {
     if (course->confine == CONFINE_AUTO)
@@ -263,7 +262,8 @@ char *setting_show(const setting_t *setting, const settings_t *settings)
         return text_format("%" PRIu64, *(const uint64_t *)field);
     case TYPE_CHOICE:
         strings_split(&choices, setting->argument, "|");
-        return text_copy(choices.items[*(const unsigned *)field]);
+        assert(*(const unsigned *)field < choices.count);
+        return choices.items[*(const unsigned *)field];
     case TYPE_TEXT:
     case TYPE_POLICY:
         return *(char *const *)field ? text_copy(*(char *const *)field) : NULL;

@@ -21,7 +21,7 @@ enum { TABLE, HOLDER, OTHER, SCRATCH };
 
 typedef struct {
     workload_t *workload;
-    generator_t generator; /* for its random numbers */
+    dice_t generator;
 } maker_t;
 
 static void step(maker_t *maker, step_t it)
@@ -219,7 +219,7 @@ bool workloads_make(workloads_t *workloads, const strings_t *names, uint64_t see
             continue;
 
         workload_t *workload = &workloads->items[workloads->count++];
-        maker_t maker = {workload, {.random = seed}};
+        maker_t maker = {workload, {seed}};
 
         workload->name = WORKLOADS[i].name;
         WORKLOADS[i].run(&maker);

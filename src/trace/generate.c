@@ -2,10 +2,35 @@
 #include "trace/trace_private.h"
 
 #include <assert.h>
-#include <stdlib.h>
 
-#include "base/base.h"
-#include "shared/shared.h"
+/* ---- Random numbers ---- */
+
+/* SplitMix64. The bias of the remainder is below 2^-33 for the ranges that shapes use. */
+uint64_t draw_between(dice_t *dice, uint64_t least, uint64_t most)
+{
+    assert(least <= most);
+    dice->state += UINT64_C(0x9e3779b97f4a7c15);
+
+    uint64_t bits = dice->state;
+
+    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return least + (bits ^ (bits >> 31)) % (most - least + 1);
+}
+
+static uint64_t draw_size(dice_t *dice, range_t sizes)
+{
+    return draw_between(dice, sizes.least, sizes.most);
+}
+
+uint64_t draw_power_law(dice_t *dice, range_t sizes)
+{
+    uint64_t least = sizes.least;
+
+    while (draw_between(dice, 1, 3) > 1)
+        least = 2 * least < sizes.most ? 2 * least : sizes.least;
+    return draw_between(dice, least, 2 * least < sizes.most ? 2 * least - 1 : sizes.most);
+}
 
 /* ---- The generator ---- */
 
@@ -16,48 +41,18 @@
  * For the bytes to be the same everywhere, a shape uses only integers, and never draws twice in
  * one expression unless one draw is the other's argument: C leaves the order open.
  */
-
-/* SplitMix64. The bias of the remainder is below 2^-33 for the ranges that shapes use. */
-uint64_t draw_between(generator_t *generator, uint64_t least, uint64_t most)
-{
-    assert(least <= most);
-    generator->random += UINT64_C(0x9e3779b97f4a7c15);
-
-    uint64_t bits = generator->random;
-
-    bits = (bits ^ (bits >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
-    bits = (bits ^ (bits >> 27)) * UINT64_C(0x94d049bb133111eb);
-    return least + (bits ^ (bits >> 31)) % (most - least + 1);
-}
-
-static uint64_t draw_size(generator_t *generator, range_t sizes)
-{
-    return draw_between(generator, sizes.least, sizes.most);
-}
-
-uint64_t draw_power_law(generator_t *generator, range_t sizes)
-{
-    uint64_t least = sizes.least;
-
-    while (draw_between(generator, 1, 3) > 1)
-        least = 2 * least < sizes.most ? 2 * least : sizes.least;
-    return draw_between(generator, least, 2 * least < sizes.most ? 2 * least - 1 : sizes.most);
-}
+struct generator {
+    shape_params_t params; /* with the defaults filled in */
+    builder_t builder;
+    dice_t dice;
+    uint64_t ops_left; /* not counting the frees that live blocks are owed */
+    uint32_t next_id;
+};
 
 /* For one more block and its free. */
 static bool has_room(const generator_t *generator)
 {
     return generator->ops_left >= 2;
-}
-
-static void emit(generator_t *generator, op_kind_t kind, uint32_t id, uint64_t size)
-{
-    size_t line = TRACE_HEADER_NUMBERS + generator->builder.trace->op_count + 1;
-
-    if (!builder_add(&generator->builder, kind, (origin_t){(uint32_t)line, id}, size)) {
-        warning("a shape has a bug: %s", fail_message());
-        abort();
-    }
 }
 
 /* Without room emit_malloc returns NO_BLOCK, which the other two ignore. */
@@ -66,7 +61,7 @@ static uint32_t emit_malloc(generator_t *generator, uint64_t size)
     if (!has_room(generator))
         return NO_BLOCK;
     generator->ops_left -= 2;
-    emit(generator, OP_MALLOC, generator->next_id, size);
+    builder_emit(&generator->builder, OP_MALLOC, generator->next_id, size);
     return generator->next_id++;
 }
 
@@ -75,18 +70,18 @@ static void emit_realloc(generator_t *generator, uint32_t id, uint64_t size)
     if (id == NO_BLOCK || !generator->ops_left)
         return;
     generator->ops_left--;
-    emit(generator, OP_REALLOC, id, size);
+    builder_emit(&generator->builder, OP_REALLOC, id, size);
 }
 
 static void emit_free(generator_t *generator, uint32_t id)
 {
     if (id != NO_BLOCK)
-        emit(generator, OP_FREE, id, 0);
+        builder_emit(&generator->builder, OP_FREE, id, 0);
 }
 
 /* ---- The shapes ---- */
 
-/* The shapes of generated traces. To add one, write a function and give it a row at the end. */
+/* To add one, write a function and give it a row at the end. */
 
 /* The part of a range that lies between from/256 and to/256 of the way up it. */
 static range_t slice(range_t range, uint64_t from, uint64_t to)
@@ -114,7 +109,7 @@ static uint32_t *pool_vacancy(generator_t *generator, pool_t *pool)
         return &pool->ids[pool->count++];
     }
 
-    uint32_t *place = &pool->ids[draw_between(generator, 0, pool->count - 1)];
+    uint32_t *place = &pool->ids[draw_between(&generator->dice, 0, pool->count - 1)];
 
     emit_free(generator, *place);
     return place;
@@ -131,7 +126,7 @@ static void pool_malloc(generator_t *generator, pool_t *pool, uint64_t size)
 static void pool_drain(generator_t *generator, pool_t *pool)
 {
     while (pool->count) {
-        uint32_t *place = &pool->ids[draw_between(generator, 0, pool->count - 1)];
+        uint32_t *place = &pool->ids[draw_between(&generator->dice, 0, pool->count - 1)];
 
         emit_free(generator, *place);
         *place = pool->ids[--pool->count];
@@ -147,9 +142,9 @@ static void alternate(generator_t *generator)
     pool_t fences = {.capacity = pairs}, others = {.capacity = pairs};
 
     while (has_room(generator)) {
-        uint64_t small = draw_size(generator, slice(sizes, 0, 32));
-        uint64_t large = draw_size(generator, slice(sizes, 128, 192));
-        uint64_t larger = draw_size(generator, slice(sizes, 208, 256));
+        uint64_t small = draw_size(&generator->dice, slice(sizes, 0, 32));
+        uint64_t large = draw_size(&generator->dice, slice(sizes, 128, 192));
+        uint64_t larger = draw_size(&generator->dice, slice(sizes, 208, 256));
 
         for (uint64_t i = 0; i < pairs; i++) {
             pool_malloc(generator, &fences, small);
@@ -171,13 +166,13 @@ static void growing(generator_t *generator)
     pool_t buffers = {.capacity = 32}, scraps = {.capacity = 4};
 
     while (has_room(generator)) {
-        uint64_t growth = draw_size(generator, slice(sizes, 64, 256)) - sizes.least;
+        uint64_t growth = draw_size(&generator->dice, slice(sizes, 64, 256)) - sizes.least;
         uint32_t *buffer = pool_vacancy(generator, &buffers);
 
         *buffer = emit_malloc(generator, sizes.least);
         for (uint64_t step = 1; step <= steps && has_room(generator); step++) {
             emit_realloc(generator, *buffer, sizes.least + growth * step / steps);
-            pool_malloc(generator, &scraps, draw_size(generator, slice(sizes, 0, 1)));
+            pool_malloc(generator, &scraps, draw_size(&generator->dice, slice(sizes, 0, 1)));
         }
     }
 }
@@ -190,9 +185,9 @@ static void vectors(generator_t *generator)
     pool_t pool = {.capacity = generator->params.lifetime};
 
     do {
-        pool_malloc(generator, &pool, draw_size(generator, starts));
+        pool_malloc(generator, &pool, draw_size(&generator->dice, starts));
         for (int i = 0; i < 4 && has_room(generator); i++) {
-            uint32_t id = pool.ids[draw_between(generator, 0, pool.count - 1)];
+            uint32_t id = pool.ids[draw_between(&generator->dice, 0, pool.count - 1)];
             uint64_t size = builder_size(&generator->builder, id);
 
             if (size < sizes.most)
@@ -209,7 +204,8 @@ static void merge(generator_t *generator)
     pool_t pool = {.capacity = MOST_BLOCKS};
 
     for (bool small = true; has_room(generator); small = !small) {
-        uint64_t size = draw_size(generator, small ? slice(sizes, 0, 16) : slice(sizes, 64, 256));
+        uint64_t size =
+            draw_size(&generator->dice, small ? slice(sizes, 0, 16) : slice(sizes, 64, 256));
         uint64_t count = smaller_of(LARGEST_PER_ROUND * sizes.most / size, MOST_BLOCKS);
 
         while (pool.count < count)
@@ -219,12 +215,12 @@ static void merge(generator_t *generator)
 }
 
 /* Keeps `lifetime` blocks live, replacing one at random at each step. */
-static void churn(generator_t *generator, uint64_t (*next_size)(generator_t *, range_t))
+static void churn(generator_t *generator, uint64_t (*next_size)(dice_t *, range_t))
 {
     pool_t pool = {.capacity = generator->params.lifetime};
 
     while (has_room(generator))
-        pool_malloc(generator, &pool, next_size(generator, generator->params.sizes));
+        pool_malloc(generator, &pool, next_size(&generator->dice, generator->params.sizes));
 }
 
 static void uniform(generator_t *generator)
@@ -243,9 +239,9 @@ static void nodes(generator_t *generator)
     pool_t pool = {.capacity = generator->params.lifetime};
 
     for (size_t i = 0; i < COUNT(sizes); i++)
-        sizes[i] = draw_size(generator, generator->params.sizes);
+        sizes[i] = draw_size(&generator->dice, generator->params.sizes);
     while (has_room(generator))
-        pool_malloc(generator, &pool, sizes[draw_between(generator, 0, COUNT(sizes) - 1)]);
+        pool_malloc(generator, &pool, sizes[draw_between(&generator->dice, 0, COUNT(sizes) - 1)]);
 }
 
 /* Three blocks in four die young. The two pools together hold about `lifetime` blocks. */
@@ -256,11 +252,12 @@ static void mix(generator_t *generator)
     pool_t young = {.capacity = lifetime / 32 + 1}, old = {.capacity = lifetime - lifetime / 32};
 
     while (has_room(generator)) {
-        pool_t *pool = draw_between(generator, 1, 4) == 1 ? &old : &young;
-        uint64_t size = draw_power_law(generator, sizes);
+        pool_t *pool = draw_between(&generator->dice, 1, 4) == 1 ? &old : &young;
+        uint64_t size = draw_power_law(&generator->dice, sizes);
 
-        if (pool->count && draw_between(generator, 1, 10) == 1)
-            emit_realloc(generator, pool->ids[draw_between(generator, 0, pool->count - 1)], size);
+        if (pool->count && draw_between(&generator->dice, 1, 10) == 1)
+            emit_realloc(generator, pool->ids[draw_between(&generator->dice, 0, pool->count - 1)],
+                         size);
         else
             pool_malloc(generator, pool, size);
     }
@@ -299,8 +296,6 @@ const shape_t *shape_named(const char *name)
 
 /* ---- Generating one ---- */
 
-/* Checks a shape's parameters, and runs it. */
-
 enum { GENERATE_DEFAULT_OPS = 30000, GENERATE_MAX_SIZE = 1 << 30 };
 
 /* Fills in the shape's defaults, and checks the ranges. */
@@ -334,14 +329,13 @@ bool trace_generate(const shape_t *shape, shape_params_t params, trace_t *trace)
     generator_t generator = {
         .params = params,
         .builder = builder_start(trace, shape->name),
-        .random = params.seed,
+        .dice = {params.seed},
         .ops_left = params.ops,
     };
 
     shape->run(&generator);
-    for (uint32_t id = 0; id < generator.next_id; id++)
-        if (builder_state(&generator.builder, id) == ID_LIVE)
-            emit_free(&generator, id);
+    builder_emit_frees(&generator.builder, generator.next_id);
     builder_finish(&generator.builder);
+    assert(trace->op_count + generator.ops_left == params.ops); /* so none was unsound */
     return true;
 }

@@ -1,13 +1,22 @@
-/* The logs of other tools, from which a trace can be imported. */
+/*
+ * Imports a log of mtrace, valgrind or ltrace. Each line is recognized on its own, and the rest,
+ * such as the program's output, is passed over. A log may have millions of lines, so none leaves
+ * any memory behind.
+ *
+ *     mtrace     @ ./a.out:[0x1189] + 0x5581f2a0 0x64
+ *     valgrind   --4711-- malloc(100) = 0x4A4A040
+ *     ltrace     malloc(100) = 0x5581f2a0
+ */
 #include "trace/trace_private.h"
 
+#include <assert.h>
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/base.h"
-#include "shared/shared.h"
+enum { LONGEST_NAME = 256 }; /* of a function */
 
 /* ---- valgrind ---- */
 
@@ -22,9 +31,25 @@
  *     memalign(64, 200) = 0x4A4A180               from 3.27
  */
 
-enum { LONGEST_NAME = 256 };
-
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
+
+typedef enum { CALL_MALLOC, CALL_CALLOC, CALL_REALLOC, CALL_FREE, CALL_QUERY } call_kind_t;
+
+typedef struct {
+    call_kind_t kind;
+    uint64_t pointer, size;
+    bool overflows; /* its count times its size does not fit in 64 bits */
+    bool echoes;    /* its result is printed twice */
+} call_t;
+
+typedef struct {
+    converter_t *converter;
+    call_t *waiting; /* for their results, latest last: another thread's calls may come between */
+    size_t waiting_count;
+    bool echo_due;
+    uint64_t last_result;
+    size_t nameless; /* results with no call before them, which is how 3.25 logs valloc */
+} valgrind_t;
 
 typedef struct {
     const char *name;      /* a shell pattern */
@@ -75,7 +100,7 @@ static bool sounds_like_the_heap(const char *name)
 }
 
 /* Decimal, or hexadecimal after 0x. */
-static bool read_valgrind_number(const char *word, uint64_t *number)
+static bool read_number(const char *word, uint64_t *number)
 {
     char *end;
 
@@ -93,10 +118,10 @@ static bool read_argument(const char *text, char role, uint64_t *number)
 
     strings_split(&words, text, " ");
     if (words.count == 1)
-        return read_valgrind_number(words.items[0], number);
+        return read_number(words.items[0], number);
     if (words.count != 2 || text_equal(words.items[0], "size") != (role == 's'))
         return false;
-    return read_valgrind_number(words.items[1], number);
+    return read_number(words.items[1], number);
 }
 
 static bool read_arguments(const form_t *form, const strings_t *arguments, call_t *call)
@@ -126,10 +151,9 @@ static bool read_arguments(const form_t *form, const strings_t *arguments, call_
 static bool read_call(const char *name, const char *open, const char *close, call_t *call)
 {
     OWN_ARENA;
-    char *list = text_part(open + 1, (size_t)(close - open - 1));
     strings_t arguments = {0};
 
-    strings_split(&arguments, list, ",");
+    strings_split(&arguments, text_part(open + 1, (size_t)(close - open - 1)), ",");
     for (const form_t *form = FORMS; form < FORMS + COUNT(FORMS); form++)
         if (strlen(form->arguments) == arguments.count && fnmatch(form->name, name, 0) == 0)
             return read_arguments(form, &arguments, call);
@@ -193,7 +217,7 @@ static bool read_result(valgrind_t *log, const char *text)
 {
     uint64_t result;
 
-    if (!read_valgrind_number(text + strspn(text, " "), &result))
+    if (!read_number(text + strspn(text, " "), &result))
         return fail("the result '%.40s' is not an address", text + strspn(text, " "));
     end_call(log, result);
     return true;
@@ -209,7 +233,11 @@ static bool is_call(const char *name, const char *rest)
     return sounds_like_the_heap(name) && strstr(rest, "0x");
 }
 
-bool valgrind_read(valgrind_t *log, const char *text)
+/*
+ * Reads what follows the "--4711-- " of a line. Fails, with the cause alone, on an allocation or a
+ * free that it does not understand.
+ */
+static bool valgrind_read(valgrind_t *log, const char *text)
 {
     for (;;) {
         const char *open = text + strspn(text, NAME_CHARACTERS), *close = strchr(open, ')');
@@ -217,7 +245,6 @@ bool valgrind_read(valgrind_t *log, const char *text)
         call_t call;
 
         snprintf(name, sizeof name, "%.*s", (int)(open - text), text);
-
         if (!is_call(name, open))
             break;
         if (*open != '(' || !close || !read_call(name, open, close, &call))
@@ -233,7 +260,8 @@ bool valgrind_read(valgrind_t *log, const char *text)
     return true;
 }
 
-size_t valgrind_left_out(const valgrind_t *log)
+/* How many allocations lack a size or an address in the log, and so are not in the trace. */
+static size_t valgrind_left_out(const valgrind_t *log)
 {
     size_t count = log->nameless;
 
@@ -252,8 +280,18 @@ size_t valgrind_left_out(const valgrind_t *log)
  *     [pid 4471] 03:36:51 <... realloc resumed> )  = 0x55fb3ecd8330
  */
 
-/* In the roles of the arguments, p is the old block, n a factor of the size, and - anything else.
- */
+typedef struct {
+    converter_t *converter;
+    unsigned long process; /* the first that the log names */
+    size_t foreign_lines;  /* from other processes or threads */
+    size_t left_out;       /* calls that allocate, but whose line lacks the size or the address */
+
+    /* The outermost call that has not returned. Those that it makes are its own business. */
+    size_t depth, function;
+    uint64_t arguments[3];
+} ltrace_t;
+
+/* Among the arguments, p is the old block, n a factor of the size, and - anything else. */
 static const struct {
     const char *names;
     op_kind_t kind;
@@ -280,18 +318,17 @@ static bool find_function(const char *name, size_t *index)
 }
 
 /* The name in "... ls->malloc@libc.so.6(", or in "<... malloc resumed>". */
-static char *function_in(const char *line, const char *resumed)
+static void read_function(const char *line, const char *resumed, char name[LONGEST_NAME])
 {
-    if (resumed)
-        return text_part(resumed + strlen(RESUMED), strcspn(resumed + strlen(RESUMED), "@ "));
-
     const char *start = line + strcspn(line, "(");
 
-    if (!*start)
-        return text_copy("");
-    while (start > line && !strchr(" >", start[-1]))
-        start--;
-    return text_part(start, strcspn(start, "@("));
+    if (resumed) {
+        start = resumed + strlen(RESUMED);
+    } else if (*start) {
+        while (start > line && !strchr(" >", start[-1]))
+            start--;
+    }
+    snprintf(name, LONGEST_NAME, "%.*s", (int)strcspn(start, "@( "), start);
 }
 
 /* With -f, each line starts with a number: in brackets, or bare in a file. Otherwise it is 0. */
@@ -304,7 +341,7 @@ static unsigned long process_of(const char *line)
     return *end == ']' || *end == ' ' ? process : 0;
 }
 
-/* Moves *text past it. */
+/* Reads an argument or a result, and moves *text past it. */
 static bool read_ltrace_number(const char **text, uint64_t *number)
 {
     char *end;
@@ -353,6 +390,7 @@ static bool start_ltrace_call(ltrace_t *log, size_t function, const char *line)
 {
     const char *arguments = strchr(line, '(') + 1;
 
+    assert(strlen(FUNCTIONS[function].roles) <= COUNT(log->arguments));
     log->function = function;
     for (size_t i = 0; FUNCTIONS[function].roles[i]; i++)
         if (!read_ltrace_number(&arguments, &log->arguments[i]))
@@ -360,18 +398,17 @@ static bool start_ltrace_call(ltrace_t *log, size_t function, const char *line)
     return true;
 }
 
-bool ltrace_read(ltrace_t *log, const char *line)
+/* Passes over what is no allocation or free. Fails, with the cause alone, on a garbled one. */
+static bool ltrace_read(ltrace_t *log, const char *line)
 {
     const char *resumed = strstr(line, RESUMED);
-    char *name = function_in(line, resumed);
+    char name[LONGEST_NAME];
     size_t function;
 
+    read_function(line, resumed, name);
     if (!resumed && text_matches(name, UNTRACEABLE))
         log->left_out++;
-    bool is_known = find_function(name, &function);
-
-    release(name); /* a log may have millions of lines */
-    if (!is_known || strstr(line, "<no return"))
+    if (!find_function(name, &function) || strstr(line, "<no return"))
         return true;
     if (!log->process)
         log->process = process_of(line);
@@ -390,4 +427,187 @@ bool ltrace_read(ltrace_t *log, const char *line)
     if (log->depth > 0)
         return true;
     return finish_call(log, line);
+}
+
+/* ---- mtrace, and telling the three apart ---- */
+
+typedef struct {
+    converter_t *converter;
+
+    bool in_mtrace; /* a line of mtrace's has been read */
+    uint64_t old;   /* the block of a realloc whose second line is still to come */
+
+    valgrind_t valgrind;
+    unsigned long process; /* the first that valgrind names */
+    size_t foreign_lines;
+
+    bool in_valgrind; /* it has printed its banner */
+    ltrace_t ltrace;
+} importer_t;
+
+/* mtrace writes every number with 0x, except for zero. */
+static bool read_hex(const char *word, uint64_t *number)
+{
+    *number = 0;
+    if (text_equal(word, "(nil)") || text_equal(word, "0"))
+        return true;
+    return text_starts(word, "0x") && read_number(word, number);
+}
+
+/* How a line of mtrace's ends: a sign, and then an address and perhaps a size. */
+typedef struct {
+    char sign[3];
+    bool is_sized;
+    uint64_t before, last;
+} mtrace_end_t;
+
+/* The caller may have spaces in it, so the line is read from its end. */
+static bool read_mtrace_end(const char *line, mtrace_end_t *end)
+{
+    OWN_ARENA;
+    strings_t words = {0};
+
+    strings_split(&words, line, " \t");
+    if (words.count < 2 || !read_hex(words.items[words.count - 1], &end->last))
+        return false;
+    end->is_sized = words.count > 2 && read_hex(words.items[words.count - 2], &end->before);
+    snprintf(end->sign, sizeof end->sign, "%.2s",
+             words.items[words.count - (end->is_sized ? 3 : 2)]);
+    return true;
+}
+
+static bool read_mtrace(importer_t *importer, const char *line)
+{
+    mtrace_end_t end = {0};
+
+    if (!read_mtrace_end(line, &end))
+        return fail("this is not a line of mtrace's");
+
+    const char *sign = end.sign;
+
+    if (end.is_sized && text_equal(sign, "+"))
+        converter_allocate(importer->converter, OP_MALLOC, end.before, end.last);
+    else if (end.is_sized && text_equal(sign, ">"))
+        converter_realloc(importer->converter, importer->old, end.before, end.last);
+    else if (!end.is_sized && text_equal(sign, "-"))
+        converter_free(importer->converter, end.last);
+    else if (!text_equal(sign, end.is_sized ? "!" : "<"))
+        return fail("this is not a line of mtrace's");
+    if (text_equal(sign, "<"))
+        importer->old = end.last;
+    if (text_equal(sign, ">"))
+        importer->old = 0;
+    importer->in_mtrace = true;
+    return true;
+}
+
+/* Until the log is known to be mtrace's, "- apples" may be the program's own output. */
+static bool is_mtrace(const importer_t *importer, const char *line)
+{
+    if (importer->process || !*line)
+        return false;
+    if (importer->in_mtrace)
+        return strchr("@+-<>!", *line) != NULL;
+    if (strchr("+-<>!", *line))
+        return text_starts(line + 1, " 0x");
+    return text_starts(line, "@ ");
+}
+
+/* Finds "--4711-- ", which may have a time in it, and the program's own output before it. */
+static const char *after_valgrind_mark(const char *line, unsigned long *process)
+{
+    for (const char *at = strstr(line, "--"); at; at = strstr(at + 1, "--")) {
+        const char *end = at + 2 + strspn(at + 2, "0123456789:. "), *digits = end;
+
+        while (digits > at && isdigit((unsigned char)digits[-1]))
+            digits--;
+        *process = strtoul(digits, NULL, 10);
+        if (digits < end && text_starts(end, "-- "))
+            return end + strlen("-- ");
+    }
+    return NULL;
+}
+
+static bool read_log_line(importer_t *importer, const char *line)
+{
+    unsigned long process;
+    const char *call = after_valgrind_mark(line, &process);
+
+    if (call && !importer->process)
+        importer->process = process;
+    if (call && process == importer->process)
+        return valgrind_read(&importer->valgrind, call);
+    if (call)
+        importer->foreign_lines++;
+    if (text_equal(line, "= Start"))
+        importer->in_mtrace = true;
+    if (is_mtrace(importer, line))
+        return read_mtrace(importer, line);
+    if (text_matches(line, "==[0-9]*==*"))
+        importer->in_valgrind = true;
+    if (importer->in_mtrace || importer->in_valgrind || importer->process)
+        return true;
+    return ltrace_read(&importer->ltrace, line);
+}
+
+static void free_line(char **line)
+{
+    free(*line);
+}
+
+static bool read_lines(importer_t *importer, FILE *log, const char *path)
+{
+    char *line __attribute__((cleanup(free_line))) = NULL; /* getline's own */
+    size_t room = 0;
+
+    for (size_t number = 1; !importer->converter->full; number++) {
+        ssize_t length = getline(&line, &room, log);
+
+        if (length <= 0)
+            break;
+
+        bool finished = line[length - 1] == '\n';
+        char *text = line + text_mark_length(line);
+
+        if (number == 1 && !finished && memchr(line, '\r', (size_t)length - 1))
+            return fail("%s: its lines end in CR alone; save it with LF or CR LF", path);
+        if (!finished && importer->converter->builder.trace->op_count) {
+            warning("%s:%zu: the last line is unfinished, so it may be cut short or left out", path,
+                    number);
+            read_log_line(importer, text_trim(text));
+        } else if (!read_log_line(importer, text_trim(text))) {
+            return fail("%s:%zu: %s", path, number, fail_message());
+        }
+    }
+    if (ferror(log))
+        return fail_errno("cannot read %s", path);
+    return true;
+}
+
+bool import_log(converter_t *converter, FILE *log, const char *path)
+{
+    importer_t importer = {
+        .converter = converter, .valgrind.converter = converter, .ltrace.converter = converter};
+
+    if (!read_lines(&importer, log, path))
+        return false;
+
+    size_t left_out = valgrind_left_out(&importer.valgrind) + importer.ltrace.left_out;
+
+    if (importer.foreign_lines)
+        warning("%s: only process %lu is imported; %zu lines are from others", path,
+                importer.process, importer.foreign_lines);
+    if (importer.ltrace.foreign_lines)
+        warning("%s: only thread %lu is imported; %zu lines are from others", path,
+                importer.ltrace.process, importer.ltrace.foreign_lines);
+    if (left_out && !converter->full)
+        warning("%s: %s logged no size or no address for %s of the allocations, which are "
+                "left out; `mdriver trace record` misses none",
+                path, importer.process ? "valgrind" : "ltrace", text_count(left_out).text);
+    if (!converter->builder.trace->op_count)
+        return fail("%s has no allocations in it. It should be an ASCII or UTF-8 log from glibc's "
+                    "mtrace, valgrind --trace-malloc=yes, or ltrace. Since glibc 2.34, mtrace logs "
+                    "nothing unless the program runs with LD_PRELOAD=libc_malloc_debug.so.0",
+                    path);
+    return true;
 }

@@ -4,19 +4,13 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/base.h"
-#include "shared/shared.h"
-
 /* ---- Compressed files ---- */
 
-/* Recognizes compressed files, which the driver does not read but must not overlook. The formats of
- * compressed files. */
-
+/* The driver does not read these, but must not overlook them. */
 static const struct {
     const char *start, *extension, *unpacker;
 } FORMATS[] = {
@@ -30,7 +24,7 @@ static const struct {
     {"7z\274\257", ".7z", "7z"},
 };
 
-/* Each gives the program that unpacks the file, or NULL if it is not compressed. */
+/* The program that unpacks a file that starts so, or NULL if it is not compressed. */
 static const char *unpacker_of_bytes(const char *start)
 {
     for (size_t i = 0; i < COUNT(FORMATS); i++)
@@ -39,7 +33,7 @@ static const char *unpacker_of_bytes(const char *start)
     return NULL;
 }
 
-/* By its first bytes, or else by its name. */
+/* The same by a file's first bytes, or else by its name. */
 static const char *unpacker_of_file(const char *path)
 {
     FILE *file = fopen(path, "re");
@@ -59,9 +53,9 @@ static const char *unpacker_of_file(const char *path)
 
 /* ---- Lines ---- */
 
-/* Splits a trace file into lines of fields, in constant memory, dropping comments and blanks. Reads
- * the lines of a trace file, and says what a byte that is not text might be. */
+/* Splits a trace file into lines of fields, in constant memory, dropping comments and blanks. */
 
+enum { TRACE_MAX_LINES = 100000000, TRACE_MAX_LINE_BYTES = 4096 };
 enum { LINE_MAX_FIELDS = 5 }; /* one more than any valid line has; later ones are not kept */
 
 typedef struct {
@@ -146,8 +140,8 @@ static bool split_line(lines_t *lines, size_t length)
         return fail("the file is compressed; unpack it with %s", unpacker_of_bytes(at));
     if (lines->narrows)
         length = narrow_line(at, length);
-    if (lines->number == 1 && text_starts(at, BYTE_ORDER_MARK))
-        at += strlen(BYTE_ORDER_MARK);
+    if (lines->number == 1)
+        at += text_mark_length(at);
     for (; at < lines->text + length && *at != '#'; at++) {
         bool is_blank = *at == ' ' || *at == '\t';
 
@@ -179,6 +173,8 @@ static bool lines_next(lines_t *lines)
 /* ---- Ops and headers ---- */
 
 /* The one reader for every family of trace files. */
+
+#define TRACE_MAX_ID (NO_BLOCK - 1)
 
 /* Positions in the header. The weight is at one end or the other. */
 enum { HEADER_FIRST, HEADER_IDS, HEADER_OPS, HEADER_LAST };
@@ -281,6 +277,7 @@ static bool read_id(const lines_t *lines, uint32_t *id)
     return true;
 }
 
+/* Fails if the line has more fields than that. */
 static bool ends_after(const lines_t *lines, size_t fields)
 {
     if (lines->field_count <= fields)
@@ -377,17 +374,14 @@ static bool read_op(reader_t *reader)
     }
 }
 
-static bool read_file(reader_t *reader)
+/* Reads the header and every op. Fails with the cause alone. */
+static bool read_ops(reader_t *reader)
 {
-    const trace_t *trace = reader->builder.trace;
-    bool ok = read_header(reader);
-
-    while (ok && reader->lines.field_count)
-        ok = read_op(reader) && lines_next(&reader->lines);
-    if (!ok)
-        return fail("%s:%u: %s", trace->path, reader->lines.number, fail_message());
-    if (trace->op_count == 0)
-        return fail("%s: the trace has no ops", trace->path);
+    if (!read_header(reader))
+        return false;
+    while (reader->lines.field_count)
+        if (!read_op(reader) || !lines_next(&reader->lines))
+            return false;
     return true;
 }
 
@@ -424,18 +418,22 @@ bool trace_read(const char *path, trace_t *trace)
         return fail_errno("cannot open the trace %s", path);
 
     reader_t reader = {.lines.stream = stream, .builder = builder_start(trace, path)};
-    bool ok = read_file(&reader);
+    bool is_read = read_ops(&reader);
 
-    if (ok && reader.header_count) {
+    builder_finish(&reader.builder);
+    fclose(stream);
+    if (!is_read)
+        return fail("%s:%u: %s", path, reader.lines.number, fail_message());
+    if (trace->op_count == 0)
+        return fail("%s: the trace has no ops", path);
+    if (reader.header_count) {
         warn_of_weight(&reader);
         warn_of_counts(&reader);
     }
-    if (ok && reader.missing_sizes)
+    if (reader.missing_sizes)
         warning("%s:%u: an op with no size repeats the size before it (%s in all)", path,
                 reader.first_missing_line, text_count(reader.missing_sizes).text);
-    builder_finish(&reader.builder);
-    fclose(stream);
-    return ok;
+    return true;
 }
 
 /* A letter and then only numbers: prose that opens with "A 64-bit ..." is not an op. */
@@ -467,8 +465,6 @@ bool trace_is_plausible(const char *path)
 }
 
 /* ---- Suites ---- */
-
-/* Collects the traces of a run from files and folders. */
 
 #define HIDDEN_OR_BACKUP ".* *~ *# *.bak *.orig *.old *.save *.swp"
 
@@ -531,12 +527,9 @@ static bool add_folder(suite_t *suite, const char *folder)
 
     if (!folder_list(folder, &names))
         return false;
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = path_join(folder, names.items[i]);
-
-        if (!add_entry(suite, path))
+    for (size_t i = 0; i < names.count; i++)
+        if (!add_entry(suite, path_join(folder, names.items[i])))
             return false;
-    }
     if (suite->count == count_before)
         return fail("there are no traces in %s", folder);
     return true;

@@ -3,14 +3,8 @@
 
 #include <assert.h>
 #include <inttypes.h>
-#include <stdlib.h>
-
-#include "base/base.h"
-#include "shared/shared.h"
 
 /* ---- Writing ---- */
-
-/* Writes, renames and frees a trace. read.c reads one. */
 
 uint64_t trace_id_limit(const trace_t *trace)
 {
@@ -35,11 +29,10 @@ static char *prepend_number(char *end, uint64_t number)
 
 void trace_write(const trace_t *trace, FILE *stream)
 {
-    uint64_t hint = trace->peak_payload < LEAST_HEAP_HINT ? LEAST_HEAP_HINT : trace->peak_payload;
+    uint64_t hint = larger_of(trace->peak_payload, LEAST_HEAP_HINT);
     char line[64];
 
     line[sizeof line - 1] = '\n';
-
     fprintf(stream, "%" PRIu64 "\n%" PRIu64 "\n%zu\n%d\n", hint, trace_id_limit(trace),
             trace->op_count, (int)trace->weight);
     for (size_t i = 0; i < trace->op_count; i++) {
@@ -94,17 +87,12 @@ void trace_free(trace_t *trace)
 
 /* ---- Building ---- */
 
-/* Adds ops to a trace, with a hash table from each id to its latest op. */
-
 enum { FIRST_SLOT_COUNT = 64 };
 
 builder_t builder_start(trace_t *trace, const char *path)
 {
-    *trace = (trace_t){
-        .path = text_copy(path),
-        .name = text_copy(path_name(path)),
-        .weight = WEIGHT_BOTH,
-    };
+    *trace = (trace_t){.weight = WEIGHT_BOTH};
+    trace_rename(trace, path);
     return (builder_t){
         .trace = trace,
         .slots = allocate(FIRST_SLOT_COUNT, sizeof(uint32_t)),
@@ -129,6 +117,7 @@ static uint32_t *find_slot(const builder_t *builder, uint32_t id)
     size_t stride = (size_t)((id * UINT64_C(0x9e3779b97f4a7c15)) >> 32) | 1;
     size_t at = id & mask;
 
+    assert(builder->slots); /* it has not been finished */
     while (builder->slots[at] && builder->trace->origins[builder->slots[at] - 1].id != id)
         at = (at + stride) & mask;
     return &builder->slots[at];
@@ -223,9 +212,21 @@ bool builder_add(builder_t *builder, op_kind_t kind, origin_t origin, uint64_t s
     return true;
 }
 
-/* ---- Statistics ---- */
+void builder_emit(builder_t *builder, op_kind_t kind, uint32_t id, uint64_t size)
+{
+    uint32_t line = TRACE_HEADER_NUMBERS + (uint32_t)builder->trace->op_count + 1;
 
-/* Counts a trace's ops, sizes and lifetimes, in one pass. */
+    builder_add(builder, kind, (origin_t){line, id}, size);
+}
+
+void builder_emit_frees(builder_t *builder, uint32_t id_limit)
+{
+    for (uint32_t id = 0; id < id_limit; id++)
+        if (builder_state(builder, id) == ID_LIVE)
+            builder_emit(builder, OP_FREE, id, 0);
+}
+
+/* ---- Statistics ---- */
 
 /* The least n for which `value` is at most 2^n. */
 static size_t bucket_of(uint64_t value)
@@ -252,6 +253,7 @@ stats_t trace_stats(const trace_t *trace, uint64_t align, uint64_t header)
     uint64_t live = 0;
     double bytes = 0, peak = 0;
 
+    assert(align > 0);
     for (size_t i = 0; i < trace->op_count; i++) {
         const op_t *op = &trace->ops[i];
         bool takes = op->block != NO_BLOCK;
@@ -276,6 +278,7 @@ stats_t trace_stats(const trace_t *trace, uint64_t align, uint64_t header)
         if (bytes > peak)
             peak = bytes;
     }
+    release(births);
     stats.never_freed = live;
     stats.best_utilization = peak > 0 ? (double)trace->peak_payload / peak : 1;
     return stats;

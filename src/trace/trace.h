@@ -1,22 +1,22 @@
-/* Traces: reading, writing, generating and importing them. */
+/*
+ * A trace is the calls that an allocator is to serve.
+ *
+ *     trace.c               a trace in memory: building, writing and describing one
+ *     read.c                from files and folders
+ *     generate.c            from a shape and a seed
+ *     import.c, logs.c      from a real program's calls; from another tool's log of them
+ *
+ * Most commands come in by suite_add(). Whatever its source, a trace is made by a builder_t, which
+ * lets only sound ones through and turns each id into the op that returned the block. So the rest
+ * of the driver needs ids only for its messages.
+ */
 #ifndef TRACE_H
 #define TRACE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
-
+#include "base/base.h"
 #include "shared/shared.h"
 
 /* ---- trace.c ---- */
-
-/* A trace in memory, and how it is written to a file. */
-
-enum {
-    TRACE_MAX_OPS = 20000000, /* each takes 24 bytes of the driver's memory */
-    TRACE_MAX_LINES = 100000000,
-    TRACE_MAX_LINE_BYTES = 4096
-};
 
 /* The numbers before the first op, in a file that has a header. */
 enum { TRACE_HEADER_NUMBERS = 4 };
@@ -51,13 +51,12 @@ bool trace_save(const trace_t *trace, const char *path); /* NULL or "-" is stdou
 uint32_t *trace_births(const trace_t *trace);
 
 void trace_rename(trace_t *trace, const char *path);
-void trace_free(trace_t *trace);
+void trace_free(trace_t *trace); /* before its time, where many are made and few are kept */
 
 /*
  * Builds a trace from ops that name their blocks by id, as files and generators do, and refuses
  * those that no correct program could make.
  */
-
 typedef struct {
     trace_t *trace;
     uint64_t live_payload;
@@ -78,11 +77,10 @@ void builder_finish(builder_t *builder);
  */
 bool builder_add(builder_t *builder, op_kind_t kind, origin_t origin, uint64_t size);
 
-/* What a trace is like, whichever allocator runs it. */
-
 /* Bucket 0 counts 0 and 1. Bucket k counts the values above 2^(k-1), up to 2^k. */
 enum { BUCKETS = 65 };
 
+/* What a trace is like, whichever allocator runs it. */
 typedef struct {
     uint64_t kinds[OP_FREE + 1];
     uint64_t sizes[BUCKETS];     /* of every request */
@@ -96,16 +94,10 @@ stats_t trace_stats(const trace_t *trace, uint64_t align, uint64_t header);
 
 /* ---- read.c ---- */
 
-/* Reads a trace file, in any of the formats that docs/traces.md describes. */
-
-/* Fails with "path:line: cause", leaving nothing to free. Oddities get a warning on stderr. */
-bool trace_read(const char *path, trace_t *trace);
-
 /* Whether the file starts as a trace does. It may still be a broken one, or in UTF-16. */
 bool trace_is_plausible(const char *path);
 
 /* The traces of one run. */
-
 typedef struct {
     trace_t *traces;
     size_t count;
@@ -114,7 +106,7 @@ typedef struct {
 /*
  * Adds a file, or a folder's traces in name order, to a suite that started as {0}. In a folder,
  * what is plainly no trace is passed over, and what cannot be looked into gets a warning.
- * Finding none is an error.
+ * Finding none is an error. docs/traces.md has the formats. Fails with "path:line: cause".
  */
 bool suite_add(suite_t *suite, const char *path);
 
@@ -140,18 +132,7 @@ typedef struct {
     uint64_t lifetime; /* in the shape's own unit */
 } shape_params_t;
 
-typedef struct {
-    shape_params_t params; /* with the defaults filled in */
-    builder_t builder;
-    uint64_t random;
-    uint64_t ops_left; /* not counting the frees that live blocks are owed */
-    uint32_t next_id;
-} generator_t;
-
-uint64_t draw_between(generator_t *generator, uint64_t least, uint64_t most);
-
-/* Each doubling of the size is two thirds as likely as the one before. */
-uint64_t draw_power_law(generator_t *generator, range_t sizes);
+typedef struct generator generator_t;
 
 typedef struct {
     const char *name, *description;
@@ -169,18 +150,22 @@ const shape_t *shape_named(const char *name); /* NULL if there is none */
 /* Fails if a parameter is out of range or means nothing to the shape. */
 bool trace_generate(const shape_t *shape, shape_params_t params, trace_t *trace);
 
+/* Random numbers that are the same on every machine. Start as {seed}. */
+typedef struct {
+    uint64_t state;
+} dice_t;
+
+uint64_t draw_between(dice_t *dice, uint64_t least, uint64_t most);
+
+/* Each doubling of the size is two thirds as likely as the one before. */
+uint64_t draw_power_law(dice_t *dice, range_t sizes);
+
 /* ---- import.c ---- */
 
 /*
  * Turns a log of a program's calls, which name blocks by address, into a trace. A log may start
  * late or have gaps, so it is never refused: what makes no sense is mended or dropped.
  */
-
-typedef struct {
-    uint64_t address; /* 0 in an empty slot */
-    uint32_t id;      /* NO_BLOCK while nothing lives there */
-} slot_t;
-
 typedef struct {
     builder_t builder;
     uint64_t limit; /* on ops; later calls are ignored */
@@ -188,7 +173,7 @@ typedef struct {
     bool full;
     uint64_t live, unknown_frees; /* unknown_frees: frees of blocks that the log never allocated */
     uint32_t next_id, freed_below;
-    slot_t *table; /* a hash table */
+    struct slot *table; /* a hash table from addresses to ids */
     size_t slots, used;
 } converter_t;
 
@@ -199,16 +184,16 @@ void converter_finish(converter_t *converter);
 /* An address of 0 is a failed allocation, or free(NULL); neither leaves an op. */
 void converter_allocate(converter_t *converter, op_kind_t kind, uint64_t address, uint64_t size);
 void converter_free(converter_t *converter, uint64_t address);
-void converter_free_all(converter_t *converter);
+void converter_free_all(converter_t *converter); /* as when the program calls exec */
 
 /* A realloc in two steps, between which another thread may be given the old address. */
 uint32_t converter_take(converter_t *converter, uint64_t old);
 void converter_finish_realloc(converter_t *converter, uint32_t id, uint64_t old, uint64_t address,
                               uint64_t size);
 
-/* Makes a trace from the log of another tool. */
+/* ---- logs.c ---- */
 
-/* Reads a log of glibc's mtrace, or of valgrind --trace-malloc. */
+/* Reads a log of glibc's mtrace, of valgrind --trace-malloc, or of ltrace. */
 bool import_log(converter_t *converter, FILE *log, const char *path);
 
 #endif

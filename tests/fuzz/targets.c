@@ -4,8 +4,8 @@
 
 #include "fuzz.h"
 #include "grade/grade_private.h"
-#include "settings/settings.h"
-#include "trace/trace.h"
+#include "settings/settings_private.h"
+#include "trace/trace_private.h"
 
 static bool read_as_trace(const char *text, size_t size, trace_t *trace)
 {

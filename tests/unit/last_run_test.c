@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 #include "judge/judge.h"
-#include "settings/settings.h"
+#include "settings/settings_private.h"
 #include "tools/tools.h"
 #include "unit.h"
 

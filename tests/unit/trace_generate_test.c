@@ -1,6 +1,6 @@
 /* Tests that generated traces keep their promises. */
 #include "base/base.h"
-#include "trace/trace.h"
+#include "trace/trace_private.h"
 #include "unit.h"
 
 static void check_promises(const shape_t *shape, shape_params_t params)
@@ -37,11 +37,11 @@ TEST(trace_shapes_keep_their_promises_at_the_extremes)
 
 TEST(trace_draws_are_splitmix64)
 {
-    generator_t generator = {.random = 0};
+    dice_t dice = {0};
 
     /* The algorithm's well-known first outputs for seed 0. */
-    CHECK(draw_between(&generator, 0, UINT64_MAX - 1) == UINT64_C(0xe220a8397b1dcdaf));
-    CHECK(draw_between(&generator, 0, UINT64_MAX - 1) == UINT64_C(0x6e789e6aa1b965f4));
+    CHECK(draw_between(&dice, 0, UINT64_MAX - 1) == UINT64_C(0xe220a8397b1dcdaf));
+    CHECK(draw_between(&dice, 0, UINT64_MAX - 1) == UINT64_C(0x6e789e6aa1b965f4));
 }
 
 TEST(trace_lifetime_is_the_number_of_live_blocks_in_churn)

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/base.h"
-#include "trace/trace.h"
+#include "trace/trace_private.h"
 #include "unit.h"
 
 static bool read_text(const char *text, trace_t *trace)
