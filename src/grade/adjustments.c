@@ -1,11 +1,8 @@
-/* A student may have several rows: their points add up, and their comments follow one another. */
+/*
+ * The instructor's own word, in a CSV file. A student may have several rows: their points add up,
+ * and their comments follow one another.
+ */
 #include "grade/grade_private.h"
-
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "base/base.h"
 
 static const char *const HEADINGS[ADJUST_COLUMNS] = {"student", "points", "grade",
                                                      "comment", "file",   "id"};
@@ -15,6 +12,7 @@ typedef struct {
     const char *cells[ADJUST_COLUMNS];
 } row_t;
 
+/* How many columns the file itself has. */
 static size_t own_columns(const adjustments_t *adjustments)
 {
     return adjustments->path ? adjustments->csv.rows[0].cells.count : 0;
@@ -79,6 +77,7 @@ bool adjustments_read(adjustments_t *adjustments, const char *path)
     return true;
 }
 
+/* Takes a row's points, grade and comment. */
 static bool take_grade(adjustment_t *adjustment, const row_t *row)
 {
     const char *points = row->cells[ADJUST_POINTS], *grade = row->cells[ADJUST_GRADE];
@@ -104,14 +103,13 @@ static bool take_grade(adjustment_t *adjustment, const row_t *row)
     return true;
 }
 
-static bool name_file(student_t *student, const char *file)
+static bool take_file(student_t *student, const char *file)
 {
     const char *earlier = student->adjustment.file;
 
     if (earlier && !text_equal(earlier, file))
         return fail("an earlier row chooses another file, %s", earlier);
-    if (!earlier)
-        student->adjustment.file = text_copy(file);
+    student->adjustment.file = file;
     return true;
 }
 
@@ -121,7 +119,7 @@ static bool take_id(student_t *student, const sheet_t *sheet, const char *id)
     const person_t *person = match_person(sheet, id);
 
     if (sheet->count == 0) {
-        student->id = text_copy(id);
+        student->id = id;
         return true;
     }
     if (!person)
@@ -137,10 +135,10 @@ static bool take_id(student_t *student, const sheet_t *sheet, const char *id)
 static bool take_row(roster_t *roster, const sheet_t *sheet, size_t index, const row_t *row)
 {
     student_t *student = &roster->students[index];
-    size_t sender = student->sender == NOBODY ? index : student->sender;
+    student_t *sender = &roster->students[sender_of(roster, index)];
     const person_t *member = match_person(sheet, row->cells[ADJUST_ID]);
 
-    if (*row->cells[ADJUST_FILE] && !name_file(&roster->students[sender], row->cells[ADJUST_FILE]))
+    if (*row->cells[ADJUST_FILE] && !take_file(sender, row->cells[ADJUST_FILE]))
         return false;
     if (student->is_group && member)
         return take_grade(&roster->students[student_of(roster, member)].adjustment, row);
@@ -156,12 +154,11 @@ static bool find_student(const roster_t *roster, const row_t *row, const char *r
                          size_t *index)
 {
     const char *word = row->cells[ADJUST_STUDENT];
-    char *feedback = text_format("%s/%s/feedback.txt", results, word);
 
     if (match_student(roster, word, index))
         return true;
     *index = NOBODY;
-    return path_is_file(feedback);
+    return path_is_file(text_format("%s/%s/" FEEDBACK, results, word));
 }
 
 /* The ids come first, since they decide who is who. */
@@ -200,22 +197,15 @@ bool adjustments_apply(const adjustments_t *adjustments, roster_t *roster, const
 static char *line_of_cells(const adjustments_t *adjustments,
                            const char *const cells[ADJUST_COLUMNS])
 {
-    size_t width = 0;
-    char *line = text_copy("");
+    strings_t line = {0};
 
-    for (size_t i = 0; i < ADJUST_COLUMNS; i++)
-        width = (size_t)larger_of(width, adjustments->columns[i] + 1);
-    for (size_t column = 0; column < width; column++) {
-        if (column > 0)
-            text_append(&line, "%c", adjustments->csv.separator);
-        for (size_t i = 0; i < ADJUST_COLUMNS; i++) {
-            char *cell = csv_quote(cells[i] ? cells[i] : "");
-
-            if (adjustments->columns[i] == column)
-                text_append(&line, "%s", cell);
-        }
+    for (size_t i = 0; i < ADJUST_COLUMNS; i++) {
+        while (line.count <= adjustments->columns[i])
+            strings_add(&line, "");
+        if (cells[i])
+            line.items[adjustments->columns[i]] = csv_quote(cells[i]);
     }
-    return line;
+    return strings_join(&line, (char[]){adjustments->csv.separator, '\0'});
 }
 
 char *adjustments_headings(const adjustments_t *adjustments)

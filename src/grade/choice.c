@@ -4,14 +4,12 @@
  */
 #include "grade/grade_private.h"
 
-#include <stdlib.h>
+#include <assert.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "base/base.h"
-
-enum { DEEPEST = 8, MOST_ARCHIVES = 8 };
+enum { DEEPEST = 8, MOST_ARCHIVES = 8, MAX_UPLOAD_BYTES = 4 << 20 };
 
 /* What a browser or an editor makes of a C file's name. */
 #define DISGUISED_NAMES "*.[cC].txt [mM][mM]*.txt mm.cpp mm.cc mm"
@@ -28,10 +26,9 @@ typedef enum {
 typedef struct {
     const upload_t *upload;
     kind_t kind;
-    char *path, *shown;
-    char *fence; /* the upload's folder, or an archive's; NULL if the file is the upload */
-    char *name;  /* as the student gave it, less any copy number */
-    uint64_t copy;
+    const char *path, *shown;
+    const char *fence; /* the upload's folder, or an archive's; NULL if the file is the upload */
+    copy_t copy;       /* by the name that the student gave it */
 } file_t;
 
 /* All that a student has handed in. */
@@ -44,25 +41,6 @@ typedef struct {
     choice_t choice;
 } handed_in_t;
 
-bool list_visible(const char *folder, strings_t *names)
-{
-    strings_t all = {0};
-
-    if (!folder_list(folder, &all))
-        return false;
-    for (size_t i = 0; i < all.count; i++)
-        if (!name_is_hidden(all.items[i]))
-            strings_add(names, all.items[i]);
-    return true;
-}
-
-bool is_real_folder(const char *path)
-{
-    struct stat status;
-
-    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 char *upload_read(const char *path, size_t *size)
 {
     if (path_is_file(path))
@@ -71,7 +49,7 @@ char *upload_read(const char *path, size_t *size)
     return NULL;
 }
 
-/* Listing the files. */
+/* ---- Listing the files ---- */
 
 static kind_t kind_of(const char *name)
 {
@@ -82,16 +60,10 @@ static kind_t kind_of(const char *name)
     return name_is_archive(name) ? KIND_ARCHIVE : KIND_OTHER;
 }
 
-/* Keeps a copy of what `file` points to. */
 static file_t *add_file(handed_in_t *search, file_t file, const char *name)
 {
     file.kind = kind_of(name);
-    file.path = text_copy(file.path);
-    file.shown = text_copy(file.shown);
-    file.fence = file.fence ? text_copy(file.fence) : NULL;
-    file.name = text_copy(name);
-    if (file.kind != KIND_OTHER)
-        file.copy = strip_copy_number(file.name);
+    file.copy = file.kind == KIND_OTHER ? (copy_t){name, 0} : copy_of(name);
     search->files = grow(search->files, search->count, sizeof file);
     search->files[search->count] = file;
     return &search->files[search->count++];
@@ -107,31 +79,36 @@ static void close_file(handed_in_t *search, file_t *file)
 /* A link counts as the file that it leads to, if that is the student's own. */
 static bool is_own_file(const char *path, const char *fence)
 {
+    OWN_ARENA;
     char *real = path_real(path), *inside = path_real(fence);
 
     return real && inside && path_is_file(real) && path_is_within(real, inside);
 }
 
+/* Adds the files in it, or the folder itself as closed if it cannot be read. */
 static void add_folder(handed_in_t *search, file_t folder, unsigned depth)
 {
-    strings_t names = {0};
+    strings_t paths = {0};
     struct stat status;
-    bool is_open = list_visible(folder.path, &names);
 
-    for (size_t i = 0; is_open && i < names.count; i++) {
-        char *path = path_join(folder.path, names.items[i]);
-        char *shown = path_join(folder.shown, names.items[i]);
+    if (!list_visible(folder.path, &paths)) {
+        close_file(search, add_file(search, folder, ""));
+        return;
+    }
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i], *shown = path_join(folder.shown, path_name(path));
         file_t entry = {folder.upload, .path = path, .shown = shown, .fence = folder.fence};
 
-        if (lstat(path, &status) != 0)
-            is_open = fail_errno("cannot read the folder %s", folder.path);
-        else if (S_ISDIR(status.st_mode) && depth < DEEPEST)
+        if (lstat(path, &status) != 0) {
+            fail_errno("cannot read the folder %s", folder.path);
+            close_file(search, add_file(search, folder, ""));
+            return;
+        }
+        if (S_ISDIR(status.st_mode) && depth < DEEPEST)
             add_folder(search, entry, depth + 1);
         else if (S_ISREG(status.st_mode) || is_own_file(path, folder.fence))
-            add_file(search, entry, names.items[i]);
+            add_file(search, entry, path_name(path));
     }
-    if (!is_open)
-        close_file(search, add_file(search, folder, ""));
 }
 
 /* Adds the files of the archive at that index. */
@@ -155,15 +132,13 @@ static void open_archive(handed_in_t *search, size_t index)
     add_folder(search, (file_t){archive->upload, .path = folder, archive->shown, folder}, 0);
 }
 
-/* How many of the files from `first` on are of that kind. */
-static size_t count_kind(const handed_in_t *search, size_t first, kind_t kind)
+/* Whether any of the files from `first` on is of that kind. */
+static bool has_kind(const handed_in_t *search, size_t first, kind_t kind)
 {
-    size_t count = 0;
-
     for (size_t i = first; i < search->count; i++)
         if (search->files[i].kind == kind)
-            count++;
-    return count;
+            return true;
+    return false;
 }
 
 /* An archive beside an mm.c stays closed, unless it has the file that the instructor has named. */
@@ -180,7 +155,7 @@ static void add_files_of(handed_in_t *search, const upload_t *upload)
         add_file(search, file, upload->name.file);
     }
     while (first < search->count) { /* a round for each depth of archives within archives */
-        bool has_mm = count_kind(search, first, KIND_MM) > 0;
+        bool has_mm = has_kind(search, first, KIND_MM);
 
         for (size_t end = search->count; first < end; first++) {
             bool is_named = named && path_is_within(named, search->files[first].shown);
@@ -191,7 +166,7 @@ static void add_files_of(handed_in_t *search, const upload_t *upload)
     }
 }
 
-/* Ranking them. */
+/* ---- Ranking them ---- */
 
 /* Canvas numbers its files, not its attempts: of two that came together, either may be first. */
 static bool is_later_attempt(const upload_name_t *a, const upload_name_t *b)
@@ -204,37 +179,40 @@ static bool is_later_attempt(const upload_name_t *a, const upload_name_t *b)
 /* Whether `a` was handed in after `b` and under its name. Moodle shows that by copy numbers. */
 static bool is_later_copy(const upload_name_t *a, const upload_name_t *b)
 {
-    char *name = text_copy(a->file), *other = text_copy(b->file);
-    uint64_t copy = strip_copy_number(name), other_copy = strip_copy_number(other);
+    OWN_ARENA;
+    copy_t copy = copy_of(a->file), other = copy_of(b->file);
 
-    if (strcasecmp(name, other) != 0)
+    if (strcasecmp(copy.original, other.original) != 0)
         return false;
     if (a->version != b->version)
         return a->version > b->version;
-    return a->layout == LAYOUT_MOODLE && copy > other_copy;
+    return a->layout == LAYOUT_MOODLE && copy.number > other.number;
 }
 
 /* Whether `a` is known to count rather than `b`. */
 static bool outranks(const file_t *a, const file_t *b)
 {
+    OWN_ARENA;
     const upload_name_t *upload = &a->upload->name;
     char *folder = path_folder(a->shown), *other = path_folder(b->shown);
+    bool is_mm_c = a->kind == KIND_MM && a->copy.number == 0;
 
-    if (strcasecmp(a->name, b->name) != 0)
+    if (strcasecmp(a->copy.original, b->copy.original) != 0)
         return false;
     if (a->upload != b->upload)
         return is_later_attempt(upload, &b->upload->name) ||
                is_later_copy(upload, &b->upload->name);
     if (!text_equal(folder, other)) /* mm.c, over old/mm.c */
-        return a->kind == KIND_MM && a->copy == 0 && path_is_within(other, folder);
+        return is_mm_c && path_is_within(other, folder);
     if (upload->layout == LAYOUT_MOODLE && a->upload->is_folder &&
         text_equal(folder, a->upload->shown))
-        return a->copy > b->copy;
-    return a->kind == KIND_MM && a->copy == 0 && b->copy > 0;
+        return a->copy.number > b->copy.number;
+    return is_mm_c && b->copy.number > 0;
 }
 
 static bool have_same_text(const file_t *a, const file_t *b)
 {
+    OWN_ARENA;
     size_t size, other_size;
     char *text = upload_read(a->path, &size), *other = upload_read(b->path, &other_size);
 
@@ -274,10 +252,9 @@ static const file_t *best_file(const handed_in_t *search)
     return best;
 }
 
-/* Saying what was chosen. */
+/* ---- Saying what was chosen ---- */
 
-/* Adds a note that lists the names after `label`, if there are any. It fits a spreadsheet's cell.
- */
+/* Adds a note of the names, if there are any, after `label`. It fits a spreadsheet's cell. */
 static void add_list(strings_t *notes, const char *label, const strings_t *names)
 {
     enum { MOST_NAMED = 20 };
@@ -310,8 +287,7 @@ static void note_the_rest(handed_in_t *search, const file_t *chosen)
 {
     const student_t *student = search->student;
     choice_t *choice = &search->choice;
-    strings_t passed = {0};
-    strings_t helpers = {0};
+    strings_t passed = {0}, helpers = {0};
 
     for (const file_t *it = search->files; it < search->files + search->count; it++)
         if (it != chosen && it->upload == chosen->upload &&
@@ -340,9 +316,9 @@ static void take_file(handed_in_t *search, const file_t *file)
 
     choice->kind = CHOICE_MADE;
     choice->upload = file->upload;
-    choice->path = text_copy(file->path);
-    choice->shown = text_copy(file->shown);
-    choice->fence = file->fence ? text_copy(file->fence) : NULL;
+    choice->path = file->path;
+    choice->shown = file->shown;
+    choice->fence = file->fence;
     note_the_rest(search, file);
 }
 
@@ -383,6 +359,7 @@ static void take_named(handed_in_t *search, const char *named)
     offer_all(search);
 }
 
+/* Says why, where there is no C file. */
 static void take_none(handed_in_t *search)
 {
     const student_t *student = search->student;
@@ -392,7 +369,7 @@ static void take_none(handed_in_t *search)
     offer_all(search);
     if (choice->options.count) {
         add_list(&choice->notes, "there is no mm.c, but there is ", &choice->options);
-    } else if (count_kind(search, 0, KIND_CLOSED)) {
+    } else if (has_kind(search, 0, KIND_CLOSED)) {
         choice->kind = CHOICE_UNREADABLE;
     } else {
         choice->kind = CHOICE_MISSING;
@@ -402,8 +379,7 @@ static void take_none(handed_in_t *search)
     }
 }
 
-/* Autolab names every upload alike, and a loose file of no platform's is named after its student.
- */
+/* Autolab names every upload alike, and a loose file of no platform's has its student's name. */
 static bool has_name_of_its_own(const file_t *file)
 {
     naming_t layout = file->upload->name.layout;
@@ -411,6 +387,7 @@ static bool has_name_of_its_own(const file_t *file)
     return file->fence || (layout != LAYOUT_AUTOLAB && layout != LAYOUT_NONE);
 }
 
+/* Takes the best file, unless it has a rival. */
 static void take_best(handed_in_t *search)
 {
     const file_t *best = best_file(search);
@@ -436,8 +413,8 @@ static void take_best(handed_in_t *search)
         return;
     }
     for (const file_t *it = search->files; it < search->files + search->count; it++)
-        if (it->kind == KIND_MM && it->upload == best->upload && !have_same_text(it, best) &&
-            it != best)
+        if (it != best && it->kind == KIND_MM && it->upload == best->upload &&
+            !have_same_text(it, best))
             strings_add(&choice->options, it->shown);
     choice->is_only_c_file = best->kind != KIND_MM && has_name_of_its_own(best);
     if (best->kind != KIND_MM && best->fence)
@@ -449,6 +426,7 @@ choice_t choose_file(const student_t *student, const char *scratch, bool confine
 {
     handed_in_t search = {.student = student, .scratch = scratch, .confined = confined};
 
+    assert(student->upload_count > 0);
     for (size_t i = 0; i < student->upload_count; i++)
         add_files_of(&search, &student->uploads[i]);
     if (search.choice.kind == CHOICE_TROUBLE)

@@ -1,8 +1,6 @@
 /* Takes a whole class from its download to its gradebook. */
 #include "grade/grade_private.h"
 
-#include <stdio.h>
-
 #include "report/report.h"
 
 typedef struct {
@@ -32,8 +30,7 @@ static bool is_in_shard(const run_t *run, size_t index)
     return index % run->shards == run->shard - 1;
 }
 
-/* Whether this run opens the student's uploads. The others' marks follow from those that it does.
- */
+/* Whether this run opens the student's uploads. The other marks follow from those. */
 static bool is_to_mark(const run_t *run, size_t index)
 {
     const student_t *student = &run->class.roster.students[index];
@@ -84,6 +81,7 @@ static bool is_complete(const class_t *class)
     return true;
 }
 
+/* Writes and prints all that is about the class as a whole. */
 static bool write_results(class_t *class)
 {
     const settings_t *settings = class->grading.settings;
@@ -106,14 +104,10 @@ static bool write_results(class_t *class)
                    groups, output);
     if (settings->report.plot && !class_plot(class, settings->report.plot))
         return false;
-
     if (settings->course.roster)
         upload_describe(class, stdout);
     summary_print_held(class, stdout);
-
-    char *path = path_join(output, GRADEBOOK);
-
-    print_line(stdout, "\nWrote %s%s%s", path,
+    print_line(stdout, "\nWrote %s%s%s", path_join(output, GRADEBOOK),
                settings->course.roster ? ", and for the platform " UPLOAD : "",
                class->sheet.kind == SHEET_MOODLE ? " and " MOODLE_FEEDBACK : "");
     return true;
@@ -144,22 +138,28 @@ static bool mark_everyone(run_t *run)
     return is_complete(class);
 }
 
+static bool is_same_path(const char *a, const char *b)
+{
+    char *real = path_real(a), *other = path_real(b);
+
+    return real && other && text_equal(real, other);
+}
+
 static bool find_students(class_t *class, const char *input, const settings_t *settings)
 {
-    char *in = path_real(input);
-
-    if (!in)
+    if (!path_real(input))
         return fail_errno("cannot read the folder %s", input);
-    if (!settings->course.platform && path_is_file(in))
+    if (settings->course.platform) {
+        if (is_same_path(input, settings->output))
+            return fail("-o must be another folder than %s", input);
+        class->roster = roster_of_one(input);
+        return true;
+    }
+    if (path_is_file(input))
         return fail("%s is a file; unpack the download, and give its folder", input);
-    if (!settings->course.platform)
-        return roster_read(&class->roster, input, settings->output, settings->course.prefix);
-
-    char *out = path_real(settings->output);
-
-    if (out && text_equal(in, out))
-        return fail("-o must be another folder than %s", input);
-    roster_of_one(&class->roster, input);
+    if (!download_read(&class->download, input, settings->output, settings->course.prefix))
+        return false;
+    class->roster = roster_of(&class->download);
     return true;
 }
 
@@ -169,14 +169,14 @@ static bool files_are_safe(const settings_t *settings)
     const char *const outputs[] = {GRADEBOOK, UPLOAD, SIMILAR};
     const char *const inputs[] = {settings->course.roster, settings->course.adjustments};
 
-    for (size_t i = 0; i < COUNT(outputs) * COUNT(inputs); i++) {
-        const char *input = inputs[i / COUNT(outputs)];
-        char *output = path_join(settings->output, outputs[i % COUNT(outputs)]);
-        char *written = path_real(output), *read = input ? path_real(input) : NULL;
+    for (size_t i = 0; i < COUNT(inputs); i++) {
+        for (size_t k = 0; inputs[i] && k < COUNT(outputs); k++) {
+            char *output = path_join(settings->output, outputs[k]);
 
-        if (written && read && text_equal(written, read))
-            return fail("grade writes %s, so it cannot be an input; copy it under another name",
-                        output);
+            if (is_same_path(inputs[i], output))
+                return fail("grade writes %s, so it cannot be an input; copy it under another name",
+                            output);
+        }
     }
     return !settings->report.plot || plot_path_is_valid(settings->report.plot);
 }
@@ -199,7 +199,7 @@ static bool nothing_is_forgotten(const settings_t *settings)
         return fail("%s would be left out of date; give --roster again, or --force to remove it",
                     upload);
     return results_withdraw(settings->output, UPLOAD) &&
-           results_set_aside(settings->output, UPLOAD, "it may have been edited by hand");
+           results_set_aside(settings->output, UPLOAD, MAY_BE_EDITED);
 }
 
 /* All that the instructor has said about the students, so that a slip in it shows at once. */
@@ -223,11 +223,11 @@ static bool read_instructors_files(class_t *class, const settings_t *settings)
         return true;
     if (!match_student(&class->roster, course->only, &class->only))
         return fail("--only: %s", fail_message());
-    if (class->roster.students[class->only].sender != NOBODY) /* a group has one result */
-        class->only = class->roster.students[class->only].sender;
+    class->only = sender_of(&class->roster, class->only); /* a group has one result */
     return true;
 }
 
+/* Fails if the folder of results has another assignment's. */
 static bool claim_results(const char *input, const settings_t *settings, const suite_t *suite)
 {
     char *download = path_real(input);
@@ -285,11 +285,8 @@ static bool prepare_folders(run_t *run, const char *input, const settings_t *set
 /* Feedback should name each trace as it is in the student's own kit. */
 static void name_as_in_handout(suite_t *suite)
 {
-    for (trace_t *trace = suite->traces; trace < suite->traces + suite->count; trace++) {
-        char *path = path_join("traces", trace->name);
-
-        trace_rename(trace, path);
-    }
+    for (trace_t *trace = suite->traces; trace < suite->traces + suite->count; trace++)
+        trace_rename(trace, path_join("traces", trace->name));
 }
 
 bool grade_class(const char *download, const settings_t *settings, suite_t *suite)

@@ -2,10 +2,8 @@
 #include "grade/grade_private.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "base/base.h"
+#include <sys/stat.h>
 
 #define METADATA "submission_metadata.yml"
 
@@ -18,16 +16,46 @@ typedef struct {
     const char *prefix;  /* or NULL */
 } walk_t;
 
+bool list_visible(const char *folder, strings_t *paths)
+{
+    strings_t names = {0};
+
+    if (!folder_list(folder, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++)
+        if (!name_is_hidden(names.items[i]))
+            strings_add(paths, path_join(folder, names.items[i]));
+    return true;
+}
+
+bool is_real_folder(const char *path)
+{
+    struct stat status;
+
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+static upload_name_t name_at(const char *path)
+{
+    return upload_name_parse(path_name(path), path_is_folder(path));
+}
+
+static bool has_file(const char *folder, const char *name)
+{
+    return path_is_file(path_join(folder, name));
+}
+
+/* ---- What is nobody's ---- */
+
 /* As realpath, for a path whose end need not exist. */
 static char *resolved(const char *path)
 {
-    char *real = path_real(path);
-    char *parent = path_folder(path), *copy = text_copy(path);
+    char *real = path_real(path), *parent = path_folder(path), *copy = text_copy(path);
 
     if (real)
         return real;
     if (text_equal(parent, path))
-        return text_copy(path);
+        return copy;
     while (text_ends(copy, "/"))
         copy[strlen(copy) - 1] = '\0';
 
@@ -39,52 +67,42 @@ static char *resolved(const char *path)
     if (text_equal(path_name(copy), ".."))
         return path_folder(start);
     if (text_equal(path_name(copy), "."))
-        return text_copy(start);
+        return start;
     return whole;
 }
 
 /* Whether the folder of results is this path, or lies below it. */
 static bool leads_to_results(const walk_t *walk, const char *path)
 {
-    char *real = resolved(path);
-
-    return path_is_within(walk->results, real);
+    return path_is_within(walk->results, resolved(path));
 }
 
-static bool has_file(const char *folder, const char *name)
-{
-    char *path = path_join(folder, name);
-
-    return path_is_file(path);
-}
-
+/* Whether it is a C file, has one at any depth, or cannot be read. */
 static bool may_hold_work(const char *path)
 {
-    strings_t names = {0};
+    strings_t inner = {0};
 
     if (!is_real_folder(path))
         return path_has_extension(path, ".c");
-    if (!list_visible(path, &names))
+    if (!list_visible(path, &inner))
         return true;
-    for (size_t i = 0; i < names.count; i++) {
-        char *inner = path_join(path, names.items[i]);
-
-        if (may_hold_work(inner))
+    for (size_t i = 0; i < inner.count; i++)
+        if (may_hold_work(inner.items[i]))
             return true;
-    }
     return false;
 }
 
 /* Whether `grade` wrote this folder, and it holds nobody's work. A shard leaves no gradebook. */
-static bool is_results_folder(const char *folder, const strings_t *names)
+static bool is_results_folder(const char *folder, const strings_t *paths)
 {
+    OWN_ARENA;
     bool is_marked = has_file(folder, RESULTS_LOCK) || has_file(folder, GRADEBOOK);
     bool has_feedback = false;
 
-    for (size_t i = 0; i < names->count; i++) {
-        char *path = path_join(folder, names->items[i]);
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *path = paths->items[i];
 
-        if (has_file(path, "feedback.txt") && has_file(path, "result.json"))
+        if (has_file(path, FEEDBACK) && has_file(path, RESULT))
             has_feedback = true;
         else if (may_hold_work(path) || (!is_marked && !path_is_folder(path)))
             return false;
@@ -95,30 +113,27 @@ static bool is_results_folder(const char *folder, const strings_t *names)
 /* Whether it has nothing but results in it, of an earlier run or, soon, of this one. */
 static bool is_for_results(const walk_t *walk, const char *folder)
 {
-    strings_t names = {0};
+    strings_t paths = {0};
 
-    if (!list_visible(folder, &names))
+    if (!list_visible(folder, &paths))
         return false;
-    if (is_results_folder(folder, &names))
+    if (is_results_folder(folder, &paths))
         return true;
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = path_join(folder, names.items[i]);
-
-        if (!is_real_folder(path) || !is_for_results(walk, path))
+    for (size_t i = 0; i < paths.count; i++)
+        if (!is_real_folder(paths.items[i]) || !is_for_results(walk, paths.items[i]))
             return false;
-    }
-    return names.count || leads_to_results(walk, folder);
+    return paths.count || leads_to_results(walk, folder);
 }
 
 /* Autolab moves deleted submissions to archive/email/, beside the students' own folders. */
 static bool is_autolabs_archive(const char *folder, const strings_t *beside)
 {
-    strings_t names = {0};
+    strings_t paths = {0};
 
-    if (!text_equal(path_name(folder), "archive") || !list_visible(folder, &names))
+    if (!text_equal(path_name(folder), "archive") || !list_visible(folder, &paths))
         return false;
-    for (size_t i = 0; i < names.count; i++)
-        if (!strchr(names.items[i], '@'))
+    for (size_t i = 0; i < paths.count; i++)
+        if (!strchr(path_name(paths.items[i]), '@'))
             return false;
     for (size_t i = 0; i < beside->count; i++)
         if (strchr(beside->items[i], '@'))
@@ -126,47 +141,48 @@ static bool is_autolabs_archive(const char *folder, const strings_t *beside)
     return false;
 }
 
+/* `beside` has the names of all the entries of its folder. */
 static bool is_somebodys(const walk_t *walk, const char *path, const strings_t *beside)
 {
+    OWN_ARENA;
     const char *entry = path_name(path);
-    upload_name_t name = upload_name_parse(entry, path_is_folder(path));
-    bool is_platforms = name.layout != LAYOUT_NONE;
 
     if (name_is_hidden(entry))
         return false;
-    if (is_platforms)
+    if (name_at(path).layout != LAYOUT_NONE)
         return true;
     if (path_is_folder(path))
         return !is_for_results(walk, path) && !is_autolabs_archive(path, beside);
     return path_has_extension(entry, ".c") || name_is_archive(entry);
 }
 
+/* ---- Folders that hold students ---- */
+
 /* Autolab's email/, which holds version_mm.c. */
 static bool is_handin_folder(const char *folder)
 {
-    strings_t names = {0};
+    OWN_ARENA;
+    strings_t paths = {0};
     bool has_versions = false;
 
-    if (!name_matches(path_name(folder), "^[^@]+@[^@_]+$") || !list_visible(folder, &names))
+    if (!name_matches(path_name(folder), "^[^@]+@[^@_]+$") || !list_visible(folder, &paths))
         return false;
-    for (size_t i = 0; i < names.count; i++) {
-        if (name_is_mm(names.items[i]))
+    for (size_t i = 0; i < paths.count; i++) {
+        if (name_is_mm(path_name(paths.items[i])))
             return false;
-        if (name_matches(names.items[i], "^[0-9]+_.+\\.c$"))
+        if (name_matches(path_name(paths.items[i]), "^[0-9]+_.+\\.c$"))
             has_versions = true;
     }
     return has_versions;
 }
 
 /* Whether the folder has, at its top, what one person's copy of the lab has. */
-static bool is_project(const char *folder, const strings_t *names)
+static bool is_project(const char *folder, const strings_t *paths)
 {
-    char *git = path_join(folder, ".git");
-
-    for (size_t i = 0; i < names->count; i++)
-        if (name_matches(names->items[i], "^(mm([^a-z].*)?\\.[ch]|src|Makefile)$"))
+    for (size_t i = 0; i < paths->count; i++)
+        if (name_matches(path_name(paths->items[i]), "^(mm([^a-z].*)?\\.[ch]|src|Makefile)$"))
             return true;
-    return path_is_folder(git);
+    return path_is_folder(path_join(folder, ".git"));
 }
 
 /* For slug-submissions, into which GitHub Classroom's tools clone, "slug-". Otherwise NULL. */
@@ -180,20 +196,20 @@ static char *prefix_of_clones(const char *folder)
 }
 
 /* Whether it is Gradescope's export, or holds such clones. */
-static bool is_export(const char *folder, const strings_t *names)
+static bool is_export(const char *folder, const strings_t *paths)
 {
     bool is_gradescope = name_matches(path_name(folder), "^assignment_[0-9]+_export$") ||
-                         strings_contain(names, METADATA);
+                         strings_contain(paths, path_join(folder, METADATA));
     char *prefix = prefix_of_clones(folder);
 
-    for (size_t i = 0; i < names->count; i++) {
-        char *path = path_join(folder, names->items[i]);
+    for (size_t i = 0; i < paths->count; i++) {
+        const char *name = path_name(paths->items[i]);
 
-        if (!path_is_folder(path))
+        if (!path_is_folder(paths->items[i]))
             continue;
-        if (is_gradescope && name_matches(names->items[i], "^submission_[0-9]+$"))
+        if (is_gradescope && name_matches(name, "^submission_[0-9]+$"))
             return true;
-        if (prefix && text_starts(names->items[i], prefix))
+        if (prefix && text_starts(name, prefix))
             return true;
     }
     return false;
@@ -204,22 +220,19 @@ static bool shows_platform(const upload_name_t *name)
 {
     if (name->layout != LAYOUT_CANVAS)
         return name->layout != LAYOUT_NONE && name->layout != LAYOUT_GRADESCOPE;
-    if (isdigit((unsigned char)name->file[0]))
-        return false;
-    return name_is_c_file(name->file) || name_is_archive(name->file);
+    return !isdigit((unsigned char)name->file[0]) && name_is_work(name->file);
 }
 
-/* How many students a platform's names show among the entries. */
-static size_t count_named(const char *folder, const strings_t *names)
+/* How many students a platform's names show among the entries. It stops at two. */
+static size_t count_named(const strings_t *paths)
 {
     strings_t ids = {0};
 
-    for (size_t i = 0; i < names->count && ids.count < 2; i++) {
-        char *path = path_join(folder, names->items[i]);
-        upload_name_t name = upload_name_parse(names->items[i], path_is_folder(path));
+    for (size_t i = 0; i < paths->count && ids.count < 2; i++) {
+        upload_name_t name = name_at(paths->items[i]);
 
-        if (is_handin_folder(path))
-            strings_add(&ids, names->items[i]);
+        if (is_handin_folder(paths->items[i]))
+            strings_add(&ids, path_name(paths->items[i]));
         else if (shows_platform(&name))
             strings_add_once(&ids, name.id);
     }
@@ -233,35 +246,34 @@ static size_t count_named(const char *folder, const strings_t *names)
 static bool is_wrapper(const char *folder, bool alone, unsigned layers)
 {
     enum { MOST_LAYERS = 4 };
-    strings_t names = {0};
-    strings_t inner = {0};
-    upload_name_t name = upload_name_parse(path_name(folder), true);
-    bool is_students = name.layout != LAYOUT_NONE || strchr(path_name(folder), '@');
+    OWN_ARENA;
+    strings_t paths = {0}, inner = {0};
 
-    if (is_students || layers > MOST_LAYERS || !list_visible(folder, &names))
+    if (layers > MOST_LAYERS || !list_visible(folder, &paths))
         return false;
-    if (is_export(folder, &names))
+    if (name_at(folder).layout != LAYOUT_NONE || strchr(path_name(folder), '@'))
+        return false;
+    if (is_export(folder, &paths))
         return true;
 
-    size_t named = count_named(folder, &names);
+    size_t named = count_named(&paths);
 
     if (alone && named > 1)
         return true;
-    if (is_project(folder, &names))
+    if (is_project(folder, &paths))
         return false;
     if (named > 1 || (alone && named == 1))
         return true;
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = path_join(folder, names.items[i]);
-
-        if (is_real_folder(path))
-            strings_add(&inner, path);
-    }
+    for (size_t i = 0; i < paths.count; i++)
+        if (is_real_folder(paths.items[i]))
+            strings_add(&inner, paths.items[i]);
     for (size_t i = 0; i < inner.count; i++)
         if (is_wrapper(inner.items[i], alone && inner.count == 1, layers + 1))
             return true;
     return false;
 }
+
+/* ---- The uploads ---- */
 
 static void add_upload(const walk_t *walk, const char *shown, upload_name_t name)
 {
@@ -269,72 +281,62 @@ static void add_upload(const walk_t *walk, const char *shown, upload_name_t name
     char *path = path_join(walk->root, shown);
 
     download->uploads = grow(download->uploads, download->count, sizeof(upload_t));
-    download->uploads[download->count++] = (upload_t){
-        .path = path, .shown = text_copy(shown), .is_folder = path_is_folder(path), .name = name};
-}
-
-static void set_owner(upload_name_t *name, naming_t layout, const char *student, const char *id)
-{
-    name->layout = layout;
-    name->student = text_copy(student);
-    name->id = text_copy(id);
+    download->uploads[download->count++] =
+        (upload_t){.path = path, .shown = shown, .is_folder = path_is_folder(path), .name = name};
 }
 
 /* Autolab's email/3_mm.c is what it elsewhere calls email_3_mm.c. */
 static void add_handins(const walk_t *walk, const char *shown)
 {
-    char *folder = path_join(walk->root, shown);
-    strings_t names = {0};
+    strings_t paths = {0};
     const char *email = path_name(shown);
 
-    list_visible(folder, &names);
-    for (size_t i = 0; i < names.count; i++) {
-        char *flat = text_format("%s_%s", email, names.items[i]);
-        char *inner = path_join(shown, names.items[i]);
-        upload_name_t name = upload_name_parse(flat, false);
+    list_visible(path_join(walk->root, shown), &paths);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *file = path_name(paths.items[i]);
+        upload_name_t name = upload_name_parse(text_format("%s_%s", email, file), false);
 
         if (name.layout != LAYOUT_AUTOLAB)
-            name = upload_name_plain(names.items[i], false);
-        set_owner(&name, LAYOUT_AUTOLAB, email, email);
-        name.id_is_personal = true;
-        add_upload(walk, inner, name);
+            name = (upload_name_t){.layout = LAYOUT_AUTOLAB, .id_is_personal = true, .file = file};
+        name.student = name.id = email;
+        add_upload(walk, path_join(shown, file), name);
     }
 }
 
-/* Each member of a group gets the upload. Returns false if the metadata names nobody. */
-static bool add_submitters(const walk_t *walk, const char *shown, const char *metadata)
+/* Each member of a group gets the upload. If the metadata names nobody, it keeps its own name. */
+static void add_submitters(const walk_t *walk, const char *shown, upload_name_t name,
+                           const char *metadata)
 {
-    const char *entry = path_name(shown);
-    strings_t group = {0};
+    strings_t group = gradescope_submitters(metadata, path_name(shown));
 
-    gradescope_submitters(metadata, entry, &group);
     for (size_t i = 0; i < group.count; i += 2) {
-        upload_name_t name = upload_name_parse(entry, true);
-        const char *student = *group.items[i] ? group.items[i] : entry;
-        char *id = text_copy(*group.items[i + 1] ? group.items[i + 1] : name.id);
+        upload_name_t member = name;
 
-        set_owner(&name, LAYOUT_GRADESCOPE, student, id);
-        name.id_is_personal = *group.items[i + 1] != '\0';
+        if (*group.items[i])
+            member.student = group.items[i];
+        member.id_is_personal = *group.items[i + 1] != '\0';
+        if (member.id_is_personal)
+            member.id = group.items[i + 1];
+        add_upload(walk, shown, member);
+    }
+    if (group.count == 0) {
+        warning(METADATA " names nobody for %s", path_name(shown));
         add_upload(walk, shown, name);
     }
-    if (!group.count)
-        warning(METADATA " names nobody for %s", entry);
-    return group.count > 0;
 }
 
-/* A clone's name is a prefix, which the course or its folder gives, and then the student's login.
- */
+/* A clone's name is a prefix, which the course or its folder gives, and then a login. */
 static void take_login(const walk_t *walk, const char *path, upload_name_t *name)
 {
-    char *folder = path_folder(path), *clones = prefix_of_clones(folder);
-    const char *prefix = walk->prefix ? walk->prefix : clones;
+    const char *prefix = walk->prefix ? walk->prefix : prefix_of_clones(path_folder(path));
 
     if (!prefix || !text_starts(name->student, prefix))
         return;
-    name->id = text_copy(name->student + strlen(prefix));
+    name->id = name->student + strlen(prefix);
     name->id_is_personal = true;
 }
 
+/* Adds the uploads of an entry that is somebody's. `metadata` may be NULL. */
 static bool add_entry(const walk_t *walk, const char *shown, const char *metadata)
 {
     char *path = path_join(walk->root, shown);
@@ -348,14 +350,44 @@ static bool add_entry(const walk_t *walk, const char *shown, const char *metadat
         return true;
     }
 
-    upload_name_t name = upload_name_parse(path_name(path), path_is_folder(path));
+    upload_name_t name = name_at(path);
 
     if (name.layout == LAYOUT_NONE)
         take_login(walk, path, &name);
-    if (name.layout != LAYOUT_GRADESCOPE || !metadata || !add_submitters(walk, shown, metadata))
+    if (name.layout == LAYOUT_GRADESCOPE && metadata)
+        add_submitters(walk, shown, name, metadata);
+    else
         add_upload(walk, shown, name);
     return true;
 }
+
+/* No two of Canvas's files share an id, so lab_2025_10_x.c and lab_2025_10_y.c are not its. */
+static bool contradict_canvas(const upload_name_t *a, const upload_name_t *b)
+{
+    if (a->layout != LAYOUT_CANVAS || a->version != b->version || !upload_names_agree(a, b))
+        return false;
+    if (!path_has_extension(a->file, ".c") || !path_has_extension(b->file, ".c"))
+        return false;
+    return !text_equal(a->file, b->file) && !name_is_mm(a->file) && !name_is_mm(b->file);
+}
+
+/* Takes every upload that seemed to be this student's as a plain file of its own. */
+static void dissolve(download_t *download, upload_name_t student)
+{
+    for (upload_t *it = download->uploads; it < download->uploads + download->count; it++)
+        if (upload_names_agree(&it->name, &student))
+            it->name = upload_name_plain(path_name(it->path), false);
+}
+
+static void dissolve_look_alikes(download_t *download)
+{
+    for (size_t i = 0; i < download->count; i++)
+        for (size_t k = 0; k < i; k++)
+            if (contradict_canvas(&download->uploads[i].name, &download->uploads[k].name))
+                dissolve(download, download->uploads[i].name);
+}
+
+/* ---- The walk ---- */
 
 /* Whether `entry` is the archive that `folder` was unpacked from. */
 static bool is_packed_form(const char *entry, const char *folder)
@@ -384,18 +416,17 @@ static bool is_unpacked(const char *entry, const strings_t *wrappers)
 /* Lists the entries of the folder `shown` that are somebody's, and notes the rest as ignored. */
 static bool list_entries(const walk_t *walk, const char *shown, strings_t *entries)
 {
-    char *folder = text_equal(shown, ".") ? text_copy(walk->root) : path_join(walk->root, shown);
-    char *real = resolved(folder);
+    const char *folder = text_equal(shown, ".") ? walk->root : path_join(walk->root, shown);
     strings_t names = {0};
 
-    if (text_equal(real, walk->results))
+    if (text_equal(resolved(folder), walk->results))
         return fail("-o must be another folder than %s", folder);
     if (!folder_list(folder, &names))
         return false;
     for (size_t i = 0; i < names.count; i++) {
-        char *entry = path_join(shown, names.items[i]), *path = path_join(walk->root, entry);
+        char *entry = path_join(shown, names.items[i]);
 
-        if (is_somebodys(walk, path, &names))
+        if (is_somebodys(walk, path_join(walk->root, entry), &names))
             strings_add(entries, entry);
         else if (!text_equal(names.items[i], METADATA))
             strings_add(&walk->download->ignored, entry);
@@ -406,7 +437,7 @@ static bool list_entries(const walk_t *walk, const char *shown, strings_t *entri
 /* Sets *metadata to Gradescope's list of submitters, if the folder has one. */
 static bool read_metadata(const walk_t *walk, const char *shown, char **metadata)
 {
-    char *entry = path_join(shown, METADATA), *path = path_join(walk->root, entry);
+    char *path = path_join(walk->root, path_join(shown, METADATA));
     size_t size;
 
     if (!path_is_file(path))
@@ -419,7 +450,7 @@ static bool read_metadata(const walk_t *walk, const char *shown, char **metadata
     return true;
 }
 
-/* `alone` says that the download has nobody outside this folder. */
+/* Adds the uploads in it. `alone` says that the download has nobody outside this folder. */
 static bool read_folder(const walk_t *walk, const char *shown, bool alone)
 {
     download_t *download = walk->download;
@@ -450,8 +481,11 @@ static bool read_folder(const walk_t *walk, const char *shown, bool alone)
 bool download_read(download_t *download, const char *folder, const char *results,
                    const char *prefix)
 {
-    char *real = resolved(results);
-
     *download = (download_t){0};
-    return read_folder(&(walk_t){download, folder, real, prefix}, ".", true);
+    if (!read_folder(&(walk_t){download, folder, resolved(results), prefix}, ".", true))
+        return false;
+    if (download->count == 0)
+        return fail("there are no submissions in %s", folder);
+    dissolve_look_alikes(download);
+    return true;
 }

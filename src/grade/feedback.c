@@ -1,14 +1,9 @@
 /* What a student is told: in files, or through a grading platform. */
 #include "grade/grade_private.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/base.h"
-#include "judge/judge.h"
 #include "report/report.h"
-#include "settings/settings.h"
 
 #define AS_WRITTEN ".feedback" /* a copy of what we wrote, to tell what others have added */
 
@@ -16,7 +11,6 @@ enum { MAX_FEEDBACK_BYTES = 64 << 20 };
 
 static void print_adjustment(const adjustment_t *adjustment, FILE *stream)
 {
-
     if (adjustment->sets)
         fprintf(stream, "The instructor set the grade to %g.\n", adjustment->grade);
     if (adjustment->adds)
@@ -96,25 +90,21 @@ static bool replace_feedback(const char *folder, const char *text)
         added = old + strlen(written);
     else if (old && text_starts(old, text)) /* a run was killed between the two files */
         added = old + strlen(text);
-    else if (!results_set_aside(folder, FEEDBACK, "it may have been edited by hand"))
+    else if (!results_set_aside(folder, FEEDBACK, MAY_BE_EDITED))
         return false;
-
-    char *whole = text_format("%s%s", text, added);
-
-    return file_write_text(path, whole) && file_write_text(copy_path, text);
+    return file_write_text(path, text_format("%s%s", text, added)) &&
+           file_write_text(copy_path, text);
 }
 
 bool feedback_write(const char *folder, const student_t *student, const mark_t *mark,
                     const settings_t *settings)
 {
-    char *json = json_of(student, mark, settings);
-    char *body = feedback_text(student, mark, settings);
-    char *name = text_defuse(text_copy(student->name));
-    char *text = text_format("Student: %s\n%s", name, body);
+    char *json = json_of(student, mark, settings), *body = feedback_text(student, mark, settings);
 
-    if (!results_write(folder, "result.json", json, strlen(json)))
+    if (!results_write(folder, RESULT, json, strlen(json)))
         return false;
-    return replace_feedback(folder, text);
+    return replace_feedback(folder,
+                            text_defuse(text_format("Student: %s\n%s", student->name, body)));
 }
 
 /* Gradescope reads an output as HTML unless it is told otherwise, and would swallow <stdio.h>. */

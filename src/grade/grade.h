@@ -10,17 +10,22 @@
  *     feedback.c, results.c    what a student is told; the folder that holds it
  *     gradebook.c, summary.c   gradebook.csv and upload.csv; what is printed at the end
  *     leads.c                  similar.csv, and the class's chart
+ *     kit.c                    handouts and packages, from the templates in kit/
  *
- * Nothing here guesses. What cannot be known gets no grade, and the instructor settles it in the
- * adjustments.
+ * The way in is grade_class(). Nothing here guesses. What cannot be known gets no grade, and the
+ * instructor settles it in the adjustments.
  */
 #ifndef GRADE_H
 #define GRADE_H
 
 #include "judge/judge.h"
 
+/* ---- class.c ---- */
+
 /* Grades the students in the folder `download` on these traces, into the folder that -o names. */
 bool grade_class(const char *download, const settings_t *settings, suite_t *suite);
+
+/* ---- grading.c ---- */
 
 /* Adds a trace for each shape in --hidden. Fails if one would not fit in the heap. */
 bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t heap_limit);

@@ -4,8 +4,16 @@
 
 #include "grade/grade.h"
 
+/* Files at the top of the results, */
 #define GRADEBOOK "gradebook.csv"
+#define UPLOAD "upload.csv"
+#define SIMILAR "similar.csv"
+#define MOODLE_FEEDBACK "moodle-feedback.zip"
 #define RESULTS_LOCK ".mdriver-lock"
+
+/* and in each student's folder there. */
+#define FEEDBACK "feedback.txt"
+#define RESULT "result.json"
 
 /* ---- names.c: what an entry's name says about it ---- */
 
@@ -22,9 +30,9 @@ typedef enum { LATENESS_UNKNOWN, ON_TIME, LATE } lateness_t;
 
 typedef struct {
     naming_t layout;
-    char *student, *id;  /* never NULL */
+    const char *student, *id; /* never NULL */
     bool id_is_personal; /* a login, an email or a student number, not a number of the platform's */
-    char *file;          /* what the student called it; empty for a folder or a receipt */
+    const char *file;    /* what the student called it; empty for a folder or a receipt */
     uint64_t version;    /* later uploads have higher ones */
     lateness_t lateness;
 } upload_name_t;
@@ -35,26 +43,32 @@ upload_name_t upload_name_plain(const char *entry, bool is_folder); /* as if of 
 /* Whether a platform says that both are one student's. A name alone proves nothing, nor an id. */
 bool upload_names_agree(const upload_name_t *a, const upload_name_t *b);
 
-/* "mm-2.c" and "mm (2).c" are copy 2 of "mm.c". Changes the name in place; 0 for an original. */
-uint64_t strip_copy_number(char *file);
+/* "mm-2.c" and "mm (2).c" are copy 2 of "mm.c". */
+typedef struct {
+    const char *original;
+    uint64_t number; /* 0 for an original */
+} copy_t;
+
+copy_t copy_of(const char *file);
 
 bool name_is_mm(const char *file); /* mm.c, or a numbered copy of it */
 bool name_is_c_file(const char *file);
 bool name_is_archive(const char *file);
+bool name_is_work(const char *file);    /* either of those two */
 bool name_is_hidden(const char *entry); /* a dot file, or what macOS adds to a zip */
 
 /* `pattern` is an extended regular expression of ours. Letter case is ignored. */
 bool name_matches(const char *name, const char *pattern);
 
-/* Adds the name and then the id, or else the email, of each who is listed for `entry`. */
-void gradescope_submitters(const char *metadata, const char *entry, strings_t *found);
+/* The name and then the id, or else the email, of each who is listed for `entry`. */
+strings_t gradescope_submitters(const char *metadata, const char *entry);
 
 /* ---- download.c ---- */
 
 /* One entry, for one student. */
 typedef struct {
-    char *path;
-    char *shown; /* the path within the download */
+    const char *path;
+    const char *shown; /* the path within the download */
     bool is_folder;
     bool is_too_late; /* the course counts the work that was on time, and there is some */
     upload_name_t name;
@@ -63,11 +77,19 @@ typedef struct {
 typedef struct {
     upload_t *uploads;
     size_t count;
-    strings_t ignored, wrappers;
+    strings_t ignored;  /* entries that are nobody's */
+    strings_t wrappers; /* folders that hold students */
 } download_t;
 
+/*
+ * `results` is the folder for results, which need not exist yet. It may lie within the download,
+ * but not among a student's files. `prefix` is --prefix, or NULL.
+ */
 bool download_read(download_t *download, const char *folder, const char *results,
                    const char *prefix);
+
+bool list_visible(const char *folder, strings_t *paths); /* the entries that a person would see */
+bool is_real_folder(const char *path); /* not a link to one, which could lead to a classmate's */
 
 /* ---- sheet.c: what --roster names, into which the grades go back ---- */
 
@@ -75,10 +97,10 @@ typedef enum { SHEET_PLAIN, SHEET_CANVAS, SHEET_MOODLE } sheet_kind_t;
 
 typedef struct {
     const csv_row_t *row;
-    char *name, *id;
+    const char *name, *id;
     strings_t aliases; /* the student numbers, logins and emails that hold beyond the platform */
-    char *group;       /* NULL or empty, if the sheet gives none */
-    char *cell;        /* the grade that the platform has now; may be empty */
+    const char *group; /* NULL or empty, if the sheet gives none */
+    const char *cell;  /* the grade that the platform has now; may be empty */
     lateness_t lateness;
 } person_t;
 
@@ -106,17 +128,17 @@ typedef struct {
     bool adds, sets;
     double points, grade; /* the points are added to the grade, whoever gave that */
     char *comment;        /* or NULL */
-    char *file;           /* the one to grade, or NULL */
+    const char *file;     /* the one to grade, or NULL */
     strings_t ids;        /* whose the upload is */
 } adjustment_t;
 
 typedef struct {
-    char *name, *id;
-    char *folder; /* a name for its results that no other student has, in any letter case */
+    const char *name, *id;
+    const char *folder; /* a name for its results that no other student has, in any letter case */
     upload_t *uploads;
     size_t upload_count;    /* 0 for one who is on the sheet, and sent nothing */
     const person_t *person; /* on the sheet; or NULL */
-    char *doubt;            /* why the sheet's person is not known; or NULL */
+    const char *doubt;      /* why the sheet's person is not known; or NULL */
     bool is_group;          /* it is no person, and each member has a row too */
     size_t sender;          /* the student whose result is this one's too, or NOBODY */
     adjustment_t adjustment;
@@ -125,16 +147,13 @@ typedef struct {
 typedef struct {
     student_t *students; /* in the order of the entries' names, and then of the sheet */
     size_t count;
-    strings_t ignored;  /* entries that are nobody's */
-    strings_t wrappers; /* folders that hold students */
 } roster_t;
 
-/*
- * `results` is the folder for results, which need not exist yet. It may lie within the download,
- * but not among a student's files. `prefix` is --prefix, or NULL.
- */
-bool roster_read(roster_t *roster, const char *folder, const char *results, const char *prefix);
-void roster_of_one(roster_t *roster, const char *folder); /* the folder is one student's */
+roster_t roster_of(const download_t *download);
+roster_t roster_of_one(const char *folder); /* the folder is one student's */
+
+/* The student whose uploads are judged for this one: their sender, or else themselves. */
+size_t sender_of(const roster_t *roster, size_t index);
 
 /* Of each student who has work that was on time, marks the late uploads as too late. */
 void roster_keep_on_time(roster_t *roster);
@@ -147,7 +166,8 @@ bool match_student(const roster_t *roster, const char *word, size_t *index);
 
 /* The one on the sheet who has this id, login or email, or NULL. */
 const person_t *match_person(const sheet_t *sheet, const char *id);
-size_t student_of(const roster_t *roster, const person_t *person);
+
+size_t student_of(const roster_t *roster, const person_t *person); /* after match_to_sheet */
 
 /* ---- adjustments.c: the file that --adjustments names ---- */
 
@@ -187,8 +207,6 @@ double adjusted_grade(const adjustment_t *adjustment, double earned);
 
 /* ---- choice.c: which file counts ---- */
 
-enum { MAX_UPLOAD_BYTES = 4 << 20 };
-
 typedef enum {
     CHOICE_MADE,
     CHOICE_MISSING,    /* nothing could be the allocator */
@@ -205,8 +223,8 @@ typedef struct {
     /* If it was made. */
     bool is_only_c_file; /* and so it counts, whatever its name */
     const upload_t *upload;
-    char *path, *shown;
-    char *fence; /* the folder that it may take other files from; NULL for a loose upload */
+    const char *path, *shown;
+    const char *fence; /* the folder that it may take other files from; NULL for a loose upload */
 } choice_t;
 
 /* Archives are unpacked below `scratch`, by tools that are `confined` or not. */
@@ -215,8 +233,6 @@ choice_t choose_file(const student_t *student, const char *scratch, bool confine
 /* Whether a loose upload goes beside the chosen file: it is the latest .c or .h of its name. */
 bool is_helper(const student_t *student, const choice_t *choice, const upload_t *upload);
 
-bool list_visible(const char *folder, strings_t *names); /* the entries that a person would see */
-bool is_real_folder(const char *path); /* not a link to one, which could lead to a classmate's */
 char *upload_read(const char *path, size_t *size); /* NULL after fail(); `size` may be NULL */
 
 /* ---- results.c ---- */
@@ -227,11 +243,6 @@ char *upload_read(const char *path, size_t *size); /* NULL after fail(); `size` 
  *
  * `folder` is the top of the results or a student's folder, and `name` a path within that.
  */
-
-#define FEEDBACK "feedback.txt"
-#define UPLOAD "upload.csv"
-#define SIMILAR "similar.csv"
-#define MOODLE_FEEDBACK "moodle-feedback.zip"
 
 /*
  * Makes the folder, and keeps other runs out until this process ends. With `part`, the names of
@@ -249,6 +260,8 @@ typedef struct {
 /* Records whose the results are. Unless `forced`, it fails if they are another assignment's. */
 bool results_claim(const char *folder, const assignment_id_t *assignment, bool forced);
 
+char *results_read(const char *folder, const char *name); /* empty if it cannot be read */
+
 bool results_write(const char *folder, const char *name, const void *bytes, size_t size);
 
 /* The same, but it leaves a person's edits in place for as long as we have nothing new to write. */
@@ -256,6 +269,8 @@ bool results_update(const char *folder, const char *name, const void *bytes, siz
 
 /* Removes the file if it is as we wrote it, and leaves any other. */
 bool results_withdraw(const char *folder, const char *name);
+
+#define MAY_BE_EDITED "it may have been edited by hand"
 
 /* Gives the file, if there is one, the first free number, and says so with the `reason`. */
 bool results_set_aside(const char *folder, const char *name, const char *reason);
@@ -328,7 +343,7 @@ typedef struct {
     char status[24]; /* a verdict, or one of the above */
     double passes, bits, utilization, speed_ratio, score, grade;
     double earned;    /* the grade before the adjustment */
-    record_t *record; /* NULL if nothing was judged. A partner's is borrowed */
+    record_t *record; /* NULL if nothing was judged. Partners share one */
     bool is_partner;
     strings_t team;      /* the ids that its file gives */
     bool bounded;        /* the clock, and not the work meter, set its speed points */
@@ -341,7 +356,10 @@ typedef struct {
     char *file, *note; /* may be NULL */
 } mark_t;
 
-void mark_add_note(mark_t *mark, const char *note);
+/* For a row with no result, `grade` stands for the traces passed and the score too. */
+void mark_set_status(mark_t *mark, const char *status, double grade);
+
+void mark_add_note(mark_t *mark, const char *pattern, ...) PRINTF_LIKE(2);
 
 typedef enum {
     JUDGE_IF_CHANGED,
@@ -353,11 +371,8 @@ typedef enum {
 bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
                   mark_t *mark);
 
-bool mark_absent(const grading_t *grading, const student_t *student, mark_t *mark);
-
-/* Gives a member of a group or a team the sender's result, without the sender's adjustment. */
-bool mark_partner(const grading_t *grading, const student_t *student, mark_t *mark,
-                  const student_t *sender, const mark_t *senders);
+/* Applies the adjustment, and writes what the student is told. mark_student() ends with this. */
+bool mark_publish(const grading_t *grading, const student_t *student, mark_t *mark);
 
 /* Of the traces that it passed, whose placements it must have. Empty if there are none. */
 fingerprint_t placements_of(const result_t *result);
@@ -376,13 +391,13 @@ void feedback_for_platform(const student_t *student, const mark_t *mark, const g
 
 typedef struct {
     grading_t grading;
+    download_t download;
     roster_t roster;
     mark_t *marks; /* one for each student of the roster */
     sheet_t sheet; /* empty without --roster */
     adjustments_t adjustments;
-    strings_t
-        graded_before; /* the ids on the sheet of those whose own upload an earlier run graded */
-    size_t only;       /* the student whom --only names, or NOBODY */
+    strings_t graded_before; /* as upload_history() gave it, before this run */
+    size_t only;             /* the student whom --only names, or NOBODY */
 } class_t;
 
 /* Marks those who sent no allocator of their own, once all the others have their marks. */

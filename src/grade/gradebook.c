@@ -1,17 +1,24 @@
 /* What is written for the class as a whole. */
 #include "grade/grade_private.h"
 
-#include <math.h>
-#include <stdlib.h>
+#include <assert.h>
 #include <string.h>
-
-#include "base/base.h"
-#include "judge/judge.h"
-#include "settings/settings.h"
 
 /* ---- Partners and the absent ---- */
 
-/* The rows of those who sent nothing of their own: members of groups and teams, and the absent. */
+/* Gives a member of a group or a team the sender's result, without the sender's adjustment. */
+static bool mark_partner(const class_t *class, size_t index)
+{
+    const student_t *student = &class->roster.students[index];
+    mark_t *mark = &class->marks[index];
+
+    assert(student->sender < class->roster.count && student->sender != index);
+    *mark = class->marks[student->sender];
+    mark->note = text_format("in the team of %s", class->roster.students[student->sender].folder);
+    mark->grade = mark->earned;
+    mark->is_partner = true;
+    return mark_publish(&class->grading, student, mark);
+}
 
 /* The files whose `team` names one student. */
 typedef struct {
@@ -19,6 +26,7 @@ typedef struct {
     strings_t teams; /* the folders of all */
 } team_claim_t;
 
+/* Claims each student whom the sender's file names in its `team`. */
 static void add_team_claims(const class_t *class, size_t sender, team_claim_t *claims)
 {
     mark_t *mark = &class->marks[sender];
@@ -32,10 +40,8 @@ static void add_team_claims(const class_t *class, size_t sender, team_claim_t *c
             claim->sender = sender;
             strings_add_once(&claim->teams, class->roster.students[sender].folder);
         } else if (mark->team.count > 1 && class->grading.settings->course.teams) {
-            char *note =
-                text_format("its team has '%.60s', who is not on the roster", mark->team.items[i]);
-
-            mark_add_note(mark, note);
+            mark_add_note(mark, "its team has '%.60s', who is not on the roster",
+                          mark->team.items[i]);
         }
     }
 }
@@ -62,47 +68,47 @@ static bool mark_by_team(class_t *class, size_t index, const team_claim_t *claim
 {
     student_t *student = &class->roster.students[index];
     mark_t *mark = &class->marks[index];
-    char *teams = strings_join(&claim->teams, " and ");
-    const char *objection = teams ? objection_to(class, student, claim) : NULL;
 
-    if (teams && !objection) {
-        student->sender = claim->sender;
-        return mark_partner(&class->grading, student, mark, &class->roster.students[claim->sender],
-                            &class->marks[claim->sender]);
-    }
-    if (objection) {
-        char *note = text_format("named in the team of %s, %s", teams, objection);
+    if (claim->teams.count) {
+        const char *objection = objection_to(class, student, claim);
 
-        mark_add_note(mark, note);
+        if (!objection) {
+            student->sender = claim->sender;
+            return mark_partner(class, index);
+        }
+        mark_add_note(mark, "named in the team of %s, %s", strings_join(&claim->teams, " and "),
+                      objection);
         mark->is_doubted = true;
     }
-    return student->upload_count > 0 || mark_absent(&class->grading, student, mark);
+    if (student->upload_count > 0)
+        return true;
+    mark_set_status(mark, STATUS_MISSING, NAN);
+    if (!mark->note)
+        mark_add_note(mark, "no upload was matched to this student");
+    return mark_publish(&class->grading, student, mark);
 }
 
 bool partners_mark(class_t *class)
 {
-    const student_t *students = class->roster.students;
     team_claim_t *claims = allocate(class->roster.count, sizeof *claims);
-    bool done = true;
 
     for (size_t i = 0; i < class->roster.count && class->sheet.count; i++)
         add_team_claims(class, i, claims);
     for (size_t i = 0; i < class->roster.count; i++) {
-        size_t sender = students[i].sender;
+        const student_t *student = &class->roster.students[i];
 
-        if (done && sender != NOBODY)
-            done = mark_partner(&class->grading, &students[i], &class->marks[i], &students[sender],
-                                &class->marks[sender]);
-        else if (done &&
-                 (!students[i].upload_count || text_equal(class->marks[i].status, STATUS_MISSING)))
-            done = mark_by_team(class, i, &claims[i]);
+        if (student->sender != NOBODY) {
+            if (!mark_partner(class, i))
+                return false;
+        } else if (!student->upload_count || text_equal(class->marks[i].status, STATUS_MISSING)) {
+            if (!mark_by_team(class, i, &claims[i]))
+                return false;
+        }
     }
-    return done;
+    return true;
 }
 
 /* ---- gradebook.csv ---- */
-
-/* The gradebook as a CSV file. */
 
 static void add_adjustment(table_t *table, const adjustment_t *adjustment, const mark_t *mark)
 {
@@ -150,9 +156,11 @@ static char *gradebook_text(const class_t *class)
 
 bool gradebook_is_adjusted(const char *folder)
 {
-    char *path = path_join(folder, GRADEBOOK);
     csv_t csv;
-    return csv_read(path, &csv) && csv_column(csv.rows, "earned") != NO_COLUMN &&
+
+    if (!csv_read(path_join(folder, GRADEBOOK), &csv))
+        return false;
+    return csv_column(csv.rows, "earned") != NO_COLUMN &&
            csv_column(csv.rows, "adjustment") != NO_COLUMN;
 }
 
@@ -167,20 +175,18 @@ static double grade_of(const class_t *class, const char *folder)
 /* Whether the gradebook that is there has a grade which the new one changes, or lacks. */
 static bool would_lose_a_grade(const class_t *class)
 {
-    char *path = path_join(class->grading.settings->output, GRADEBOOK);
     csv_t old;
-    bool would = false;
     double grade;
 
-    if (csv_read(path, &old)) {
-        size_t column = csv_column(old.rows, "grade");
+    if (!csv_read(path_join(class->grading.settings->output, GRADEBOOK), &old))
+        return false;
 
-        for (const csv_row_t *row = old.rows + 1; row < old.rows + old.count; row++)
-            if (csv_number(csv_cell(row, column), &grade) &&
-                grade != grade_of(class, csv_cell(row, 0)))
-                would = true;
-    }
-    return would;
+    size_t column = csv_column(old.rows, "grade");
+
+    for (const csv_row_t *row = old.rows + 1; row < old.rows + old.count; row++)
+        if (csv_number(csv_cell(row, column), &grade) && grade != grade_of(class, csv_cell(row, 0)))
+            return true;
+    return false;
 }
 
 bool gradebook_write(const class_t *class)
@@ -311,12 +317,15 @@ static bool write_moodles_feedback(const class_t *class)
         if (is_sent(class, i) && !text_equal(class->marks[i].status, STATUS_UNGRADED) &&
             !copy_feedback(&class->roster.students[i], output, folder))
             return false;
+    if (!archive_write(ARCHIVE_ZIP, folder, zip))
+        return false;
 
-    char *bytes = archive_write(ARCHIVE_ZIP, folder, zip) ? file_read(zip, SIZE_MAX, &size) : NULL;
+    char *bytes = file_read(zip, SIZE_MAX, &size);
 
     return bytes && results_write(output, MOODLE_FEEDBACK, bytes, size);
 }
 
+/* Warns if the platform's full marks are not ours. */
 static void warn_of_scale(const class_t *class)
 {
     const sheet_t *sheet = &class->sheet;
@@ -337,13 +346,13 @@ static void warn_of_scale(const class_t *class)
 
 strings_t upload_history(const char *results)
 {
-    char *lines = file_read(path_join(results, HISTORY), SIZE_MAX, NULL);
     strings_t ids = {0};
 
-    strings_split(&ids, lines ? lines : "", "\n");
+    strings_split(&ids, results_read(results, HISTORY), "\n");
     return ids;
 }
 
+/* Adds this run's students to what upload_history() will give. */
 static bool extend_history(const class_t *class)
 {
     strings_t ids = {0};
@@ -352,14 +361,17 @@ static bool extend_history(const class_t *class)
     for (size_t i = 0; i < class->roster.count; i++)
         if (is_graded(class, i) && class->marks[i].record && !class->marks[i].is_partner)
             strings_add_once(&ids, class->roster.students[i].person->id);
-    return ids.count == 0 || file_write_text(path_join(class->grading.settings->output, HISTORY),
-                                             strings_join(&ids, "\n"));
+    if (ids.count == 0)
+        return true;
+    return file_write_text(path_join(class->grading.settings->output, HISTORY),
+                           strings_join(&ids, "\n"));
 }
 
 bool upload_write(const class_t *class)
 {
     char *text = upload_text(class);
 
+    assert(class->sheet.count > 0);
     warn_of_scale(class);
     if (!results_write(class->grading.settings->output, UPLOAD, text, strlen(text)) ||
         !extend_history(class))

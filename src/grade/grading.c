@@ -4,23 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/base.h"
-#include "compile/compile.h"
 #include "evaluate/evaluate.h"
-#include "judge/judge.h"
-#include "run/run.h"
-#include "settings/settings.h"
-#include "shared/shared.h"
-#include "trace/trace.h"
 
 /* ---- Hidden traces ---- */
-
-/* Generates the hidden traces, and keeps what is in them out of a student's feedback. */
 
 #define HOW_TO "head -c 18 /dev/urandom | base64 >"
 
 enum { MAX_SECRET_BYTES = 64 << 10 };
 
+/* NULL after fail(). */
 static char *read_secret(const char *path)
 {
     if (!path) {
@@ -38,16 +30,13 @@ static char *read_secret(const char *path)
     }
 
     bool is_text = strlen(text) == size;
-    char *secret = text;
+    char *secret = text_trim(text + text_mark_length(text));
 
-    if (text_starts(secret, BYTE_ORDER_MARK))
-        secret += strlen(BYTE_ORDER_MARK);
-    secret = text_trim(secret);
     if (!is_text || !*secret) {
         fail("%s must hold some ASCII or UTF-8 text. To make it: " HOW_TO "%s", path, quoted);
         return NULL;
     }
-    return text_copy(secret);
+    return secret;
 }
 
 /* Through a digest, so that one trace's seed says nothing of the secret or of the others. */
@@ -133,8 +122,6 @@ void hidden_conceal(result_t *result)
 
 /* ---- The machine and the settings ---- */
 
-/* Before a class is graded: is the machine fit, and what do the results depend on? */
-
 /* Fails if the kernel lacks a protection that --confine insists on. */
 static bool is_protected(confine_t confine)
 {
@@ -205,6 +192,7 @@ bool machine_can_grade(const settings_t *settings)
     return try_canary(settings, false);
 }
 
+/* Those that can change more than the points, and the protections that are in force. */
 static void add_settings(digest_t *digest, const settings_t *settings)
 {
     bool confined = settings->machine.confined;
@@ -224,10 +212,11 @@ static void add_settings(digest_t *digest, const settings_t *settings)
 static bool add_reference(digest_t *digest, const scoring_t *scoring, const machine_t *machine)
 {
     reference_t reference;
-    bool opened = reference_open(&reference, scoring->reference, machine);
 
+    if (!reference_open(&reference, scoring->reference, machine))
+        return false;
     digest_add_text(digest, reference.build.fingerprint.hex);
-    return opened;
+    return true;
 }
 
 bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite)

@@ -1,22 +1,14 @@
 /* The class beside the built-in allocators: leads on copying, and a chart. */
 #include "grade/grade_private.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/base.h"
-#include "compile/compile.h"
 #include "evaluate/evaluate.h"
-#include "judge/judge.h"
 #include "report/report.h"
-#include "settings/settings.h"
 
 /* ---- The built-ins ---- */
 
-/* The built-in allocators on the course's traces, to set beside the class. They are our own, so
- * they are neither audited nor confined, and have no budget. */
-
+/* The built-in allocators on the course's traces, to set beside the class. */
 typedef struct {
     machine_t machine;
     allocator_t *allocators;
@@ -43,7 +35,7 @@ static bool open_by_short_name(allocator_t *allocator, const char *name)
     return true;
 }
 
-/* */
+/* They are our own, so they are neither audited nor confined, and have no budget. */
 static bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool with_speed)
 {
     const settings_t *settings = grading->settings;
@@ -51,7 +43,6 @@ static bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading,
     steps_t steps = {.measure = with_speed ? measure_speed : NULL,
                      .threads = (size_t)settings->threads};
     machine_t *machine = &built_ins->machine;
-    bool done = true;
 
     *built_ins = (built_ins_t){settings->machine, allocate(names.count + 1, sizeof(allocator_t)),
                                allocate(names.count + 1, sizeof(result_t)), 0};
@@ -62,19 +53,21 @@ static bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading,
         machine->bits = machine->prefers_32_bits ? BITS_AUTO : BITS_64;
     if (!with_speed)
         machine->meter = METER_TIME; /* the fast build */
-    for (size_t i = 0; done && i < names.count; i++) {
+    for (size_t i = 0; i < names.count; i++) {
         result_t *result = &built_ins->results[built_ins->count++];
 
         *result = result_start(&built_ins->allocators[i], machine, &settings->scoring);
         result_add_traces(result, grading->suite);
         result_keep_placements(result);
-        done = open_by_short_name(&built_ins->allocators[i], names.items[i]) &&
-               evaluate_one(result, &steps);
+        if (!open_by_short_name(&built_ins->allocators[i], names.items[i]))
+            return false;
+        if (!evaluate_one(result, &steps))
+            return false;
     }
-    return done;
+    return true;
 }
 
-/* Of their sources. */
+/* Adds their sources to the digest. */
 static void built_ins_digest(digest_t *digest)
 {
     strings_t names = names_to_open();
@@ -94,17 +87,19 @@ static void built_ins_digest(digest_t *digest)
 #define STARTER "naive"
 #define KNOWN "known" /* a line for each built-in: its placements, a blank and its name */
 
+/* Fills an entry of the cache. `context` is the grading. */
 static bool write_known(const char *folder, strings_t *headers, void *context)
 {
-    char *path = path_join(folder, KNOWN), *text = text_copy("");
+    char *text = text_copy("");
     built_ins_t built_ins;
-    bool done = built_ins_evaluate(&built_ins, context, false);
 
     (void)headers;
-    for (size_t i = 0; done && i < built_ins.count; i++)
+    if (!built_ins_evaluate(&built_ins, context, false))
+        return false;
+    for (size_t i = 0; i < built_ins.count; i++)
         text_append(&text, "%s %s\n", placements_of(&built_ins.results[i]).hex,
                     built_ins.allocators[i].name);
-    return done && file_write_text(path, text);
+    return file_write_text(path_join(folder, KNOWN), text);
 }
 
 /* Running them all takes seconds, so the answer is cached. NULL after fail(). */
@@ -116,28 +111,30 @@ static char *known_placements(const grading_t *grading)
 
     char *entry =
         cache_entry(digest_finish(key), write_known, (void *)grading, &(fingerprint_t){0});
-    char *path = entry ? path_join(entry, KNOWN) : NULL;
 
-    return path ? file_read(path, BUFSIZ, NULL) : NULL;
+    if (!entry)
+        return NULL;
+    return file_read(path_join(entry, KNOWN), BUFSIZ, NULL);
 }
 
-/* The built-in with these placements, in a new string; or an empty one. */
-static char *known_as(const char *known, const char *placements)
+/* The built-in with these placements; or an empty string. */
+static const char *known_as(const char *known, const char *placements)
 {
     const char *line = strstr(known, placements);
 
     if (!line)
-        return text_copy("");
+        return "";
 
     const char *name = line + strlen(placements) + 1;
 
     if (text_starts(name, STARTER "\n"))
-        return text_copy("the starter");
+        return "the starter";
     if (text_starts(name, "mm.c\n"))
-        return text_copy("the lab's own mm.c");
+        return "the lab's own mm.c";
     return text_format("the built-in %.*s", (int)strcspn(name, "\n"), name);
 }
 
+/* Empty for a student who has none of their own. */
 static const char *placements_at(const class_t *class, size_t index)
 {
     const mark_t *mark = &class->marks[index];
@@ -175,7 +172,7 @@ bool leads_write(const class_t *class, size_t *groups)
     const char *output = class->grading.settings->output;
     size_t count = class->roster.count;
     bool has_any = count > 1 && count_alike(class, "", 0, count) < count;
-    char *known = has_any ? known_placements(&class->grading) : text_copy("");
+    const char *known = has_any ? known_placements(&class->grading) : "";
     table_t table = {0};
 
     if (!known)
@@ -189,7 +186,7 @@ bool leads_write(const class_t *class, size_t *groups)
         if (!*placements || count_alike(class, placements, 0, i) > 0)
             continue;
 
-        char *same_as = known_as(known, placements);
+        const char *same_as = known_as(known, placements);
 
         if (*same_as || count_alike(class, placements, i, count) > 1)
             add_group(&table, class, i, ++*groups, same_as);
@@ -281,9 +278,8 @@ static bool draw_class(const class_t *class, const built_ins_t *built_ins, const
 bool class_plot(const class_t *class, const char *path)
 {
     built_ins_t built_ins;
-    bool done = built_ins_evaluate(&built_ins, &class->grading, true);
 
-    if (done)
-        done = draw_class(class, &built_ins, path);
-    return done;
+    if (!built_ins_evaluate(&built_ins, &class->grading, true))
+        return false;
+    return draw_class(class, &built_ins, path);
 }

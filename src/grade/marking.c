@@ -1,33 +1,29 @@
 /* One student, from the uploads to a row of the gradebook and a folder of results. */
 #include "grade/grade_private.h"
 
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <assert.h>
 #include <string.h>
 
-#include "base/base.h"
-#include "compile/compile.h"
 #include "diagnose/diagnose.h"
 #include "evaluate/evaluate.h"
-#include "judge/judge.h"
-#include "settings/settings.h"
 
 /* ---- The row ---- */
 
-/* Fills in a student's row of the gradebook. */
-
-/* For a row with no result, `grade` stands for the traces passed and the score too. */
-static void mark_set_status(mark_t *mark, const char *status, double grade)
+void mark_set_status(mark_t *mark, const char *status, double grade)
 {
+    assert(strlen(status) < sizeof mark->status);
     snprintf(mark->status, sizeof mark->status, "%s", status);
     mark->passes = mark->score = mark->grade = grade;
     mark->bits = mark->utilization = mark->speed_ratio = NAN;
 }
 
-void mark_add_note(mark_t *mark, const char *note)
+void mark_add_note(mark_t *mark, const char *pattern, ...)
 {
-    text_append(&mark->note, "%s%s", mark->note ? "; " : "", note);
+    va_list arguments;
+
+    va_start(arguments, pattern);
+    text_append(&mark->note, "%s%s", mark->note ? "; " : "", text_format_list(pattern, arguments));
+    va_end(arguments);
 }
 
 /* Scores the record, which the mark then holds, and takes its figures. */
@@ -54,28 +50,16 @@ static void mark_take_record(mark_t *mark, record_t *record)
 
 /* ---- The submission ---- */
 
-/* From a student's uploads to an allocator that can be judged. Takes a snapshot of the file that
- * counts, with what it needs, or says why there is none. */
-
 /* One that cannot be read is left out, with a note. Fails only if the copy cannot be written. */
 static bool copy_upload(const upload_t *upload, const char *folder, const char *name, mark_t *mark)
 {
     size_t size;
-    char *bytes = upload_read(upload->path, &size), *path = path_join(folder, name);
+    char *bytes = upload_read(upload->path, &size);
 
     if (bytes)
-        return file_write(path, bytes, size);
-    mark_add_note(mark, fail_message());
+        return file_write(path_join(folder, name), bytes, size);
+    mark_add_note(mark, "%s", fail_message());
     return true;
-}
-
-/* The name that the student gave a loose file, less any copy number. */
-static char *own_name(const upload_t *upload)
-{
-    char *name = text_copy(upload->name.file);
-
-    strip_copy_number(name);
-    return name;
 }
 
 /* Copies a student's loose files into `folder`, under their own names, the chosen one as mm.c. */
@@ -84,21 +68,18 @@ static bool gather_files(const student_t *student, const choice_t *choice, const
 {
     if (!folder_make(folder) || !copy_upload(choice->upload, folder, "mm.c", mark))
         return false;
-    for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count;
-         it++) {
-        char *name = own_name(it);
-
-        if (is_helper(student, choice, it) && !copy_upload(it, folder, name, mark))
+    for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count; it++)
+        if (is_helper(student, choice, it) &&
+            !copy_upload(it, folder, copy_of(it->name.file).original, mark))
             return false;
-    }
     return true;
 }
 
-/* `fence` is the folder that the file may take others from. */
+/* Takes a snapshot of the file, and of what it needs from the folder `fence`. */
 static void open_file(allocator_t *allocator, const char *path, const char *fence, mark_t *mark)
 {
     if (!allocator_open_submission(allocator, path, fence)) {
-        mark_add_note(mark, fail_message());
+        mark_add_note(mark, "%s", fail_message());
         *allocator = (allocator_t){0};
         return;
     }
@@ -119,7 +100,7 @@ static bool has_late_helper(const student_t *student, const choice_t *choice,
 {
     for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count;
          it++) {
-        char *name = own_name(it);
+        const char *name = copy_of(it->name.file).original;
 
         if (it->name.lateness != LATE || !is_helper(student, choice, it))
             continue;
@@ -130,6 +111,7 @@ static bool has_late_helper(const student_t *student, const choice_t *choice,
     return false;
 }
 
+/* A file in a folder is opened where it is, and loose ones are first gathered in `scratch`. */
 static bool open_choice(const student_t *student, const choice_t *choice, const char *scratch,
                         allocator_t *allocator, mark_t *mark)
 {
@@ -164,7 +146,6 @@ static bool submission_open(const student_t *student, const char *folder, bool c
                                            [CHOICE_HELD] = STATUS_HELD,
                                            [CHOICE_TROUBLE] = STATUS_ERROR};
     char *scratch = path_join(folder, ".submission");
-    bool done = true;
 
     folder_remove(scratch);
 
@@ -177,15 +158,15 @@ static bool submission_open(const student_t *student, const char *folder, bool c
             mark->lateness = student->uploads[i].name.lateness;
     mark->options = choice.options;
     mark->is_only_c_file = choice.is_only_c_file;
-    if (choice.kind == CHOICE_MADE)
-        done = open_choice(student, &choice, scratch, allocator, mark);
+
+    bool written =
+        choice.kind != CHOICE_MADE || open_choice(student, &choice, scratch, allocator, mark);
+
     folder_remove(scratch); /* the allocator holds a snapshot */
-    return done;
+    return written;
 }
 
 /* ---- Sources and placements ---- */
-
-/* What each submission leaves for the comparison. */
 
 /* From the first block, so that a longer prologue hides nothing. */
 static void add_placements(digest_t *digest, const job_result_t *trace)
@@ -214,13 +195,10 @@ fingerprint_t placements_of(const result_t *result)
     return ops < FEWEST_OPS ? (fingerprint_t){0} : digest_finish(digest);
 }
 
-/* Copies the allocator's own files to source/ in the student's folder of results. It may be
- * unopened. */
+/* Makes source/, in a student's results, hold the allocator's own files. It may be unopened. */
 static bool lay_out_sources(const char *results, const allocator_t *allocator)
 {
-    char *folder = path_join(results, "source");
-    strings_t names = {0};
-    strings_t present = {0};
+    strings_t names = {0}, present = {0};
 
     for (size_t i = 0; i < allocator->core_files; i++) {
         const source_t *file = &allocator->sources.files[i];
@@ -232,7 +210,7 @@ static bool lay_out_sources(const char *results, const allocator_t *allocator)
         if (!results_update(results, name, file->text, file->size))
             return false;
     }
-    folder_list(folder, &present);
+    folder_list(path_join(results, "source"), &present);
     for (size_t i = 0; i < present.count; i++) {
         char *name = path_join("source", present.items[i]);
 
@@ -243,8 +221,6 @@ static bool lay_out_sources(const char *results, const allocator_t *allocator)
 }
 
 /* ---- Marking ---- */
-
-/* Opens a submission, evaluates it unless its results stand already, and writes them. */
 
 /* Returns the record; or NULL, for a fault of the machine, which leaves no grade. */
 static record_t *judge(const grading_t *grading, const allocator_t *allocator, mark_t *mark)
@@ -261,7 +237,7 @@ static record_t *judge(const grading_t *grading, const allocator_t *allocator, m
         record = record_of(grading, &result);
     } else {
         mark_set_status(mark, STATUS_ERROR, NAN);
-        mark_add_note(mark, fail_message());
+        mark_add_note(mark, "%s", fail_message());
     }
     return record;
 }
@@ -286,9 +262,13 @@ static bool recall(const grading_t *grading, const char *folder, const allocator
     return true;
 }
 
+/* Judges the allocator, if it was opened, unless its result stands already. */
 static bool mark_allocator(const grading_t *grading, const char *folder, allocator_t *allocator,
                            judging_t judging, mark_t *mark)
 {
+    if (!allocator->name)
+        return record_remove(folder);
+    mark->team = team_ids(allocator->sources.files[0].text);
     if (!allocator_tune(allocator, grading->settings))
         return false;
     if (judging != JUDGE_AFRESH && recall(grading, folder, allocator, judging, mark))
@@ -304,18 +284,20 @@ static bool mark_allocator(const grading_t *grading, const char *folder, allocat
     return record_write(folder, grading, record, allocator);
 }
 
-/* Applies the adjustment, and writes what the student is told. */
-static bool publish(const grading_t *grading, const student_t *student, mark_t *mark)
+bool mark_publish(const grading_t *grading, const student_t *student, mark_t *mark)
 {
     const settings_t *settings = grading->settings;
-    char *folder = path_join(settings->output, student->folder);
 
     mark->earned = mark->grade;
     mark->grade = adjusted_grade(&student->adjustment, mark->earned);
     if (mark->lateness == LATENESS_UNKNOWN && student->person && mark->file)
         mark->lateness = student->person->lateness;
     if (student->doubt)
-        mark_add_note(mark, student->doubt);
+        mark_add_note(mark, "%s", student->doubt);
+
+    OWN_ARENA; /* the mark is now whole */
+    char *folder = path_join(settings->output, student->folder);
+
     if (text_equal(mark->status, STATUS_UNGRADED) || mark->is_stale) /* its old feedback stands */
         return true;
     if (student->upload_count == 0 && isnan(mark->grade) && record_exists(folder))
@@ -342,13 +324,13 @@ static void withhold_if_doubtful(const allocator_t *allocator, mark_t *mark)
     if (mark->is_only_c_file && allocator->name)
         tokens = tokens_of(source_code(allocator->sources.files[0].text));
     if (mark->options.count > 1 && (is_broken || is_hollow)) {
-        mark_add_note(mark, text_format("%s gets %s, and another may have been meant", mark->file,
-                                        mark->status));
+        mark_add_note(mark, "%s gets %s, and another may have been meant", mark->file,
+                      mark->status);
         mark_set_status(mark, STATUS_HELD, NAN);
         mark->record = NULL;
     } else if (mark->is_only_c_file && (is_hollow || is_broken) &&
                strings_contain(&tokens, "main") && !dialect_defines_malloc(&tokens)) {
-        mark_add_note(mark, text_format("%s is a program, and no allocator", mark->file));
+        mark_add_note(mark, "%s is a program, and no allocator", mark->file);
         mark_set_status(mark, STATUS_MISSING, NAN);
         mark->record = NULL;
         mark->options.count = 0;
@@ -361,21 +343,17 @@ static bool open_and_mark(const grading_t *grading, const student_t *student, ju
     const settings_t *settings = grading->settings;
     char *folder = path_join(settings->output, student->folder);
     allocator_t allocator = {0};
-    bool done = folder_make(folder) &&
-                submission_open(student, folder, settings->machine.confined, &allocator, mark);
 
-    if (done && allocator.name) {
-        mark->team = team_ids(allocator.sources.files[0].text);
-        done = mark_allocator(grading, folder, &allocator, judging, mark);
-    } else if (done) {
-        done = record_remove(folder);
-    }
-    withhold_if_doubtful(&allocator, mark);
-    if (done && !settings->course.platform && !mark->is_stale)
-        done = lay_out_sources(folder, &allocator);
-    if (!done)
+    if (!folder_make(folder))
         return false;
-    return publish(grading, student, mark);
+    if (!submission_open(student, folder, settings->machine.confined, &allocator, mark))
+        return false;
+    if (!mark_allocator(grading, folder, &allocator, judging, mark))
+        return false;
+    withhold_if_doubtful(&allocator, mark);
+    if (!settings->course.platform && !mark->is_stale && !lay_out_sources(folder, &allocator))
+        return false;
+    return mark_publish(grading, student, mark);
 }
 
 /* Copies all that the mark points to into the arena that is in use. */
@@ -394,29 +372,11 @@ static void keep_mark(mark_t *mark)
 bool mark_student(const grading_t *grading, const student_t *student, judging_t judging,
                   mark_t *mark)
 {
-    arena_t *classes = arena_in_use();
+    arena_t *callers = arena_in_use();
     OWN_ARENA;
-    bool done = open_and_mark(grading, student, judging, mark);
+    bool marked = open_and_mark(grading, student, judging, mark);
 
-    arena_use(classes);
+    arena_use(callers);
     keep_mark(mark);
-    return done;
-}
-
-bool mark_absent(const grading_t *grading, const student_t *student, mark_t *mark)
-{
-    mark_set_status(mark, STATUS_MISSING, NAN);
-    if (!mark->note)
-        mark_add_note(mark, "no upload was matched to this student");
-    return publish(grading, student, mark);
-}
-
-bool mark_partner(const grading_t *grading, const student_t *student, mark_t *mark,
-                  const student_t *sender, const mark_t *senders)
-{
-    *mark = *senders;
-    mark->note = text_format("in the team of %s", sender->folder);
-    mark->grade = senders->earned;
-    mark->is_partner = true;
-    return publish(grading, student, mark);
+    return marked;
 }

@@ -3,16 +3,11 @@
 
 #include <ctype.h>
 #include <regex.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/base.h"
-
 /* ---- Names of entries ---- */
-
-/* The names that each platform gives to uploads, as a table of patterns. */
 
 enum { MOST_GROUPS = 10 };
 
@@ -114,29 +109,22 @@ static uint64_t digits_of(const char *text)
     return number;
 }
 
+/* Returns whether the entry has this form. */
 static bool read_form(const form_t *form, const char *entry, upload_name_t *name)
 {
     regmatch_t groups[MOST_GROUPS];
 
     if (!matches(form->pattern, entry, groups))
         return false;
-
-    char *student = group(entry, groups, form->student);
-    char *again = group(entry, groups, form->again);
-    char *version = group(entry, groups, form->version);
-    char *late = group(entry, groups, form->late);
-
-    if (form->again && !text_equal(student, again))
-        return false;
     *name = (upload_name_t){.layout = form->layout,
-                            .student = text_copy(student),
+                            .student = group(entry, groups, form->student),
                             .id = group(entry, groups, form->id),
                             .file = group(entry, groups, form->file),
-                            .version = digits_of(version)};
+                            .version = digits_of(group(entry, groups, form->version))};
     name->id_is_personal = form->layout == LAYOUT_AUTOLAB || form->layout == LAYOUT_BLACKBOARD;
     if (form->layout == LAYOUT_CANVAS)
-        name->lateness = *late ? LATE : ON_TIME;
-    return true;
+        name->lateness = *group(entry, groups, form->late) ? LATE : ON_TIME;
+    return !form->again || text_equal(name->student, group(entry, groups, form->again));
 }
 
 upload_name_t upload_name_parse(const char *entry, bool is_folder)
@@ -151,16 +139,14 @@ upload_name_t upload_name_parse(const char *entry, bool is_folder)
 
 upload_name_t upload_name_plain(const char *entry, bool is_folder)
 {
-    upload_name_t name = {.student = text_copy(entry),
-                          .id = text_copy(""),
-                          .file = text_copy(is_folder ? "" : entry)};
-    char *dot = strrchr(name.student, '.');
+    char *student = text_copy(entry), *dot = strrchr(student, '.');
 
-    if (dot && !is_folder)
+    if (dot && !is_folder) {
         *dot = '\0';
-    if (dot && !is_folder && text_ends(name.student, ".tar"))
-        name.student[strlen(name.student) - strlen(".tar")] = '\0';
-    return name;
+        if (text_ends(student, ".tar"))
+            *strrchr(student, '.') = '\0';
+    }
+    return (upload_name_t){.student = student, .id = "", .file = is_folder ? "" : entry};
 }
 
 bool upload_names_agree(const upload_name_t *a, const upload_name_t *b)
@@ -172,28 +158,24 @@ bool upload_names_agree(const upload_name_t *a, const upload_name_t *b)
     return text_equal(a->id, b->id) && text_equal(a->student, b->student);
 }
 
-uint64_t strip_copy_number(char *file)
+copy_t copy_of(const char *file)
 {
     regmatch_t groups[MOST_GROUPS];
 
     if (!matches("^(.+)(-| \\(|\\()([0-9]+)\\)?(\\.[a-z]+)$", file, groups))
-        return 0;
+        return (copy_t){file, 0};
 
-    uint64_t number = strtoull(file + groups[3].rm_so, NULL, 10);
-    char *end = file + groups[1].rm_eo, *extension = file + groups[4].rm_so;
+    int stem = (int)groups[1].rm_eo;
 
-    if (end[-1] == ' ')
-        end--;
-    memmove(end, extension, strlen(extension) + 1);
-    return number;
+    if (file[stem - 1] == ' ')
+        stem--;
+    return (copy_t){text_format("%.*s%s", stem, file, file + groups[4].rm_so),
+                    strtoull(file + groups[3].rm_so, NULL, 10)};
 }
 
 bool name_is_mm(const char *file)
 {
-    char *original = text_copy(file);
-
-    strip_copy_number(original);
-    return strcasecmp(original, "mm.c") == 0;
+    return strcasecmp(copy_of(file).original, "mm.c") == 0;
 }
 
 /* Every copy of the lab has the other two. */
@@ -206,6 +188,11 @@ bool name_is_c_file(const char *file)
 bool name_is_archive(const char *file)
 {
     return path_has_extension(file, ".zip .tar .gz .tgz .bz2 .xz .7z .rar");
+}
+
+bool name_is_work(const char *file)
+{
+    return name_is_c_file(file) || name_is_archive(file);
 }
 
 bool name_is_hidden(const char *entry)
@@ -289,6 +276,7 @@ static void put_quoted(const char *at, FILE *out)
     }
 }
 
+/* A string with no quotes, which a comment may follow. */
 static void put_plain(const char *at, FILE *out)
 {
     char *copy = text_format(" %s", at);
@@ -327,12 +315,12 @@ static void decode_base64(char *text)
 
 /*
  * Decodes a plain, quoted, block or !binary string. `lines` is what follows a key's colon, with
- * each line trimmed. Returns a new string on one line, as a name should be. A null is empty.
+ * each line trimmed. Returns it on one line, as a name should be. A null is empty.
  */
 static char *yaml_string(const char *lines)
 {
     const char *at = lines + strspn(lines, " \t\n");
-    char *text = NULL;
+    char *text;
     FILE *out = text_stream(&text);
     bool binary = false;
 
@@ -353,7 +341,7 @@ static char *yaml_string(const char *lines)
         decode_base64(text);
     for (char *end = strchr(text, '\n'); end; end = strchr(end, '\n'))
         *end = ' ';
-    return text_copy(text_trim(text));
+    return text_trim(text);
 }
 
 enum { FIELD_NAME, FIELD_SID, FIELD_EMAIL, FIELD_COUNT };
@@ -366,6 +354,7 @@ typedef struct {
     size_t column;             /* of the keys */
 } member_t;
 
+/* Adds the submitter, if there is one, and makes ready for the next. */
 static void finish_member(member_t *member, strings_t *found)
 {
     char *values[FIELD_COUNT];
@@ -420,16 +409,18 @@ static const char *find_entry(const char *metadata, const char *entry)
 {
     char *heading = text_format("%s:", entry);
 
-    if (text_starts(metadata, BYTE_ORDER_MARK))
-        metadata += strlen(BYTE_ORDER_MARK);
+    metadata += text_mark_length(metadata);
     for (const char *at = strstr(metadata, heading); at; at = strstr(at + 1, heading))
         if (at == metadata || at[-1] == '\n' || at[-1] == '\r')
             return at + strcspn(at, "\r\n");
     return "";
 }
 
-void gradescope_submitters(const char *metadata, const char *entry, strings_t *found)
+strings_t gradescope_submitters(const char *metadata, const char *entry)
 {
+    arena_t *callers = arena_in_use();
+    OWN_ARENA; /* an entry has all the feedback that its upload ever got */
+    strings_t found = {0}, kept = {0};
     member_t member = {.field = FIELD_COUNT};
     size_t depth = 0; /* of the entry's own keys; its history has submitters too, further in */
     bool listing = false;
@@ -449,7 +440,10 @@ void gradescope_submitters(const char *metadata, const char *entry, strings_t *f
         if (indent == depth && *line != '-')
             listing = text_starts(without_colon(line), "submitters:");
         else if (listing)
-            read_member(&member, line, indent, found);
+            read_member(&member, line, indent, &found);
     }
-    finish_member(&member, found);
+    finish_member(&member, &found);
+    arena_use(callers);
+    strings_add_all(&kept, &found);
+    return kept;
 }

@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/base.h"
-
 #define ASSIGNMENT ".assignment"
 
 /* Before each file is written, it gets a line here: the fingerprints of its name and its bytes. */
@@ -24,13 +22,27 @@ static fingerprint_t fingerprint_of(const char *bytes, size_t size)
     return digest_finish(digest);
 }
 
+static fingerprint_t fingerprint_of_text(const char *text)
+{
+    return fingerprint_of(text, strlen(text));
+}
+
+char *results_read(const char *folder, const char *name)
+{
+    char *text = file_read(path_join(folder, name), MAX_RESULT_BYTES, NULL);
+
+    return text ? text : text_copy("");
+}
+
+/* ---- The lock ---- */
+
 /* A student is one byte of the lock file, picked by a hash. NULL takes every byte. */
 static bool lock_student(int file, const char *student)
 {
     struct flock range = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
 
     if (student) {
-        fingerprint_t print = fingerprint_of(student, strlen(student));
+        fingerprint_t print = fingerprint_of_text(student);
 
         print.hex[2 * sizeof(off_t) - 1] = '\0'; /* what is left fits a positive offset */
         range.l_start = (off_t)strtoull(print.hex, NULL, 16);
@@ -64,10 +76,7 @@ bool results_lock(const char *folder, const strings_t *part)
     return true;
 }
 
-static fingerprint_t fingerprint_of_text(const char *text)
-{
-    return fingerprint_of(text, strlen(text));
-}
+/* ---- The assignment ---- */
 
 /*
  * Late work is another download under the same settings, and a regrade the same download under
@@ -88,12 +97,11 @@ static const char *difference_from(const strings_t *before, const assignment_id_
 
 bool results_claim(const char *folder, const assignment_id_t *assignment, bool forced)
 {
-    char *path = path_join(folder, ASSIGNMENT), *old = file_read(path, BUFSIZ, NULL);
     char *new = text_format("%s %s %s\n", fingerprint_of_text(assignment->course).hex,
                             fingerprint_of_text(assignment->download).hex, assignment->settings);
     strings_t before = {0};
 
-    strings_split(&before, old ? old : "", " \n");
+    strings_split(&before, results_read(folder, ASSIGNMENT), " \n");
 
     const char *difference = before.count == 3 ? difference_from(&before, assignment) : NULL;
 
@@ -101,35 +109,29 @@ bool results_claim(const char *folder, const assignment_id_t *assignment, bool f
         return fail("%s has the results of %s. Give another -o; or --force, if this is the same "
                     "assignment",
                     folder, difference);
-    return file_write_text(path, new);
+    return file_write_text(path_join(folder, ASSIGNMENT), new);
 }
+
+/* ---- Files ---- */
 
 /* The name with a number before its first dot or slash. */
 static char *numbered_path(const char *folder, const char *name, unsigned number)
 {
     int stem = (int)strcspn(name, "./");
-    char *numbered = text_format("%.*s-%u%s", stem, name, number, name + stem);
 
-    return path_join(folder, numbered);
+    return path_join(folder, text_format("%.*s-%u%s", stem, name, number, name + stem));
 }
 
 bool results_set_aside(const char *folder, const char *name, const char *reason)
 {
-    char *path = path_join(folder, name);
+    char *path = path_join(folder, name), *kept = numbered_path(folder, name, 1);
     struct stat status;
-    unsigned number = 0;
 
     if (!path_is_file(path))
         return true;
-    for (bool is_taken = true; is_taken;) {
-        char *tried = numbered_path(folder, name, ++number);
-
-        is_taken = lstat(tried, &status) == 0;
-    }
-
-    char *kept = numbered_path(folder, name, number), *parent = path_folder(kept);
-
-    if (!folder_make(parent))
+    for (unsigned number = 2; lstat(kept, &status) == 0; number++)
+        kept = numbered_path(folder, name, number);
+    if (!folder_make(path_folder(kept)))
         return false;
     if (rename(path, kept) != 0)
         return fail_errno("cannot set %s aside", path);
@@ -137,17 +139,10 @@ bool results_set_aside(const char *folder, const char *name, const char *reason)
     return true;
 }
 
+/* The line of WRITTEN for a file with these bytes. */
 static char *line_for(const char *name, const void *bytes, size_t size)
 {
     return text_format("%s %s\n", fingerprint_of_text(name).hex, fingerprint_of(bytes, size).hex);
-}
-
-static char *read_written(const char *folder)
-{
-    char *path = path_join(folder, WRITTEN);
-    char *lines = file_read(path, MAX_RESULT_BYTES, NULL);
-
-    return lines ? lines : text_copy("");
 }
 
 /* The line for the file as it is now, or NULL if it cannot be read. */
@@ -173,26 +168,27 @@ static bool is_latest(const char *written, const char *line, const char *name)
 
 bool results_write(const char *folder, const char *name, const void *bytes, size_t size)
 {
-    char *path = path_join(folder, name), *parent = path_folder(path);
-    char *record = path_join(folder, WRITTEN), *written = read_written(folder);
+    OWN_ARENA;
+    char *path = path_join(folder, name), *written = results_read(folder, WRITTEN);
     char *present = present_line(folder, name), *line = line_for(name, bytes, size);
     bool is_unchanged = present && text_equal(present, line);
     bool is_ours = present && strstr(written, present);
 
-    if (!is_unchanged && !is_ours &&
-        !results_set_aside(folder, name, "it may have been edited by hand"))
+    if (!is_unchanged && !is_ours && !results_set_aside(folder, name, MAY_BE_EDITED))
         return false;
     if (!is_latest(written, line, name)) {
         text_append(&written, "%s", line);
-        if (!file_write_text(record, written))
+        if (!file_write_text(path_join(folder, WRITTEN), written))
             return false;
     }
-    return is_unchanged || (folder_make(parent) && file_write(path, bytes, size));
+    if (is_unchanged)
+        return true;
+    return folder_make(path_folder(path)) && file_write(path, bytes, size);
 }
 
 bool results_update(const char *folder, const char *name, const void *bytes, size_t size)
 {
-    char *written = read_written(folder), *line = line_for(name, bytes, size);
+    char *written = results_read(folder, WRITTEN), *line = line_for(name, bytes, size);
     char *present = present_line(folder, name);
 
     if (present && !strstr(written, present) && is_latest(written, line, name))
@@ -202,7 +198,7 @@ bool results_update(const char *folder, const char *name, const void *bytes, siz
 
 bool results_withdraw(const char *folder, const char *name)
 {
-    char *written = read_written(folder), *present = present_line(folder, name);
+    char *written = results_read(folder, WRITTEN), *present = present_line(folder, name);
     char *path = path_join(folder, name);
 
     if (present && strstr(written, present) && remove(path) != 0)

@@ -1,17 +1,12 @@
-/* The students of a class. */
+/* The students of a class: first those who have uploads, and then everyone on the sheet. */
 #include "grade/grade_private.h"
 
 #include <assert.h>
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/base.h"
-
 /* ---- From the download ---- */
-
-/* Groups the uploads of a download into students. */
 
 enum { LONGEST_FOLDER = 120 };
 
@@ -36,20 +31,20 @@ static char *folder_for(const roster_t *roster, const char *name, const char *id
         if (strchr("/\\:*?\"<>|\n\t", *at) || (at == stem && strchr(".-=+@ ", *at)))
             *at = '_';
 
-    char *folder = text_copy(stem);
+    size_t length = strlen(stem);
 
-    for (int copy = 2; is_taken(roster, folder); copy++)
-        folder = text_format("%s-%d", stem, copy);
-    return folder;
+    for (int copy = 2; is_taken(roster, stem); copy++) {
+        stem[length] = '\0';
+        text_append(&stem, "-%d", copy);
+    }
+    return stem;
 }
 
-/* With no upload. */
+/* Adds a student who has no upload yet. */
 static student_t *roster_add(roster_t *roster, const char *name, const char *id)
 {
-    student_t student = {.name = text_copy(name),
-                         .id = text_copy(id),
-                         .folder = folder_for(roster, name, id),
-                         .sender = NOBODY};
+    student_t student = {
+        .name = name, .id = id, .folder = folder_for(roster, name, id), .sender = NOBODY};
 
     roster->students = grow(roster->students, roster->count, sizeof student);
     roster->students[roster->count] = student;
@@ -65,42 +60,12 @@ static student_t *student_for(roster_t *roster, const upload_name_t *name)
     return roster_add(roster, name->student, name->id);
 }
 
-/* And its student, if that is new. */
 static void roster_add_upload(roster_t *roster, upload_t upload)
 {
     student_t *student = student_for(roster, &upload.name);
 
     student->uploads = grow(student->uploads, student->upload_count, sizeof upload);
     student->uploads[student->upload_count++] = upload;
-}
-
-/* No two of Canvas's files share an id, so lab_2025_10_x.c and lab_2025_10_y.c are not its. */
-static bool contradict_canvas(const upload_name_t *a, const upload_name_t *b)
-{
-    if (a->layout != LAYOUT_CANVAS || a->version != b->version || !upload_names_agree(a, b))
-        return false;
-    if (!path_has_extension(a->file, ".c") || !path_has_extension(b->file, ".c"))
-        return false;
-    return !text_equal(a->file, b->file) && !name_is_mm(a->file) && !name_is_mm(b->file);
-}
-
-/* Takes every upload that seemed to be this student's as a plain file of its own. */
-static void dissolve(download_t *download, const upload_t *sample)
-{
-    upload_name_t student = upload_name_parse(path_name(sample->path), false);
-
-    for (upload_t *it = download->uploads; it < download->uploads + download->count; it++) {
-        if (upload_names_agree(&it->name, &student))
-            it->name = upload_name_plain(path_name(it->path), false);
-    }
-}
-
-static void dissolve_look_alikes(download_t *download)
-{
-    for (size_t i = 0; i < download->count; i++)
-        for (size_t k = 0; k < i; k++)
-            if (contradict_canvas(&download->uploads[i].name, &download->uploads[k].name))
-                dissolve(download, &download->uploads[i]);
 }
 
 /*
@@ -125,10 +90,9 @@ static void find_blackboard_ids(roster_t *roster)
                 shared = i + 1;
         length = shared;
     }
-    for (student_t *it = roster->students; length && it < end; it++) {
+    for (student_t *it = roster->students; length && it < end; it++)
         if (it->uploads[0].name.layout == LAYOUT_BLACKBOARD)
-            it->id = text_copy(it->name + length);
-    }
+            it->id = it->name + length;
 }
 
 static bool have_same_uploads(const student_t *a, const student_t *b)
@@ -141,8 +105,7 @@ static bool have_same_uploads(const student_t *a, const student_t *b)
     return true;
 }
 
-/* Gradescope lists each member of a group. Their upload is judged once, so that they get one grade.
- */
+/* Gradescope lists each member of a group. Their upload is judged once, for one grade. */
 static void find_senders(roster_t *roster)
 {
     for (size_t i = 0; i < roster->count; i++)
@@ -151,40 +114,38 @@ static void find_senders(roster_t *roster)
                 roster->students[i].sender = k;
 }
 
-bool roster_read(roster_t *roster, const char *folder, const char *results, const char *prefix)
+roster_t roster_of(const download_t *download)
 {
-    download_t download;
-    bool read = download_read(&download, folder, results, prefix);
+    roster_t roster = {0};
 
-    *roster = (roster_t){.ignored = download.ignored, .wrappers = download.wrappers};
-    dissolve_look_alikes(&download);
-    for (size_t i = 0; i < download.count; i++)
-        roster_add_upload(roster, download.uploads[i]);
-    if (!read)
-        return false;
-    if (!roster->count)
-        return fail("there are no submissions in %s", folder);
-    find_blackboard_ids(roster);
-    find_senders(roster);
-    return true;
+    assert(download->count > 0);
+    for (size_t i = 0; i < download->count; i++)
+        roster_add_upload(&roster, download->uploads[i]);
+    find_blackboard_ids(&roster);
+    find_senders(&roster);
+    return roster;
 }
 
-void roster_of_one(roster_t *roster, const char *folder)
+roster_t roster_of_one(const char *folder)
 {
-    upload_t upload = {.path = text_copy(folder),
-                       .shown = text_copy(path_name(folder)),
+    upload_t upload = {.path = folder,
+                       .shown = path_name(folder),
                        .is_folder = true,
                        .name = upload_name_plain("submission", true)};
 
-    *roster = (roster_t){0};
-    roster_add_upload(roster, upload);
+    return roster_of(&(download_t){.uploads = &upload, .count = 1});
+}
+
+size_t sender_of(const roster_t *roster, size_t index)
+{
+    assert(index < roster->count);
+    return roster->students[index].sender == NOBODY ? index : roster->students[index].sender;
 }
 
 static bool has_work_on_time(const student_t *student)
 {
     for (const upload_t *it = student->uploads; it < student->uploads + student->upload_count; it++)
-        if (it->name.lateness == ON_TIME &&
-            (name_is_c_file(it->name.file) || name_is_archive(it->name.file)))
+        if (it->name.lateness == ON_TIME && name_is_work(it->name.file))
             return true;
     return false;
 }
@@ -288,14 +249,12 @@ static bool has_alias(const person_t *person, const char *id)
 /* The people on a sheet who pass some test. */
 typedef struct {
     const person_t *person; /* the last of them */
-    size_t count;
     strings_t ids;
 } found_t;
 
 static void add_found(found_t *found, const person_t *person)
 {
     found->person = person;
-    found->count++;
     strings_add(&found->ids, person->id);
 }
 
@@ -309,9 +268,9 @@ const person_t *match_person(const sheet_t *sheet, const char *id)
         if (ids_agree(it->id, id) || has_alias(it, id))
             add_found(&loose, it);
     }
-    if (exact.count == 1)
+    if (exact.ids.count == 1)
         return exact.person;
-    return loose.count == 1 ? loose.person : NULL;
+    return loose.ids.count == 1 ? loose.person : NULL;
 }
 
 /*
@@ -329,8 +288,11 @@ static bool is_participants(const person_t *person, const char *name)
     return false;
 }
 
-static bool is_own_platform(const sheet_t *sheet, naming_t layout)
+/* Whether the sheet is from the platform that named the student's uploads. */
+static bool is_own_platform(const sheet_t *sheet, const student_t *student)
 {
+    naming_t layout = student->uploads[0].name.layout;
+
     return (layout == LAYOUT_CANVAS && sheet->kind == SHEET_CANVAS) ||
            (layout == LAYOUT_MOODLE && sheet->kind == SHEET_MOODLE);
 }
@@ -342,18 +304,12 @@ static bool bears_name(const person_t *person, const student_t *student)
     return has_name(person->name, student->name);
 }
 
-static bool matches_by_name(const sheet_t *sheet, const person_t *person, const student_t *student)
-{
-    return !is_own_platform(sheet, student->uploads[0].name.layout) && bears_name(person, student);
-}
-
-/* A platform's own number means nothing elsewhere, though a list may have been made from Canvas's.
- */
+/* A platform's own number means nothing elsewhere, though a list may be made from Canvas's. */
 static bool matches_by_id(const sheet_t *sheet, const person_t *person, const student_t *student)
 {
     const upload_name_t *upload = &student->uploads[0].name;
 
-    if (is_own_platform(sheet, upload->layout))
+    if (is_own_platform(sheet, student))
         return ids_agree(person->id, student->id) &&
                (!sheet->may_have_groups || is_participants(person, student->name));
     if (upload->layout == LAYOUT_CANVAS)
@@ -373,8 +329,7 @@ static bool id_needs_name(const sheet_t *sheet, const upload_name_t *upload, con
         return false;
     if (sheet->kind == SHEET_PLAIN)
         return *person->name != '\0';
-    return name_matches(upload->file,
-                        "^[0-9]+_"); /* of three numbers, the first may be a group's */
+    return name_matches(upload->file, "^[0-9]+_"); /* of three, the first may be a group's */
 }
 
 /* Of ids that differ only in case or in leading zeros, the one that is spelled the same. */
@@ -389,37 +344,41 @@ static found_t find_by_id(const sheet_t *sheet, const student_t *student)
         if (strings_contain(&it->aliases, *student->id ? student->id : student->name))
             add_found(&exact, it);
     }
-    return exact.count == 1 && sheet->kind == SHEET_PLAIN ? exact : all;
+    return exact.ids.count == 1 && sheet->kind == SHEET_PLAIN ? exact : all;
+}
+
+/* On its own platform's sheet, an upload goes by its number alone. */
+static found_t find_by_name(const sheet_t *sheet, const student_t *student)
+{
+    found_t found = {0};
+
+    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++)
+        if (!is_own_platform(sheet, student) && bears_name(it, student))
+            add_found(&found, it);
+    return found;
 }
 
 /*
- * The one person whose upload this is. If there is none, it says why in the student's doubt. Where
- * other uploads have the sheet's ids, one with an unknown id is not matched by its name alone.
+ * Sets the one person whose upload this is, or else the doubt. Where other uploads have the sheet's
+ * ids, one with an unknown id is not matched by its name alone.
  */
-static const person_t *person_of(const sheet_t *sheet, student_t *student, bool sheet_has_their_ids)
+static void find_person(const sheet_t *sheet, student_t *student, bool sheet_has_their_ids)
 {
     const upload_name_t *upload = &student->uploads[0].name;
-    found_t by_id = find_by_id(sheet, student), by_name = {0};
+    found_t by_id = find_by_id(sheet, student), by_name = find_by_name(sheet, student);
+    found_t found = by_id.person ? by_id : by_name;
 
-    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++)
-        if (matches_by_name(sheet, it, student))
-            add_found(&by_name, it);
-
-    found_t found = by_id.count ? by_id : by_name;
-
-    if (found.count == 0) {
-        student->doubt = text_copy("it matches nobody on the roster");
-    } else if (found.count > 1) {
+    if (!found.person)
+        student->doubt = "it matches nobody on the roster";
+    else if (found.ids.count > 1)
         student->doubt = text_format("it could be from any of %s", strings_join(&found.ids, ", "));
-    } else if (by_id.count == 0) {
-        if (upload->id_is_personal && sheet_has_their_ids)
-            student->doubt = text_format("it has the name of %s, but another id", found.person->id);
-    } else if (by_name.count || id_needs_name(sheet, upload, found.person)) {
-        if (!bears_name(found.person, student))
-            student->doubt =
-                text_format("it has the id of %s, but not that name", found.person->name);
-    }
-    return student->doubt ? NULL : found.person;
+    else if (!by_id.person && upload->id_is_personal && sheet_has_their_ids)
+        student->doubt = text_format("it has the name of %s, but another id", found.person->id);
+    else if ((by_name.person || id_needs_name(sheet, upload, found.person)) &&
+             !bears_name(found.person, student))
+        student->doubt = text_format("it has the id of %s, but not that name", found.person->name);
+    else
+        student->person = found.person;
 }
 
 /* For each person on the sheet: which uploads are said to be theirs. */
@@ -438,23 +397,24 @@ static void add_claim(claim_t *claim, size_t student, bool is_settled)
     }
 }
 
-/* Adds the members of the group that the upload is named after. Returns whether there is one. */
-static bool find_members(const sheet_t *sheet, student_t *student, bool *is_member)
+static bool is_member(const person_t *person, const student_t *group)
+{
+    return person->group && spell_alike(person->group, group->name, true);
+}
+
+/* Finds out whether the upload is named after a group. If it could be two, that is its doubt. */
+static void find_group(const sheet_t *sheet, student_t *student)
 {
     const char *group = NULL;
 
-    if (!is_own_platform(sheet, student->uploads[0].name.layout))
-        return false;
-    for (size_t i = 0; i < sheet->count; i++) {
-        const person_t *person = &sheet->people[i];
-
-        is_member[i] = person->group && spell_alike(person->group, student->name, true);
-        if (is_member[i] && group && !text_equal(group, person->group) && !student->doubt)
-            student->doubt = text_format("it could be from '%s' or '%s'", group, person->group);
-        if (is_member[i])
-            group = person->group;
+    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
+        if (!is_own_platform(sheet, student) || !is_member(it, student))
+            continue;
+        if (group && !text_equal(group, it->group) && !student->doubt)
+            student->doubt = text_format("it could be from '%s' or '%s'", group, it->group);
+        group = it->group;
     }
-    return group != NULL;
+    student->is_group = group != NULL;
 }
 
 /* Claims the people whom the instructor has named, the members of a group, or one person. */
@@ -462,27 +422,28 @@ static void add_claims(const sheet_t *sheet, student_t *student, size_t index, c
                        bool sheet_has_their_ids)
 {
     const strings_t *ids = &student->adjustment.ids;
-    bool *is_member = allocate(sheet->count, sizeof *is_member);
 
     if (ids->count) {
-        for (size_t i = 0; i < ids->count; i++)
-            is_member[match_person(sheet, ids->items[i]) - sheet->people] = true;
         student->is_group = ids->count > 1;
-    } else if (find_members(sheet, student, is_member)) {
-        student->is_group = true;
-    } else {
-        const person_t *person = person_of(sheet, student, sheet_has_their_ids);
-
-        if (person)
-            is_member[person - sheet->people] = true;
+        if (!student->is_group)
+            student->person = match_person(sheet, ids->items[0]);
+        for (size_t i = 0; i < ids->count; i++)
+            add_claim(&claims[match_person(sheet, ids->items[i]) - sheet->people], index, true);
+        return;
     }
+    find_group(sheet, student);
+    if (!student->is_group)
+        find_person(sheet, student, sheet_has_their_ids);
     for (size_t i = 0; i < sheet->count && !student->doubt; i++)
-        if (is_member[i])
-            add_claim(&claims[i], index, ids->count > 0);
-    if (!student->doubt && !student->is_group) /* until the claims have been counted */
-        for (size_t i = 0; i < sheet->count; i++)
-            if (is_member[i])
-                student->person = &sheet->people[i];
+        if (student->person == &sheet->people[i] ||
+            (student->is_group && is_member(&sheet->people[i], student)))
+            add_claim(&claims[i], index, false);
+}
+
+static void doubt_as_rival(student_t *student, const claim_t *claim, const person_t *person)
+{
+    student->doubt = text_format("it is one of %zu uploads for %s; settle only the one that counts",
+                                 claim->count, person->id);
 }
 
 /* Takes the person from an upload that is not the only one to claim them. */
@@ -492,14 +453,29 @@ static void check_claim(student_t *student, size_t index, const claim_t *claim)
 
     if (claim->count == 1 && claim->student == index) {
         if (*person->name)
-            student->name = text_copy(person->name);
+            student->name = person->name;
         return;
     }
     student->person = NULL;
     if (claim->count > 1 && (!claim->is_settled || student->adjustment.ids.count))
-        student->doubt =
-            text_format("it is one of %zu uploads for %s; settle only the one that counts",
-                        claim->count, person->id);
+        doubt_as_rival(student, claim, person);
+}
+
+/* Adds a row for a person who has none yet: a member of a group, or one who has no upload. */
+static void add_row_for(roster_t *roster, const person_t *person, const claim_t *claim)
+{
+    student_t *claimant = &roster->students[claim->student];
+
+    if (claimant->person == person)
+        return;
+    if (claim->count > 1 && claimant->is_group && !claimant->doubt)
+        doubt_as_rival(claimant, claim, person);
+
+    student_t *added = roster_add(roster, person->name, person->id);
+
+    added->person = person;
+    if (claim->count == 1)
+        added->sender = sender_of(roster, claim->student);
 }
 
 void match_to_sheet(roster_t *roster, const sheet_t *sheet)
@@ -508,40 +484,28 @@ void match_to_sheet(roster_t *roster, const sheet_t *sheet)
     size_t uploaded = roster->count;
     bool sheet_has_their_ids = false;
 
+    assert(uploaded > 0 &&
+           roster->students[uploaded - 1].upload_count > 0); /* so it is done once */
     for (const student_t *it = roster->students; it < roster->students + uploaded; it++)
         if (!sheet_has_their_ids && it->uploads[0].name.id_is_personal)
-            sheet_has_their_ids = find_by_id(sheet, it).count > 0;
+            sheet_has_their_ids = find_by_id(sheet, it).person != NULL;
     for (size_t i = 0; i < uploaded; i++)
         add_claims(sheet, &roster->students[i], i, claims, sheet_has_their_ids);
-    for (size_t i = 0; i < uploaded; i++)
-        if (roster->students[i].person)
-            check_claim(&roster->students[i], i,
-                        &claims[roster->students[i].person - sheet->people]);
-    for (size_t i = 0; i < sheet->count; i++) {
-        const person_t *person = &sheet->people[i];
-        student_t *claimant = &roster->students[claims[i].student];
-        size_t sender = claimant->sender == NOBODY ? claims[i].student : claimant->sender;
+    for (size_t i = 0; i < uploaded; i++) {
+        student_t *student = &roster->students[i];
 
-        if (claimant->person == person)
-            continue;
-        if (claims[i].count > 1 && claimant->is_group && !claimant->doubt)
-            claimant->doubt =
-                text_format("it is one of %zu uploads for %s; settle only the one that counts",
-                            claims[i].count, person->id);
-
-        student_t *added = roster_add(roster, person->name, person->id);
-
-        added->person = person;
-        if (claims[i].count == 1)
-            added->sender = sender;
+        if (student->person)
+            check_claim(student, i, &claims[student->person - sheet->people]);
     }
+    for (size_t i = 0; i < sheet->count; i++)
+        add_row_for(roster, &sheet->people[i], &claims[i]);
 }
 
 size_t student_of(const roster_t *roster, const person_t *person)
 {
     size_t index = 0;
 
-    while (roster->students[index].person != person)
+    while (index < roster->count && roster->students[index].person != person)
         index++;
     assert(index < roster->count);
     return index;
@@ -573,12 +537,11 @@ bool match_student(const roster_t *roster, const char *word, size_t *index)
                 *index = i;
             }
         }
-
-        char *list = strings_join(&folders, ", ");
-
-        if (list)
-            return folders.count == 1 ||
-                   fail("'%s' could be any of %s; give one of those", word, list);
+        if (folders.count == 1)
+            return true;
+        if (folders.count > 1)
+            return fail("'%s' could be any of %s; give one of those", word,
+                        strings_join(&folders, ", "));
     }
     return fail("'%s' matches nobody; give a folder, an id or a name from the gradebook", word);
 }

@@ -7,13 +7,8 @@
  */
 #include "grade/grade_private.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-
-#include "base/base.h"
-#include "settings/settings.h"
 
 /* Patterns of headings. */
 #define WHOLE(words) "^ *(" words ") *$"
@@ -23,7 +18,7 @@
     WHOLE("e-?mail([ _-]*ad+resse?)?|login|user[ _-]*name|net[ _-]*id|id[ _-]*n(umb|umm)er|sis "   \
           "(user|login) id|integration id")
 #define GROUP WHOLE("group|gruppe|groupe|grupo|gruppo|groep|grupp|grupa")
-#define CANVAS_TITLE_END " \\([0-9]+\\) *$" /* how Canvas's title of one ends */
+#define CANVAS_TITLE_END " \\([0-9]+\\) *$" /* as in "Malloc Lab (77)" */
 #define BRACKETED "\\(|\xef\xbc\x88"        /* or the full-width bracket of Chinese and Japanese */
 
 /* The first column from `first` on whose heading matches, or NO_COLUMN. */
@@ -39,9 +34,7 @@ static size_t find_column(const sheet_t *sheet, const char *pattern, size_t firs
 
 static char *trimmed(const char *text)
 {
-    char *copy = text_copy(text);
-
-    return text_copy(text_trim(copy));
+    return text_trim(text_copy(text));
 }
 
 static person_t *add_person(sheet_t *sheet, const csv_row_t *row, const char *name, const char *id)
@@ -64,7 +57,7 @@ static void add_aliases(sheet_t *sheet, size_t column)
     }
 }
 
-/* Canvas. */
+/* ---- Canvas ---- */
 
 static bool is_canvas(const sheet_t *sheet)
 {
@@ -85,6 +78,7 @@ static bool has_title(const char *heading, const char *title)
            (!heading[length] || name_matches(heading + length, "^" CANVAS_TITLE_END));
 }
 
+/* Sets the column of grades: the one with that title, or with NULL the only one. */
 static bool find_assignment(sheet_t *sheet, const char *title)
 {
     strings_t all = {0};
@@ -98,25 +92,25 @@ static bool find_assignment(sheet_t *sheet, const char *title)
             found++;
         }
     }
-
-    char *list = strings_join(&all, ", ");
-
-    if (!list)
+    if (all.count == 0)
         return fail("it has no assignment; make one in Canvas, publish it, and export again");
-    return found == 1 || fail("--roster-column must name one of its assignments: %s", list);
+    if (found != 1)
+        return fail("--roster-column must name one of its assignments: %s",
+                    strings_join(&all, ", "));
+    return true;
 }
 
 /* Canvas wants its first columns back. With those and one assignment, no other is touched. */
 static bool read_canvas(sheet_t *sheet, const char *title)
 {
     const csv_row_t *rows = sheet->csv.rows;
-    size_t id_column = csv_column(rows, "ID");
+    size_t id_column = csv_column(rows, "ID"), section = csv_column(rows, "Section");
 
     sheet->kind = SHEET_CANVAS;
     if (!find_assignment(sheet, title))
         return false;
-    for (size_t i = 0; i < rows->cells.count; i++)
-        sheet->goes_back[i] = i <= csv_column(rows, "Section");
+    for (size_t i = 0; i <= section; i++)
+        sheet->goes_back[i] = true;
     for (const csv_row_t *row = rows + 1; row < rows + sheet->csv.count; row++) {
         char *name = text_copy(csv_cell(row, 0));
         double most;
@@ -131,8 +125,10 @@ static bool read_canvas(sheet_t *sheet, const char *title)
     return true;
 }
 
+/* ---- Moodle ---- */
+
 /*
- * Moodle. It writes its headings, and the word before each number, in the instructor's language.
+ * It writes its headings, and the word before each number, in the instructor's language.
  * In all of them, the last two dates have headings like "Last modified (grade)".
  */
 
@@ -157,11 +153,8 @@ static size_t find_moodles_grades(const sheet_t *sheet, const char *heading)
     for (size_t i = header->cells.count; column == NO_COLUMN && i-- > 0;) {
         const char *bracket = strchr(header->cells.items[i], '(');
 
-        if (bracket) {
-            char *word = text_part(bracket + 1, strcspn(bracket + 1, ")"));
-
-            return csv_column(header, word);
-        }
+        if (bracket)
+            return csv_column(header, text_part(bracket + 1, strcspn(bracket + 1, ")")));
     }
     return column;
 }
@@ -179,6 +172,7 @@ static bool read_moodle(sheet_t *sheet, const char *heading)
 {
     const csv_row_t *rows = sheet->csv.rows;
     size_t status = csv_column(rows, "Status"), group = find_column(sheet, GROUP, 0);
+    size_t changeable = csv_column(rows, "Grade can be changed");
 
     sheet->kind = SHEET_MOODLE;
     sheet->is_translated = csv_column(rows, "Identifier") != 0;
@@ -203,7 +197,7 @@ static bool read_moodle(sheet_t *sheet, const char *heading)
 
         person->group = trimmed(csv_cell(row, group));
         person->lateness = lateness_of(csv_cell(row, status));
-        if (text_equal(csv_cell(row, csv_column(rows, "Grade can be changed")), "No"))
+        if (text_equal(csv_cell(row, changeable), "No"))
             person->cell = text_format("%s (locked)", person->cell);
         for (size_t i = 2; i < sheet->grade_column; i++)
             if (strchr(csv_cell(row, i), '@'))
@@ -214,7 +208,7 @@ static bool read_moodle(sheet_t *sheet, const char *heading)
     return true;
 }
 
-/* A plain list. */
+/* ---- A plain list, and any sheet ---- */
 
 static bool read_plain(sheet_t *sheet, const char *heading)
 {
@@ -251,7 +245,9 @@ static bool read_people(sheet_t *sheet, const char *column)
 
 static bool ids_are_sound(const sheet_t *sheet)
 {
-    for (const person_t *it = sheet->people; it && it < sheet->people + sheet->count; it++) {
+    if (sheet->count == 0)
+        return fail("it lists nobody");
+    for (const person_t *it = sheet->people; it < sheet->people + sheet->count; it++) {
         size_t line = it->row->line;
 
         if (!*it->id)
@@ -263,7 +259,7 @@ static bool ids_are_sound(const sheet_t *sheet)
             if (text_equal(other->id, it->id))
                 return fail("the id %s is on lines %zu and %zu", it->id, other->row->line, line);
     }
-    return sheet->count > 0 || fail("it lists nobody");
+    return true;
 }
 
 bool sheet_read(sheet_t *sheet, const char *path, const char *column)

@@ -1,15 +1,11 @@
 /* What `grade` prints when it is done. */
 #include "grade/grade_private.h"
 
-#include <math.h>
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/base.h"
-#include "judge/judge.h"
 #include "report/report.h"
-#include "settings/settings.h"
-#include "trace/trace.h"
 
 enum { BINS = 10, NAMES_SHOWN = 3 };
 
@@ -22,6 +18,8 @@ static int ascending(const void *a, const void *b)
     return x < y ? -1 : 1;
 }
 
+/* ---- Figures ---- */
+
 /* `grades` is sorted, and not empty. */
 static void print_distribution(const double *grades, size_t count, double most, FILE *stream)
 {
@@ -29,6 +27,7 @@ static void print_distribution(const double *grades, size_t count, double most, 
     double sum = 0;
     table_t table = {0};
 
+    assert(count > 0 && grades[0] >= 0);
     for (size_t i = 0; i < count; i++) {
         size_t bin = BINS - 1;
 
@@ -52,8 +51,7 @@ static void print_distribution(const double *grades, size_t count, double most, 
     table_print(&table, stream);
 }
 
-/* The class's utilization or speed on one trace, or with WHOLE the mean of each valid submission.
- */
+/* The class's utilization or speed on one trace, or with WHOLE_SUITE each valid file's mean. */
 typedef struct {
     double *values; /* in order */
     size_t count, judged;
@@ -138,6 +136,9 @@ static void suggest_ranges(const class_t *class, FILE *stream)
                 quantile(&speed, 0.9) * 1.1);
 }
 
+/* ---- Students who deserve a look ---- */
+
+/* Those who have one status. */
 typedef struct {
     const char *status;
     size_t count;
@@ -207,6 +208,7 @@ static bool is_stale(const mark_t *mark)
     return mark->is_stale;
 }
 
+/* Prints the label and the students whose marks it picks, if there are any. */
 static void print_those(const class_t *class, bool (*picks)(const mark_t *), const char *label,
                         FILE *stream)
 {
@@ -215,11 +217,8 @@ static void print_those(const class_t *class, bool (*picks)(const mark_t *), con
     for (size_t i = 0; i < class->roster.count; i++)
         if (picks(&class->marks[i]))
             strings_add(&folders, class->roster.students[i].folder);
-
-    char *list = strings_join(&folders, ", ");
-
-    if (list)
-        fprintf(stream, "\n%s: %s\n", label, text_defuse(list));
+    if (folders.count)
+        print_line(stream, "\n%s: %s", label, strings_join(&folders, ", "));
 }
 
 static const figures_t *hidden_failure_of(const mark_t *mark)
@@ -256,8 +255,11 @@ static void print_hidden_failure(const class_t *class, FILE *stream)
     }
 }
 
-static void print_setting(const class_t *class, const student_t *student, adjust_column_t column,
-                          const char *value, FILE *stream)
+/* ---- Rows that are held ---- */
+
+/* Prints the line of the adjustments that would give the student this value. */
+static void print_adjustment_for(const class_t *class, const student_t *student,
+                                 adjust_column_t column, const char *value, FILE *stream)
 {
     const char *name = student->folder;
     size_t index;
@@ -291,18 +293,34 @@ static bool is_only_upload(const class_t *class)
     return folders == 1 && class->roster.students[0].uploads[0].name.layout == LAYOUT_NONE;
 }
 
-void summary_print_held(const class_t *class, FILE *stream)
+/* Prints why the row is held, and each line that could settle it. */
+static void print_held(const class_t *class, const student_t *student, const mark_t *mark,
+                       FILE *stream)
 {
     enum { MOST_OPTIONS = 5 };
-    char *headings = adjustments_headings(&class->adjustments);
+    bool awaits = awaits_grade(student, mark);
+
+    print_line(stream, "  %s: %s", student->folder, awaits ? mark->note : student->doubt);
+    if (student->doubt)
+        print_adjustment_for(class, student, ADJUST_ID, "ID", stream);
+    if (awaits && text_equal(mark->status, STATUS_HELD))
+        for (size_t i = 0; i < mark->options.count && i < MOST_OPTIONS; i++)
+            print_adjustment_for(class, student, ADJUST_FILE, mark->options.items[i], stream);
+    if (awaits)
+        print_adjustment_for(class, student, ADJUST_GRADE, "GRADE", stream);
+    if (mark->options.count > 1 && student->uploads[0].is_folder && is_only_upload(class))
+        fputs("    If this folder holds the whole class, give it as DIR instead.\n", stream);
+}
+
+void summary_print_held(const class_t *class, FILE *stream)
+{
     size_t held = 0;
 
     for (size_t i = 0; i < class->roster.count; i++) {
+        OWN_ARENA;
         const student_t *student = &class->roster.students[i];
-        const mark_t *mark = &class->marks[i];
-        bool awaits = awaits_grade(student, mark);
 
-        if (!awaits && !student->doubt)
+        if (!awaits_grade(student, &class->marks[i]) && !student->doubt)
             continue;
         if (held++ == 0)
             fprintf(
@@ -310,20 +328,12 @@ void summary_print_held(const class_t *class, FILE *stream)
                 "\nHeld for you to settle. For each, add one of the lines shown to the file that "
                 "--adjustments names,\nwith your own ID or GRADE, and grade again. The file's "
                 "first line must be: %s\n",
-                headings);
-        print_line(stream, "  %s: %s", student->folder, awaits ? mark->note : student->doubt);
-        if (student->doubt)
-            print_setting(class, student, ADJUST_ID, "ID", stream);
-        for (size_t k = 0; text_equal(mark->status, STATUS_HELD) && awaits &&
-                           k < mark->options.count && k < MOST_OPTIONS;
-             k++)
-            print_setting(class, student, ADJUST_FILE, mark->options.items[k], stream);
-        if (awaits)
-            print_setting(class, student, ADJUST_GRADE, "GRADE", stream);
-        if (mark->options.count > 1 && student->uploads[0].is_folder && is_only_upload(class))
-            fputs("    If this folder holds the whole class, give it as DIR instead.\n", stream);
+                adjustments_headings(&class->adjustments));
+        print_held(class, student, &class->marks[i], stream);
     }
 }
+
+/* ---- The whole ---- */
 
 void summary_print(const class_t *class, FILE *stream)
 {
@@ -332,8 +342,8 @@ void summary_print(const class_t *class, FILE *stream)
     const mark_t *marks = class->marks;
     double *grades = allocate(roster->count, sizeof *grades);
     size_t graded = 0, reused = 0;
-    char *ignored = strings_join(&roster->ignored, ", ");
-    char *wrappers = strings_join(&roster->wrappers, ", ");
+    char *ignored = strings_join(&class->download.ignored, ", ");
+    char *wrappers = strings_join(&class->download.wrappers, ", ");
 
     for (size_t i = 0; i < roster->count; i++) {
         if (!isnan(marks[i].grade) && !roster->students[i].is_group)
@@ -345,9 +355,9 @@ void summary_print(const class_t *class, FILE *stream)
     fprintf(stream, "%zu students on %zu traces; %zu unchanged since the last run.\n",
             roster->count, grading->suite->count, reused);
     if (wrappers)
-        fprintf(stream, "Looked for students inside: %s\n", text_defuse(wrappers));
+        print_line(stream, "Looked for students inside: %s", wrappers);
     if (ignored)
-        fprintf(stream, "Not graded, as they are nobody's: %s\n", text_defuse(ignored));
+        print_line(stream, "Not graded, as they are nobody's: %s", ignored);
     if (graded)
         print_distribution(grades, graded, full_marks(&grading->settings->scoring), stream);
     print_traces(class, stream);

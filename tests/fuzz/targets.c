@@ -21,7 +21,7 @@ static bool read_as_trace(const char *text, size_t size, trace_t *trace)
     return sound;
 }
 
-/* Whatever is accepted can be written out, and reads back the same. Frees the trace. */
+/* Whatever is accepted can be written out, and reads back the same. */
 static void require_round_trip(trace_t *trace)
 {
     char *text = NULL;
@@ -75,13 +75,12 @@ void fuzz_names(const char *text, size_t size)
     OWN_ARENA;
     enum { LONGEST_NAME = 255 };
     char *entry = text_part(text, LONGEST_NAME);
-    strings_t people = {0};
+    strings_t people = gradescope_submitters(text, "submission_1");
     upload_name_t name = upload_name_parse(entry, size % 2);
 
     REQUIRE(strstr(entry, name.student) && strstr(entry, name.id) && text_ends(entry, name.file));
     REQUIRE(upload_names_agree(&name, &name) == (name.layout != LAYOUT_NONE));
-    strip_copy_number(name.file);
-    gradescope_submitters(text, "submission_1", &people);
+    REQUIRE(strlen(copy_of(name.file).original) <= strlen(name.file));
     for (size_t i = 0; i < people.count; i++)
         REQUIRE(!strchr(people.items[i], '\n'));
 }

@@ -9,8 +9,8 @@
 /* Makes ./class anew, with the files between the bars. Each holds its own name. */
 static roster_t *download_of(const char *files)
 {
-    static roster_t rosters[64];
-    static size_t count;
+    roster_t *roster = allocate(1, sizeof *roster);
+    download_t download;
     strings_t names = {0};
 
     folder_remove("class");
@@ -20,21 +20,20 @@ static roster_t *download_of(const char *files)
 
         CHECK(folder_make(folder) && file_write_text(path, path));
     }
-    CHECK(roster_read(&rosters[count], "class", "results", NULL));
-    return &rosters[count++];
+    CHECK(download_read(&download, "class", "results", NULL));
+    *roster = roster_of(&download);
+    return roster;
 }
 
 /* The ids of those on the sheet who get the first upload's grade, or "held". */
 static void check_owners(const char *files, const char *list, const char *wanted)
 {
-    static sheet_t sheets[64];
-    static size_t count;
-    sheet_t *sheet = &sheets[count++];
+    sheet_t sheet;
     roster_t *roster = download_of(files);
     strings_t ids = {0};
 
-    CHECK(file_write_text("sheet.csv", list) && sheet_read(sheet, "sheet.csv", NULL));
-    match_to_sheet(roster, sheet);
+    CHECK(file_write_text("sheet.csv", list) && sheet_read(&sheet, "sheet.csv", NULL));
+    match_to_sheet(roster, &sheet);
     for (size_t i = 0; i < roster->count; i++)
         if (roster->students[i].person && (i == 0 || roster->students[i].sender == 0))
             strings_add(&ids, roster->students[i].person->id);
@@ -105,11 +104,10 @@ TEST(a_plain_roster_needs_one_heading_for_its_ids)
     static const char *const refused[] = {"1,A\n2,B\n", "Seat number,name\n1,A\n",
                                           "alpha_user\nb\n", "id,Student ID\n1,2\n",
                                           "Class of 2027\nid\n1\n"};
-    static sheet_t sheets[sizeof refused / sizeof *refused];
+    sheet_t sheet;
 
-    for (size_t i = 0; i < sizeof refused / sizeof *refused; i++)
-        CHECK(file_write_text("sheet.csv", refused[i]) &&
-              !sheet_read(&sheets[i], "sheet.csv", NULL));
+    for (size_t i = 0; i < COUNT(refused); i++)
+        CHECK(file_write_text("sheet.csv", refused[i]) && !sheet_read(&sheet, "sheet.csv", NULL));
     check_owners("2/mm.c", "Seat number,Name,StudentID\n2,A,1\n1,B,2\n", "2");
     check_owners("B Two/mm.c", "Last name,First name, student  id\nTwo,B,2\n", "2");
 }
