@@ -454,47 +454,41 @@ static bool read_hex(const char *word, uint64_t *number)
     return text_starts(word, "0x") && read_number(word, number);
 }
 
-/* How a line of mtrace's ends: a sign, and then an address and perhaps a size. */
-typedef struct {
-    char sign[3];
-    bool is_sized;
-    uint64_t before, last;
-} mtrace_end_t;
-
-/* The caller may have spaces in it, so the line is read from its end. */
-static bool read_mtrace_end(const char *line, mtrace_end_t *end)
+/* Cuts the last word off the line's first *length bytes. It is empty if there is none. */
+static const char *cut_last_word(char *line, size_t *length)
 {
-    OWN_ARENA;
-    strings_t words = {0};
-
-    strings_split(&words, line, " \t");
-    if (words.count < 2 || !read_hex(words.items[words.count - 1], &end->last))
-        return false;
-    end->is_sized = words.count > 2 && read_hex(words.items[words.count - 2], &end->before);
-    snprintf(end->sign, sizeof end->sign, "%.2s",
-             words.items[words.count - (end->is_sized ? 3 : 2)]);
-    return true;
+    while (*length && isblank((unsigned char)line[*length - 1]))
+        --*length;
+    line[*length] = '\0';
+    while (*length && !isblank((unsigned char)line[*length - 1]))
+        --*length;
+    return line + *length;
 }
 
-static bool read_mtrace(importer_t *importer, const char *line)
+/* A line ends in a sign, an address and perhaps a size. The caller before them may have spaces. */
+static bool read_mtrace(importer_t *importer, char *line)
 {
-    mtrace_end_t end = {0};
+    size_t length = strlen(line);
+    uint64_t before, last;
 
-    if (!read_mtrace_end(line, &end))
+    if (!read_hex(cut_last_word(line, &length), &last))
         return fail("this is not a line of mtrace's");
 
-    const char *sign = end.sign;
+    const char *sign = cut_last_word(line, &length);
+    bool is_sized = read_hex(sign, &before);
 
-    if (end.is_sized && text_equal(sign, "+"))
-        converter_allocate(importer->converter, OP_MALLOC, end.before, end.last);
-    else if (end.is_sized && text_equal(sign, ">"))
-        converter_realloc(importer->converter, importer->old, end.before, end.last);
-    else if (!end.is_sized && text_equal(sign, "-"))
-        converter_free(importer->converter, end.last);
-    else if (!text_equal(sign, end.is_sized ? "!" : "<"))
+    if (is_sized)
+        sign = cut_last_word(line, &length);
+    if (is_sized && text_equal(sign, "+"))
+        converter_allocate(importer->converter, OP_MALLOC, before, last);
+    else if (is_sized && text_equal(sign, ">"))
+        converter_realloc(importer->converter, importer->old, before, last);
+    else if (!is_sized && text_equal(sign, "-"))
+        converter_free(importer->converter, last);
+    else if (!text_equal(sign, is_sized ? "!" : "<"))
         return fail("this is not a line of mtrace's");
     if (text_equal(sign, "<"))
-        importer->old = end.last;
+        importer->old = last;
     if (text_equal(sign, ">"))
         importer->old = 0;
     importer->in_mtrace = true;
@@ -528,7 +522,7 @@ static const char *after_valgrind_mark(const char *line, unsigned long *process)
     return NULL;
 }
 
-static bool read_log_line(importer_t *importer, const char *line)
+static bool read_log_line(importer_t *importer, char *line)
 {
     unsigned long process;
     const char *call = after_valgrind_mark(line, &process);
