@@ -13,14 +13,14 @@ like_the_project() {
 
 # matches SHOWN PRINTED
 matches() {
-    awk 'function from(i, j) {
+    awk -v progress="$PROGRESS" 'function from(i, j) {
             for (; i <= shown_count && shown[i] != "..."; i++)
                 if (j > count || shown[i] != printed[j++]) return 0
             if (i > shown_count) return j > count
             for (; j <= count + 1; j++) if (from(i + 1, j)) return 1
             return 0
         }
-        /^[a-z ]+: [0-9,]+ of [0-9,]+(, now .*)?$/ { next } # progress, which only a slow run prints
+        $0 ~ progress { next }
         FILENAME == ARGV[1] { timed = timed || FNR == 1 && /timed/ }
         timed { gsub(/[0-9][0-9.,]*/, "N"); gsub(/ +/, " ") }
         FILENAME == ARGV[1] { if (FNR > 1) shown[++shown_count] = $0 ""; next }

@@ -44,11 +44,15 @@ needs_no_emulator() {
     [ -z "${EMULATED:-}" ] || skip 'cannot run under an emulator'
 }
 
-# exits STATUS COMMAND...: runs it with its output in ./out and ./err.
+# Only a slow run prints such a line, so no test may depend on whether it is there.
+PROGRESS='^[a-z ]+: [0-9,]+ of [0-9,]+(, now .*)?$'
+
+# exits STATUS COMMAND...: runs it with its output in ./out, and but for progress in ./err.
 exits() {
     wanted=$1
     shift
     "$@" >out 2>err && got=0 || got=$?
+    if grep -qE "$PROGRESS" err; then sed -i -E "/$PROGRESS/d" err; fi
     [ "$got" -eq "$wanted" ] || die "exit status $got, not $wanted: $*"
 }
 

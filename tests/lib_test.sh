@@ -24,6 +24,11 @@ test_json_is_read_by_path_whatever_its_layout() {
     refuses json b nowhere
 }
 
+test_progress_is_kept_out_of_what_tests_compare() {
+    exits 0 sh -c 'printf "%s\n" "checking: 3 of 17" "mdriver: 1 of 2 is bad" "grading: 0 of 9, now a, b" >&2'
+    same "$(cat err)" 'mdriver: 1 of 2 is bad'
+}
+
 test_malformed_json_is_refused() {
     for text in '' '{"a": 1' '{"a": 1,}' '{"a": 1} 2' '{"a": 1 "b": 2}' '{"a": 1, "a": 1}' '{"a": 01}' \
         '{"a": nan}' '{"a": 1.}' '{"a": "\x"}' '{"a": "\u12"}' '{"a": "	"}' '{"a": "x}' '{"a": 1, 2: 3}' \
