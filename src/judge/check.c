@@ -21,17 +21,10 @@
  * Under the work meter the budget is in work, so that it runs out at the same op on every run.
  */
 
-/* What the checks have used. */
-typedef struct {
-    double seconds;     /* by the meter that is in force */
-    double cpu_seconds; /* by the clock */
-} budget_t;
-
 /* A unit can be slow, so under the meter the checks also stop at this many times their time. */
 enum { BACKSTOP = 3 };
 
-/* Limits a checked pass to what is left. False if nothing is. */
-static bool budget_allows(const budget_t *used, plan_t *plan)
+bool budget_allows(const budget_t *used, plan_t *plan)
 {
     double share = (double)plan->machine->budget / 2;
 
@@ -46,7 +39,7 @@ static bool budget_allows(const budget_t *used, plan_t *plan)
     return used->seconds < share && plan->cpu_allowed > 0;
 }
 
-static void budget_charge(budget_t *used, const worker_t *worker)
+void budget_charge(budget_t *used, const worker_t *worker)
 {
     const machine_t *machine = worker->plan.machine;
 

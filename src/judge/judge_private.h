@@ -32,6 +32,16 @@ bool judge_foreign_placements(const worker_t *worker, job_result_t *result);
 
 /* ---- check.c ---- */
 
+/* What the checks have used of --time-budget. */
+typedef struct {
+    double seconds;     /* by the meter that is in force */
+    double cpu_seconds; /* by the clock */
+} budget_t;
+
+/* Limits a checked pass to what is left. False if nothing is. */
+bool budget_allows(const budget_t *used, plan_t *plan);
+void budget_charge(budget_t *used, const worker_t *worker);
+
 /* Limits a later pass to a few times what the job's checks took, if there is a --time-budget. */
 void budget_limit_later_pass(const job_result_t *job, plan_t *plan);
 
