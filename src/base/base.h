@@ -84,7 +84,8 @@ void *must_have(void *pointer) __attribute__((returns_nonnull));
 
 typedef struct arena arena_t;
 
-#define OWN_ARENA arena_t *own_arena __attribute__((cleanup(arena_end))) = arena_begin()
+/* NOLINTNEXTLINE: it is a declaration, and can have no parentheses */
+#define OWN_ARENA arena_t *own_arena __attribute__((cleanup(arena_end), unused)) = arena_begin()
 
 arena_t *arena_begin(void); /* these two are for OWN_ARENA */
 void arena_end(arena_t **arena);

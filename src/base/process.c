@@ -59,7 +59,7 @@ static void add_chore(pid_t group, const char *path)
 
     assert(group > 1 || (group == 0 && *path)); /* kill() takes -1 for every process */
     chore->group = group;
-    memcpy(chore->path, path, strlen(path));
+    memcpy(chore->path, path, strlen(path) + 1);
     pthread_mutex_lock(&chores_lock);
     if (!registered)
         registered = atexit(do_all_chores) == 0;
