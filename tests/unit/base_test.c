@@ -1,4 +1,4 @@
-/* Tests of the helpers in src/base and src/process. */
+/* Tests of the helpers in src/base. */
 #include <stdlib.h>
 #include <unistd.h>
 

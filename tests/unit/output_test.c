@@ -25,8 +25,7 @@ TEST(digest_is_sha256)
 TEST(json_escapes_quotes_controls_and_bad_bytes)
 {
     char *text = NULL;
-    size_t size;
-    json_t json = {.stream = open_memstream(&text, &size)};
+    json_t json = {.stream = text_stream(&text)};
 
     json_open(&json, NULL, '[');
     json_text(&json, NULL, "\"\\\033\xff\xc3\xa9");
@@ -39,8 +38,7 @@ TEST(json_escapes_quotes_controls_and_bad_bytes)
 static char *printed(void (*print)(const table_t *, FILE *))
 {
     char *text;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
+    FILE *stream = text_stream(&text);
     table_t table = {0};
 
     table_headings(&table, "name|>n");
