@@ -13,8 +13,13 @@ include src/driver.mk
 PREFIX  ?= /usr/local
 SECONDS ?= 600
 
-UNITS   = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c) tests/fuzz/targets.c memlib.c)
+UNITS   = $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/unit/*.c) tests/fuzz/targets.c memlib.c \
+    src/worker/space.c)
 FUZZERS = fuzz-trace fuzz-import fuzz-course fuzz-names
+
+$(BUILD)/%.o: %.c src/driver.mk
+	@mkdir -p $(@D)
+	@$(COMPILE) $<
 
 $(BUILD)/unit: $(UNITS) $(OBJECTS)
 	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)

@@ -48,65 +48,41 @@ uint64_t mem_read(const void *address, size_t size);
 void mem_write(void *address, uint64_t value, size_t size);
 
 #ifdef MEMLIB_CONTROL
-/* ---- The driver's side ---- */
+/* ---- For memlib.c and the driver, and not for allocators ---- */
 
 #include <stdbool.h>
 
+#if UINTPTR_MAX == UINT32_MAX
+#define MEM_START ((char *)0x40000000)
+#elif defined(LAB_SANITIZE) || defined(__SANITIZE_ADDRESS__)
+#define MEM_START ((char *)0x200000000000) /* AddressSanitizer keeps the usual place for itself */
+#else
+#define MEM_START ((char *)0x800000000) /* allocators written for CMU's lab count on this */
+#endif
+
+enum { MEM_GUARD_BYTES = 1 << 20 }; /* kept closed below the heap, and above its span */
+
 typedef struct {
-    size_t limit;              /* bytes that will be handed out */
-    size_t map_start, map_end; /* the offsets between which mem_map finds its pages; or 0 */
-    size_t prefault;           /* bytes to fault in at once, when not guarded */
-    bool guarded;              /* trap accesses outside the heap, at a cost in speed */
-    bool lenient;              /* instead, a page on each side may be used, and counts */
+    size_t size;     /* bytes below the break */
+    size_t mapped;   /* bytes that mem_map has handed out */
+    size_t limit;    /* on the sum of those two */
+    size_t span;     /* bytes of address space to reserve for them */
+    size_t reserved; /* the span and its guards, once they are ours; otherwise 0 */
     bool only_grows;
-    bool region;       /* the break starts at the limit */
-    bool poisoned;     /* fresh memory is junk instead of zero */
-    int file;          /* if not 0, the heap is this open file, for the driver to see too */
-    size_t piece_size; /* after so many bytes of that, the heap goes on in the next descriptor */
-    void (*on_reset)(void); /* called when anyone empties the heap; may be NULL */
-    void (*on_mapping)(size_t offset, size_t size, bool mapped); /* likewise */
-} mem_setup_t;
 
-typedef struct {
-    size_t peak;       /* the largest that the heap has been */
-    size_t refusals;   /* calls of mem_sbrk that failed */
-    const char *stray; /* a byte past the break that was written, or NULL */
-    size_t stray_size; /* the size of the heap when it was */
-    int system_error;  /* the errno with which the system denied us memory, or 0 */
-} mem_report_t;
+    size_t peak;      /* the most that mem_heapsize has been */
+    size_t refusals;  /* requests that could not be met */
+    int system_error; /* the errno with which the system denied us memory, or 0 */
 
-/* Bytes kept unreadable below the heap and above its limit. */
-enum { MEM_GUARD_BYTES = 1 << 20 };
+    /* Where the driver steps in. The last two may be NULL. */
+    bool (*make_room)(size_t size); /* before the break moves there */
+    bool (*on_reserve)(void);       /* once the address space is ours */
+    void (*on_reset)(void);         /* before anyone empties the heap */
+} mem_state_t;
 
-enum { MEM_MARGIN = 4096 }; /* bytes past the break that are open, if lenient */
-enum { MEM_POISON = 0xa5 };
+extern mem_state_t mem_state;
 
-/* With a limit above the first, a stretch as long as the second is touched only where needed. */
-#define MEM_SPARSE_LIMIT (UINT64_C(2) << 30)
-enum { MEM_GIANT = 16 << 20 };
-
-/* Whether all of these bytes are below the break, or mapped. */
-bool mem_holds(const void *bytes, size_t size);
-
-/* Maps just these pages, which must be free. */
-bool mem_map_at(size_t offset, size_t size);
-
-/* Maps the pages that take a mapping to a larger size where it lies, if they are all free. */
-bool mem_extend(void *pages, size_t old_size, size_t size);
-
-/* Starts over with an empty heap. The limit cannot change until mem_deinit. */
-void mem_start(const mem_setup_t *setup);
-
-/* What has happened since mem_start. Looks for stray writes in `reach` bytes past the break. */
-const mem_report_t *mem_report(size_t reach);
-
-/* How many of these bytes there are, up to the last one that is no longer fresh. */
-static inline size_t mem_bytes_written(const char *bytes, size_t size)
-{
-    while (size > 0 && (bytes[size - 1] == 0 || bytes[size - 1] == (char)MEM_POISON))
-        size--;
-    return size;
-}
+bool mem_reserve(void);
 #endif
 
 #endif

@@ -179,7 +179,7 @@ END
 every_combination() {
     for strategy in implicit explicit segregated tlsf buddy simple; do
         exits 0 "${CC:-cc}" -O1 "$@" -I"$ROOT" -DSTRATEGY="\"allocators/$strategy.c\"" -o policies \
-            "$ROOT/tests/allocator/policies.c" "$ROOT/memlib.c"
+            "$ROOT/tests/allocator/policies.c" "$ROOT/memlib.c" "$ROOT/src/worker/space.c"
         exits 0 ./policies
     done
 }

@@ -12,7 +12,7 @@ build_both() {
     [ "$version $(getconf LONG_BIT) $(getconf PAGESIZE)" = 'glibc 2.36 64 4096' ] ||
         skip "the model is of 64-bit glibc 2.36, and this is $version"
     "${CC:-cc}" -O1 -fno-builtin -o real "$ROOT/tests/allocator/replay.c"
-    "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" "$MODEL/mm.c" "$ROOT/memlib.c"
+    "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" "$MODEL/mm.c" "$ROOT/memlib.c" "$ROOT/src/worker/space.c"
 }
 
 # agree TRACE [PARAMETER VALUE]...
@@ -59,7 +59,7 @@ test_it_follows_glibc_under_other_tunables() {
     done
     for count in 0 30; do
         mdriver 0 export ptmalloc --define TCACHE_COUNT=$count -o exported.c --force
-        "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" exported.c "$ROOT/memlib.c"
+        "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" exported.c "$ROOT/memlib.c" "$ROOT/src/worker/space.c"
         real_tunables=glibc.malloc.mmap_max=0:glibc.malloc.tcache_count=$count
         agree 9.rep
     done
@@ -68,7 +68,7 @@ test_it_follows_glibc_under_other_tunables() {
 test_with_its_mmap_path_it_maps_what_glibc_maps() {
     build_both
     mdriver 0 export ptmalloc --define MMAP_MAX=65536 -o exported.c
-    "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" exported.c "$ROOT/memlib.c"
+    "${CC:-cc}" -O2 -DMODEL -I"$ROOT" -o model "$ROOT/tests/allocator/replay.c" exported.c "$ROOT/memlib.c" "$ROOT/src/worker/space.c"
     real_tunables=
     for seed in 1 2 3 4; do stormy $seed; done
     trace moves.rep 'a 0 200000' 'r 0 900000' 'r 0 10' 'a 1 500000' 'f 1' 'a 2 400000' 'a 3 600000' \

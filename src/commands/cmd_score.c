@@ -94,7 +94,7 @@ static int compile_only(const allocator_t *allocator, const machine_t *machine)
 
     if (build_for_checking(&build, allocator, machine,
                            machine->bits == BITS_32 ? 32 : NATIVE_BITS)) {
-        if (!build.worker && machine->bits == BITS_AUTO)
+        if (!build.worker && !build.fails_at_any_size && machine->bits == BITS_AUTO)
             build_for_checking(&other, allocator, machine, 32);
 
         char *messages = text_defuse(text_copy(other.worker ? other.messages : build.messages));

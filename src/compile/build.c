@@ -1,19 +1,13 @@
 /* From an allocator's sources to a worker, through the cache. */
 #include "compile/compile_private.h"
 
+#include <assert.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define MEMLIB_CONTROL
-#include "base/base.h"
-#include "memlib.h"
-#include "settings/settings.h"
+#include "shared/shared.h"
 
 /* ---- Flags ---- */
-
-/* How each flavour of build is compiled, and where its library calls are sent. How each flavour of
- * build is compiled, and where its library calls are sent. */
 
 /*
  * As lenient as the compilers that the courses' files were written with. The math inlines of older
@@ -30,12 +24,13 @@
 /* There is one thread, and the audit carries only ordinary globals from process to process. */
 #define ONE_THREAD "-D__thread= -D_Thread_local="
 
+/* How each flavour is compiled, and where its library calls are sent. */
 static const struct {
     const char *flags;
     const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
 } FLAVOURS[] = {
     [FLAVOUR_FAST] = {"-O2 " ONE_THREAD, "mem_", COPIES},
-    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc " ONE_THREAD, "", ""}, /* see tolls.c */
+    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc " ONE_THREAD, "", ""}, /* see prices.c */
     [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "mem_", COPIES},
     [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},
@@ -78,8 +73,6 @@ static void choose_flags(recipe_t *recipe, const machine_t *machine)
 
 /* ---- The copy of the sources ---- */
 
-/* Writes the sources into the folder where the tools run. */
-
 /* A plain `#define CHUNK 4096` would win over -D, so in the copy it defines another name. */
 static char *without_overridden(const char *original, const strings_t *macros)
 {
@@ -88,11 +81,8 @@ static char *without_overridden(const char *original, const strings_t *macros)
     for (size_t i = 0; i < macros->count; i++) {
         char *name = text_part(macros->items[i], strcspn(macros->items[i], "="));
 
-        for (const char *at = find_define(text, name); at; at = find_define(text, name)) {
-            char *old = text;
-
-            text = text_format("%.*sOVERRIDDEN_%s", (int)(at - old), old, at);
-        }
+        for (const char *at = find_define(text, name); at; at = find_define(text, name))
+            text = text_format("%.*sOVERRIDDEN_%s", (int)(at - text), text, at);
     }
     return text;
 }
@@ -115,22 +105,19 @@ static bool copy_file(const recipe_t *recipe, const source_t *file)
 static bool copy_version(const recipe_t *recipe, const source_t *file)
 {
     char *path = text_format("%s/src/compile/supplied/2002/%s", path_home(), path_name(file->name));
-    char *old_text = NULL;
     source_t version = *file;
 
     if (recipe->headers_used == HEADERS_OF_COURSE && file->courses_text) {
         version.text = file->courses_text;
         version.size = strlen(version.text);
     } else if (recipe->headers_used == HEADERS_OF_2002 && !file->own && path_is_file(path)) {
-        old_text = file_read(path, BUFSIZ, &version.size);
-        if (!old_text)
+        version.text = file_read(path, BUFSIZ, &version.size);
+        if (!version.text)
             return false;
-        version.text = old_text;
     }
     return copy_file(recipe, &version);
 }
 
-/* Writes it into the recipe's folder, with the attempt's headers. */
 static bool copy_sources(const recipe_t *recipe)
 {
     const sources_t *sources = &recipe->allocator->sources;
@@ -141,24 +128,7 @@ static bool copy_sources(const recipe_t *recipe)
     return true;
 }
 
-bool copy_append(const recipe_t *recipe, const char *text)
-{
-    char *path = path_join(recipe->folder, recipe->allocator->sources.files[0].name);
-    FILE *file = fopen(path, "ae");
-
-    if (!file)
-        return fail_errno("cannot write %s", path);
-    fputs(text, file);
-    if (fclose(file) != 0)
-        return fail_errno("cannot write %s", path);
-    return true;
-}
-
-/* ---- The build ---- */
-
-/* Finds a worker in the cache, or makes one by trying each dialect of headers in turn. */
-
-enum { MAX_TOOL_OUTPUT = 16 << 20 };
+/* ---- Attempts ---- */
 
 /*
  * Tried in order until one builds. They stand for the ways in which handouts' headers differ.
@@ -167,29 +137,40 @@ enum { MAX_TOOL_OUTPUT = 16 << 20 };
 typedef struct {
     const char *flags;
     headers_t headers;
+
+    /* A regular expression that the first attempt's output matches, if this one can mend it. */
+    const char *clue; /* NULL if it could mend anything */
 } attempt_t;
 
-/* Its keyword thread_local leads to the older one, which flags.c may take out. */
+/* Its keyword thread_local leads to the older one, which ONE_THREAD may take out. */
 #define C23 "-std=gnu2x -Dthread_local=_Thread_local"
 
+/* A clash with a name of ours makes the compiler say where that was declared. */
+#define OUR_HEADERS "mm\\.h|memlib\\.h"
+
 static const attempt_t ATTEMPTS[] = {
-    {"", HEADERS_OF_LAB},
-    {"", HEADERS_OF_COURSE},
-    {"-fno-gnu89-inline", HEADERS_OF_COURSE},
-    {"-Dbool=_Bool -Dtrue=1 -Dfalse=0", HEADERS_OF_LAB},
-    {"-fno-gnu89-inline", HEADERS_OF_LAB},
-    {"", HEADERS_OF_2002},
-    {"-DMM_OWN_TEAM", HEADERS_OF_2002},
-    {C23, HEADERS_OF_LAB},
-    {C23, HEADERS_OF_COURSE},
+    {"", HEADERS_OF_LAB, NULL},
+    {"", HEADERS_OF_COURSE, NULL},
+    {"-fno-gnu89-inline", HEADERS_OF_COURSE, NULL},
+    {"-Dbool=_Bool -Dtrue=1 -Dfalse=0", HEADERS_OF_LAB, "bool|true|false"},
+    {"-fno-gnu89-inline", HEADERS_OF_LAB, "inlin|definition|undefined|already defined"},
+    {"", HEADERS_OF_2002, OUR_HEADERS},
+    {"-DMM_OWN_TEAM", HEADERS_OF_2002, OUR_HEADERS},
+    {C23, HEADERS_OF_LAB, NULL},
+    {C23, HEADERS_OF_COURSE, NULL},
 };
 
-static bool is_possible(const attempt_t *attempt, const recipe_t *recipe)
+static bool is_worth_trying(const attempt_t *attempt, const recipe_t *recipe,
+                            const char *first_output)
 {
     if (text_equal(attempt->flags, C23) && !recipe->toolchain.has_c23)
         return false;
-    return attempt->headers != HEADERS_OF_COURSE ||
-           sources_have_course(&recipe->allocator->sources);
+    if (attempt->headers == HEADERS_OF_COURSE)
+        return sources_have_course(&recipe->allocator->sources);
+    if (!attempt->clue || recipe->screened) /* then no line is quoted, and a clue may be in one */
+        return true;
+    assert(first_output);
+    return tells_of(first_output, attempt->clue);
 }
 
 static size_t errors_in(const char *output)
@@ -204,13 +185,21 @@ static bool is_hopeless(const char *output)
            strstr(output, "internal compiler");
 }
 
+/* Whether it has an error of grammar or an unknown name, which sizes of types have no part in. */
+static bool has_slip(const char *output)
+{
+    return is_error_in_own_text(output) &&
+           tells_of(output, ": error: (expected |unknown type name|[^\n]*undeclared)");
+}
+
 /* If none builds, the one with the fewest errors is the likeliest to be what the author meant. */
 static bool try_attempts(recipe_t *recipe)
 {
-    char *best = NULL;
+    const char *first = NULL, *best = NULL;
 
+    recipe->always_slipped = true;
     for (size_t i = 0; i < COUNT(ATTEMPTS); i++) {
-        if (!is_possible(&ATTEMPTS[i], recipe))
+        if (!is_worth_trying(&ATTEMPTS[i], recipe, first))
             continue;
         recipe->rejected = false;
         recipe->headers_used = ATTEMPTS[i].headers;
@@ -220,32 +209,45 @@ static bool try_attempts(recipe_t *recipe)
             return true;
         if (!recipe->rejected)
             return false;
-        if (!best || errors_in(recipe->output) < errors_in(best))
-            best = text_copy(recipe->output);
+        if (!has_slip(recipe->output))
+            recipe->always_slipped = false;
+        if (!first)
+            first = best = recipe->output;
+        if (errors_in(recipe->output) < errors_in(best))
+            best = recipe->output;
         if (is_hopeless(best))
             break;
     }
 
     /* The watched build only adds evidence, and clang cannot make it at 32 bits. */
-    if (recipe->flavour != FLAVOUR_WATCHED && !tools_work(recipe)) {
-        recipe->rejected = false;
-        return false;
-    }
-    return recipe_reject(recipe, best);
+    if (is_error_in_own_text(best) || recipe->flavour == FLAVOUR_WATCHED || tools_work(recipe))
+        return recipe_reject(recipe, best);
+    recipe->rejected = false;
+    return false;
 }
+
+/* ---- The build ---- */
+
+enum { MAX_TOOL_OUTPUT = 16 << 20 };
 
 /* The tools see the system, the copy of the sources and the worker's runtime, and no more. */
 static bool try_confined(recipe_t *recipe)
 {
-    const toolchain_t *toolchain = &recipe->toolchain;
+    toolchain_t *toolchain = &recipe->toolchain;
+    strings_t libraries = {0}; /* which the tools themselves may load */
+
+    if (!runtime_open(toolchain) || !libraries_read(toolchain->runtime, &libraries))
+        return false;
+    recipe->supplied = toolchain->runtime; /* the lab may be on a drive that Landlock cannot open */
+
     bool made = sandbox_open(&recipe->sandbox, ROLE_TOOL);
 
     if (made) {
         for (size_t i = 0; i < toolchain->programs.count; i++)
             sandbox_grant_program(&recipe->sandbox, toolchain->programs.items[i]);
-        sandbox_grant_libraries(&recipe->sandbox, &toolchain->libraries);
+        sandbox_grant_libraries(&recipe->sandbox, &libraries);
         sandbox_grant(&recipe->sandbox, recipe->entry, true);
-        sandbox_grant(&recipe->sandbox, toolchain->folder, false);
+        sandbox_grant(&recipe->sandbox, toolchain->runtime, false);
         made = try_attempts(recipe);
     }
     sandbox_close(&recipe->sandbox);
@@ -260,6 +262,7 @@ static bool fill_entry(const char *entry, strings_t *headers, void *context)
     recipe->entry = entry;
     recipe->headers = headers;
     recipe->folder = path_join(scratch, SOURCES_DEPTH);
+    recipe->supplied = path_join(path_home(), SUPPLIED_INCLUDES);
 
     bool made = recipe->confined ? try_confined(recipe) : try_attempts(recipe);
 
@@ -306,6 +309,8 @@ static bool load_entry(build_t *build, const char *entry)
         !read_from(entry, "checker", &build->checker_remark) ||
         !read_from(entry, "prefix", &build->prefix))
         return false;
+    if (!libraries_read(entry, &build->libraries))
+        return false;
     build->symbols = symbols_parse(names, sizes);
     build->memory = build->foreign ? 0 : memory_used(&build->symbols);
     build->has_init = build->family == FAMILY_COLLECTORS || memory_has_init(&build->symbols);
@@ -322,19 +327,23 @@ static bool find_or_make(build_t *build, recipe_t *recipe)
 
     char *entry = cache_entry(digest_finish(key), fill_entry, recipe, &headers);
 
-    if (entry)
-        digest_add_text(&ingredients, headers.hex);
-    else if (recipe->rejected)
-        digest_add_text(&ingredients, recipe->output);
-    build->fingerprint = digest_finish(ingredients);
-    build->compiler = text_copy(recipe->toolchain.version);
-    strings_add_all(&build->libraries, &recipe->toolchain.libraries);
+    build->unsupported = recipe->toolchain.unsupported;
+    if (recipe->toolchain.is_broken)
+        return false;
+    build->compiler = recipe->toolchain.version;
     build->flags = strings_join(&recipe->flags, " ");
+    if (!entry && !recipe->rejected)
+        return false;
+    digest_add_text(&ingredients, entry ? headers.hex : recipe->output);
+    build->fingerprint = digest_finish(ingredients);
     if (entry)
         return load_entry(build, entry);
-    if (recipe->rejected)
-        build->messages = text_copy(recipe->output);
-    return recipe->rejected;
+    build->messages = recipe->output;
+
+    /* Not from 32 bits, which lack some names, such as __int128. */
+    build->fails_at_any_size = build->bits == 64 && recipe->always_slipped &&
+                               !sources_may_ask_word_size(&recipe->allocator->sources);
+    return true;
 }
 
 static bool build_with(build_t *build, const allocator_t *allocator, const machine_t *machine,
@@ -346,23 +355,18 @@ static bool build_with(build_t *build, const allocator_t *allocator, const machi
                        .confined = allocator->sources.fence && machine->confined};
     machine_t target = *machine;
 
-    recipe.screened = recipe.confined && !landlock_is_available();
-    if (flavour == FLAVOUR_WATCHED)
-        target.sanitize = false; /* a compiler cannot instrument for both */
-
-    bool built = toolchain_open(&recipe.toolchain, &target, bits);
-
     *build = (build_t){.bits = bits,
                        .allocator = allocator,
                        .family = allocator->family,
                        .foreign = allocator->foreign,
-                       .library = allocator->library,
-                       .unsupported = recipe.toolchain.unsupported};
-    if (built) {
-        choose_flags(&recipe, &target);
-        built = find_or_make(build, &recipe);
-    }
-    return built;
+                       .library = allocator->library};
+    recipe.screened = recipe.confined && !landlock_is_available();
+    if (flavour == FLAVOUR_WATCHED)
+        target.sanitize = false; /* a compiler cannot instrument for both */
+    if (!toolchain_open(&recipe.toolchain, &target, bits))
+        return false;
+    choose_flags(&recipe, &target);
+    return find_or_make(build, &recipe);
 }
 
 /* Whether gcc objected to the C itself, and another compiler may be tried. */
@@ -372,10 +376,7 @@ static bool may_need_clang(const build_t *build, const machine_t *machine)
         return false;
     if (is_hopeless(build->messages) || strstr(build->messages, "ld returned"))
         return false;
-
-    char *clang = path_of_program("clang");
-
-    return clang != NULL;
+    return path_of_program("clang") != NULL;
 }
 
 bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
@@ -384,19 +385,21 @@ bool build_worker(build_t *build, const allocator_t *allocator, const machine_t 
     machine_t with_clang = *machine;
     build_t second;
 
+    assert(allocator->sources.count > 0);
     if (!build_with(build, allocator, machine, bits, flavour))
         return false;
     if (!may_need_clang(build, machine))
         return true;
     with_clang.cc = "clang";
-
-    bool tried = build_with(&second, allocator, &with_clang, bits, flavour);
-    bool is_sound = tried || second.unsupported || !second.compiler; /* it may not work at all */
-
-    if (tried && second.worker) {
+    if (!build_with(&second, allocator, &with_clang, bits, flavour)) {
+        build->fails_at_any_size = false;
+        return !second.compiler; /* a clang that does not work at all is as good as none */
+    }
+    if (second.worker) {
         *build = second;
         build->needed_clang = true;
-        return true;
+    } else if (!second.fails_at_any_size) {
+        build->fails_at_any_size = false;
     }
-    return is_sound;
+    return true;
 }

@@ -1,5 +1,5 @@
 /* Keeps built things between runs, and throws out the stale and the old. */
-#include "compile/compile.h"
+#include "compile/compile_private.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -18,6 +18,9 @@ enum { MAX_LIST_BYTES = 4 << 20 };
 
 #define HEADERS "headers"
 #define SEAL "seal"
+
+/* Beside the driver: a cache that src/driver.mk has filled, so that no first run has to. */
+#define PREBUILT ".prebuilt/mdriver"
 
 static char *root, *root_error;
 
@@ -156,6 +159,24 @@ static bool fill_and_seal(const char *entry, cache_filler_t *fill, void *context
     return file_write_text(seal_path, seal_for(entry, headers).hex);
 }
 
+/* A copy, since the lab may be rebuilt during a run, or lie where Landlock cannot open it. */
+static bool copy_entry(const char *entry, const char *draft)
+{
+    strings_t names = {0};
+
+    if (!folder_list(entry, &names))
+        return false;
+    for (size_t i = 0; i < names.count; i++) {
+        char *from = path_join(entry, names.items[i]), *to = path_join(draft, names.items[i]);
+
+        if (!file_copy(from, to))
+            return false;
+        if (access(from, X_OK) == 0 && chmod(to, 0700) != 0)
+            return fail_errno("cannot write %s", to);
+    }
+    return true;
+}
+
 /* Gives the draft the entry's name, unless another run has just made the same thing. */
 static bool publish(const char *draft, const char *entry)
 {
@@ -190,8 +211,13 @@ char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, finger
     if (!draft)
         return NULL;
 
-    bool made = fill_and_seal(draft, fill, context, headers);
+    char *prebuilt = text_format("%s/" PREBUILT "/%s", path_home(), path_name(entry));
+    bool made;
 
+    if (path_is_folder(prebuilt) && is_sound(prebuilt, headers))
+        made = copy_entry(prebuilt, draft);
+    else
+        made = fill_and_seal(draft, fill, context, headers);
     if (made)
         made = publish(draft, entry);
     cleanup_remove_path(draft);

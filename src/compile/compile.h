@@ -1,53 +1,31 @@
-/* From an allocator's files to a worker. */
+/*
+ * From an allocator's files to a worker: a program of the allocator and src/worker. The way in:
+ *
+ *     allocator_open(&allocator, "mm.c");       reads its files
+ *     allocator_tune(&allocator, settings);     gives it its macros
+ *     build_worker(&build, &allocator, machine, bits, FLAVOUR_FAST);
+ *
+ *     allocator.c, sources.c   what a name stands for; a snapshot of its files
+ *     build.c                  finds a worker in the cache, or tries each dialect of headers
+ *     object.c                 one such attempt: the tools that it runs, in order
+ *     dialect.c, tokens.c      which course's interface a file has; enough of a lexer to tell
+ *     rules.c, prices.c        what it may call and keep; what the work meter charges for a call
+ *     escapes.c, screen.c      ways round the audit and the meter; and round a missing Landlock
+ *     toolchain.c, runtime.c   the compiler and binutils; the half that all workers share
+ *     cache.c                  keeps all that is built
+ *     export.c                 an allocator as one C file
+ *     supplied/                headers that other courses' files expect, and libc as an allocator
+ *
+ * A file that does not compile is a result. These functions fail only for a fault of the machine or
+ * of the settings.
+ */
 #ifndef COMPILE_H
 #define COMPILE_H
-
-#include <stdbool.h>
-#include <stdio.h>
 
 #include "base/base.h"
 #include "settings/settings.h"
 
-/* ---- tokens.c ---- */
-
-/* Just enough of a C lexer to ask questions of a file. */
-
-/*
- * A copy of the same length, with spaces for the comments and for each backslash that joins two
- * lines. A directive is then one line.
- */
-char *source_code(const char *source);
-
-/* Whether the name is a whole word of the code, other than as what a #define defines. */
-bool source_uses(const char *source, const char *name);
-
-/* Words, literals and single punctuation marks, without the lines that start with '#'. */
-strings_t tokens_of(const char *preprocessed);
-
-typedef struct {
-    strings_t type;       /* the tokens before the name */
-    strings_t parameters; /* those between the parentheses */
-} definition_t;
-
-/* Whether a function of that name has a body here. If so, and `found` is not NULL, fills it. */
-bool tokens_define(const strings_t *tokens, const char *name, definition_t *found);
-
-/* The people whom a file's `team` names. */
-
-/* The login ids, in the order of the 2002 lab: a team's name, and then each name and id. */
-strings_t team_ids(const char *source);
-
 /* ---- sources.c ---- */
-
-/* What another course has added to its memlib.c, made to work on our heap. */
-
-/* Whether the text of a memlib.[ch] or a config.h is this lab's, from any version. */
-bool is_labs_own(const char *text);
-
-/*
- * A snapshot of the files that an allocator is made from. The compiler sees only a copy of these,
- * so nothing stray beside mm.c is used, and a cached worker is never stale.
- */
 
 typedef struct {
     char *name; /* relative to the folder, and tidy: ".." comes only at the start */
@@ -60,6 +38,10 @@ typedef struct {
     bool is_courses;    /* it is the folder's memlib.c, less the functions that ours has */
 } source_t;
 
+/*
+ * A snapshot of the files that an allocator is made from. The compiler sees only a copy of these,
+ * so nothing stray beside mm.c is used, and a cached worker is never stale.
+ */
 typedef struct {
     char *folder;       /* absolute */
     bool may_use_parts; /* of the built-in allocators, even from within a fence */
@@ -70,14 +52,15 @@ typedef struct {
 
 void sources_digest(const sources_t *sources, digest_t *digest);
 
-/* ---- allocator.c ---- */
+/* Whether the text of a memlib.[ch] or a config.h is this lab's, from any version. */
+bool is_labs_own(const char *text);
 
-/* What --mm names: a built-in allocator, a C file, a folder that holds mm.c, libc, or a real
- * allocator's shared library. */
+/* ---- allocator.c ---- */
 
 /* A garbage collector is opened, built and run as an allocator is. */
 typedef enum { FAMILY_ALLOCATORS, FAMILY_COLLECTORS } family_t;
 
+/* A built-in one, a C file, a folder that holds mm.c, libc, or a real one's shared library. */
 typedef struct {
     char *name; /* as the user gave it */
     family_t family;
@@ -124,15 +107,7 @@ bool allocator_tune(allocator_t *allocator, const settings_t *settings);
 /* The first `#define NAME ...` that is no comment and takes no parameters: a pointer to NAME. */
 const char *find_define(const char *text, const char *name);
 
-/* ---- dialect.c ---- */
-
-/* Which course's interface a file was written for, read from its preprocessed text. */
-
-bool dialect_defines_malloc(const strings_t *tokens); /* under any name */
-
 /* ---- rules.c ---- */
-
-/* What an object file holds, from the output of `nm -P -l` and `size`. */
 
 typedef struct {
     char *name;
@@ -141,69 +116,36 @@ typedef struct {
     char *place; /* "file:line" of its definition or of a use; may be NULL */
 } symbol_t;
 
+/* What an object file holds. */
 typedef struct {
     symbol_t *items;
     size_t count;
     uint64_t data_bytes; /* in writable sections */
 } symbols_t;
 
+/* From the output of `nm -P -l` and of `size`. */
 symbols_t symbols_parse(const char *nm_output, const char *size_output);
 
 bool symbols_export(const symbols_t *symbols, const char *name); /* defined, and not static */
 
-/* The rules that can be read off an object file: what it calls, and how much data it has. */
-
-/* Fails with the broken rule, and sets `culprit` to the symbol most at fault, or NULL. */
+/*
+ * The rules on what it calls, and on how much data it has. Fails with the broken one, and sets
+ * `culprit` to the symbol most at fault, or NULL.
+ */
 bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol_t **culprit);
 
 /* The writable globals that count. *largest, which starts as NULL, becomes the largest. */
 uint64_t rules_global_bytes(const symbols_t *symbols, const symbol_t **largest);
 
-/* Where an allocator's memory comes from, and whether it may. */
-
 /* Fails with the reason, and may set `culprit`. A built-in may use all that no course forbids. */
 bool memory_is_allowed(const symbols_t *symbols, const machine_t *machine, bool is_built_in,
                        const symbol_t **culprit);
 
-/* ---- prices.c ---- */
+/* ---- build.c ---- */
 
-/* The names that an allocator may use, and what a call of each costs under the work meter. */
-
-typedef struct {
-    const char *names; /* shell patterns, between spaces */
-    unsigned per_call; /* units of work; 0 for what is not a function */
-    unsigned per_kib;  /* more units, for every 1,024 bytes that the call handles */
-    bool replaced;     /* under the meter it has to behave differently */
-} price_t;
-
-/* The row for a symbol, however the C library spells it. NULL if the rules do not allow it. */
-const price_t *price_of(const char *symbol);
-
-/* ---- cache.c ---- */
-
-/*
- * Folders named by the fingerprint of all that went into them, in $XDG_CACHE_HOME/mdriver. An
- * entry appears whole, by a rename, so parallel runs need no lock. The least recently used go.
- *
- * Which headers a compiler reads is known only afterwards. So an entry lists them, and has a seal
- * over their contents and its own. If the seal no longer fits, the entry is made again.
- */
-
-/* Fills an empty folder, and adds to `headers` the files that it read and the key does not cover.
- */
-typedef bool cache_filler_t(const char *folder, strings_t *headers, void *context);
-
-/*
- * Returns the path of the entry for `key`, having called `fill` if there was no sound one, and
- * sets `headers` to what its headers hold. Returns NULL, and keeps nothing, if `fill` returns
- * false.
- */
-char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, fingerprint_t *headers);
-
-/* ---- toolchain.c ---- */
+enum { NATIVE_BITS = sizeof(void *) * 8 };
 
 /* The ways in which one allocator can be built. */
-
 typedef enum {
     FLAVOUR_FAST,      /* the one that is judged */
     FLAVOUR_METERED,   /* ... or this, which reports its work to src/worker/meter.c */
@@ -212,50 +154,6 @@ typedef enum {
     FLAVOUR_DEBUG,     /* unoptimized, for stacks and debuggers */
     FLAVOUR_WATCHED    /* it reports every store to src/worker/watch.c */
 } flavour_t;
-
-/* Runs the compiler and binutils, and tells the machine's faults from those of what they read. */
-
-/*
- * Runs a tool in `folder`, within limits on time and memory, and in the sandbox unless that is
- * NULL. Fails for faults of the machine.
- */
-bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
-              outcome_t *outcome);
-
-/* Those limits, as a launch's `prepare`. */
-bool tool_set_limits(const void *unused);
-
-/* As tool_run, for the lab's own code, where any failure is the machine's. */
-bool tool_must_succeed(const strings_t *command, const char *folder);
-
-/* The compiler and binutils, and the half of a worker that is the same for every allocator. */
-
-enum { NATIVE_BITS = sizeof(void *) * 8 };
-
-typedef struct {
-    strings_t cc;        /* the compiler, with the flags that choose the machine */
-    strings_t lenient;   /* flags that let old code build */
-    strings_t partial;   /* flags that link objects into one object */
-    strings_t metered;   /* flags that leave no code uncounted */
-    strings_t screened;  /* flags that quote no source line, and assemble nothing yet */
-    char *version;       /* such as "gcc version 12.2.0" */
-    strings_t programs;  /* the compiler and binutils, each of which may have a prefix of its own */
-    strings_t libraries; /* the loader and the shared libraries of a program that it builds */
-    char *folder; /* in the cache: runtime.o, which is memlib and src/worker, and our string.h */
-    digest_t identity; /* of all that, and of the driver */
-    bool has_c23;      /* its keywords, such as nullptr */
-    bool unsupported;  /* after a failure: this machine has no such word size */
-} toolchain_t;
-
-/* Fails if this machine cannot build and run workers with that many bits. */
-bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits);
-
-/* The command that makes a library to preload from `sources`, which are files of the lab. */
-strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources);
-
-/* ---- build.c ---- */
-
-/* From an allocator's sources to a worker program, through the cache. */
 
 typedef struct {
     const allocator_t *allocator;
@@ -266,6 +164,7 @@ typedef struct {
     char *escape;              /* how it evades the meter or the rules on sections; or empty */
     fingerprint_t fingerprint; /* of all that made it: sources, headers, tools and driver */
     bool unsupported;          /* after a failure: this machine has no such word size */
+    bool fails_at_any_size;    /* it does not compile, and no other word size could mend that */
     bool needed_clang;         /* the usual compiler refused it */
     char *checker_remark;      /* why -D has no checker whose answer it can judge; or empty */
     char *prefix;              /* of its malloc and free, as its author knows them */
@@ -279,13 +178,89 @@ typedef struct {
     symbols_t symbols;   /* the allocator's */
 } build_t;
 
-/* Fails only for a fault of the machine or of the settings. */
 bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
                   unsigned bits, flavour_t flavour);
 
-/* ---- export.c ---- */
+/* ---- tokens.c ---- */
 
-/* An allocator as one C file, for another lab's driver. */
+/*
+ * A copy of the same length, with spaces for the comments and for each backslash that joins two
+ * lines. A directive is then one line.
+ */
+char *source_code(const char *source);
+
+/* Whether the name is a whole word of the code, other than as what a #define defines. */
+bool source_uses(const char *source, const char *name);
+
+/* Words, literals and single punctuation marks, without the lines that start with '#'. */
+strings_t tokens_of(const char *preprocessed);
+
+typedef struct {
+    strings_t type;       /* the tokens before the name */
+    strings_t parameters; /* those between the parentheses */
+} definition_t;
+
+/* Whether a function of that name has a body here. If so, and `found` is not NULL, fills it. */
+bool tokens_define(const strings_t *tokens, const char *name, definition_t *found);
+
+/* The login ids in a file's `team`, which has a team's name, and then each name and id. */
+strings_t team_ids(const char *source);
+
+/* ---- dialect.c ---- */
+
+bool dialect_defines_malloc(const strings_t *tokens); /* under any name */
+
+/* ---- prices.c ---- */
+
+/* The names that an allocator may use, and what a call of each costs under the work meter. */
+typedef struct {
+    const char *names; /* shell patterns, between spaces */
+    unsigned per_call; /* units of work; 0 for what is not a function */
+    unsigned per_kib;  /* more units, for every 1,024 bytes that the call handles */
+    bool replaced;     /* under the meter it has to behave differently */
+} price_t;
+
+/* The row for a symbol, however the C library spells it. NULL if the rules do not allow it. */
+const price_t *price_of(const char *symbol);
+
+/* ---- toolchain.c ---- */
+
+/*
+ * Runs a tool in `folder`, within limits on time and memory, and in the sandbox unless that is
+ * NULL. Fails for faults of the machine.
+ */
+bool tool_run(const strings_t *command, const char *folder, const sandbox_t *sandbox,
+              outcome_t *outcome);
+
+/* Those limits, as a launch's `prepare`. */
+bool tool_set_limits(const void *unused);
+
+/* ---- runtime.c ---- */
+
+/* The path of src/preload/recorder.c as a shared library. NULL after fail(). */
+char *build_recorder(const machine_t *machine);
+
+/* ---- cache.c ---- */
+
+/*
+ * Folders named by the fingerprint of all that went into them, in $XDG_CACHE_HOME/mdriver. An
+ * entry appears whole, by a rename, so parallel runs need no lock. The least recently used go.
+ *
+ * Which headers a compiler reads is known only afterwards. So an entry lists them, and has a seal
+ * over their contents and its own. If the seal no longer fits, the entry is made again.
+ */
+
+/* Fills an empty folder, and adds to `headers` what it read that the key does not cover. */
+typedef bool cache_filler_t(const char *folder, strings_t *headers, void *context);
+
+/*
+ * Returns the path of the entry for `key`, having called `fill` if there was no sound one, and
+ * sets `headers` to what its headers hold. Returns NULL, and keeps nothing, if `fill` returns
+ * false.
+ */
+char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, fingerprint_t *headers);
+
+/* ---- export.c ---- */
 
 /*
  * Prints the allocator as one file, with its own includes and the helpers that it needs written

@@ -2,9 +2,6 @@
 #ifndef COMPILE_PRIVATE_H
 #define COMPILE_PRIVATE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-
 #include "compile/compile.h"
 
 /* ---- tokens.c ---- */
@@ -37,13 +34,15 @@ bool sources_have_course(const sources_t *sources);
 /* Adds the folder's memlib.c, if there is one, for the helpers that it may have. */
 void sources_add_memlib(sources_t *sources);
 
+/* Whether the preprocessor could give it another text at another word size. */
+bool sources_may_ask_word_size(const sources_t *sources);
+
 /* Where else its headers and helpers may be, relative to its folder. */
 strings_t sources_side_folders(const sources_t *sources);
 
 /* ---- dialect.c ---- */
 
 /* How -D calls an allocator's own heap checker, whatever its name and its signature. */
-
 typedef struct {
     char *declaration; /* of mm_checkheap, for mm.h; may be empty */
     char *caller;      /* C to put after the file: a function that calls the checker; or NULL */
@@ -78,8 +77,6 @@ bool memory_has_init(const symbols_t *symbols); /* if not, each replay needs a f
 
 /* ---- prices.c ---- */
 
-/* Makes a metered allocator pay for the calls that leave its own code. */
-
 /*
  * Returns assembly that defines a toll for each function that the allocator calls, and adds to
  * `renames` the flags with which objcopy sends the calls there. Fails on an unknown processor.
@@ -90,23 +87,41 @@ char *tolls_for(const symbols_t *symbols, strings_t *renames);
 
 /*
  * The rules on an object's sections: no code of an allocator's runs before the worker's own first
- * constructor, and its globals are all where the audit looks for them.
- */
-
-/* Both fail with the section or symbol at fault. `object` is an ELF file's bytes, and then a NUL.
+ * constructor, and its globals are all where the audit looks for them. Both fail with the section
+ * or symbol at fault. `object` is an ELF file's bytes, and then a NUL.
  */
 bool nothing_runs_early(const char *object, size_t size);
 bool globals_are_ordinary(const char *object, size_t size);
 
-/* Finds code that the work meter would not count, in the compiler's assembly output. */
-
-/* Fails with the first escape. */
+/* Fails with the first code in the compiler's assembly that the work meter would not count. */
 bool all_code_is_counted(const char *assembly);
 
 /* ---- toolchain.c ---- */
 
-/* Removes from a compiler's output what its option -H added. Returns the headers, as it named them.
- */
+typedef struct {
+    strings_t cc;       /* the compiler, with the flags that choose the machine */
+    strings_t lenient;  /* flags that let old code build */
+    strings_t partial;  /* flags that link objects into one object */
+    strings_t metered;  /* flags that leave no code uncounted */
+    strings_t screened; /* flags that quote no source line, and assemble nothing yet */
+    char *version;      /* such as "gcc version 12.2.0" */
+    strings_t programs; /* the compiler and binutils, each of which may have a prefix of its own */
+    digest_t identity;  /* of all those, and of the lab */
+    unsigned bits;
+    bool has_c23; /* its keywords, such as nullptr */
+
+    /* What runtime_open found. */
+    char *runtime;    /* a cache entry, with runtime.o, LIBRARIES_FILE and our string.h */
+    bool is_broken;   /* it cannot make a worker that runs, and ... */
+    bool unsupported; /* ... that is for want of this word size */
+} toolchain_t;
+
+bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits);
+
+/* Whether a text, such as a tool's output, matches one of our regular expressions. */
+bool tells_of(const char *output, const char *expression);
+
+/* Takes what -H added out of a compiler's output. Returns the headers, as it named them. */
 strings_t tool_take_headers(char *output);
 
 /* Adds to `headers` the paths of those in `named` that are outside `folder`, where it ran. */
@@ -119,18 +134,34 @@ strings_t toolchain_command(const toolchain_t *toolchain, const char *words);
 #define LINKER_FLAG "-fuse-ld=bfd"
 
 #define WORKER_LINK_FLAGS                                                                          \
-    LINKER_FLAG " -no-pie -fno-lto -static-libgcc -Wl,--eh-frame-hdr -lm "                         \
-                "-Wl,-z,now,--wrap=rand,--wrap=random,--wrap=srand,--wrap=srandom,--wrap=getpid,-" \
-                "-wrap=time "                                                                      \
-                "-Wl,--wrap=clock,--wrap=gettimeofday,--wrap=clock_gettime"
+    LINKER_FLAG " -no-pie -fno-lto -static-libgcc -Wl,--eh-frame-hdr -lm -Wl,-z,now "              \
+                "-Wl,--wrap=rand,--wrap=random,--wrap=srand,--wrap=srandom,--wrap=getpid "         \
+                "-Wl,--wrap=time,--wrap=clock,--wrap=gettimeofday,--wrap=clock_gettime"
+
+/* ---- runtime.c ---- */
+
+#define SUPPLIED_INCLUDES "src/compile/supplied/include"
+#define STRING_H SUPPLIED_INCLUDES "/string.h"
+
+/* Adds the driver, and the files of the lab's that go into builds. Fails if those are missing. */
+bool lab_digest(digest_t *digest);
+
+/* Sets `runtime`. Fails if this machine cannot build and run workers with this toolchain. */
+bool runtime_open(toolchain_t *toolchain);
+
+/* In a cache entry: the loader and the shared libraries that its programs need. */
+#define LIBRARIES_FILE "libraries"
+bool libraries_read(const char *entry, strings_t *libraries);
+
+/* The command that makes a library to preload from `sources`, which are files of the lab. */
+strings_t library_command(const toolchain_t *toolchain, const char *sources);
 
 /* ---- object.c ---- */
-
-/* One build in progress: what goes into it, and how far it has come. */
 
 /* Whose memlib.h, config.h and, where the allocator has none, mm.h. */
 typedef enum { HEADERS_OF_LAB, HEADERS_OF_COURSE, HEADERS_OF_2002 } headers_t;
 
+/* One build in progress: what goes into it, and how far it has come. */
 typedef struct {
     const allocator_t *allocator;
     flavour_t flavour;
@@ -139,11 +170,13 @@ typedef struct {
     strings_t redirects; /* objcopy's renames of the functions that the allocator calls */
     bool calls_checker;
     bool confined;
-    bool screened;      /* confined with no Landlock, so screen.c checks what the tools read */
-    sandbox_t sandbox;  /* if confined */
-    const char *entry;  /* the cache entry being filled */
-    strings_t *headers; /* those that were read from outside `folder` */
-    char *folder;       /* the copy of the sources, where the tools run */
+    bool screened;       /* confined with no Landlock, so screen.c checks what the tools read */
+    sandbox_t sandbox;   /* if confined */
+    const char *entry;   /* the cache entry being filled */
+    strings_t *headers;  /* those that were read from outside `folder` */
+    char *folder;        /* the copy of the sources, where the tools run */
+    char *supplied;      /* the folder that has our string.h */
+    bool always_slipped; /* each attempt so far had an error that no word size mends */
 
     /* Of the attempt in progress. */
     headers_t headers_used;
@@ -156,11 +189,10 @@ typedef struct {
 /* Blames the allocator, with a copy of `message` as the output. Returns false. */
 bool recipe_reject(recipe_t *recipe, const char *message);
 
-/* One attempt to turn the copy of the sources into a worker. */
+/* Whether the compiler points into the allocator's text, and so cannot have merely broken down. */
+bool is_error_in_own_text(const char *output);
 
-/*
- * Leaves worker, warnings, escape, symbols and sizes in the entry. `flags` are for this attempt
- * alone.
+/* One attempt, with `flags` of its own. Leaves the worker, and what is known of it, in the entry.
  */
 bool make_worker(recipe_t *recipe, const char *flags);
 
@@ -179,12 +211,5 @@ bool screen_files(const recipe_t *recipe, const char *name, const strings_t *hea
 
 /* The same assembly, in a form that reads no file. NULL, after fail(), if it asks for one. */
 char *screen_assembly(const char *assembly);
-
-/* ---- build.c ---- */
-
-/* The copy of an allocator's sources that the tools see. */
-
-/* Adds to the end of the allocator's own file. */
-bool copy_append(const recipe_t *recipe, const char *text);
 
 #endif

@@ -1,7 +1,11 @@
-/* The tools that one build runs. */
+/*
+ * One attempt to take the copy of the sources through the tools:
+ *
+ *     mm.c -> preprocess -> dialect -> compile -> add helpers -> hide its names -> link
+ */
 #include "compile/compile_private.h"
 
-#include <stdlib.h>
+#include <assert.h>
 #include <string.h>
 
 #include "base/base.h"
@@ -9,39 +13,48 @@
 
 /* ---- Steps ---- */
 
-/* Runs the steps of a build, and records whose fault it is when one fails. */
-
 bool recipe_reject(recipe_t *recipe, const char *message)
 {
-    char *output = text_copy(message);
-
-    recipe->output = output;
+    recipe->output = text_copy(message);
     recipe->rejected = true;
     return false;
 }
 
-/* Runs a tool on the copy of the sources. Sets `output` and `rejected`. A failure counts only if it
- * repeats, since one of the compiler's own programs may have been killed, or have found no process
- * to spare. / */
+/* The allocator's files have relative names. The system's headers do not. */
+bool is_error_in_own_text(const char *output)
+{
+    if (tells_of(output, "fatal error|internal compiler|(^|\n)/[^\n]*: error: "))
+        return false;
+    return tells_of(output, "(^|\n)[^ \n][^\n]*:[0-9]+:[0-9]+: error: ");
+}
+
+/*
+ * Runs a tool on the copy of the sources. Sets `output` and `rejected`. Unless it points into the
+ * text, a failure counts only if it repeats: one of the compiler's own programs may have been
+ * killed, or have found no process to spare.
+ */
 static bool recipe_run(recipe_t *recipe, strings_t command)
 {
     enum { TRIES = 2 };
     const sandbox_t *sandbox = recipe->confined ? &recipe->sandbox : NULL;
-    outcome_t outcome = {0};
-    bool ran = true;
+    outcome_t outcome;
 
-    for (int i = 0; i < TRIES && ran && !outcome.succeeded; i++) {
-        ran = tool_run(&command, recipe->folder, sandbox, &outcome);
+    recipe->rejected = false;
+    for (int i = 0; i < TRIES; i++) {
+        if (!tool_run(&command, recipe->folder, sandbox, &outcome))
+            return false;
         recipe->output = outcome.output;
+        if (outcome.succeeded)
+            return true;
+        if (is_error_in_own_text(outcome.output))
+            break;
     }
-    recipe->rejected = ran && !outcome.succeeded;
-    return ran && outcome.succeeded;
+    recipe->rejected = true;
+    return false;
 }
 
 /* ---- The compiler ---- */
 
-/* Runs the compiler on one of an allocator's C files. A failure sets `rejected`, or calls fail().
- */
 /*
  * From a C file to an object file. Where the assembly has to be checked, the object is made from
  * the very text that was read: a file that is compiled twice can come out in two ways.
@@ -61,9 +74,9 @@ static bool compile(recipe_t *recipe, const char *name, const char *mode)
     strings_split(&command, mode, " ");
     strings_addf(&command, "-fdebug-prefix-map=%s=%s", recipe->folder,
                  recipe->allocator->sources.folder);
-    strings_addf(&command, "-I%s", recipe->toolchain.folder);
-    /* Or its string.h would pass for the allocator's own, when the cache lies in its folder. */
-    strings_addf(&command, "-fdebug-prefix-map=%s=/usr/include", recipe->toolchain.folder);
+    strings_addf(&command, "-I%s", recipe->supplied);
+    /* Or our string.h would pass for the allocator's own, when it lies in that one's folder. */
+    strings_addf(&command, "-fdebug-prefix-map=%s=/usr/include", recipe->supplied);
     strings_split(&command, "-H -xc", " ");
     strings_addf(&command, "%s%s", strchr("-@", name[0]) ? "./" : "", name);
 
@@ -126,12 +139,11 @@ static bool make_assembly_safe(recipe_t *recipe, const char *part)
 /* Adds the assembler's messages to the compiler's. */
 static bool assemble(recipe_t *recipe, const char *part)
 {
-    char *warnings = text_copy(recipe->output);
-    char *words = text_format("-c -o %s.o %s.s", part, part);
-    bool assembled = recipe_run(recipe, toolchain_command(&recipe->toolchain, words));
-    char *own = recipe->output;
+    const char *warnings = recipe->output;
+    char *arguments = text_format("-c -o %s.o %s.s", part, part);
+    bool assembled = recipe_run(recipe, toolchain_command(&recipe->toolchain, arguments));
 
-    recipe->output = text_format("%s%s", warnings, own ? own : "");
+    recipe->output = text_format("%s%s", warnings, recipe->output);
     return assembled;
 }
 
@@ -152,16 +164,12 @@ static bool compiler_make_object(recipe_t *recipe, const char *name, const char 
 
 /* ---- From objects to a worker ---- */
 
-/*
- * Takes the copy of the sources through the tools:
- *
- *     mm.c -> preprocess -> dialect -> compile -> add helpers -> hide its names -> link
- */
-
 enum { MAX_OBJECT_BYTES = 128 << 20 };
 
-/* The allocator's other names are hidden, lest its `clock_gettime` replace the real one. Its data
- * gets sections of its own, so that src/worker/passes.c can find it. */
+/*
+ * The allocator's other names are hidden, lest its `clock_gettime` replace the real one. Its data
+ * gets sections of its own, so that src/worker/state.c can find it.
+ */
 #define HIDE_COMMAND                                                                               \
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
@@ -174,8 +182,8 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
 #define NM_COMMAND "nm -P --target=default"
 
 #define SHIM_SOURCES                                                                               \
-    "src/preload/shim.c src/preload/interpose.c src/preload/attach.c src/worker/crash.c "          \
-    "src/worker/entry_points.c src/worker/system_calls.c memlib.c"
+    "memlib.c src/worker/space.c src/worker/system_calls.c src/worker/entry_points.c "             \
+    "src/worker/crash.c src/preload/attach.c src/preload/interpose.c src/preload/shim.c"
 
 /* It reads headers of the C library's, of the compiler's and of ours, as any allocator does. */
 #define EMPTY_ALLOCATOR "#include <stdio.h>\n#include <string.h>\nint mm_init(void) { return 0; }\n"
@@ -188,11 +196,10 @@ static strings_t words(const char *text)
     return command;
 }
 
+/* Leaves a file in the entry. It is empty if `text` is NULL. */
 static bool keep(const recipe_t *recipe, const char *name, const char *text)
 {
-    char *path = path_join(recipe->entry, name);
-
-    return file_write_text(path, text);
+    return file_write_text(path_join(recipe->entry, name), text ? text : "");
 }
 
 /* Notes the first way in which a compiled part evades the work meter. */
@@ -329,18 +336,18 @@ static bool add_helper(recipe_t *recipe, strings_t *objects, char **complaints)
 
     if (allocator->core_files == allocator->sources.count)
         return true;
-
-    bool sound = list_symbols(recipe, "mm.o", &wanting);
-
+    if (!list_symbols(recipe, "mm.o", &wanting))
+        return false;
     for (size_t i = 0; i < recipe->dialect.functions.count; i++)
         if (!symbols_export(&wanting, recipe->dialect.functions.items[i]))
             symbols_add(&wanting, recipe->dialect.functions.items[i], WANTED);
-    for (size_t i = allocator->core_files; sound && i < allocator->sources.count; i++) {
-        sound = try_helper(recipe, i, &wanting, objects, complaints);
+    for (size_t i = allocator->core_files; i < allocator->sources.count; i++) {
+        if (!try_helper(recipe, i, &wanting, objects, complaints))
+            return false;
         if (objects->count > count)
             break;
     }
-    return sound;
+    return true;
 }
 
 /* Makes mm.o from the allocator's own object and the helpers that it needs, and that they need. */
@@ -402,32 +409,40 @@ static bool redirect_calls(recipe_t *recipe)
     return recipe_run(recipe, command);
 }
 
-static bool link_worker(recipe_t *recipe, const char *complaints)
+static bool link_library(recipe_t *recipe)
 {
-    strings_t command;
+    strings_t command = library_command(&recipe->toolchain, SHIM_SOURCES);
+    symbols_t symbols = {0};
 
-    if (recipe->flavour == FLAVOUR_LIBRARY) {
-        symbols_t symbols = {0};
-
-        if (!list_symbols(recipe, "mm.o", &symbols))
-            return false;
-        command = toolchain_library_command(&recipe->toolchain, SHIM_SOURCES);
-        strings_addf(&command, "-DUSES_PAGES=%d",
-                     (memory_used(&symbols) & (MEMORY_MEM_MAP | MEMORY_MMAP)) != 0);
-        strings_split(&command, "mm.o -lm -ldl -Wl,--no-undefined", " ");
-    } else {
-        command = toolchain_command(&recipe->toolchain, "mm.o");
-        if (recipe->flavour == FLAVOUR_METERED)
-            strings_add(&command, "tolls.s");
-        strings_addf(&command, "%s/runtime.o", recipe->toolchain.folder);
-        strings_split(&command, WORKER_LINK_FLAGS, " ");
-    }
+    if (!list_symbols(recipe, "mm.o", &symbols))
+        return false;
+    strings_addf(&command, "-DUSES_PAGES=%d",
+                 (memory_used(&symbols) & (MEMORY_MEM_MAP | MEMORY_MMAP)) != 0);
+    strings_split(&command, "mm.o -lm -ldl -Wl,--no-undefined", " ");
     strings_addf(&command, "-o%s/worker", recipe->entry);
-    if (recipe_run(recipe, command))
-        return true;
-    if (recipe->rejected && complaints)
-        text_append(&recipe->output, "%s", complaints);
-    return false;
+    return keep(recipe, LIBRARIES_FILE, NULL) && recipe_run(recipe, command);
+}
+
+/* The runtime is not needed until now, so a file that does not compile never waits for it. */
+static bool link_worker(recipe_t *recipe)
+{
+    toolchain_t *toolchain = &recipe->toolchain;
+    strings_t command = toolchain_command(toolchain, "mm.o");
+
+    assert(!recipe->rejected);
+    if (recipe->flavour == FLAVOUR_LIBRARY)
+        return link_library(recipe);
+    if (!runtime_open(toolchain))
+        return false;
+    if (!file_copy(path_join(toolchain->runtime, LIBRARIES_FILE),
+                   path_join(recipe->entry, LIBRARIES_FILE)))
+        return false;
+    if (recipe->flavour == FLAVOUR_METERED)
+        strings_add(&command, "tolls.s");
+    strings_addf(&command, "%s/runtime.o", toolchain->runtime);
+    strings_split(&command, WORKER_LINK_FLAGS, " ");
+    strings_addf(&command, "-o%s/worker", recipe->entry);
+    return recipe_run(recipe, command);
 }
 
 static bool keep_output_of(recipe_t *recipe, const char *command, const char *name)
@@ -442,11 +457,24 @@ static bool describe_object(recipe_t *recipe)
 {
     if (!look_at_sections(recipe))
         return false;
-    if (!keep(recipe, "escape", recipe->escape ? recipe->escape : ""))
+    if (!keep(recipe, "escape", recipe->escape))
         return false;
     if (!keep_output_of(recipe, NM_COMMAND " -l mm.o", "symbols"))
         return false;
     return keep_output_of(recipe, "size mm.o", "sizes");
+}
+
+static bool append_to_own_file(const recipe_t *recipe, const char *text)
+{
+    char *path = path_join(recipe->folder, recipe->allocator->sources.files[0].name);
+    FILE *file = fopen(path, "ae");
+
+    if (!file)
+        return fail_errno("cannot write %s", path);
+    fputs(text, file);
+    if (fclose(file) != 0)
+        return fail_errno("cannot write %s", path);
+    return true;
 }
 
 /* Only for -D, since a checker that nothing calls is left out of the build, and so of the rules. */
@@ -454,12 +482,12 @@ static bool add_checkers_caller(const recipe_t *recipe)
 {
     const checker_t *checker = &recipe->dialect.checker;
 
-    if (!keep(recipe, "checker", checker->remark ? checker->remark : "") ||
-        !keep(recipe, "prefix", recipe->dialect.prefix ? recipe->dialect.prefix : "mm_"))
+    if (!keep(recipe, "checker", checker->remark) ||
+        !keep(recipe, "prefix", recipe->dialect.prefix))
         return false;
     if (!recipe->calls_checker || !checker->caller)
         return true;
-    return copy_append(recipe, checker->caller);
+    return append_to_own_file(recipe, checker->caller);
 }
 
 static bool compile_own_file(recipe_t *recipe)
@@ -494,7 +522,11 @@ bool make_worker(recipe_t *recipe, const char *flags)
         return false;
     if (!redirect_calls(recipe))
         return false;
-    return link_worker(recipe, complaints);
+    if (link_worker(recipe))
+        return true;
+    if (recipe->rejected && complaints)
+        text_append(&recipe->output, "%s", complaints);
+    return false;
 }
 
 /* The empty file has the allocator's own name, in case that is what the fault goes by. */
@@ -515,11 +547,13 @@ static bool build_empty_allocator(recipe_t *recipe)
         return false;
     if (!redirect_calls(recipe))
         return false;
-    return link_worker(recipe, NULL);
+    return link_worker(recipe);
 }
 
 bool tools_work(recipe_t *recipe)
 {
+    if (!runtime_open(&recipe->toolchain))
+        return false;
     if (build_empty_allocator(recipe))
         return true;
     if (!recipe->rejected)

@@ -33,7 +33,7 @@ static char *variable_returned(const char *body, size_t length)
     for (size_t i = 0; i < tokens.count; i++)
         if (text_matches(tokens.items[i], "[[:alpha:]_]*") &&
             !text_matches(tokens.items[i], "return void char unsigned"))
-            return text_copy(tokens.items[i]);
+            return tokens.items[i];
     return NULL;
 }
 
@@ -55,11 +55,8 @@ static void replace_variable(char **code, const char *whole, const char *functio
 
     char *variable = variable_returned(whole + span.body, span.end - span.body);
 
-    if (variable) {
-        char *old = *code;
-
-        *code = source_replace_in_bodies(old, variable, value);
-    }
+    if (variable)
+        *code = source_replace_in_bodies(*code, variable, value);
 }
 
 /* A copy of a memlib.c, without its comments and the functions that ours has. */
@@ -80,8 +77,6 @@ static char *memlib_helpers(const char *text)
 }
 
 /* ---- Files and their includes ---- */
-
-/* Reads a C file and all that it includes into memory. */
 
 enum { MAX_FILES = 500, MAX_FILE_BYTES = 4 << 20, MAX_TOTAL_BYTES = 32 << 20 };
 
@@ -142,7 +137,7 @@ static char *usable_path(const sources_t *sources, const char *folder, const cha
 
     if (!real || !path_is_file(real) || (sources->fence && !path_is_within(real, sources->fence)))
         return NULL;
-    return text_copy(path);
+    return path;
 }
 
 strings_t sources_side_folders(const sources_t *sources)
@@ -208,14 +203,10 @@ static void convert_utf16(source_t *file)
 {
     if (!text_starts(file->text, "\xff\xfe") && !text_starts(file->text, "\xfe\xff"))
         return;
-
-    char *wide = file->text;
-
-    utf8_convert("UTF-16", wide, &file->size, &file->text);
+    utf8_convert("UTF-16", file->text, &file->size, &file->text);
 }
 
 static bool add_file(sources_t *sources, const char *name, const char *path, bool own);
-
 static bool add_includes(sources_t *sources, const char *from, const char *text);
 
 /* Adds a header of the lab's, with the folder's version at `own`, unless that is NULL or ours. */
@@ -230,7 +221,7 @@ static bool add_labs_file(sources_t *sources, const char *name, const char *path
 
     if (!text || is_labs_own(text))
         return true;
-    sources->files[index].courses_text = text_copy(text);
+    sources->files[index].courses_text = text;
     return add_includes(sources, name, text);
 }
 
@@ -318,6 +309,20 @@ bool sources_have_course(const sources_t *sources)
     return false;
 }
 
+bool sources_may_ask_word_size(const sources_t *sources)
+{
+    /* Any #if but `#if 0`, or an #ifdef of a name that the compiler or the system may define. */
+    const char *question = "#[ \t]*((el)?if[ \t(!]+[^ \t0]|(el)?ifn?def[ \t]+(_|i386|linux))";
+
+    for (const source_t *it = sources->files; it < sources->files + sources->count; it++) {
+        const char *text = it->own ? it->text : it->courses_text;
+
+        if (text && !is_labs_own(text) && tells_of(source_code(text), question))
+            return true;
+    }
+    return false;
+}
+
 void sources_add_memlib(sources_t *sources)
 {
     size_t index = sources->count;
@@ -329,9 +334,8 @@ void sources_add_memlib(sources_t *sources)
         return;
 
     source_t *file = &sources->files[index];
-    char *whole = file->text;
 
-    file->text = memlib_helpers(whole);
+    file->text = memlib_helpers(file->text);
     file->size = strlen(file->text);
     file->is_courses = true;
 }

@@ -1,8 +1,8 @@
-/* The compiler and binutils, and the half of a worker that is the same for every allocator. */
+/* The compiler and binutils: running them, and finding out which ones they are. */
 #include "compile/compile_private.h"
 
+#include <assert.h>
 #include <errno.h>
-#include <pthread.h>
 #include <regex.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,8 +15,6 @@
 #include "settings/settings.h"
 
 /* ---- Running a tool ---- */
-
-/* Runs one tool within limits, and reads what it printed. */
 
 /*
  * All that gcc prints when a program of its own is killed, or cannot be started. A source file can
@@ -68,8 +66,7 @@ static bool disk_is_full(const char *folder)
     return statvfs(folder, &disk) == 0 && (uint64_t)disk.f_bavail * disk.f_frsize < 1 << 20;
 }
 
-/* Whether a tool's output matches one of our regular expressions. */
-static bool tells_of(const char *output, const char *expression)
+bool tells_of(const char *output, const char *expression)
 {
     regex_t pattern;
 
@@ -135,26 +132,13 @@ bool tool_run(const strings_t *command, const char *folder, const sandbox_t *san
     strings_addf(&variables, "TMPDIR=%s", folder);
     strings_addf(&variables, "PWD=%s", folder);
     if (!process_run(&launch, outcome)) {
-        char *program = path_of_program(command->items[0]);
-
-        if (!program)
+        if (!path_of_program(command->items[0]))
             fail("%s. The lab needs a C compiler and binutils", fail_message());
         return false;
     }
     if (outcome->succeeded)
         return true;
     return machine_is_innocent(command->items[0], folder, outcome);
-}
-
-bool tool_must_succeed(const strings_t *command, const char *folder)
-{
-    outcome_t outcome;
-    bool ran = tool_run(command, folder, NULL, &outcome);
-    char *output = outcome.output;
-
-    if (ran && !outcome.succeeded)
-        return fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
-    return ran;
 }
 
 /* A header is on a line of its own, after a dot for each level of nesting. */
@@ -194,10 +178,6 @@ void tool_note_headers(const strings_t *named, const char *folder, strings_t *he
 
 /* ---- The toolchain ---- */
 
-/* Identifies the compiler, and builds the worker's runtime with it once. */
-
-#define STRING_H "src/compile/supplied/include/string.h"
-
 /* With LTO, the linker would compile any bytecode that a file had put in a section. */
 #define PARTIAL_LINK_FLAGS LINKER_FLAG " -r -nostdlib -no-pie -fno-lto -Wl,-d"
 
@@ -207,20 +187,6 @@ strings_t toolchain_command(const toolchain_t *toolchain, const char *words)
 
     strings_add_all(&command, &toolchain->cc);
     strings_split(&command, words, " ");
-    return command;
-}
-
-strings_t toolchain_library_command(const toolchain_t *toolchain, const char *sources)
-{
-    strings_t names = {0};
-    strings_t command =
-        toolchain_command(toolchain, "-std=c11 -D_GNU_SOURCE -O2 -shared -fPIC -fno-builtin "
-                                     "-fvisibility=hidden -Wl,-Bsymbolic,--eh-frame-hdr -pthread "
-                                     "-static-libgcc " LINKER_FLAG);
-
-    strings_split(&names, sources, " ");
-    for (size_t i = 0; i < names.count; i++)
-        strings_addf(&command, "%s/%s", path_home(), names.items[i]);
     return command;
 }
 
@@ -241,26 +207,13 @@ static void add_program(digest_t *digest, const char *name)
     }
 }
 
-static fingerprint_t driver_fingerprint;
-
-static void take_driver_fingerprint(void)
-{
-    digest_t digest = digest_start();
-
-    digest_add_file(&digest, "/proc/self/exe");
-    driver_fingerprint = digest_finish(digest);
-}
-
-/* The driver, the programs that it runs, and the variables that steer them. */
+/* The programs that a build runs, and the variables that steer them. */
 static void identify_programs(toolchain_t *toolchain)
 {
     static const char *const programs[] = {"as", "ld.bfd", "objcopy"};
     static const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LIBRARY_PATH",
                                             "COMPILER_PATH", "GCC_EXEC_PREFIX"};
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    pthread_once(&once, take_driver_fingerprint);
-    digest_add_text(&toolchain->identity, driver_fingerprint.hex);
     for (size_t i = 0; i < toolchain->cc.count; i++)
         add_program(&toolchain->identity, toolchain->cc.items[i]);
     for (size_t i = 0; i < COUNT(programs); i++)
@@ -328,12 +281,11 @@ static bool identify(toolchain_t *toolchain)
 {
     strings_t command = toolchain_command(toolchain, "-v");
     outcome_t outcome;
-    bool ran = tool_run(&command, "/", NULL, &outcome);
-    char *output = outcome.output;
 
-    if (!ran)
+    if (!tool_run(&command, "/", NULL, &outcome))
         return false;
 
+    const char *output = outcome.output;
     const char *clang = strstr(output, "clang version ");
     const char *line = clang ? clang : strstr(output, "gcc version ");
 
@@ -354,241 +306,12 @@ static bool identify(toolchain_t *toolchain)
     return true;
 }
 
-typedef struct {
-    toolchain_t *toolchain;
-    sources_t sources;
-
-    /* While it is being built. */
-    const char *folder;
-    strings_t *headers; /* those that each source read */
-    _Atomic bool refused;
-} runtime_t;
-
-/* A compiler that runs, and refuses the lab's own code, does not support this word size. */
-static bool runtime_step(runtime_t *runtime, const strings_t *command, strings_t *headers)
-{
-    outcome_t outcome;
-    bool ran = tool_run(command, runtime->folder, NULL, &outcome);
-    char *output = outcome.output;
-
-    if (!ran)
-        return false;
-
-    strings_t named = tool_take_headers(output);
-
-    tool_note_headers(&named, runtime->folder, headers);
-    if (outcome.succeeded)
-        return true;
-    runtime->refused = true;
-    return fail("%s cannot build the lab's own code:\n%.600s", command->items[0], output);
-}
-
-/* Starts a worker that has no allocator, so that no allocator is blamed if workers cannot run. */
-static bool probe_runs(toolchain_t *toolchain, const char *folder)
-{
-    launch_t launch = {.argv = (char *[]){"./probe", NULL}, .folder = folder, .bare = true};
-    outcome_t outcome;
-
-    if (!process_run(&launch, &outcome)) {
-        toolchain->unsupported = errno == ENOEXEC || errno == ENOENT;
-        return false;
-    }
-
-    char *output = outcome.output;
-
-    if (strstr(output, "cannot map the trace"))
-        return true;
-    toolchain->unsupported = outcome.signal == 0;
-    return fail("what %s builds does not run here: %.300s", toolchain->cc.items[0], output);
-}
-
-/* Writes to `path` what the loader says that the probe loads, as ldd would. musl's says nothing. */
-static bool note_libraries(const char *folder, const char *path)
-{
-    strings_t variables = {0};
-    launch_t launch = {.argv = (char *[]){"./probe", NULL},
-                       .folder = folder,
-                       .variables = &variables,
-                       .bare = true};
-    outcome_t outcome;
-
-    strings_add(&variables, "LD_TRACE_LOADED_OBJECTS=1");
-
-    bool ran = process_run(&launch, &outcome);
-    char *output = outcome.output;
-
-    return ran && file_write_text(path, outcome.succeeded ? output : "");
-}
-
-/* Reads that list, whose lines are like "libc.so.6 => /lib/libc.so.6 (0x7f00)". */
-static bool read_libraries(toolchain_t *toolchain)
-{
-    enum { MAX_LIST_BYTES = 1 << 20 };
-    char *path = path_join(toolchain->folder, "libraries");
-    char *text = file_read(path, MAX_LIST_BYTES, NULL);
-
-    if (!text)
-        return false;
-    for (const char *rest = text; *rest;) {
-        char *line = text_next_line(&rest);
-        const char *start = strchr(line, '/'), *end = start ? strstr(start, " (0x") : NULL;
-
-        if (end)
-            strings_addf(&toolchain->libraries, "%.*s", (int)(end - start), start);
-    }
-    return true;
-}
-
-static bool is_compiled(const source_t *source)
-{
-    return text_ends(source->name, ".c") && !text_starts(source->name, "src/preload");
-}
-
-static bool compile_source(void *context, size_t index)
-{
-    runtime_t *runtime = context;
-    const source_t *source = &runtime->sources.files[index];
-    strings_t command =
-        toolchain_command(runtime->toolchain, "-std=c11 -D_GNU_SOURCE -O2 -fno-pie -H -c");
-
-    if (!is_compiled(source))
-        return true;
-    strings_addf(&command, "-oparts/%zu.o", index);
-    strings_addf(&command, "%s/%s", path_home(), source->name);
-    return runtime_step(runtime, &command, &runtime->headers[index]);
-}
-
-/* Compiles on every core, since a first run waits for this. */
-static bool compile_sources(runtime_t *runtime, strings_t *headers)
-{
-    size_t count = runtime->sources.count;
-
-    runtime->headers = allocate(count, sizeof *runtime->headers);
-
-    bool compiled = parallel_for(count, 0, compile_source, runtime);
-
-    for (size_t i = 0; i < count; i++) {
-        for (size_t j = 0; j < runtime->headers[i].count; j++)
-            strings_add_once(headers, runtime->headers[i].items[j]);
-    }
-    return compiled;
-}
-
-static bool link_parts(runtime_t *runtime, strings_t *headers)
-{
-    const toolchain_t *toolchain = runtime->toolchain;
-    strings_t join = toolchain_command(toolchain, "-o runtime.o");
-    strings_t link = toolchain_command(toolchain, "runtime.o -o parts/probe " WORKER_LINK_FLAGS);
-
-    strings_add_all(&join, &toolchain->partial);
-    for (size_t i = 0; i < runtime->sources.count; i++)
-        if (is_compiled(&runtime->sources.files[i]))
-            strings_addf(&join, "parts/%zu.o", i);
-    if (runtime_step(runtime, &join, headers))
-        return runtime_step(runtime, &link, headers);
-
-    char *linker = path_of_program("ld.bfd");
-
-    if (!linker) /* gcc says only that it cannot find 'ld' */
-        fail("%s\nThe lab links with ld.bfd, from binutils", fail_message());
-    return false;
-}
-
-static bool compile_runtime(const char *folder, strings_t *headers, void *context)
-{
-    runtime_t *runtime = context;
-    char *parts = path_join(folder, "parts"), *libraries = path_join(folder, "libraries");
-    char *header = path_join(path_home(), STRING_H), *copy = path_join(folder, "string.h");
-
-    runtime->folder = folder;
-    if (!folder_make(parts))
-        return false;
-    if (!file_copy(header, copy)) /* the lab may be on a drive that Landlock cannot open */
-        return false;
-    if (!compile_sources(runtime, headers) || !link_parts(runtime, headers)) {
-        runtime->toolchain->unsupported = runtime->refused;
-        return false;
-    }
-
-    bool runs = probe_runs(runtime->toolchain, parts) && note_libraries(parts, libraries);
-
-    folder_remove(parts);
-    return runs;
-}
-
-static bool add_folder(sources_t *sources, const char *folder)
-{
-    char *path = path_join(path_home(), folder);
-    strings_t names = {0};
-
-    if (!folder_list_files(path, &names))
-        return false;
-    for (size_t i = 0; i < names.count; i++) {
-        char *name = path_join(folder, names.items[i]);
-
-        if (text_ends(name, ".c") && !sources_add(sources, name))
-            return false;
-    }
-    return true;
-}
-
-/* The preloaded libraries are no part of the runtime, but are part of the identity. */
-static bool add_runtime_sources(sources_t *sources)
-{
-    static const char *const files[] = {"memlib.c", "src/shared/object_graph.c",
-                                        "src/shared/payloads.c", STRING_H};
-
-    for (size_t i = 0; i < COUNT(files); i++)
-        if (!sources_add(sources, files[i]))
-            return false;
-    if (!add_folder(sources, "src/worker"))
-        return false;
-    return add_folder(sources, "src/preload");
-}
-
-static bool read_runtime(sources_t *sources)
-{
-    *sources = (sources_t){.folder = text_copy(path_home())};
-    if (add_runtime_sources(sources))
-        return true;
-    return fail("%s. mdriver must stay in the folder where it was built or installed",
-                fail_message());
-}
-
-/* Takes the runtime from the cache, having built it if it was not there. */
-static bool find_runtime(toolchain_t *toolchain)
-{
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one thread builds it for all */
-    static sources_t sources;                                /* read once, and kept */
-    fingerprint_t headers;
-
-    pthread_mutex_lock(&lock);
-
-    arena_t *callers = arena_use(NULL);
-    bool is_read = sources.count > 0 || read_runtime(&sources);
-
-    arena_use(callers);
-    if (is_read) {
-        runtime_t runtime = {.toolchain = toolchain, .sources = sources};
-
-        sources_digest(&sources, &toolchain->identity);
-        toolchain->folder =
-            cache_entry(digest_finish(toolchain->identity), compile_runtime, &runtime, &headers);
-    } else {
-        sources.count = 0;
-    }
-    pthread_mutex_unlock(&lock);
-    if (!toolchain->folder)
-        return false;
-    digest_add_text(&toolchain->identity, headers.hex);
-    return read_libraries(toolchain);
-}
-
 bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned bits)
 {
     char *program = strchr(machine->cc, '/') ? path_absolute(machine->cc) : NULL;
 
-    *toolchain = (toolchain_t){.identity = digest_start()};
+    assert(bits == 32 || bits == 64);
+    *toolchain = (toolchain_t){.bits = bits, .identity = digest_start()};
     if (program && path_is_file(program))
         strings_add(&toolchain->cc, program);
     else
@@ -604,11 +327,5 @@ bool toolchain_open(toolchain_t *toolchain, const machine_t *machine, unsigned b
                       "-fsanitize=address,undefined -fno-sanitize-recover=all -DLAB_SANITIZE", " ");
     for (size_t i = 0; i < toolchain->cc.count; i++)
         digest_add_text(&toolchain->identity, toolchain->cc.items[i]);
-    if (find_runtime(toolchain))
-        return true;
-    if (bits == NATIVE_BITS || !toolchain->unsupported)
-        return false;
-    return fail("this machine cannot build and run %u-bit programs (on x86-64 Debian or Ubuntu, "
-                "install gcc-multilib)",
-                bits);
+    return lab_digest(&toolchain->identity);
 }

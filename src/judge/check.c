@@ -429,6 +429,8 @@ static bool check_at_either_size(result_t *result, rounds_t *rounds)
         return false;
     if (!first_suspect(result))
         return true;
+    if (result->build.fails_at_any_size)
+        return check_jobs(result, rounds, false);
 
     result_t other = result_start(result->allocator, result->machine, result->scoring);
 

@@ -10,8 +10,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "../shared/shared.h"
-
 void *shared_attach(void)
 {
     int saved = errno;

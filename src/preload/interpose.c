@@ -1,7 +1,6 @@
 /* What the shim must put itself in front of, beside malloc. */
 #include "preload.h"
 
-#include "../shared/shared.h"
 #include "../worker/worker.h"
 
 /* ---- Signals ---- */

@@ -1,4 +1,14 @@
-/* The driver's code inside a real program. */
+/*
+ * The driver's code inside a real program: two shared libraries, which get there by LD_PRELOAD.
+ * src/tools/programs.c has each one compiled when it is needed, and reads what it reports.
+ *
+ *     recorder.c    for `trace record`: logs the calls of the program's own malloc
+ *     shim.c        for `exec`: a malloc that is made of a lab allocator
+ *     interpose.c   the shim's part in the program's signals and forks
+ *     attach.c      what both libraries need
+ *
+ * The shim is linked with the allocator, memlib.c and the parts of src/worker that simulate memory.
+ */
 #ifndef PRELOAD_H
 #define PRELOAD_H
 
@@ -7,25 +17,22 @@
 
 #include "../shared/shared.h"
 
-/* ---- attach.c ---- */
-
-/* What both preloaded libraries need: the file shared with the driver, and the program's name. */
-
 #define EXPORTED __attribute__((visibility("default")))
-
-void *shared_attach(void); /* NULL if the driver is gone. It calls no malloc, and keeps errno. */
-void program_name(char name[NAME_BYTES]);
-bool program_is_called(const char *name); /* by its file, or by the name that started it */
-
-/* ---- shim.c ---- */
-
-/* What the parts of the shim share in one process: the heap's lock, and its row for the driver. */
 
 /* Reached without a call of the loader, which might want memory. */
 #define PER_THREAD _Thread_local __attribute__((tls_model("initial-exec")))
 
 /* The function that one of ours stands in front of. */
 #define NEXT(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
+/* ---- attach.c ---- */
+
+/* Maps the file that the driver shares; NULL if it is gone. It calls no malloc, and keeps errno. */
+void *shared_attach(void);
+void program_name(char name[NAME_BYTES]);
+bool program_is_called(const char *name); /* by its file, or by the name that started it */
+
+/* ---- shim.c ---- */
 
 /* Where a thread is with respect to the allocator. Unless it is OUTSIDE, it holds the lock. */
 typedef enum { OUTSIDE, INSIDE, FORKING } place_t;
@@ -36,29 +43,18 @@ extern PER_THREAD place_t place;
 /* A signal handler of the program's is running, on top of whatever this thread was doing. */
 extern PER_THREAD bool in_handler;
 
-extern usage_table_t *usage_table; /* NULL if the driver is gone */
-extern usage_t *usage;             /* this process's row; NULL until the heap is started */
+extern usage_t *usage; /* this process's row for the driver; NULL until the heap is started */
 
 /* Takes a new row for this process. A forked child inherits its parent's heap, and so its peak. */
 void claim_row(void);
 
-/* The heap of a lab allocator inside a real program. */
-
-size_t heap_limit(void); /* 0 if mm_init failed */
-
 /* ---- interpose.c ---- */
 
-/* Tells a crash of the allocator from any other end of the program. */
-
-/* Runs before the program has set any handler. Later calls do nothing. */
-void watch_signals(void);
+/* Each runs before the program has set a handler of that kind. Later calls do nothing. */
+void watch_signals(void); /* tells a crash of the allocator from any other end of the program */
+void watch_forks(void);   /* keeps the heap whole across a fork */
 
 /* Ends the program with the signal in status->code, as if we had not been there to catch it. */
 _Noreturn void end_program(end_t end);
-
-/* Keeps the heap whole across a fork. */
-
-/* Runs before the program has set any fork handler. Later calls do nothing. */
-void watch_forks(void);
 
 #endif

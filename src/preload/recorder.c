@@ -1,21 +1,16 @@
 /* Stands between a real program and its own malloc, and logs each call. */
 #include "preload.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <malloc.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include "../shared/shared.h"
 
 #define NOT_LOGGED UINT32_MAX
 
 static recording_t *recording; /* NULL in a process that is not being recorded */
 
 /* How deep this thread is in the real functions. musl's calloc calls malloc, which is no event. */
-static _Thread_local unsigned depth __attribute__((tls_model("initial-exec")));
+static PER_THREAD unsigned depth;
 
 static struct {
     __typeof__(malloc) *malloc, *valloc, *pvalloc;
@@ -82,7 +77,7 @@ static void claim(recording_t *shared)
         program_name(shared->others[number]);
 }
 
-#define LOOK_UP(name) real.name = (__typeof__(real.name))dlsym(RTLD_NEXT, #name)
+#define LOOK_UP(name) real.name = NEXT(name)
 
 /* Other libraries may allocate before our constructor runs, so every wrapper calls this too. */
 __attribute__((constructor)) static void start(void)

@@ -8,12 +8,9 @@
 #include <sys/mman.h>
 
 #include "../../config.h"
-#include "../shared/shared.h"
 #include "../worker/worker.h"
 
 /* ---- The process ---- */
-
-/* The state of one process under the shim. */
 
 pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
 PER_THREAD place_t place;
@@ -21,7 +18,7 @@ PER_THREAD bool in_handler;
 
 static usage_t unlisted; /* for a process that the driver has no room for, or has not outlived */
 
-usage_table_t *usage_table;
+static usage_table_t *usage_table; /* NULL if the driver is gone */
 usage_t *usage;
 volatile status_t *status = &unlisted.status; /* where crash.c writes */
 
@@ -54,7 +51,7 @@ void claim_row(void)
 #endif
 
 static PER_THREAD place_t place_before;
-static size_t limit;
+static size_t span; /* how far from the heap's start a payload can be; 0 if mm_init failed */
 
 static void start_heap(void)
 {
@@ -73,14 +70,14 @@ static void start_heap(void)
         setup.map_start = (setup.limit / MEM_GUARD_BYTES + 2) * MEM_GUARD_BYTES;
         setup.map_end = 3 * setup.map_start;
     }
-    limit = USES_PAGES ? setup.map_end : setup.limit;
+    span = USES_PAGES ? setup.map_end : setup.limit;
     mem_start(&setup);
     usage->since = coarse_seconds();
     strcpy(usage->function, "mm_init"); /* NOLINT: it fits */
-    if (!mem_report(0)->system_error && allocator_init())
+    if (!mem_state.system_error && allocator_init())
         return;
-    status->end = mem_report(0)->system_error ? END_SYSTEM : END_INIT_FAILED;
-    limit = 0;
+    status->end = mem_state.system_error ? END_SYSTEM : END_INIT_FAILED;
+    span = 0;
 }
 
 /* A region's size is how far its payloads have reached, so it must be told where each ends. */
@@ -90,11 +87,6 @@ static void heap_note_end(const char *end)
 
     if (mm_init_region && reach > status->heap_peak)
         status->heap_peak = reach;
-}
-
-size_t heap_limit(void)
-{
-    return limit;
 }
 
 /*
@@ -123,7 +115,7 @@ static void heap_leave(void)
     usage->function[0] = '\0';
     usage->at_fault = false; /* if there was a fault, the program's handler has mended it */
     if (!mm_init_region)
-        status->heap_peak = mem_report(0)->peak;
+        status->heap_peak = mem_state.peak;
     place = place_before;
     if (place == OUTSIDE)
         pthread_mutex_unlock(&heap_lock);
@@ -172,7 +164,7 @@ static note_t *note_of(const void *payload)
 {
     uintptr_t offset = (uintptr_t)payload - (uintptr_t)mem_heap_lo();
 
-    if (!notes || offset >= heap_limit())
+    if (!notes || offset >= span)
         return NULL;
     return &notes[offset / GRAIN];
 }
@@ -221,8 +213,8 @@ static void *hand_out(char *raw, size_t offset, size_t size)
 /* Whether the allocator may be asked for this much. Maps the notes on first use. */
 static bool is_possible(size_t size, size_t alignment)
 {
-    if (!notes && heap_limit()) {
-        notes = mmap(NULL, (heap_limit() / GRAIN + 1) * sizeof *notes, PROT_READ | PROT_WRITE,
+    if (!notes && span) {
+        notes = mmap(NULL, (span / GRAIN + 1) * sizeof *notes, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (notes == MAP_FAILED)
             notes = NULL;

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-#define MEMLIB_CONTROL
-#include "../../memlib.h"
-
 enum { PERIOD = 16381 }; /* a prime, so no likely shift of the data maps it onto itself */
 
 static char pattern[2 * PERIOD]; /* twice over, so that any period is contiguous */

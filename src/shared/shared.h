@@ -367,6 +367,21 @@ typedef struct {
     uint64_t address, heap_break;
 } exchange_t;
 
+enum { MEM_MARGIN = 4096 }; /* bytes past the break that are open, with lenient bounds */
+enum { MEM_POISON = 0xa5 };
+
+/* With a limit above the first, a stretch as long as the second is touched only where needed. */
+#define MEM_SPARSE_LIMIT (UINT64_C(2) << 30)
+enum { MEM_GIANT = 16 << 20 };
+
+/* How many of these bytes of a heap there are, up to the last one that is no longer fresh. */
+static inline size_t mem_bytes_written(const char *bytes, size_t size)
+{
+    while (size > 0 && (bytes[size - 1] == 0 || bytes[size - 1] == (char)MEM_POISON))
+        size--;
+    return size;
+}
+
 /* With lenient bounds, so many bytes before the heap go wherever the globals go. */
 enum { CARRIED_MARGIN = 64 };
 

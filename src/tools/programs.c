@@ -258,30 +258,6 @@ static bool check_recorded(const recording_t *recording, const char *program, co
     return false;
 }
 
-static bool compile_recorder(const char *folder, strings_t *headers, void *toolchain)
-{
-    strings_t command =
-        toolchain_library_command(toolchain, "src/preload/recorder.c src/preload/attach.c");
-
-    (void)headers; /* the toolchain's identity covers the lab's sources and libc's headers */
-    strings_split(&command, "-o record.so -ldl", " ");
-    return tool_must_succeed(&command, folder);
-}
-
-/* The path of src/preload/recorder.c as a shared library, through the cache. NULL after fail(). */
-static char *build_recorder(const machine_t *machine)
-{
-    toolchain_t toolchain;
-    char *entry = NULL;
-
-    if (toolchain_open(&toolchain, machine, NATIVE_BITS)) {
-        digest_add_text(&toolchain.identity, "the recorder");
-        entry = cache_entry(digest_finish(toolchain.identity), compile_recorder, &toolchain,
-                            &(fingerprint_t){0});
-    }
-    return entry ? path_join(entry, "record.so") : NULL;
-}
-
 bool record_program(const strings_t *program, const char *process, const machine_t *machine,
                     converter_t *converter, int *ending)
 {

@@ -6,15 +6,28 @@
 #include <string.h>
 #include <time.h>
 
-#include "../shared/shared.h"
+/* collectors/gc.h says what these mean. The judge runs no workload on a collector that lacks one.
+ */
+typedef struct object object_t;
+
+bool gc_init(size_t heap_limit) __attribute__((weak));
+object_t *gc_alloc(size_t slots, size_t bytes) __attribute__((weak));
+void *gc_data(object_t *object) __attribute__((weak));
+object_t *gc_read(object_t *object, size_t slot) __attribute__((weak));
+void gc_write(object_t *object, size_t slot, object_t *target) __attribute__((weak));
+object_t *gc_root(size_t index) __attribute__((weak));
+void gc_set_root(size_t index, object_t *object) __attribute__((weak));
+void gc_collect(void) __attribute__((weak));
+void gc_walk(void (*visit)(object_t *object, size_t size)) __attribute__((weak));
+
+void gc_note_collection(void); /* the collector calls this one */
 
 /* ---- Checking ---- */
 
-/* Holds the collector's heap against the model. A difference ends the pass. */
 /*
  * A check follows every edge of the model, and the same edge in the collector's heap. The object
  * at its end must be one that gc_walk lists, must be the same by every path, and must have its
- * data.
+ * data. A difference ends the pass.
  */
 
 enum { GRAIN = 8, QUIET_STEPS = 8 };
@@ -114,8 +127,10 @@ static void verify_graph(void)
     last_check = status->op;
 }
 
-/* After the collector has taken it. A check costs in proportion to the heap, so a large heap is
- * checked less often. */
+/*
+ * Follows a step that the collector has taken. A check costs in proportion to the heap, so a large
+ * heap is checked less often.
+ */
 static void verify_step(const step_t *step, bool collected)
 {
     uint64_t since = status->op - last_check;
@@ -129,8 +144,6 @@ static void verify_step(const step_t *step, bool collected)
 }
 
 /* ---- The pass ---- */
-
-/* One pass of a collector over a workload. */
 
 static uint64_t collections;
 

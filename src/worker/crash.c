@@ -1,4 +1,7 @@
-/* Tells the judge where the allocator was when a signal, or a call of exit, ended it. */
+/*
+ * Tells the judge where the allocator was when a signal, or a call of exit, ended it. The shim of
+ * `mdriver exec` uses this too.
+ */
 #include "worker.h"
 
 #include <assert.h>
@@ -10,11 +13,9 @@
 #include <ucontext.h>
 #include <unwind.h>
 
-#include "../shared/shared.h"
+static bool stack_is_final; /* so that record_stack leaves it alone */
 
-/* ---- musl ---- */
-
-/* What it takes to get a stack on musl. */
+/* ---- Getting a stack on musl ---- */
 
 #ifndef __GLIBC__
 /* musl has no unwind tables, so the stack is recorded before going in. */
@@ -69,9 +70,6 @@ int _dl_find_object(void *address, found_object_t *found)
 
 /* ---- Signals ---- */
 
-/* Catches fatal signals, and unwinds the stack. The shim of `mdriver exec` uses this too. */
-
-bool stack_is_final;
 static void (*end_process)(end_t end);
 
 /* Each frame is stored at once, since unwinding a smashed stack can itself crash. */

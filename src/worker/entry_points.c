@@ -1,10 +1,8 @@
 /*
  * Courses give mm_init and the checker different types. The driver names each after its type
- * (src/compile/dialect.c and checker.c), so at most one of each group below exists.
+ * (src/compile/dialect.c), so at most one of each group below exists.
  */
 #include "worker.h"
-
-#include <string.h>
 
 int mm_init_int(void) __attribute__((weak));
 bool mm_init_bool(void) __attribute__((weak));
@@ -19,28 +17,6 @@ void mm_check_void(int verbose) __attribute__((weak));
 /* In a file with no init function, the constructors are moved here to stand for one. */
 extern void (*const __start_mm_constructors[])(void) __attribute__((weak));
 extern void (*const __stop_mm_constructors[])(void) __attribute__((weak));
-
-/* The 2002 memlib.h, which some files need, passes an int. */
-void *mem_sbrk_int(int increment);
-
-void *mem_sbrk_int(int increment)
-{
-    return mem_sbrk(increment);
-}
-
-void *mem_mempcpy(void *to, const void *from, size_t size)
-{
-    return (char *)mem_memcpy(to, from, size) + size;
-}
-
-/* Under a sanitizer, mem_memcpy would report ranges that overlap. */
-void *mem_memmove(void *to, const void *from, size_t size)
-{
-    bool overlaps =
-        (uintptr_t)to - (uintptr_t)from < size || (uintptr_t)from - (uintptr_t)to < size;
-
-    return overlaps ? memmove(to, from, size) : mem_memcpy(to, from, size);
-}
 
 char *realloc_by_copy(char *old, size_t size, size_t kept)
 {

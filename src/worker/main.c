@@ -1,4 +1,4 @@
-/* A worker: the only code of the driver's that shares a process with an allocator. */
+/* Starts a worker, confines it, and runs the passes that the judge asks for. */
 #include "worker.h"
 
 #include <errno.h>
@@ -13,12 +13,10 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#include "../shared/shared.h"
-
 /* ---- Locking down ---- */
 
-/* The second half of a worker's confinement. Adds a seccomp filter to that of src/base/sandbox.c,
- * which explains the instructions. */
+/* A second seccomp filter, on top of that of src/base/sandbox.c, which explains the instructions.
+ */
 
 #if defined(__x86_64__)
 #define ARCHITECTURE 0xc000003eU
@@ -63,11 +61,6 @@ static bool lock_down(void)
 }
 
 /* ---- Serving the judge ---- */
-
-/*
- * A worker: the only code of the driver's that shares a process with an allocator. It runs the
- * passes that the judge asks for.
- */
 
 /* A foreign allocator has no heap that we can reset, so it gets the last pass's blocks back. */
 static void free_leftovers(void)
@@ -116,8 +109,7 @@ static void run_pass(pass_t pass)
     static bool is_warm;
 
     status->phase = PHASE_DRIVER;
-    orders.work_limit =
-        shared.mailbox->orders.work_limit; /* a budget lowers it from pass to pass */
+    orders.work_limit = shared.mailbox->orders.work_limit; /* a budget lowers it for each pass */
     if (!is_warm) {
         if (orders.foreign && pass_number > 0)
             free_leftovers();

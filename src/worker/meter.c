@@ -13,8 +13,6 @@
 #include <sys/time.h>
 #include <time.h>
 
-#include "../shared/shared.h"
-
 /* ---- Tallies ---- */
 
 /* Whatever the count gains between two moves belongs to the place that the first one named. */
@@ -353,12 +351,7 @@ void metered_mem_reset_brk(void)
     mem_reset_brk();
 }
 
-/* ---- Stand-ins ---- */
-
-/* What a metered allocator gets in place of the functions that would spoil the count. */
-
-/* Only compiled code calls these, so they have no prototypes. */
-#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+/* ---- Stand-ins for the functions that would spoil the count ---- */
 
 /* A buffer of the allocator's would make printing a way to copy. Output is unbuffered already. */
 int metered_setvbuf(void)

@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "../shared/shared.h"
-
 /* ---- Checked ---- */
 
 /* Replays a trace, filling and verifying each payload, on a heap that traps stray accesses. */
@@ -59,12 +57,12 @@ static void require_intact(bool intact)
     end_pass(payloads.end);
 }
 
-static void look_past_break(size_t reach)
+static void look_past_break(size_t bytes)
 {
-    const char *stray = mem_report(reach)->stray;
+    const char *written = mem_look_past_break(bytes).address;
 
-    if (stray) {
-        status->address = (uintptr_t)stray;
+    if (written) {
+        status->address = (uintptr_t)written;
         end_pass(END_STRAY_WRITE);
     }
 }

@@ -1,9 +1,8 @@
 /* What --conformance tries: the cases that traces leave out. Each starts on a fresh heap. */
 #include "worker.h"
 
+#include <assert.h>
 #include <string.h>
-
-#include "../shared/shared.h"
 
 enum { SMALL = 100, MARK = 0x5c };
 
@@ -179,6 +178,7 @@ void run_probe(probe_t probe)
                                            [PROBE_RECOVERY] = recovery,
                                            [PROBE_GIANT] = giant};
 
+    assert(probe < PROBE_COUNT);
     status->phase = PHASE_CALL;
 
     char *bystander = marked(mm_malloc(SMALL), SMALL);

@@ -3,20 +3,12 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
-#define MEMLIB_CONTROL
-#include "../../memlib.h"
-#include "../shared/shared.h"
-
 /* ---- The shared file ---- */
-
-/* Maps the memory that the judge shares. */
 
 orders_t orders;
 shared_t shared;
@@ -77,8 +69,6 @@ uint64_t nanoseconds_on(clockid_t clock)
 
 /* ---- Ending a pass ---- */
 
-/* Records how a pass ended. */
-
 /* With no judge to read the mailbox, say it in words. */
 static void explain(end_t end)
 {
@@ -100,16 +90,16 @@ static void explain(end_t end)
 
 static void record_end(end_t end)
 {
-    const mem_report_t *heap = mem_report(0);
+    stray_t found = mem_look_past_break(0);
 
     status->work = work_done;
     status->heap_size = heap_size();
-    status->heap_peak = orders.region ? heap_size() : heap->peak;
-    status->refusals = heap->refusals;
-    if (end == END_STRAY_WRITE && heap->stray)
-        status->grown_since = status->heap_size - heap->stray_size;
-    if (heap->system_error) {
-        status->code = (uint64_t)heap->system_error;
+    status->heap_peak = orders.region ? heap_size() : mem_state.peak;
+    status->refusals = mem_state.refusals;
+    if (end == END_STRAY_WRITE && found.address)
+        status->grown_since = status->heap_size - found.heap_size;
+    if (mem_state.system_error) {
+        status->code = (uint64_t)mem_state.system_error;
         end = END_SYSTEM;
     }
     status->end = end;
@@ -171,8 +161,6 @@ int raise(int number)
 
 /* ---- The heap ---- */
 
-/* What the worker adds to memlib. */
-
 static uint64_t reach; /* of a region's payloads, or of the mappings */
 
 static void on_reset(void)
@@ -217,7 +205,7 @@ void heap_start(pass_t pass)
                              .on_reset = on_reset,
                              .on_mapping = on_mapping});
     status->heap_start = (uintptr_t)mem_heap_lo();
-    if (mem_report(0)->system_error)
+    if (mem_state.system_error)
         end_pass(END_SYSTEM);
 }
 
@@ -236,7 +224,7 @@ uint64_t heap_size(void)
 
 uint64_t heap_break(void)
 {
-    return (uintptr_t)mem_heap_hi() + 1 - (uintptr_t)mem_heap_lo();
+    return mem_state.size;
 }
 
 uint64_t heap_watched_bytes(void)

@@ -1,10 +1,11 @@
-/* The linker sends each call of rand to __wrap_rand here, and __real_rand to libc's; and so on. */
+/*
+ * Makes the C library give the same answers in each process, and in one that takes over from it.
+ * The linker sends each call of rand to __wrap_rand here, and __real_rand to libc's; and so on.
+ */
 #include "worker.h"
 
 #include <sys/time.h>
 #include <time.h>
-
-#include "../shared/shared.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 

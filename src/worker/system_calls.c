@@ -1,4 +1,7 @@
-/* They fail as Linux's do. Only anonymous memory is offered, at a place of our choosing. */
+/*
+ * The system's calls for memory, on the simulated heap. They fail as Linux's do. Only anonymous
+ * memory is offered, at a place of our choosing.
+ */
 #include "worker.h"
 
 #include <errno.h>

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "../shared/shared.h"
-
 /* ---- The log ---- */
 
 /* The log of accesses, and the table of sites that gives each one its stack. */

@@ -1,21 +1,70 @@
-/* The driver's code that shares a process with an allocator. */
+/*
+ * The driver's code that shares a process with an allocator. It is no part of mdriver: with
+ * memlib.c and src/shared it is compiled as one unit, the runtime, and linked to each allocator.
+ * The result is a worker. src/run starts it, and shared.h has all that the two say to each other.
+ *
+ *     main.c           takes the judge's requests, and starts a pass for each
+ *     passes.c         a pass over a trace: checked, timed, or in lockstep for the audit
+ *     probes.c         a case of --conformance
+ *     collector.c      a pass of a garbage collector over a workload
+ *     state.c          the orders, the status, and the ways in which a pass ends
+ *
+ *     entry_points.c   the allocator's functions, whichever course it was written for
+ *     space.c          the simulated memory, beyond memlib.c's plain break
+ *     system_calls.c   sbrk and mmap, on that memory
+ *     steady.c         rand and the clocks, made to repeat
+ *
+ *     crash.c          the stack at a crash
+ *     meter.c          the work meter
+ *     watch.c          each load and store of a watched build
+ *     walks.c          the heap's blocks
+ *
+ * The allocator can overwrite anything here, so a worker only reports, and src/judge decides.
+ * Nothing from src/base is linked in. Includes are by relative paths, as there is no -I.
+ */
 #ifndef WORKER_H
 #define WORKER_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <sys/resource.h>
 #include <sys/types.h>
-#include <time.h>
 
 #define MEMLIB_CONTROL
 #include "../../memlib.h"
 #include "../shared/shared.h"
 
-/* ---- state.c ---- */
+/* ---- passes.c ---- */
 
-/* What all of a worker's parts see: its orders, and the memory that it shares with the judge. */
+/* With every check on. The worker logs the addresses, and the judge judges them. */
+void checked_pass(pass_t pass);
+
+/* Calls before_failing_op, where debuggers break, if this is the op that the orders name. */
+void pause_if_at(uint64_t op);
+void before_failing_op(void);
+
+/* Does beforehand what would otherwise be timed, and is not the allocator's work. */
+void warm_up(void);
+
+/* Does as little as it can beside calling the allocator. */
+void timed_pass(void);
+
+/* A timed pass less the allocator: all that is left are the copies of its reallocs. */
+void copying_pass(void);
+
+/* In place of mm_init: takes over the heap and the globals of the audit's last process. */
+void lockstep_resume(void);
+
+/* Answers one op after another, until src/run/lockstep.c ends the process. */
+_Noreturn void lockstep_pass(pass_t pass);
+
+/* ---- probes.c ---- */
+
+void run_probe(probe_t probe);
+
+/* ---- collector.c ---- */
+
+void run_workload(pass_t pass);
+
+/* ---- state.c ---- */
 
 extern orders_t orders;
 extern shared_t shared;
@@ -49,19 +98,15 @@ bool in_heap(const char *payload, uint64_t size);
 
 uint64_t nanoseconds_on(clockid_t clock);
 
-/* The ways in which a pass ends. Each records why, and the state of the heap. */
-
+/* Each records why the pass ended, and the state of the heap. The last two end the process too. */
 void finish_pass(void);
-
-/* These end the process too. */
 _Noreturn void end_pass(end_t end);
 _Noreturn void complain(end_t end, const char *pattern, ...) __attribute__((format(printf, 2, 3)));
 
 /* Returns `memory`, unless the worker's own request for it failed. */
 void *needed(void *memory);
 
-/* Starts the simulated heap as the orders say, logs its mappings, and gives its size. */
-
+/* Starts the simulated heap as the orders say. Its mappings are logged from then on. */
 void heap_start(pass_t pass);
 
 /* A region's size is how far its payloads have reached, so it must be told of each. */
@@ -75,16 +120,8 @@ uint64_t heap_watched_bytes(void);
 
 /* ---- entry_points.c ---- */
 
-/* The allocator's functions, whichever course it was written for. */
-
 bool allocator_init(void);
 bool allocator_check(uint64_t op); /* true if it has no checker */
-
-/* A mempcpy whose ranges may overlap, as those of mem_memcpy may. */
-void *mem_mempcpy(void *to, const void *from, size_t size);
-
-/* A memmove that spares the untouched pages of a giant block, as mem_memcpy does. */
-void *mem_memmove(void *to, const void *from, size_t size);
 
 /* The judge runs no trace that needs a function which is missing. */
 bool mm_init_region(void *start, size_t size) __attribute__((weak));
@@ -119,55 +156,98 @@ static inline char *allocator_call(const op_t *op, char *old, uint64_t kept)
     }
 }
 
-/* ---- crash.c ---- */
+/* ---- space.c ---- */
 
-/* Tells the judge where the allocator was when a signal, or a call of exit, ended it. */
+/* It defines what memlib.h declares and memlib.c lacks, and needs no other file of this folder. */
 
-/* From now on, a fatal signal is noted in the status, and then `end` is called. */
-void catch_crashes(void (*end)(end_t));
+typedef struct {
+    size_t limit;              /* bytes that will be handed out */
+    size_t map_start, map_end; /* the offsets between which mem_map finds its pages; or 0 */
+    size_t prefault;           /* bytes to fault in at once, when not guarded */
+    bool guarded;              /* trap accesses outside the heap, at a cost in speed */
+    bool lenient;              /* instead, a page on each side may be used, and counts */
+    bool only_grows;
+    bool region;       /* the break starts at the limit */
+    bool poisoned;     /* fresh memory is junk instead of zero */
+    int file;          /* if not 0, the heap is this open file, for the driver to see too */
+    size_t piece_size; /* after so many bytes of that, the heap goes on in the next descriptor */
+    void (*on_reset)(void); /* called when anyone empties the heap; may be NULL */
+    void (*on_mapping)(size_t offset, size_t size, bool mapped); /* likewise */
+} mem_setup_t;
 
-/* Puts the return addresses of the calls in progress in the status. */
-void record_stack(void);
-extern bool stack_is_final; /* so that record_stack leaves it alone */
+/* Starts over with an empty heap, and clears mem_state. The limit cannot change until mem_deinit.
+ */
+void mem_start(const mem_setup_t *new_setup);
+
+typedef struct {
+    const char *address; /* of a byte past the break that was written, or NULL */
+    size_t heap_size;    /* when it was */
+} stray_t;
+
+/* The first stray write since mem_start, having looked for one in so many bytes past the break. */
+stray_t mem_look_past_break(size_t bytes);
+
+/* Whether all of these bytes are below the break, or mapped. */
+bool mem_holds(const void *bytes, size_t size);
+
+/* Maps just these pages, which must be free. */
+bool mem_map_at(size_t offset, size_t size);
+
+/* Maps the pages that take a mapping to a larger size where it lies, if they are all free. */
+bool mem_extend(void *pages, size_t old_size, size_t size);
+
+/* An allocator's calls are renamed to these. The copies are to libc's as mem_memcpy is. */
+void *mem_sbrk_int(int increment);
+void *mem_mempcpy(void *to, const void *from, size_t size);
+void *mem_memmove(void *to, const void *from, size_t size);
 
 /* ---- system_calls.c ---- */
 
-/* The system's calls for memory, on the simulated heap. A file's own calls are renamed to these. */
-
+/* Likewise. */
 void *simulated_sbrk(intptr_t increment);
-int simulated_munmap(void *pages, size_t size);
-int simulated_getrlimit(int resource, struct rlimit *limit);
 int simulated_brk(void *end);
 void *simulated_mmap(void *place, size_t size, int protection, int flags, int file, off_t offset);
 void *simulated_mmap64(void *place, size_t size, int protection, int flags, int file,
                        int64_t offset);
-
 void *simulated_mremap(void *pages, size_t old_size, size_t size, int flags, ...);
-
-/* ---- meter.c ---- */
-
-/* For `mdriver profile`: shares the work out among the places in the code that did it. */
-
-/* From now on, work counts for the call that returns to `code`. NULL is the driver's own. */
-void tally_move_to(void *code);
-
-/* The work meter's count. It stays 0 but for the replay loop's share, unless the build is metered.
- */
-
-extern uint64_t work_done;
+int simulated_munmap(void *pages, size_t size);
+int simulated_getrlimit(int resource, struct rlimit *limit);
 
 /* ---- steady.c ---- */
-
-/* Makes the C library give the same answers in each process, and in one that takes over from it. */
 
 extern library_state_t library_state;
 
 /* Brings rand() to where library_state says that it was. */
 void steady_resume(void);
 
-/* ---- walks.c ---- */
+/* ---- crash.c ---- */
 
-/* Visits the heap's blocks. */
+/* From now on, a fatal signal is noted in the status, and then `end` is called. */
+void catch_crashes(void (*end)(end_t));
+
+/* Puts the return addresses of the calls in progress in the status. */
+void record_stack(void);
+
+/* ---- meter.c ---- */
+
+/* Unless the build is metered, it has only the replay loop's share. */
+extern uint64_t work_done;
+
+/* For `profile`: work now counts for the call that returns to `code`. NULL is the driver's own. */
+void tally_move_to(void *code);
+
+/* ---- watch.c ---- */
+
+/* These log what a watched build does, if the orders ask for that. */
+void accesses_start_pass(void);
+void accesses_end_call(uint64_t returned); /* after mm_init, and after each op */
+
+/* These follow the one byte of a payload that the orders say will be damaged. */
+void watch_start(void);
+void watch_before_op(uint32_t op);
+bool watch_after_op(uint32_t op); /* returns whether the byte has changed */
+
+/* ---- walks.c ---- */
 
 /* Adds up the blocks in use and the free ones, in the status. */
 void walk_add_up(const payloads_t *payloads);
@@ -182,75 +262,5 @@ void map_after(uint64_t ops_done, const payloads_t *payloads);
 
 /* A watched build tells of each access, so that the blocks that a call visits can be counted. */
 void map_note_access(const void *address);
-
-/* ---- watch.c ---- */
-
-/* Logs what a watched build does, if the orders ask for that. Otherwise these do nothing. */
-
-void accesses_start_pass(void);
-void accesses_end_call(uint64_t returned); /* after mm_init, and after each op */
-
-/* Follows the one byte of a payload that the orders say will be damaged. */
-
-void watch_start(void);
-void watch_before_op(uint32_t op);
-bool watch_after_op(uint32_t op); /* returns whether the byte has changed */
-
-/* ---- passes.c ---- */
-
-/* A pass over a trace with every check on. The worker logs addresses, and the judge judges them. */
-
-void checked_pass(pass_t pass);
-
-/* Calls before_failing_op, where debuggers break, if this is the op that the orders name. */
-void pause_if_at(uint64_t op);
-void before_failing_op(void);
-
-/* A pass over a trace that does as little as it can beside calling the allocator. */
-
-/* Does beforehand what would otherwise be timed, and is not the allocator's work. */
-void warm_up(void);
-
-void timed_pass(void);
-
-/* A timed pass less the allocator: all that is left are the copies of its reallocs. */
-void copying_pass(void);
-
-/* The worker's half of an audited pass; src/run/lockstep.c has the judge's. */
-
-/* In place of mm_init: takes over the heap and the globals of the process before. */
-void lockstep_resume(void);
-
-/* Answers one op after another, until the judge ends the process. */
-_Noreturn void lockstep_pass(pass_t pass);
-
-/* ---- probes.c ---- */
-
-/* The cases that --conformance tries. */
-
-void run_probe(probe_t probe);
-
-/* ---- collector.c ---- */
-
-/* A garbage collector, as the worker sees it. collectors/gc.h says what these mean. */
-
-typedef struct object object_t;
-
-/* The judge runs no workload on a collector that lacks one. */
-bool gc_init(size_t heap_limit) __attribute__((weak));
-object_t *gc_alloc(size_t slots, size_t bytes) __attribute__((weak));
-void *gc_data(object_t *object) __attribute__((weak));
-object_t *gc_read(object_t *object, size_t slot) __attribute__((weak));
-void gc_write(object_t *object, size_t slot, object_t *target) __attribute__((weak));
-object_t *gc_root(size_t index) __attribute__((weak));
-void gc_set_root(size_t index, object_t *object) __attribute__((weak));
-void gc_collect(void) __attribute__((weak));
-void gc_walk(void (*visit)(object_t *object, size_t size)) __attribute__((weak));
-
-void gc_note_collection(void); /* the collector calls it */
-
-/* A pass of a collector over a workload. */
-
-void run_workload(pass_t pass);
 
 #endif

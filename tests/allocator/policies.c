@@ -14,7 +14,8 @@ static size_t split, growth;
 #define POLICY_FOOTERS footers
 #define POLICY_GROW growth
 #define POLICY_REALLOC resize
-#define MEMLIB_CONTROL
+
+#include "src/worker/worker.h"
 
 #ifndef STRATEGY
 #define STRATEGY "allocators/explicit.c"

@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #ifdef MODEL
-#define MEMLIB_CONTROL
+#include "src/worker/worker.h"
+
 #define GIB ((size_t)1 << 30)
 #include "allocators/ptmalloc/ptmalloc.h"
 #include "memlib.h"

@@ -4,9 +4,8 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#define MEMLIB_CONTROL
-#include "memlib.h"
 #include "unit.h"
+#include "worker/worker.h"
 
 enum { LIMIT = 100000 };
 
@@ -33,7 +32,7 @@ TEST(sbrk_moves_the_break_both_ways)
     char *heap = start(false, false);
 
     CHECK(mem_sbrk(100) == heap && mem_sbrk(-30) == heap + 100 && mem_sbrk(0) == heap + 70);
-    CHECK(mem_heapsize() == 70 && mem_heap_hi() == heap + 69 && mem_report(0)->peak == 100);
+    CHECK(mem_heapsize() == 70 && mem_heap_hi() == heap + 69 && mem_state.peak == 100);
     mem_reset_brk();
     CHECK(mem_heapsize() == 0);
 }
@@ -73,8 +72,8 @@ TEST(a_guarded_heap_notices_accesses_around_it)
 
     mem_sbrk(10);
     CHECK(traps(heap - 1) && !traps(heap + 9) && traps(heap + mem_pagesize()));
-    CHECK(!mem_report(SIZE_MAX)->stray);
+    CHECK(!mem_look_past_break(SIZE_MAX).address);
     heap[500] = 0;
     mem_sbrk(1000); /* which covers it over */
-    CHECK(mem_report(0)->stray == heap + 500);
+    CHECK(mem_look_past_break(0).address == heap + 500);
 }
