@@ -2,7 +2,7 @@
 # make run           score mm.c on the default traces
 # make test          run the tests; ALL=1 adds the slow ones; T=word runs those with that name
 # make test-browser  work the page of `mdriver view` in Chromium and Firefox; T=word
-# make bench         measure the targets; T=word, TRACES='folder ...' and ALLOCATORS=a,b
+# make bench         measure the targets; T=word, BASE=commit, TRACES='folder ...', ALLOCATORS=a,b
 # make fuzz          fuzz each parser for SECONDS, with clang's libFuzzer
 # make lint          check format and lint, and compile strictly
 # make install       under PREFIX, below DESTDIR; and make uninstall
@@ -31,7 +31,7 @@ test-browser: $(DRIVER)
 	@node tests/browser/run.js $(DRIVER) '$(T)'
 
 bench: $(DRIVER)
-	@CC='$(CC)' TRACES='$(TRACES)' ALLOCATORS='$(ALLOCATORS)' sh bench/run.sh '$(T)'
+	@CC='$(CC)' BASE='$(BASE)' TRACES='$(TRACES)' ALLOCATORS='$(ALLOCATORS)' sh bench/run.sh '$(T)'
 
 fuzz:
 	@$(MAKE) $(FUZZERS) CC=clang BUILD=build/fuzz \

@@ -15,7 +15,7 @@
 #include <time.h>
 
 #include "compile/compile.h"
-#include "worker/worker.h"
+#include "worker/space.h"
 
 /* A long input is as large as a heap, and so does not fit the nearest caches. */
 enum { ROUNDS = 25, CALLS = 1000, LONG_CALLS = 4, SHORT = 8, LONG = 1 << 20 };

@@ -3,6 +3,7 @@
 #
 # Measures the targets in docs/performance.md: each bench_* function below whose name holds WORD.
 # TRACES (folders) and ALLOCATORS (a comma list) add to the peers' contest.
+# BASE is the commit, or the folder, of the version that the bench_fresh_* groups compare with.
 # Run it on an idle machine. It exits 1 if a target is missed.
 # shellcheck disable=SC2317 # the functions are called by name
 set -eu
@@ -10,6 +11,7 @@ set -eu
 ROOT=$(cd "$(dirname "$0")/.." && pwd)
 MDRIVER=$ROOT/mdriver
 HERE=$PWD
+BASE=${BASE:-aadc7bf}
 SCRATCH=$(mktemp -d)
 XDG_CACHE_HOME=$SCRATCH/cache
 export XDG_CACHE_HOME XDG_STATE_HOME="$SCRATCH/state"
@@ -94,6 +96,93 @@ bench_default_run() {
     report 'default suite, cached' "$seconds" s '<=' 1.5
     "$MDRIVER" --json --mm "$ROOT/mm.c" >result
     report 'score of mm.c' "$(figure score result)" points '>=' 85
+}
+
+# Copies the sources of BASE to ./old, and ours to ./new, with nothing built.
+copy_both() {
+    rm -rf old new
+    mkdir old new
+    if (cd "$HERE" && [ -d "$BASE" ]); then
+        (cd "$HERE" && cp -R "$BASE"/* "$SCRATCH/old")
+    else
+        git -C "$ROOT" archive -o "$SCRATCH/old.tar" "$BASE" || { echo 'name a commit or a folder, with BASE=' && exit 2; }
+        tar -xf old.tar -C old
+    fi
+    cp -R "$ROOT"/* new
+    for side in old new; do fresh make -C $side clean >log; done
+}
+
+# fresh COMMAND...: with an empty cache, and none of this make's settings.
+fresh() {
+    rm -rf "$SCRATCH/empty"
+    env -u MAKEFLAGS -u MAKELEVEL XDG_CACHE_HOME="$SCRATCH/empty" "$@"
+}
+
+both_built() {
+    [ ! -x new/mdriver ] || return 0
+    copy_both
+    for side in old new; do fresh make -C $side >log; done
+}
+
+# race WHAT ROUNDS FUNCTION: it prints the seconds for `old` or `new`. They take turns; the best count.
+race() {
+    for _ in $(seq "$2"); do
+        for side in old new; do
+            "$3" $side >figures 2>log || { cat log && exit 2; }
+            echo "$side $(cat figures)"
+        done
+    done >runs
+    before=$(sed -n 's/^old \([^ ]*\).*/\1/p' runs | sort -g | head -n 1)
+    after=$(sed -n 's/^new \([^ ]*\).*/\1/p' runs | sort -g | head -n 1)
+    report "$(printf '%s: %.2f s, over %.2f s' "$1" "$after" "$before")" "$(quotient "$after" "$before")" x '<=' 0.5
+}
+
+make_run() {
+    fresh make -s -C "$1" clean
+    fresh ./measure make -C "$1" run
+}
+
+make_run_in_kit() {
+    make_run "$1/kit"
+}
+
+first_run() {
+    (cd "$1" && fresh ../measure ./mdriver)
+}
+
+bench_fresh_build() {
+    both_built
+    race 'a fresh make run' 2 make_run
+    for side in old new; do (cd $side && rm -rf kit && ./mdriver handout -o kit); done
+    report "files in a kit, where there were $(find old/kit -type f | wc -l)" \
+        "$(find new/kit -type f | wc -l)" '' '<=' 150
+    race '  a fresh make run in it' 2 make_run_in_kit
+}
+
+bench_fresh_cache() {
+    both_built
+    race 'the first run, with an empty cache' 7 first_run
+}
+
+# compiles SIDE: how often a run on ./slip.c starts a compiler, if the cache has what it can have.
+compiles() {
+    for _ in warm counted; do
+        : >compiles
+        PATH=$SCRATCH/counting:$PATH "$1/mdriver" --mm slip.c >log 2>&1 || [ $? -eq 1 ]
+    done
+    wc -l <compiles
+}
+
+bench_fresh_syntax_error() {
+    both_built
+    mkdir counting
+    for name in "${CC:-cc}" clang; do
+        real=$(command -v "$name") || continue
+        printf '#!/bin/sh\necho >>"%s"\nexec "%s" "$@"\n' "$SCRATCH/compiles" "$real" >"counting/${name##*/}"
+    done
+    chmod +x counting/*
+    sed '/^void \*mm_malloc/,/;/s/;//' "$ROOT/mm.c" >slip.c
+    report "runs of a compiler for a syntax error, where there were $(compiles old)" "$(compiles new)" '' '<=' 10
 }
 
 bench_large_traces() {
@@ -214,8 +303,8 @@ bench_work_meter() {
 bench_prices() {
     for small in '' yes; do
         if ! (cd "$ROOT" && "${CC:-cc}" ${small:+-m32} -O2 -fno-builtin -D_GNU_SOURCE -I. -Isrc -o "$SCRATCH/prices" \
-            bench/prices.c memlib.c src/compile/prices.c src/compile/rules.c src/base/text.c \
-            src/base/memory.c -lm); then
+            bench/prices.c memlib.c src/worker/space.c src/compile/prices.c src/compile/rules.c \
+            src/base/text.c src/base/memory.c -lm); then
             [ -n "$small" ] || exit 2
             break
         fi

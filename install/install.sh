@@ -9,6 +9,7 @@ umask 022
 
 driver=$2 prefix=$3
 home=$prefix/lib/mdriver
+prebuilt=$(dirname "$driver")/.prebuilt
 page=$prefix/share/man/man1/mdriver.1
 completion=$prefix/share/bash-completion/completions/mdriver
 
@@ -29,6 +30,7 @@ install)
     mkdir -p "$home" "$prefix/bin" "${page%/*}" "${completion%/*}"
     cp -R $lab "$home"
     cp "$driver" "$home/mdriver"
+    [ ! -d "$prebuilt" ] || cp -R "$prebuilt" "$home"
     cp install/completion.bash "$completion"
     sh install/man.sh "$home/mdriver" >"$page"
     chmod -R a+rX "$home" "$completion"

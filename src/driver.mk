@@ -40,7 +40,7 @@ $(BUILD)/mdriver.o: $(MAIN) src/driver.mk
 # A folder is compiled as one unit, so that its headers are read once. Its files therefore share
 # their static names.
 .SECONDEXPANSION:
-$(OBJECTS): $(BUILD)/%.o: $$(wildcard %/*.c) src/driver.mk
+$(FOLDERS:%/=$(BUILD)/%.o): $(BUILD)/%.o: $$(wildcard %/*.c) src/driver.mk
 	@$(SAY) 'Compiling $*'
 	@mkdir -p $(@D)
 	@$(COMPILE) $(addprefix -include ,$(sort $(wildcard $*/*.c))) -xc /dev/null

@@ -82,11 +82,17 @@ alone() {
     env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DRIVER CFLAGS=-O0 "$@"
 }
 
-# A package has the same source as a handout, so its make is lent the objects that are built already.
+# A package is built as a handout is, so its make is lent the objects that are built already.
 on_the_platform() {
     ln -sfn "${UNIT%/*}" built
     env -u MAKELEVEL -u BUILD -u DRIVER LDFLAGS="${SANITIZE:+-fsanitize=address,undefined}" \
-        MAKEFLAGS="OBJECTS=\$\$(SOURCES:%.c=$PWD/built/%.o)" "$@"
+        MAKEFLAGS="OBJECTS=\$\$(FOLDERS:%/=$PWD/built/%.o)" "$@"
+}
+
+# has_the_driver LAB: its src/ is that of a handout, and has the platforms' scripts too.
+has_the_driver() {
+    "$MDRIVER" handout -o "$1.handout" -f "$ROOT/traces/tiny-merge.rep"
+    same "$(diff -r "$1.handout/src" "$1/src")" "Only in $1/src/grade: kit"
 }
 
 # The long statements of our allocators, but for those that the starter or the driver has too.
@@ -111,6 +117,12 @@ slow_a_handout_builds_and_holds_no_secret_or_solution() {
     lacks course.conf hidden
     cmp mm.c "$ROOT/allocators/naive.c"
     exits 0 alone make
+    has out 'Compiling src/judge'
+    exits 0 alone make -s -W src/mdriver.c mdriver
+    same "$(cat out err)" ''
+    exits 0 ./mdriver view -o page.html -f "$ROOT/traces/tiny-merge.rep"
+    mdriver 0 view -o labs.html -f "$ROOT/traces/tiny-merge.rep"
+    cmp page.html labs.html
     exits 0 ./mdriver --mm "$BUMP"
     has out '= 86.00/100'
     exits 0 ./mdriver compare --check
@@ -138,7 +150,7 @@ slow_the_gradescope_package_runs_as_the_platform_runs_it() {
     mkdir -p autograder/submission
     unzip -q autograder.zip -d autograder/source
     cd autograder || exit
-    diff -r "$ROOT/src" source/lab/src
+    has_the_driver source/lab
     cp -p source/run_autograder .
     exits 0 on_the_platform ./run_autograder
     same "$(json score results/results.json)" 0
@@ -198,7 +210,7 @@ slow_the_autolab_package_runs_as_the_platform_runs_it() {
     mv autograde-Makefile Makefile
     exits 0 on_the_platform make
     same "$(tail -n 1 out)" '{"scores": {"Malloc \"lab\"": null}}'
-    diff -r "$ROOT/src" lab/src
+    has_the_driver lab
     [ ! -e autograde.tar ] || die 'the archive, which holds any secret, is still on the disk'
     bump_with lab5/mm.c
     tar -cf handin.tar lab5

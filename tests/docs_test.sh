@@ -126,6 +126,15 @@ test_the_kit_holds_no_solution_and_its_guides_need_none() {
     trace t.rep 'a 0 16'
     mdriver 0 handout -f t.rep -o kit
     same "$(cd kit && find . -name '*.c' ! -path './src/*' | LC_ALL=C sort | xargs)" \
-        './examples/buggy.c ./mdriver.c ./memlib.c ./mm.c'
+        './examples/buggy.c ./memlib.c ./mm.c'
     same "$(cat kit/README.md kit/docs/*.md | grep -o 'examples/[a-z_.]*c' | sort -u)" examples/buggy.c
+}
+
+test_the_kit_is_small_and_its_readme_names_all_that_is_at_its_top() {
+    mdriver 0 handout -o kit
+    holds "$(find kit -type f | wc -l) <= 150"
+    for path in kit/*; do
+        case ${path##*/} in Makefile | README.md) ;; *) has kit/README.md "\`${path##*/}" ;; esac
+    done
+    has kit/docs/submissions.md '(../src/compile/prices.c)'
 }

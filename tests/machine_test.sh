@@ -133,6 +133,26 @@ slow_another_driver_memlib_or_compiler_regrades() {
     has out '1 unchanged'
 }
 
+# The runtime is compiled from unit.c.
+# shellcheck disable=SC2016 # the changes are expanded by eval
+slow_what_make_prebuilt_is_used_unless_it_is_stale_or_damaged() {
+    mkdir lab
+    cp "$MDRIVER" lab/mdriver
+    (cd "$ROOT" && cp -R config.h memlib.c memlib.h mm.h src "$OLDPWD/lab")
+    MDRIVER=$PWD/lab/mdriver
+    trace t.rep 'a 0 16'
+    compiler "echo \"\$*\" >>$PWD/runs"
+    XDG_CACHE_HOME=$PWD/lab/.prebuilt "$MDRIVER" --compile --mm libc --cc ./cc
+    for case in 0: '1:echo >>lab/.prebuilt/mdriver/$runtime' '1:cp sound lab/.prebuilt/mdriver/$runtime; echo >>lab/memlib.c'; do
+        runtime=$(cd lab/.prebuilt/mdriver && echo ./*/runtime.o)
+        [ -f sound ] || cp "lab/.prebuilt/mdriver/$runtime" sound
+        eval "${case#*:}"
+        rm -rf cache runs
+        exits 0 env XDG_CACHE_HOME="$PWD/cache" "$MDRIVER" --mm "$BUMP" --cc ./cc t.rep
+        same "$(grep -c unit.c runs)" "${case%%:*}"
+    done
+}
+
 test_a_submission_of_many_large_headers_costs_only_its_own_row() {
     bump_with class/small.c
     bump_with class/large/mm.c

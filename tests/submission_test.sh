@@ -61,6 +61,26 @@ test_a_missing_32_bit_toolchain_is_named() {
     has err gcc-multilib
 }
 
+# Asked its version, to preprocess and to compile. Nothing else could mend a missing semicolon.
+test_a_syntax_error_costs_few_runs_of_the_compiler() {
+    trace t.rep 'a 0 16'
+    bump_with mm.c 'ON_FREE=calls = 1 calls = 2'
+    compiler "echo run >>$PWD/runs"
+    mdriver 1 --cc ./cc -c t.rep
+    has out "expected ';'"
+    holds "$(wc -l <runs) <= 5" # two of them for C23, where there is that
+}
+
+test_a_syntax_error_that_only_one_word_size_sees_is_no_end() {
+    needs_32_bits
+    trace t.rep 'a 0 16'
+    for question in 'ifdef __x86_64__' 'if SIZE_MAX > 0xffffffff'; do
+        printf '%s\n' '#include <stdint.h>' "#$question" 'int int = ;' '#endif' | cat - "$BUMP" >mm.c
+        mdriver 0 --json -c t.rep
+        same "$(json bits)" 32
+    done
+}
+
 test_another_courses_handout_folder_just_works() {
     cp "$DIALECTS"/own-files/* .
     cp "$DIALECTS/classic/mm.c" mm-naive.c

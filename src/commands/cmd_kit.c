@@ -4,12 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/base.h"
 #include "evaluate/evaluate.h"
 #include "grade/grade.h"
-#include "judge/judge.h"
-#include "settings/settings.h"
-#include "trace/trace.h"
 
 /* For a package, the hidden traces are made too, so that a fault in their settings shows now. */
 static bool load_traces(suite_t *suite, const request_t *request, bool with_hidden)
@@ -27,29 +23,32 @@ static bool load_traces(suite_t *suite, const request_t *request, bool with_hidd
     return true;
 }
 
-/* A kit holds no solution, so the preset's built-in reference goes in as its speed on these traces.
- */
-static bool measure_stand_in(const settings_t *settings, const suite_t *suite, char **kops)
+/* A kit holds no solution, so the preset's built-in reference goes in as its speed, in Kops. */
+static char *measure_stand_in(const settings_t *settings, const suite_t *suite)
 {
     scoring_t scoring = settings->scoring;
     reference_t reference;
-    bool done = reference_open(&reference, CMU_REFERENCE, &settings->machine);
+
+    if (!reference_open(&reference, CMU_REFERENCE, &settings->machine))
+        return NULL;
+
     result_t result = result_start(&reference.allocator, &reference.machine, &scoring);
 
     scoring.reference = "1";
     result_add_traces(&result, suite);
-    if (done)
-        done = evaluate_one(&result, &(steps_t){.measure = measure_speed});
-    if (done && result.score.failures)
-        done =
-            fail("the reference " CMU_REFERENCE " fails on %s", first_failure(&result)->job.name);
-    if (done) {
-        *kops = text_format("%.0f", fmax(1, result.score.scoreboard_speed / 1000));
-        warning("the kit has `reference = %s`, the speed of " CMU_REFERENCE
-                " here. Put that line in your own course file too",
-                *kops);
+    if (!evaluate_one(&result, &(steps_t){.measure = measure_speed}))
+        return NULL;
+    if (result.score.failures) {
+        fail("the reference " CMU_REFERENCE " fails on %s", first_failure(&result)->job.name);
+        return NULL;
     }
-    return done;
+
+    char *kops = text_format("%.0f", fmax(1, result.score.scoreboard_speed / 1000));
+
+    warning("the kit has `reference = %s`, the speed of " CMU_REFERENCE
+            " here. Put that line in your own course file too",
+            kops);
+    return kops;
 }
 
 /*
@@ -78,16 +77,18 @@ static int write_kit(const request_t *request, unsigned budget,
 {
     suite_t suite = {0};
     const scoring_t *scoring = &request->settings.scoring;
-    char *kops = NULL;
-    bool done = load_traces(&suite, request, write != kit_write_handout);
+    kit_t kit = {
+        .assignments = &request->assignments, .settings = &request->settings, .suite = &suite};
 
-    if (done && scoring->preset == PRESET_CMU && text_equal(scoring->reference, CMU_REFERENCE))
-        done = measure_stand_in(&request->settings, &suite, &kops);
-    if (done)
-        done = write(&(kit_t){&request->assignments, &request->settings, &suite, kops,
-                              budget_for(request, budget)},
-                     request->settings.output);
-    return done ? EXIT_VALID : EXIT_TROUBLE;
+    if (!load_traces(&suite, request, write != kit_write_handout))
+        return EXIT_TROUBLE;
+    if (scoring->preset == PRESET_CMU && text_equal(scoring->reference, CMU_REFERENCE)) {
+        kit.reference = measure_stand_in(&request->settings, &suite);
+        if (!kit.reference)
+            return EXIT_TROUBLE;
+    }
+    kit.budget = budget_for(request, budget);
+    return write(&kit, request->settings.output) ? EXIT_VALID : EXIT_TROUBLE;
 }
 
 int command_handout(const request_t *request)

@@ -3,16 +3,10 @@
 
 #include <assert.h>
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/base.h"
-#include "settings/settings.h"
-
 /* ---- Opening one ---- */
-
-/* Finds the allocator that a name stands for, and reads its files. */
 
 static const char *const FOLDERS[] = {
     [FAMILY_ALLOCATORS] = "allocators", [FAMILY_COLLECTORS] = "collectors"};
@@ -25,7 +19,7 @@ static char *built_in_path(family_t family, const char *name)
     if (strpbrk(name, "/."))
         return NULL;
     if (path_is_file(file))
-        return text_copy(file);
+        return file;
     if (path_is_file(nested))
         return nested;
     return NULL;
@@ -50,10 +44,7 @@ strings_t allocator_built_ins(family_t family)
 
         if (text_ends(name, ".c"))
             name[strlen(name) - 2] = '\0';
-
-        char *path = built_in_path(family, name);
-
-        if (path)
+        if (built_in_path(family, name))
             strings_add_once(&names, name);
     }
     return names;
@@ -174,17 +165,16 @@ static bool open_library(allocator_t *allocator, const char *name)
     if (!allocator_open(allocator, "libc"))
         return false;
     allocator->name = text_copy(name);
-    allocator->library = text_copy(real);
+    allocator->library = real;
     return true;
 }
 
 bool allocator_open(allocator_t *allocator, const char *name)
 {
-    char *path = locate(FAMILY_ALLOCATORS, name),
-         *built_in = built_in_path(FAMILY_ALLOCATORS, name);
+    char *path = locate(FAMILY_ALLOCATORS, name);
+    bool built_in = built_in_path(FAMILY_ALLOCATORS, name) != NULL;
 
-    *allocator =
-        (allocator_t){.is_built_in = built_in != NULL, .foreign = text_equal(name, "libc")};
+    *allocator = (allocator_t){.is_built_in = built_in, .foreign = text_equal(name, "libc")};
     if (!path || !guard_input(path))
         return false;
     if (is_binary(path))
@@ -194,8 +184,8 @@ bool allocator_open(allocator_t *allocator, const char *name)
 
 bool collector_open(allocator_t *collector, const char *name)
 {
-    char *path = locate(FAMILY_COLLECTORS, name),
-         *built_in = built_in_path(FAMILY_COLLECTORS, name);
+    char *path = locate(FAMILY_COLLECTORS, name);
+    bool built_in = built_in_path(FAMILY_COLLECTORS, name) != NULL;
 
     *collector = (allocator_t){.family = FAMILY_COLLECTORS};
     if (!path)
@@ -207,10 +197,7 @@ bool allocator_open_for(allocator_t *allocator, const char *name, const machine_
 {
     if (!allocator_open(allocator, name))
         return false;
-
-    char *built_in = built_in_path(FAMILY_ALLOCATORS, name);
-
-    if (!machine->audited || built_in || allocator->foreign)
+    if (!machine->audited || allocator->is_built_in || allocator->foreign)
         return true;
 
     char *path = locate(FAMILY_ALLOCATORS, name), *here = path_real(".");
@@ -230,8 +217,6 @@ bool allocator_open_submission(allocator_t *allocator, const char *path, const c
 }
 
 /* ---- Policies ---- */
-
-/* Finds an allocator's policy macros, and turns settings into definitions of them. */
 
 /* "in-place" becomes IN_PLACE. */
 static char *shouted(char *text)
@@ -297,12 +282,8 @@ bool policy_applies(const allocator_t *allocator, const setting_t *policy, const
 {
     if (!check_not_refused(allocator, policy->name))
         return false;
-    if (value) {
-        char *choice = text_format("%s %s", policy->name, value);
-
-        if (!check_not_refused(allocator, choice))
-            return false;
-    }
+    if (value && !check_not_refused(allocator, text_format("%s %s", policy->name, value)))
+        return false;
     if (definition_of(allocator, policy))
         return true;
 

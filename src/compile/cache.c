@@ -9,8 +9,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/base.h"
-
 /* An entry is about 100 KB. One that a run in progress may still need is spared. */
 enum { MAX_ENTRIES = 300, SPARED_SECONDS = 3600, ROOM_NEEDED = 16 << 20 };
 

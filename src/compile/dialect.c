@@ -1,10 +1,7 @@
-/* Which course's interface a file has. */
+/* Which course's interface a file has, and the flags and renames that fit it to our worker. */
 #include "compile/compile_private.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#include "base/base.h"
 
 /* ---- Its checker ---- */
 
@@ -117,8 +114,6 @@ static checker_t checker_detect(const strings_t *tokens)
 
 /* ---- Its functions ---- */
 
-/* Reads a file's definitions, and chooses the flags and renames that fit it to our worker. */
-
 static void rename_symbol(dialect_t *dialect, const char *from, const char *to, const char *suffix)
 {
     strings_addf(&dialect->renames, "--redefine-sym=%s=%s%s", from, to, suffix);
@@ -185,7 +180,7 @@ static char *prefix_of(const strings_t *tokens)
             tokens_define(tokens, name, &found) && !strings_contain(&found.type, "static");
 
         if (is_public && strings_contain(tokens, its_free))
-            return text_copy(prefix);
+            return prefix;
     }
     return text_copy("");
 }
@@ -264,7 +259,7 @@ static void detect_interface(dialect_t *dialect, const strings_t *tokens)
                            !tokens_define(tokens, "mm_malloc", NULL);
 
     if (*prefix || is_plain_malloc) {
-        dialect->prefix = text_copy(prefix);
+        dialect->prefix = prefix;
         take_own_names(dialect);
     } else {
         dialect->prefix = text_copy("mm_");

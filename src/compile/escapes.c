@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/base.h"
-
 /* ---- Sections ---- */
 
 /*
@@ -22,8 +20,7 @@
     ".fini_array* .note* .comment .debug* .zdebug* .group .symtab .strtab .shstrtab "              \
     ".llvm_addrsig .gnu.linkonce.t.* .gnu.build.attributes* .*.attributes .GCC.command.line"
 
-/* The two that the audit carries, as objcopy has named them, and the lists of functions to call.
- */
+/* The two that the audit carries, as objcopy has named them, and the lists of functions. */
 #define WRITABLE_SECTIONS "mm_data mm_bss mm_constructors .init_array* .fini_array*"
 
 /* Of `attach` in src/worker/main.c. Constructors with lower numbers run first. */

@@ -2,16 +2,11 @@
 #include "compile/compile_private.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "base/base.h"
-#include "settings/settings.h"
 
 /* ---- Its helpers ---- */
 
-/* Which of the C files beside an allocator it is linked with. Only the linker knows which helpers
- * are needed, so these build the allocator to find out. */
+/* Only the linker knows which of the C files beside it are needed, so these build it to see. */
 
 /* Whether the build has a function or a variable that the file defines. */
 static bool is_linked(const build_t *build, const sources_t *sources, const source_t *file)
@@ -51,19 +46,16 @@ static bool helpers_to_join(const allocator_t *allocator, const machine_t *machi
 
     if (sources->count == allocator->core_files)
         return true;
-
-    bool done = build_worker(&build, allocator, machine, NATIVE_BITS, FLAVOUR_DEBUG);
-
-    if (done && !build.worker)
-        done = fail("%s does not compile, so the files that it needs are not known:\n%.600s",
+    if (!build_worker(&build, allocator, machine, NATIVE_BITS, FLAVOUR_DEBUG))
+        return false;
+    if (!build.worker)
+        return fail("%s does not compile, so the files that it needs are not known:\n%.600s",
                     allocator->name, build.messages);
-    for (size_t i = allocator->core_files; done && i < sources->count; i++)
+    for (size_t i = allocator->core_files; i < sources->count; i++)
         if (text_ends(sources->files[i].name, ".c") &&
             is_linked(&build, sources, &sources->files[i]))
             strings_add(names, sources->files[i].name);
-    if (done)
-        done = names_are_distinct(allocator, &build.symbols);
-    return done;
+    return names_are_distinct(allocator, &build.symbols);
 }
 
 /* Fails unless `joined`, the allocator and its helpers as one file, compiles with no helper. */
@@ -79,18 +71,15 @@ static bool helpers_are_joined(const allocator_t *allocator, const machine_t *ma
     files[0].size = strlen(joined);
     whole.sources.files = files;
     whole.core_files = count;
-
-    bool done = build_worker(&build, &whole, machine, NATIVE_BITS, FLAVOUR_DEBUG);
-
-    if (done && !build.worker)
-        done = fail("%s and its helper files do not compile as one file:\n%.600s", allocator->name,
+    if (!build_worker(&build, &whole, machine, NATIVE_BITS, FLAVOUR_DEBUG))
+        return false;
+    if (!build.worker)
+        return fail("%s and its helper files do not compile as one file:\n%.600s", allocator->name,
                     build.messages);
-    return done;
+    return true;
 }
 
 /* ---- The file ---- */
-
-/* Writes an allocator, its headers and its helpers as one C file. */
 
 typedef struct {
     const sources_t *sources;
@@ -199,11 +188,8 @@ static void write_lines(exporter_t *exporter, const char *start, size_t length)
 {
     char *text = text_part(start, length);
 
-    for (const char *at = text; *at;) {
-        char *line = text_next_line(&at);
-
-        write_line(exporter, line);
-    }
+    for (const char *at = text; *at;)
+        write_line(exporter, text_next_line(&at));
 }
 
 static void write_file(exporter_t *exporter, const source_t *file)

@@ -8,9 +8,6 @@
 #include <assert.h>
 #include <string.h>
 
-#include "base/base.h"
-#include "settings/settings.h"
-
 /* ---- Steps ---- */
 
 bool recipe_reject(recipe_t *recipe, const char *message)

@@ -5,8 +5,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/base.h"
-
 /* ---- Prices ---- */
 
 /*
@@ -42,8 +40,7 @@ static const price_t PRICES[] = {
           "pthread_mutexattr_destroy pthread_once simulated_getrlimit",
           8),
 
-    /* Bytes and strings. Filling and searching cost what copying does, though they can be faster.
-     */
+    /* Bytes and strings. Filling and searching cost what copying does, but can be faster. */
     SIZED("memcpy mempcpy memmove memset bcopy bzero explicit_bzero __memcpy_chk __mempcpy_chk "
           "__memmove_chk __memset_chk __explicit_bzero_chk",
           4, 32),
@@ -178,7 +175,7 @@ static char *listed_name(const char *symbol)
         char *name = text_part(rest, strlen(rest) - strlen(SPELLINGS[i].suffix));
 
         if (text_matches(name, SPELLINGS[i].names) && row_of(name))
-            return text_copy(name);
+            return name;
     }
     return NULL;
 }

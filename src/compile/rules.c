@@ -5,12 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/base.h"
-#include "settings/settings.h"
-
 /* ---- Symbols ---- */
-
-/* Reads the output of nm and size, and answers questions about it. */
 
 /* After a line of headings, `size` prints the bytes of text, data and bss. */
 static uint64_t writable_bytes(const char *size_output)
@@ -72,8 +67,6 @@ bool symbols_export(const symbols_t *symbols, const char *name)
 }
 
 /* ---- Calls and globals ---- */
-
-/* Holds an object's symbols against the rules on calls and on globals. */
 
 /* Whatever has no price is forbidden. These names deserve a reason. */
 static const struct {
@@ -143,8 +136,9 @@ static uint64_t globals_limit(const symbols_t *symbols, const machine_t *machine
     enum { GENEROUS = 64 << 10 };
     bool is_unset = !machine->memory && machine->max_globals == DEFAULT_MACHINE.max_globals;
 
-    return is_unset && memory_used(symbols) & (MEMORY_SBRK | MEMORY_MMAP) ? GENEROUS
-                                                                          : machine->max_globals;
+    if (is_unset && memory_used(symbols) & (MEMORY_SBRK | MEMORY_MMAP))
+        return GENEROUS;
+    return machine->max_globals;
 }
 
 bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol_t **culprit)
@@ -218,10 +212,10 @@ bool memory_is_allowed(const symbols_t *symbols, const machine_t *machine, bool 
             continue;
 
         const char *name = MEMORY_NAMES[__builtin_ctz(source)];
-        const char *function = text_starts(it->name, SIMULATED_PREFIX)
-                                   ? it->name + strlen(SIMULATED_PREFIX)
-                                   : it->name;
+        const char *function = it->name;
 
+        if (text_starts(function, SIMULATED_PREFIX))
+            function += strlen(SIMULATED_PREFIX);
         *culprit = it;
         if (source == MEMORY_REGION)
             return fail("it takes a region through myinit, which is not allowed here (--memory)");

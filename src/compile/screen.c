@@ -8,12 +8,9 @@
 #include "compile/compile_private.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
-
-#include "base/base.h"
 
 /* The first is below the limit at which process_run cuts a program's output. */
 enum { MAX_OUTPUT_BYTES = 2 << 20, MAX_SOURCE_BYTES = 16 << 20 };

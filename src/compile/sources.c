@@ -1,10 +1,7 @@
 /* A snapshot of the files that an allocator is made from. */
 #include "compile/compile_private.h"
 
-#include <stdlib.h>
 #include <string.h>
-
-#include "base/base.h"
 
 /* ---- Another course's memlib ---- */
 

@@ -4,11 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/base.h"
-
 /* ---- Tokens ---- */
-
-/* Splits C into tokens, and finds names and definitions among them. */
 
 static bool is_word_character(char character)
 {
@@ -201,10 +197,7 @@ bool tokens_define(const strings_t *tokens, const char *name, definition_t *foun
     for (size_t i = 0; i < tokens->count; i++) {
         char mark = mark_at(tokens, i);
 
-        if (mark == '{')
-            depth++;
-        if (mark == '}')
-            depth--;
+        depth = depth_after(tokens->items[i], depth);
         if (mark == ';' || mark == '}')
             start = i + 1;
         if (depth != 0 || !text_equal(tokens->items[i], name) || mark_at(tokens, i + 1) != '(')

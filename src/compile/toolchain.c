@@ -11,9 +11,6 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "base/base.h"
-#include "settings/settings.h"
-
 /* ---- Running a tool ---- */
 
 /*

@@ -1,14 +1,14 @@
-/* Writes the lab for students, and the packages that Gradescope and Autolab run. */
+/*
+ * Writes the lab for students, and the packages that Gradescope and Autolab run. At a kit's top is
+ * only what a student reads or changes. The driver is in src/, in few files.
+ */
 #include "grade/grade.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/base.h"
 #include "report/report.h"
-#include "settings/settings.h"
-#include "trace/trace.h"
+#include "tools/tools.h"
 
 #define SECRET_FILE "course.secret"
 
@@ -16,44 +16,77 @@
 static const struct {
     const char *from, *to;
 } CONTENTS[] = {
-    {"LICENSE", "LICENSE"},
-    {"config.h", "config.h"},
-    {"mdriver.c", "mdriver.c"},
+    {"allocators/naive.c", "mm.c"},
+    {"mm.h", "mm.h"},
     {"memlib.c", "memlib.c"},
     {"memlib.h", "memlib.h"},
-    {"mm.h", "mm.h"},
-    {"src", "src"},
-    {"collectors/gc.h", "collectors/gc.h"}, /* the worker is compiled with it */
-    {"docs/debugging.md", "docs/debugging.md"},
-    {"docs/view.md", "docs/view.md"},
-    {"docs/view.png", "docs/view.png"},
-    {"examples/buggy.c", "examples/buggy.c"},
+    {"config.h", "config.h"},
+    {"src/grade/kit/assignment.md", "README.md"},
+    {"src/grade/kit/Makefile", "Makefile"},
     {"src/grade/kit/gitignore", ".gitignore"},
+    {"docs/debugging.md", "docs/debugging.md"},
     {"docs/scoring.md", "docs/scoring.md"},
     {"docs/submissions.md", "docs/submissions.md"},
     {"docs/traces.md", "docs/traces.md"},
     {"docs/tuning.md", "docs/tuning.md"},
-    {"allocators/naive.c", "mm.c"},
-    {"src/grade/kit/Makefile", "Makefile"},
-    {"src/grade/kit/assignment.md", "README.md"},
+    {"docs/view.md", "docs/view.md"},
+    {"docs/view.png", "docs/view.png"},
+    {"examples/buggy.c", "examples/buggy.c"},
+    {"LICENSE", "src/LICENSE"},
+    {"mdriver.c", "src/mdriver.c"},
 };
+
+/* The C files under src/ that stay as they are: the driver or a guide knows them by name. */
+#define KNOWN_BY_NAME "*/*/* worker/* preload/* compile/prices.c"
 
 static bool copy_from_lab(const char *name, const char *folder, const char *new_name)
 {
-    char *from = path_join(path_home(), name), *to = path_join(folder, new_name);
+    return file_copy(path_join(path_home(), name), path_join(folder, new_name));
+}
+
+/* Adds src/base/text.c, say, to the end of the kit's src/base/base.c. They are one unit anyway. */
+static bool join_to_its_folder(const char *name, const char *folder)
+{
+    char *topic = path_folder(name);
+    char *path = text_format("%s/%s/%s.c", folder, topic, path_name(topic));
+    char *text = file_read(path_join(path_home(), name), SIZE_MAX, NULL);
+    char *before = path_is_file(path) ? file_read(path, SIZE_MAX, NULL) : "";
+
+    if (!text || !before || !folder_make(path_folder(path)))
+        return false;
+    return file_write_text(path, text_format("%s/* ==== %s ==== */\n\n%s\n", before, name, text));
+}
+
+/* Only a package has src/grade/kit, for the scripts in it. */
+static bool copy_driver(const char *folder, bool for_staff)
+{
     strings_t files = {0};
 
-    if (!path_is_folder(from))
-        return file_copy(from, to);
-    if (!folder_list_files(from, &files))
+    if (!folder_list_files(path_join(path_home(), "src"), &files))
         return false;
     for (size_t i = 0; i < files.count; i++) {
-        char *inner = path_join(name, files.items[i]);
+        const char *file = files.items[i];
+        char *name = path_join("src", file);
 
-        if (!copy_from_lab(inner, to, files.items[i]))
+        if (text_starts(file, "tools/page/") || (!for_staff && text_starts(file, "grade/kit/")))
+            continue;
+        if (text_matches(file, "*/*.c") && !text_matches(file, KNOWN_BY_NAME)) {
+            if (!join_to_its_folder(name, folder))
+                return false;
+        } else if (!copy_from_lab(name, folder, name)) {
             return false;
+        }
     }
     return true;
+}
+
+static bool copy_page(const char *folder)
+{
+    char *page = page_without_data(), *path = path_join(folder, "src/tools/page/page.html");
+
+    if (!page || !folder_make(path_folder(path)))
+        return false;
+    return file_write_text(path, page);
 }
 
 static bool copy_traces(const suite_t *suite, const char *folder)
@@ -155,6 +188,8 @@ static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
     for (size_t i = 0; i < COUNT(CONTENTS); i++)
         if (!copy_from_lab(CONTENTS[i].from, folder, CONTENTS[i].to))
             return false;
+    if (!copy_driver(folder, for_staff) || !copy_page(folder))
+        return false;
     if (!copy_traces(kit->suite, folder) || !write_course(kit, folder, for_staff))
         return false;
     if (!mend_pages(folder))

@@ -1,6 +1,7 @@
 /* What it takes to start a process that holds an allocator. */
 #include "run/run_private.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -12,16 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define MEMLIB_CONTROL
-#include "base/base.h"
-#include "compile/compile.h"
-#include "memlib.h"
-#include "shared/shared.h"
-#include "trace/trace.h"
-
 /* ---- Jobs ---- */
-
-/* Makes a job of each kind. */
 
 static const char *const PROBE_NAMES[PROBE_COUNT] = {
     [PROBE_FREE_NULL] = "free(NULL)",
@@ -43,6 +35,7 @@ job_t job_of_trace(const trace_t *trace, uint64_t heap_limit)
 
 job_t job_of_probe(probe_t probe, uint64_t heap_limit)
 {
+    assert(probe < PROBE_COUNT);
     if (probe == PROBE_GIANT && sizeof(void *) == 8)
         heap_limit = UINT64_C(64) << 30;
     return (job_t){JOB_PROBE, PROBE_NAMES[probe], 1, heap_limit, .probe = probe};
@@ -169,6 +162,7 @@ stretch_t shared_file_next_touched(const shared_file_t *shared, uint64_t offset)
 
 bool shared_file_copy(shared_file_t *to, const shared_file_t *from, stretch_t stretch)
 {
+    assert(to->bytes && to->size == from->size);
     while (stretch.start < stretch.end) {
         stretch_t touched = shared_file_next_touched(from, stretch.start);
         uint64_t start = touched.start, end = smaller_of(touched.end, stretch.end);
@@ -192,8 +186,6 @@ char *name_of_open_file(int file)
 }
 
 /* ---- Cores ---- */
-
-/* Shares the cores out among the driver's threads. */
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned claims[CPU_SETSIZE];
@@ -224,13 +216,12 @@ void core_release(const core_t *core)
         return;
     sched_setaffinity(0, sizeof core->allowed, &core->allowed);
     pthread_mutex_lock(&lock);
+    assert(claims[core->number] > 0);
     claims[core->number]--;
     pthread_mutex_unlock(&lock);
 }
 
 /* ---- Launching ---- */
-
-/* Sets up the limits, the sandbox and the environment of a process that holds an allocator. */
 
 /* Address space for a confined worker's code, libraries and stack. */
 enum { SPARE_BYTES = 256 << 20 };
@@ -266,6 +257,7 @@ pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t 
     limits_t limits = {plan, heap_span + 2 * shared->size + SPARE_BYTES};
     sandbox_t sandbox;
 
+    assert(build->worker && shared->count == 1);
     if (build->library) { /* named from its own folder, whose path may have a space in it */
         folder = path_folder(build->library);
         strings_addf(&variables, "LD_PRELOAD=./%s", path_name(build->library));

@@ -1,16 +1,10 @@
 /* The driver's half of an audited pass; src/worker/passes.c has the worker's. */
 #include "run/run_private.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
+#include <assert.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
-
-#define MEMLIB_CONTROL
-#include "base/base.h"
-#include "memlib.h"
-#include "shared/shared.h"
 
 /* ---- Mapped pages ---- */
 
@@ -56,7 +50,10 @@ void pages_apply(pages_t *pages, mapping_t mapping)
         if (is_mapped(pages, at) == (mapping.mapped != 0))
             continue;
         pages->bits[page / WORD_BITS] ^= UINT64_C(1) << page % WORD_BITS;
-        pages->bytes = mapping.mapped ? pages->bytes + PAGE : pages->bytes - PAGE;
+        if (mapping.mapped)
+            pages->bytes += PAGE;
+        else
+            pages->bytes -= PAGE;
         pages->top = larger_of(pages->top, at + PAGE);
     }
 }
@@ -118,8 +115,8 @@ static void take_sizes(audit_t *audit)
 {
     worker_t *worker = audit->worker;
     const volatile mailbox_t *mailbox = worker->shared.mailbox;
-    uint64_t limit = mapping_limit(&worker->orders),
-             logged = smaller_of(mailbox->status.mapping_count, limit);
+    uint64_t limit = mapping_limit(&worker->orders);
+    uint64_t logged = smaller_of(mailbox->status.mapping_count, limit);
 
     for (; audit->mappings_seen < logged && audit->mapping_count < limit; audit->mappings_seen++) {
         mapping_t mapping = worker->shared.mappings[audit->mappings_seen];
@@ -248,8 +245,8 @@ static bool move_to_new_process(audit_t *audit)
 {
     end_process(audit);
 
-    size_t heap_bytes = bytes_in_use(audit),
-           global_bytes = (size_t)audit->worker->orders.carried_bytes;
+    size_t heap_bytes = bytes_in_use(audit);
+    size_t global_bytes = (size_t)audit->worker->orders.carried_bytes;
     char *globals = memcpy(allocate(global_bytes, 1), audit->worker->shared.carried, global_bytes);
     shared_file_t old = audit->heap;
 
@@ -352,7 +349,7 @@ static bool run_trace(audit_t *audit)
         return false;
 
     /* Addresses only name places in our file, so any page will do for its start. */
-    audit->heap_start = audit->worker->shared.mailbox->status.heap_start / 4096 * 4096;
+    audit->heap_start = audit->worker->shared.mailbox->status.heap_start / PAGE * PAGE;
     audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
     for (uint32_t op = 0; op < length; op++) {
         if (moved < MOVES && op == moves[moved]) {
@@ -396,11 +393,22 @@ static bool conclude(audit_t *audit)
     return true;
 }
 
+static bool run_audit(audit_t *audit)
+{
+    size_t size = ((size_t)heap_span(&audit->worker->orders) / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
+
+    assert(audit->worker->plan.job.kind == JOB_TRACE);
+    if (!shared_file_open_in_pieces(&audit->heap, size))
+        return false;
+    if (audit->pass == PASS_UNFILLED && !shared_file_open_in_pieces(&audit->shadow, size))
+        return false;
+    return run_trace(audit) && conclude(audit);
+}
+
 bool replay_in_lockstep(worker_t *worker, pass_t pass)
 {
     enum { PADDING = 64 }; /* that the linker may add to the globals */
     size_t length = (size_t)worker->orders.length;
-    size_t heap_bytes = ((size_t)heap_span(&worker->orders) / PART_ALIGNMENT + 1) * PART_ALIGNMENT;
     uint32_t *lists = allocate(2 * length, sizeof *lists);
     audit_t audit = {.worker = worker, .pass = pass, .ops = worker->plan.job.trace->ops};
 
@@ -418,14 +426,8 @@ bool replay_in_lockstep(worker_t *worker, pass_t pass)
     audit.pages = pages_start(&worker->orders);
     worker->own_mappings = allocate((size_t)mapping_limit(&worker->orders) + 1, sizeof(mapping_t));
 
-    bool ran = shared_file_open_in_pieces(&audit.heap, heap_bytes);
+    bool ran = run_audit(&audit);
 
-    if (ran && pass == PASS_UNFILLED)
-        ran = shared_file_open_in_pieces(&audit.shadow, heap_bytes);
-    if (ran)
-        ran = run_trace(&audit);
-    if (ran)
-        ran = conclude(&audit);
     shared_file_close(&audit.heap);
     shared_file_close(&audit.shadow);
     pages_free(&audit.pages);

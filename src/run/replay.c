@@ -14,13 +14,8 @@
 #include <unistd.h>
 
 #define MEMLIB_CONTROL
-#include "base/base.h"
-#include "compile/compile.h"
 #include "config.h"
 #include "memlib.h"
-#include "settings/settings.h"
-#include "shared/shared.h"
-#include "trace/trace.h"
 
 /* ---- The watchdog ---- */
 
@@ -56,10 +51,10 @@ double wall_seconds(void)
     return seconds_on(CLOCK_MONOTONIC);
 }
 
-/* The kernel's letter: S if it waits of its own accord, and not for a core or a disk; T if stopped.
- */
+/* The kernel's letter: T if stopped; S if it waits of its own accord, not for a core or a disk. */
 static char state_of(pid_t process)
 {
+    OWN_ARENA; /* it is asked forty times a second */
     char *path = text_format("/proc/%d/stat", (int)process);
     char *line = file_read(path, BUFSIZ, NULL);
     const char *after_name = line ? strrchr(line, ')') : NULL;
@@ -103,7 +98,8 @@ static stop_t watchdog_look(watchdog_t *watchdog)
     watchdog->suspended = state == 'T' ? watchdog->suspended + TICK_SECONDS : 0;
     if (watchdog->suspended >= SUSPENDED_SECONDS)
         return STOP_SUSPENDED;
-    watchdog->asleep += asleep ? TICK_SECONDS : 0;
+    if (asleep)
+        watchdog->asleep += TICK_SECONDS;
     watchdog->looked = now;
 
     double spent = seconds_on(watchdog->clock) + watchdog->asleep;
@@ -283,7 +279,9 @@ static double seconds_for_pass(const worker_t *worker)
 {
     double usual = usual_seconds(worker), allowed = worker->plan.cpu_allowed;
 
-    return allowed > 0 && (usual == 0 || allowed < usual) ? allowed : usual;
+    if (allowed > 0 && (usual == 0 || allowed < usual))
+        return allowed;
+    return usual;
 }
 
 bool worker_ran_out_of_budget(const worker_t *worker)
@@ -299,6 +297,7 @@ watchdog_t worker_request(worker_t *worker, pass_t pass)
 {
     unsigned char request = (unsigned char)pass;
 
+    assert(worker->connected);
     worker->pass = pass;
     worker->answered = false;
 
@@ -359,10 +358,9 @@ static void copy_status(worker_t *worker)
 }
 
 /* The signals that a program brings on itself. */
-static bool is_fault(int signal)
+static bool is_own_signal(int signal)
 {
-    return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
-           signal == SIGABRT || signal == SIGTRAP || signal == SIGSYS;
+    return is_fault_signal(signal) || signal == SIGABRT || signal == SIGSYS;
 }
 
 /* The signal with which another process, or a limit that is not ours, ended the worker; or 0. */
@@ -376,7 +374,7 @@ static int signal_from_outside(const worker_t *worker)
         return 0;
     if (status->end == END_KILLED || status->end == END_STOPPED)
         return (int)status->code;
-    if (WIFSIGNALED(worker->ending) && !is_fault(WTERMSIG(worker->ending)))
+    if (WIFSIGNALED(worker->ending) && !is_own_signal(WTERMSIG(worker->ending)))
         return WTERMSIG(worker->ending);
     return 0;
 }
@@ -468,8 +466,6 @@ void worker_close(worker_t *worker)
 }
 
 /* ---- A pass ---- */
-
-/* Takes a worker through a pass: an ordinary one, a timed one, or one in lockstep. */
 
 static void run_pass(worker_t *worker, pass_t pass)
 {

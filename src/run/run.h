@@ -1,24 +1,27 @@
-/* Launching a worker, and watching it replay a job. */
+/*
+ * Starts a worker, takes it through a job, and sees how that ended. It passes no verdict, which is
+ * for src/judge. Everything that runs an allocator does it like this:
+ *
+ *     worker_t worker = {.plan = {.build = build, .machine = machine, .job = job}};
+ *
+ *     if (replay(&worker, PASS_CHECKED))
+ *         ... look at worker.status and worker.shared ...
+ *     worker_close(&worker);
+ *
+ *     launch.c     jobs; and what a process is started with: shared memory, a core, its limits
+ *     replay.c     one pass: asking for it, the watchdog, and whose fault its end was
+ *     lockstep.c   the audit's pass, which trusts nothing in the worker
+ */
 #ifndef RUN_H
 #define RUN_H
 
 #include <sched.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <sys/types.h>
-#include <time.h>
 
-#include "base/base.h"
 #include "compile/compile.h"
-#include "settings/settings.h"
 #include "shared/shared.h"
 #include "trace/trace.h"
 
 /* ---- launch.c ---- */
-
-/* What a worker can be asked to replay: a trace, a probe of --conformance, or a workload. */
 
 /* What a trace is to an allocator, this is to a collector. */
 typedef struct {
@@ -28,6 +31,7 @@ typedef struct {
     uint64_t peak_live_bytes;
 } workload_t;
 
+/* What a worker can be asked to replay: a trace, a probe of --conformance, or a workload. */
 typedef struct {
     job_kind_t kind;
     const char *name;
@@ -49,7 +53,6 @@ uint64_t job_peak_bytes(const job_t *job);
 bool job_is_giant(const job_t *job); /* it needs a sparse heap */
 
 /* All that decides how a job is replayed. */
-
 typedef struct {
     const build_t *build;
     const machine_t *machine;
@@ -58,15 +61,13 @@ typedef struct {
     double cpu_allowed;    /* seconds for a pass, by what is left of --time-budget; or 0 */
     uint64_t work_allowed; /* likewise */
     extras_t extras;
-    const uint64_t
-        *offsets;     /* if not NULL, a timed pass calls nothing, and only moves blocks to these */
-    FILE *transcript; /* gets what the allocator prints, up to a limit; may be NULL */
+    const uint64_t *offsets; /* if not NULL, a timed pass only moves blocks to these */
+    FILE *transcript;        /* gets what the allocator prints, up to a limit; may be NULL */
 } plan_t;
-
-/* A file in memory, which the driver maps and hands to another process. */
 
 enum { MOST_PIECES = 16 };
 
+/* A file in memory, which the driver maps and hands to another process. */
 typedef struct {
     char *bytes; /* NULL unless it is mapped */
     size_t size;
@@ -84,7 +85,6 @@ void shared_file_close(shared_file_t *shared);
  * Keeps this thread, and the workers that it starts, on one core. Taking turns is then quick, and
  * two timings meet the same caches.
  */
-
 typedef struct {
     int number; /* or -1, if the system would not allow it */
     cpu_set_t allowed;
@@ -92,8 +92,6 @@ typedef struct {
 
 core_t core_claim(void); /* the one that the fewest other threads have claimed */
 void core_release(const core_t *core);
-
-/* Starts the processes that hold an allocator: workers, and real programs. */
 
 /*
  * Runs a program to its end, with one of src/preload's libraries in it. `ending` gets its exit
@@ -104,8 +102,7 @@ bool launch_program(const strings_t *program, const char *library, const shared_
 
 /* ---- replay.c ---- */
 
-/* Decides when a worker has had enough time. It counts CPU time, so a busy machine fails nobody. */
-
+/* Why the watchdog stopped a worker. It counts CPU time, so a busy machine fails nobody. */
 typedef enum {
     STOP_NONE,      /* it answered or died by itself */
     STOP_HUNG,      /* one call used up its time */
@@ -116,14 +113,13 @@ typedef enum {
 
 double wall_seconds(void);
 
-/* A worker process, seen from outside: starting it, waiting for it, and seeing how it ended. */
-
 enum { OUTPUT_KEPT = 2048 };
 
 /* For a failure that is in no op. */
 #define BEFORE_JOB SIZE_MAX
 #define IN_INIT (SIZE_MAX - 1)
 
+/* A worker process, seen from outside. */
 typedef struct {
     plan_t plan;
 
@@ -152,6 +148,13 @@ typedef struct {
     pid_t process;
 } worker_t;
 
+/*
+ * Replays the plan's job once. The first call starts the process, and later ones use it again, for
+ * as long as it has answered. A timed pass of a trace, or one in lockstep, must have a worker to
+ * itself. Fails only for a fault of the machine.
+ */
+bool replay(worker_t *worker, pass_t pass);
+
 /* Ends the process, and leaves the logs. */
 void worker_disconnect(worker_t *worker);
 
@@ -165,29 +168,11 @@ bool worker_ran_out_of_budget(const worker_t *worker);
 size_t worker_failing_op(const worker_t *worker); /* or IN_INIT */
 void worker_close(worker_t *worker);
 
-/*
- * Everything that runs an allocator does it like this:
- *
- *     worker_t worker = {.plan = {.build = build, .machine = machine, .job = job}};
- *
- *     if (replay(&worker, PASS_CHECKED))
- *         ... look at worker.status and worker.shared ...
- *     worker_close(&worker);
- */
-
-/*
- * Replays the plan's job once. The first call starts the process, and later ones use it again, for
- * as long as it has answered. A timed pass of a trace, or one in lockstep, must have a worker to
- * itself. Fails only for a fault of the machine.
- */
-bool replay(worker_t *worker, pass_t pass);
-
 /* ---- lockstep.c ---- */
-
-/* Which pages are mapped, as the driver works it out from a worker's log. */
 
 enum { SMALLEST_PAGE = 4096 }; /* a real page is a multiple of this */
 
+/* Which pages are mapped, as the driver works it out from a worker's log. */
 typedef struct {
     uint64_t *bits;
     uint64_t start, end; /* the offsets that may be mapped */

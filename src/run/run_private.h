@@ -2,13 +2,6 @@
 #ifndef RUN_PRIVATE_H
 #define RUN_PRIVATE_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <sys/types.h>
-#include <time.h>
-
 #include "run/run.h"
 
 /* ---- launch.c ---- */
@@ -26,7 +19,7 @@ static inline bool plan_is_steady(const plan_t *plan)
            !plan->machine->sanitize;
 }
 
-/* The same in as many pieces as the limit on a file's size calls for, which is usually one. */
+/* As shared_file_open, in as many pieces as the limit on a file's size calls for: usually one. */
 bool shared_file_open_in_pieces(shared_file_t *shared, size_t size);
 
 void shared_file_unmap(shared_file_t *shared); /* frees its address space, and keeps its contents */
@@ -66,7 +59,6 @@ typedef struct {
     uint32_t phase;
 } watchdog_t;
 
-/* The kernel's clocks. */
 double cpu_seconds_of(pid_t process);
 
 bool worker_share(worker_t *worker); /* makes the shared file, from worker->orders */
@@ -85,9 +77,7 @@ bool worker_conclude(worker_t *worker);
 
 /* ---- lockstep.c ---- */
 
-/* replay(), for a pass that trusts nothing in the worker. */
-
-/* Leaves the worker with a status and logs like those of any pass, but of the judge's making. */
+/* Leaves the worker with a status and logs like those of any pass, but of the driver's making. */
 bool replay_in_lockstep(worker_t *worker, pass_t pass);
 
 #endif

@@ -196,6 +196,8 @@ bool subject_ran(const subject_t *subject);
 
 bool page_write(const subject_t *subjects, size_t count, window_t window, FILE *stream);
 
+char *page_without_data(void); /* with its style and scripts written out. NULL after fail() */
+
 /* ---- programs.c ---- */
 
 /* mdriver exec: runs a real program with a lab allocator as its malloc. */

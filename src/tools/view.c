@@ -575,27 +575,40 @@ static char *read_asset(const char *name)
 }
 
 /* A line of page.html that reads {{name}} stands for that file, or for the data. */
-bool page_write(const subject_t *subjects, size_t count, window_t window, FILE *stream)
+#define DATA_LINE "{{data}}\n"
+
+char *page_without_data(void)
 {
-    char *page = read_asset("page.html");
+    char *page = read_asset("page.html"), *whole = NULL;
 
     if (!page)
-        return false;
+        return NULL;
     for (const char *at = page; *at;) {
         char *line = text_next_line(&at);
         char name[32];
 
-        if (sscanf(line, " {{%31[a-z.]}}", name) != 1) {
-            fprintf(stream, "%s\n", line);
-        } else if (text_equal(name, "data")) {
-            data_write(subjects, count, window, stream);
-        } else {
-            char *asset = read_asset(name);
-
-            if (!asset)
-                return false;
-            fprintf(stream, "%s\n", asset);
-        }
+        if (sscanf(line, " {{%31[a-z.]}}", name) == 1 && !text_equal(name, "data"))
+            line = read_asset(name);
+        if (!line)
+            return NULL;
+        text_append(&whole, "%s\n", line);
     }
+    return whole;
+}
+
+bool page_write(const subject_t *subjects, size_t count, window_t window, FILE *stream)
+{
+    char *page = page_without_data();
+
+    if (!page)
+        return false;
+
+    const char *data = strstr(page, DATA_LINE);
+
+    if (!data)
+        return fail("page.html has no place for the data");
+    fwrite(page, 1, (size_t)(data - page), stream);
+    data_write(subjects, count, window, stream);
+    fputs(data + strlen(DATA_LINE), stream);
     return true;
 }

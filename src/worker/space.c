@@ -8,12 +8,14 @@
  * a guarded heap it is less than a page, and holds a marker that a stray write will disturb.
  * Otherwise it is ready to hand out, and so are the gaps, so that no call costs a system call.
  */
-#include "worker.h"
+#include "space.h"
 
 #include <assert.h>
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#include "../shared/shared.h"
 
 enum { MARKER = 0xd7 };
 

@@ -15,7 +15,7 @@ static size_t split, growth;
 #define POLICY_GROW growth
 #define POLICY_REALLOC resize
 
-#include "src/worker/worker.h"
+#include "src/worker/space.h"
 
 #ifndef STRATEGY
 #define STRATEGY "allocators/explicit.c"

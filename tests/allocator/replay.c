@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #ifdef MODEL
-#include "src/worker/worker.h"
+#include "src/worker/space.h"
 
 #define GIB ((size_t)1 << 30)
 #include "allocators/ptmalloc/ptmalloc.h"

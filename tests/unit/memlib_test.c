@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 
 #include "unit.h"
-#include "worker/worker.h"
+#include "worker/space.h"
 
 enum { LIMIT = 100000 };
 

@@ -1,6 +1,10 @@
 # make       build ./mdriver, and see that mm.c compiles
 # make run   score mm.c
 
+BUILD  ?= .build
+CFLAGS ?= -O1
+MAIN    = src/mdriver.c
+
 all: mdriver
 	@./mdriver --compile
 

@@ -4,8 +4,9 @@
 # Grades one student's folder, in a platform's container.
 set -eu
 lab=$(cd "$(dirname "$0")/../../.." && pwd)
-# An old compiler's warnings would be in every student's feedback. Autolab builds for each of them.
-make -s -C "$lab" WARNINGS=-w CFLAGS=-O1 mdriver >&2
+# An old compiler's warnings would be in every student's feedback. Autolab builds for each of them,
+# in a container that may see many cores and have little memory.
+make -s -C "$lab" WARNINGS=-w JOBS=1 mdriver >&2
 set -- grade --platform "$1" "$2" -o "$3" --course "$lab/course.conf" --confine available
 [ -f "$lab/course.secret" ] || exec "$lab/mdriver" "$@"
 

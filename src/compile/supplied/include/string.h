@@ -1,5 +1,5 @@
 /*
- * The C library's <string.h>, except that memcpy and mempcpy let their ranges overlap. flags.c sees
+ * The C library's <string.h>, except that memcpy and mempcpy let their ranges overlap. build.c sees
  * to the calls. This is for the short copies that a compiler writes out in place of a call.
  */
 #pragma GCC system_header
