@@ -1,7 +1,7 @@
 # How mdriver is built, for the lab's Makefile and a handout's.
 # mm.c is not built here: mdriver compiles it on every run in which it has changed.
 
-CFLAGS ?= -O1 -g
+CFLAGS ?= $(LEVEL) -g
 BUILD  ?= build
 DRIVER ?= mdriver
 MAIN   ?= mdriver.c
@@ -9,6 +9,10 @@ MAIN   ?= mdriver.c
 LANGUAGE = -std=c11 -D_GNU_SOURCE -I. -Isrc -DBUILD_CC='"$(CC)"'
 WARNINGS = -Wall -Wextra -Wconversion -Wredundant-decls -Wstrict-prototypes -Wmissing-prototypes
 LIBS     = -pthread -lm
+
+# -O1 is a third quicker to compile, and as quick to run but for the search for a cause.
+LEVEL = -O1
+$(BUILD)/src/heap.o $(BUILD)/src/diagnose.o: LEVEL = -O2
 
 # `make -s` says nothing.
 SAY := $(if $(findstring s,$(firstword -$(MAKEFLAGS))),:,echo)

@@ -2,7 +2,7 @@
 # make run   score mm.c
 
 BUILD  ?= .build
-CFLAGS ?= -O1
+CFLAGS ?= $(LEVEL)
 MAIN    = src/mdriver.c
 
 all: mdriver
