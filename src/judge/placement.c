@@ -369,7 +369,6 @@ static bool judge_new_block(map_t *map, uint32_t op)
     const worker_t *worker = map->worker;
     uint64_t offset = offset_of(map, op), size = map->ops[op].size,
              align = worker->plan.machine->align;
-    const char *function = function_called(map->worker, op);
     uint32_t other = NO_BLOCK;
 
     if (!worker->shared.addresses[op])
@@ -382,17 +381,19 @@ static bool judge_new_block(map_t *map, uint32_t op)
         reject_unmapped_block(map, op);
     } else if (!is_inside) {
         job_fail(map->result, VERDICT_OUTSIDE_HEAP, op,
-                 "%s returned a payload that is not inside the heap, which ends at %s", function,
+                 "%s returned a payload that is not inside the heap, which ends at %s",
+                 function_called(worker, op),
                  describe_address(worker, worker->status.heap_start + map->heap_break).text);
     } else if (offset & (align - 1)) {
         job_fail(map->result, VERDICT_MISALIGNED, op,
-                 "%s returned %s, which is %" PRIu64 " past a multiple of %" PRIu64, function,
+                 "%s returned %s, which is %" PRIu64 " past a multiple of %" PRIu64,
+                 function_called(worker, op),
                  describe_address(worker, worker->shared.addresses[op]).text, offset % align,
                  align);
     } else if (!ranges_add(&map->live, offset, offset + size)) {
         other = block_between(map, op, offset, offset + size);
         job_fail(map->result, VERDICT_OVERLAP, op, "%s returned a payload that overlaps a live one",
-                 function);
+                 function_called(worker, op));
         map->result->failure.has_victim = other != NO_BLOCK;
         map->result->failure.victim = other;
     } else {
