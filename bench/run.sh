@@ -109,7 +109,7 @@ copy_both() {
         tar -xf old.tar -C old
     fi
     cp -R "$ROOT"/* new
-    for side in old new; do fresh make -C $side clean >log; done
+    for side in old new; do fresh make -C "$side" clean >log; done
 }
 
 # fresh COMMAND...: with an empty cache, and none of this make's settings.
@@ -121,14 +121,14 @@ fresh() {
 both_built() {
     [ ! -x new/mdriver ] || return 0
     copy_both
-    for side in old new; do fresh make -C $side >log; done
+    for side in old new; do fresh make -C "$side" >log; done
 }
 
 # race WHAT ROUNDS FUNCTION: it prints the seconds for `old` or `new`. They take turns; the best count.
 race() {
     for _ in $(seq "$2"); do
         for side in old new; do
-            "$3" $side >figures 2>log || { cat log && exit 2; }
+            "$3" "$side" >figures 2>log || { cat log && exit 2; }
             echo "$side $(cat figures)"
         done
     done >runs
@@ -153,7 +153,7 @@ first_run() {
 bench_fresh_build() {
     both_built
     race 'a fresh make run' 2 make_run
-    for side in old new; do (cd $side && rm -rf kit && ./mdriver handout -o kit); done
+    for side in old new; do (cd "$side" && rm -rf kit && ./mdriver handout -o kit); done
     report "files in a kit, where there were $(find old/kit -type f | wc -l)" \
         "$(find new/kit -type f | wc -l)" '' '<=' 150
     race '  a fresh make run in it' 2 make_run_in_kit

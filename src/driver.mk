@@ -43,11 +43,12 @@ $(BUILD)/mdriver.o: $(MAIN) src/driver.mk
 
 # A folder is compiled as one unit, so that its headers are read once. Its files therefore share
 # their static names.
+unit = $(addprefix -include ,$(filter-out $(lastword $1),$1)) $(lastword $1)
 .SECONDEXPANSION:
 $(FOLDERS:%/=$(BUILD)/%.o): $(BUILD)/%.o: $$(wildcard %/*.c) src/driver.mk
 	@$(SAY) 'Compiling $*'
 	@mkdir -p $(@D)
-	@$(COMPILE) $(addprefix -include ,$(sort $(wildcard $*/*.c))) -xc /dev/null
+	@$(COMPILE) $(call unit,$(sort $(wildcard $*/*.c)))
 
 run: $(DRIVER)
 	./$(DRIVER)
