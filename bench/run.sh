@@ -304,7 +304,7 @@ bench_prices() {
     for small in '' yes; do
         if ! (cd "$ROOT" && "${CC:-cc}" ${small:+-m32} -O2 -fno-builtin -D_GNU_SOURCE -I. -Isrc -o "$SCRATCH/prices" \
             bench/prices.c memlib.c src/worker/space.c src/compile/prices.c src/compile/rules.c \
-            src/base/text.c src/base/memory.c -lm); then
+            src/base/text.c src/base/memory.c -lm -ffunction-sections -Wl,--gc-sections); then
             [ -n "$small" ] || exit 2
             break
         fi

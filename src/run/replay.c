@@ -502,6 +502,8 @@ static void show_warm_up(worker_t *worker)
     size_t end = trace->peak_op < length ? trace->peak_op + 1 : length;
     bool *gone = allocate(end, sizeof *gone);
 
+    assert(worker->shared.ops);
+
     for (size_t i = end; i-- > 0;) {
         if (trace->ops[i].block != NO_BLOCK)
             gone[trace->ops[i].block] = true;
