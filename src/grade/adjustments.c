@@ -103,7 +103,7 @@ static bool take_grade(adjustment_t *adjustment, const row_t *row)
     return true;
 }
 
-static bool take_file(student_t *student, const char *file)
+static bool take_named_file(student_t *student, const char *file)
 {
     const char *earlier = student->adjustment.file;
 
@@ -138,7 +138,7 @@ static bool take_row(roster_t *roster, const sheet_t *sheet, size_t index, const
     student_t *sender = &roster->students[sender_of(roster, index)];
     const person_t *member = match_person(sheet, row->cells[ADJUST_ID]);
 
-    if (*row->cells[ADJUST_FILE] && !take_file(sender, row->cells[ADJUST_FILE]))
+    if (*row->cells[ADJUST_FILE] && !take_named_file(sender, row->cells[ADJUST_FILE]))
         return false;
     if (student->is_group && member)
         return take_grade(&roster->students[student_of(roster, member)].adjustment, row);

@@ -100,7 +100,7 @@ static bool sounds_like_the_heap(const char *name)
 }
 
 /* Decimal, or hexadecimal after 0x. */
-static bool read_number(const char *word, uint64_t *number)
+static bool read_logged_number(const char *word, uint64_t *number)
 {
     char *end;
 
@@ -118,10 +118,10 @@ static bool read_argument(const char *text, char role, uint64_t *number)
 
     strings_split(&words, text, " ");
     if (words.count == 1)
-        return read_number(words.items[0], number);
+        return read_logged_number(words.items[0], number);
     if (words.count != 2 || text_equal(words.items[0], "size") != (role == 's'))
         return false;
-    return read_number(words.items[1], number);
+    return read_logged_number(words.items[1], number);
 }
 
 static bool read_arguments(const form_t *form, const strings_t *arguments, call_t *call)
@@ -217,7 +217,7 @@ static bool read_result(valgrind_t *log, const char *text)
 {
     uint64_t result;
 
-    if (!read_number(text + strspn(text, " "), &result))
+    if (!read_logged_number(text + strspn(text, " "), &result))
         return fail("the result '%.40s' is not an address", text + strspn(text, " "));
     end_call(log, result);
     return true;
@@ -451,7 +451,7 @@ static bool read_hex(const char *word, uint64_t *number)
     *number = 0;
     if (text_equal(word, "(nil)") || text_equal(word, "0"))
         return true;
-    return text_starts(word, "0x") && read_number(word, number);
+    return text_starts(word, "0x") && read_logged_number(word, number);
 }
 
 /* Cuts the last word off the line's first *length bytes. It is empty if there is none. */
