@@ -31,9 +31,9 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@
 
 # The new driver then builds what any run needs, in .prebuilt: see src/compile/cache.c. If it cannot,
 # the first run will try again, and say why.
-$(DRIVER): $(BUILD)/mdriver.o $(OBJECTS)
+$(DRIVER): $(BUILD)/mdriver.o $(OBJECTS) memlib.c $(wildcard src/worker/* src/preload/*)
 	@$(SAY) 'Linking $@, and compiling src/worker'
-	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	@$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(LIBS)
 	@cd $(@D) && rm -rf .prebuilt && \
 	    XDG_CACHE_HOME="$$PWD/.prebuilt" ./$(@F) --compile --mm libc --meter time >/dev/null 2>&1 || :
 

@@ -22,17 +22,29 @@ extern char __start_mm_bss[] __attribute__((weak)), __stop_mm_bss[] __attribute_
 const span_t GLOBALS[GLOBAL_SPANS] = {{__start_mm_data, __stop_mm_data},
                                       {__start_mm_bss, __stop_mm_bss}};
 
+/* Maps a part of the file again, with all its pages in place. */
+static bool fault_in(char *start, int file, uint64_t offset, uint64_t size)
+{
+    int flags = MAP_SHARED | MAP_FIXED | MAP_POPULATE;
+
+    return size == 0 || mmap(start + offset, (size_t)size, PROT_READ | PROT_WRITE, flags, file,
+                             (off_t)offset) != MAP_FAILED;
+}
+
 bool state_attach(int file)
 {
     if (pread(file, &orders, sizeof orders, 0) != sizeof orders)
         return false;
 
     layout_t layout = shared_layout(&orders);
-    int populate = orders.extras.access_limit ? 0 : MAP_POPULATE; /* that log is mostly unused */
-    char *start =
-        mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED | populate, file, 0);
+    char *start = mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    uint64_t log_end = layout.heap_sizes ? layout.heap_sizes : layout.size;
 
-    if (start == MAP_FAILED)
+    /* Only what a timed pass uses, as a run starts some hundred workers for those. */
+    if (start == MAP_FAILED ||
+        !fault_in(start, file, layout.mappings, layout.input - layout.mappings) ||
+        !fault_in(start, file, layout.input, input_bytes(&orders)) ||
+        !fault_in(start, file, layout.log, log_end - layout.log))
         return false;
     close(file);
     shared = shared_parts(start, &orders);
