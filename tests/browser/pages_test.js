@@ -41,9 +41,9 @@ module.exports = {
         await page.goTo(5);
         await page.says('.deed', /^The heap shrank by 12,288 bytes. /);
     },
-    async 'a giant heap is drawn from its addresses'(page, browser) {
+    async 'a heap of over 4 GiB is drawn like any other'(page, browser) {
         await page.open(GIANT);
-        await page.says('.summary', /heap 102.4 GiB; from the addresses alone$/);
+        await page.says('.summary', /heap 102.4 GiB; layout inferred$/);
         await browser.point(await page.spot(3, 80e9));
         await page.says('#tip', /^block 2: 60,000,000,000 bytes/);
     },
