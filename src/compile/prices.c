@@ -130,7 +130,7 @@ static const price_t PRICES[] = {
 
     /* Not functions, but for the meter's own */
     FIXED("stdin stdout stderr signgam __stack_chk_guard __cpu_model __cpu_features2 __dso_handle "
-          "_GLOBAL_OFFSET_TABLE_ __sanitizer_cov_trace_pc",
+          "verbose _GLOBAL_OFFSET_TABLE_ __sanitizer_cov_trace_pc",
           0),
 };
 

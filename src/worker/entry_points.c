@@ -8,11 +8,14 @@ int mm_init_int(void) __attribute__((weak));
 bool mm_init_bool(void) __attribute__((weak));
 
 bool mm_checkheap_bool(int line) __attribute__((weak));
-int mm_checkheap_int(int verbose) __attribute__((weak));
-void mm_checkheap_void(int verbose) __attribute__((weak));
-bool mm_check_bool(int verbose) __attribute__((weak));
+int mm_checkheap_int(int level) __attribute__((weak));
+void mm_checkheap_void(int level) __attribute__((weak));
+bool mm_check_bool(int level) __attribute__((weak));
 bool validate_heap_bool(int unused) __attribute__((weak));
-void mm_check_void(int verbose) __attribute__((weak));
+void mm_check_void(int level) __attribute__((weak));
+
+/* The 2002 driver has this variable, and some files of that lab declare it and read it. */
+int verbose __attribute__((weak));
 
 /* In a file with no init function, the constructors are moved here to stand for one. */
 extern void (*const __start_mm_constructors[])(void) __attribute__((weak));
