@@ -103,3 +103,18 @@ test_a_changed_file_is_shown_how_its_score_moved() {
     mdriver 0 compare --mm mm.c,old.c "$@"
     same "$(awk '$1 ~ /rep$/ { print $1, $NF }' out | xargs)" 'a.rep 5.0 b.rep 7.5'
 }
+
+test_a_loop_that_is_inlined_keeps_its_own_line() {
+    cat - "$BUMP" >mm.c <<'END'
+static volatile int turns;
+static inline void dawdle(void)
+{
+    for (turns = 0; turns < 500; turns++)
+        continue;
+}
+#define ON_MALLOC dawdle()
+END
+    mdriver 0 trace gen uniform --ops 200 -o t.rep
+    mdriver 0 profile --mm mm.c --bits 64 --json -f t.rep
+    same "$(json lines.0.function)" dawdle
+}

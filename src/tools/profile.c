@@ -90,31 +90,24 @@ static hotspot_t *hotspot_at(hotspots_t *list, frame_t place)
     return &list->items[list->count++];
 }
 
-static size_t lines_in(const hotspots_t *lines, const char *function)
+/* An inlined function of one line, such as an accessor, only happens to start its caller's work. */
+static bool is_accessor(const code_place_t *place, size_t frame, const sources_t *sources)
 {
-    size_t count = 0;
+    const char *text = text_at(sources, &place->stack.frames[frame]);
 
-    for (size_t i = 0; i < lines->count; i++)
-        if (text_equal(lines->items[i].place.function, function))
-            count++;
-    return count;
+    return place->is_inlined[frame] && text &&
+           (text_starts(text, "return ") || (strchr(text, '{') && text_ends(text, "}")));
 }
 
-/*
- * Gives a place's share to its innermost frame. But given the lines that this finds, as `inner`, it
- * passes over inlined functions of one line: an accessor only happens to start its caller's work.
- */
 static void add_share(hotspots_t *lines, const code_place_t *place, double share,
-                      const hotspots_t *inner)
+                      const sources_t *sources)
 {
-    for (size_t i = 0; i < place->stack.count; i++) {
-        frame_t frame = place->stack.frames[i];
+    size_t frame = 0;
 
-        if (inner && place->is_inlined[i] && lines_in(inner, frame.function) <= 1)
-            continue;
-        hotspot_at(lines, frame)->share += share;
-        return;
-    }
+    while (frame + 1 < place->stack.count && is_accessor(place, frame, sources))
+        frame++;
+    if (frame < place->stack.count)
+        hotspot_at(lines, place->stack.frames[frame])->share += share;
 }
 
 static int largest_first(const void *a, const void *b)
@@ -140,7 +133,6 @@ static bool hotspots_find(hotspots_t *lines, const result_t *result, const build
 {
     place_t *places = add_up(result, tallies);
     uint64_t *codes = allocate(TALLY_COUNT, sizeof *codes);
-    hotspots_t inner = {0};
     size_t count = 0;
 
     for (size_t i = 0; i < TALLY_COUNT; i++)
@@ -152,9 +144,8 @@ static bool hotspots_find(hotspots_t *lines, const result_t *result, const build
     if (!located)
         return false;
     for (size_t i = 0; i < count; i++)
-        add_share(&inner, &located[i], places[tally_slot(codes[i])].share, NULL);
-    for (size_t i = 0; i < count; i++)
-        add_share(lines, &located[i], places[tally_slot(codes[i])].share, &inner);
+        add_share(lines, &located[i], places[tally_slot(codes[i])].share,
+                  &result->allocator->sources);
     for (size_t i = 0; i < lines->count; i++)
         lines->items[i].text = text_at(&result->allocator->sources, &lines->items[i].place);
     sort(lines);
