@@ -133,3 +133,14 @@ test_without_gnuplot_the_script_and_data_are_written() {
     exits 0 gnuplot chart.svg.gp
     has chart.svg naive
 }
+
+# One block of 16 + 16 bytes holds a payload of 16.
+test_an_allocator_that_fails_has_figures_for_the_traces_that_it_passes() {
+    bump_with part.c 'ON_MALLOC=if (size == 999) abort()'
+    trace t.rep 'a 0 16'
+    trace u.rep 'a 0 999'
+    mdriver 1 compare --mm part.c,naive --bits 64 --meter work -f t.rep -f u.rep
+    grep part.c out >row
+    has row '50.0%'
+    has row 'figures are of the rest'
+}

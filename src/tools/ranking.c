@@ -22,16 +22,17 @@ static void add_ranked_row(table_t *table, const contestant_t *contestant, size_
     table_number(table, failure || isnan(result->score.utilization) ? NAN : (double)place, 0, "");
     table_text(table, contestant->unbeaten ? BOLD : PLAIN, "%s%s", contestant->label,
                contestant->unbeaten ? " *" : "");
-    table_number(table, failure ? NAN : 100 * result->score.utilization, 1, "%");
-    table_number(table, failure ? NAN : 100 * result->score.utilization_over_time, 1, "%");
+    table_number(table, 100 * result->score.utilization, 1, "%");
+    table_number(table, 100 * result->score.utilization_over_time, 1, "%");
     if (!result->scoring->check) {
-        add_speed(table, result, failure ? NAN : result->score.ops_per_second);
-        add_ratio(table, failure ? NAN : result->score.speed_ratio);
+        add_speed(table, result, result->score.ops_per_second);
+        add_ratio(table, result->score.speed_ratio);
         table_number(table, result->score.index, 1, "");
     }
     if (failure)
-        table_text(table, BAD, "%s on %zu of %zu traces", verdict_name(failure->verdict),
-                   result->score.failures, result->count);
+        table_text(table, BAD, "%s on %zu of %zu traces%s", verdict_name(failure->verdict),
+                   result->score.failures, result->count,
+                   result->score.passes ? "; figures are of the rest" : "");
     else if (result->build.foreign)
         table_text(table, FAINT, "speed only");
     else if (result->build.bits != NATIVE_BITS)
