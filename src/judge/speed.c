@@ -481,13 +481,16 @@ static bool any_passed(const result_t *result)
     return false;
 }
 
+/* No time goes on timing an allocator whose score is 0 whatever its speed. */
 static bool measure_against(result_t *result, const reference_t *reference, const reference_t *libc)
 {
+    bool needs_clock = !first_failure(result) || result->scoring->on_failure != ON_FAILURE_ZERO;
+
     if (result->machine->meter == METER_TIME)
-        return by_clock(result, reference, libc);
+        return !needs_clock || by_clock(result, reference, libc);
     if (!measure_work(result, reference))
         return false;
-    if (result->unmetered.worker && any_passed(result))
+    if (result->unmetered.worker && any_passed(result) && needs_clock)
         return check_by_clock(result, libc);
     return true;
 }
