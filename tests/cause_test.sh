@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# A failure is traced to the line that made the heap wrong, and bugs that pass are warned of.
+# A failure is traced to a cause that is confirmed, or else to leads. Bugs that pass are warned of.
 
 # slipped LAYOUT SCRIPT: writes mm.c, a sound allocator as sed leaves it.
 slipped() {
@@ -17,7 +17,7 @@ test_one_bug_is_one_story_on_many_traces() {
     mdriver 1 --mm mm.c --bits 64 --check -f "$ROOT/traces/mix.rep" -f "$ROOT/traces/bash.rep"
     has out 'fails on 2 of 2 traces'
     has out 'in carve()'
-    has out '<- the heap goes wrong here'
+    has out '<- the cause'
     has out 'Inferred from the heap: headers of 4 bytes'
     same "$(grep -c 'Next:' out)" 1
 }
@@ -38,20 +38,31 @@ test_a_global_that_is_not_reset_is_named() {
     has out 'does not reset first'
 }
 
-# traced FUNCTION WORDS OP...: mm.c fails on the ops, and the cause starts in that function.
-traced() {
-    function=$1 words=$2
-    shift 2
+# told KEY FUNCTION WORDS OP...: mm.c fails on the ops, and that part of the error says this.
+told() {
+    key=$1 function=$2 words=$3
+    shift 3
     trace t.rep "$@"
     mdriver 1 --mm mm.c --bits 64 --call-limit 200 -c t.rep --json
-    json traces.0.error.cause.message >cause
+    json "traces.0.error.$key.message" >cause
     has cause " in $function() $words"
+}
+
+# traced FUNCTION WORDS OP...: the cause is in that function.
+traced() {
+    told cause "$@"
+}
+
+# led FUNCTION WORDS OP...: there is no cause, and the first lead is in that function.
+led() {
+    told leads.0 "$@"
+    absent traces.0.error.cause
 }
 
 # The third op grows the heap, merges the new chunk with the free block below, and splits it.
 test_a_bad_merge_is_found_before_a_split_hides_it() {
     slipped offsets 's/size += SIZE(bp)/size = SIZE(bp)/'
-    traced merge 'seems to begin merging' 'a 0 100' 'a 1 100' 'a 2 3000'
+    traced merge 'began to merge' 'a 0 100' 'a 1 100' 'a 2 3000'
 }
 
 test_a_free_block_that_is_too_small_for_two_pointers_is_named() {
@@ -76,7 +87,7 @@ void mm_free(void *p)
     list(p);
 }
 END
-    traced list 'wrote a link past the end of the free block' 'a 0 40' 'a 1 72' 'f 0' 'a 2 8' 'a 3 40' 'f 2' 'f 3'
+    traced mm_malloc 'made a block of 16 bytes' 'a 0 40' 'a 1 72' 'f 0' 'a 2 8' 'a 3 40' 'f 2' 'f 3'
 }
 
 test_a_realloc_that_copies_its_new_size_is_told_so() {
@@ -85,7 +96,7 @@ test_a_realloc_that_copies_its_new_size_is_told_so() {
     mdriver 0 --mm mm.c --bits 64 -D -c t.rep
     has out 'it copies the new size'
     bump_with mm.c 'COPIED=size' 'ON_MALLOC=if (calls == 4) mem_sbrk(-9024), p = first'
-    traced mm_realloc 'copied 8.8 KiB' 'a 0 9000' 'a 1 8' 'f 0' 'r 1 9000'
+    traced mm_realloc 'copied 9,000 bytes' 'a 0 9000' 'a 1 8' 'f 0' 'r 1 9000'
     has cause 'was asked to hold only 8 bytes'
 }
 
@@ -94,14 +105,17 @@ test_a_block_that_is_never_marked_is_blamed_on_malloc() {
     traced mm_malloc 'returned the block at heap+0x10' 'a 0 100' 'a 1 100'
 }
 
-test_a_needless_null_is_blamed_on_malloc() {
+test_a_needless_null_is_a_lead() {
     slipped offsets 's/bp = grow(need)//'
-    traced mm_malloc 'got this far, and then returned NULL' 'a 0 100'
+    led mm_malloc 'got this far, and then returned NULL' 'a 0 100'
 }
 
-test_a_global_that_is_never_set_is_a_guess() {
+test_a_global_that_is_never_set_is_a_lead() {
     slipped next-fit 's/rover = prologue//'
-    traced mm_init 'does not set rover, and perhaps should' 'a 0 100'
+    led mm_init 'does not set rover' 'a 0 100'
+    mdriver 1 --mm mm.c --bits 64 -c t.rep
+    has out 'No cause was confirmed. Places to look:'
+    lacks out 'The cause'
 }
 
 test_an_end_marker_that_says_free_is_named() {
@@ -117,7 +131,7 @@ test_a_copy_that_overruns_its_block_is_named() {
 test_a_free_before_the_copy_is_named() {
     slipped offsets '/^    mm_free(ptr)/d; s/memcpy(moved/mm_free(ptr), &/'
     traced mm_realloc 'copied 28 bytes' 'a 0 28' 'r 0 100'
-    has cause 'in merge() wrote over that data before the copy'
+    has cause 'in merge() wrote over that data'
 }
 
 # The prologue's header is at heap+0x4, and holds a size of 8 and a flag.
@@ -144,7 +158,7 @@ test_no_layout_is_made_up_for_an_unchecked_refusal() {
         'void *mm_malloc(size_t size) { size_t *p = mem_sbrk((size + 31) & ~15); p[1] = size; return p + 2; }' >mm.c
     trace t.rep 'a 0 27' 'a 1 21' 'a 2 13' 'a 3 4000'
     mdriver 1 --mm mm.c --bits 64 --heap 4K -c t.rep
-    has out 'in mm_malloc() asked mem_sbrk for 3.9 KiB, was refused'
+    has out 'in mm_malloc() asked mem_sbrk for 4,016 bytes, was refused'
     has out 'could not be inferred'
 }
 
@@ -157,7 +171,7 @@ test_feedback_has_the_story_of_public_traces_only() {
     echo word >secret
     printf '%s\n' 'traces = traces' 'bits = 64' 'meter = work' 'hidden = uniform' 'secret = secret' >lab.conf
     mdriver 0 grade class -o results --course lab.conf --confine available
-    has results/student-a/feedback.txt '1  a 0 100      heap+0x10    <- the heap goes wrong here'
+    has results/student-a/feedback.txt '1  a 0 100      heap+0x10    <- the cause'
     has results/student-a/result.json 'in carve()'
     absent traces.1.error.cause results/student-a/result.json
     grep hidden-1 results/student-a/feedback.txt >told
@@ -186,6 +200,105 @@ test_a_sound_heap_gets_no_story() {
     mdriver 1 --mm mm.c --bits 64 -c t.rep --json
     same "$(json traces.0.verdict)" crash
     absent traces.0.error.cause
+}
+
+# A hole of 128 bytes gives 16 to a request, and 16 to the header of the rest. So the rest has 96.
+test_the_proof_is_the_value_that_ends_the_failure() {
+    cp "$ROOT/examples/buggy.c" mm.c
+    trace t.rep 'a 0 128' 'a 1 16' 'f 0' 'a 2 16' 'a 3 112' 'f 1'
+    mdriver 1 --mm mm.c --bits 64 -c t.rep
+    has out 'The proof: with heap+0x20 set to 96 just before it is read, the failure goes away.'
+}
+
+test_ops_that_are_enough_fail_as_a_trace() {
+    cp "$ROOT/examples/buggy.c" mm.c
+    mdriver 0 trace gen mix --ops 300 --seed 5 -o t.rep
+    mdriver 1 --mm mm.c -c t.rep
+    has out 'mm.c: 64-bit'
+    has out 'ops are enough:'
+    sed -En 's/^ +[0-9]+  ([ar] [0-9]+ [0-9]+|f [0-9]+).*/\1/p' out >listed.rep
+    mdriver 1 --mm mm.c --bits 64 -c listed.rep
+    has out 'The cause: mm.c:26 in split()'
+}
+
+# Each malloc reads a word that nothing has written, and the crash has nothing to do with that.
+test_a_harmless_quirk_is_neither_cause_nor_lead() {
+    bump_with mm.c 'ON_MALLOC=passes += ((volatile unsigned *)p)[-1]' 'ON_FREE=if (calls == 3) abort()'
+    trace t.rep 'a 0 16' 'a 1 16' 'f 0'
+    mdriver 1 --mm mm.c --bits 64 -c t.rep
+    has out 'No cause was confirmed.'
+    lacks out 'nothing has written'
+    grep -Eq '^ +calls +word +0x2 +written by mm.c:[0-9]+ in mm_malloc\(\), op 2' out ||
+        die 'the last writer of what the call read is not shown'
+}
+
+# The same read, but now the failure follows from it.
+test_an_unwritten_word_that_the_failure_depends_on_is_the_cause() {
+    bump_with mm.c 'ON_FREE=if (((volatile unsigned *)p)[-1] != 1) abort()'
+    trace t.rep 'a 0 16' 'f 0'
+    mdriver 1 --mm mm.c --bits 64 -c t.rep
+    has out 'The proof: with heap+0xc set to 0x1 '
+}
+
+# The first block is 16 + 20 bytes.
+test_a_misaligned_payload_is_explained_by_its_size() {
+    sed 's|16 + (size + 15) / 16 \* 16|16 + size|' "$BUMP" >mm.c
+    traced mm_malloc 'used a size that is not rounded up to a multiple of 8' 'a 0 20' 'a 1 20'
+    has cause 'are 36 bytes apart'
+}
+
+# The sizes are scrambled, so only the allocator can read its headers. The second block's is lost.
+test_mm_walk_stands_in_for_a_layout_that_is_not_understood() {
+    cat >mm.c <<'END'
+#include "memlib.h"
+#include "mm.h"
+#define TAG(p) ((unsigned *)(p))[-1]
+static unsigned size_of(char *p) { return (TAG(p) * 0x0e8b2f51U) & 0xffff; }
+int mm_init(void) { return mem_sbrk(8) ? 0 : -1; }
+void *mm_malloc(size_t size)
+{
+    char *p = mem_sbrk(size = (size + 15) / 8 * 8);
+    TAG(p) = (size == 48 ? 8 : size) * 0x9e3779b1U;
+    return p;
+}
+void mm_free(void *p) { if (size_of(p) == 8) *(volatile int *)0 = 0; }
+void mm_walk(void (*visit)(void *, size_t, void *, size_t))
+{
+    for (char *p = (char *)mem_heap_lo() + 8; p < (char *)mem_heap_hi() && size_of(p); p += size_of(p))
+        visit(p - 8, size_of(p), p, size_of(p) - 8);
+}
+END
+    led mm_malloc wrote 'a 0 100' 'a 1 40' 'f 1'
+    has cause 'mm_walk no longer shows room'
+}
+
+test_shrink_and_debug_keep_the_cause() {
+    cp "$ROOT/examples/buggy.c" mm.c
+    trace t.rep 'a 0 128' 'a 1 16' 'f 0' 'a 2 16' 'a 4 500' 'a 3 112' 'f 1'
+    mdriver 0 shrink --mm mm.c --bits 64 -f t.rep -o small.rep
+    has out 'The cause: mm.c:26 in split()'
+    needs gdb
+    needs_no_emulator
+    echo 'print size' | "$MDRIVER" debug --mm mm.c --bits 64 -f t.rep >out 2>&1 || true
+    has out 'gdb stops at op 4 (a 2 16), where mm.c:26 in split()'
+    has out 'mm_malloc (size=16)'
+}
+
+test_a_failing_run_shows_the_warnings_that_bear_on_it() {
+    bump_with mm.c 'GLOBALS=static int spare_one;' 'ON_FREE=volatile int *unset; *unset = 0; abort()'
+    trace t.rep 'a 0 16' 'f 0'
+    mdriver 1 --mm mm.c --bits 64 -c t.rep
+    has out 'These may bear on the failure'
+    has out 'uninitialized'
+    lacks out 'spare_one'
+}
+
+test_a_run_that_scores_0_is_not_timed() {
+    bump_with mm.c 'ON_MALLOC=if (size == 999) abort()'
+    trace t.rep 'a 0 16' 'f 0'
+    trace u.rep 'a 0 999'
+    mdriver 1 --mm mm.c --bits 64 --json -f t.rep -f u.rep
+    same "$(json traces.0.verdict) $(json traces.0.ops_per_sec)" 'valid null'
 }
 
 test_a_deep_check_warns_of_a_word_never_written() {

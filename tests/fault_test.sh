@@ -101,8 +101,9 @@ test_one_bug_on_many_traces_is_told_once() {
     trace c.rep 'a 0 999'
     mdriver 1 --mm "$BUMP" --define 'ON_FREE=abort()' --define 'ON_MALLOC=if (size > 99) abort()' --check .
     same "$(grep -c aborted out)" 2
-    has out 'b.rep:2: f 0'
-    has out 'The same on 1 more: a.rep'
+    has out 'c.rep:1: a 0 999'
+    has out 'b.rep: mm_free aborted'
+    lacks out 'a.rep:'
 }
 
 test_a_flood_of_output_is_cut_short() {

@@ -132,7 +132,7 @@ test_a_region_is_as_large_as_its_payloads_reach_and_has_its_checker() {
     sed 's/- size - ALIGNMENT;/- size;/' "$HEAPS/region.c" >implicit.c
     mdriver 1 --mm implicit.c --bits 64 -D --json -c t.rep
     same "$(json traces.0.error.message)" 'validate_heap found a fault'
-    same "$(json traces.0.error.cause.source)" "$(place_of 'room_of(payload) - size;' implicit.c)"
+    same "$(json traces.0.error.leads.0.source)" "$(place_of 'room_of(payload) - size;' implicit.c)"
     sed 's/heap_size - ALIGNMENT;/heap_size;/' "$HEAPS/region.c" >implicit.c
     mdriver 1 --mm implicit.c --bits 64 -D -c t.rep
     lacks out 'in place()'
@@ -175,7 +175,7 @@ test_a_refusal_is_named_after_the_files_own_source() {
     trace t.rep 'a 0 3000' 'a 1 3000' 'a 2 3000'
     mdriver 1 --mm mm.c --bits 64 --heap 10K -c t.rep
     has out 'asked mem_map for'
-    has out 'took NULL for an address'
+    has out 'went on with NULL'
 }
 
 test_a_course_allows_only_mem_sbrk_unless_it_says_more() {

@@ -63,6 +63,9 @@ test_null_is_not_a_cut_pointer() {
 test_next_keeps_the_word_size() {
     needs_32_bits
     reported 'ON_MALLOC=if (sizeof p == 8 || calls == 2) abort()'
+    has out 'debug --bits 64 -f t.rep'
+    has out 'At 32 bits it gets further, and still fails.'
+    reported 'ON_MALLOC=if (*(char *)(uintptr_t)(unsigned)p || calls == 2) abort()'
     has out 'debug --bits 32 -f t.rep'
 }
 
@@ -82,7 +85,7 @@ slow_only_the_first_hang_gets_the_full_limit() {
     set -- --mm mm.c -c t.rep -c u.rep --bits 64 --call-limit 300 -j 1 --json
     mdriver 1 "$@"
     same "$(json traces.0.error.message)" 'mm_free did not return after running for 0.3 s'
-    same "$(json traces.1.error.message)" 'mm_free did not return after running for 0.2 s'
+    same "$(json traces.1.error.message)" 'mm_free did not return after running for 0.1 s'
     mdriver 1 "$@" --audit
     same "$(json traces.1.error.message)" 'mm_free did not return after running for 0.3 s'
 }

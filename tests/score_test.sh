@@ -83,3 +83,9 @@ test_the_report_names_the_costliest_trace() {
     mdriver 0 --mm "$BUMP" --reference 0.001 .
     has out 'Utilization cost the most: 22.5 points, 15.0 of them on half.rep'
 }
+
+test_a_run_of_unscored_traces_says_so() {
+    printf '%s\n' 100 1 1 0 'a 0 40' >t.rep
+    mdriver 0 --mm "$BUMP" --bits 64 --meter work -f t.rep
+    has out 'Every trace here has weight 0'
+}

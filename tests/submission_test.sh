@@ -44,13 +44,19 @@ test_a_32_bit_file_is_run_at_32_bits_and_the_report_says_so() {
     same "$(json bits)" 32
 }
 
-test_if_both_sizes_fail_the_one_that_got_further_is_reported() {
+test_a_bug_that_shows_at_both_sizes_is_told_at_64_bits() {
     needs_32_bits
     trace t.rep 'a 0 8' 'a 1 8' 'a 2 8' 'a 3 8' 'a 4 8' 'a 5 8' 'a 6 8' 'a 7 8'
     planted crash 'ON_MALLOC=if (calls == sizeof p) abort()'
     same "$(json bits) $(json traces.0.error.op)" '64 8'
     planted crash 'ON_MALLOC=if (calls == 10 - sizeof p) abort()'
-    same "$(json bits) $(json traces.0.error.op)" '32 6'
+    same "$(json bits) $(json traces.0.error.op)" '64 2'
+}
+
+test_the_verbose_of_the_2002_driver_is_there_to_read() {
+    bump_with mm.c 'GLOBALS=extern int verbose;' 'ON_MALLOC=if (verbose) abort()'
+    trace t.rep 'a 0 8'
+    mdriver 0 --mm mm.c -c t.rep
 }
 
 test_a_missing_32_bit_toolchain_is_named() {

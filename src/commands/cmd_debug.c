@@ -63,6 +63,14 @@ bool debugger_is_attached(void)
     return strstr(name, "gdb") || strstr(name, "lldb"); /* and not strace */
 }
 
+/* The op of the cause, or else the one that fails; or IN_INIT. */
+static size_t op_to_stop_at(const job_result_t *trace)
+{
+    if (!job_failed(trace) || trace->failure.op == BEFORE_JOB)
+        return IN_INIT;
+    return cause_of(trace) ? cause_of(trace)->op : trace->failure.op;
+}
+
 /* The passes that a worker makes on its own, and where it stops for the debugger. */
 static extras_t solo_extras(const machine_t *machine, const job_result_t *trace, bool optimized)
 {
@@ -78,11 +86,15 @@ static extras_t solo_extras(const machine_t *machine, const job_result_t *trace,
     }
     if (!job_failed(trace))
         return extras;
-    extras.fails_there = true;
+    extras.fails = true;
     if (trace->failure.passes)
         extras.stop_pass = trace->failure.passes;
     if (trace->failure.op < IN_INIT)
-        extras.stop_op = trace->failure.op;
+        extras.ops_to_fail = trace->failure.op + 1;
+    if (op_to_stop_at(trace) != IN_INIT) {
+        extras.stop_op = op_to_stop_at(trace);
+        extras.ops_to_fail = larger_of(extras.ops_to_fail, extras.stop_op + 1);
+    }
     return extras;
 }
 
@@ -127,13 +139,12 @@ int become_debugged_worker(const result_t *result)
     return run_worker_under(&command, result, trace, false);
 }
 
-/* Has gdb stop on entering the call that fails, or else mm_init. */
+/* Has gdb stop on entering that op's call. */
 static strings_t gdb_command(const job_result_t *trace, const machine_t *machine)
 {
-    const failure_t *failure = &trace->failure;
-    bool in_op = job_failed(trace) && failure->op < IN_INIT;
+    size_t op = op_to_stop_at(trace);
     char *enter = text_format(
-        "tbreak %s", in_op ? function_of(&trace->job.trace->ops[failure->op], machine) : "mm_init");
+        "tbreak %s", op == IN_INIT ? "mm_init" : function_of(&trace->job.trace->ops[op], machine));
     const char *words[] = {"gdb", "-q",       "-ex",   "break before_failing_op",
                            "-ex", "run",      "-ex",   enter,
                            "-ex", "continue", "--args"};
@@ -142,6 +153,19 @@ static strings_t gdb_command(const job_result_t *trace, const machine_t *machine
     for (size_t i = 0; i < sizeof words / sizeof words[0]; i++)
         strings_add(&command, words[i]);
     return command;
+}
+
+/* The story is of the short trace, and gdb has the whole one. */
+static void print_stop(const job_result_t *trace, const build_t *build)
+{
+    const cause_t *cause = cause_of(trace);
+
+    if (cause->op == IN_INIT)
+        printf("gdb stops in %s, where ", name_in_file(build, "mm_init"));
+    else
+        printf("gdb stops at op %zu (%s), where ", cause->op + 1,
+               describe_op(trace->job.trace, cause->op).text);
+    report_line(stdout, PLAIN, "%s.\n", describe_cause(cause, build));
 }
 
 static int debug(const result_t *result, const debug_options_t *options)
@@ -153,6 +177,8 @@ static int debug(const result_t *result, const debug_options_t *options)
     if (!is_runnable(trace))
         return EXIT_INVALID;
     puts(job_failed(trace) ? "" : "This trace passes.");
+    if (!options->with && cause_of(trace))
+        print_stop(trace, &result->build);
     if (!options->with)
         command = gdb_command(trace, result->machine);
     else if (!strings_split_quoted(&command, options->with))
@@ -188,21 +214,45 @@ static bool save_draft(const trace_t *best, void *context)
     return trace_save(best, path);
 }
 
-/* Judges the new trace under its own name, so that the report points into it. */
-static bool show_failure(const result_t *original, trace_t *smallest, const char *path)
+/* Judges the new trace under its own name and lines, so that the report points into it. */
+static bool judge_small(result_t *result, const result_t *original, trace_t *small,
+                        const char *path)
 {
-    machine_t machine = *original->machine;
-    result_t result = result_start(original->allocator, &machine, original->scoring);
+    machine_t *machine = allocate(1, sizeof *machine);
 
-    machine.bits = original->build.bits == 32 ? BITS_32 : BITS_64;
-    trace_rename(smallest, path);
-    result_add_job(&result, job_of_trace(smallest, machine.heap));
+    *machine = *original->machine;
+    machine->bits = original->build.bits == 32 ? BITS_32 : BITS_64;
+    *result = result_start(original->allocator, machine, original->scoring);
+    small->origins = memcpy(allocate(small->op_count, sizeof(origin_t)), small->origins,
+                            small->op_count * sizeof(origin_t));
+    trace_rename(small, path);
+    for (size_t i = 0; i < small->op_count; i++)
+        small->origins[i].line = (uint32_t)i + 1 + TRACE_HEADER_NUMBERS;
+    result_add_job(result, job_of_trace(small, machine->heap));
+    return evaluate_one(result, &(steps_t){.diagnose = true, .threads = 1});
+}
 
-    bool judged = evaluate_one(&result, &(steps_t){.diagnose = true, .threads = 1});
+/* The shortest trace may fail for another reason. Then the one that showed the cause is kept. */
+static bool save_with_cause(const result_t *original, trace_t *smallest, const char *path)
+{
+    const job_result_t *trace = &original->jobs[0];
+    result_t small;
 
-    if (judged)
-        report_failures(&result, stdout);
-    return judged;
+    if (!judge_small(&small, original, smallest, path))
+        return false;
+    if (cause_of(trace) && !causes_are_alike(cause_of(trace), cause_of(small.jobs))) {
+        *smallest = trace->failure.diagnosis->story->trace;
+        if (!judge_small(&small, original, smallest, path))
+            return false;
+    }
+    if (!trace_save(smallest, path))
+        return false;
+    if (text_equal(path, "-"))
+        return true;
+    printf("%s ops shrank to %s, with the same verdict: %s.\n", text_count(trace->job.length).text,
+           text_count(smallest->op_count).text, verdict_name(trace->verdict));
+    report_failures(cause_of(trace) && !cause_of(small.jobs) ? original : &small, stdout);
+    return true;
 }
 
 static int shrink_failure(const result_t *result, const char *path)
@@ -232,15 +282,7 @@ static int shrink_failure(const result_t *result, const char *path)
         warning("the budget of %d seconds ran out; to go further, shrink the new trace",
                 BUDGET_SECONDS);
 
-    bool done = trace_save(&smallest, path);
-
-    if (done && !text_equal(path, "-")) {
-        printf("%s ops shrank to %s, with the same verdict: %s.\n",
-               text_count(trace->job.length).text, text_count(smallest.op_count).text,
-               verdict_name(trace->verdict));
-        done = show_failure(result, &smallest, path);
-    }
-    return done ? EXIT_VALID : EXIT_TROUBLE;
+    return save_with_cause(result, &smallest, path) ? EXIT_VALID : EXIT_TROUBLE;
 }
 
 int command_shrink(const request_t *request)
@@ -252,7 +294,7 @@ int command_shrink(const request_t *request)
         fail("say where to write the small trace, with -o");
         return EXIT_TROUBLE;
     }
-    if (trial_run(&trial, request, true, (steps_t){0}))
+    if (trial_run(&trial, request, true, (steps_t){.diagnose = true}))
         status = shrink_failure(&trial.result, request->settings.output);
     return status;
 }

@@ -57,7 +57,7 @@ static int profile_trial(result_t *result, const settings_t *settings)
 
 int command_profile(const request_t *request)
 {
-    steps_t steps = {.layout = true, .diagnose = true, .story = !request->settings.report.json};
+    steps_t steps = {.layout = true, .diagnose = true};
     trial_t trial;
     int status = EXIT_TROUBLE;
 

@@ -140,8 +140,7 @@ int command_score(const request_t *request)
     bool debugging = debugger_is_attached() && !settings->conformance;
     steps_t steps = {.breakdown = settings->report.verbose && !debugging,
                      .layout = settings->explain != NULL,
-                     .diagnose = true,
-                     .story = !settings->report.json};
+                     .diagnose = true};
     trial_t trial;
     int status;
 

@@ -1,22 +1,16 @@
-/* Chooses the line to blame for something that is wrong in the call that is being played. */
+/* Chooses the line to blame for a word that is wrong. */
 #include "diagnose/diagnose_private.h"
-
-#include <signal.h>
-
-#include "base/base.h"
-#include "heap/heap.h"
-#include "judge/judge.h"
-#include "run/run.h"
-#include "shared/shared.h"
 
 /* ---- Suspects ---- */
 
-/* Makes a suspect out of an access and some words. */
-
-/* In halves, since the last of the globals may have only 4 bytes. */
-static uint64_t read_word(const playback_t *playback, uint64_t address)
+sighting_t sight(const playback_t *playback, word_t word)
 {
-    return playback_read(playback, address, 4) | playback_read(playback, address + 4, 4) << 32;
+    uint64_t value = playback_read(playback, word.address, 4);
+
+    /* In halves, since the last of the globals may have only 4 bytes. */
+    if (playback_writer(playback, word.address + 4) == playback_writer(playback, word.address))
+        value |= playback_read(playback, word.address + 4, 4) << 32;
+    return (sighting_t){word, value, playback_writer(playback, word.address)};
 }
 
 /* Moves the blame to another access. */
@@ -24,27 +18,100 @@ static void suspect_blame(suspect_t *suspect, const playback_t *playback, size_t
 {
     suspect->access = access;
     suspect->site = playback->accesses[access].site;
+    if (access < playback->first)
+        suspect->op = log_op_of(playback->log, access);
 }
 
-/* Blames an access of the call that is being played, and keeps the words as they are now. */
-static suspect_t suspect_of(suspect_kind_t kind, const playback_t *playback, size_t access,
-                            const word_t *words, size_t count)
+suspect_t suspect_of(cause_kind_t kind, const playback_t *playback, size_t access)
 {
-    suspect_t suspect = {.kind = kind, .op = playback->op, .reader = access};
-    size_t kept = 0;
+    return (suspect_t){.kind = kind,
+                       .op = playback->op,
+                       .since = playback->next,
+                       .access = access,
+                       .site = playback->accesses[access].site};
+}
 
-    suspect_blame(&suspect, playback, access);
-    for (size_t i = 0; i < count; i++) {
-        bool is_repeat = false;
+/* A suspect for the word that a load is about to read. The load itself is blamed. */
+static suspect_t suspect_of_load(cause_kind_t kind, const playback_t *playback, size_t load,
+                                 word_role_t role)
+{
+    suspect_t suspect = suspect_of(kind, playback, load);
 
-        for (size_t k = 0; k < i; k++)
-            if (words[k].address == words[i].address)
-                is_repeat = true;
-        if (words[i].role && !is_repeat)
-            suspect.witnesses[kept++] = (witness_t){words[i], read_word(playback, words[i].address),
-                                                    playback_writer(playback, words[i].address)};
-    }
+    suspect.proof = PROOF_MEND;
+    suspect.reader = load;
+    suspect.wrong = sight(playback, (word_t){playback->accesses[load].address, role, 0});
+    suspect.words[0] = suspect.wrong;
     return suspect;
+}
+
+/* ---- Helpers ---- */
+
+/*
+ * A function such as write_tags does one small thing wherever it is called. If a step is missing
+ * around it, the step belongs in its caller.
+ */
+
+static bool has_two_callers(const shared_t *shared, uint64_t function)
+{
+    uint64_t known = 0;
+
+    for (const site_t *it = shared->sites; it < shared->sites + SITE_COUNT; it++) {
+        uint64_t caller =
+            it->function == function ? site_at(shared, (size_t)it->caller)->function : 0;
+
+        if (caller && known && caller != known)
+            return true;
+        if (caller)
+            known = caller;
+    }
+    return false;
+}
+
+static bool is_among(const uint64_t *functions, size_t count, uint64_t function)
+{
+    for (size_t i = 0; i < count; i++)
+        if (functions[i] == function)
+            return true;
+    return false;
+}
+
+static void add_function(uint64_t **functions, size_t *count, uint64_t function)
+{
+    if (is_among(*functions, *count, function))
+        return;
+    *functions = grow(*functions, *count, sizeof function);
+    (*functions)[(*count)++] = function;
+}
+
+/* A helper stores, calls nothing that stores, and writes no link. */
+void learn_helpers(ways_t *ways, const log_t *log)
+{
+    const shared_t *shared = &log->worker.shared;
+    uint64_t *writers = NULL, *others = NULL;
+    size_t writer_count = 0, other_count = 0;
+
+    for (const access_t *it = shared->accesses; it < shared->accesses + log->count; it++) {
+        const site_t *site = site_at(shared, it->site);
+
+        if (it->kind < ACCESS_STORE)
+            continue;
+        add_function(&writers, &writer_count, site->function);
+        add_function(&others, &other_count, site_at(shared, (size_t)site->caller)->function);
+        if (it->address - log->heap_start >= log->heap_bytes ||
+            it->value - log->heap_start < log->heap_bytes)
+            add_function(&others, &other_count, site->function);
+    }
+    for (size_t i = 0; i < writer_count; i++)
+        if (!is_among(others, other_count, writers[i]) && has_two_callers(shared, writers[i]))
+            add_function(&ways->helpers, &ways->helper_count, writers[i]);
+}
+
+static void pass_over_helper(suspect_t *suspect, const ways_t *ways, const playback_t *playback)
+{
+    const shared_t *shared = &playback->log->worker.shared;
+
+    if (is_among(ways->helpers, ways->helper_count, site_at(shared, suspect->site)->function))
+        suspect->site = frame_of(shared, suspect->site);
 }
 
 /* ---- A broken rule ---- */
@@ -124,6 +191,7 @@ static bool blame_idle_unlinking(suspect_t *suspect, const playback_t *playback,
     return true;
 }
 
+/* To any of the words, in this call; or else its last store of all. */
 static size_t last_store_to(const playback_t *playback, const word_t *words)
 {
     uint32_t latest = 0;
@@ -159,9 +227,9 @@ static void blame_merger(suspect_t *suspect, const playback_t *playback, word_t 
 }
 
 /* A merge was begun if either block was unlinked, or the one below a new chunk got new tags. */
-static bool blame_merge(suspect_t *suspect, const playback_t *playback, const links_t *links)
+static bool blame_merge(suspect_t *suspect, const playback_t *playback, const links_t *links,
+                        const breach_t *breach)
 {
-    const breach_t *breach = &suspect->breach;
     uint64_t writer = larger_of(playback_writer(playback, breach->words[0].address),
                                 playback_writer(playback, breach->words[1].address));
 
@@ -179,36 +247,142 @@ static bool blame_merge(suspect_t *suspect, const playback_t *playback, const li
     return breach->block < playback->accesses[playback->growth].address;
 }
 
-suspect_t blame_breach(const inspector_t *inspector, const playback_t *playback,
-                       const breach_t *breach)
+/* Whether the function of a site, or one that it called, stores anything in this call. */
+static bool does_store(const playback_t *playback, size_t site)
 {
-    const links_t *links = &inspector->links;
-    suspect_t suspect = suspect_of(SUSPECT_BREACH, playback, last_store_to(playback, breach->words),
-                                   breach->words, MOST_WORDS);
-    uint64_t header = breach->block - inspector->format.size_at;
+    const shared_t *shared = &playback->log->worker.shared;
 
-    suspect.breach = *breach;
+    for (size_t i = playback->first; i < playback->next; i++)
+        if (playback->accesses[i].kind >= ACCESS_STORE &&
+            frame_holds(shared, frame_of(shared, site), playback->accesses[i].site))
+            return true;
+    return false;
+}
+
+/* A block that keeps its tags and leaves its list was dropped by the last line that knew of it. */
+static void blame_loss(suspect_t *suspect, const ways_t *ways, const playback_t *playback)
+{
+    uint64_t name = link_to(playback->log, &ways->links, suspect->block);
+
+    if (is_in_this_call(playback,
+                        playback_writer(playback, suspect->block - ways->format.size_at))) {
+        pass_over_helper(suspect, ways, playback);
+        return;
+    }
+    if (blame_idle_unlinking(suspect, playback, &ways->links, suspect->block))
+        return;
+    for (size_t i = playback->first; i < playback->next; i++)
+        if (playback->accesses[i].kind == ACCESS_LOAD && playback->accesses[i].value == name)
+            suspect_blame(suspect, playback, i);
+    if (!does_store(playback, suspect->site)) /* a search only passed by */
+        suspect->proof = PROOF_NONE;
+}
+
+/* Whatever put a block on a list in this call should have set its links. */
+static void blame_listing(suspect_t *suspect, const playback_t *playback, uint64_t link)
+{
+    for (size_t i = suspect->access + 1; i < playback->next; i++)
+        if (playback->accesses[i].kind == ACCESS_STORE && playback->accesses[i].value == link)
+            suspect_blame(suspect, playback, i);
+}
+
+/* Whether the call took a block off its list, and then came to it again by a link from before. */
+static bool was_met_again(const playback_t *playback, const links_t *links, uint64_t payload)
+{
+    const access_t *accesses = playback->accesses;
+    unlinking_t unlinking = unlinking_of(playback, links, payload);
+    uint64_t link = link_to(playback->log, links, payload);
+
+    for (size_t i = unlinking.last_load + 1; unlinking.site && i < playback->next; i++) {
+        if (accesses[i].value == link && accesses[i].kind == ACCESS_STORE)
+            return false;
+        if (accesses[i].value == link && accesses[i].kind == ACCESS_LOAD &&
+            !frame_holds(&playback->log->worker.shared,
+                         frame_of(&playback->log->worker.shared, unlinking.site), accesses[i].site))
+            return true;
+    }
+    return false;
+}
+
+/* The sizes that miss the live block. If the call wrote neither, it only took what it was offered.
+ */
+static void blame_sizes(suspect_t *suspect, const playback_t *playback)
+{
+    uint32_t writer = suspect->words[0].writer;
+
+    if (suspect->words[1].word.address < suspect->other)
+        writer = (uint32_t)larger_of(writer, suspect->words[1].writer);
+    if (is_in_this_call(playback, writer))
+        suspect_blame(suspect, playback, writer - FIRST_ACCESS);
+    else
+        suspect->proof = PROOF_NONE;
+}
+
+static suspect_t suspect_of_breach(const playback_t *playback, const breach_t *breach)
+{
+    suspect_t suspect = suspect_of(CAUSE_BREACH, playback, last_store_to(playback, breach->words));
+    size_t kept = 0;
+
+    suspect.breach = breach->kind;
+    suspect.proof = PROOF_MEND;
+    suspect.block = breach->block;
+    suspect.other = breach->other;
+    suspect.bytes = playback->accesses[suspect.access].size;
+    for (size_t i = 0; i < MOST_WORDS; i++) {
+        bool is_repeat = false;
+
+        for (size_t k = 0; k < i; k++)
+            if (breach->words[k].address == breach->words[i].address)
+                is_repeat = true;
+        if (breach->words[i].role && !is_repeat)
+            suspect.words[kept++] = sight(playback, breach->words[i]);
+    }
+    return suspect;
+}
+
+suspect_t blame_breach(const ways_t *ways, const playback_t *playback, const breach_t *breach)
+{
+    const links_t *links = &ways->links;
+    suspect_t suspect = suspect_of_breach(playback, breach);
+
     switch (breach->kind) {
     case BREACH_UNMERGED:
-        if (!blame_merge(&suspect, playback, links))
+        if (!blame_merge(&suspect, playback, links, breach))
             return (suspect_t){0};
         break;
     case BREACH_UNCOVERED:
         suspect_blame(&suspect, playback, playback->growth);
         break;
+    case BREACH_NO_TILING:
+        blame_sizes(&suspect, playback);
+        break;
+    case BREACH_TOO_SMALL:
+        suspect.proof = PROOF_FIT;
+        suspect.wanted = breach->other;
+        pass_over_helper(&suspect, ways, playback);
+        break;
     case BREACH_LISTED:
+        pass_over_helper(&suspect, ways, playback);
         blame_half_unlinking(&suspect, playback, links, breach->block);
         break;
     case BREACH_MIDDLE:
+        pass_over_helper(&suspect, ways, playback);
         blame_half_unlinking(&suspect, playback, links, breach->other);
         break;
     case BREACH_BACK_LINK:
         if (!is_in_this_call(playback, playback_writer(playback, breach->words[2].address)))
             blame_half_unlinking(&suspect, playback, links, breach->other);
         break;
+    case BREACH_WILD_LINK:
+        blame_listing(&suspect, playback, link_to(playback->log, links, breach->block));
+        break;
+    case BREACH_SELF_LINK:
+    case BREACH_TWO_LISTS:
+        if (was_met_again(playback, links, breach->block))
+            blame_half_unlinking(&suspect, playback, links, breach->block);
+        break;
     case BREACH_LOST:
-        if (!is_in_this_call(playback, playback_writer(playback, header)))
-            blame_idle_unlinking(&suspect, playback, links, breach->block);
+        blame_loss(&suspect, ways, playback);
         break;
     default:
         break;
@@ -216,44 +390,113 @@ suspect_t blame_breach(const inspector_t *inspector, const playback_t *playback,
     return suspect;
 }
 
-suspect_t blame_overrun(const format_t *format, const playback_t *playback, size_t copy)
+/* The store that first gave the block its present size is the one that made it too small. */
+static size_t store_of_size(const format_t *format, const playback_t *playback, uint64_t header,
+                            uint64_t size)
 {
-    const access_t *access = &playback->accesses[copy];
-    word_t header = {access->address - format->size_at, "header"};
-    uint32_t tag = (uint32_t)playback_read(playback, header.address, 4);
-    uint32_t flags = (uint32_t)playback_read(playback, access->address - format->use_at, 4);
+    size_t earliest = playback_writer(playback, header) - FIRST_ACCESS;
 
-    if (!format->use_mask || !is_in_this_call(playback, playback_writer(playback, header.address)))
-        return (suspect_t){0};
-    if ((flags & format->use_mask) != format->in_use ||
-        access->size + format->header + format->footer_in_use <= format_size(format, tag))
-        return (suspect_t){0};
-    return suspect_of(SUSPECT_OVERRUN, playback, copy, &header, 1);
+    for (size_t i = earliest; i-- > playback->pass_start;) {
+        const access_t *it = &playback->accesses[i];
+
+        if (it->kind != ACCESS_STORE || it->address != header)
+            continue;
+        if (format_size(format, (uint32_t)it->value) != size)
+            break;
+        earliest = i;
+    }
+    return earliest;
 }
 
-suspect_t blame_wide_link(const format_t *format, const playback_t *playback, size_t store)
+suspect_t blame_wide_link(const ways_t *ways, const playback_t *playback, size_t store)
 {
     enum { POINTER = 8 };
+    const format_t *format = &ways->format;
     const access_t *access = &playback->accesses[store];
     uint64_t payload = access->address - POINTER;
-    word_t header = {payload - format->size_at, "header"};
-    uint64_t size = format_size(format, (uint32_t)playback_read(playback, header.address, 4));
-    uint32_t flags = (uint32_t)playback_read(playback, payload - format->use_at, 4);
+    sighting_t header = sight(playback, (word_t){payload - format->size_at, AS_HEADER, 0});
+    block_t block = format_block(format, payload, (uint32_t)header.value,
+                                 (uint32_t)playback_read(playback, payload - format->use_at, 4));
     bool is_pointer =
         !access->value || access->value - playback->log->heap_start < playback->heap_size;
 
-    if (access->size != POINTER || !is_pointer || !format->use_mask || payload % POINTER)
+    if (access->size != POINTER || !is_pointer || payload % POINTER)
         return (suspect_t){0};
-    if (playback_writer(playback, header.address) < FIRST_ACCESS ||
-        (flags & format->use_mask) == format->in_use)
+    if (header.writer < FIRST_ACCESS || !block.is_free)
         return (suspect_t){0};
-    if (size <= format->header + POINTER || size >= format->header + 2 * (uint64_t)POINTER)
+    if (block.size <= format->header + POINTER ||
+        block.size >= format->header + 2 * (uint64_t)POINTER)
         return (suspect_t){0};
 
-    suspect_t suspect = suspect_of(SUSPECT_WIDE_LINK, playback, store, &header, 1);
+    suspect_t suspect = suspect_of(CAUSE_WIDE_LINK, playback, store);
 
-    suspect.breach.block = payload;
+    suspect_blame(&suspect, playback,
+                  store_of_size(format, playback, header.word.address, block.size));
+    pass_over_helper(&suspect, ways, playback);
+    suspect.block = payload;
+    suspect.bytes = block.size;
+    suspect.words[0] = header;
     return suspect;
+}
+
+/* ---- A block that was badly chosen ---- */
+
+/* The first line of this call to read the header, outside any accessor. Or 0. */
+static size_t chooser_of(const playback_t *playback, uint64_t header, size_t *site)
+{
+    const shared_t *shared = &playback->log->worker.shared;
+
+    for (size_t i = playback->first; i < playback->next; i++) {
+        if (playback->accesses[i].kind != ACCESS_LOAD || playback->accesses[i].address != header)
+            continue;
+        *site = playback->accesses[i].site;
+        for (size_t depth = 0;
+             depth < FRAMES_KEPT && has_two_callers(shared, site_at(shared, *site)->function);
+             depth++)
+            *site = frame_of(shared, *site);
+        return i;
+    }
+    return 0;
+}
+
+/* The heap was in order, so the fault is not that of the line which splits the block. */
+suspect_t blame_choice(const ways_t *ways, const blocks_t *blocks, const playback_t *playback,
+                       size_t store)
+{
+    const format_t *format = &ways->format;
+    const access_t *access = &playback->accesses[store];
+    const block_t *block = blocks_find(blocks, access->address + format->size_at);
+    uint64_t asked = playback->op == IN_INIT ? 0 : playback->ops[playback->op].size;
+
+    if (!block || block_payload(block) != access->address + format->size_at || !format->use_mask)
+        return (suspect_t){0};
+    if (!asked || playback->ops[playback->op].block != NO_BLOCK ||
+        is_in_this_call(playback, playback_writer(playback, access->address)) !=
+            (playback->growth >= playback->first))
+        return (suspect_t){0};
+
+    block_t taken = format_block(format, block_payload(block), (uint32_t)access->value,
+                                 (uint32_t)access->value);
+    bool is_live = !block->is_free && playback_block_at(playback, block_payload(block)) != NO_BLOCK;
+    bool is_too_small = block->is_free && block->size < asked && !playback->growing;
+    bool is_only_flagged =
+        is_live && taken.size == block->size && playback->last_heap_write >= playback->first;
+
+    if (taken.is_free || (!is_live && !is_too_small) || is_only_flagged)
+        return (suspect_t){0};
+
+    suspect_t suspect = suspect_of(is_live ? CAUSE_TAKEN : CAUSE_UNFIT, playback, store);
+
+    suspect.proof = PROOF_EVIDENT;
+    suspect.block = block_payload(block);
+    suspect.bytes = block->size;
+    suspect.wanted = asked;
+    suspect.words[0] = sight(playback, (word_t){access->address, AS_HEADER, 0});
+    if (playback->growth >= playback->first)
+        suspect_blame(&suspect, playback, playback->growth);
+    else
+        suspect.access = chooser_of(playback, access->address, &suspect.site);
+    return suspect.access ? suspect : (suspect_t){0};
 }
 
 /* ---- A word that was not set ---- */
@@ -292,11 +535,11 @@ static size_t nearest_store(const playback_t *playback, size_t load)
 }
 
 /* The free block of which the address is a link, if none of its links is set. Otherwise NULL. */
-static const block_t *unlisted_block(const inspector_t *inspector, const playback_t *playback,
-                                     uint64_t address)
+static const block_t *unlisted_block(const links_t *links, const blocks_t *blocks,
+                                     const playback_t *playback, uint64_t address)
 {
-    uint64_t width = inspector->links.width;
-    const block_t *block = blocks_find(&inspector->blocks, address);
+    uint64_t width = links->width;
+    const block_t *block = blocks_find(blocks, address);
 
     if (!block || !block->is_free || address - block_payload(block) >= NODE_LINKS * width)
         return NULL;
@@ -306,48 +549,64 @@ static const block_t *unlisted_block(const inspector_t *inspector, const playbac
     return block;
 }
 
-suspect_t blame_misread(const inspector_t *inspector, const playback_t *playback, size_t load)
+/* The block that a call is freeing, or has just got from mem_sbrk, is rightly on no list yet. */
+static bool is_in_hand(const playback_t *playback, uint64_t payload)
+{
+    enum { TAGS = 32 };
+    uint32_t given = playback->op == IN_INIT ? NO_BLOCK : playback->ops[playback->op].block;
+
+    if (given != NO_BLOCK && playback->addresses[given] == payload)
+        return true;
+    return playback->growing && payload - playback->accesses[playback->growth].address <= TAGS;
+}
+
+static suspect_t blame_unlisted(const ways_t *ways, const playback_t *playback,
+                                const block_t *block, size_t load)
+{
+    suspect_t suspect = suspect_of_load(CAUSE_UNLISTED, playback, load, AS_LINK);
+    sighting_t header =
+        sight(playback, (word_t){block_payload(block) - ways->format.size_at, AS_HEADER, 0});
+
+    suspect.block = block_payload(block);
+    suspect.words[1] = header;
+
+    if (!is_in_hand(playback, suspect.block)) {
+        suspect_blame(&suspect, playback, header.writer - FIRST_ACCESS);
+        pass_over_helper(&suspect, ways, playback);
+    }
+    return suspect;
+}
+
+suspect_t blame_misread(const ways_t *ways, const blocks_t *blocks, const playback_t *playback,
+                        size_t load)
 {
     uint64_t address = playback->accesses[load].address;
-    const block_t *block = unlisted_block(inspector, playback, address);
-    word_t word = {address, "word"};
-    suspect_t suspect;
+    const block_t *block = unlisted_block(&ways->links, blocks, playback, address);
 
-    if (block) {
-        word_t words[] = {{address, "link"},
-                          {block_payload(block) - inspector->format.size_at, "header"}};
+    if (block)
+        return blame_unlisted(ways, playback, block, load);
 
-        suspect = suspect_of(SUSPECT_UNLISTED, playback, load, words, 2);
-        suspect.breach.block = block_payload(block);
+    suspect_t suspect = suspect_of_load(CAUSE_PAYLOAD, playback, load, AS_WORD);
+    size_t culprit = nearest_store(playback, load);
 
-        /* If it was freed just now, the fault is more likely that of the reader. */
-        if (suspect.witnesses[1].writer <
-            FIRST_ACCESS + larger_of(playback->first, playback->midway))
-            suspect_blame(&suspect, playback, suspect.witnesses[1].writer - FIRST_ACCESS);
-        return suspect;
+    if (suspect.wrong.writer == NO_WRITER) {
+        suspect.kind = CAUSE_UNWRITTEN;
+        if (grower_of(playback, load) != load)
+            culprit = grower_of(playback, load);
     }
-    suspect = suspect_of(SUSPECT_PAYLOAD, playback, load, &word, 1);
-    suspect_blame(&suspect, playback, nearest_store(playback, load));
-    if (playback_writer(playback, address) == NO_WRITER) {
-        size_t grower = grower_of(playback, load);
-
-        suspect.kind = SUSPECT_UNWRITTEN;
-        if (grower != load)
-            suspect_blame(&suspect, playback, grower);
-    }
+    suspect_blame(&suspect, playback, culprit);
     return suspect;
 }
 
 suspect_t blame_stale_global(const playback_t *playback, size_t load)
 {
-    word_t word = {playback->accesses[load].address, "global"};
-    uint32_t writer = playback_writer(playback, word.address);
+    uint32_t writer = playback_writer(playback, playback->accesses[load].address);
     size_t in_init = playback->pass_start + 1;
 
     if (writer < FIRST_ACCESS || writer >= FIRST_ACCESS + playback->pass_start)
         return (suspect_t){0};
 
-    suspect_t suspect = suspect_of(SUSPECT_STALE_GLOBAL, playback, load, &word, 1);
+    suspect_t suspect = suspect_of_load(CAUSE_STALE_GLOBAL, playback, load, AS_GLOBAL);
 
     if (playback->accesses[in_init].site) {
         suspect_blame(&suspect, playback, in_init);
@@ -356,231 +615,27 @@ suspect_t blame_stale_global(const playback_t *playback, size_t load)
     return suspect;
 }
 
-/* ---- The last call ---- */
-
-/* Each function here knows one kind of failure, and what to look for in the call that had it. */
-
-/* The call's last access of a kind, or 0. */
-static size_t last_of_kind(const playback_t *playback, access_kind_t kind)
+/* Merging stops at the tags below the first block, and at a header of size 0 above the last. */
+suspect_t blame_free_fence(const ways_t *ways, const playback_t *playback, size_t load)
 {
-    for (size_t i = playback->next; i-- > playback->first;)
-        if (playback->accesses[i].kind == kind)
-            return i;
-    return 0;
-}
+    const format_t *format = &ways->format;
+    uint64_t start = playback->log->heap_start, address = playback->accesses[load].address;
+    uint32_t tag = (uint32_t)playback->accesses[load].value;
+    uint64_t footer = start + format->first - 2 * (uint64_t)format->header;
+    bool is_below =
+        address == footer || (address == footer - format->header && format_size(format, tag));
+    bool is_above =
+        address == start + playback->heap_size - format->header && !format_size(format, tag);
 
-/* Blames the function that the driver called, where it last was. */
-static suspect_t blame_missing_call(suspect_kind_t kind, const playback_t *playback)
-{
-    size_t last = playback->next - 1;
+    if ((!is_below && !is_above) || (tag & format->use_mask) == format->in_use)
+        return (suspect_t){0};
 
-    if (playback->returned && last > playback->first)
-        last--;
+    suspect_t suspect = suspect_of_load(CAUSE_FREE_FENCE, playback, load,
+                                        address == footer ? AS_FOOTER : AS_HEADER);
 
-    suspect_t suspect = suspect_of(kind, playback, last, NULL, 0);
-
-    suspect.is_outermost = true;
+    if (suspect.wrong.writer < FIRST_ACCESS)
+        return (suspect_t){0};
+    suspect.wrong.word.wanted = tag ^ format->use_mask;
+    suspect_blame(&suspect, playback, suspect.wrong.writer - FIRST_ACCESS);
     return suspect;
-}
-
-/* A watched build stops at the first such store, so the failure that it led to may come later. */
-static suspect_t blame_stray_write(const playback_t *playback, const job_result_t *job)
-{
-    size_t stray = last_of_kind(playback, ACCESS_STRAY);
-
-    if (!stray || job->failure.status.end == END_STRAY_WRITE)
-        return (suspect_t){0};
-    return suspect_of(SUSPECT_STRAY, playback, stray, NULL, 0);
-}
-
-suspect_t blame_refusal(const playback_t *playback, const job_result_t *job)
-{
-    size_t refusal = last_of_kind(playback, ACCESS_REFUSED);
-    verdict_t verdict = job->verdict;
-
-    if (!refusal || (verdict != VERDICT_CRASH && verdict != VERDICT_OUTSIDE_HEAP &&
-                     verdict != VERDICT_MISALIGNED))
-        return (suspect_t){0};
-    return suspect_of(SUSPECT_REFUSED, playback, refusal, NULL, 0);
-}
-
-suspect_t blame_untaken_block(const playback_t *playback)
-{
-    size_t op = playback->op, write = playback->last_heap_write;
-
-    if (!playback->returned || op == IN_INIT || playback->ops[op].kind == OP_FREE)
-        return (suspect_t){0};
-    if (playback->ops[op].block != NO_BLOCK || !playback->addresses[op])
-        return (suspect_t){0};
-
-    /* If the call itself grew the heap, then `midway` is only its end, and says nothing. */
-    const shared_t *shared = &playback->log->worker.shared;
-    size_t grower = frame_of(shared, playback->accesses[playback->growth].site);
-    bool has_grower = playback->growth >= playback->first && frame_of(shared, grower);
-
-    if (write >= playback->first && (!has_grower || write >= playback->midway))
-        return (suspect_t){0};
-    return blame_missing_call(SUSPECT_UNTAKEN, playback);
-}
-
-/* The first store that spoils the data: where it was before the copy, or where it is after. Or 0.
- */
-static size_t spoiling_store(const playback_t *playback, size_t copy)
-{
-    const access_t *accesses = playback->accesses;
-
-    for (size_t i = playback->first; i < playback->next; i++) {
-        uint64_t data = i < copy ? accesses[copy].value : accesses[copy].address;
-        uint64_t kept = op_kept_bytes(playback->ops, (uint32_t)playback->op);
-
-        if (accesses[i].kind == ACCESS_STORE && accesses[i].address - data < kept)
-            return i;
-    }
-    return 0;
-}
-
-static suspect_t blame_copy(const playback_t *playback)
-{
-    size_t copy = (size_t)larger_of(last_of_kind(playback, ACCESS_MOVE),
-                                    last_of_kind(playback, ACCESS_MEMCPY));
-
-    if (!copy)
-        return blame_missing_call(SUSPECT_NO_COPY, playback);
-
-    suspect_t suspect = suspect_of(SUSPECT_COPY, playback, copy, NULL, 0);
-
-    suspect.reader = spoiling_store(playback, copy);
-    return suspect;
-}
-
-/* Shows the last turn of the loop, or as much of it as fits. */
-static suspect_t blame_cycle(const playback_t *playback)
-{
-    const access_t *accesses = playback->accesses;
-    size_t last = last_of_kind(playback, ACCESS_LOAD), loads[MOST_WORDS], count = 0;
-    word_t words[MOST_WORDS];
-
-    if (!last || playback->returned)
-        return (suspect_t){0};
-    for (size_t i = last + 1; i-- > playback->first && count < MOST_WORDS;)
-        if (accesses[i].kind == ACCESS_LOAD)
-            loads[count++] = i;
-    for (size_t i = 0; i < count; i++) {
-        const access_t *load = &accesses[loads[count - 1 - i]];
-
-        words[i] = (word_t){load->address, "word"};
-    }
-
-    suspect_t suspect = suspect_of(SUSPECT_CYCLE, playback, last, words, count);
-
-    /* A word is shown as wide as it was read. */
-    for (witness_t *it = suspect.witnesses; it < suspect.witnesses + MOST_WORDS; it++)
-        for (size_t i = 0; i < count; i++)
-            if (accesses[loads[i]].address == it->word.address && accesses[loads[i]].size == 4)
-                it->value = (uint32_t)it->value;
-    return suspect;
-}
-
-/* Only the last loads can have given the address of the crash. */
-static suspect_t blame_unset_global(const playback_t *playback)
-{
-    enum { LAST_LOADS = 4 };
-    size_t in_init = playback->pass_start + 1;
-
-    for (size_t i = playback->next; i-- > playback->first && playback->next - i <= LAST_LOADS;) {
-        const access_t *load = &playback->accesses[i];
-        word_t word = {load->address, "global"};
-
-        if (load->kind != ACCESS_LOAD || playback_writer(playback, word.address) != THE_COMPILER)
-            continue;
-        if (load->size != playback->log->worker.plan.build->bits / 8 ||
-            playback_read(playback, word.address, load->size))
-            continue;
-
-        suspect_t suspect = suspect_of(SUSPECT_UNSET_GLOBAL, playback, i, &word, 1);
-
-        if (playback->accesses[in_init].site) {
-            suspect_blame(&suspect, playback, in_init);
-            suspect.is_outermost = true;
-        }
-        return suspect;
-    }
-    return (suspect_t){0};
-}
-
-/* Merging stops at a footer below the first block, and at a header of size 0 above the last. */
-static suspect_t blame_free_fence(const playback_t *playback, const format_t *format)
-{
-    uint64_t start = playback->log->heap_start;
-    uint64_t below = start + format->first - 2 * (uint64_t)format->header;
-    uint64_t above = start + playback->heap_size - format->header;
-
-    for (size_t i = playback->next; i-- > playback->first && format->use_mask;) {
-        uint64_t address = playback->accesses[i].address;
-        uint32_t tag = (uint32_t)playback_read(playback, address, 4),
-                 writer = playback_writer(playback, address);
-        bool is_fence = address == below || (address == above && format_size(format, tag) == 0);
-        word_t word = {address, address == below ? "footer" : "header"};
-
-        if (playback->accesses[i].kind != ACCESS_LOAD || !is_fence || writer < FIRST_ACCESS)
-            continue;
-        if ((tag & format->use_mask) == format->in_use)
-            continue;
-
-        suspect_t suspect = suspect_of(SUSPECT_FREE_FENCE, playback, i, &word, 1);
-
-        suspect_blame(&suspect, playback, writer - FIRST_ACCESS);
-        return suspect;
-    }
-    return (suspect_t){0};
-}
-
-/* Whether the last thing that a realloc began was to copy more than its old block had. */
-static bool ended_in_long_copy(const playback_t *playback)
-{
-    const access_t *last = &playback->accesses[playback->next - 1];
-
-    if (playback->op == IN_INIT || (last->kind != ACCESS_MOVE && last->kind != ACCESS_MEMCPY))
-        return false;
-
-    uint32_t old = playback->ops[playback->op].block;
-
-    return old != NO_BLOCK && last->value == playback->addresses[old] &&
-           last->size > playback->ops[old].size;
-}
-
-static suspect_t blame_crash(const playback_t *playback, const format_t *format,
-                             const status_t *status)
-{
-    if (ended_in_long_copy(playback))
-        return blame_copy(playback);
-
-    bool is_near_null = status->address + NEAR_NULL < 2 * NEAR_NULL;
-    suspect_t suspect = blame_free_fence(playback, format);
-
-    if (!suspect.kind && is_near_null && status->access != FAULT_GARBAGE)
-        return blame_unset_global(playback);
-    return suspect;
-}
-
-suspect_t blame_last_call(const playback_t *playback, const format_t *format,
-                          const job_result_t *job)
-{
-    const status_t *status = &job->failure.status;
-
-    if (playback->next == playback->first)
-        return (suspect_t){0};
-    if (playback->op != job->failure.op)
-        return blame_stray_write(playback, job);
-    if (status->end == END_REALLOC_LOST && playback->op != IN_INIT)
-        return blame_copy(playback);
-    if (status->end == END_STOPPED)
-        return blame_cycle(playback);
-    if (status->end == END_SIGNAL && status->code == SIGSEGV)
-        return blame_crash(playback, format, status);
-    if (job->verdict == VERDICT_OVERLAP)
-        return blame_untaken_block(playback);
-    if (job->verdict == VERDICT_OUT_OF_MEMORY && !status->refusals && playback->op != IN_INIT)
-        return blame_missing_call(SUSPECT_GAVE_UP, playback);
-    return (suspect_t){0};
 }

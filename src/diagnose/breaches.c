@@ -17,7 +17,7 @@ static void report(const inspector_t *inspector, breach_t breach)
 
 static word_t header_of(const inspector_t *inspector, uint64_t payload)
 {
-    return (word_t){payload - inspector->format.size_at, "header"};
+    return (word_t){payload - inspector->format.size_at, AS_HEADER, 0};
 }
 
 static word_t footer_of(const inspector_t *inspector, const block_t *block)
@@ -26,7 +26,62 @@ static word_t footer_of(const inspector_t *inspector, const block_t *block)
 
     if (!format->footer)
         return (word_t){0};
-    return (word_t){block_payload(block) + block->size - format->header - format->footer, "footer"};
+    return (word_t){block_payload(block) + block->size - format->header - format->footer, AS_FOOTER,
+                    0};
+}
+
+/* The same header, which would be right if its block ended where that payload's starts. */
+static word_t header_reaching(const inspector_t *inspector, const playback_t *playback,
+                              uint64_t payload, uint64_t next)
+{
+    const format_t *format = &inspector->format;
+    word_t header = header_of(inspector, payload);
+    uint32_t flags = (uint32_t)playback_read(playback, header.address, 4) & ~format->mask;
+
+    if (playback_writer(playback, header.address) < FIRST_ACCESS)
+        flags = format->in_use | format->below_in_use;
+    if (next >= payload)
+        header.wanted =
+            flags | ((uint32_t)(next - payload - format->add) >> format->left << format->right &
+                     format->mask);
+    return header;
+}
+
+/* The same tag, which would be right with these bits changed. */
+static word_t flipped(const playback_t *playback, word_t tag, uint32_t bits)
+{
+    tag.wanted = (uint32_t)playback_read(playback, tag.address, 4) ^ bits;
+    return tag;
+}
+
+/* The same tag, which would be right if it were as the other is. */
+static word_t copied(const playback_t *playback, word_t tag, word_t other)
+{
+    if (playback_writer(playback, other.address) >= FIRST_ACCESS)
+        tag.wanted = (uint32_t)playback_read(playback, other.address, 4);
+    return tag;
+}
+
+/* The walk reached a live block, and found no size there. One that reached the next would do. */
+static void report_spoilt_header(const inspector_t *inspector, const playback_t *playback)
+{
+    const format_t *format = &inspector->format;
+    const blocks_t *blocks = &inspector->blocks;
+    uint64_t next = blocks->stop + 4, end = playback_heap_end(playback);
+
+    while (next < end && playback_block_at(playback, next) == NO_BLOCK)
+        next += 4;
+
+    word_t header = header_reaching(inspector, playback, blocks->stop, next);
+
+    if (!blocks->count || playback_writer(playback, header.address) < FIRST_ACCESS)
+        return;
+    if (format->use_at == format->size_at)
+        header.wanted = (header.wanted & ~format->use_mask) | format->in_use;
+    report(inspector, (breach_t){BREACH_NO_HEADER,
+                                 block_payload(&blocks->items[blocks->count - 1]),
+                                 blocks->stop,
+                                 {header}});
 }
 
 static void report_missed_block(const inspector_t *inspector, const playback_t *playback)
@@ -38,17 +93,24 @@ static void report_missed_block(const inspector_t *inspector, const playback_t *
         if (playback_block_at(playback, payload) == NO_BLOCK)
             continue;
         below = blocks_find(&inspector->blocks, payload);
-        if (!below || block_payload(below) != payload)
+        if (!below || below->op == NO_BLOCK || payload >= below->start + below->size)
+            break;
+        if (block_payload(below) != payload &&
+            playback_block_at(playback, block_payload(below)) != NO_BLOCK)
             break;
     }
+    if (payload == inspector->blocks.stop)
+        report_spoilt_header(inspector, playback);
     if (payload >= end || !below)
         return;
-    report(inspector, (breach_t){BREACH_NO_TILING,
-                                 block_payload(below),
-                                 payload,
-                                 {header_of(inspector, block_payload(below)),
-                                  header_of(inspector, block_payload(below) + below->size),
-                                  header_of(inspector, payload)}});
+    report(inspector,
+           (breach_t){
+               BREACH_NO_TILING,
+               block_payload(below),
+               payload,
+               {header_reaching(inspector, playback, block_payload(below), payload),
+                header_reaching(inspector, playback, block_payload(below) + below->size, payload),
+                header_of(inspector, payload)}});
 }
 
 /* With no flag for the block below, merging needs a footer on every block. */
@@ -63,17 +125,25 @@ static void check_tags(const inspector_t *inspector, const playback_t *playback,
 
     if (is_live &&
         playback->ops[block->op].size + format->header + format->footer_in_use > block->size)
-        report(inspector, (breach_t){BREACH_TOO_SMALL, block_payload(block), 0, {header}});
+        report(inspector,
+               (breach_t){BREACH_TOO_SMALL, block_payload(block), block->capacity, {header}});
     /* The smallest blocks of some allocators have a link where others have a footer. */
     for (size_t i = 0; i < inspector->links.count; i++)
         if (footer.address - (block_payload(block) + (uint64_t)inspector->links.at[i]) <
             inspector->links.width)
             has_footer = false;
     if (is_live && block->is_free)
-        report(inspector,
-               (breach_t){BREACH_MARKED_FREE, block_payload(block), 0, {header, footer}});
+        report(inspector, (breach_t){BREACH_MARKED_FREE,
+                                     block_payload(block),
+                                     0,
+                                     {flipped(playback, header, format->use_mask), footer,
+                                      format->below_mask ? above : footer}});
     if (format->footer && has_footer && !footer_matches(playback, format, block, format->footer))
-        report(inspector, (breach_t){BREACH_FOOTER, block_payload(block), 0, {footer, header}});
+        report(inspector,
+               (breach_t){BREACH_FOOTER,
+                          block_payload(block),
+                          0,
+                          {copied(playback, footer, header), copied(playback, header, footer)}});
     if (format->below_mask && playback_writer(playback, above.address) >= FIRST_ACCESS) {
         uint64_t flag = playback_read(playback, above.address, 4) & format->below_mask;
 
@@ -81,19 +151,21 @@ static void check_tags(const inspector_t *inspector, const playback_t *playback,
             report(inspector, (breach_t){BREACH_BELOW_FLAG,
                                          block_payload(block),
                                          block_payload(block) + block->size,
-                                         {above, header}});
+                                         {flipped(playback, above, format->below_mask), header}});
     }
 }
 
-static void check_merged(const inspector_t *inspector, const block_t *below, const block_t *above)
+static void check_merged(const inspector_t *inspector, const playback_t *playback,
+                         const block_t *below, const block_t *above)
 {
     if (below->is_free && above->is_free && below->op == NO_BLOCK && above->op == NO_BLOCK)
-        report(inspector,
-               (breach_t){BREACH_UNMERGED,
-                          block_payload(below),
-                          block_payload(above),
-                          {header_of(inspector, block_payload(below)), footer_of(inspector, below),
-                           header_of(inspector, block_payload(above))}});
+        report(inspector, (breach_t){BREACH_UNMERGED,
+                                     block_payload(below),
+                                     block_payload(above),
+                                     {header_reaching(inspector, playback, block_payload(below),
+                                                      block_payload(above) + above->size),
+                                      footer_of(inspector, below),
+                                      header_of(inspector, block_payload(above))}});
 }
 
 /* Whether the walk stopped at a header whose size ends its block just beyond the heap. */
@@ -110,8 +182,8 @@ static bool overshoots(const inspector_t *inspector, const playback_t *playback,
 static void check_end(const inspector_t *inspector, const playback_t *playback)
 {
     const blocks_t *blocks = &inspector->blocks;
-    word_t last = header_of(inspector, blocks->stop);
     uint64_t end = playback_heap_end(playback);
+    word_t last = header_reaching(inspector, playback, blocks->stop, larger_of(end, blocks->stop));
     uint64_t size =
         format_size(&inspector->format, (uint32_t)playback_read(playback, last.address, 4));
     bool is_at_end = last.address + 2 * (uint64_t)inspector->format.header > end;
@@ -119,7 +191,8 @@ static void check_end(const inspector_t *inspector, const playback_t *playback)
     if (blocks->stop + size == end + 2 * (uint64_t)inspector->format.header &&
         !playback->log->worker.orders.region)
         return; /* the last block of one that counts the footer below as part of a block */
-    if (is_at_end && playback_writer(playback, last.address) >= FIRST_ACCESS)
+    if (last.address == end ||
+        (is_at_end && playback_writer(playback, last.address) >= FIRST_ACCESS))
         return;
     if (playback->growth >= playback->first &&
         blocks->stop == playback->accesses[playback->growth].address) {
@@ -129,11 +202,12 @@ static void check_end(const inspector_t *inspector, const playback_t *playback)
     } else if (blocks->count) {
         const block_t *below = &blocks->items[blocks->count - 1];
 
-        report(inspector, (breach_t){BREACH_NO_HEADER,
-                                     block_payload(below),
-                                     blocks->stop,
-                                     {last, header_of(inspector, block_payload(below)),
-                                      footer_of(inspector, below)}});
+        report(inspector,
+               (breach_t){BREACH_NO_HEADER,
+                          block_payload(below),
+                          blocks->stop,
+                          {last, header_reaching(inspector, playback, block_payload(below), end),
+                           footer_of(inspector, below)}});
     }
 }
 
@@ -142,7 +216,7 @@ static void report_listed(const inspector_t *inspector, word_t word, uint64_t ta
                           bool is_cursor)
 {
     word_t header = header_of(inspector, target);
-    word_t link = {target + (uint64_t)inspector->links.at[0], "link"};
+    word_t link = {target + (uint64_t)inspector->links.at[0], AS_LINK, 0};
 
     if (is_cursor)
         report(inspector, (breach_t){BREACH_LISTED, target, word.address, {link, word, header}});
@@ -163,13 +237,14 @@ static const block_t *follow(const inspector_t *inspector, const playback_t *pla
         return NULL;
     if (!is_written || !found || target > inspector->blocks.stop) {
         if (from)
-            report(inspector, (breach_t){BREACH_WILD_LINK,
-                                         block_payload(from),
-                                         0,
-                                         {word,
-                                          {block_payload(from) + (uint64_t)links->at[0], "link"},
-                                          {block_payload(from) + (uint64_t)links->at[1], "link"},
-                                          header_of(inspector, block_payload(from))}});
+            report(inspector,
+                   (breach_t){BREACH_WILD_LINK,
+                              block_payload(from),
+                              0,
+                              {word,
+                               {block_payload(from) + (uint64_t)links->at[0], AS_LINK, 0},
+                               {block_payload(from) + (uint64_t)links->at[1], AS_LINK, 0},
+                               header_of(inspector, block_payload(from))}});
         return NULL;
     }
     if (block_payload(found) != target)
@@ -179,7 +254,7 @@ static const block_t *follow(const inspector_t *inspector, const playback_t *pla
                                      {word, header_of(inspector, block_payload(found))}});
     else if (found->is_free)
         return found;
-    else
+    else if (!may_be_in_use || playback_block_at(playback, target) != NO_BLOCK) /* and is no slab */
         report_listed(inspector, word, target, may_be_in_use);
     return NULL;
 }
@@ -236,7 +311,7 @@ static void check_roots(inspector_t *inspector, const playback_t *playback, list
             continue;
 
         unsigned char *kind = &inspector->root_kinds[index];
-        word_t word = {root, root < playback->log->heap_start ? "global" : "head"};
+        word_t word = {root, root < playback->log->heap_start ? AS_GLOBAL : AS_HEAD, 0};
         bool was_just_set = playback_writer(playback, root) >= FIRST_ACCESS + since;
 
         if (was_just_set && found && block_payload(found) == target && *kind != ROOT_CURSOR)
@@ -273,24 +348,33 @@ static bool is_ring_of_one(const inspector_t *inspector, const playback_t *playb
     return links_back(inspector, playback, link, block_payload(block), block_payload(block));
 }
 
+/* The smallest blocks of some allocators have only the first link. */
+static bool has_room_for(const inspector_t *inspector, const block_t *block, size_t link)
+{
+    const links_t *links = &inspector->links;
+
+    return links->at[link] + (int64_t)(links->width + block->header) <= (int64_t)block->size;
+}
+
 static void check_links(const inspector_t *inspector, const playback_t *playback,
                         list_search_t *search, const block_t *block)
 {
     const links_t *links = &inspector->links;
 
-    for (size_t i = 0; i < links->count; i++) {
-        word_t link = {block_payload(block) + (uint64_t)links->at[i], "link"};
+    for (size_t i = 0; i < links->count && has_room_for(inspector, block, i); i++) {
+        word_t link = {block_payload(block) + (uint64_t)links->at[i], AS_LINK, 0};
         const block_t *next = follow(inspector, playback, link, block, false);
 
         reach(search, &inspector->blocks, next);
         if (next == block && !is_ring_of_one(inspector, playback, block, i))
             report(inspector, (breach_t){BREACH_SELF_LINK, block_payload(block), 0, {link}});
-        if (!next || next == block || links->back[i] < 0)
+        if (!next || next == block || links->back[i] < 0 ||
+            !has_room_for(inspector, next, (size_t)links->back[i]))
             continue;
         if (links_back(inspector, playback, i, block_payload(next), block_payload(block)))
             continue;
 
-        word_t back = {block_payload(next) + (uint64_t)links->at[links->back[i]], "link"};
+        word_t back = {block_payload(next) + (uint64_t)links->at[links->back[i]], AS_LINK, 0};
 
         if (link_target(playback, &inspector->format, links, back.address) !=
             block_payload(block)) {
@@ -319,13 +403,15 @@ static void check_lists(inspector_t *inspector, const playback_t *playback)
         check_links(inspector, playback, &search, search.pending[--search.count]);
     for (size_t i = 0; i < blocks->count; i++) {
         uint64_t payload = block_payload(&blocks->items[i]);
+        bool is_lost = blocks->items[i].is_free && !search.reached[i];
 
-        for (size_t k = 0; k < links->count && blocks->items[i].is_free && !search.reached[i]; k++)
+        for (size_t k = 0;
+             k < links->count && is_lost && has_room_for(inspector, &blocks->items[i], k); k++)
             report(inspector, (breach_t){BREACH_LOST,
                                          payload,
                                          0,
-                                         {{payload + (uint64_t)links->at[k], "link"},
-                                          {payload + (uint64_t)links->at[k ? 0 : 1], "link"},
+                                         {{payload + (uint64_t)links->at[k], AS_LINK, 0},
+                                          {payload + (uint64_t)links->at[k ? 0 : 1], AS_LINK, 0},
                                           header_of(inspector, payload)}});
     }
     release(search.heads);
@@ -345,7 +431,7 @@ size_t inspect_heap(inspector_t *inspector, const playback_t *playback)
         return blocks->count;
     }
     for (size_t i = 1; i < blocks->count; i++)
-        check_merged(inspector, &blocks->items[i - 1], &blocks->items[i]);
+        check_merged(inspector, playback, &blocks->items[i - 1], &blocks->items[i]);
     for (size_t i = 0; i < blocks->count; i++)
         check_tags(inspector, playback, &blocks->items[i]);
     check_end(inspector, playback);

@@ -3,45 +3,27 @@
 #define DIAGNOSE_PRIVATE_H
 
 #include "diagnose/diagnose.h"
-#include "heap/heap.h"
 
-/* ---- breaches.c ---- */
+/* A smaller address than this may as well be a member of a NULL structure. */
+enum { NEAR_NULL = 4096 };
 
-/*
- * The rules that an inferred layout implies, checked on a heap that should be in order. An
- * allocator may break one and still work, so a breach is evidence and never a verdict.
- */
+/* A replay is slower than the run, and must not hold the report up. A hang is known by now. */
+enum { REPLAY_SECONDS = 2, REPLAY_CALL_MS = 100 };
 
-typedef enum {
-    BREACH_UNMERGED,    /* the block above, at `other`, is free too */
-    BREACH_UNCOVERED,   /* no block covers what mem_sbrk gave */
-    BREACH_NO_TILING,   /* the walk misses the live block at `other` */
-    BREACH_TOO_SMALL,   /* for its payload */
-    BREACH_NO_HEADER,   /* where the block's size leads */
-    BREACH_TOO_LONG,    /* for the heap */
-    BREACH_MARKED_FREE, /* though it is live */
-    BREACH_FOOTER,
-    BREACH_BELOW_FLAG, /* in the block at `other`, which is above */
-    BREACH_LISTED,     /* the link or head at `other` leads to a block in use */
-    BREACH_MIDDLE,     /* ... or into the middle of one, at `other` */
-    BREACH_WILD_LINK,  /* ... or to no block at all */
-    BREACH_BACK_LINK,  /* of the block at `other`, to which this one leads */
-    BREACH_SELF_LINK,
-    BREACH_TWO_LISTS, /* two heads lead to it */
-    BREACH_LOST       /* a free block that no head leads to */
-} breach_kind_t;
+/* ---- breaches.c: the rules of a layout, checked on a heap that should be in order ---- */
 
 enum { MOST_WORDS = 4 };
 
 typedef struct {
     uint64_t address;
-    const char *role; /* such as "header"; NULL after the last */
+    word_role_t role; /* none after the last */
+    uint32_t wanted;  /* of a tag that may be the wrong one: what would keep the rule. Or 0. */
 } word_t;
 
 typedef struct {
     breach_kind_t kind;
     uint64_t block, other;    /* payload addresses */
-    word_t words[MOST_WORDS]; /* those involved. The first is the one that is wrong. */
+    word_t words[MOST_WORDS]; /* those involved. The first is the likeliest to be wrong. */
 } breach_t;
 
 typedef struct {
@@ -57,122 +39,155 @@ typedef struct {
 /* Reports each breach. Returns the number of blocks that it looked at. */
 size_t inspect_heap(inspector_t *inspector, const playback_t *playback);
 
-/* ---- blame.c ---- */
-
-/* What is thought to have gone wrong first, with the evidence for it. */
-
-/* A smaller address than this may as well be a member of a NULL structure. */
-enum { NEAR_NULL = 4096 };
+/* ---- blame.c: the line to blame for a word that is wrong ---- */
 
 typedef enum {
-    SUSPECT_NONE,
-    SUSPECT_BREACH,       /* of a rule, in a word that the allocator then relied on */
-    SUSPECT_UNWRITTEN,    /* it read a word that nothing had written */
-    SUSPECT_PAYLOAD,      /* it read a word of payload */
-    SUSPECT_UNLISTED,     /* it read a link of a block that was never put on a list */
-    SUSPECT_STALE_GLOBAL, /* it read a global that an earlier pass left */
-    SUSPECT_UNSET_GLOBAL, /* it crashed near NULL, after reading a global that nothing had set */
-    SUSPECT_UNTAKEN,      /* it returned a block, and wrote nothing to say so */
-    SUSPECT_GAVE_UP,      /* it returned NULL, though mem_sbrk had not refused */
-    SUSPECT_REFUSED,      /* it went on after mem_sbrk had refused */
-    SUSPECT_STRAY,        /* it wrote past the heap's end, which the checked run did not notice */
-    SUSPECT_FREE_FENCE,   /* it crashed after reading a "free" tag at either end of the heap */
-    SUSPECT_OVERRUN,      /* a copy was longer than its block */
-    SUSPECT_WIDE_LINK,    /* the second of two pointers did not fit in its free block */
-    SUSPECT_COPY,         /* a realloc's, which lost data or crashed */
-    SUSPECT_NO_COPY,      /* a realloc lost data, and called nothing that copies */
-    SUSPECT_CYCLE         /* the words that a hang went round */
-} suspect_kind_t;
+    PROOF_NONE,    /* it can only be a lead */
+    PROOF_EVIDENT, /* it is what the judge rejected */
+    PROOF_MEND,    /* an experiment must change `wrong`, as `reader` loads it */
+    PROOF_FIT      /* an experiment must use no more of the payload than its block holds */
+} proof_t;
 
-/* A word as it was at the time. */
 typedef struct {
     word_t word;
     uint64_t value;
     uint32_t writer;
-} witness_t;
+} sighting_t;
 
+/* A cause_t, while it is still in terms of the log. Accesses go by their numbers there. */
 typedef struct {
-    suspect_kind_t kind;
+    cause_kind_t kind;
+    breach_kind_t breach;
+    proof_t proof;
     size_t op;         /* or IN_INIT */
+    size_t since;      /* the access at which it came to be */
     size_t access;     /* the one to blame */
     size_t site;       /* its line, or that of one of its callers */
     bool is_outermost; /* a call is missing, so only the function that the driver called is named */
-    bool is_guess;     /* the layout, by which it is a fault, is in doubt */
-    size_t reader;     /* the load that came upon the fault; of a copy, the store that spoilt it */
-    breach_t breach;
-    witness_t witnesses[MOST_WORDS];
+    size_t reader;     /* the load that came upon the word; of a copy, the store that spoilt it */
+    sighting_t wrong;  /* that word, as it was then */
+    uint64_t block, other, bytes, wanted;
+    sighting_t words[MOST_WORDS];
 } suspect_t;
 
-/* Chooses the line to blame for something that is wrong in the call that is being played. */
+/* What is known of an allocator's ways. */
+typedef struct {
+    format_t inferred, format; /* the second has our assumptions too */
+    links_t links;
+    uint64_t *helpers; /* functions that only write a word or two, for several callers */
+    size_t helper_count;
+} ways_t;
+
+/* Finds the helpers in a log. */
+void learn_helpers(ways_t *ways, const log_t *log);
+
+sighting_t sight(const playback_t *playback, word_t word);
+
+/* Blames an access of the call that is being played. */
+suspect_t suspect_of(cause_kind_t kind, const playback_t *playback, size_t access);
 
 /* Free neighbours are no fault in themselves, and give no suspect unless a merge was begun. */
-suspect_t blame_breach(const inspector_t *inspector, const playback_t *playback,
-                       const breach_t *breach);
+suspect_t blame_breach(const ways_t *ways, const playback_t *playback, const breach_t *breach);
 
-/* For a copy that is about to be played. No suspect, unless it overruns a block that was just
- * taken. */
-suspect_t blame_overrun(const format_t *format, const playback_t *playback, size_t copy);
-
-/* If the store is of a second link, and runs over the end of its free block. */
-suspect_t blame_wide_link(const format_t *format, const playback_t *playback, size_t store);
-
-/* Explains a read of a word that the allocator had not set. */
-
-/* For a load that is about to be played, of a word that is payload or was never written. The
- * inspector's blocks must be up to date. */
-suspect_t blame_misread(const inspector_t *inspector, const playback_t *playback, size_t load);
-
-/* For any load that is about to be played. No suspect, unless an earlier pass left the word. */
-suspect_t blame_stale_global(const playback_t *playback, size_t load);
-
-/* Explains failures that need no broken rule, from the accesses of the call that was played last.
+/*
+ * These are for a load that is about to be played, and give no suspect if it does not fit. The
+ * first takes a word that is payload or was never written, and the blocks of that moment.
  */
+suspect_t blame_misread(const ways_t *ways, const blocks_t *blocks, const playback_t *playback,
+                        size_t load);
+suspect_t blame_stale_global(const playback_t *playback, size_t load);
+suspect_t blame_free_fence(const ways_t *ways, const playback_t *playback, size_t load);
 
-/* Each gives no suspect if the call does not fit. These two outweigh any broken rule. */
-suspect_t blame_refusal(const playback_t *playback, const job_result_t *job);
+/* The same for a store: one that takes a block which will not do, as `blocks` had it before. */
+suspect_t blame_choice(const ways_t *ways, const blocks_t *blocks, const playback_t *playback,
+                       size_t store);
+
+/* Or a second link that runs over the end of its free block. */
+suspect_t blame_wide_link(const ways_t *ways, const playback_t *playback, size_t store);
+
+/* ---- last_call.c: what the call that failed shows by itself ---- */
+
+/* These take a playback that has reached the end of its log. */
+suspect_t blame_last_call(const playback_t *playback, const job_result_t *job);
+
+/* The site of the innermost function that holds all of a loop that filled the log. Or 0. */
+size_t site_of_loop(const playback_t *playback);
+
+/* For a log that ends where mm_walk lost a live payload. No suspect if it does not. */
+suspect_t blame_walk(const log_t *log);
+
+/* For any call that has just been played. */
 suspect_t blame_untaken_block(const playback_t *playback);
 
-/* Goes by the kind of failure. */
-suspect_t blame_last_call(const playback_t *playback, const format_t *format,
-                          const job_result_t *job);
+/* ---- suspects.c: all that a log holds against the allocator ---- */
 
-/* ---- search.c ---- */
+enum { MOST_SUSPECTS = 24 };
 
-/* Finds, in the log of a failing trace, the first thing that went wrong and mattered. */
+typedef struct {
+    suspect_t items[MOST_SUSPECTS]; /* words that were wrong when they were read, earliest first */
+    size_t count;
+    suspect_t last_call;
+    size_t loop_site;
+    sighting_t last_read[MOST_WITNESSES]; /* by the call that failed, in that order */
+    size_t last_read_count;
+} suspects_t;
 
-suspect_t find_suspect(const log_t *log, const format_t *format, const links_t *links,
-                       const job_result_t *job);
+/* `job` is the failure that the log was made of. */
+suspects_t *find_suspects(const log_t *log, const ways_t *ways, const job_result_t *job);
 
-/* ---- wording.c ---- */
+bool suspects_are_alike(const suspect_t *a, const log_t *log_of_a, const suspect_t *b,
+                        const log_t *log_of_b);
 
-/* Names the lines and the variables that a log of accesses refers to. */
+/* ---- experiment.c: whether a failure depends on a suspect ---- */
 
-bool locate_access(cause_t *cause, const log_t *log, size_t access);
+typedef enum {
+    BEARING_NONE,    /* the failure stays, or comes sooner, whatever is done about it */
+    BEARING_UNCLEAR, /* the failure comes later, or there is no experiment for it */
+    BEARING_PROVEN   /* the replay passes */
+} bearing_t;
 
-/* The table of the words that a suspect involves. */
+typedef struct {
+    bearing_t bearing;
+    uint64_t mend;  /* the value that proved it */
+    size_t patches; /* it took so many words in all */
+} test_outcome_t;
 
-/* Adds a line to `text` for each word involved: its place, its value, and who wrote it. */
-void word_witnesses(char **text, const suspect_t *suspect, const log_t *log, const format_t *format,
-                    const links_t *links);
+bool experiment(test_outcome_t *outcome, const log_t *log, const ways_t *ways,
+                const suspect_t *suspect);
 
-/* Puts what was found in a log of accesses into words, with the lines of the source. */
+/* ---- naming.c: from a log's numbers to lines and variables ---- */
 
-/* Leaves the cause without a message if the suspect is in none of the allocator's own code. */
-bool word_cause(cause_t *cause, const suspect_t *suspect, const log_t *log);
+typedef struct {
+    const char *name;
+    uint64_t address, size;
+} variable_t;
 
-/* ---- cause.c ---- */
+/* The names in one log, which are looked up once. */
+typedef struct {
+    const log_t *log;
+    const code_place_t **places; /* for each site */
+    variable_t *variables;
+    size_t variable_count;
+} atlas_t;
 
-/* What the search for causes starts from: a layout, and a way to log each failure. */
+bool atlas_open(atlas_t *atlas, const log_t *log);
+call_stack_t stack_at(const atlas_t *atlas, size_t site);
+spot_t spot_at(const atlas_t *atlas, uint64_t address);
 
-/* A replay is slower than the run, and must not hold the report up. A hang is known by now. */
-enum { REPLAY_SECONDS = 2, REPLAY_CALL_MS = 300 };
+/* It has no kind if the suspect is in none of the allocator's own code. */
+cause_t name_suspect(const atlas_t *atlas, const suspect_t *suspect);
+witness_t name_witness(const atlas_t *atlas, const links_t *links, const sighting_t *sighting);
 
-/* Whether a cause could be found for this failure at all. */
+/* ---- inquiry.c: from suspects to a cause, for each failure ---- */
+
 bool may_have_cause(const job_result_t *job);
 
-/* Looks behind each failure for its cause, and tells the story of the clearest one. */
+/* Takes a watched build. It needs each failure's op to be the one at which it was noticed. */
+bool find_causes(result_t *result, const build_t *watched, size_t threads);
 
-/* Takes a watched build. A failure whose cause is not found is left as it is. */
-bool find_causes(result_t *result, const build_t *watched, bool wants_story, size_t threads);
+/* ---- hints.c ---- */
+
+/* Advice, where the evidence fits a common mistake. Otherwise NULL. */
+char *hint_for(const result_t *result, const job_result_t *trace);
 
 #endif

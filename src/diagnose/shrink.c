@@ -24,6 +24,7 @@ typedef struct {
     const build_t *build;
     machine_t machine; /* the caller's, but with less patience */
     verdict_t verdict;
+    unsigned passes; /* a failure that needs more of them is another one */
     trace_t best;
     bool progressed;
     const shrink_limits_t *limits;
@@ -54,7 +55,7 @@ static trace_t copy_without(const trace_t *trace, size_t count, const bool *drop
 
     for (uint32_t i = 0; i < count; i++) {
         const op_t *op = &trace->ops[i];
-        origin_t origin = {.line = (uint32_t)copy.op_count + 1 + TRACE_HEADER_NUMBERS};
+        origin_t origin = {.line = trace->origins[i].line};
 
         if (dropped && (dropped[i] || dropped[births[i]]))
             continue;
@@ -81,7 +82,7 @@ static bool replay_candidate(shrinker_t *shrinker, const trace_t *candidate, siz
         return false;
     if (is_hang(&outcome.failure))
         shrinker->effort += HANG_EFFORT;
-    if (outcome.verdict != shrinker->verdict)
+    if (outcome.verdict != shrinker->verdict || outcome.failure.passes > shrinker->passes)
         return true;
     *length = candidate->op_count;
     if (outcome.failure.op < IN_INIT && outcome.failure.passes <= 1)
@@ -180,6 +181,7 @@ bool shrink(const build_t *build, const machine_t *machine, const job_result_t *
     shrinker_t shrinker = {.build = build,
                            .machine = *machine,
                            .verdict = failed->verdict,
+                           .passes = failed->failure.passes,
                            .best = copy_without(trace, trace->op_count, NULL),
                            .limits = limits,
                            .started = wall_seconds()};

@@ -24,24 +24,18 @@
 typedef struct {
     machine_t machine;
     unsigned bits;
-    const char *kind, *opening; /* of the warning */
+    warning_kind_t kind;
 } rules_t;
 
 /* Names the cause, if one was found. But a store past the break is its own cause. */
-static void add_warning(job_result_t *job, const failure_t *failure, const rules_t *rules)
+static void add_warning(job_result_t *job, const job_result_t *failed, warning_kind_t kind)
 {
-    warning_t warning = {rules->kind, failure->cause};
+    const failure_t *failure = &failed->failure;
+    warning_t warning = {kind, {.op = failure->op, .stack = failure->stack}, failure->message};
 
-    if (failure->cause.message && failure->status.end != END_STRAY_WRITE) {
-        warning.cause.message = text_format("%s: %s", rules->opening, failure->cause.message);
-    } else {
-        warning.cause = (cause_t){
-            failure->op, text_format("%s: %s", rules->opening, failure->message), failure->stack};
-        if (failure->stack.count)
-            text_append(&warning.cause.message, ", at %s", describe_line(&failure->place).text);
-    }
-    job->warnings = grow(job->warnings, job->warning_count, sizeof warning);
-    job->warnings[job->warning_count++] = warning;
+    if (cause_of(failed) && failure->status.end != END_STRAY_WRITE)
+        warning.cause = *cause_of(failed);
+    job_warn(job, warning);
 }
 
 /* `strict` has a build, and gets the jobs one at a time. */
@@ -59,9 +53,9 @@ static bool find_first_failure(result_t *result, result_t *strict, const rules_t
             return false;
         if (!job_failed(again))
             continue;
-        if (!diagnose(strict, false, threads))
+        if (!diagnose(strict, threads))
             return false;
-        add_warning(it, &again->failure, rules);
+        add_warning(it, again, rules->kind);
         break;
     }
     return true;
@@ -82,9 +76,8 @@ static bool try_rules(result_t *result, rules_t *rules, size_t threads)
 static bool warn_of_stricter_rules(result_t *result, size_t threads)
 {
     const machine_t *machine = result->machine;
-    rules_t wide = {*machine, 64, "needs-32-bits", "with --bits 64 it fails"};
-    rules_t strict = {*machine, result->build.bits, "outside-heap",
-                      "with --bounds strict it fails"};
+    rules_t wide = {*machine, 64, WARNING_NEEDS_32_BITS};
+    rules_t strict = {*machine, result->build.bits, WARNING_OUTSIDE_HEAP};
 
     if (result->build.foreign || first_failure(result))
         return true;
@@ -145,7 +138,7 @@ static bool finish(result_t *result, const steps_t *steps)
 {
     if (steps->measure && !steps->measure(result))
         return false;
-    if (steps->diagnose && !diagnose(result, steps->story, steps->threads))
+    if (steps->diagnose && !diagnose(result, steps->threads))
         return false;
     if (steps->diagnose && !warn_of_stricter_rules(result, steps->threads))
         return false;

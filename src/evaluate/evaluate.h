@@ -23,7 +23,6 @@ typedef struct {
     bool breakdown;                    /* and that implies the layout */
     bool (*measure)(result_t *result); /* such as measure_speed; may be NULL */
     bool diagnose;
-    bool story; /* of a failure, for people: it takes the time to shrink a trace */
 
     size_t threads; /* 0 is one for each core */
     bool progress;  /* show a bar */

@@ -226,7 +226,7 @@ static bool lay_out_sources(const char *results, const allocator_t *allocator)
 static record_t *judge(const grading_t *grading, const allocator_t *allocator, mark_t *mark)
 {
     const settings_t *settings = grading->settings;
-    steps_t steps = {.measure = measure_speed, .diagnose = true, .story = true, .threads = 1};
+    steps_t steps = {.measure = measure_speed, .diagnose = true, .threads = 1};
     result_t result = result_start(allocator, &settings->machine, &settings->scoring);
     record_t *record = NULL;
 

@@ -15,6 +15,8 @@
  * the site that made the call, and 0 is the frame around all others.
  */
 
+const site_t *site_at(const shared_t *shared, size_t site); /* for any number, however wrong */
+
 /* The frame in which a site's code ran. Of a frame, that is the one around it. */
 size_t frame_of(const shared_t *shared, size_t site);
 
@@ -31,13 +33,17 @@ size_t site_beside(const shared_t *shared, size_t site, size_t other);
 /* A worker that has run with a log of accesses. */
 typedef struct {
     worker_t worker;
+    pass_t pass; /* the kind of the first; any others are PASS_CHECKED */
     size_t count;
+    size_t last_call; /* the first access of the call in which the log ends */
     uint64_t heap_start, heap_bytes, globals_start, globals_bytes;
 } log_t;
 
 /* Makes up to `passes` passes of `length` ops, on a watched build. Close the log either way. */
-bool log_record(log_t *log, plan_t plan, unsigned passes);
+bool log_record(log_t *log, plan_t plan, pass_t pass, unsigned passes);
 void log_close(log_t *log);
+
+size_t log_op_of(const log_t *log, size_t access); /* or IN_INIT */
 
 /* A byte's writer is one of these, or else FIRST_ACCESS plus the index of an access. */
 enum { NO_WRITER, THE_TRACE, THE_COMPILER, FIRST_ACCESS };
@@ -151,6 +157,9 @@ links_t links_infer(const log_t *log, const format_t *format);
 /* The payload address that the word names, or 0 for none: NULL, or a list's head or sentinel. */
 uint64_t link_target(const playback_t *playback, const format_t *format, const links_t *links,
                      uint64_t word);
+
+/* The other way round: what a link to that payload holds. */
+uint64_t link_to(const log_t *log, const links_t *links, uint64_t payload);
 
 /* The words that may be heads: the globals, and the heap below its first block. Start from 0. */
 uint64_t next_root(const playback_t *playback, const format_t *format, uint64_t word);

@@ -140,6 +140,29 @@ static format_t infer_size(const log_t *log)
     return best;
 }
 
+/* Whether the walk stopped at the end of the heap, or at a marker just before it. */
+static bool reached_end(const blocks_t *blocks, const playback_t *playback, const format_t *format)
+{
+    return blocks->count && blocks->stop + format->header > playback_heap_end(playback);
+}
+
+/* A block that is in use, with no payload of its own, may be a slab with several inside it. */
+static void find_nested_payloads(blocks_t *blocks, const playback_t *playback,
+                                 const format_t *format)
+{
+    for (block_t *it = blocks->items; it < blocks->items + blocks->count; it++) {
+        if (it->op != NO_BLOCK || (format->use_mask && it->is_free))
+            continue;
+        for (uint64_t at = block_payload(it); at < it->start + it->size; at += 4) {
+            if (playback_block_at(playback, at) == NO_BLOCK)
+                continue;
+            it->op = playback_block_at(playback, at);
+            it->is_free = false;
+            blocks->live_count++;
+        }
+    }
+}
+
 bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *format)
 {
     uint64_t end = playback_heap_end(playback) + format->header;
@@ -165,6 +188,9 @@ bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *f
         payload += found.size;
     }
     blocks->stop = payload;
+    if (blocks->live_count < playback->live_count &&
+        (format->use_mask || reached_end(blocks, playback, format)))
+        find_nested_payloads(blocks, playback, format);
     return blocks->live_count == playback->live_count;
 }
 
@@ -317,12 +343,40 @@ static void infer_footers(format_t *format, const log_t *log, blocks_t *blocks)
     }
 }
 
+/*
+ * The lowest payload is that of the first block, unless it lies in a slab or that block is never
+ * handed out. Then a walk from lower down reaches the end of the heap more often.
+ */
+static void infer_first(format_t *format, const log_t *log, blocks_t *blocks)
+{
+    enum { STARTS = 64, STEP = 8, SAMPLES = 20 };
+    playback_t playback = playback_start(log);
+    size_t ends[STARTS] = {0}, best = 0;
+    uint32_t lowest = format->first;
+
+    for (size_t i = 0; i < SAMPLES && playback_next(&playback, NULL, NULL); i++) {
+        for (uint32_t k = 0; playback.returned && k < STARTS && k * STEP + format->header <= lowest;
+             k++) {
+            format->first = lowest - k * STEP;
+            if (blocks_walk(blocks, &playback, format) && playback.live_count &&
+                reached_end(blocks, &playback, format))
+                ends[k]++;
+        }
+    }
+    playback_free(&playback);
+    for (size_t k = 1; k < STARTS; k++)
+        if (ends[k] > ends[best])
+            best = k;
+    format->first = lowest - (uint32_t)best * STEP;
+}
+
 format_t blocks_infer(const log_t *log)
 {
     format_t format = log_has_break(log) ? infer_size(log) : (format_t){0};
     blocks_t blocks = {0};
 
     if (format.header) {
+        infer_first(&format, log, &blocks);
         infer_flags(&format, log, &blocks);
         infer_footers(&format, log, &blocks);
     }
@@ -446,7 +500,7 @@ bool infer_layout(result_t *result)
     plan.build = &build;
     plan.length = (size_t)smaller_of(sound_ops(best), LEARNING_OPS);
     if (ran && build.worker)
-        ran = log_record(&log, plan, 1);
+        ran = log_record(&log, plan, PASS_CHECKED, 1);
     if (ran && build.worker)
         result->format = blocks_infer(&log);
     result->layout_was_sought = true;

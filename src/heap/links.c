@@ -40,6 +40,11 @@ uint64_t link_target(const playback_t *playback, const format_t *format, const l
     return value - log->heap_start < format->first ? 0 : value;
 }
 
+uint64_t link_to(const log_t *log, const links_t *links, uint64_t payload)
+{
+    return payload - links->bias - (links->are_offsets ? log->heap_start : 0);
+}
+
 uint64_t next_root(const playback_t *playback, const format_t *format, uint64_t word)
 {
     const log_t *log = playback->log;

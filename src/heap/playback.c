@@ -14,9 +14,14 @@
 
 enum { DEEPEST = 64 };
 
+const site_t *site_at(const shared_t *shared, size_t site)
+{
+    return &shared->sites[site % SITE_COUNT];
+}
+
 size_t frame_of(const shared_t *shared, size_t site)
 {
-    return site ? (size_t)(shared->sites[site % SITE_COUNT].caller % SITE_COUNT) : 0;
+    return site ? (size_t)(site_at(shared, site)->caller % SITE_COUNT) : 0;
 }
 
 bool frame_holds(const shared_t *shared, size_t frame, size_t site)
@@ -59,6 +64,8 @@ static void measure_log(log_t *log)
             log->heap_start = access->address;
         if (access->kind == ACCESS_GROW && end - log->heap_start <= HEAP_LIMIT)
             log->heap_bytes = larger_of(log->heap_bytes, end - log->heap_start);
+        if (access->kind == ACCESS_DONE && i + 1 < log->count)
+            log->last_call = i + 1;
         if (access->kind == ACCESS_DONE && access->value > HEAP_LIMIT)
             log->count = i;
         else if (access->kind == ACCESS_DONE)
@@ -67,18 +74,19 @@ static void measure_log(log_t *log)
     log->heap_bytes += SLACK; /* so that a word may be read at the very end */
 }
 
-bool log_record(log_t *log, plan_t plan, unsigned passes)
+bool log_record(log_t *log, plan_t plan, pass_t pass, unsigned passes)
 {
     worker_t *worker = &log->worker;
 
-    plan.extras.access_limit = ACCESS_LIMIT;
-    *log = (log_t){.worker.plan = plan};
+    if (!plan.extras.access_limit || plan.extras.access_limit > ACCESS_LIMIT)
+        plan.extras.access_limit = ACCESS_LIMIT;
+    *log = (log_t){.worker.plan = plan, .pass = pass};
     do {
-        if (!replay(worker, PASS_CHECKED))
+        if (!replay(worker, worker->passes ? PASS_CHECKED : pass))
             return false;
     } while (worker->answered && worker->passes < passes);
     worker_disconnect(worker);
-    log->count = (size_t)smaller_of(worker->status.access_count, ACCESS_LIMIT);
+    log->count = (size_t)smaller_of(worker->status.access_count, plan.extras.access_limit);
     measure_log(log);
     return true;
 }
@@ -86,6 +94,17 @@ bool log_record(log_t *log, plan_t plan, unsigned passes)
 void log_close(log_t *log)
 {
     worker_close(&log->worker);
+}
+
+size_t log_op_of(const log_t *log, size_t access)
+{
+    const access_t *accesses = log->worker.shared.accesses;
+    size_t calls = 0;
+
+    for (size_t i = access; i-- > 0 && accesses[i].kind != ACCESS_START;)
+        if (accesses[i].kind == ACCESS_DONE)
+            calls++;
+    return calls ? (calls - 1) % (size_t)log->worker.orders.length : IN_INIT;
 }
 
 bool log_has_break(const log_t *log)

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/base.h"
 #include "compile/compile.h"
@@ -247,13 +248,26 @@ bool check_job(const build_t *build, const machine_t *machine, job_result_t *res
 
 /* ---- The word size ---- */
 
+bool compiler_saw_cut_pointer(const build_t *build)
+{
+    for (const char *messages = build->messages; messages && *messages;) {
+        char *line = text_next_line(&messages);
+
+        if (strstr(line, "pointer-to-int-cast") || strstr(line, "int-to-pointer-cast"))
+            return true;
+        if (strstr(line, "int-conversion") && !strstr(line, "long"))
+            return true;
+    }
+    return false;
+}
+
 /*
  * Half of the working files from the 2002 lab keep pointers in 4 bytes. So with --bits auto, an
  * allocator that fails at one word size is tried at the other.
  */
 
 /* The limit on a call, once the allocator is known to hang. */
-enum { AFTER_HANG_MS = 200 };
+enum { AFTER_HANG_MS = 100 };
 
 /* What all the rounds of one allocator share, at either size. */
 typedef struct {
@@ -330,20 +344,50 @@ static const job_result_t *first_suspect(const result_t *result)
     return NULL;
 }
 
-/* The jobs that passed count most, and then the share of the others' ops that were done. */
+static size_t passes_of(const result_t *result)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < result->count; i++)
+        if (result->jobs[i].verdict == VERDICT_VALID)
+            count++;
+    return count;
+}
+
+/* The share of its ops that each failing job got through, summed. */
 static double headway(const result_t *result)
 {
     double sum = 0;
 
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
         if (it->verdict == VERDICT_VALID)
-            sum += (double)result->count + 1;
+            sum += 1;
         else if (it->failure.op < IN_INIT)
-            sum += (double)(it->failure.op + 1) / (double)it->job.length;
-        else if (it->failure.op == IN_INIT)
-            sum += 1e-9;
+            sum += (double)it->failure.op / (double)it->job.length;
+        else if (it->failure.op == BEFORE_JOB)
+            sum -= 1;
     }
     return sum;
+}
+
+/*
+ * For a file that fails at both sizes. Any bug strikes a little sooner at one of them, so the
+ * second size counts only if it earns more, or if there is a sign that the file was written for it.
+ */
+static bool is_better_size(const result_t *other, const result_t *first)
+{
+    const scoring_t *scoring = first->scoring;
+    bool passes_earn = scoring->correctness_points || scoring->on_failure != ON_FAILURE_ZERO;
+    size_t passes = passes_of(other), first_passes = passes_of(first);
+
+    if (passes != first_passes && passes_earn)
+        return passes > first_passes;
+    if (2 * passes > first->count + first_passes) /* most of those that failed */
+        return true;
+    if (!first->build.worker ||
+        (first->build.bits == 64 && compiler_saw_cut_pointer(&first->build)))
+        return headway(other) > headway(first);
+    return false;
 }
 
 /* Timeouts are dear, so when both sizes start with the same one, we do not wait for more. */
@@ -396,8 +440,13 @@ static bool try_other_size(result_t *result, result_t *other, rounds_t *rounds)
         return check_jobs(result, rounds, false);
     if (!check_jobs(result, rounds, false) || !check_jobs(other, rounds, false))
         return false;
-    if (headway(other) > headway(result))
+    if (is_better_size(other, result))
         prefer(result, other);
+    else if (passes_of(other) > passes_of(result) || headway(other) > 4 * fabs(headway(result)))
+        strings_addf(&result->notes,
+                     "At %u bits it gets further, and still fails. If it was written for that "
+                     "size, add --bits %u.",
+                     other->build.bits, other->build.bits);
     return true;
 }
 

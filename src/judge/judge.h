@@ -77,21 +77,6 @@ typedef enum {
 const char *verdict_name(verdict_t verdict);
 bool verdict_is_failure(verdict_t verdict); /* neither valid nor skipped */
 
-/* What went wrong first, and where. It is evidence, and changes no verdict. */
-typedef struct {
-    size_t op;     /* from 0, or IN_INIT */
-    char *message; /* NULL if no cause was found */
-    call_stack_t stack;
-} cause_t;
-
-/* A bug that has not made its trace fail. */
-typedef struct {
-    const char *kind;
-    cause_t cause;
-} warning_t;
-
-bool causes_are_alike(const cause_t *a, const cause_t *b); /* both known, and in one function */
-
 typedef struct {
     size_t op;           /* from 0, or BEFORE_JOB or IN_INIT */
     char *message;       /* one line */
@@ -100,7 +85,7 @@ typedef struct {
     call_stack_t stack;  /* if there is one, it starts at that place */
     const char *running; /* the function that the driver had called, if it was the allocator's */
     char *hint;
-    cause_t cause;
+    const struct diagnosis *diagnosis; /* from src/diagnose; may be NULL */
     bool has_victim;
     uint32_t victim;        /* the block that was overlapped or damaged */
     uint64_t fatal_mapping; /* the one in the log, from 1, that took a live payload's pages; or 0 */
@@ -136,10 +121,10 @@ typedef struct {
     job_t job;
     bool checked;
     verdict_t verdict;
-    failure_t failure;     /* unless valid */
-    char *output;          /* the end of what the allocator printed */
-    uint64_t output_bytes; /* how much it printed in all */
-    warning_t *warnings;
+    failure_t failure;        /* unless valid */
+    char *output;             /* the end of what the allocator printed */
+    uint64_t output_bytes;    /* how much it printed in all */
+    struct warning *warnings; /* from src/diagnose */
     size_t warning_count;
 
     /* Space. */
@@ -259,8 +244,6 @@ typedef struct {
     bool layout_was_sought; /* as it is only where it is wanted, and there is no mm_walk */
     format_t format;        /* the layout that was inferred */
     strings_t notes;        /* sentences that the report must say */
-    char *story;            /* lines on the cause of the failure of job `story_job`; or NULL */
-    size_t story_job;
 
     score_t score;
 } result_t;
@@ -296,6 +279,8 @@ phrase_t describe_address(const worker_t *worker, uint64_t address); /* "heap+0x
 phrase_t describe_line(const frame_t *frame);                        /* "mm.c:57" */
 phrase_t describe_frame(const frame_t *frame);                       /* "mm.c:57 in place()" */
 
+bool is_near_heap(const worker_t *worker, uint64_t address); /* in its room, or a guard beside it */
+
 /* The function that an op calls, as the worker names it: "mm_realloc". */
 const char *function_of(const op_t *op, const machine_t *machine);
 
@@ -325,6 +310,9 @@ bool build_for_checking(build_t *build, const allocator_t *allocator, const mach
 
 /* False, with the verdict, if the allocator did not compile or lacks a required function. */
 bool check_can_start(const build_t *build, job_result_t *result);
+
+/* Whether it warned of a pointer that goes to or from an integer too small for it. */
+bool compiler_saw_cut_pointer(const build_t *build);
 
 /* Checks one job, which has all of --time-budget to itself. */
 bool check_job(const build_t *build, const machine_t *machine, job_result_t *result);

@@ -17,7 +17,6 @@ const build_t *fast_build(const result_t *result); /* the one that is audited an
 
 phrase_t describe_block(const trace_t *trace, uint32_t block);  /* "block 7 (640 bytes, ...)" */
 const char *function_called(const worker_t *worker, size_t op); /* by its author's name */
-bool is_near_heap(const worker_t *worker, uint64_t address); /* in its room, or a guard beside it */
 
 /* ---- placement.c ---- */
 

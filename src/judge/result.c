@@ -37,13 +37,6 @@ bool verdict_is_failure(verdict_t verdict)
     return verdict != VERDICT_VALID && verdict != VERDICT_SKIPPED;
 }
 
-bool causes_are_alike(const cause_t *a, const cause_t *b)
-{
-    if (!a->message || !b->message)
-        return false;
-    return text_equal(a->stack.frames[0].function, b->stack.frames[0].function);
-}
-
 bool job_fail(job_result_t *result, verdict_t verdict, size_t op, const char *pattern, ...)
 {
     va_list arguments;

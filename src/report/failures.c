@@ -37,158 +37,6 @@ void report_line(FILE *stream, style_t style, const char *pattern, ...)
     fputc('\n', stream);
 }
 
-/* ---- The compiler's messages ---- */
-
-/* Cuts a compiler's output into messages, each with its context, quoted source and notes. */
-
-typedef enum { RANK_ERROR, RANK_RETURN, RANK_WARNING } rank_t;
-
-/* As in "mm.c: In function 'f':", which belongs to the message that follows. */
-static bool is_context(const char *line)
-{
-    return text_starts(line, "In ") || (line[0] != ' ' && text_ends(line, ":"));
-}
-
-static bool is_headline(const char *line)
-{
-    return line[0] != ' ' && strstr(line, ": ") && !strstr(line, ": note: ");
-}
-
-/* A linker's errors do not say "error", so all that is not a warning counts as one. */
-static rank_t rank_of(const char *headline)
-{
-    if (!strstr(headline, "warning: "))
-        return RANK_ERROR;
-    return strstr(headline, "[-Wreturn-") ? RANK_RETURN : RANK_WARNING;
-}
-
-static void add_messages(char **text, const char *messages, rank_t wanted)
-{
-    char *held = text_copy(""); /* context, until its message shows its rank */
-    rank_t rank = RANK_ERROR;
-
-    while (*messages) {
-        char *line = text_next_line(&messages);
-        bool waits = is_context(line) || (*held && line[0] == ' ');
-
-        text_append(&held, "%s\n", line);
-        if (waits && *messages)
-            continue;
-        if (is_headline(line))
-            rank = rank_of(line);
-        if (rank == wanted)
-            text_append(text, "%s", held);
-        held[0] = '\0';
-    }
-}
-
-char *messages_worst_first(const char *messages)
-{
-    char *text = text_copy("");
-
-    add_messages(&text, messages, RANK_ERROR);
-    add_messages(&text, messages, RANK_RETURN);
-    add_messages(&text, messages, RANK_WARNING);
-    return text;
-}
-
-char *messages_about_returns(const char *messages)
-{
-    char *text = text_copy("");
-
-    add_messages(&text, messages, RANK_RETURN);
-    return text;
-}
-
-/* ---- The story ---- */
-
-/* One bug is one report, however many traces it breaks and in however many ways. */
-
-static bool is_in_story(const result_t *result, const job_result_t *job)
-{
-    return causes_are_alike(&job->failure.cause, &result->jobs[result->story_job].failure.cause);
-}
-
-/* Prints the result's story, which must have one, up to where its symptom is to follow. */
-static void report_story(const result_t *result, FILE *stream)
-{
-    size_t alike = 0;
-
-    for (size_t i = 0; i < result->count; i++)
-        if (is_in_story(result, &result->jobs[i]))
-            alike++;
-    fputc('\n', stream);
-    if (result->count == 1)
-        report_line(stream, BAD, "%s fails.", result->allocator->name);
-    else if (alike == result->score.failures)
-        report_line(stream, BAD, "%s fails on %zu of %zu traces, all in one way.",
-                    result->allocator->name, alike, result->count);
-    else
-        report_line(stream, BAD, "%s fails on %zu of %zu traces, %zu of them in this way.",
-                    result->allocator->name, result->score.failures, result->count, alike);
-    for (const char *rest = result->story; *rest;) {
-        char *line = text_next_line(&rest);
-
-        report_line(stream, PLAIN, "%.300s", line);
-    }
-    fputs("\nThat led to this:", stream);
-}
-
-/* After the symptom: a line on each failure that the story does not account for. */
-static void report_other_failures(const result_t *result, FILE *stream)
-{
-    enum { MOST_SHOWN = 3 };
-    strings_t shown = {0};
-
-    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
-        const failure_t *failure = &it->failure;
-        const frame_t *place =
-            failure->cause.message ? failure->cause.stack.frames : &failure->place;
-        const char *source = place->file ? text_copy(describe_line(place).text) : NULL;
-        const char *mark = source ? source : verdict_name(it->verdict);
-
-        if (!job_failed(it) || is_in_story(result, it) || strings_contain(&shown, mark))
-            continue;
-        if (shown.count == 0)
-            fputs("\nThe others may be the same bug, so mend that first:\n", stream);
-        if (shown.count == MOST_SHOWN) {
-            fputs("  ...\n", stream);
-            return;
-        }
-        if (failure->cause.message || !source)
-            report_line(stream, PLAIN, "  %s: %.200s", it->job.name,
-                        failure->cause.message ? failure->cause.message : failure->message);
-        else
-            report_line(stream, PLAIN, "  %s: %.200s, at %s", it->job.name, failure->message,
-                        source);
-        strings_add(&shown, mark);
-    }
-}
-
-void report_warnings(const result_t *result, FILE *stream)
-{
-    strings_t shown = {0};
-
-    for (const job_result_t *job = result->jobs; job < result->jobs + result->count; job++) {
-        for (size_t i = 0; i < job->warning_count; i++) {
-            const cause_t *cause = &job->warnings[i].cause;
-            const char *mark = cause->message;
-
-            if (cause->stack.count)
-                mark = text_copy(describe_line(cause->stack.frames).text);
-
-            if (strings_contain(&shown, mark))
-                continue;
-            strings_add(&shown, mark);
-            if (cause->op >= IN_INIT)
-                report_line(stream, BOLD, "Warning: %s.", cause->message);
-            else
-                report_line(stream, BOLD, "Warning: %s (%s, op %zu).", cause->message,
-                            job->job.name, cause->op + 1);
-        }
-    }
-}
-
 /* ---- Failures ---- */
 
 /* Groups a result's failures by bug, and prints the clearest example of each. */
@@ -358,8 +206,6 @@ static void print_failure(FILE *stream, const result_t *whole, const job_result_
         print_output(stream, result);
     if (failure->hint)
         report_line(stream, PLAIN, "  Hint: %s", failure->hint);
-    if (!whole->story)
-        print_others(stream, whole, result);
 }
 
 /* Of the traces with one bug, the one where it comes soonest is the easiest to follow. */
@@ -376,20 +222,80 @@ static bool is_best_example(const result_t *whole, const job_result_t *result)
     return true;
 }
 
+/* ---- One bug, one report ---- */
+
+/* Whether a failure is known to go with the one that is told. */
+static bool is_in_story(const job_result_t *told, const job_result_t *job)
+{
+    const diagnosis_t *diagnosis = job->failure.diagnosis;
+
+    if (!cause_of(told))
+        return job_failed(job) && same_bug(told, job);
+    if (job == told || causes_are_alike(cause_of(told), cause_of(job)))
+        return true;
+    return diagnosis && causes_are_alike(cause_of(told), &diagnosis->leads[0]);
+}
+
+static void print_headline(const result_t *result, const job_result_t *told, FILE *stream)
+{
+    const char *name = result->allocator->name;
+    size_t alike = 0, failures = 0;
+
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        if (job_failed(it))
+            failures++;
+        if (is_in_story(told, it))
+            alike++;
+    }
+    if (result->count == 1)
+        report_line(stream, BAD, "\n%s fails.", name);
+    else if (alike == failures)
+        report_line(stream, BAD, "\n%s fails on %zu of %zu traces, all in one way.", name, alike,
+                    result->count);
+    else
+        report_line(stream, BAD, "\n%s fails on %zu of %zu traces, %zu of them in this way.", name,
+                    failures, result->count, alike);
+}
+
+/* After the symptom: a line on each failure that the story does not account for. */
+static void print_other_failures(const result_t *result, const job_result_t *told, FILE *stream)
+{
+    enum { MOST_SHOWN = 3 };
+    size_t shown = 0;
+
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        const failure_t *failure = &it->failure;
+
+        if (!job_failed(it) || is_in_story(told, it) || !is_best_example(result, it))
+            continue;
+        if (shown == 0)
+            fputs("\nThe others may be the same bug, so mend that first:\n", stream);
+        if (shown++ == MOST_SHOWN) {
+            fputs("  ...\n", stream);
+            return;
+        }
+        if (failure->place.file)
+            report_line(stream, PLAIN, "  %s: %.200s, at %s", it->job.name, failure->message,
+                        describe_line(&failure->place).text);
+        else
+            report_line(stream, PLAIN, "  %s: %.200s", it->job.name, failure->message);
+    }
+}
+
 void report_failures_and_next_steps(const result_t *result, const settings_t *settings,
                                     const char *program, FILE *stream)
 {
-    const job_result_t *printer = NULL;
+    const job_result_t *printer = NULL, *told = job_with_story(result);
     bool shown = false;
 
-    if (result->story) {
-        const job_result_t *told = &result->jobs[result->story_job];
-
-        report_story(result, stream);
+    if (told) {
+        print_headline(result, told, stream);
+        report_story(told->failure.diagnosis->story, &result->build, stream);
+        fputs("\nThe failure itself:", stream);
         print_failure(stream, result, told);
         if (settings)
             print_next_step(stream, program, settings, result, told);
-        report_other_failures(result, stream);
+        print_other_failures(result, told, stream);
         return;
     }
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
@@ -400,6 +306,7 @@ void report_failures_and_next_steps(const result_t *result, const settings_t *se
             continue; /* the table has said why */
         } else if (is_best_example(result, it)) {
             print_failure(stream, result, it);
+            print_others(stream, result, it);
             if (settings)
                 print_next_step(stream, program, settings, result, it);
             if (it->output)

@@ -53,7 +53,8 @@ static void write_stack(const call_stack_t *stack, json_t *json)
 }
 
 /* The members that a cause and a warning have in common. */
-static void write_cause(const cause_t *cause, const trace_t *trace, json_t *json)
+static void write_cause(const cause_t *cause, const char *message, const trace_t *trace,
+                        json_t *json)
 {
     if (cause->op < trace->op_count) {
         json_integer(json, "op", cause->op + 1);
@@ -61,24 +62,45 @@ static void write_cause(const cause_t *cause, const trace_t *trace, json_t *json
     }
     json_text(json, "source", cause->stack.count ? describe_line(cause->stack.frames).text : NULL);
     write_stack(&cause->stack, json);
-    json_text(json, "message", cause->message);
+    json_text(json, "message", message);
 }
 
-static void write_warnings(const job_result_t *result, json_t *json)
+static void write_diagnosis(const diagnosis_t *diagnosis, const trace_t *trace,
+                            const build_t *build, json_t *json)
 {
-    if (result->warning_count == 0)
+    if (diagnosis->cause.kind) {
+        json_open(json, "cause", '{');
+        write_cause(&diagnosis->cause, describe_cause(&diagnosis->cause, build), trace, json);
+        json_close(json, '}');
+    }
+    if (!diagnosis->leads[0].kind)
         return;
-    json_open(json, "warnings", '[');
-    for (size_t i = 0; i < result->warning_count; i++) {
+    json_open(json, "leads", '[');
+    for (size_t i = 0; i < MOST_LEADS && diagnosis->leads[i].kind; i++) {
         json_open(json, NULL, '{');
-        json_text(json, "kind", result->warnings[i].kind);
-        write_cause(&result->warnings[i].cause, result->job.trace, json);
+        write_cause(&diagnosis->leads[i], describe_cause(&diagnosis->leads[i], build), trace, json);
         json_close(json, '}');
     }
     json_close(json, ']');
 }
 
-void report_json_failure(const job_result_t *result, json_t *json)
+static void write_warnings(const job_result_t *result, const build_t *build, json_t *json)
+{
+    if (result->warning_count == 0)
+        return;
+    json_open(json, "warnings", '[');
+    for (size_t i = 0; i < result->warning_count; i++) {
+        const warning_t *warning = &result->warnings[i];
+
+        json_open(json, NULL, '{');
+        json_text(json, "kind", warning_name(warning->kind));
+        write_cause(&warning->cause, describe_warning(warning, build), result->job.trace, json);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+void report_json_failure(const job_result_t *result, const build_t *build, json_t *json)
 {
     const failure_t *failure = &result->failure;
 
@@ -96,11 +118,8 @@ void report_json_failure(const job_result_t *result, json_t *json)
     write_stack(&failure->stack, json);
     if (failure->hint)
         json_text(json, "hint", failure->hint);
-    if (failure->cause.message) {
-        json_open(json, "cause", '{');
-        write_cause(&failure->cause, result->job.trace, json);
-        json_close(json, '}');
-    }
+    if (failure->diagnosis)
+        write_diagnosis(failure->diagnosis, result->job.trace, build, json);
     json_close(json, '}');
 }
 
@@ -133,8 +152,8 @@ static void write_trace(const job_result_t *result, const result_t *whole, json_
         json_close(json, '}');
     }
     if (result->verdict != VERDICT_VALID)
-        report_json_failure(result, json);
-    write_warnings(result, json);
+        report_json_failure(result, &whole->build, json);
+    write_warnings(result, &whole->build, json);
     if (result->output)
         json_text(json, "output", result->output);
     json_close(json, '}');

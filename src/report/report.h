@@ -12,16 +12,17 @@
 #include "settings/settings.h"
 #include "trace/trace.h"
 
+/* ---- causes.c: what the diagnosis found, in words ---- */
+
+char *describe_cause(const cause_t *cause, const build_t *build); /* or a lead; one sentence */
+
+void report_warnings(const result_t *result, FILE *stream); /* each line of code once */
+
 /* ---- failures.c ---- */
 
 /* Prints a line of a report that may hold an allocator's own text. */
 
 void report_line(FILE *stream, style_t style, const char *pattern, ...) PRINTF_LIKE(3);
-
-/* The cause of a failure, and the bugs that pass, for people. */
-
-/* The warnings, each line of code once. */
-void report_warnings(const result_t *result, FILE *stream);
 
 /* Failures for people: what happened, where, and what to try, once for each bug. */
 
@@ -90,7 +91,8 @@ void report_json(const result_t *result, const settings_t *settings, json_t *jso
 void report_json_points(const score_t *score, const settings_t *settings, json_t *json);
 void report_json_findings(const result_t *result, json_t *json);
 
-void report_json_failure(const job_result_t *result, json_t *json); /* the member "error" */
+void report_json_failure(const job_result_t *result, const build_t *build,
+                         json_t *json); /* the member "error" */
 
 /* ---- statistics.c ---- */
 

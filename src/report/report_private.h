@@ -4,15 +4,24 @@
 
 #include "report/report.h"
 
+/* ---- causes.c ---- */
+
+const char *warning_name(warning_kind_t kind); /* in JSON */
+char *describe_warning(const warning_t *warning, const build_t *build);
+
+/* The ops, the cause or else the leads, and the words involved. */
+void report_story(const story_t *story, const build_t *build, FILE *stream);
+
+/* ---- messages.c ---- */
+
+char *messages_worst_first(const char *messages);
+
+/* How many there are, and those that matter; with `verbose`, all of them. */
+void report_compiler_warnings(const result_t *result, bool verbose, FILE *stream);
+
 /* ---- failures.c ---- */
 
-/* Sorts a compiler's messages by how much they matter. */
-
-/* Both give a new string. */
-char *messages_worst_first(const char *messages);
-char *messages_about_returns(const char *messages); /* the warnings of a missing or bad return */
-
-/* The same, each with the command to try next. `program` is mdriver's name. */
+/* As report_failures, each with the command to try next. `program` is mdriver's name. */
 void report_failures_and_next_steps(const result_t *result, const settings_t *settings,
                                     const char *program, FILE *stream);
 

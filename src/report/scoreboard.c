@@ -432,29 +432,12 @@ static void print_probes(const result_t *result, FILE *stream)
     table_print(&table, stream);
 }
 
-static void print_warnings(const build_t *build, bool verbose, FILE *stream)
+static bool is_all_unscored(const result_t *result)
 {
-    if (!build->worker)
-        return;
-
-    size_t count = text_occurrences(build->messages, "warning: ");
-
-    if (count == 0)
-        return;
-
-    char *all = messages_worst_first(build->messages);
-    char *returns = messages_about_returns(build->messages);
-
-    fprintf(stream, "The compiler gave %zu warning%s", count, count == 1 ? "" : "s");
-    if (verbose) {
-        fputs(":\n", stream);
-        report_quoted(all, stream);
-    } else if (*returns) {
-        fputs("; see them all with -V. A missing or wrong return is often a bug:\n", stream);
-        report_quoted(returns, stream);
-    } else {
-        fputs("; see them with -V.\n", stream);
-    }
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
+        if (it->job.kind != JOB_TRACE || it->job.trace->weight != WEIGHT_NONE)
+            return false;
+    return !isnan(result->score.index) && result->scoring->preset != PRESET_CSAPP;
 }
 
 void report_findings(const result_t *result, const settings_t *settings, const char *program,
@@ -479,10 +462,14 @@ void report_findings(const result_t *result, const settings_t *settings, const c
         print_breakdown(result, stream);
     report_failures_and_next_steps(result, settings, program, stream);
     fputc('\n', stream);
-    print_warnings(&result->build, settings->report.verbose, stream);
+    report_compiler_warnings(result, settings->report.verbose, stream);
     report_warnings(result, stream);
     if (result->machine->deep && result->build.worker && *result->build.checker_remark)
         report_line(stream, PLAIN, "%s", result->build.checker_remark);
+    if (is_all_unscored(result))
+        fputs("Every trace here has weight 0, and so is not scored in a suite. These figures count "
+              "them all.\n",
+              stream);
     for (size_t i = 0; i < result->notes.count; i++)
         print_line(stream, "%s", result->notes.items[i]);
 }

@@ -68,11 +68,12 @@ typedef enum {
     ACCESS_GROW,    /* mem_sbrk gave these bytes */
     ACCESS_REFUSED, /* mem_sbrk would not give `value` bytes */
     ACCESS_STRAY,   /* a store past the heap's end, which ends the pass */
-    ACCESS_LOAD,
-    ACCESS_STORE, /* of up to 8 bytes; which now hold `value` */
-    ACCESS_FILL,  /* with the byte `value` */
-    ACCESS_MOVE,  /* from the address `value` */
-    ACCESS_MEMCPY /* the same, by a function that may not be given ranges that overlap */
+    ACCESS_UNSEEN,  /* mm_walk, whose loads come before, showed no room for this live payload */
+    ACCESS_LOAD,    /* of `value`, or of as much of it as fits */
+    ACCESS_STORE,   /* of up to 8 bytes; which now hold `value` */
+    ACCESS_FILL,    /* with the byte `value` */
+    ACCESS_MOVE,    /* from the address `value` */
+    ACCESS_MEMCPY   /* the same, by a function that may not be given ranges that overlap */
 } access_kind_t;
 
 typedef struct {
@@ -84,9 +85,20 @@ typedef struct {
 /* A place in the code, and the site that called its function. Site 0 is none. */
 typedef struct {
     uint64_t code, caller;
+    uint64_t function; /* an address that is the same for all the sites of one function */
 } site_t;
 
 enum { SITE_COUNT = 1 << 14 };
+
+/* For an experiment: a watched build finds another value in a word, just before it loads it. */
+typedef struct {
+    uint64_t address, value;
+    uint32_t access; /* the number of that load in the log */
+    uint16_t size;
+    uint16_t is_lent; /* the word is payload, and gets its own value back when the call ends */
+} patch_t;
+
+enum { MOST_PATCHES = 16 };
 
 /* How an allocator lays out its blocks, as far as that could be inferred from its heap. */
 
@@ -287,12 +299,22 @@ typedef struct {
     uint64_t access_limit; /* the room for a watched build to log its accesses; 0 for none */
     format_t format;       /* stands in for an mm_walk that the allocator lacks */
 
+    /* For an experiment. */
+    uint64_t patch_count;
+    patch_t patches[MOST_PATCHES];
+    uint64_t padded_op, padding; /* that op asks for this many more bytes than it uses */
+    uint64_t cut_copy, cut_to;   /* the copy at that access, if not 0, moves only so many bytes */
+
+    uint64_t logs_checker; /* a watched build logs the checker's call after the last op too */
+    uint64_t checks_walks; /* a watched build ends its log where mm_walk loses a live payload */
+
     uint64_t explain_heap; /* at the end of PASS_EXPLAINED */
 
     /* For a worker with no judge: what to run, and where to call before_failing_op. */
     uint32_t solo_pass, solo_passes;
     uint64_t stop_pass, stop_op;
-    uint64_t fails_there; /* so it ends after that op, and does not go on with a damaged heap */
+    uint64_t fails;       /* so that pass ends early, and does not go on with a damaged heap ... */
+    uint64_t ops_to_fail; /* ... after so many ops */
 } extras_t;
 
 /* What the judge tells a worker, once. */

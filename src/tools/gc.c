@@ -395,7 +395,7 @@ static void write_row(json_t *json, const contestant_t *contestant, const job_re
     } else {
         json_literal(json, "collections", "null");
         json_literal(json, "leaked_bytes", "null");
-        report_json_failure(it, json);
+        report_json_failure(it, &contestant->result.build, json);
     }
     json_close(json, '}');
 }

@@ -160,7 +160,7 @@ static bool lists_follow(lists_t *lists, const result_t *result, const history_t
     plan.build = &build;
     plan.length = (size_t)smaller_of(history->done, window.first + FOLLOWED_OPS);
     if (ran && build.worker)
-        ran = log_record(&log, plan, 1);
+        ran = log_record(&log, plan, PASS_CHECKED, 1);
     if (ran && build.worker)
         lists->format = blocks_infer(&log);
     if (lists->format.header)
@@ -503,6 +503,8 @@ static void write_failure(json_t *json, const rows_t *rows, const result_t *resu
 
     report_failures(result, stream);
     fclose(stream);
+    const cause_t *cause = cause_of(result->jobs);
+
     json_open(json, "failure", '{');
     write_text(json, "report", text_trim(text));
     write_text(json, "words", failure->message ? failure->message : "");
@@ -510,10 +512,10 @@ static void write_failure(json_t *json, const rows_t *rows, const result_t *resu
     if (failure->has_victim && failure->victim < rows->window.end &&
         rows->ops[rows->rows[failure->victim]] == failure->victim)
         json_integer(json, "victim", rows->rows[failure->victim]);
-    if (failure->cause.message) {
+    if (cause) {
         json_open(json, "cause", '{');
-        write_text(json, "words", failure->cause.message);
-        json_integer(json, "op", page_op(failure->cause.op));
+        write_text(json, "words", describe_cause(cause, &result->build));
+        json_integer(json, "op", page_op(cause->op));
         json_close(json, '}');
     }
     json_close(json, '}');

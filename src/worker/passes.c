@@ -87,13 +87,17 @@ static void checked_op(uint32_t index)
     const op_t *op = &shared.ops[index];
     uint64_t kept = op->block == NO_BLOCK ? 0 : op_kept_bytes(shared.ops, index);
 
+    op_t call = *op;
+
+    if (index == orders.extras.padded_op)
+        call.size += orders.extras.padding;
     status->op = index;
     require_intact(payloads_before(&payloads, index));
     watch_before_op(index);
     pause_if_at(index);
 
     status->phase = PHASE_CALL;
-    shared.addresses[index] = (uintptr_t)allocator_call(op, payload_of(op->block), kept);
+    shared.addresses[index] = (uintptr_t)allocator_call(&call, payload_of(op->block), kept);
     status->phase = PHASE_DRIVER;
     if (orders.without_realloc && kept)
         work_done += WORK_OF_A_CALL + kept / BYTES_FOR_A_UNIT;
@@ -143,6 +147,7 @@ void checked_pass(pass_t pass)
             run_checker(i + 1);
         if (pass == PASS_MAPPED)
             map_after(i + 1, &payloads);
+        accesses_check_walk(&payloads);
     }
     look_past_break(SIZE_MAX);
     require_intact(payloads_verify_all(&payloads));

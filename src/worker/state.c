@@ -54,14 +54,14 @@ bool state_attach(int file)
 
 bool is_failing_pass(void)
 {
-    return orders.extras.fails_there && pass_number == orders.extras.stop_pass;
+    return orders.extras.fails && pass_number == orders.extras.stop_pass;
 }
 
 uint32_t pass_length(void)
 {
     if (!is_failing_pass())
         return (uint32_t)orders.length;
-    return orders.extras.stop_op == STOP_AT_INIT ? 0 : (uint32_t)orders.extras.stop_op + 1;
+    return (uint32_t)orders.extras.ops_to_fail;
 }
 
 bool in_heap(const char *payload, uint64_t size)

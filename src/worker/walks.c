@@ -132,6 +132,19 @@ static void walk_and_claim_all(const payloads_t *payloads)
         claim_block(payloads->live[i]);
 }
 
+uint32_t walk_find_unseen(const payloads_t *payloads)
+{
+    walk_heap();
+    for (size_t i = 0; i < payloads->live_count; i++) {
+        uint32_t op = payloads->live[i];
+        const block_t *block = claim_block(op);
+
+        if (!block || block->capacity < shared.ops[op].size)
+            return op;
+    }
+    return NO_BLOCK;
+}
+
 /* ---- The breakdown, and --explain ---- */
 
 /* A format tells nothing of these, so each is taken to have the rest of its last page. */

@@ -12,12 +12,14 @@ enum { DEEPEST = 64, MOST_GLOBAL_BYTES = 1 << 16 };
 
 static uint64_t count, last_store; /* the second is where the latest store's words begin */
 static uint16_t callers[DEEPEST];
+static uint64_t functions[DEEPEST];
 static size_t depth, site_count;
 
 static uint16_t site_of(void *code)
 {
     uint64_t address = (uintptr_t)code - 1; /* the byte before a return address is in the call */
-    uint64_t caller = depth > 0 && depth <= DEEPEST ? callers[depth - 1] : 0;
+    bool is_known = depth > 0 && depth <= DEEPEST;
+    uint64_t caller = is_known ? callers[depth - 1] : 0;
     size_t slot = (size_t)(address * 31 + caller * 7919) % SITE_COUNT;
 
     for (;; slot = (slot + 1) % SITE_COUNT) {
@@ -28,7 +30,7 @@ static uint16_t site_of(void *code)
         if (!site->code && site_count >= SITE_COUNT / 2)
             return 0;
         if (!site->code) {
-            *site = (site_t){address, caller};
+            *site = (site_t){address, caller, is_known ? functions[depth - 1] : 0};
             site_count++;
         }
         if (site->code == address && site->caller == caller)
@@ -36,10 +38,12 @@ static uint16_t site_of(void *code)
     }
 }
 
-static void accesses_enter(void *code)
+static void accesses_enter(void *code, void *function)
 {
-    if (orders.extras.access_limit && depth < DEEPEST)
+    if (orders.extras.access_limit && depth < DEEPEST) {
         callers[depth] = site_of(code);
+        functions[depth] = (uintptr_t)function;
+    }
     depth++;
 }
 
@@ -89,6 +93,47 @@ static void take_stored_values(void)
     }
 }
 
+/* What the patched words held before. */
+static uint64_t unpatched[MOST_PATCHES];
+
+/* Each is logged as a store, from no site. */
+static void apply_patches(void)
+{
+    uint64_t load = count;
+    for (size_t i = 0; i < orders.extras.patch_count; i++) {
+        const patch_t *patch = &orders.extras.patches[i];
+        char *word = (char *)(uintptr_t)patch->address;
+
+        if (patch->access != load || !is_ours(word, patch->size))
+            continue;
+        memcpy(&unpatched[i], word, patch->size);
+        memcpy(word, &patch->value, patch->size);
+        append_words(ACCESS_STORE, word, patch->size, 0);
+    }
+}
+
+static void return_lent_words(void)
+{
+    for (size_t i = 0; i < orders.extras.patch_count; i++) {
+        patch_t *patch = &orders.extras.patches[i];
+        char *word = (char *)(uintptr_t)patch->address;
+
+        if (!patch->is_lent || patch->access >= count)
+            continue;
+        if (is_ours(word, patch->size) && memcmp(word, &patch->value, patch->size) == 0)
+            memcpy(word, &unpatched[i], patch->size);
+        patch->is_lent = false;
+    }
+}
+
+static bool is_logged_phase(void)
+{
+    if (status->phase == PHASE_CHECKER)
+        return orders.extras.logs_checker && status->returned == orders.length;
+    return status->phase == PHASE_INIT || status->phase == PHASE_CALL ||
+           status->phase == PHASE_WALK;
+}
+
 /* `code` is the return address of the hook that the allocator called. */
 static void accesses_log(access_kind_t kind, const void *address, size_t size, uint64_t value,
                          void *code)
@@ -97,9 +142,13 @@ static void accesses_log(access_kind_t kind, const void *address, size_t size, u
         map_note_access(address);
     if (!orders.extras.access_limit || (kind >= ACCESS_LOAD && !is_ours(address, size)))
         return;
-    if (status->phase != PHASE_INIT && status->phase != PHASE_CALL)
+    if (!is_logged_phase())
         return;
     take_stored_values();
+    if (kind == ACCESS_LOAD) {
+        apply_patches();
+        memcpy(&value, address, size < sizeof value ? size : sizeof value);
+    }
     if (kind >= ACCESS_STORE)
         last_store = count;
     if (kind == ACCESS_STORE)
@@ -127,8 +176,21 @@ void accesses_end_call(uint64_t returned)
     if (!orders.extras.access_limit)
         return;
     take_stored_values();
+    return_lent_words();
     last_store = count;
     append((access_t){.kind = ACCESS_DONE, .address = returned, .value = heap_watched_bytes()});
+}
+
+void accesses_check_walk(const payloads_t *payloads)
+{
+    uint64_t before = count;
+    uint32_t unseen = orders.extras.checks_walks ? walk_find_unseen(payloads) : NO_BLOCK;
+
+    if (unseen != NO_BLOCK) {
+        append((access_t){.kind = ACCESS_UNSEEN, .address = shared.addresses[unseen]});
+        end_pass(END_CHECKER_FAILED);
+    }
+    status->access_count = count = before;
 }
 
 /* ---- The hooks ---- */
@@ -206,7 +268,7 @@ ACCESSES(, 1) ACCESSES(, 2) ACCESSES(, 4) ACCESSES(, 8) ACCESSES(, 16)
 ACCESSES(unaligned_, 2) ACCESSES(unaligned_, 4) ACCESSES(unaligned_, 8) ACCESSES(unaligned_, 16)
 
 void __tsan_init(void) {}
-void __tsan_func_entry(void *caller) { accesses_enter(caller); }
+void __tsan_func_entry(void *caller) { accesses_enter(caller, CALLER); }
 void __tsan_func_exit(void) { accesses_leave(); }
 void __tsan_read_range(void *start, size_t size) { (void)start, (void)size; } /* a copy of a struct */
 void __tsan_write_range(void *start, size_t size) { on_write(ACCESS_STORE, start, size, 0, CALLER); }
@@ -227,6 +289,8 @@ void watched_bzero(void *to, size_t size)
 /* A copy from a local variable is only a store. */
 static void *copy(access_kind_t kind, void *to, const void *from, size_t size, void *code)
 {
+    if (count && count == orders.extras.cut_copy)
+        size = (size_t)orders.extras.cut_to;
     on_write(in_heap(from, 1) ? kind : ACCESS_STORE, to, size, (uintptr_t)from, code);
     return mem_memmove(to, from, size);
 }

@@ -194,6 +194,7 @@ void tally_move_to(void *code);
 
 /* These log what a watched build does, if the orders ask for that. */
 void accesses_start_pass(void);
+void accesses_check_walk(const payloads_t *payloads);
 void accesses_end_call(uint64_t returned); /* after mm_init, and after each op */
 
 /* These follow the one byte of a payload that the orders say will be damaged. */
@@ -205,6 +206,9 @@ bool watch_after_op(uint32_t op); /* returns whether the byte has changed */
 
 /* Adds up the blocks in use and the free ones, in the status. */
 void walk_add_up(const payloads_t *payloads);
+
+/* A live block that the walk gives no room, or NO_BLOCK. */
+uint32_t walk_find_unseen(const payloads_t *payloads);
 
 /* Prints the free lists or the blocks, for --explain=N. */
 void walk_print(const payloads_t *payloads);
