@@ -231,19 +231,31 @@ bench_diagnosis() {
     report 'the store that damaged a payload, late in 100,000 ops' "$seconds" s '<=' 5
 }
 
+# slips_in WHAT LEAST_TRACED MOST_WRONG LAYOUT...
+slips_in() {
+    what=$1 least=$2 most=$3
+    shift 3
+    (cd "$ROOT/tests/submissions/layouts" && sh "$ROOT/bench/slips.sh" "$@") >traced
+    report "slips traced to their function, $what" \
+        "$(awk 'NR == 1 { print 100 * $1 / $3 }' traced)" % '>=' "$least"
+    report "causes that are wrong, $what" "$(awk 'NR == 2 { print 100 * $1 / $3 }' traced)" % '<=' "$most"
+}
+
 bench_slips() {
+    slips_in 'with boundary tags' 80 5 heads-in-heap/mm.c next-fit/mm.c offsets/mm.c tree/mm.c
+    slips_in 'in unlike designs' 75 10 bitmaps/mm.c by-address/mm.c two-level/mm.c
+}
+
+bench_failing_runs() {
     layouts=$ROOT/tests/submissions/layouts
-    sh "$ROOT/bench/slips.sh" "$layouts"/*/mm.c >traced
-    report 'slips traced to their function, in four layouts' \
-        "$(awk '{ print 100 * $1 / $3 }' traced)" % '>=' 75
     # A block in use stays on its list.
     sed '/^static void place/,/^}/s/remove_block(bp)//' "$layouts/heads-in-heap/mm.c" >failing.c
     timed 1 --mm failing.c
-    report 'a failing default run' "$seconds" s '<=' 10
+    report 'a failing default run' "$seconds" s '<=' 3
     # The list ends in a cycle.
     sed 's/NEXT(bp) = first;/NEXT(bp) = bp - base;/' "$layouts/offsets/mm.c" >hanging.c
     timed 1 --mm hanging.c
-    report 'a default run with a hang' "$seconds" s '<=' 15
+    report 'a default run with a hang' "$seconds" s '<=' 6
 }
 
 # points_of KIND FILE: of that finding of a profile; 0 if there is none.

@@ -3,7 +3,8 @@
 #
 # Leaves each assignment or call out of a sound allocator in turn, and counts how many of the
 # copies that fail are traced to the function with the slip: it must hold one of the two innermost
-# frames of the cause, or of the failure if no cause was found. -v lists the misses.
+# frames of the cause, or of the failure if no cause was confirmed. A cause that is elsewhere is
+# wrong. -v lists the misses.
 # A file has one statement to a line, and its functions start in the first column.
 set -eu
 
@@ -52,21 +53,26 @@ check() {
     fi
 }
 
-# try FILE LINE FOLDER: prints "hit", or "miss" and the details, if the file fails without the line.
+# try FILE LINE FOLDER: if the file fails without the line, prints "hit" or "miss", then "cause" or
+# "symptom", and the details of a miss.
 try() {
     sed "$2s/.*/;/" "$1" >"$3/mm.c"
     check "$3"
     case $verdict in
     valid | compile-error) return ;;
     esac
-    stack=$(field 'error.cause.stack.*' "$3" || field 'error.stack.*' "$3" || true)
+    told=cause
+    if ! stack=$(field 'error.cause.stack.*' "$3"); then
+        told=symptom
+        stack=$(field 'error.stack.*' "$3" || true)
+    fi
     named=$(printf '%s\n' "$stack" | sed -n '1,2s/.* in \([A-Za-z_0-9]*\)().*/\1/p' | xargs)
     owner=$(function_at "$2" "$1")
     case " $named " in
-    *" $owner "*) echo hit ;;
+    *" $owner "*) echo "hit $told" ;;
     *)
         message=$(field error.cause.message "$3" || field error.message "$3")
-        printf 'miss %s:%s in %s() without "%s" is traced to [%s]: %s\n' "$1" "$2" "$owner" \
+        printf 'miss %s %s:%s in %s() without "%s" is traced to [%s]: %s\n' "$told" "$1" "$2" "$owner" \
             "$(sed -n "$2s/^[[:space:]]*//p" "$1")" "$named" "$(printf %s "$message" | tr '\n' ' ')"
         ;;
     esac
@@ -96,6 +102,7 @@ done
 
 sort -t : -k 1,1 -k 2,2n "$SCRATCH"/[01]/outcomes | awk -v verbose="$verbose" '
     $1 == "hit" { hits++ }
+    $2 == "cause" { causes++; wrong += $1 == "miss" }
     $1 == "miss" && verbose { print substr($0, 6) }
     END {
         if (NR == 0) {
@@ -103,4 +110,5 @@ sort -t : -k 1,1 -k 2,2n "$SCRATCH"/[01]/outcomes | awk -v verbose="$verbose" '
             exit 2
         }
         printf "%d of %d slips are traced to their function: %.1f %%\n", hits, NR, 100 * hits / NR
+        printf "%d of %d causes are wrong\n", wrong, causes
     }'
