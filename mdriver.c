@@ -22,7 +22,7 @@ static const command_t COMMANDS[] = {
     {"shrink", FOR_SHRINK, command_shrink, "-f TRACE -o FILE [OPTIONS]",
      "Cut a failing trace to a small one that fails the same way.", ""},
     {"debug", FOR_DEBUG, command_debug, "-f TRACE [--with CMD] [OPTIONS]",
-     "Open gdb, stopped just before the failing op.", ""},
+     "Open gdb, stopped at the op of the cause, or at the one that fails.", ""},
     {"view", FOR_VIEW, command_view, "-f TRACE -o FILE.html [OPTIONS]",
      "Draw the heap over time, as one web page. Most options take a,b.", "mm mm.c"},
     {"exec", FOR_EXEC, command_exec, "[OPTIONS] -- PROGRAM ...",

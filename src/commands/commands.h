@@ -1,4 +1,14 @@
-/* The command line, and a file for each command. */
+/*
+ * The command line, and the commands. mdriver.c picks a command_t, options_read() makes a request_t
+ * of its words, and the command's function takes that and returns the exit status.
+ *
+ *     options.c        reads and explains the options, from the catalogue in src/settings
+ *     inputs.c         opens the traces and the allocator that a request names; guards its outputs
+ *     other_course.c   takes settings from another course's folder
+ *     cmd_*.c          the commands, which are short: the work is in the folders below
+ *
+ * To add a command, write its function and give it a row in mdriver.c.
+ */
 #ifndef COMMANDS_H
 #define COMMANDS_H
 
@@ -9,9 +19,7 @@
 #include "settings/settings.h"
 #include "trace/trace.h"
 
-/* ---- options.c ---- */
-
-/* A command, and what its command line asks of it. */
+/* ---- options.c: a command, and what its command line asks of it ---- */
 
 typedef struct {
     assignments_t assignments; /* the options, as typed */
@@ -27,8 +35,6 @@ typedef struct {
     const char *defaults; /* "name value ...", where the command's differ from the lab's */
 } command_t;
 
-/* The commands. Each is a short file, and returns the program's exit status. */
-
 enum {
     EXIT_VALID = 0,
     EXIT_INVALID = 1, /* an allocator failed, or did not compile */
@@ -38,21 +44,14 @@ enum {
 
 #define GRADE_BUDGET "120" /* seconds for one submission, unless the course sets its own */
 
-/* The command line, read and explained from the table of settings. */
-
 /* argv[0] is the last word of the command's name. */
 bool options_read(const command_t *command, int argc, char **argv, request_t *request);
 
 void options_print_help(const command_t *command);
 
-/* ---- inputs.c ---- */
+/* ---- inputs.c: what the commands that run traces have in common ---- */
 
-/* What the commands that run traces have in common. */
-
-/*
- * Reads the traces that -f, -t and `paths` name: by default ./traces, or else the lab's own.
- *
- */
+/* Reads the traces that -f, -t and `paths` name: by default ./traces, or else the lab's own. */
 bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *paths);
 
 /* One allocator with its jobs: what most commands work on. */
@@ -68,14 +67,10 @@ typedef struct {
  */
 bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t steps);
 
-/* Tells the guard what a command is about to write, before the command reads anything. */
-
 /* Fails if an output would destroy something, as far as the command line shows. */
 bool outputs_are_safe(const command_t *command, const request_t *request);
 
-/* ---- other_course.c ---- */
-
-/* Inside another course's handout, that course's settings. See docs/submissions.md. */
+/* ---- other_course.c: inside another course's handout, that course's settings ---- */
 
 /*
  * Adds what the folder's Makefile and headers set and the list does not, as far as `command` takes
@@ -84,12 +79,10 @@ bool outputs_are_safe(const command_t *command, const request_t *request);
  */
 bool folder_apply(assignments_t *list, unsigned command, bool has_operands);
 
-/* ---- cmd_debug.c ---- */
+/* ---- cmd_debug.c: shrink, debug, and the old habit of `gdb ./mdriver` ---- */
 
 int command_shrink(const request_t *request);
 int command_debug(const request_t *request);
-
-/* The old habit: `gdb ./mdriver`, `break mm_malloc`, `run -f TRACE`. */
 
 bool debugger_is_attached(void);
 
@@ -99,46 +92,21 @@ bool debugger_is_attached(void);
  */
 int become_debugged_worker(const result_t *result);
 
-/* ---- cmd_score.c ---- */
+/* ---- The other commands, each in the file of its first word or of its kin ---- */
 
 int command_score(const request_t *request);
 int command_list(void);
-
-/* ---- cmd_profile.c ---- */
-
 int command_profile(const request_t *request);
-
-/* ---- cmd_compare.c ---- */
-
 int command_compare(const request_t *request);
-
 int command_gc(const request_t *request);
-
-/* ---- cmd_view.c ---- */
-
 int command_view(const request_t *request);
-
-/* ---- cmd_exec.c ---- */
-
 int command_exec(const request_t *request);
-
-/* ---- cmd_export.c ---- */
-
 int command_export(const request_t *request);
-
-/* ---- cmd_trace.c ---- */
-
 int command_trace_gen(const request_t *request);
 int command_trace_stats(const request_t *request);
 int command_trace_record(const request_t *request);
 int command_trace_import(const request_t *request);
-
-/* ---- cmd_grade.c ---- */
-
 int command_grade(const request_t *request);
-
-/* ---- cmd_kit.c ---- */
-
 int command_handout(const request_t *request);
 int command_package_gradescope(const request_t *request);
 int command_package_autolab(const request_t *request);

@@ -5,6 +5,16 @@
  * suspects out of that log. A suspect is a cause only if the failure is shown to depend on it: the
  * replay passes once its word is mended, or the suspect is the very deed that the judge rejected.
  * Anything less is a lead. Nothing here changes a verdict, and src/report puts it all into words.
+ *
+ *     diagnose.c, hints.c      the way in: each failure's stack, its store and a hint
+ *     inquiry.c                which trace is cut down, and which suspect is the cause
+ *     suspects.c               goes through a log for words that were wrong when they were read
+ *     breaches.c, blame.c      the rules of a layout; the line to blame for a wrong word
+ *     last_call.c              suspects that the failing call shows by itself
+ *     experiment.c             the replays that test a suspect
+ *     naming.c                 from a log's numbers to lines and variables
+ *     warnings.c               bugs in traces that pass
+ *     shrink.c, explain.c      `shrink` and `--explain`
  */
 #ifndef DIAGNOSE_H
 #define DIAGNOSE_H

@@ -1,21 +1,17 @@
-/* The one way from an allocator to its result. */
+/*
+ * The one way from an allocator to its result, which every command takes:
+ *
+ *     check      compile it, and replay each job twice with every check on    judge/check.c
+ *     audit      if asked to, replay it again, trusting nothing               judge/audit.c
+ *     measure    find the speed of the jobs that passed                       judge/speed.c
+ *     diagnose   find the cause of each failure                               diagnose/
+ *     score      apply the formula                                            judge/score.c
+ */
 #ifndef EVALUATE_H
 #define EVALUATE_H
 
 #include "diagnose/diagnose.h"
 #include "judge/judge.h"
-
-/* ---- evaluate.c ---- */
-
-/*
- * The one way from an allocator to its result, which every command takes:
- *
- *     check      compile it, and replay each job twice with every check on     src/judge/
- *     audit      if asked to, replay it again, trusting nothing               src/judge/
- *     measure    find the speed of the jobs that passed, and their breakdown   src/measure/
- *     diagnose   find the line to blame for each failure                       src/diagnose/
- *     score      apply the formula                                             src/measure/
- */
 
 /* What to do beside checking and scoring. */
 typedef struct {

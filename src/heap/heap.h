@@ -1,4 +1,14 @@
-/* What a heap's bytes mean. */
+/*
+ * What a heap's bytes mean. A block is always a block_t, however it was found.
+ *
+ *     playback.c   a watched build's log of loads and stores, and the heap that it implies
+ *     layout.c     infers headers, flags and footers from such a log, and walks the heap by them
+ *     links.c      infers how free blocks point to each other
+ *     history.c    where each block was, op by op; and where the heap's bytes went
+ *
+ * src/diagnose works on playbacks. `view` and `profile` work on histories, whose blocks come from
+ * the allocator's mm_walk or else from the inferred layout. Nothing here changes a verdict.
+ */
 #ifndef HEAP_H
 #define HEAP_H
 
@@ -8,7 +18,7 @@
 #include "shared/shared.h"
 #include "trace/trace.h"
 
-/* ---- playback.c ---- */
+/* ---- playback.c: what each byte held at each moment, and who wrote it ---- */
 
 /*
  * Tells in which calls of the allocator's own functions an access was made. A frame is named by
@@ -24,11 +34,6 @@ bool frame_holds(const shared_t *shared, size_t frame, size_t site);
 
 /* The site, or the nearest of its callers, that is in one frame with the other site. */
 size_t site_beside(const shared_t *shared, size_t site, size_t other);
-
-/*
- * Replays a watched build's log of accesses, one call at a time, and so knows what each byte of the
- * heap and of the globals held, and who last wrote it.
- */
 
 /* A worker that has run with a log of accesses. */
 typedef struct {
@@ -89,20 +94,18 @@ bool playback_next(playback_t *playback, watcher_t *watch, void *context);
 #define NOWHERE SIZE_MAX
 size_t playback_index(const playback_t *playback, uint64_t address);
 
-uint64_t playback_read(const playback_t *playback, uint64_t address,
-                       size_t size); /* 0 if nowhere */
+/* These take any address. One that is nowhere holds 0. */
+uint64_t playback_read(const playback_t *playback, uint64_t address, size_t size);
 uint32_t playback_writer(const playback_t *playback, uint64_t address);
 uint32_t playback_block_at(const playback_t *playback, uint64_t payload); /* or NO_BLOCK */
 
 /*
  * Whether a load that is about to be played reads a byte that the allocator did not write, and
- * has no business with. If so, `writer` is NOBODY or THE_TRACE.
+ * has no business with. If so, `writer` is NO_WRITER or THE_TRACE.
  */
 bool playback_misreads(const playback_t *playback, const access_t *load, uint32_t *writer);
 
-/* ---- layout.c ---- */
-
-/* Infers how blocks are laid out, and walks a heap that is being played back. */
+/* ---- layout.c: how blocks are laid out ---- */
 
 /* `format.header` is 0 if no layout fits. */
 format_t blocks_infer(const log_t *log);
@@ -114,7 +117,7 @@ typedef struct {
     uint64_t stop; /* the payload address at which the walk ended */
 } blocks_t;
 
-/* Steps from header to header. Returns whether that met every live block. Free `items` at last. */
+/* Steps from header to header. Returns whether that met every live block. */
 bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *format);
 
 /* The last block whose payload is at or below the address, or NULL. */
@@ -123,25 +126,19 @@ const block_t *blocks_find(const blocks_t *blocks, uint64_t address);
 bool footer_matches(const playback_t *playback, const format_t *format, const block_t *block,
                     uint32_t footer);
 
-/* Fills in what a bug kept from being inferred, with what the textbook does. */
-
-/* Adds the usual header, flag and footer, as far as the first calls' stores suggest them. */
+/* Adds a textbook header, flag and footer that a bug hid, if the first stores suggest them. */
 format_t assume_usual_tags(format_t format, const log_t *log);
-
-/* Lets the driver walk the heap of an allocator that has no mm_walk. */
 
 /* Sets the result's format and its line of description, unless there is an mm_walk. */
 bool infer_layout(result_t *result);
 
-/* ---- links.c ---- */
-
-/* Infers how free blocks point to each other. */
+/* ---- links.c: how free blocks point to each other ---- */
 
 enum { MOST_LINKS = 4 };
 enum { NODE_LINKS = 3 }; /* a tree's node has these, though a short run may not show them all */
 
 typedef struct {
-    size_t count;             /* 0 if there seem to be no links */
+    size_t count;             /* 0 if no links were found */
     int64_t at[MOST_LINKS];   /* bytes from the payload */
     int back[MOST_LINKS];     /* the link by which the target points back, or -1 */
     bool has_end[MOST_LINKS]; /* the link is often NULL, and so makes no ring */
@@ -167,9 +164,7 @@ uint64_t next_root(const playback_t *playback, const format_t *format, uint64_t 
 /* One line on all that was inferred, in a new string. `links` may be NULL. */
 char *describe_layout(const format_t *format, const links_t *links);
 
-/* ---- history.c ---- */
-
-/* All that one allocator did with the heap on one trace: what `view` draws, and `profile` reads. */
+/* ---- history.c: all that one allocator did with the heap on one trace ---- */
 
 /* The ops from number `first` (from 0) up to `end`. */
 typedef struct {
@@ -184,8 +179,7 @@ typedef struct {
     mapping_t *mappings;            /* what was mapped and unmapped, in order */
     size_t mapping_count, mappings_of_init; /* the latter are the first few */
 
-    /* From the walks, as in shared_t, but counted from the heap's start. NULL if there were none.
-     */
+    /* From the walks, as in shared_t but counted from the heap's start; or NULL. */
     size_t walks;
     block_t *blocks, *holes;
     uint8_t *walked;
@@ -212,7 +206,6 @@ block_t history_block(const history_t *history, size_t op);
 uint64_t history_front(const history_t *history, const trace_t *trace);
 
 /* Finds where the heap went, on each trace that passed. */
-
 bool measure_breakdown(result_t *result);
 
 #endif

@@ -1,6 +1,13 @@
 /*
  * Verdicts, speed and the score.
  *
+ *     check.c                   builds an allocator, and replays each job with every check on
+ *     ending.c, placement.c     the verdict on one pass: by how it ended, and by its addresses
+ *     audit.c                   the same again, trusting nothing in the worker
+ *     speed.c, score.c          the clock and the work meter; the formulas
+ *     result.c                  the records that hold all this
+ *     frames.c, phrases.c       lines of the allocator's source; names for ops and addresses
+ *
  * A result ties four records together, each of which is whole on its own:
  *
  *     what was asked      an allocator_t, a machine_t and a scoring_t, which it only points to

@@ -1,4 +1,17 @@
-/* Results as text, JSON and charts. */
+/*
+ * Results in words, JSON and charts. Other folders find things out, and this one says them.
+ *
+ *     scoreboard.c    the table and the score: report_findings(), then report_conclusion()
+ *     failures.c      each failure, with its evidence and what to try next
+ *     causes.c        a cause, its leads and its proof; and warnings
+ *     messages.c      the compiler's messages, the ones that matter first
+ *     for_scripts.c   the same result as JSON
+ *     statistics.c    what `trace stats` says
+ *     plot.c          charts, by gnuplot
+ *
+ * Text that comes from an allocator goes through report_line() or report_quoted(), which make it
+ * harmless to a terminal.
+ */
 #ifndef REPORT_H
 #define REPORT_H
 
@@ -18,13 +31,10 @@ char *describe_cause(const cause_t *cause, const build_t *build); /* or a lead; 
 
 void report_warnings(const result_t *result, FILE *stream); /* each line of code once */
 
-/* ---- failures.c ---- */
+/* ---- failures.c: what happened, where, and what to try, once for each bug ---- */
 
 /* Prints a line of a report that may hold an allocator's own text. */
-
 void report_line(FILE *stream, style_t style, const char *pattern, ...) PRINTF_LIKE(3);
-
-/* Failures for people: what happened, where, and what to try, once for each bug. */
 
 style_t verdict_style(const job_result_t *result); /* its colour in a table */
 
@@ -36,13 +46,11 @@ void report_failures(const result_t *result, FILE *stream);
 /* Text from the allocator or its compiler: indented, cut short, and made harmless. */
 void report_quoted(const char *text, FILE *stream);
 
-/* The table that --explain prints. */
-
-/* A line for each op. With `only_op` (from 1), that op's line alone, and then the heap. */
+/* For --explain: a line for each op. With `only_op` (from 1), only that, and the heap. */
 void report_explanation(const explanation_t *explanation, const trace_t *trace, size_t only_op,
                         FILE *stream);
 
-/* ---- scoreboard.c ---- */
+/* ---- scoreboard.c: the figures of a result ---- */
 
 /* The columns of speed: thousands of ops a second or else work per op, and the ratio. */
 
@@ -65,7 +73,6 @@ void breakdown_cells(table_t *table, const result_t *result, const job_result_t 
 void breakdown_print(const table_t *table, FILE *stream); /* with a title and a key */
 
 /* The end of a report: all that depends on the course's points and ranges. */
-
 void report_conclusion(const score_t *score, const settings_t *settings, FILE *stream);
 
 /* The line that Autolab reads. A figure that is NAN counts as 0. */
@@ -78,9 +85,7 @@ void report_autolab_no_score(const char *problem, FILE *stream);
 void report_findings(const result_t *result, const settings_t *settings, const char *program,
                      FILE *stream);
 
-/* ---- for_scripts.c ---- */
-
-/* A scored result, for programs. docs/scoring.md lists the keys. */
+/* ---- for_scripts.c: a scored result as JSON, with the keys of docs/scoring.md ---- */
 
 enum { RESULT_FORMAT = 1 };
 
@@ -91,19 +96,15 @@ void report_json(const result_t *result, const settings_t *settings, json_t *jso
 void report_json_points(const score_t *score, const settings_t *settings, json_t *json);
 void report_json_findings(const result_t *result, json_t *json);
 
-void report_json_failure(const job_result_t *result, const build_t *build,
-                         json_t *json); /* the member "error" */
+/* The member "error" of one job. */
+void report_json_failure(const job_result_t *result, const build_t *build, json_t *json);
 
-/* ---- statistics.c ---- */
-
-/* What `mdriver trace stats` says of a trace. */
+/* ---- statistics.c: what `mdriver trace stats` says of a trace ---- */
 
 void stats_text(const trace_t *trace, const stats_t *stats, FILE *stream);
 void stats_json(const trace_t *trace, const stats_t *stats, json_t *json);
 
-/* ---- plot.c ---- */
-
-/* Charts, drawn by gnuplot from a script and a data file that we write. */
+/* ---- plot.c: charts, drawn by gnuplot from a script and a data file ---- */
 
 enum { PLOT_WIDTH = 1100, PLOT_COLOURS = 12 }; /* pixels; line types 1 to 12 have a colour each */
 
@@ -126,9 +127,7 @@ void plot_text(plot_t *plot, const char *text);
  */
 bool plot_finish(plot_t *plot, const char *path, int height);
 
-/* Finds a place for each point's label, clear of every point and of the other labels. */
-
-/* In pixels from the lower left corner of the chart. */
+/* A point and its label, in pixels from the lower left corner of the chart. */
 typedef struct {
     double x, y;           /* the point */
     double width;          /* of its label; 0 for a point that has none */
@@ -138,7 +137,7 @@ typedef struct {
 
 enum { LABEL_HEIGHT = 16 };
 
-/* Earlier labels get the better places. */
+/* Puts each label clear of every point and other label. Earlier ones get the better places. */
 void labels_place(label_t *labels, size_t count, double width, double height);
 
 #endif

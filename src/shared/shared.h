@@ -1,4 +1,12 @@
-/* What the driver shares with the code in an allocator's process. It includes nothing else of ours.
+/*
+ * What the driver shares with the code in an allocator's process: the ops, the orders that a worker
+ * gets, the status and the logs that it writes, and the same for a preloaded library.
+ *
+ *     payloads.c       fills payloads and checks them, for the worker and for the audit alike
+ *     object_graph.c   what a collector's heap should hold
+ *
+ * A worker may be 32-bit, so each struct here has the same layout at either word size. This header
+ * includes nothing else of ours.
  */
 #ifndef SHARED_H
 #define SHARED_H
@@ -12,9 +20,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* ---- shared.c ---- */
-
-/* One operation of a trace. A worker reads these too, so the layout is the same at 32 bits. */
+/* ---- The ops of a trace ---- */
 
 typedef enum { OP_MALLOC, OP_CALLOC, OP_REALLOC, OP_FREE } op_kind_t;
 
@@ -41,7 +47,7 @@ static inline uint64_t op_kept_bytes(const op_t *ops, uint32_t realloc)
     return size < old_size ? size : old_size;
 }
 
-/* One step of a collector's workload. Steps work on objects through a few roots. */
+/* ---- The steps of a collector's workload, which work on objects through a few roots ---- */
 
 enum { ROOT_COUNT = 32 };
 
@@ -58,8 +64,7 @@ typedef struct {
     uint32_t slot, bytes;
 } step_t;
 
-/* What a watched build logs: each load and store of the allocator's, in its heap and its globals.
- */
+/* ---- What a watched build logs: the allocator's loads and stores, in heap and globals ---- */
 
 typedef enum {
     ACCESS_INITIAL, /* a word of the globals, as the program starts */
@@ -100,7 +105,7 @@ typedef struct {
 
 enum { MOST_PATCHES = 16 };
 
-/* How an allocator lays out its blocks, as far as that could be inferred from its heap. */
+/* ---- Blocks, and their layout as far as it could be inferred ---- */
 
 /* The fields that end in _at count the bytes before a payload. */
 typedef struct {
@@ -155,7 +160,7 @@ static inline block_t format_block(const format_t *format, uint64_t payload, uin
                      .op = NO_BLOCK};
 }
 
-/* Sleeping on a word of shared memory: the quickest way for two processes to take turns. */
+/* ---- Sleeping on a word of shared memory, so that two processes can take turns ---- */
 
 /* Returns at once unless the word holds `value`, and may return early. `limit` may be NULL. */
 static inline void futex_wait(_Atomic uint32_t *word, uint32_t value, const struct timespec *limit)

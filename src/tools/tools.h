@@ -1,4 +1,13 @@
-/* What the commands beyond scoring and grading do. */
+/*
+ * What the commands beyond scoring and grading do. Each works on results that evaluate() made.
+ *
+ *     compare.c, ranking.c           `compare`: a contest among allocators, and its tables
+ *     profile.c, waste.c, growth.c   `profile`: where the work and the space go
+ *     last_run.c                     how the score has moved since the last edit
+ *     view.c, page/                  `view`: the heap's page, and its HTML, CSS and JavaScript
+ *     programs.c                     `exec` and `trace record`, with src/preload
+ *     gc.c                           `gc`: the collector lab's workloads, pauses and tables
+ */
 #ifndef TOOLS_H
 #define TOOLS_H
 
@@ -12,9 +21,7 @@
 #include "shared/shared.h"
 #include "trace/trace.h"
 
-/* ---- compare.c ---- */
-
-/* Several allocators, or one under several settings, judged on the same traces. */
+/* ---- compare.c: several allocators, or one under several settings, on the same traces ---- */
 
 typedef struct {
     char *label; /* the allocator, and the settings in which it differs from the others */
@@ -38,28 +45,20 @@ bool contest_evaluate(contest_t *contest, const steps_t *steps);
 void contest_rank(contest_t *contest);
 bool contest_has_failures(const contest_t *contest);
 
-/* From options with comma lists to contestants. */
-
-/* Enters every combination of the lists. */
+/* Enters every combination of the options' comma lists. */
 bool contest_enter(contest_t *contest, const assignments_t *typed, family_t family);
 
-/* ---- ranking.c ---- */
-
-/* A judged contest, as tables, CSV or JSON. */
+/* ---- ranking.c: a judged contest, as tables, CSV, JSON or a chart ---- */
 
 /* With `per_trace`, a CSV row is a contestant on one trace, and the text has more tables. */
 void ranking_text(const contest_t *contest, bool per_trace, FILE *stream);
 void ranking_csv(const contest_t *contest, bool per_trace, FILE *stream);
 void ranking_json(const contest_t *contest, FILE *stream);
 
-/* A judged contest, as a chart. */
-
 /* Utilization against throughput, and bars for each trace. */
 bool ranking_plot(const contest_t *contest, const char *path);
 
-/* ---- growth.c ---- */
-
-/* Why one op made the heap grow. `profile` adds the answers up, and `view` shows them. */
+/* ---- growth.c: why one op made the heap grow ---- */
 
 /* What all of an allocator's blocks have in common, as far as walks have shown it. */
 typedef struct {
@@ -68,9 +67,7 @@ typedef struct {
     uint64_t smallest; /* block; 0 if none was seen */
 } block_shape_t;
 
-/* ---- waste.c ---- */
-
-/* Shares out the bytes by which one trace's heap exceeds its peak payload. */
+/* ---- waste.c: why a heap exceeds its peak payload, in points and in words ---- */
 
 typedef enum {
     /* Inside the blocks that are in use. */
@@ -87,8 +84,7 @@ typedef enum {
     WASTE_KINDS
 } waste_kind_t;
 
-/* Where the space goes: each kind of waste, over all the traces, in points and in words. */
-
+/* One kind of waste, over all the traces. */
 typedef struct {
     const char *kind, *message, *remedy;
     double points;      /* that would be gained without it */
@@ -103,10 +99,9 @@ typedef struct {
     size_t count;
 } findings_t;
 
-/* ---- profile.c ---- */
+/* ---- profile.c: why a valid allocator loses points ---- */
 
-/* Where the work goes: the meter's count, by line and by function. */
-
+/* A line or a function, and its share of the meter's count. */
 typedef struct {
     frame_t place; /* a whole function has no file */
     char *text;    /* of the line; may be NULL */
@@ -117,8 +112,6 @@ typedef struct {
     hotspot_t *items; /* the largest first */
     size_t count;
 } hotspots_t;
-
-/* Why a valid allocator loses points: all that `mdriver profile` finds out. */
 
 /* Of one trace. What could not be measured is NAN. */
 typedef struct {
@@ -140,17 +133,13 @@ typedef struct {
  */
 bool profile_make(profile_t *profile, result_t *result, size_t threads);
 
-/* A profile, on one screen or as JSON. */
-
 /* With `everything`, no line or finding is left out for being small. */
 void profile_text(const profile_t *profile, const result_t *result, bool everything, FILE *stream);
 
 /* The members that it adds to those of the result. */
 void profile_json(const profile_t *profile, const result_t *result, json_t *json);
 
-/* ---- last_run.c ---- */
-
-/* Whether the last edit helped: each file's figures are kept in the user's state folder. */
+/* ---- last_run.c: whether the last edit helped ---- */
 
 /*
  * Takes a scored result. If its file has changed since it was last scored under these settings,
@@ -158,9 +147,7 @@ void profile_json(const profile_t *profile, const result_t *result, json_t *json
  */
 char *compare_with_last_run(const result_t *result, const settings_t *settings);
 
-/* ---- view.c ---- */
-
-/* Follows the links between free blocks, so that the page can draw them as arrows. */
+/* ---- view.c: the heap over time, as one web page ---- */
 
 /* Once `ops` are done, a word of a free block or a list's head has come to name another block. */
 typedef struct {
@@ -170,6 +157,7 @@ typedef struct {
     uint64_t target; /* a payload's offset in the heap, or 0 for none */
 } relink_t;
 
+/* The links between free blocks, which the page draws as arrows. */
 typedef struct {
     format_t format; /* as inferred; it gives the tags of a free block */
     bool are_linked;
@@ -179,7 +167,6 @@ typedef struct {
 } lists_t;
 
 /* All that the page shows of one allocator. */
-
 typedef struct {
     const char *name;
     const result_t *result; /* of one trace */
@@ -192,48 +179,41 @@ bool subject_record(subject_t *subject, window_t window);
 
 bool subject_ran(const subject_t *subject);
 
-/* The heap over time, as one web page. Its HTML, CSS and JavaScript are in page/. */
-
+/* The page needs no other file. */
 bool page_write(const subject_t *subjects, size_t count, window_t window, FILE *stream);
 
 char *page_without_data(void); /* with its style and scripts written out. NULL after fail() */
 
-/* ---- programs.c ---- */
+/* ---- programs.c: real programs ---- */
 
-/* mdriver exec: runs a real program with a lab allocator as its malloc. */
-
-/* Takes a FLAVOUR_LIBRARY build, and reports on stderr. `ending` is as for launch_program. */
+/*
+ * Runs a program with the allocator, a FLAVOUR_LIBRARY build, as its malloc, and reports on stderr.
+ * `ending` is as for launch_program.
+ */
 bool exec_program(const strings_t *program, const allocator_t *allocator, const build_t *build,
                   const machine_t *machine, int *ending);
 
-/* mdriver trace record: runs a real program, and writes down what it allocates. */
-
 /*
- * `process` is as for --process, or NULL. `ending` is as for launch_program. Fails, with the
- * reason, if nothing could be recorded.
+ * Runs a program, and writes down what it allocates. `process` is as for --process, or NULL.
+ * `ending` is as for launch_program. Fails, with the reason, if nothing could be recorded.
  */
 bool record_program(const strings_t *program, const char *process, const machine_t *machine,
                     converter_t *converter, int *ending);
 
-/* ---- gc.c ---- */
-
-/* Seeded workloads for collectors. Each allocates many times what it keeps alive. */
+/* ---- gc.c: collectors, which are built, checked and diagnosed as allocators are ---- */
 
 typedef struct {
     workload_t *items;
     size_t count;
 } workloads_t;
 
-/* The named ones, or all if there are no names. */
+/* The named ones, or all if there are no names. Each allocates many times what it keeps alive. */
 bool workloads_make(workloads_t *workloads, const strings_t *names, uint64_t seed);
-
-/* Collectors are built, checked and diagnosed as allocators are. This is how they are measured. */
 
 /* Times each workload that passed, and finds its pauses. A progress step for each. */
 bool measure_pauses(result_t *result);
 
 /* Judged collectors, with a row for each on each workload: as a table, JSON or a chart. */
-
 void collectors_text(const contest_t *contest, FILE *stream);
 void collectors_json(const contest_t *contest, FILE *stream);
 bool collectors_plot(const contest_t *contest, const char *path); /* time against heap size */
