@@ -126,6 +126,8 @@ test_an_end_marker_that_says_free_is_named() {
 test_a_copy_that_overruns_its_block_is_named() {
     slipped offsets 's/memcpy(moved, ptr, room)/memcpy(moved, ptr, size + 64)/'
     traced mm_realloc 'copied 164 bytes' 'a 0 28' 'a 1 100' 'r 0 100' 'a 2 100'
+    mdriver 1 --mm mm.c --bits 64 -c t.rep
+    has out 'The proof: with that copy cut to 28 bytes'
 }
 
 test_a_free_before_the_copy_is_named() {
@@ -210,6 +212,40 @@ test_the_proof_is_the_value_that_ends_the_failure() {
     has out 'The proof: with heap+0x20 set to 96 just before it is read, the failure goes away.'
 }
 
+# Only lists[5] is stale, though the search reads the others too. An init that stores nothing has a line.
+test_the_proof_names_the_word_that_matters() {
+    cat >mm.c <<'END'
+#include "memlib.h"
+static char *lists[8];
+int mm_init(void) { return 0; }
+void *mm_malloc(size_t size)
+{
+    for (int i = 0; i < 8; i++)
+        if (lists[i])
+            return lists[i];
+    return mem_sbrk(64);
+}
+void mm_free(void *p) { lists[3] = lists[4] = NULL, lists[5] = p; }
+END
+    trace t.rep 'a 0 8' 'f 0'
+    mdriver 1 --mm mm.c --bits 64 -c t.rep
+    has out 'The cause: mm.c:3 in mm_init() does not reset lists+0x28'
+    has out 'The proof: with lists+0x28 set to 0 just before it is read, the failure'
+}
+
+test_a_missing_store_is_only_a_lead_where_no_layout_is_known() {
+    slipped bitmaps 's/region->first = .*;//'
+    led claim 'was the last to write beside' 'a 0 27'
+}
+
+test_a_checker_that_misses_a_free_block_gets_a_lead() {
+    slipped offsets '/^static void carve/,/^}/s/push(.*);/;/'
+    echo '_Bool mm_checkheap(int line) { return line < 2; }' >>mm.c
+    trace t.rep 'a 0 4000' 'a 1 100'
+    mdriver 1 --mm mm.c --bits 64 -D -c t.rep
+    has out 'free, but on no free list'
+}
+
 test_ops_that_are_enough_fail_as_a_trace() {
     cp "$ROOT/examples/buggy.c" mm.c
     mdriver 0 trace gen mix --ops 300 --seed 5 -o t.rep
@@ -234,10 +270,11 @@ test_a_harmless_quirk_is_neither_cause_nor_lead() {
 
 # The same read, but now the failure follows from it.
 test_an_unwritten_word_that_the_failure_depends_on_is_the_cause() {
-    bump_with mm.c 'ON_FREE=if (((volatile unsigned *)p)[-1] != 1) abort()'
+    bump_with mm.c 'ON_INIT=mem_sbrk(64)' 'ON_FREE=if (*(volatile unsigned *)mem_heap_lo() != 1) abort()'
     trace t.rep 'a 0 16' 'f 0'
     mdriver 1 --mm mm.c --bits 64 -c t.rep
-    has out 'The proof: with heap+0xc set to 0x1 '
+    has out 'in mm_init() got heap+0x0 from mem_sbrk, and did not set it'
+    has out 'The proof: with heap+0x0 set to 0x1 '
 }
 
 # The first block is 16 + 20 bytes.
@@ -280,7 +317,7 @@ test_shrink_and_debug_keep_the_cause() {
     needs gdb
     needs_no_emulator
     echo 'print size' | "$MDRIVER" debug --mm mm.c --bits 64 -f t.rep >out 2>&1 || true
-    has out 'gdb stops at op 4 (a 2 16), where mm.c:26 in split()'
+    has out 'gdb stops at op 4 of the whole trace (a 2 16). There mm.c:26 in split()'
     has out 'mm_malloc (size=16)'
 }
 

@@ -161,9 +161,9 @@ static void print_stop(const job_result_t *trace, const build_t *build)
     const cause_t *cause = cause_of(trace);
 
     if (cause->op == IN_INIT)
-        printf("gdb stops in %s, where ", name_in_file(build, "mm_init"));
+        printf("gdb stops at the start of the replay. There ");
     else
-        printf("gdb stops at op %zu (%s), where ", cause->op + 1,
+        printf("gdb stops at op %zu of the whole trace (%s). There ", cause->op + 1,
                describe_op(trace->job.trace, cause->op).text);
     report_line(stdout, PLAIN, "%s.\n", describe_cause(cause, build));
 }

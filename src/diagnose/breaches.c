@@ -316,6 +316,8 @@ static void check_roots(inspector_t *inspector, const playback_t *playback, list
 
         if (was_just_set && found && block_payload(found) == target && *kind != ROOT_CURSOR)
             *kind = found->is_free && inspector->links.count ? ROOT_HEAD : ROOT_CURSOR;
+        if (*kind == ROOT_HEAD)
+            inspector->has_head = true;
         if (*kind == ROOT_UNKNOWN)
             continue;
         found = follow(inspector, playback, word, NULL, *kind == ROOT_CURSOR);
@@ -403,7 +405,7 @@ static void check_lists(inspector_t *inspector, const playback_t *playback)
         check_links(inspector, playback, &search, search.pending[--search.count]);
     for (size_t i = 0; i < blocks->count; i++) {
         uint64_t payload = block_payload(&blocks->items[i]);
-        bool is_lost = blocks->items[i].is_free && !search.reached[i];
+        bool is_lost = inspector->has_head && blocks->items[i].is_free && !search.reached[i];
 
         for (size_t k = 0;
              k < links->count && is_lost && has_room_for(inspector, &blocks->items[i], k); k++)

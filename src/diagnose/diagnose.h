@@ -118,6 +118,14 @@ typedef struct {
 
 enum { MOST_WITNESSES = 8, MOST_LEADS = 2 };
 
+/* How a replay was made to pass. A deed that is itself what failed needs none. */
+typedef enum {
+    TRIAL_NONE,
+    TRIAL_MENDED_WORD,
+    TRIAL_SMALLER_PAYLOAD,
+    TRIAL_SHORTER_COPY
+} trial_kind_t;
+
 /* One failure in full, on as few ops as it takes. */
 typedef struct {
     trace_t trace;   /* it ends at the op that fails */
@@ -130,8 +138,10 @@ typedef struct {
     cause_t cause, leads[MOST_LEADS];    /* numbered by these ops */
     witness_t witnesses[MOST_WITNESSES]; /* of the cause; or else what the failing call read last */
     size_t witness_count;
-    witness_t mended;   /* the word with the value that made these ops pass; no role if none did */
-    size_t more_mended; /* words that had to be mended with it, or after it */
+    trial_kind_t trial;
+    uint64_t trial_bytes; /* of the smaller payload or the shorter copy */
+    witness_t mended;     /* the word, with the value that made these ops pass */
+    size_t more_mended;   /* words that had to be mended with it, or after it */
 
     format_t format; /* as inferred, with no assumption */
     format_t assumed;

@@ -33,7 +33,8 @@ typedef struct {
     void *context;
 
     blocks_t blocks;           /* as of the last walk */
-    unsigned char *root_kinds; /* private */
+    unsigned char *root_kinds; /* private, as is the next */
+    bool has_head;             /* until one is seen, the lists may be what is not understood */
 } inspector_t;
 
 /* Reports each breach. Returns the number of blocks that it looked at. */
@@ -148,8 +149,9 @@ typedef enum {
 
 typedef struct {
     bearing_t bearing;
-    uint64_t mend;  /* the value that proved it */
-    size_t patches; /* it took so many words in all */
+    trial_kind_t trial; /* the one that proved it */
+    uint64_t mend;      /* its value, or its number of bytes */
+    size_t patches;     /* it took so many words in all */
 } test_outcome_t;
 
 bool experiment(test_outcome_t *outcome, const log_t *log, const ways_t *ways,

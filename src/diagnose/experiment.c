@@ -158,7 +158,7 @@ static void add_patch(extras_t *extras, const access_t *load, size_t when, uint6
 {
     if (extras->patch_count < MOST_PATCHES)
         extras->patches[extras->patch_count++] = (patch_t){
-            address, value, (uint32_t)when, (uint16_t)smaller_of(load->size, sizeof value), false};
+            address, value, (uint32_t)when, .size = (uint16_t)smaller_of(load->size, sizeof value)};
 }
 
 /* A header's footer goes with it, and a block that is on no list has both of its links wrong. */
@@ -190,6 +190,7 @@ typedef struct {
     bool is_strict;    /* no block may move */
     size_t replays;
     test_outcome_t outcome;
+    extras_t proof; /* the patches that made it pass */
 } mending_t;
 
 /* One way to go on: the patches so far, their replay, and the next word to mend in it. */
@@ -225,8 +226,10 @@ static void judge_attempt(attempt_t *attempt, mending_t *mending, const suspect_
     bool is_fair = !mending->is_strict || is_placed_alike(original, log);
 
     if (attempt->run.passes && is_fair) {
-        mending->outcome = (test_outcome_t){BEARING_PROVEN, attempt->extras.patches[0].value,
-                                            (size_t)attempt->extras.patch_count};
+        mending->outcome =
+            (test_outcome_t){BEARING_PROVEN, TRIAL_MENDED_WORD, attempt->extras.patches[0].value,
+                             (size_t)attempt->extras.patch_count};
+        mending->proof = attempt->extras;
         return;
     }
     if (log->worker.passes != original->worker.passes)
@@ -295,6 +298,26 @@ static bool mend_all(mending_t *mending, const suspect_t *suspect)
     return ran;
 }
 
+/* The later mends may have done all the good. So they must fail without the suspect's own. */
+static bool run_control(mending_t *mending)
+{
+    extras_t extras = mending->proof;
+    size_t own = 0;
+    rerun_t run;
+
+    while (own < extras.patch_count && extras.patches[own].access == extras.patches[0].access)
+        extras.patches[own++].is_idle = true;
+    if (own == extras.patch_count)
+        return true;
+
+    bool ran = rerun(&run, mending->original, mending->original->worker.plan.job.trace, &extras);
+
+    if (run.passes)
+        mending->outcome = (test_outcome_t){.bearing = BEARING_NONE};
+    log_close(&run.log);
+    return ran;
+}
+
 /* ---- A block that is too small ---- */
 
 /* The allocator is asked for as much as before, but only what the block holds is used. */
@@ -315,7 +338,7 @@ static bool try_smaller_payload(test_outcome_t *outcome, const log_t *log, const
     bool ran = rerun(&run, log, &trace, &extras);
 
     if (run.passes)
-        outcome->bearing = BEARING_PROVEN;
+        *outcome = (test_outcome_t){BEARING_PROVEN, TRIAL_SMALLER_PAYLOAD, suspect->wanted, 0};
     log_close(&run.log);
     return ran;
 }
@@ -342,7 +365,7 @@ static bool try_shorter_copy(test_outcome_t *outcome, const log_t *log, const su
     bool ran = rerun(&run, log, trace, &extras);
 
     if (run.passes)
-        outcome->bearing = BEARING_PROVEN;
+        *outcome = (test_outcome_t){BEARING_PROVEN, TRIAL_SHORTER_COPY, extras.cut_to, 0};
     log_close(&run.log);
     return ran;
 }
@@ -365,12 +388,8 @@ bool experiment(test_outcome_t *outcome, const log_t *log, const ways_t *ways,
                 const suspect_t *suspect)
 {
     OWN_ARENA;
-    mending_t mending = {log,
-                         ways,
-                         site_at(&log->worker.shared, suspect->site)->function,
-                         is_in_doubt(log, suspect),
-                         0,
-                         {BEARING_NONE, 0, 0}};
+    mending_t mending = {log, ways, site_at(&log->worker.shared, suspect->site)->function,
+                         .is_strict = is_in_doubt(log, suspect)};
 
     *outcome = (test_outcome_t){.bearing = suspect->proof == PROOF_EVIDENT ? BEARING_PROVEN
                                                                            : BEARING_UNCLEAR};
@@ -384,7 +403,7 @@ bool experiment(test_outcome_t *outcome, const log_t *log, const ways_t *ways,
     if (!try_shorter_copy(&mending.outcome, log, suspect))
         return false;
 
-    bool ran = mend_all(&mending, suspect);
+    bool ran = mend_all(&mending, suspect) && run_control(&mending);
 
     *outcome = mending.outcome;
     return ran;

@@ -5,6 +5,8 @@ static char *second_replay(const result_t *result, const job_result_t *trace)
 {
     const char *init = name_in_file(&result->build, "mm_init");
 
+    if (cause_of(trace) && cause_of(trace)->kind != CAUSE_STALE_GLOBAL)
+        return NULL;
     if (trace->failure.passes < 2 || trace->failure.stopped == STOP_TOO_SLOW)
         return NULL;
     return text_format("it passed once, and failed after a second %s. Look for a global or "
@@ -47,6 +49,8 @@ static char *cut_pointer(const result_t *result, const job_result_t *trace)
     bool no_better_at_32 = result->both_sizes && !result->untried_32_bits;
 
     if (result->build.bits != 64 || status->end == END_STOPPED)
+        return NULL;
+    if (cause_of(trace) && !compiler_saw_cut_pointer(&result->build))
         return NULL;
     if (!status->address || status->address > status->heap_size)
         return NULL;

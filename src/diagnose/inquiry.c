@@ -174,9 +174,34 @@ static bool is_outranked(const suspect_t *suspect, const suspect_t *last_call)
            suspect->proof != PROOF_FIT;
 }
 
+static uint64_t function_reading(const case_t *it, const suspect_t *suspect)
+{
+    const shared_t *shared = &it->log.worker.shared;
+
+    return site_at(shared, shared->accesses[suspect->reader].site)->function;
+}
+
+static bool is_unset_word(const suspect_t *suspect)
+{
+    return suspect->kind == CAUSE_UNWRITTEN || suspect->kind == CAUSE_PAYLOAD;
+}
+
+/* A store that is missing has no line. Where it belongs can only be told from the layout. */
+static bool has_known_author(const inquiry_t *inquiry, const case_t *it, const suspect_t *suspect)
+{
+    const access_t *blamed = &it->log.worker.shared.accesses[suspect->access];
+
+    if (inquiry->ways.format.header)
+        return true;
+    if (is_unset_word(suspect))
+        return suspect->access == suspect->reader || blamed->kind == ACCESS_GROW;
+    return suspect->kind != CAUSE_UNTAKEN;
+}
+
 /*
  * Mending a consequence ends the failure too. So a suspect is no cause while it may follow from an
- * earlier one in another function: one that was not cleared, or that left the same word wrong.
+ * earlier one in another function: one that was not cleared, that left the same word wrong, or that
+ * gave the suspect's function an unwritten word to work with.
  */
 static bool may_be_consequence(const finding_t *finding, const case_t *it, const suspect_t *suspect)
 {
@@ -188,10 +213,13 @@ static bool may_be_consequence(const finding_t *finding, const case_t *it, const
     for (size_t i = 0; i < it->suspects->count; i++) {
         const suspect_t *earlier = &it->suspects->items[i];
 
-        if (earlier->since < suspect->since && earlier->kind == CAUSE_BREACH &&
-            earlier->breach == suspect->breach &&
-            earlier->wrong.word.address == suspect->wrong.word.address &&
-            function_blamed(it, earlier, false) != function)
+        if (earlier->since >= suspect->since || function_blamed(it, earlier, false) == function)
+            continue;
+        if (earlier->kind == CAUSE_BREACH && earlier->breach == suspect->breach &&
+            earlier->wrong.word.address == suspect->wrong.word.address)
+            return true;
+        if (earlier->kind == CAUSE_UNWRITTEN && suspect->kind == CAUSE_BREACH &&
+            function_reading(it, earlier) == function)
             return true;
     }
     return false;
@@ -210,7 +238,8 @@ static bool weigh(finding_t *finding, const inquiry_t *inquiry, const case_t *it
             continue;
         if (!experiment(&outcome, &it->log, &inquiry->ways, suspect))
             return false;
-        if (outcome.bearing == BEARING_PROVEN && !may_be_consequence(finding, it, suspect)) {
+        if (outcome.bearing == BEARING_PROVEN && has_known_author(inquiry, it, suspect) &&
+            !may_be_consequence(finding, it, suspect)) {
             *finding = (finding_t){.culprit = *suspect, .proof = outcome};
             return true;
         }
@@ -233,7 +262,9 @@ static void name_witnesses(story_t *story, const inquiry_t *inquiry, const atlas
     for (size_t i = 0; !culprit->kind && suspects && i < suspects->last_read_count; i++)
         story->witnesses[story->witness_count++] =
             name_witness(atlas, links, &suspects->last_read[i]);
-    if (inquiry->finding.proof.patches) {
+    story->trial = inquiry->finding.proof.trial;
+    story->trial_bytes = inquiry->finding.proof.mend;
+    if (story->trial == TRIAL_MENDED_WORD) {
         sighting_t mended = {culprit->wrong.word, inquiry->finding.proof.mend, NO_WRITER};
 
         story->mended = name_witness(atlas, links, &mended);

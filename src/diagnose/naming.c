@@ -99,6 +99,20 @@ static frame_t line_of(const atlas_t *atlas, size_t access)
     return stack_at(atlas, atlas->log->worker.shared.accesses[access].site).frames[0];
 }
 
+/* An init that does nothing is nowhere in the log. It has no file if it was not found. */
+static frame_t frame_of_init(const atlas_t *atlas)
+{
+    const build_t *build = atlas->log->worker.plan.build;
+
+    frame_t frame = {0};
+
+    for (size_t i = 0; i < build->symbols.count; i++)
+        if (text_starts(build->symbols.items[i].name, "mm_init_"))
+            frame = frame_at(build->allocator, build->symbols.items[i].place);
+    frame.function = name_in_file(build, "mm_init");
+    return frame;
+}
+
 cause_t name_suspect(const atlas_t *atlas, const suspect_t *suspect)
 {
     cause_t cause = {.kind = suspect->kind,
@@ -118,6 +132,11 @@ cause_t name_suspect(const atlas_t *atlas, const suspect_t *suspect)
         cause.stack = (call_stack_t){{cause.stack.frames[cause.stack.count - 1]}, 1};
     if (suspect->reader && suspect->reader != suspect->access)
         cause.other_line = line_of(atlas, suspect->reader);
+    if (cause.kind == CAUSE_STALE_GLOBAL && !suspect->is_outermost && frame_of_init(atlas).file) {
+        cause.other_line = cause.stack.frames[0];
+        cause.stack = (call_stack_t){{frame_of_init(atlas)}, 1};
+        cause.op = IN_INIT;
+    }
     return cause;
 }
 

@@ -272,6 +272,18 @@ static void on_access(void *context, const playback_t *playback, size_t index)
     }
 }
 
+/* A checker can object to a word that it never reads, such as the link of a block on no list. */
+static void add_last_breaches(search_t *search, size_t last_op)
+{
+    for (note_t *note = search->notes; note < search->notes + search->note_count; note++) {
+        if (note->was_read || note->inspection != search->inspections ||
+            note->suspect.op != last_op)
+            continue;
+        note->suspect.proof = PROOF_NONE;
+        add_suspect(search, &note->suspect);
+    }
+}
+
 static int earliest_first(const void *a, const void *b)
 {
     const suspect_t *first = a, *second = b;
@@ -305,6 +317,8 @@ suspects_t *find_suspects(const log_t *log, const ways_t *ways, const job_result
         if (job->failure.op == IN_INIT) /* the log goes on, to learn the layout from */
             break;
     }
+    if (log->worker.orders.extras.logs_checker)
+        add_last_breaches(&search, job->failure.op);
     qsort(found->items, found->count, sizeof *found->items, earliest_first);
     if (!log->worker.orders.extras.logs_checker)
         found->last_call = blame_last_call(playback, job);

@@ -55,6 +55,9 @@ code_place_t *locate_code(const build_t *build, const uint64_t *addresses, size_
 /* The stack of a crash or a store. Leaves `stack` alone if no frame is the allocator's. */
 bool locate_stack(call_stack_t *stack, const build_t *build, const status_t *status);
 
+/* From a tool's "/folder/mm.c:57". No place, if that is not in the allocator's own files. */
+frame_t frame_at(const allocator_t *allocator, const char *place);
+
 void stack_add(call_stack_t *stack, frame_t frame); /* unless it is there, or the stack is full */
 bool same_line(const frame_t *a, const frame_t *b); /* false if either is no place */
 

@@ -4,11 +4,6 @@
 
 #include "judge/judge.h"
 
-/* ---- frames.c ---- */
-
-/* From a tool's "/folder/mm.c:57". No place, if that is not in the allocator's own files. */
-frame_t frame_at(const allocator_t *allocator, const char *place);
-
 /* ---- result.c ---- */
 
 const build_t *fast_build(const result_t *result); /* the one that is audited and timed */

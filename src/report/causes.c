@@ -14,7 +14,7 @@ static const char *describe_spot(spot_t spot)
         return text_format("heap%c0x%" PRIx64, spot.offset < 0 ? '-' : '+',
                            (uint64_t)llabs(spot.offset));
     if (spot.variable && spot.offset)
-        return text_format("%s+%" PRId64, spot.variable, spot.offset);
+        return text_format("%s+0x%" PRIx64, spot.variable, (uint64_t)spot.offset);
     if (spot.variable)
         return spot.variable;
     return spot.address ? text_format("0x%" PRIx64, spot.address) : "0";
@@ -51,7 +51,7 @@ static char *word_unlinking(breach_kind_t breach, const terms_t *the)
 {
     switch (breach) {
     case BREACH_LISTED:
-        return text_format("began to take the block at %s off its list, but it is still on it",
+        return text_format("began to take the block at %s off its list, but the list still has it",
                            the->block);
     case BREACH_MIDDLE:
         return text_format("began to take the block at %s off its list, but %s still points to it",
@@ -442,6 +442,22 @@ static void print_line_to_blame(const char *label, const cause_t *cause, const b
         report_line(stream, PLAIN, "    from %s", describe_frame(&cause->stack.frames[i]).text);
 }
 
+static const char *word_trial(const story_t *story)
+{
+    if (story->trial == TRIAL_SMALLER_PAYLOAD)
+        return text_format("only %s of that payload used", describe_bytes(story->trial_bytes));
+    if (story->trial == TRIAL_SHORTER_COPY)
+        return text_format("that copy cut to %s", describe_bytes(story->trial_bytes));
+
+    char *text =
+        text_format("%s set to %s just before it is read", describe_spot(story->mended.spot),
+                    word_value(&story->mended, &story->assumed));
+
+    if (story->more_mended)
+        text_append(&text, ", and %zu more of that function's words mended", story->more_mended);
+    return text;
+}
+
 static void print_cause(const story_t *story, const build_t *build, FILE *stream)
 {
     fputc('\n', stream);
@@ -449,12 +465,9 @@ static void print_cause(const story_t *story, const build_t *build, FILE *stream
     if (story->witness_count)
         fputc('\n', stream);
     print_witnesses(story, stream);
-    if (story->mended.role)
-        report_line(
-            stream, PLAIN,
-            "\n  The proof: with %s set to %s just before it is read%s, the failure goes away.",
-            describe_spot(story->mended.spot), word_value(&story->mended, &story->assumed),
-            story->more_mended ? ", and the words that go with it mended too" : "");
+    if (story->trial)
+        report_line(stream, PLAIN, "\n  The proof: with %s, the failure goes away.",
+                    word_trial(story));
 }
 
 static void print_leads(const story_t *story, const build_t *build, FILE *stream)

@@ -100,7 +100,8 @@ typedef struct {
     uint64_t address, value;
     uint32_t access; /* the number of that load in the log */
     uint16_t size;
-    uint16_t is_lent; /* the word is payload, and gets its own value back when the call ends */
+    uint8_t is_lent; /* the word is payload, and gets its own value back when the call ends */
+    uint8_t is_idle; /* for a control: it is logged, and changes nothing */
 } patch_t;
 
 enum { MOST_PATCHES = 16 };

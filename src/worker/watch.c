@@ -107,7 +107,8 @@ static void apply_patches(void)
         if (patch->access != load || !is_ours(word, patch->size))
             continue;
         memcpy(&unpatched[i], word, patch->size);
-        memcpy(word, &patch->value, patch->size);
+        if (!patch->is_idle)
+            memcpy(word, &patch->value, patch->size);
         append_words(ACCESS_STORE, word, patch->size, 0);
     }
 }
