@@ -233,7 +233,7 @@ END
     has out 'The proof: with lists+0x28 set to 0 just before it is read, the failure'
 }
 
-test_a_missing_store_is_only_a_lead_where_no_layout_is_known() {
+test_a_store_that_may_be_missing_is_only_a_lead() {
     slipped bitmaps 's/region->first = .*;//'
     led claim 'was the last to write beside' 'a 0 27'
 }

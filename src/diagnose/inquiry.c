@@ -181,21 +181,19 @@ static uint64_t function_reading(const case_t *it, const suspect_t *suspect)
     return site_at(shared, shared->accesses[suspect->reader].site)->function;
 }
 
-static bool is_unset_word(const suspect_t *suspect)
-{
-    return suspect->kind == CAUSE_UNWRITTEN || suspect->kind == CAUSE_PAYLOAD;
-}
-
-/* A store that is missing has no line. Where it belongs can only be told from the layout. */
+/*
+ * A word that the allocator did not write may lack its store, or be read from a wrong address. No
+ * mend tells which. Nor is a missing mark known for one, where no layout is.
+ */
 static bool has_known_author(const inquiry_t *inquiry, const case_t *it, const suspect_t *suspect)
 {
     const access_t *blamed = &it->log.worker.shared.accesses[suspect->access];
 
-    if (inquiry->ways.format.header)
-        return true;
-    if (is_unset_word(suspect))
+    if (suspect->kind == CAUSE_UNWRITTEN)
         return suspect->access == suspect->reader || blamed->kind == ACCESS_GROW;
-    return suspect->kind != CAUSE_UNTAKEN;
+    if (suspect->kind == CAUSE_UNTAKEN)
+        return inquiry->ways.format.header != 0;
+    return suspect->kind != CAUSE_PAYLOAD;
 }
 
 /*
