@@ -49,6 +49,8 @@ static bool audit_job(void *context, size_t index)
             return true;
     }
 
+    plan.expected = result->placements;
+
     core_t core = core_claim();
     bool ran = audit_pass(plan, PASS_LOCKSTEP, result);
 

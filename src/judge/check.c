@@ -216,7 +216,7 @@ static bool replay_checked(const build_t *build, const machine_t *machine, job_r
         budget_charge(used, &worker);
         result->checking_seconds += worker.spent_seconds;
         judge_pass(&worker, NULL, result);
-        if (is_first && result->wants_placements)
+        if (is_first && (result->wants_placements || machine->audited))
             keep_placements(&worker, result);
     }
     worker_close(&worker);

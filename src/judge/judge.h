@@ -144,7 +144,7 @@ typedef struct {
     bool has_breakdown, walked;   /* `parts` is known; and exactly, from mm_walk */
     uint64_t parts[PART_COUNT];
     bool wants_placements;
-    uint64_t *placements; /* if wanted: an offset, or NO_PLACEMENT, for each op */
+    uint64_t *placements; /* if wanted, or audited: an offset, or NO_PLACEMENT, for each op */
     size_t placement_count;
 
     /* Speed. */

@@ -82,20 +82,34 @@ mapping_t pages_next_run(const pages_t *pages, uint64_t offset)
 /* ---- The pass ---- */
 
 /*
- * The heap is a file of ours, in which we fill and check the payloads. The worker is shown an op
+ * The heap is a file of ours, in which we check the payloads. The worker is shown a batch of ops
  * only once it has answered the one before. And at a few ops that it cannot foresee it is killed,
  * and a new one goes on with nothing but the heap below the break, its pages and the globals.
- *
  * So the worker may say what it likes about those: memory that it does not own up to is lost.
+ *
+ * A batch of one op gives nothing away, but a turn between two processes takes as long as hundreds
+ * of calls. So the batches are first longer, and end at random. Within one, the worker can see what
+ * is coming, and tends the payloads itself; but at each end it is as blind, and as closely checked,
+ * as if it had no batches. It must place every block as it did when it saw the whole trace. If it
+ * does not, or fails in any way, the pass starts again with one op in each batch, and that counts.
  */
 
 enum { MOVES = 3 };
-enum { OPS_BETWEEN_LOOKS = 1024 }; /* of the watchdog, while the worker keeps answering */
+enum { BATCHES_BETWEEN_LOOKS = 256 }; /* of the watchdog, while the worker keeps answering */
+
+/*
+ * A batch ends after one op in USUAL_BATCH. A large block can decide the heap's size alone, so the
+ * odds of an end on each side of its ops are at least its share of the peak payload, times this.
+ */
+enum { USUAL_BATCH = 64, ENDS_FOR_THE_PEAK = 16 };
 
 typedef struct {
     worker_t *worker;
     pass_t pass;
     const op_t *ops;
+    const uint64_t *expected; /* as in the plan; NULL for one op at a time */
+    const uint64_t *moves;    /* the ops before which the process is replaced, in order */
+    dice_t dice;
     shared_file_t heap;
     watchdog_t watchdog;
     uint32_t questions; /* put to this process */
@@ -110,13 +124,12 @@ typedef struct {
     shared_file_t shadow; /* in an unfilled pass: each payload as it was when it was handed out */
 } audit_t;
 
-/* Takes the worker's word for what it has mapped since it last answered, and for the break. */
-static void take_sizes(audit_t *audit)
+/* Takes the worker's word for what it has mapped in a call, and for the break after it. */
+static void take_sizes(audit_t *audit, const volatile shown_op_t *call)
 {
     worker_t *worker = audit->worker;
-    const volatile mailbox_t *mailbox = worker->shared.mailbox;
     uint64_t limit = mapping_limit(&worker->orders);
-    uint64_t logged = smaller_of(mailbox->status.mapping_count, limit);
+    uint64_t logged = smaller_of(call->mapping_count, limit);
 
     for (; audit->mappings_seen < logged && audit->mapping_count < limit; audit->mappings_seen++) {
         mapping_t mapping = worker->shared.mappings[audit->mappings_seen];
@@ -125,7 +138,7 @@ static void take_sizes(audit_t *audit)
         worker->own_mappings[audit->mapping_count++] = mapping;
         pages_apply(&audit->pages, mapping);
     }
-    audit->heap_break = smaller_of(mailbox->exchange.heap_break, worker->orders.heap_limit);
+    audit->heap_break = smaller_of(call->heap_break, worker->orders.heap_limit);
     if (!orders_have_break(&worker->orders))
         audit->heap_break = 0;
     if (!worker->orders.region)
@@ -147,10 +160,9 @@ static bool ask(audit_t *audit)
         if (exchange->answered != question)
             futex_wait(&exchange->answered, question - 1, &tick);
         exchange->judge_waits = false;
-        if (exchange->answered != question || question % OPS_BETWEEN_LOOKS == 0)
+        if (exchange->answered != question || question % BATCHES_BETWEEN_LOOKS == 0)
             audit->alive = !worker_is_done(audit->worker, &audit->watchdog, 0);
     } while (audit->alive && exchange->answered != question);
-    take_sizes(audit);
     return audit->alive;
 }
 
@@ -184,7 +196,8 @@ static bool start_process(audit_t *audit, const char *globals)
     audit->watchdog = worker_request(worker, audit->pass);
     audit->questions = 0;
     audit->alive = true;
-    ask(audit);
+    if (ask(audit))
+        take_sizes(audit, &worker->shared.mailbox->exchange.start);
     return true;
 }
 
@@ -284,12 +297,15 @@ static bool check_before(audit_t *audit, uint32_t op)
     return true;
 }
 
-static bool check_after(audit_t *audit, uint32_t op)
+/* Only the last op of a batch has left its payload for us to check and fill. */
+static bool check_after(audit_t *audit, uint32_t op, bool is_last)
 {
     uint64_t start = audit->addresses[op] - audit->heap_start, size = audit->ops[op].size;
 
     if (size == 0)
         return true;
+    if (audit->expected && start != audit->expected[op])
+        return false;
     if ((start > audit->heap_break || size > audit->heap_break - start) &&
         !pages_cover(&audit->pages, start, size)) {
         audit->payloads.end = END_BAD_POINTER;
@@ -298,66 +314,112 @@ static bool check_after(audit_t *audit, uint32_t op)
     if (audit->worker->orders.region)
         audit->heap_sizes[op] = audit->heap_peak = audit->heap_size =
             larger_of(audit->heap_size, start + size);
-    if (audit->pass == PASS_LOCKSTEP)
+    if (audit->pass == PASS_UNFILLED)
+        memcpy(audit->shadow.bytes + start, audit->heap.bytes + start, (size_t)size);
+    else if (is_last)
         return payloads_after(&audit->payloads, op);
-    memcpy(audit->shadow.bytes + start, audit->heap.bytes + start, (size_t)size);
+    else
+        payloads_add(&audit->payloads, op);
+    return true;
+}
+
+/* Puts the ops from `first` up to `end` before the worker, if the blocks they take are intact. */
+static bool show_batch(audit_t *audit, uint32_t first, uint32_t end)
+{
+    exchange_t *exchange = &audit->worker->shared.mailbox->exchange;
+
+    for (uint32_t op = first; op < end; op++)
+        if (audit->ops[op].block < first && !check_before(audit, op))
+            return false;
+    for (uint32_t op = first; op < end; op++) {
+        shown_op_t call = {.op = audit->ops[op]};
+        uint32_t block = call.op.block;
+
+        if (block < first)
+            call.old_address = audit->addresses[block];
+        if (block != NO_BLOCK)
+            call.old_bytes = op == first ? op_kept_bytes(audit->ops, op) : audit->ops[block].size;
+        exchange->calls[op - first] = call;
+    }
+    exchange->first = first;
+    exchange->count = end - first;
     return true;
 }
 
 /* Returns whether the pass can go on. */
-static bool take_op(audit_t *audit, uint32_t index)
+static bool take_batch(audit_t *audit, uint32_t first, uint32_t end)
 {
-    exchange_t *exchange = &audit->worker->shared.mailbox->exchange;
-    const op_t *op = &audit->ops[index];
+    const volatile shown_op_t *call = audit->worker->shared.mailbox->exchange.calls;
 
-    audit->op = index;
-    if (!audit->alive || !check_before(audit, index))
+    assert(first < end && end - first <= LONGEST_BATCH);
+    audit->op = first;
+    if (!audit->alive || !show_batch(audit, first, end) || !ask(audit))
         return false;
-    exchange->op = *op;
-    exchange->index = index;
-    exchange->old_address = exchange->kept_bytes = 0;
-    if (op->block != NO_BLOCK) {
-        exchange->old_address = audit->addresses[op->block];
-        exchange->kept_bytes = op_kept_bytes(audit->ops, index);
+    for (uint32_t op = first; op < end; op++, call++) {
+        uint32_t block = audit->ops[op].block;
+
+        audit->op = op;
+        take_sizes(audit, call);
+        audit->addresses[op] = call->address;
+        audit->heap_sizes[op] = audit->heap_size;
+        audit->returned = op + 1;
+        if (block != NO_BLOCK && block >= first)
+            payloads_remove(&audit->payloads, block);
+        if (!check_after(audit, op, op + 1 == end))
+            return false;
     }
-    if (!ask(audit))
-        return false;
-    audit->addresses[index] = exchange->address;
-    audit->heap_sizes[index] = audit->heap_size;
-    audit->returned = index + 1;
-    return check_after(audit, index);
+    return true;
 }
 
-/* One op in each equal part of the trace's first nine tenths, so that a loss has time to show. */
-static bool choose_moves(uint64_t moves[MOVES], uint64_t length)
+/* The larger of the block that an op takes and the one that it asks for. */
+static uint64_t bytes_at_stake(const op_t *ops, uint32_t op)
 {
-    uint64_t part = length * 9 / 10 / MOVES + 1;
+    if (ops[op].block == NO_BLOCK)
+        return ops[op].size;
+    return larger_of(ops[op].size, ops[ops[op].block].size);
+}
 
-    if (getrandom(moves, MOVES * sizeof *moves, 0) < 0)
-        return fail_errno("cannot get random numbers");
-    for (size_t i = 0; i < MOVES; i++)
-        moves[i] = 1 + i * part + moves[i] % part;
-    return true;
+/* Draws whether a batch ends just before this op. Only we know how to fill a giant payload. */
+static bool ends_before(audit_t *audit, uint32_t op)
+{
+    uint64_t peak = job_peak_bytes(&audit->worker->plan.job);
+    uint64_t bytes = larger_of(bytes_at_stake(audit->ops, op - 1), bytes_at_stake(audit->ops, op));
+
+    if (!audit->expected || bytes >= MEM_GIANT)
+        return true;
+    return draw_between(&audit->dice, 0, peak) <=
+           larger_of(peak / USUAL_BATCH, bytes * ENDS_FOR_THE_PEAK);
+}
+
+/* The op after the batch that starts at `first`. It is at most `limit`. */
+static uint32_t end_of_batch(audit_t *audit, uint32_t first, uint64_t limit)
+{
+    uint32_t end = first + 1;
+
+    while (end < limit && end - first < LONGEST_BATCH && !ends_before(audit, end))
+        end++;
+    return end;
 }
 
 static bool run_trace(audit_t *audit)
 {
-    uint64_t length = audit->worker->orders.length, moves[MOVES];
+    uint64_t length = audit->worker->orders.length;
     size_t moved = 0;
 
-    if (!choose_moves(moves, length) || !start_process(audit, NULL))
+    if (!start_process(audit, NULL))
         return false;
 
     /* Addresses only name places in our file, so any page will do for its start. */
     audit->heap_start = audit->worker->shared.mailbox->status.heap_start / PAGE * PAGE;
     audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
-    for (uint32_t op = 0; op < length; op++) {
-        if (moved < MOVES && op == moves[moved]) {
+    for (uint32_t op = 0, end; op < length; op = end) {
+        if (moved < MOVES && op == audit->moves[moved]) {
             if (!move_to_new_process(audit))
                 return false;
             moved++;
         }
-        if (!take_op(audit, op))
+        end = end_of_batch(audit, op, moved < MOVES ? smaller_of(audit->moves[moved], length) : length);
+        if (!take_batch(audit, op, end))
             return true;
     }
     if (payloads_verify_all(&audit->payloads))
@@ -405,12 +467,13 @@ static bool run_audit(audit_t *audit)
     return run_trace(audit) && conclude(audit);
 }
 
-bool replay_in_lockstep(worker_t *worker, pass_t pass)
+/* One try at the whole trace. `audit` has its worker, and all that is left to chance. */
+static bool try_audit(audit_t audit)
 {
     enum { PADDING = 64 }; /* that the linker may add to the globals */
+    worker_t *worker = audit.worker;
     size_t length = (size_t)worker->orders.length;
     uint32_t *lists = allocate(2 * length, sizeof *lists);
-    audit_t audit = {.worker = worker, .pass = pass, .ops = worker->plan.job.trace->ops};
 
     worker->orders.carried_bytes =
         sizeof(library_state_t) + CARRIED_MARGIN + worker->plan.build->symbols.data_bytes + PADDING;
@@ -433,4 +496,39 @@ bool replay_in_lockstep(worker_t *worker, pass_t pass)
     pages_free(&audit.pages);
     release(lists);
     return ran;
+}
+
+/* One op in each equal part of the trace's first nine tenths, so that a loss has time to show. */
+static void choose_moves(uint64_t moves[MOVES], uint64_t length, dice_t *dice)
+{
+    uint64_t part = length * 9 / 10 / MOVES + 1;
+
+    for (size_t i = 0; i < MOVES; i++)
+        moves[i] = 1 + i * part + draw_between(dice, 0, part - 1);
+}
+
+bool replay_in_lockstep(worker_t *worker, pass_t pass)
+{
+    const worker_t fresh = *worker;
+    uint64_t moves[MOVES];
+    audit_t audit = {.worker = worker,
+                     .pass = pass,
+                     .ops = worker->plan.job.trace->ops,
+                     .expected = worker->plan.expected,
+                     .moves = moves};
+
+    assert(pass == PASS_LOCKSTEP || !audit.expected);
+    if (getrandom(&audit.dice, sizeof audit.dice, 0) < 0)
+        return fail_errno("cannot get random numbers");
+    choose_moves(moves, worker->orders.length, &audit.dice);
+    if (!try_audit(audit))
+        return false;
+    if (worker->answered || !audit.expected)
+        return true;
+
+    /* With the same moves, so that a second try is no second chance to slip between them. */
+    worker_close(worker);
+    *worker = fresh;
+    audit.expected = NULL;
+    return try_audit(audit);
 }

@@ -63,6 +63,9 @@ typedef struct {
     extras_t extras;
     const uint64_t *offsets; /* if not NULL, a timed pass only moves blocks to these */
     FILE *transcript;        /* gets what the allocator prints, up to a limit; may be NULL */
+
+    /* If not NULL, PASS_LOCKSTEP goes in batches, as long as blocks are put at these offsets. */
+    const uint64_t *expected;
 } plan_t;
 
 enum { MOST_PIECES = 16 };

@@ -6,6 +6,7 @@
 enum { PERIOD = 16381 }; /* a prime, so no likely shift of the data maps it onto itself */
 
 static char pattern[2 * PERIOD]; /* twice over, so that any period is contiguous */
+static const char zeros[PERIOD];
 
 __attribute__((constructor)) static void make_pattern(void)
 {
@@ -51,6 +52,11 @@ void pattern_put(char *bytes, size_t size, uint32_t owner, uint32_t pass)
 bool pattern_is_in(const char *bytes, size_t size, uint32_t owner, uint32_t pass)
 {
     return first_difference(bytes, size, pattern_of(owner, pass)) == size;
+}
+
+bool is_all_zero(const char *bytes, size_t size)
+{
+    return first_difference(bytes, size, zeros) == size;
 }
 
 static char *bytes_of(const payloads_t *payloads, uint32_t block)
@@ -111,24 +117,38 @@ static bool is_unchanged(payloads_t *payloads, uint32_t block)
                   END_PAYLOAD_CHANGED);
 }
 
-bool payloads_before(payloads_t *payloads, uint32_t op)
+void payloads_add(payloads_t *payloads, uint32_t block)
 {
-    uint32_t block = payloads->ops[op].block;
+    if (payloads->ops[block].size == 0)
+        return;
+    payloads->position[block] = payloads->live_count;
+    payloads->live[payloads->live_count++] = block;
+}
 
-    if (block == NO_BLOCK || payloads->ops[block].size == 0)
-        return true;
+void payloads_remove(payloads_t *payloads, uint32_t block)
+{
+    if (payloads->ops[block].size == 0)
+        return;
 
     uint32_t last = payloads->live[--payloads->live_count];
 
     payloads->live[payloads->position[block]] = last;
     payloads->position[last] = payloads->position[block];
+}
+
+bool payloads_before(payloads_t *payloads, uint32_t op)
+{
+    uint32_t block = payloads->ops[op].block;
+
+    if (block == NO_BLOCK)
+        return true;
+    payloads_remove(payloads, block);
     return is_unchanged(payloads, block);
 }
 
 /* A calloc's block starts as zeros, and a realloc's as the old one was. */
 static bool starts_right(payloads_t *payloads, uint32_t index)
 {
-    static const char zeros[PERIOD];
     const op_t *op = &payloads->ops[index];
 
     if (op->kind == OP_CALLOC)
@@ -152,8 +172,7 @@ bool payloads_after(payloads_t *payloads, uint32_t op)
          it = next_sample(payloads, size, it))
         pattern_put(bytes_of(payloads, op) + it.start, (size_t)(it.end - it.start), op,
                     payloads->pass);
-    payloads->position[op] = payloads->live_count;
-    payloads->live[payloads->live_count++] = op;
+    payloads_add(payloads, op);
     return true;
 }
 

@@ -233,7 +233,7 @@ typedef enum {
     /* No other command repeats these. */
     PASS_TIMED,    /* as fast as it can */
     PASS_WARM_UP,  /* before a timed pass: gets the heap ready, while the trace is still hidden */
-    PASS_LOCKSTEP, /* the audit: the judge shows one op at a time, and checks the heap itself */
+    PASS_LOCKSTEP, /* the audit: the judge shows a few ops at a time, and checks the heap itself */
     PASS_UNFILLED  /* the same, but on a heap and payloads like those of a timed pass */
 } pass_t;
 
@@ -386,13 +386,26 @@ typedef struct {
     char complaint[160];                      /* from a probe, or about a collector */
 } status_t;
 
-/* One op in lockstep. Each side counts up its word when it has written, and sleeps on the other. */
+/* One op in lockstep, and the worker's answer to it. */
+typedef struct {
+    op_t op;
+    uint64_t old_address; /* of the block that it takes, unless that is from the same batch */
+    uint64_t old_bytes;   /* its size; but the first op of a batch is told only how much it keeps */
+    uint64_t address, heap_break, mapping_count;
+} shown_op_t;
+
+enum { LONGEST_BATCH = 512 };
+
+/*
+ * A batch of ops in lockstep. Each side counts up its word when it has written, and sleeps on the
+ * other. The judge tends the payloads between two batches, and the worker between two ops of one.
+ */
 typedef struct {
     _Atomic uint32_t asked, answered;
     _Atomic uint32_t judge_waits, unused; /* if it does not, an answer need not wake it */
-    op_t op;
-    uint64_t index, old_address, kept_bytes;
-    uint64_t address, heap_break;
+    uint32_t first, count;                /* the index of calls[0] in the trace; how many there are */
+    shown_op_t start;                         /* the heap as it is before the first batch */
+    shown_op_t calls[LONGEST_BATCH];
 } exchange_t;
 
 enum { MEM_MARGIN = 4096 }; /* bytes past the break that are open, with lenient bounds */
@@ -468,7 +481,7 @@ typedef struct {
 
 /* Each part starts on a multiple of the largest page size, so it can be protected on its own. */
 enum { PART_ALIGNMENT = 1 << 16 };
-_Static_assert(offsetof(exchange_t, op) % 8 == 0, "it is laid out alike at both word sizes");
+_Static_assert(offsetof(exchange_t, start) % 8 == 0, "it is laid out alike at both word sizes");
 _Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
 
 /* Offsets in the shared file. */
@@ -672,12 +685,17 @@ bool payloads_before(payloads_t *payloads, uint32_t op);
 /* After an op whose payload is safe to touch: verifies what it must start with, and fills it. */
 bool payloads_after(payloads_t *payloads, uint32_t op);
 
+/* The same two, for a block that somebody else verifies and fills: they only keep the list. */
+void payloads_remove(payloads_t *payloads, uint32_t block);
+void payloads_add(payloads_t *payloads, uint32_t block);
+
 bool payloads_verify_all(payloads_t *payloads);
 bool payloads_is_live(const payloads_t *payloads, uint32_t block);
 
 /* The pattern on its own, for any bytes. */
 void pattern_put(char *bytes, size_t size, uint32_t owner, uint32_t pass);
 bool pattern_is_in(const char *bytes, size_t size, uint32_t owner, uint32_t pass);
+bool is_all_zero(const char *bytes, size_t size);
 
 /* ---- object_graph.c ---- */
 

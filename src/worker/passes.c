@@ -310,26 +310,83 @@ void lockstep_resume(void)
     steady_resume();
 }
 
+static void note_heap(shown_op_t *call)
+{
+    call->heap_break = heap_break();
+    call->mapping_count = status->mapping_count;
+}
+
+/*
+ * Calls the allocator further down the stack than our own code goes. So what it finds in a variable
+ * that it never set does not depend on where a batch began.
+ */
+__attribute__((noinline)) static char *call_apart(const op_t *op, char *old, uint64_t kept)
+{
+    volatile char gap[8192];
+
+    gap[0] = 0;
+
+    char *payload = allocator_call(op, old, kept);
+
+    (void)gap[0]; /* or the call could be made with this frame gone */
+    return payload;
+}
+
+/* Whether a new payload holds what it must start with. If so, fills it as the judge would. */
+static bool check_and_fill(const op_t *op, uint32_t index, char *payload, uint64_t kept)
+{
+    if (op->size == 0)
+        return true;
+    if (!in_heap(payload, op->size))
+        return false;
+    if (op->kind == OP_CALLOC && !is_all_zero(payload, (size_t)op->size))
+        return false;
+    if (!pattern_is_in(payload, (size_t)kept, op->block, pass_number))
+        return false;
+    pattern_put(payload, (size_t)op->size, index, pass_number);
+    return true;
+}
+
+/* A fault in a payload needs no details: the judge will find it again, one op at a time. */
+static void answer_call(exchange_t *exchange, uint32_t place, pass_t pass)
+{
+    shown_op_t *call = &exchange->calls[place];
+    const op_t *op = &call->op;
+    uint32_t index = exchange->first + place;
+    uint64_t kept = call->old_bytes < op->size ? call->old_bytes : op->size;
+    char *old = (char *)(uintptr_t)call->old_address;
+
+    if (op->block != NO_BLOCK && op->block >= exchange->first)
+        old = (char *)(uintptr_t)exchange->calls[op->block - exchange->first].address;
+    status->op = index;
+    if (place > 0 && !pattern_is_in(old, (size_t)call->old_bytes, op->block, pass_number))
+        end_pass(END_PAYLOAD_CHANGED);
+    if (pass == PASS_UNFILLED && kept)
+        mark_payload(old, kept, index);
+    status->phase = PHASE_CALL;
+
+    char *payload = call_apart(op, old, kept);
+
+    status->phase = PHASE_DRIVER;
+    call->address = (uintptr_t)payload;
+    note_heap(call);
+    if (place + 1 < exchange->count && !check_and_fill(op, index, payload, kept))
+        end_pass(END_PAYLOAD_CHANGED);
+}
+
 void lockstep_pass(pass_t pass)
 {
     exchange_t *exchange = &shared.mailbox->exchange;
 
+    note_heap(&exchange->start);
     for (uint32_t question = 1;; question++) {
         carry(true);
-        exchange->heap_break = heap_break();
         exchange->answered = question;
         if (exchange->judge_waits)
             futex_wake(&exchange->answered);
         for (uint32_t asked = exchange->asked; asked <= question; asked = exchange->asked)
             futex_wait(&exchange->asked, asked, NULL);
-
-        char *old = (char *)(uintptr_t)exchange->old_address;
-
-        status->op = exchange->index;
-        status->phase = PHASE_CALL;
-        if (pass == PASS_UNFILLED && exchange->kept_bytes)
-            mark_payload(old, exchange->kept_bytes, (uint32_t)exchange->index);
-        exchange->address = (uintptr_t)allocator_call(&exchange->op, old, exchange->kept_bytes);
-        status->phase = PHASE_DRIVER;
+        for (uint32_t place = 0; place < exchange->count; place++)
+            answer_call(exchange, place, pass);
     }
 }

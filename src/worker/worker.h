@@ -52,7 +52,7 @@ void copying_pass(void);
 /* In place of mm_init: takes over the heap and the globals of the audit's last process. */
 void lockstep_resume(void);
 
-/* Answers one op after another, until src/run/lockstep.c ends the process. */
+/* Answers one batch of ops after another, until src/run/lockstep.c ends the process. */
 _Noreturn void lockstep_pass(pass_t pass);
 
 /* ---- probes.c ---- */
