@@ -137,9 +137,40 @@ static void add_filter_rule(program_t *program, const test_t *tests, size_t coun
     program->code[program->length++] = (instruction_t){RETURN, 0, 0, answer};
 }
 
-/* Adds the rule for that row of WORKER_CALLS, whose call has this number on this architecture. */
-static void allow_call(program_t *program, uint32_t architecture, int number, size_t row)
+static int number_of_call(size_t row, uint32_t architecture)
 {
+    return architecture == I386 ? WORKER_CALLS[row].small : WORKER_CALLS[row].native;
+}
+
+/*
+ * Adds one rule for all the calls that have no proviso. The kernel compiles a filter, and tries it
+ * on every call, for each new process; with a rule for each, that takes as long as a pass.
+ */
+static void allow_plain_calls(program_t *program, uint32_t architecture)
+{
+    instruction_t *code = program->code;
+
+    code[program->length++] = (instruction_t){LOAD, 0, 0, ARCHITECTURE_AT};
+
+    unsigned short test = program->length++;
+
+    code[program->length++] = (instruction_t){LOAD, 0, 0, NUMBER_AT};
+    for (size_t i = 0; i < COUNT(WORKER_CALLS); i++) {
+        int number = number_of_call(i, architecture);
+
+        if (number == NONE || WORKER_CALLS[i].proviso != ALWAYS)
+            continue;
+        code[program->length++] = (instruction_t){IF_EQUAL, 0, 1, (uint32_t)number};
+        code[program->length++] = (instruction_t){RETURN, 0, 0, ALLOW};
+    }
+    _Static_assert(2 * COUNT(WORKER_CALLS) + 1 <= UINT8_MAX, "one jump goes past them all");
+    code[test] = (instruction_t){IF_EQUAL, 0, (uint8_t)(program->length - test - 1), architecture};
+}
+
+/* Adds the rule for that row of WORKER_CALLS, if it has a proviso. */
+static void allow_with_proviso(program_t *program, uint32_t architecture, size_t row)
+{
+    int number = number_of_call(row, architecture);
     uint32_t argument = ARGUMENTS_AT + 8 * WORKER_CALLS[row].argument;
     test_t tests[MOST_TESTS] = {{ARCHITECTURE_AT, IF_EQUAL, architecture, true},
                                 {NUMBER_AT, IF_EQUAL, (uint32_t)number, true}};
@@ -155,7 +186,7 @@ static void allow_call(program_t *program, uint32_t architecture, int number, si
         /* To the judge, most other signals mean that the machine ended the worker. */
         tests[count++] = (test_t){argument, IF_EQUAL, SIGABRT, true};
     }
-    if (number != NONE)
+    if (number != NONE && WORKER_CALLS[row].proviso != ALWAYS)
         add_filter_rule(program, tests, count, ALLOW);
 }
 
@@ -182,9 +213,13 @@ static bool seccomp_enter(role_t role)
 
     _Static_assert(3 * (COUNT(KEPT_FROM_MAKE) + 3) + 1 <= COUNT(code), "make's filter fits too");
 
+    if (role == ROLE_WORKER) {
+        allow_plain_calls(&program, NATIVE);
+        allow_plain_calls(&program, I386);
+    }
     for (size_t i = 0; role == ROLE_WORKER && i < COUNT(WORKER_CALLS); i++) {
-        allow_call(&program, NATIVE, WORKER_CALLS[i].native, i);
-        allow_call(&program, I386, WORKER_CALLS[i].small, i);
+        allow_with_proviso(&program, NATIVE, i);
+        allow_with_proviso(&program, I386, i);
     }
     if (role == ROLE_MAKE)
         restrain_make(&program);

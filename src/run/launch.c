@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -180,6 +181,13 @@ bool shared_file_copy(shared_file_t *to, const shared_file_t *from, stretch_t st
     return true;
 }
 
+void shared_file_put(shared_file_t *shared, void *place, const void *bytes, size_t size)
+{
+    assert(shared->count == 1);
+    if (pwrite(shared->files[0], bytes, size, (char *)place - shared->bytes) != (ssize_t)size)
+        memcpy(place, bytes, size);
+}
+
 char *name_of_open_file(int file)
 {
     return text_format("/proc/%d/fd/%d", (int)getpid(), file);
@@ -247,6 +255,60 @@ static bool limit_worker(const void *context)
     return setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}) == 0;
 }
 
+/*
+ * Making a sandbox takes longer than most passes, and a grade starts one program some hundred
+ * times. So each thread keeps its last one. Its rules hold the program's inode, which therefore
+ * cannot come to stand for another file.
+ */
+typedef struct {
+    bool is_open;
+    dev_t device;
+    ino_t inode;
+    sandbox_t sandbox;
+} kept_sandbox_t;
+
+static pthread_key_t closes_with_thread;
+
+static void close_kept(void *context)
+{
+    kept_sandbox_t *kept = context;
+
+    if (kept->is_open)
+        sandbox_close(&kept->sandbox);
+    kept->is_open = false;
+}
+
+static void make_key(void)
+{
+    if (pthread_key_create(&closes_with_thread, close_kept) != 0)
+        must_have(NULL);
+}
+
+/* Good until this thread next asks. NULL after fail(). */
+static const sandbox_t *sandbox_for(const build_t *build)
+{
+    static _Thread_local kept_sandbox_t kept;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct stat program;
+
+    if (stat(build->worker, &program) != 0) {
+        fail_errno("cannot run %s", build->worker);
+        return NULL;
+    }
+    if (kept.is_open && kept.device == program.st_dev && kept.inode == program.st_ino)
+        return &kept.sandbox;
+    close_kept(&kept);
+    if (!sandbox_open(&kept.sandbox, ROLE_WORKER))
+        return NULL;
+    sandbox_grant_libraries(&kept.sandbox, &build->libraries);
+    sandbox_grant(&kept.sandbox, build->worker, false);
+    kept.sandbox.opened = (strings_t){0}; /* it would not outlive the caller's arena */
+    kept = (kept_sandbox_t){true, program.st_dev, program.st_ino, kept.sandbox};
+    pthread_once(&once, make_key);
+    pthread_setspecific(closes_with_thread, &kept);
+    return &kept.sandbox;
+}
+
 pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t *shared,
                     int control, int output, const shared_file_t *heap)
 {
@@ -255,7 +317,6 @@ pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t 
     strings_t variables = {0};
     char *folder = NULL;
     limits_t limits = {plan, heap_span + 2 * shared->size + SPARE_BYTES};
-    sandbox_t sandbox;
 
     assert(build->worker && shared->count == 1);
     if (build->library) { /* named from its own folder, whose path may have a space in it */
@@ -279,19 +340,12 @@ pid_t launch_worker(const plan_t *plan, uint64_t heap_span, const shared_file_t 
 
     for (size_t i = 0; heap && i < heap->count; i++)
         launch.files[launch.file_count++] = heap->files[i];
-    if (!plan_is_confined(plan))
-        return process_start(&launch);
-
-    pid_t process = -1;
-
-    if (sandbox_open(&sandbox, ROLE_WORKER)) {
-        sandbox_grant_libraries(&sandbox, &build->libraries);
-        sandbox_grant(&sandbox, build->worker, false);
-        launch.sandbox = &sandbox;
-        process = process_start(&launch);
+    if (plan_is_confined(plan)) {
+        launch.sandbox = sandbox_for(build);
+        if (!launch.sandbox)
+            return -1;
     }
-    sandbox_close(&sandbox);
-    return process;
+    return process_start(&launch);
 }
 
 /* Files are handed over by name, since a program may close every descriptor before an exec. */

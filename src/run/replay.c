@@ -190,7 +190,8 @@ static void worker_show_input(worker_t *worker)
     const job_t *job = &worker->plan.job;
 
     if (worker->shared.ops)
-        memcpy(worker->shared.ops, job->trace->ops, (size_t)input_bytes(&worker->orders));
+        shared_file_put(&worker->file, worker->shared.ops, job->trace->ops,
+                        (size_t)input_bytes(&worker->orders));
     if (worker->plan.offsets && worker->shared.addresses)
         memcpy(worker->shared.addresses, worker->plan.offsets, job->length * sizeof(uint64_t));
     if (worker->shared.steps)

@@ -34,6 +34,9 @@ stretch_t shared_file_next_touched(const shared_file_t *shared, uint64_t offset)
 /* Copies what has been touched of a stretch, to the same place. `from` need not be mapped. */
 bool shared_file_copy(shared_file_t *to, const shared_file_t *from, stretch_t stretch);
 
+/* As memcpy to a place in a file of one piece, but without a fault for each page. */
+void shared_file_put(shared_file_t *shared, void *place, const void *bytes, size_t size);
+
 /* A new string: a name by which other processes can open one of the driver's open files. */
 char *name_of_open_file(int file);
 
