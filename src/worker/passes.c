@@ -165,12 +165,25 @@ void checked_pass(pass_t pass)
 /* The linker's names for the ends of the program's code. */
 extern const char __executable_start[], etext[];
 
-/* It takes and gives back the blocks of the trace that it was shown, and then one large one. */
+/* Takes a large block, and gives it back with its pages in place. */
+static void warm_large_block(void)
+{
+    enum { POPULATE_WRITE = 23 }; /* quicker than a fault for each page, from Linux 5.14 on */
+    size_t size = (size_t)orders.extras.prefault + 1;
+    char *block = needed(mm_malloc(size));
+    size_t head = (uintptr_t)block % mem_pagesize();
+
+    madvise(block - head, head + size, POPULATE_WRITE);
+    mm_free(memset(block, 1, size));
+}
+
+/* It takes and gives back the blocks of the trace that it was shown, between two large ones. */
 static void warm_up_foreign(void)
 {
     size_t count = 0;
 
     allocator_init();
+    warm_large_block();
     for (; count < orders.length && shared.ops[count].size; count++) {
         char *payload = needed(mm_malloc((size_t)shared.ops[count].size));
 
@@ -178,10 +191,7 @@ static void warm_up_foreign(void)
     }
     while (count > 0)
         mm_free(payload_of((uint32_t)--count));
-
-    size_t size = (size_t)orders.extras.prefault + 1;
-
-    mm_free(memset(needed(mm_malloc(size)), 1, size));
+    warm_large_block(); /* which has libc merge them again */
 }
 
 void warm_up(void)

@@ -341,6 +341,26 @@ static void give_back_pages(void)
     mem_unmap(MEM_START, setup.map_end);
 }
 
+/* Puts fresh pages under these open bytes in one call, which is quicker than a fault for each. */
+static void populate(size_t offset, size_t size)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED | MAP_POPULATE;
+
+    if (size == 0 || setup.file)
+        return;
+    if (mmap(MEM_START + offset, size, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED)
+        mem_state.system_error = errno;
+}
+
+static void start_break(void)
+{
+    if (!open_pages(setup.guarded ? 0 : setup.prefault + margin()))
+        return;
+    populate(0, open_size);
+    if (!mem_state.system_error)
+        memset(MEM_START, fresh_byte(), open_size);
+}
+
 /* The pages that a timed pass will need are faulted in now. */
 static void start_pages(void)
 {
@@ -381,8 +401,8 @@ void mem_start(const mem_setup_t *new_setup)
     start_pages();
     if (setup.region)
         start_region();
-    else if (has_break && open_pages(setup.guarded ? 0 : setup.prefault + margin()))
-        memset(MEM_START, fresh_byte(), open_size);
+    else if (has_break)
+        start_break();
     if (setup.lenient &&
         mprotect(MEM_START - mem_pagesize(), mem_pagesize(), PROT_READ | PROT_WRITE) == 0)
         memset(MEM_START - mem_pagesize(), 0, mem_pagesize());
