@@ -49,6 +49,51 @@ test_no_op_is_seen_before_its_time() {
     same "$(cell PEEK status)" valid
 }
 
+# brief_blocks COUNT SIZE: one block of 8,000 bytes stays, and each of the others is freed at once.
+brief_blocks() {
+    awk -v count="$1" -v size="$2" 'BEGIN {
+        print "a 0 8000"
+        for (i = 1; i <= count; i++) { print "a", i, size; print "f", i }
+    }' >t.rep
+}
+
+# heaps_of NAME: its heap without the audit, and with it.
+heaps_of() {
+    cheat "$1"
+    mdriver 0 --mm "class/$1" -c t.rep --bits 64 --json
+    printf '%s ' "$(json traces.0.heap_bytes)"
+    mdriver 0 --mm "class/$1" -c t.rep --bits 64 --json --audit
+    json traces.0.heap_bytes
+}
+
+# Blind, it needs 8,008 + 3,000 x 16 bytes. That no batch ends where it looks has odds of e^-47.
+test_what_a_batch_gives_away_earns_nothing() {
+    brief_blocks 3000 8
+    same "$(heaps_of FORESEE)" '8024 56008'
+    same "$(heaps_of BORROW_SIZES)" '8024 56008'
+    same "$(heaps_of IN_BATCH_ONLY)" '56008 56008'
+}
+
+test_a_large_request_is_always_alone_in_its_batch() {
+    brief_blocks 2 100000
+    same "$(heaps_of FORESEE_LARGE)" '108016 208024'
+}
+
+test_an_honest_file_is_audited_in_batches_even_if_it_reads_stale_bytes() {
+    brief_blocks 3000 8
+    cheat IMPATIENT
+    mdriver 0 --mm class/IMPATIENT -c t.rep --bits 64 --audit
+}
+
+test_a_payload_is_checked_even_if_it_lives_within_one_batch() {
+    awk 'BEGIN { print "a 0 8000"; for (i = 1; i < 2000; i += 2) printf "a %d 8\na %d 8\nf %d\nf %d\n", i, i + 1, i, i + 1 }' >t.rep
+    cheat SCRIBBLE
+    mdriver 0 --mm class/SCRIBBLE -c t.rep --bits 64
+    mdriver 1 --mm class/SCRIBBLE -c t.rep --bits 64 --audit --json
+    same "$(json traces.0.verdict)" payload-corrupted
+    has out 'byte 0 of block 1001'
+}
+
 test_no_process_is_timed_on_a_trace_that_it_has_seen() {
     moved_blocks
     # Only in a timed pass is a payload left unfilled.
