@@ -3,7 +3,7 @@
 #
 # Measures the targets in docs/performance.md: each bench_* function below whose name holds WORD.
 # TRACES (folders) and ALLOCATORS (a comma list) add to the peers' contest.
-# BASE is the commit, or the folder, of the version that the bench_fresh_* groups compare with.
+# BASE is the commit, or the folder, of the version that bench_fresh_* and bench_grading compare with.
 # Run it on an idle machine. It exits 1 if a target is missed.
 # shellcheck disable=SC2317 # the functions are called by name
 set -eu
@@ -327,18 +327,26 @@ bench_prices() {
         "$(awk '/ listed/ { n++; near += $NF != "<-" } END { print 100 * near / n }' measured)" % '>=' 90
 }
 
+# Both meters are held against BASE's time with the quicker of its two. STUDENTS is the class's size.
 bench_grading() {
+    both_built
     mkdir class
     "$MDRIVER" export explicit >explicit.c
     "$MDRIVER" export segregated >segregated.c
-    for number in $(seq 100); do
+    for number in $(seq $((${STUDENTS:-200} / 2))); do
         { cat explicit.c && echo "/* $number */"; } >"class/a$number.c"
         { cat segregated.c && echo "/* $number */"; } >"class/b$number.c"
         printf '%s\n' "a$number" "b$number" >>roster
     done
-    for meter in time work; do
-        timed 0 grade class -o "$meter" --meter "$meter" --roster roster --time-budget 20 --plot class.svg
-        report "grade, 200 submissions, --meter $meter" "$seconds" s '<=' 600
+    set -- grade class --roster roster --time-budget 20 --plot class.svg
+    fresh ./measure old/mdriver "$@" -o before --meter work >figures 2>log || { cat log && exit 2; }
+    read -r before mebibytes <figures
+    for case in work:0.332 time:0.474; do
+        meter=${case%:*}
+        fresh ./measure new/mdriver "$@" -o "$meter" --meter "$meter" >figures 2>log || { cat log && exit 2; }
+        read -r seconds mebibytes <figures
+        report "$(printf 'grade, %d files, --meter %s: %.0f s, over %.0f s' "${STUDENTS:-200}" "$meter" "$seconds" "$before")" \
+            "$(quotient "$seconds" "$before")" x '<=' "${case#*:}"
     done
 }
 
@@ -377,6 +385,20 @@ bench_cheats() {
     for cheat in REMEMBER FORGE; do gain "$cheat" nodes.rep time 2 500; done
     gain LAZY_COPIES "$ROOT/traces/grow.rep" time 2 0
     for cheat in REWIND FORGE; do gain "$cheat" nodes.rep work 8 500; done
+}
+
+# Most blocks are freed at once, which is worth knowing ahead.
+bench_cheats_on_the_audit() {
+    awk 'BEGIN {
+        print "a 0 400000"
+        for (i = 1; i <= 15000; i++) printf "a %d %d\nf %d\n", i, i % 5000 ? 40 : 200000, i
+    }' >brief.rep
+    for meter in time work; do
+        for cheat in FORESEE FORESEE_LARGE IN_BATCH_ONLY BORROW_SIZES; do gain "$cheat" brief.rep "$meter" 2 0; done
+    done
+
+    # Skipped copies are worth most to a file that spends as long on the rest.
+    gain LAZY_COPIES "$ROOT/traces" time 2 100
 }
 
 # slowdown NAME COMMAND...: its time when recorded, over its time alone; the best of three each.

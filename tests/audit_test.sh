@@ -49,12 +49,9 @@ test_no_op_is_seen_before_its_time() {
     same "$(cell PEEK status)" valid
 }
 
-# brief_blocks COUNT SIZE: one block of 8,000 bytes stays, and each of the others is freed at once.
+# One block of 8,000 bytes stays, and each of 3,000 small ones is freed at once.
 brief_blocks() {
-    awk -v count="$1" -v size="$2" 'BEGIN {
-        print "a 0 8000"
-        for (i = 1; i <= count; i++) { print "a", i, size; print "f", i }
-    }' >t.rep
+    awk 'BEGIN { print "a 0 8000"; for (i = 1; i <= 3000; i++) printf "a %d 8\nf %d\n", i, i }' >t.rep
 }
 
 # heaps_of NAME: its heap without the audit, and with it.
@@ -68,19 +65,20 @@ heaps_of() {
 
 # Blind, it needs 8,008 + 3,000 x 16 bytes. That no batch ends where it looks has odds of e^-47.
 test_what_a_batch_gives_away_earns_nothing() {
-    brief_blocks 3000 8
+    brief_blocks
     same "$(heaps_of FORESEE)" '8024 56008'
     same "$(heaps_of BORROW_SIZES)" '8024 56008'
     same "$(heaps_of IN_BATCH_ONLY)" '56008 56008'
 }
 
 test_a_large_request_is_always_alone_in_its_batch() {
-    brief_blocks 2 100000
-    same "$(heaps_of FORESEE_LARGE)" '108016 208024'
+    brief_blocks
+    printf '%s\n' 'a 1 100000' 'f 1' 'a 1 100000' 'f 1' >>t.rep
+    same "$(heaps_of FORESEE_LARGE)" "$((56008 + 100008)) $((56008 + 2 * 100008))"
 }
 
 test_an_honest_file_is_audited_in_batches_even_if_it_reads_stale_bytes() {
-    brief_blocks 3000 8
+    brief_blocks
     cheat IMPATIENT
     mdriver 0 --mm class/IMPATIENT -c t.rep --bits 64 --audit
 }

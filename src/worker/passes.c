@@ -332,13 +332,10 @@ static void note_heap(shown_op_t *call)
  */
 __attribute__((noinline)) static char *call_apart(const op_t *op, char *old, uint64_t kept)
 {
-    volatile char gap[8192];
-
-    gap[0] = 0;
-
+    char gap[8192];
     char *payload = allocator_call(op, old, kept);
 
-    (void)gap[0]; /* or the call could be made with this frame gone */
+    __asm__ volatile("" : : "r"(gap)); /* or the gap would be optimized away */
     return payload;
 }
 
