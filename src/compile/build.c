@@ -52,6 +52,8 @@ static void choose_flags(recipe_t *recipe, const machine_t *machine)
     strings_split(&recipe->flags, COMMON_FLAGS, " ");
     strings_split(&recipe->flags, FLAVOURS[flavour].flags, " ");
     strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
+    if (machine->audited)
+        strings_add_all(&recipe->flags, &recipe->toolchain.hasty);
     if (flavour == FLAVOUR_METERED)
         strings_add_all(&recipe->flags, &recipe->toolchain.metered);
     if (machine->sanitize)

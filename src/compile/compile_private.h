@@ -101,6 +101,7 @@ bool all_code_is_counted(const char *assembly);
 typedef struct {
     strings_t cc;       /* the compiler, with the flags that choose the machine */
     strings_t lenient;  /* flags that let old code build */
+    strings_t hasty;    /* flags that make the same code sooner, but less fit for a debugger */
     strings_t partial;  /* flags that link objects into one object */
     strings_t metered;  /* flags that leave no code uncounted */
     strings_t screened; /* flags that quote no source line, and assemble nothing yet */

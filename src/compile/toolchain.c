@@ -243,6 +243,7 @@ static void choose_gcc_flags(toolchain_t *toolchain, const char *description)
     long major = strtol(toolchain->version + strlen("gcc version "), NULL, 10);
 
     toolchain->has_c23 = major >= 13;
+    strings_add(&toolchain->hasty, "-fno-var-tracking");
     strings_add(&toolchain->screened, "-fno-diagnostics-show-caret");
     if (major >= 14)
         strings_add(&toolchain->lenient, "-fpermissive");

@@ -337,7 +337,8 @@ bool check_at_best_size(result_t *result, size_t threads);
 
 /*
  * The checked passes believe what a worker says, so they can be forged. The audit repeats each
- * trace that passed, in lockstep, and believes only what it sees. The worse of the two counts.
+ * trace that passed, in lockstep, and believes only what it sees. The worse of the two counts. It
+ * is far quicker if the job has its placements, and the allocator keeps to them.
  */
 bool audit(result_t *result, size_t threads);
 

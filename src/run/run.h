@@ -10,7 +10,7 @@
  *
  *     launch.c     jobs; and what a process is started with: shared memory, a core, its limits
  *     replay.c     one pass: asking for it, the watchdog, and whose fault its end was
- *     lockstep.c   the audit's pass, which trusts nothing in the worker
+ *     lockstep.c   the audit's pass, in batches of ops, which trusts nothing in the worker
  */
 #ifndef RUN_H
 #define RUN_H
