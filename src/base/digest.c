@@ -38,13 +38,10 @@ static uint32_t rotate(uint32_t word, unsigned bits)
 static void compress(digest_t *digest)
 {
     enum { A, B, C, D, E, F, G, H };
-    uint32_t w[ROUNDS], v[8];
+    uint32_t w[ROUNDS] = {0}, v[8];
 
-    for (size_t i = 0; i < 16; i++) {
-        const unsigned char *at = &digest->block[4 * i];
-
-        w[i] = (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
-    }
+    for (size_t i = 0; i < sizeof digest->block; i++)
+        w[i / 4] = w[i / 4] << 8 | digest->block[i];
     for (size_t i = 16; i < ROUNDS; i++)
         w[i] = w[i - 16] + (rotate(w[i - 15], 7) ^ rotate(w[i - 15], 18) ^ w[i - 15] >> 3) +
                w[i - 7] + (rotate(w[i - 2], 17) ^ rotate(w[i - 2], 19) ^ w[i - 2] >> 10);

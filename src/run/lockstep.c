@@ -108,7 +108,7 @@ typedef struct {
     pass_t pass;
     const op_t *ops;
     const uint64_t *expected; /* as in the plan; NULL for one op at a time */
-    const uint64_t *moves;    /* the ops before which the process is replaced, in order */
+    const uint64_t *moves;    /* the ops before which the process is replaced */
     dice_t dice;
     shared_file_t heap;
     watchdog_t watchdog;
@@ -371,6 +371,14 @@ static bool take_batch(audit_t *audit, uint32_t first, uint32_t end)
     return true;
 }
 
+static bool moves_before(const audit_t *audit, uint32_t op)
+{
+    for (size_t i = 0; i < MOVES; i++)
+        if (audit->moves[i] == op)
+            return true;
+    return false;
+}
+
 /* The larger of the block that an op takes and the one that it asks for. */
 static uint64_t bytes_at_stake(const op_t *ops, uint32_t op)
 {
@@ -391,34 +399,29 @@ static bool ends_before(audit_t *audit, uint32_t op)
            larger_of(peak / USUAL_BATCH, bytes * ENDS_FOR_THE_PEAK);
 }
 
-/* The op after the batch that starts at `first`. It is at most `limit`. */
-static uint32_t end_of_batch(audit_t *audit, uint32_t first, uint64_t limit)
+/* The op after the batch that starts at `first`. */
+static uint32_t end_of_batch(audit_t *audit, uint32_t first)
 {
+    uint64_t limit = smaller_of(audit->worker->orders.length, (uint64_t)first + LONGEST_BATCH);
     uint32_t end = first + 1;
 
-    while (end < limit && end - first < LONGEST_BATCH && !ends_before(audit, end))
+    while (end < limit && !moves_before(audit, end) && !ends_before(audit, end))
         end++;
     return end;
 }
 
 static bool run_trace(audit_t *audit)
 {
-    uint64_t length = audit->worker->orders.length;
-    size_t moved = 0;
-
     if (!start_process(audit, NULL))
         return false;
 
     /* Addresses only name places in our file, so any page will do for its start. */
     audit->heap_start = audit->worker->shared.mailbox->status.heap_start / PAGE * PAGE;
     audit->payloads.shift = (uintptr_t)audit->heap.bytes - (uintptr_t)audit->heap_start;
-    for (uint32_t op = 0, end; op < length; op = end) {
-        if (moved < MOVES && op == audit->moves[moved]) {
-            if (!move_to_new_process(audit))
-                return false;
-            moved++;
-        }
-        end = end_of_batch(audit, op, moved < MOVES ? smaller_of(audit->moves[moved], length) : length);
+    for (uint32_t op = 0, end; op < audit->worker->orders.length; op = end) {
+        if (moves_before(audit, op) && !move_to_new_process(audit))
+            return false;
+        end = end_of_batch(audit, op);
         if (!take_batch(audit, op, end))
             return true;
     }

@@ -403,8 +403,8 @@ enum { LONGEST_BATCH = 512 };
 typedef struct {
     _Atomic uint32_t asked, answered;
     _Atomic uint32_t judge_waits, unused; /* if it does not, an answer need not wake it */
-    uint32_t first, count;                /* the index of calls[0] in the trace; how many there are */
-    shown_op_t start;                         /* the heap as it is before the first batch */
+    uint32_t first, count;                /* where the batch starts in the trace, and its length */
+    shown_op_t start;                     /* the heap as it is before the first batch */
     shown_op_t calls[LONGEST_BATCH];
 } exchange_t;
 
