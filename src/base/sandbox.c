@@ -143,8 +143,8 @@ static int number_of_call(size_t row, uint32_t architecture)
 }
 
 /*
- * Adds one rule for all the calls that have no proviso. The kernel compiles a filter, and tries it
- * on every call, for each new process; with a rule for each, that takes as long as a pass.
+ * Adds one rule for all the calls that have no proviso. The kernel compiles the filter for each new
+ * process, and a long one would take as long as a pass.
  */
 static void allow_plain_calls(program_t *program, uint32_t architecture)
 {
@@ -214,6 +214,8 @@ static bool seccomp_enter(role_t role)
     _Static_assert(3 * (COUNT(KEPT_FROM_MAKE) + 3) + 1 <= COUNT(code), "make's filter fits too");
 
     if (role == ROLE_WORKER) {
+        /* An argument's load stops the kernel from working out the answer to every call at once. */
+        code[program.length++] = (instruction_t){LOAD, 0, 0, ARGUMENTS_AT};
         allow_plain_calls(&program, NATIVE);
         allow_plain_calls(&program, I386);
     }
