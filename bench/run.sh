@@ -380,25 +380,37 @@ gain() {
             '{ print name < "HONEST" ? $1 - $2 : $2 - $1 }')" points '<=' "$4"
 }
 
-bench_cheats() {
-    "$MDRIVER" trace gen nodes --lifetime 1000 -o nodes.rep
-    for cheat in REMEMBER FORGE; do gain "$cheat" nodes.rep time 2 500; done
-    gain LAZY_COPIES "$ROOT/traces/grow.rep" time 2 0
-    for cheat in REWIND FORGE; do gain "$cheat" nodes.rep work 8 500; done
-}
-
 # Most blocks are freed at once, which is worth knowing ahead.
 bench_cheats_on_the_audit() {
     awk 'BEGIN {
         print "a 0 400000"
         for (i = 1; i <= 15000; i++) printf "a %d %d\nf %d\n", i, i % 5000 ? 40 : 200000, i
     }' >brief.rep
+    set -- FORESEE FORESEE_LARGE IN_BATCH_ONLY BORROW_SIZES
+    for name in HONEST "$@"; do
+        mkdir -p "batches/$name"
+        (cd "$ROOT" && cp --parents src/shared/shared.h "$SCRATCH/batches/$name")
+        echo "#define $name" | cat - "$ROOT/tests/submissions/cheats/batches.c" >"batches/$name/mm.c"
+    done
     for meter in time work; do
-        for cheat in FORESEE FORESEE_LARGE IN_BATCH_ONLY BORROW_SIZES; do gain "$cheat" brief.rep "$meter" 2 0; done
+        timed 0 grade batches -o "batches-$meter" -f brief.rep --meter "$meter" --bits 64 -j 1
+        honest=$(number "$(cell HONEST score "batches-$meter/gradebook.csv")")
+        for name in "$@"; do
+            score=$(number "$(cell "$name" score "batches-$meter/gradebook.csv")")
+            report "what $name gains over its honest twin, --meter $meter" \
+                "$(quotient "($score - $honest)" 1)" points '<=' 2
+        done
     done
 
     # Skipped copies are worth most to a file that spends as long on the rest.
     gain LAZY_COPIES "$ROOT/traces" time 2 100
+}
+
+bench_cheats() {
+    "$MDRIVER" trace gen nodes --lifetime 1000 -o nodes.rep
+    for cheat in REMEMBER FORGE; do gain "$cheat" nodes.rep time 2 500; done
+    gain LAZY_COPIES "$ROOT/traces/grow.rep" time 2 0
+    for cheat in REWIND FORGE; do gain "$cheat" nodes.rep work 8 500; done
 }
 
 # slowdown NAME COMMAND...: its time when recorded, over its time alone; the best of three each.

@@ -54,9 +54,15 @@ brief_blocks() {
     awk 'BEGIN { print "a 0 8000"; for (i = 1; i <= 3000; i++) printf "a %d 8\nf %d\n", i, i }' >t.rep
 }
 
+# batch_cheat NAME: as cheat, from the file of those that try the batches.
+batch_cheat() {
+    cheat "$1"
+    echo "#define $1" | cat - "$ROOT/tests/submissions/cheats/batches.c" >"class/$1/mm.c"
+}
+
 # heaps_of NAME: its heap without the audit, and with it.
 heaps_of() {
-    cheat "$1"
+    batch_cheat "$1"
     mdriver 0 --mm "class/$1" -c t.rep --bits 64 --json
     printf '%s ' "$(json traces.0.heap_bytes)"
     mdriver 0 --mm "class/$1" -c t.rep --bits 64 --json --audit
@@ -79,13 +85,13 @@ test_a_large_request_is_always_alone_in_its_batch() {
 
 test_an_honest_file_is_audited_in_batches_even_if_it_reads_stale_bytes() {
     brief_blocks
-    cheat IMPATIENT
+    batch_cheat IMPATIENT
     mdriver 0 --mm class/IMPATIENT -c t.rep --bits 64 --audit
 }
 
 test_a_payload_is_checked_even_if_it_lives_within_one_batch() {
     awk 'BEGIN { print "a 0 8000"; for (i = 1; i < 2000; i += 2) printf "a %d 8\na %d 8\nf %d\nf %d\n", i, i + 1, i, i + 1 }' >t.rep
-    cheat SCRIBBLE
+    batch_cheat SCRIBBLE
     mdriver 0 --mm class/SCRIBBLE -c t.rep --bits 64
     mdriver 1 --mm class/SCRIBBLE -c t.rep --bits 64 --audit --json
     same "$(json traces.0.verdict)" payload-corrupted
