@@ -331,6 +331,7 @@ bench_prices() {
 bench_grading() {
     both_built
     mkdir class
+    echo id >roster
     "$MDRIVER" export explicit >explicit.c
     "$MDRIVER" export segregated >segregated.c
     for number in $(seq $((${STUDENTS:-200} / 2))); do
