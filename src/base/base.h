@@ -490,6 +490,7 @@ void digest_add(digest_t *digest, const void *bytes, size_t size);
 void digest_add_text(digest_t *digest, const char *text); /* with its NUL, to mark the end */
 void digest_add_file(digest_t *digest, const char *path); /* its bytes, or its absence */
 fingerprint_t digest_finish(digest_t digest);
+uint64_t digest_seed(digest_t digest); /* the first 64 bits of that */
 
 /* ---- archive.c ---- */
 

@@ -2,6 +2,7 @@
 #include "base/base.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { ROUNDS = 64 };
@@ -123,4 +124,12 @@ fingerprint_t digest_finish(digest_t digest)
     for (size_t i = 0; i < 8; i++)
         snprintf(fingerprint.hex + 8 * i, 9, "%08x", (unsigned)digest.state[i]);
     return fingerprint;
+}
+
+uint64_t digest_seed(digest_t digest)
+{
+    fingerprint_t print = digest_finish(digest);
+
+    print.hex[2 * sizeof(uint64_t)] = '\0';
+    return strtoull(print.hex, NULL, 16);
 }

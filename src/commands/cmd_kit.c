@@ -18,9 +18,13 @@ static bool load_traces(suite_t *suite, const request_t *request, bool with_hidd
         return fail("say where to write, with -o");
     if (!load_suite(suite, settings, &request->arguments))
         return false;
-    if (with_hidden)
-        return hidden_add_traces(suite, &settings->course, settings->machine.heap);
-    return true;
+    if (!with_hidden)
+        return true;
+
+    const char *secret;
+
+    return secret_read(&settings->course, &secret) &&
+           hidden_add_traces(suite, &settings->course, secret, settings->machine.heap);
 }
 
 /* A kit holds no solution, so the preset's built-in reference goes in as its speed, in Kops. */

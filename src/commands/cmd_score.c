@@ -117,10 +117,21 @@ static int compile_request(const settings_t *settings)
     return status;
 }
 
-/* Under -g and -A a failure is a grade, so it stands only if a correct allocator passes here. */
+/*
+ * Under -g and -A a failure is a grade, so it stands only if a correct allocator passes here. One
+ * on twins alone is for a person to judge.
+ */
 static bool verdict_stands(const result_t *result, const settings_t *settings)
 {
-    if (!result->score.failures || !(settings->report.summary || settings->report.autolab))
+    const figures_t *doubt = row_in_doubt(&result->score);
+
+    if (!settings->report.summary && !settings->report.autolab)
+        return true;
+    if (doubt)
+        return fail("no score: it passes %s, but fails on every twin of it, which is that trace "
+                    "with small changes. Its instructor must give the grade",
+                    doubt->job.name);
+    if (!result->score.failures)
         return true;
     return had_every_chance(result) && machine_can_grade(settings);
 }
@@ -148,6 +159,7 @@ int command_score(const request_t *request)
         return compile_request(settings);
     if (!settings->scoring.check && !debugging)
         steps.measure = measure_speed;
+    steps.twins = steps.measure && settings->machine.audited;
     if (!trial_run(&trial, request, settings->explain != NULL, steps) ||
         !verdict_stands(&trial.result, settings))
         status = EXIT_TROUBLE;

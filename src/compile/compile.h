@@ -120,7 +120,8 @@ typedef struct {
 typedef struct {
     symbol_t *items;
     size_t count;
-    uint64_t data_bytes; /* in writable sections */
+    uint64_t data_bytes;  /* in writable sections */
+    uint64_t fixed_bytes; /* of code and constants */
 } symbols_t;
 
 /* From the output of `nm -P -l` and of `size`. */

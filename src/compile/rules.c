@@ -8,17 +8,17 @@
 /* ---- Symbols ---- */
 
 /* After a line of headings, `size` prints the bytes of text, data and bss. */
-static uint64_t writable_bytes(const char *size_output)
+static symbols_t sizes_parse(const char *size_output)
 {
     char *at = strchr(size_output, '\n');
+    symbols_t symbols = {0};
 
     if (!at)
-        return 0;
-    (void)strtoull(at, &at, 10);
-
-    uint64_t data = strtoull(at, &at, 10);
-
-    return data + strtoull(at, NULL, 10);
+        return symbols;
+    symbols.fixed_bytes = strtoull(at, &at, 10);
+    symbols.data_bytes = strtoull(at, &at, 10);
+    symbols.data_bytes += strtoull(at, NULL, 10);
+    return symbols;
 }
 
 symbol_t *symbols_add(symbols_t *symbols, const char *name, char type)
@@ -32,7 +32,7 @@ symbols_t symbols_parse(const char *nm_output, const char *size_output)
 {
     enum { NAME, TYPE, VALUE, SIZE };
     strings_t lines = {0};
-    symbols_t symbols = {.data_bytes = writable_bytes(size_output)};
+    symbols_t symbols = sizes_parse(size_output);
 
     strings_split(&lines, nm_output, "\n");
     for (size_t i = 0; i < lines.count; i++) {

@@ -138,6 +138,8 @@ static bool finish(result_t *result, const steps_t *steps)
 {
     if (steps->measure && !steps->measure(result))
         return false;
+    if (steps->twins && !try_twins(result, steps->secret))
+        return false;
     if (steps->diagnose && !diagnose(result, steps->threads))
         return false;
     if (steps->diagnose && !warn_of_stricter_rules(result, steps->threads))

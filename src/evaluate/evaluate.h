@@ -18,6 +18,8 @@ typedef struct {
     bool layout;                       /* infer it, if there is no mm_walk */
     bool breakdown;                    /* and that implies the layout */
     bool (*measure)(result_t *result); /* such as measure_speed; may be NULL */
+    bool twins;                        /* after the speed is measured */
+    const char *secret;                /* the course's, for the twins; may be NULL */
     bool diagnose;
 
     size_t threads; /* 0 is one for each core */

@@ -292,15 +292,16 @@ static void name_as_in_handout(suite_t *suite)
 bool grade_class(const char *download, const settings_t *settings, suite_t *suite)
 {
     run_t run = {0};
+    const char *secret;
 
-    if (!read_shard(settings->course.shard, &run))
+    if (!read_shard(settings->course.shard, &run) || !secret_read(&settings->course, &secret))
         return false;
-    if (!hidden_add_traces(suite, &settings->course, settings->machine.heap))
+    if (!hidden_add_traces(suite, &settings->course, secret, settings->machine.heap))
         return false;
     if (!prepare_folders(&run, download, settings, suite))
         return false;
     name_as_in_handout(suite);
-    if (!grading_open(&run.class.grading, settings, suite))
+    if (!grading_open(&run.class.grading, settings, suite, secret))
         return false;
     return mark_everyone(&run);
 }

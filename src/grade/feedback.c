@@ -162,9 +162,12 @@ static void write_gradescope(const mark_t *mark, const score_t *score, const cha
 }
 
 /* Gradescope must have a score. Autolab can be left without one. */
-static void write_no_grade(const char *feedback, const settings_t *settings, FILE *stream)
+static void write_no_grade(const mark_t *mark, const char *feedback, const settings_t *settings,
+                           FILE *stream)
 {
-    char *text = text_format("NOT GRADED. Hand in your allocator as mm.c.\n\n%s", feedback);
+    const char *advice = mark->fails_twins ? "Show this to your instructor, who gives the grade"
+                                           : "Hand in your allocator as mm.c";
+    char *text = text_format("NOT GRADED. %s.\n\n%s", advice, feedback);
     json_t json = {.stream = stream};
 
     if (settings->course.platform == PLATFORM_AUTOLAB) {
@@ -190,7 +193,7 @@ void feedback_for_platform(const student_t *student, const mark_t *mark, const g
         text_append(&text, "Protections: limits%s%s\n", landlock_is_available() ? ", Landlock" : "",
                     seccomp_is_available() ? ", seccomp" : "");
     if (isnan(mark->grade)) {
-        write_no_grade(text, settings, stream);
+        write_no_grade(mark, text, settings, stream);
     } else if (settings->course.platform == PLATFORM_GRADESCOPE) {
         write_gradescope(mark, score, text, stream);
     } else {

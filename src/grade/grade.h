@@ -27,8 +27,12 @@ bool grade_class(const char *download, const settings_t *settings, suite_t *suit
 
 /* ---- grading.c ---- */
 
+/* Gives the text of --secret, or NULL if there is none. It may be a pipe, so call this once. */
+bool secret_read(const course_options_t *course, const char **secret);
+
 /* Adds a trace for each shape in --hidden. Fails if one would not fit in the heap. */
-bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t heap_limit);
+bool hidden_add_traces(suite_t *suite, const course_options_t *course, const char *secret,
+                       uint64_t heap_limit);
 
 /* Fails unless an allocator that is known to be right passes, on this machine and its settings. */
 bool machine_can_grade(const settings_t *settings);

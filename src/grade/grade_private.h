@@ -14,6 +14,7 @@
 /* and in each student's folder there. */
 #define FEEDBACK "feedback.txt"
 #define RESULT "result.json"
+#define TWINS "twins" /* a folder */
 
 /* ---- names.c: what an entry's name says about it ---- */
 
@@ -264,7 +265,9 @@ char *results_read(const char *folder, const char *name); /* empty if it cannot 
 
 bool results_write(const char *folder, const char *name, const void *bytes, size_t size);
 
-/* The same, but it leaves a person's edits in place for as long as we have nothing new to write. */
+bool results_write_trace(const char *folder, const char *name, const trace_t *trace);
+
+/* As results_write, but it leaves a person's edits in place for as long as we have nothing new to write. */
 bool results_update(const char *folder, const char *name, const void *bytes, size_t size);
 
 /* Removes the file if it is as we wrote it, and leaves any other. */
@@ -286,11 +289,13 @@ void hidden_conceal(result_t *result);
 typedef struct {
     const settings_t *settings;
     const suite_t *suite;
-    digest_t identity; /* of all that a result depends on, but the submission and its builds */
+    const char *secret; /* or NULL */
+    digest_t identity;  /* of all that a result depends on, but the submission and its builds */
 } grading_t;
 
 /* Fails if the machine cannot grade, or the course's macros or a missing protection rule it out. */
-bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite);
+bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite,
+                  const char *secret);
 
 /* ---- record.c ---- */
 
@@ -333,7 +338,7 @@ bool record_remove(const char *folder);
 #define STATUS_ERROR "error"
 
 #define STATUS_EMPTY "empty"
-#define STATUS_HELD "held" /* the instructor must say which file counts */
+#define STATUS_HELD "held" /* the instructor must say which file counts, or what it earns */
 #define STATUS_MISSING "missing"
 #define STATUS_UNREADABLE "unreadable"
 #define STATUS_UNGRADED "ungraded" /* --only left it out, and it has no earlier result */
@@ -348,6 +353,7 @@ typedef struct {
     strings_t team;      /* the ids that its file gives */
     bool bounded;        /* the clock, and not the work meter, set its speed points */
     strings_t options;   /* the files that could be graded, if it is held */
+    bool fails_twins;    /* it is held for that instead */
     bool is_only_c_file; /* that is why it was chosen */
     bool is_doubted;     /* it has no upload, but may be owed a team's grade */
     lateness_t lateness;

@@ -12,31 +12,28 @@
 
 enum { MAX_SECRET_BYTES = 64 << 10 };
 
-/* NULL after fail(). */
-static char *read_secret(const char *path)
+bool secret_read(const course_options_t *course, const char **secret)
 {
-    if (!path) {
-        fail("hidden traces need a secret, named by --secret. To make one: " HOW_TO "FILE");
-        return NULL;
-    }
+    const char *path = course->secret;
+
+    *secret = NULL;
+    if (!path)
+        return true;
 
     size_t size;
     char *text = file_read(path, MAX_SECRET_BYTES, &size);
     char *quoted = text_quote(path);
 
-    if (!text) {
-        fail("%s. To make one: " HOW_TO "%s", fail_message(), quoted);
-        return NULL;
-    }
+    if (!text)
+        return fail("%s. To make one: " HOW_TO "%s", fail_message(), quoted);
 
     bool is_text = strlen(text) == size;
-    char *secret = text_trim(text + text_mark_length(text));
 
-    if (!is_text || !*secret) {
-        fail("%s must hold some ASCII or UTF-8 text. To make it: " HOW_TO "%s", path, quoted);
-        return NULL;
-    }
-    return secret;
+    *secret = text_trim(text + text_mark_length(text));
+    if (!is_text || !**secret)
+        return fail("%s must hold some ASCII or UTF-8 text. To make it: " HOW_TO "%s", path,
+                    quoted);
+    return true;
 }
 
 /* Through a digest, so that one trace's seed says nothing of the secret or of the others. */
@@ -46,28 +43,20 @@ static uint64_t seed_for(const char *secret, const char *name)
 
     digest_add_text(&digest, secret);
     digest_add_text(&digest, name);
-
-    fingerprint_t print = digest_finish(digest);
-
-    print.hex[2 * sizeof(uint64_t)] = '\0';
-    return strtoull(print.hex, NULL, 16);
+    return digest_seed(digest);
 }
 
-bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t heap_limit)
+bool hidden_add_traces(suite_t *suite, const course_options_t *course, const char *secret,
+                       uint64_t heap_limit)
 {
     strings_t names = {0};
 
     for (size_t i = 0; i < course->hidden.count; i++)
         strings_split(&names, course->hidden.items[i], " \t,");
-    if (!names.count && course->secret)
-        return fail("there is a secret, but --hidden names no shapes for it");
     if (!names.count)
         return true;
-
-    char *secret = read_secret(course->secret);
-
     if (!secret)
-        return false;
+        return fail("hidden traces need a secret, named by --secret. To make one: " HOW_TO "FILE");
     for (size_t i = 0; i < names.count; i++) {
         char *name = text_format("hidden-%zu", i + 1);
         const shape_t *shape = shape_named(names.items[i]);
@@ -88,19 +77,9 @@ bool hidden_add_traces(suite_t *suite, const course_options_t *course, uint64_t 
 
 bool hidden_write_traces(const suite_t *suite, const char *results)
 {
-    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
-        char *name = text_format("%s.rep", it->name), *text;
-
-        if (!it->hidden)
-            continue;
-
-        FILE *stream = text_stream(&text);
-
-        trace_write(it, stream);
-        fclose(stream);
-        if (!results_write(results, name, text, strlen(text)))
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++)
+        if (it->hidden && !results_write_trace(results, text_format("%s.rep", it->name), it))
             return false;
-    }
     return true;
 }
 
@@ -219,9 +198,11 @@ static bool add_reference(digest_t *digest, const scoring_t *scoring, const mach
     return true;
 }
 
-bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite)
+bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite,
+                  const char *secret)
 {
-    *grading = (grading_t){settings, suite, digest_start()};
+    *grading = (grading_t){settings, suite, secret, digest_start()};
+    digest_add_text(&grading->identity, secret ? secret : "");
     add_settings(&grading->identity, settings);
     for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {
         digest_add_text(&grading->identity, it->name);

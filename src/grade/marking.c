@@ -26,6 +26,19 @@ void mark_add_note(mark_t *mark, const char *pattern, ...)
     va_end(arguments);
 }
 
+/* A bug that its author had no way to see, or a table that must not be left: a person can tell. */
+static void hold_for_twins(mark_t *mark, const figures_t *row)
+{
+    mark_add_note(mark,
+                  "it passes %s, but fails on every twin of it, which is that trace with small "
+                  "changes. One is " TWINS "/%s. Apart from that, it earns %.2f",
+                  row->job.name, row->job.trace->name, mark->grade);
+    mark_set_status(mark, STATUS_HELD, NAN);
+    mark->record = NULL;
+    mark->options.count = 0;
+    mark->fails_twins = true;
+}
+
 /* Scores the record, which the mark then holds, and takes its figures. */
 static void mark_take_record(mark_t *mark, record_t *record)
 {
@@ -43,6 +56,11 @@ static void mark_take_record(mark_t *mark, record_t *record)
     mark->utilization = score->utilization;
     mark->speed_ratio = score->speed_ratio;
     mark->score = score->index;
+    if (row_in_doubt(score))
+        hold_for_twins(mark, row_in_doubt(score));
+    else if (row_where_twins(&score->card, TWINS_COUNT))
+        mark_add_note(mark, "it does much worse on twins of the public traces, so theirs are the "
+                            "figures that count");
     mark->bounded = score->is_bounded;
     if (mark->bounded)
         mark_add_note(mark, "the clock bounds its speed points");
@@ -220,26 +238,47 @@ static bool lay_out_sources(const char *results, const allocator_t *allocator)
     return true;
 }
 
+/* Makes twins/, in a student's results, hold each twin that has had a say, and no other. */
+static bool lay_out_twins(const char *results, const result_t *result)
+{
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        char *name = path_join(TWINS, it->job.trace->name);
+
+        if (it->twin && !results_write_trace(results, name, it->twin))
+            return false;
+        if (!it->twin && !results_withdraw(results, name))
+            return false;
+    }
+    return true;
+}
+
 /* ---- Marking ---- */
 
-/* Returns the record; or NULL, for a fault of the machine, which leaves no grade. */
-static record_t *judge(const grading_t *grading, const allocator_t *allocator, mark_t *mark)
+/* A fault of the machine leaves no grade. Fails only if the results cannot be written. */
+static bool judge(const grading_t *grading, const char *folder, const allocator_t *allocator,
+                  mark_t *mark)
 {
     const settings_t *settings = grading->settings;
-    steps_t steps = {.measure = measure_speed, .diagnose = true, .threads = 1};
+    steps_t steps = {.measure = measure_speed,
+                     .twins = true,
+                     .secret = grading->secret,
+                     .diagnose = true,
+                     .threads = 1};
     result_t result = result_start(allocator, &settings->machine, &settings->scoring);
-    record_t *record = NULL;
 
     result_add_traces(&result, grading->suite);
     result_keep_placements(&result);
-    if (evaluate_one(&result, &steps) && had_every_chance(&result)) {
-        hidden_conceal(&result);
-        record = record_of(grading, &result);
-    } else {
+    if (!evaluate_one(&result, &steps) || !had_every_chance(&result)) {
         mark_set_status(mark, STATUS_ERROR, NAN);
         mark_add_note(mark, "%s", fail_message());
+        return true;
     }
-    return record;
+    hidden_conceal(&result);
+
+    record_t *record = record_of(grading, &result);
+
+    mark_take_record(mark, record);
+    return lay_out_twins(folder, &result) && record_write(folder, grading, record, allocator);
 }
 
 /* Returns whether an earlier result, or the lack of one, is to stand. */
@@ -273,15 +312,7 @@ static bool mark_allocator(const grading_t *grading, const char *folder, allocat
         return false;
     if (judging != JUDGE_AFRESH && recall(grading, folder, allocator, judging, mark))
         return true;
-    if (!record_remove(folder))
-        return false;
-
-    record_t *record = judge(grading, allocator, mark);
-
-    if (!record)
-        return true;
-    mark_take_record(mark, record);
-    return record_write(folder, grading, record, allocator);
+    return record_remove(folder) && judge(grading, folder, allocator, mark);
 }
 
 bool mark_publish(const grading_t *grading, const student_t *student, mark_t *mark)

@@ -2,6 +2,7 @@
  *     the seal
  *     bits, both_sizes, timed_with_care, global_bytes, the report's length, the placements
  *     for each trace: verdict, utilization, seconds, reference_seconds, clock_seconds
+ *         and, unless its twins agree, a word for what they say
  *     the report, and then the JSON
  */
 #include "grade/grade_private.h"
@@ -19,6 +20,9 @@
 #define RECORD ".graded"
 
 enum { MAX_RECORD_BYTES = 64 << 20 };
+
+static const char *const TWINS_WORDS[] = {
+    [TWINS_AGREE] = "", [TWINS_COUNT] = "twins-count", [TWINS_FAIL] = "twins-fail"};
 
 record_t *record_of(const grading_t *grading, const result_t *result)
 {
@@ -82,8 +86,8 @@ static char *text_of(const record_t *record)
             record->timed_with_care, card->global_bytes, strlen(record->report),
             record->placements.hex);
     for (const figures_t *it = card->rows; it < card->rows + card->count; it++)
-        fprintf(stream, "%d %a %a %a %a\n", it->verdict, it->utilization, it->seconds,
-                it->reference_seconds, it->clock_seconds);
+        fprintf(stream, "%d %a %a %a %a %s\n", it->verdict, it->utilization, it->seconds,
+                it->reference_seconds, it->clock_seconds, TWINS_WORDS[it->twins_say]);
     fprintf(stream, "%s%s", record->report, record->json);
     fclose(stream);
     return text;
@@ -117,6 +121,12 @@ static bool parse_trace(figures_t *trace, const char **text)
 {
     strings_t words = next_words(text);
     uint64_t verdict;
+
+    for (twins_say_t say = TWINS_COUNT; say <= TWINS_FAIL; say++)
+        if (strings_contain(&words, TWINS_WORDS[say]))
+            trace->twins_say = say;
+    if (trace->twins_say != TWINS_AGREE)
+        words.count--;
 
     if (words.count != 5 || !text_to_number(words.items[0], &verdict) || verdict > VERDICT_SKIPPED)
         return false;

@@ -196,6 +196,16 @@ bool results_update(const char *folder, const char *name, const void *bytes, siz
     return results_write(folder, name, bytes, size);
 }
 
+bool results_write_trace(const char *folder, const char *name, const trace_t *trace)
+{
+    char *text;
+    FILE *stream = text_stream(&text);
+
+    trace_write(trace, stream);
+    fclose(stream);
+    return results_write(folder, name, text, strlen(text));
+}
+
 bool results_withdraw(const char *folder, const char *name)
 {
     char *written = results_read(folder, WRITTEN), *present = present_line(folder, name);

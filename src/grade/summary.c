@@ -198,6 +198,11 @@ static bool is_bounded(const mark_t *mark)
     return mark->bounded;
 }
 
+static bool is_scored_on_twins(const mark_t *mark)
+{
+    return mark->record && row_where_twins(&mark->record->card, TWINS_COUNT);
+}
+
 static bool is_overruled(const mark_t *mark)
 {
     return mark->record && mark->grade == 0 && mark->earned > 0;
@@ -294,6 +299,14 @@ static bool is_only_upload(const class_t *class)
 }
 
 /* Prints why the row is held, and each line that could settle it. */
+static void print_how_to_see_twins(const class_t *class, const student_t *student, FILE *stream)
+{
+    char *folder = path_join(class->grading.settings->output, student->folder);
+
+    print_line(stream, "    To see the failure: mdriver --audit --mm %s -c %s",
+               text_quote(path_join(folder, "source")), text_quote(path_join(folder, TWINS)));
+}
+
 static void print_held(const class_t *class, const student_t *student, const mark_t *mark,
                        FILE *stream)
 {
@@ -308,6 +321,8 @@ static void print_held(const class_t *class, const student_t *student, const mar
             print_adjustment_for(class, student, ADJUST_FILE, mark->options.items[i], stream);
     if (awaits)
         print_adjustment_for(class, student, ADJUST_GRADE, "GRADE", stream);
+    if (awaits && mark->fails_twins)
+        print_how_to_see_twins(class, student, stream);
     if (mark->options.count > 1 && student->uploads[0].is_folder && is_only_upload(class))
         fputs("    If this folder holds the whole class, give it as DIR instead.\n", stream);
 }
@@ -365,6 +380,8 @@ void summary_print(const class_t *class, FILE *stream)
     print_failures(roster, marks, stream);
     print_hidden_failure(class, stream);
     print_those(class, is_bounded, "Speed bounded by the clock", stream);
+    print_those(class, is_scored_on_twins, "Scored on twins, so look for a table of answers",
+                stream);
     print_those(class, is_overruled, "Given 0 by the adjustments, though their file earns more",
                 stream);
     print_those(class, is_stale, "Out of date, until you grade without --only", stream);

@@ -197,10 +197,9 @@ static void keep_placements(const worker_t *worker, job_result_t *result)
 }
 
 static bool replay_checked(const build_t *build, const machine_t *machine, job_result_t *result,
-                           budget_t *used)
+                           budget_t *used, int passes)
 {
     worker_t worker = {.plan = {.build = build, .machine = machine, .job = result->job}};
-    int passes = build->has_init ? CHECKED_PASSES : 1; /* nothing else could reset it */
     bool ran = true;
 
     for (int i = 0; i < passes && result->verdict == VERDICT_VALID; i++) {
@@ -238,7 +237,14 @@ static bool check_within(const build_t *build, const machine_t *machine, job_res
     result->checked = true;
     if (!check_build(build, machine, result))
         return true;
-    return replay_checked(build, machine, result, used);
+    /* Without mm_init, nothing could reset it for a second pass. */
+    return replay_checked(build, machine, result, used, build->has_init ? CHECKED_PASSES : 1);
+}
+
+bool check_once(const build_t *build, const machine_t *machine, job_result_t *result,
+                budget_t *used)
+{
+    return replay_checked(build, machine, result, used, 1);
 }
 
 bool check_job(const build_t *build, const machine_t *machine, job_result_t *result)

@@ -5,6 +5,7 @@
  *     ending.c, placement.c     the verdict on one pass: by how it ended, and by its addresses
  *     audit.c                   the same again, trusting nothing in the worker
  *     speed.c, score.c          the clock and the work meter; the formulas
+ *     twins.c                   whether it does as well on traces that it cannot have seen
  *     result.c                  the records that hold all this
  *     frames.c, phrases.c       lines of the allocator's source; names for ops and addresses
  *
@@ -124,6 +125,13 @@ typedef struct {
     double longest_pause, pause_99; /* seconds */
 } collector_figures_t;
 
+/* What came of a public trace's twins. */
+typedef enum {
+    TWINS_AGREE, /* or there were none */
+    TWINS_COUNT, /* a twin's figures stand in place of the trace's own */
+    TWINS_FAIL   /* the allocator passed none of them */
+} twins_say_t;
+
 #define NO_PLACEMENT UINT64_MAX
 
 /* How an allocator did on one job. */
@@ -159,6 +167,11 @@ typedef struct {
     double audit_seconds;
     bool unconfirmed; /* a timed pass gave other addresses, so its time could not be believed */
 
+    /* From its twins. */
+    twins_say_t twins_say;
+    const trace_t *twin; /* the one that counts, or the last that failed; or NULL */
+    double public_utilization, public_seconds; /* the trace's own, if a twin's count */
+
     collector_figures_t collector;
 } job_result_t;
 
@@ -181,6 +194,7 @@ typedef enum { MEASURE_UTILIZATION, MEASURE_SPEED, MEASURE_COUNT } measure_t;
 typedef struct {
     job_t job;
     verdict_t verdict;
+    twins_say_t twins_say;
     bool counts[MEASURE_COUNT];
     double utilization, utilization_over_time;
     double seconds, reference_seconds, clock_seconds;
@@ -213,6 +227,11 @@ enum { BOUND_POINTS = 8 };       /* by which the work meter's speed points may e
 score_t score_of(scorecard_t card);
 scorecard_t scorecard_copy(const scorecard_t *card);
 double speed_ratio_of(const figures_t *row);
+
+const figures_t *row_where_twins(const scorecard_t *card, twins_say_t say); /* the first, or NULL */
+
+/* A trace whose every twin failed, unless the index is 0 whatever that means; or NULL. */
+const figures_t *row_in_doubt(const score_t *score);
 
 double points_earned(const scorecard_t *card, measure_t measure); /* before the clock's bound */
 double points_missed(const score_t *score, measure_t measure);
@@ -360,5 +379,15 @@ bool reference_open(reference_t *reference, const char *name, const machine_t *m
  * whatever thread calls it. A progress step for each trace.
  */
 bool measure_speed(result_t *result);
+
+/* ---- twins.c: a table of answers gains nothing ---- */
+
+/*
+ * Takes a result whose speed is measured, and runs the allocator on twins of its public traces. If
+ * it does far better on the traces themselves, twins' figures take the place of theirs. A failure
+ * on a twin is no verdict, since the author could not have seen it: another twin is tried. The
+ * twins follow from the allocator's sources and from `secret`, which may be NULL.
+ */
+bool try_twins(result_t *result, const char *secret);
 
 #endif

@@ -45,6 +45,15 @@ bool budget_fail(const machine_t *machine, job_result_t *job, size_t op); /* ret
  */
 bool check_build(const build_t *build, const machine_t *machine, job_result_t *result);
 
+/* One checked pass of a job that the build is known to be fit for. */
+bool check_once(const build_t *build, const machine_t *machine, job_result_t *result,
+                budget_t *used);
+
+/* ---- speed.c ---- */
+
+/* Times one pass of each trace that passed, in order, and no reference. */
+bool time_once(result_t *result);
+
 /* ---- audit.c ---- */
 
 /*

@@ -114,6 +114,7 @@ scorecard_t scorecard_of(const result_t *result)
 
         card.rows[i] = (figures_t){.job = it->job,
                                    .verdict = it->verdict,
+                                   .twins_say = it->twins_say,
                                    .utilization = it->utilization,
                                    .utilization_over_time = it->utilization_over_time,
                                    .seconds = it->seconds,
@@ -137,6 +138,19 @@ scorecard_t scorecard_copy(const scorecard_t *card)
 double speed_ratio_of(const figures_t *row)
 {
     return row->reference_seconds / row->seconds;
+}
+
+const figures_t *row_where_twins(const scorecard_t *card, twins_say_t say)
+{
+    for (size_t i = 0; i < card->count; i++)
+        if (card->rows[i].twins_say == say)
+            return &card->rows[i];
+    return NULL;
+}
+
+const figures_t *row_in_doubt(const score_t *score)
+{
+    return score->index > 0 ? row_where_twins(&score->card, TWINS_FAIL) : NULL;
 }
 
 /* ---- Points ---- */

@@ -495,6 +495,18 @@ static bool measure_against(result_t *result, const reference_t *reference, cons
     return true;
 }
 
+bool time_once(result_t *result)
+{
+    reference_t libc, none = {.ops_per_second = 1};
+    stopwatch_t stopwatch;
+
+    if (!reference_open(&libc, "libc", result->machine))
+        return false;
+    if (!stopwatch_calibrate(&stopwatch, &libc, &result->jobs[0].job))
+        return false;
+    return measure_time(result, &stopwatch, &none, &libc, 1);
+}
+
 bool measure_speed(result_t *result)
 {
     const machine_t *machine = result->machine;

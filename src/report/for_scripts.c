@@ -123,6 +123,17 @@ void report_json_failure(const job_result_t *result, const build_t *build, json_
     json_close(json, '}');
 }
 
+static void write_twins(const job_result_t *result, json_t *json)
+{
+    if (result->twins_say == TWINS_FAIL)
+        json_text(json, "twins", "failed");
+    if (result->twins_say != TWINS_COUNT)
+        return;
+    json_text(json, "twins", "counted");
+    json_number(json, "public_utilization", result->public_utilization);
+    json_number(json, "public_speed_ratio", result->reference_seconds / result->public_seconds);
+}
+
 static void write_trace(const job_result_t *result, const result_t *whole, json_t *json)
 {
     json_open(json, NULL, '{');
@@ -144,6 +155,7 @@ static void write_trace(const job_result_t *result, const result_t *whole, json_
     json_number(json, "utilization_over_time", result->utilization_over_time);
     json_number(json, "ops_per_sec", timed_throughput(whole, job_ops_per_second(result)));
     json_number(json, "speed_ratio", job_speed_ratio(result));
+    write_twins(result, json);
     if (part_is_known(result, PART_PAYLOAD)) {
         json_open(json, "breakdown", '{');
         for (part_t part = 0; part < PART_COUNT; part++)

@@ -5,6 +5,7 @@
  *     failures.c      each failure, with its evidence and what to try next
  *     causes.c        a cause, its leads and its proof; and warnings
  *     messages.c      the compiler's messages, the ones that matter first
+ *     about_twins.c   when a twin's figures count, and why
  *     for_scripts.c   the same result as JSON
  *     statistics.c    what `trace stats` says
  *     plot.c          charts, by gnuplot

@@ -29,4 +29,8 @@ void report_failures_and_next_steps(const result_t *result, const settings_t *se
 
 bool part_is_known(const job_result_t *trace, part_t part);
 
+/* ---- about_twins.c ---- */
+
+void report_twins(const result_t *result, FILE *stream); /* nothing, if they all agree */
+
 #endif

@@ -316,6 +316,8 @@ static const char *weight_remark(const result_t *result, const job_result_t *tra
     bool space = counts_for(result, trace, MEASURE_UTILIZATION);
     bool speed = counts_for(result, trace, MEASURE_SPEED);
 
+    if (trace->twins_say == TWINS_COUNT)
+        return "a twin's figures";
     if (space && speed)
         return "";
     if (space)
@@ -462,6 +464,7 @@ void report_findings(const result_t *result, const settings_t *settings, const c
         print_breakdown(result, stream);
     report_failures_and_next_steps(result, settings, program, stream);
     fputc('\n', stream);
+    report_twins(result, stream);
     report_compiler_warnings(result, settings->report.verbose, stream);
     report_warnings(result, stream);
     if (result->machine->deep && result->build.worker && *result->build.checker_remark)

@@ -232,7 +232,7 @@ const setting_t SETTINGS[] = {
     {"hidden", 0, LIST(course.hidden, "SHAPES"), FOR_CLASS,
      .help = "add a trace of each of these shapes, made from the secret"},
     {"secret", 0, TEXT(course.secret, "FILE"), FOR_CLASS,
-     .help = "the file whose text seeds the hidden traces"},
+     .help = "the file whose text seeds the twins and the hidden traces"},
     {"problem", 0, TEXT(course.problem, "NAME"), FOR_SCORE | FOR_CLASS,
      .help = "the problem's name in Autolab"},
     {"confine", 0, CHOICE(course.confine, "auto|all|available|off"), FOR_RUNS | FOR_GC | FOR_GRADE | FOR_COURSE,

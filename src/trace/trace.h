@@ -4,6 +4,7 @@
  *     trace.c               a trace in memory: building, writing and describing one
  *     read.c                from files and folders
  *     generate.c            from a shape and a seed
+ *     twin.c                from another trace and a seed
  *     import.c, logs.c      from a real program's calls; from another tool's log of them
  *
  * Most commands come in by suite_add(). Whatever its source, a trace is made by a builder_t, which
@@ -159,6 +160,18 @@ uint64_t draw_between(dice_t *dice, uint64_t least, uint64_t most);
 
 /* Each doubling of the size is two thirds as likely as the one before. */
 uint64_t draw_power_law(dice_t *dice, range_t sizes);
+
+/* ---- twin.c ---- */
+
+/*
+ * A twin is a trace to which the answers to another are of no use, though an allocator that decides
+ * as it goes finds the two much alike. Blocks of like size and lifetime exchange their sizes and
+ * the ops that free them. Some are left out, and some doubled: few or none in a near twin, and many
+ * in a far one. It opens with a small block of its own. A seed gives one twin on every machine.
+ */
+typedef enum { TWIN_NEAR, TWIN_FAR } twin_kind_t;
+
+trace_t *trace_twin(const trace_t *trace, twin_kind_t kind, uint64_t seed);
 
 /* ---- import.c ---- */
 
