@@ -120,8 +120,8 @@ typedef struct {
 typedef struct {
     symbol_t *items;
     size_t count;
-    uint64_t data_bytes;  /* in writable sections */
-    uint64_t fixed_bytes; /* of code and constants */
+    uint64_t data_bytes;   /* in writable sections */
+    uint64_t stored_bytes; /* of code, constants and initial values */
 } symbols_t;
 
 /* From the output of `nm -P -l` and of `size`. */

@@ -15,8 +15,9 @@ static symbols_t sizes_parse(const char *size_output)
 
     if (!at)
         return symbols;
-    symbols.fixed_bytes = strtoull(at, &at, 10);
+    symbols.stored_bytes = strtoull(at, &at, 10);
     symbols.data_bytes = strtoull(at, &at, 10);
+    symbols.stored_bytes += symbols.data_bytes;
     symbols.data_bytes += strtoull(at, NULL, 10);
     return symbols;
 }

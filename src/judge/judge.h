@@ -270,6 +270,7 @@ typedef struct {
     size_t count;
     uint64_t global_bytes;  /* that count toward the limit */
     bool timed_with_care;   /* for the jobs' clock_seconds */
+    unsigned twin_rounds;   /* of near twins, until it was cleared or they ran out */
     bool layout_was_sought; /* as it is only where it is wanted, and there is no mm_walk */
     format_t format;        /* the layout that was inferred */
     strings_t notes;        /* sentences that the report must say */

@@ -17,11 +17,16 @@ enum { TWIN_ROUNDS = 10 };
 enum { LEAD_OF_EACH = 1, LEAD_OF_ALL = 7 };
 
 /*
- * An audit costs more than all else that is done with a twin, and to fool the other passes is of
- * use only to a file that has a table. So if its code and constants are too small for much of one,
- * the first round audits just a few twins, and the file cannot tell which.
+ * A file with more than this has room for a table. That proves nothing, but it is looked at more
+ * closely: on however few traces, its lead may come to only 2 points of the index.
  */
-enum { ROOM_FOR_TABLES = 16 << 10, SPOT_CHECKS = 2 };
+enum { USUAL_CONSTANT_BYTES = 8 << 10, USUAL_CODE_BYTES = 64 << 10 };
+
+/*
+ * An audit costs more than all else that is done with a twin. So without such room, only this many
+ * of the first round's are audited, and the file cannot tell which.
+ */
+enum { SPOT_CHECKS = 2 };
 
 /* How an allocator did on one twin. */
 typedef struct {
@@ -45,6 +50,7 @@ typedef struct {
     result_t *result;
     pairing_t *pairings;
     size_t count;
+    bool has_room; /* for a table */
     dice_t dice;
     budget_t used;
 } inquiry_t;
@@ -156,6 +162,16 @@ static bool gets_twins(const result_t *result, const job_result_t *job)
     return counts_for(result, job, MEASURE_UTILIZATION) || counts_for(result, job, MEASURE_SPEED);
 }
 
+static bool has_room_for_table(const symbols_t *symbols)
+{
+    uint64_t code = 0;
+
+    for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++)
+        if (it->type == 't' || it->type == 'T')
+            code += it->size;
+    return code > USUAL_CODE_BYTES || symbols->stored_bytes > code + USUAL_CONSTANT_BYTES;
+}
+
 static inquiry_t inquiry_start(result_t *result, const char *secret)
 {
     inquiry_t inquiry = {.result = result, .pairings = allocate(result->count, sizeof(pairing_t))};
@@ -164,6 +180,7 @@ static inquiry_t inquiry_start(result_t *result, const char *secret)
     digest_add_text(&digest, secret ? secret : "");
     sources_digest(&result->allocator->sources, &digest);
     inquiry.dice.state = digest_seed(digest);
+    inquiry.has_room = has_room_for_table(&fast_build(result)->symbols);
     for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
         if (gets_twins(result, it))
             inquiry.pairings[inquiry.count++] = (pairing_t){.job = it, .is_due = true};
@@ -172,8 +189,7 @@ static inquiry_t inquiry_start(result_t *result, const char *secret)
 
 static void choose_first_audits(inquiry_t *inquiry)
 {
-    bool has_room = fast_build(inquiry->result)->symbols.fixed_bytes > ROOM_FOR_TABLES;
-    size_t left = has_room ? inquiry->count : SPOT_CHECKS;
+    size_t left = inquiry->has_room ? inquiry->count : SPOT_CHECKS;
 
     for (size_t i = 0; i < inquiry->count; i++) {
         inquiry->pairings[i].audited = draw_between(&inquiry->dice, 1, inquiry->count - i) <= left;
@@ -184,11 +200,13 @@ static void choose_first_audits(inquiry_t *inquiry)
 
 static bool leads_too_far(const inquiry_t *inquiry)
 {
-    double excess = 0;
+    double excess = 0, most = LEAD_OF_ALL;
 
     for (size_t i = 0; i < inquiry->count; i++)
         excess += fmax(0, inquiry->pairings[i].best.lead - LEAD_OF_EACH);
-    return excess > LEAD_OF_ALL;
+    if (inquiry->has_room)
+        most = fmin(most, (double)inquiry->count);
+    return excess > most;
 }
 
 /* Marks the traces that need another twin. Returns whether there are any. */
@@ -241,12 +259,11 @@ bool try_twins(result_t *result, const char *secret)
     inquiry_t inquiry = inquiry_start(result, secret);
 
     choose_first_audits(&inquiry);
-    for (int round = 0; round < TWIN_ROUNDS; round++) {
+    do {
         if (!play_round(&inquiry, TWIN_NEAR))
             return false;
-        if (!choose_doubtful(&inquiry))
-            break;
-    }
+        result->twin_rounds++;
+    } while (choose_doubtful(&inquiry) && result->twin_rounds < TWIN_ROUNDS);
     for (pairing_t *it = inquiry.pairings; it < inquiry.pairings + inquiry.count; it++)
         if (it->passes == 0)
             keep_twin(it->job, TWINS_FAIL, &it->latest);

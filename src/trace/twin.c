@@ -4,6 +4,8 @@
 #include <assert.h>
 #include <stdlib.h>
 
+enum { SPARED_SHARE = 50 }; /* a block is large if it is over one part in so many */
+
 /* One block, from its birth to its free, across any reallocs. Ops are numbered from 0. */
 typedef struct {
     size_t birth, last_request;
@@ -19,8 +21,10 @@ typedef struct {
     dice_t dice;
     life_t *lives; /* in order of birth */
     size_t count;
-    life_t **owners; /* for each op */
-    uint64_t *sizes; /* likewise */
+    /* For each op. */
+    life_t **owners;
+    uint64_t *sizes;
+    size_t *requests; /* how many ops so far are not frees */
 } twin_draft_t;
 
 /* ---- Blocks and their kin ---- */
@@ -42,6 +46,7 @@ static unsigned kinship_of(const life_t *life)
 static void find_lives(twin_draft_t *draft)
 {
     const trace_t *trace = draft->trace;
+    size_t requests = 0;
 
     for (size_t i = 0; i < trace->op_count; i++) {
         const op_t *op = &trace->ops[i];
@@ -53,10 +58,13 @@ static void find_lives(twin_draft_t *draft)
         } else {
             life = draft->owners[op->block];
         }
-        if (op->kind == OP_FREE)
+        if (op->kind == OP_FREE) {
             life->death = i;
-        else
+        } else {
             life->last_request = i;
+            requests++;
+        }
+        draft->requests[i] = requests;
         life->largest = larger_of(life->largest, op->size);
         draft->owners[i] = life;
         draft->sizes[i] = op->size;
@@ -76,12 +84,18 @@ static int by_kinship_and_birth(const void *left, const void *right)
 
 /* ---- The changes ---- */
 
-/* Only if both are live, and have their last size, when the first of them is freed. */
+/*
+ * Only if both are live, and have their last size, when the first of them is freed. A stretch that
+ * is mostly frees keeps its order: another is nothing to a table, but slows a list in address
+ * order.
+ */
 static void exchange_deaths(twin_draft_t *draft, life_t *a, life_t *b)
 {
     size_t first = smaller_of(a->death, b->death), second = larger_of(a->death, b->death);
 
     if (first <= larger_of(a->last_request, b->last_request) || second == draft->trace->op_count)
+        return;
+    if (3 * (draft->requests[second] - draft->requests[first]) < second - first)
         return;
     draft->owners[a->death] = b;
     draft->owners[b->death] = a;
@@ -124,7 +138,6 @@ static void exchange_among_kin(twin_draft_t *draft)
 /* A large block is spared: with one more or one fewer, it would be another workload. */
 static void drop_and_double(twin_draft_t *draft, unsigned percent)
 {
-    enum { SPARED_SHARE = 50 }; /* a block over this fraction of the peak is large */
 
     for (life_t *life = draft->lives; life < draft->lives + draft->count; life++) {
         uint64_t roll = draw_between(&draft->dice, 0, 99);
@@ -154,15 +167,21 @@ static unsigned percent_to_drop(const trace_t *trace, twin_kind_t kind)
     return NEAR_PERCENT;
 }
 
-/* A small size that the trace does not start with. If it can, it is one that the trace has. */
+/*
+ * The twin opens with a block that it frees at once, so that it differs even from a trace that is
+ * all one pattern. A byte more or less than the first request leaves a heap as that request would.
+ * But an allocator that never reuses memory would lose too much by a large one.
+ */
 static uint64_t opening_size(const trace_t *trace)
 {
-    uint64_t first = trace->ops[0].size, size = first == 64 ? 56 : 64;
+    uint64_t first = trace->ops[0].size;
+    double total = 0;
 
-    for (const op_t *op = trace->ops; op < trace->ops + trace->op_count; op++)
-        if (op->size > 0 && op->size < size && op->size != first)
-            size = op->size;
-    return size;
+    for (size_t i = 0; i < trace->op_count; i++)
+        total += (double)trace->ops[i].size;
+    if (first == 0 || (double)first > total / SPARED_SHARE)
+        return first == 1 ? 2 : 1;
+    return first % 2 ? first + 1 : first - 1;
 }
 
 /* ---- The twin ---- */
@@ -198,7 +217,8 @@ trace_t *trace_twin(const trace_t *trace, twin_kind_t kind, uint64_t seed)
                           .dice = {seed},
                           .lives = allocate(trace->op_count, sizeof(life_t)),
                           .owners = allocate(trace->op_count, sizeof(life_t *)),
-                          .sizes = allocate(trace->op_count, sizeof(uint64_t))};
+                          .sizes = allocate(trace->op_count, sizeof(uint64_t)),
+                          .requests = allocate(trace->op_count, sizeof(size_t))};
 
     assert(trace->op_count > 0);
     find_lives(&draft);
@@ -208,5 +228,6 @@ trace_t *trace_twin(const trace_t *trace, twin_kind_t kind, uint64_t seed)
     release(draft.lives);
     release(draft.owners);
     release(draft.sizes);
+    release(draft.requests);
     return twin;
 }
