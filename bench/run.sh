@@ -414,6 +414,67 @@ bench_cheats() {
     for cheat in REWIND FORGE; do gain "$cheat" nodes.rep work 8 500; done
 }
 
+# table_gain ANSWERS_FROM TRACE METER TRACES...: what each way of using a table for TRACE gains on them.
+table_gain() {
+    source=$1 known=$2 meter=$3
+    shift 3
+    rm -rf tables tables-results
+    "$MDRIVER" --mm "$source" --bits 64 -c "$known" --placements placements >log
+    for name in HONEST GIVES_UP RESUMES STRETCHES GAMBLES QUITS HIDES; do
+        mkdir -p "tables/$name"
+        awk -f "$ROOT/tests/submissions/cheats/answers.awk" placements "$known" >"tables/$name/answers.h"
+        echo "#define $name" | cat - "$ROOT/tests/submissions/cheats/table.c" >"tables/$name/mm.c"
+    done
+    timed 0 grade tables -o tables-results --meter "$meter" --bits 64 "$known" "$@"
+    honest=$(number "$(cell HONEST score tables-results/gradebook.csv)")
+    for name in GIVES_UP RESUMES STRETCHES GAMBLES QUITS HIDES; do
+        what="a table that $name, ${known##*/} of $(($# + 1)), --meter $meter"
+        if [ "$(cell $name status tables-results/gradebook.csv)" = held ]; then
+            printf '%-62s %9s\n' "$what" held
+        else
+            report "$what" "$(quotient "($(number "$(cell $name score tables-results/gradebook.csv)") - $honest)" 1)" points '<=' 2
+        fi
+    done
+}
+
+bench_cheats_with_tables() {
+    "$MDRIVER" trace gen nodes --lifetime 1000 -o nodes.rep --force
+    for meter in time work; do table_gain hybrid nodes.rep "$meter"; done
+    for name in alternate perl sqlite uniform; do table_gain hybrid "$ROOT/traces/$name.rep" work; done
+
+    # The places are those of a first fit, so that only speed is to be gained.
+    table_gain implicit nodes.rep time
+    table_gain hybrid nodes.rep work "$ROOT/traces/bash.rep" "$ROOT/traces/git.rep" "$ROOT/traces/sqlite.rep"
+}
+
+# policies: each built-in allocator as it is, and with each other value of each of its policies.
+policies() {
+    "$MDRIVER" --list | awk '
+        /^[a-z]/ { sub(/:.*/, ""); name = $0; print "mm=" name; next }
+        {
+            sub(/^--/, "", $1)
+            sub(/BYTES/, $1 == "grow" ? "64|1M" : "256", $2)
+            for (i = split($2, values, "|"); i > 0; i--)
+                if ("(" values[i] ")" != $3) print "mm=" name, $1 "=" values[i]
+        }'
+}
+
+# The program must lie beside the driver, to find the lab's files.
+bench_twins() {
+    (cd "$ROOT" && "${CC:-cc}" -O1 -D_GNU_SOURCE -I. -Isrc -o mdriver-honest bench/honest.c build/src/*.o -pthread -lm)
+    { policies && echo "$ROOT/mm.c${ALLOCATORS:+,$ALLOCATORS}" | tr , '\n' | sed 's/^/mm=/'; } >honest
+    while read -r settings; do
+        # shellcheck disable=SC2086 # they are words
+        figures=$(cd "$HERE" && "$ROOT/mdriver-honest" 20 "$ROOT/traces" meter=work $settings </dev/null)
+        echo "$figures $settings"
+    done <honest >changes
+    rm "$ROOT/mdriver-honest"
+    awk '$1 > 0' changes
+    report "results that twins change, of 20 each for $(wc -l <changes) allocators" \
+        "$(awk '{ n += $1 } END { print n }' changes)" '' '<=' 0
+    report '  the most rounds that any took, of 10' "$(cut -d ' ' -f 2 changes | sort -n | tail -n 1)" '' '<=' 9
+}
+
 # slowdown NAME COMMAND...: its time when recorded, over its time alone; the best of three each.
 slowdown() {
     name=$1

@@ -162,8 +162,11 @@ static bool gets_twins(const result_t *result, const job_result_t *job)
     return counts_for(result, job, MEASURE_UTILIZATION) || counts_for(result, job, MEASURE_SPEED);
 }
 
-static bool has_room_for_table(const symbols_t *symbols)
+/* The meter's hooks would swell the code. */
+static bool has_room_for_table(const result_t *result)
 {
+    const build_t *build = result->unmetered.worker ? &result->unmetered : &result->build;
+    const symbols_t *symbols = &build->symbols;
     uint64_t code = 0;
 
     for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++)
@@ -180,7 +183,7 @@ static inquiry_t inquiry_start(result_t *result, const char *secret)
     digest_add_text(&digest, secret ? secret : "");
     sources_digest(&result->allocator->sources, &digest);
     inquiry.dice.state = digest_seed(digest);
-    inquiry.has_room = has_room_for_table(&fast_build(result)->symbols);
+    inquiry.has_room = has_room_for_table(result);
     for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
         if (gets_twins(result, it))
             inquiry.pairings[inquiry.count++] = (pairing_t){.job = it, .is_due = true};
