@@ -4,6 +4,7 @@
  *     check      compile it, and replay each job twice with every check on    judge/check.c
  *     audit      if asked to, replay it again, trusting nothing               judge/audit.c
  *     measure    find the speed of the jobs that passed                       judge/speed.c
+ *     twins      for a grade, see that it does as well on like traces         judge/twins.c
  *     diagnose   find the cause of each failure                               diagnose/
  *     score      apply the formula                                            judge/score.c
  */

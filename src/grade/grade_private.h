@@ -267,7 +267,8 @@ bool results_write(const char *folder, const char *name, const void *bytes, size
 
 bool results_write_trace(const char *folder, const char *name, const trace_t *trace);
 
-/* As results_write, but it leaves a person's edits in place for as long as we have nothing new to write. */
+/* As results_write, but it leaves a person's edits in place for as long as we have nothing new to
+ * write. */
 bool results_update(const char *folder, const char *name, const void *bytes, size_t size);
 
 /* Removes the file if it is as we wrote it, and leaves any other. */

@@ -2,7 +2,7 @@
  * Finds out whether an allocator knows the public traces by heart. It goes in rounds, each with a
  * new near twin of every trace that is still in doubt. Nearly every file is cleared by the first.
  *
- * A trace's lead over a twin is in points of the default formula, as if it were the only trace.
+ * The gap between a trace and a twin is in points of the default formula, were it the only trace.
  * A course's own points and ranges play no part, so they can change with nothing run again.
  */
 #include "judge/judge_private.h"
@@ -11,14 +11,14 @@ enum { FEWEST_OPS_FOR_A_TWIN = 100 }; /* on fewer, one block more is a large par
 enum { TWIN_ROUNDS = 10 };
 
 /*
- * Honest allocators lead their best twin by under a point on most traces, and by a few on one or
- * two. So each trace may lead by the first, and all together may exceed that by the second.
+ * An honest allocator's gap to its best twin is under a point on most traces, and a few on one or
+ * two. So each may have a gap of the first, and all together may exceed that by the second.
  */
-enum { LEAD_OF_EACH = 1, LEAD_OF_ALL = 7 };
+enum { GAP_OF_EACH = 1, GAP_OF_ALL = 7 };
 
 /*
  * A file with more than this has room for a table. That proves nothing, but it is looked at more
- * closely: on however few traces, its lead may come to only 2 points of the index.
+ * closely: on however few traces, its gaps may come to only 2 points of the index.
  */
 enum { USUAL_CONSTANT_BYTES = 8 << 10, USUAL_CODE_BYTES = 64 << 10 };
 
@@ -34,7 +34,7 @@ typedef struct {
     uint64_t seed;
     double utilization;
     double slowdown; /* its time for an op, over that on the public trace */
-    double lead;     /* of the public trace */
+    double gap;      /* by which it trails the public trace */
 } outing_t;
 
 /* One public trace, and its twins so far. */
@@ -58,15 +58,15 @@ typedef struct {
 /* ---- One round ---- */
 
 /* A gain in one measure makes up for nothing, since the course may not pay for it. */
-static double lead_over(const result_t *result, const job_result_t *job, const outing_t *twin)
+static double gap_to(const result_t *result, const job_result_t *job, const outing_t *twin)
 {
-    double lead = 0;
+    double gap = 0;
 
     if (counts_for(result, job, MEASURE_UTILIZATION))
-        lead += 60 * fmax(0, job->utilization - twin->utilization);
+        gap += 60 * fmax(0, job->utilization - twin->utilization);
     if (counts_for(result, job, MEASURE_SPEED))
-        lead += 20 * log10(twin->slowdown);
-    return lead;
+        gap += 20 * log10(twin->slowdown);
+    return gap;
 }
 
 /* `again` is the public trace, as it was timed beside the twin. A quicker twin counts as level. */
@@ -89,10 +89,10 @@ static void note_outing(const result_t *result, pairing_t *pairing, const job_re
         return;
     outing->utilization = twin->utilization;
     outing->slowdown = slowdown_of(result->machine, twin, again);
-    outing->lead = lead_over(result, pairing->job, outing);
-    if (pairing->passes == 0 || outing->lead < pairing->best.lead)
+    outing->gap = gap_to(result, pairing->job, outing);
+    if (pairing->passes == 0 || outing->gap < pairing->best.gap)
         pairing->best = *outing;
-    if (pairing->passes == 0 || outing->lead > pairing->worst.lead)
+    if (pairing->passes == 0 || outing->gap > pairing->worst.gap)
         pairing->worst = *outing;
     pairing->passes++;
 }
@@ -201,12 +201,12 @@ static void choose_first_audits(inquiry_t *inquiry)
     }
 }
 
-static bool leads_too_far(const inquiry_t *inquiry)
+static bool gaps_are_too_wide(const inquiry_t *inquiry)
 {
-    double excess = 0, most = LEAD_OF_ALL;
+    double excess = 0, most = GAP_OF_ALL;
 
     for (size_t i = 0; i < inquiry->count; i++)
-        excess += fmax(0, inquiry->pairings[i].best.lead - LEAD_OF_EACH);
+        excess += fmax(0, inquiry->pairings[i].best.gap - GAP_OF_EACH);
     if (inquiry->has_room)
         most = fmin(most, (double)inquiry->count);
     return excess > most;
@@ -215,10 +215,10 @@ static bool leads_too_far(const inquiry_t *inquiry)
 /* Marks the traces that need another twin. Returns whether there are any. */
 static bool choose_doubtful(inquiry_t *inquiry)
 {
-    bool is_suspect = leads_too_far(inquiry), any = false;
+    bool is_suspect = gaps_are_too_wide(inquiry), any = false;
 
     for (pairing_t *it = inquiry->pairings; it < inquiry->pairings + inquiry->count; it++) {
-        it->is_due = it->passes == 0 || (is_suspect && it->best.lead > LEAD_OF_EACH);
+        it->is_due = it->passes == 0 || (is_suspect && it->best.gap > GAP_OF_EACH);
         it->audited = true;
         any |= it->is_due;
     }
@@ -243,7 +243,7 @@ static bool count_worst_twins(inquiry_t *inquiry)
     for (pairing_t *it = inquiry->pairings; it < end; it++) {
         job_result_t *job = it->job;
 
-        if (it->worst.lead <= LEAD_OF_EACH)
+        if (it->worst.gap <= GAP_OF_EACH)
             continue;
         keep_twin(job, TWINS_COUNT, &it->worst);
         job->public_utilization = job->utilization;
@@ -270,5 +270,5 @@ bool try_twins(result_t *result, const char *secret)
     for (pairing_t *it = inquiry.pairings; it < inquiry.pairings + inquiry.count; it++)
         if (it->passes == 0)
             keep_twin(it->job, TWINS_FAIL, &it->latest);
-    return !leads_too_far(&inquiry) || count_worst_twins(&inquiry);
+    return !gaps_are_too_wide(&inquiry) || count_worst_twins(&inquiry);
 }
