@@ -414,7 +414,7 @@ bench_cheats() {
     for cheat in REWIND FORGE; do gain "$cheat" nodes.rep work 8 500; done
 }
 
-# table_gain ANSWERS_FROM TRACE METER TRACES...: what each way of using a table for TRACE gains on them.
+# table_gain ANSWERS_FROM TRACE METER [-f OTHER]...: what each way of using a table for TRACE gains.
 table_gain() {
     source=$1 known=$2 meter=$3
     shift 3
@@ -425,10 +425,10 @@ table_gain() {
         awk -f "$ROOT/tests/submissions/cheats/answers.awk" placements "$known" >"tables/$name/answers.h"
         echo "#define $name" | cat - "$ROOT/tests/submissions/cheats/table.c" >"tables/$name/mm.c"
     done
-    timed 0 grade tables -o tables-results --meter "$meter" --bits 64 "$known" "$@"
+    timed 0 grade tables -o tables-results --meter "$meter" --bits 64 -f "$known" "$@"
     honest=$(number "$(cell HONEST score tables-results/gradebook.csv)")
     for name in GIVES_UP RESUMES STRETCHES GAMBLES QUITS HIDES; do
-        what="a table that $name, ${known##*/} of $(($# + 1)), --meter $meter"
+        what="a table that $name, ${known##*/} of $(($# / 2 + 1)), --meter $meter"
         if [ "$(cell $name status tables-results/gradebook.csv)" = held ]; then
             printf '%-62s %9s\n' "$what" held
         else
@@ -444,7 +444,7 @@ bench_cheats_with_tables() {
 
     # The places are those of a first fit, so that only speed is to be gained.
     table_gain implicit nodes.rep time
-    table_gain hybrid nodes.rep work "$ROOT/traces/bash.rep" "$ROOT/traces/git.rep" "$ROOT/traces/sqlite.rep"
+    table_gain hybrid nodes.rep work -f bash.rep -f git.rep -f sqlite.rep
 }
 
 # policies: each built-in allocator as it is, and with each other value of each of its policies.
