@@ -137,7 +137,9 @@ static bool play_round(inquiry_t *inquiry, twin_kind_t kind)
     for (pairing_t *it = inquiry->pairings; it < end; it++)
         if (it->is_due && !add_pair(inquiry, it, kind, &round))
             return false;
-    if (round.count > 0 && round.machine->meter == METER_TIME && !time_once(&round))
+    if (round.count == 0)
+        return true;
+    if (round.machine->meter == METER_TIME && !time_once(&round))
         return false;
 
     const job_result_t *pair = round.jobs;
