@@ -429,10 +429,10 @@ table_gain() {
     honest=$(number "$(cell HONEST score tables-results/gradebook.csv)")
     for name in GIVES_UP RESUMES STRETCHES GAMBLES QUITS HIDES; do
         what="a table that $name, ${known##*/} of $(($# / 2 + 1)), --meter $meter"
-        if [ "$(cell $name status tables-results/gradebook.csv)" = held ]; then
+        if [ "$(cell "$name" status tables-results/gradebook.csv)" = held ]; then
             printf '%-62s %9s\n' "$what" held
         else
-            report "$what" "$(quotient "($(number "$(cell $name score tables-results/gradebook.csv)") - $honest)" 1)" points '<=' 2
+            report "$what" "$(quotient "($(number "$(cell "$name" score tables-results/gradebook.csv)") - $honest)" 1)" points '<=' 2
         fi
     done
 }
