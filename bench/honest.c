@@ -51,7 +51,7 @@ static bool try_secrets(const result_t *measured, uint64_t seeds)
 static bool run(int argc, char **argv)
 {
     uint64_t seeds;
-    settings_t settings;
+    settings_t settings = {0};
     suite_t suite = {0};
     allocator_t allocator;
 
