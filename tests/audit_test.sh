@@ -105,22 +105,6 @@ test_no_process_is_timed_on_a_trace_that_it_has_seen() {
     mdriver 1 --mm "$BUMP" --define 'ON_MALLOC=if (calls == 2 && !*first && passes == 1) abort()' -f t.rep
 }
 
-# The loop takes some hundreds of times as long as libc does, which no noise can hide.
-slow_the_clock_bounds_a_forged_count() {
-    awk 'BEGIN { for (i = 0; i < 200; i++) print "a", i, 16 }' >t.rep
-    cheat REWIND 'DAWDLE 100000'
-    bump_with class/fast.c
-    mdriver 0 --mm class/REWIND --meter work --bits 64 --json -f t.rep
-    holds "$(json score) > 70"
-    for run in first second; do
-        grade 0
-        same "$run $(cell REWIND score) $(cell fast score)" "$run 40.00 70.00"
-        same "$(cell REWIND note)|$(cell fast note)" 'the clock bounds its speed points|'
-        has out 'Speed bounded by the clock: REWIND'
-    done
-    has out '2 unchanged'
-}
-
 test_honest_files_notice_nothing() {
     needs_32_bits
     mdriver 0 trace gen mix --ops 3000 -o t.rep
@@ -136,7 +120,6 @@ test_honest_files_notice_nothing() {
         mdriver 0 --mm $allocator -f t.rep --json --placements audited --audit
         lacks out 'placed blocks differently'
         same "$(json protections.audit)" true
-        case $allocator in lots*) continue ;; esac
         same "$(json traces.0.heap_bytes)" "$heap"
         cmp plain audited
     done

@@ -30,7 +30,8 @@ static const struct {
     const char *prefix, *redirected; /* calls of these functions go to the prefixed ones */
 } FLAVOURS[] = {
     [FLAVOUR_FAST] = {"-O2 " ONE_THREAD, "mem_", COPIES},
-    [FLAVOUR_METERED] = {"-O2 -fsanitize-coverage=trace-pc " ONE_THREAD, "", ""}, /* see prices.c */
+    /* A toll must return to the allocator's own code: see tolls.c. */
+    [FLAVOUR_METERED] = {"-O2 -fno-optimize-sibling-calls " ONE_THREAD, "", ""},
     [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "mem_", COPIES},
     [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},
@@ -55,7 +56,7 @@ static void choose_flags(recipe_t *recipe, const machine_t *machine)
     if (machine->audited)
         strings_add_all(&recipe->flags, &recipe->toolchain.hasty);
     if (flavour == FLAVOUR_METERED)
-        strings_add_all(&recipe->flags, &recipe->toolchain.metered);
+        strings_split(&recipe->flags, PROCESSOR.flags, " ");
     if (machine->sanitize)
         strings_add(&recipe->flags, "-fno-builtin-memcpy"); /* only a call is checked for overlap */
     strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, machine->align);
@@ -362,6 +363,8 @@ static bool build_with(build_t *build, const allocator_t *allocator, const machi
                        .family = allocator->family,
                        .foreign = allocator->foreign,
                        .library = allocator->library};
+    if (flavour == FLAVOUR_METERED && !PROCESSOR.decode)
+        return fail("--meter work runs only on x86 and aarch64");
     recipe.screened = recipe.confined && !landlock_is_available();
     if (flavour == FLAVOUR_WATCHED)
         target.sanitize = false; /* a compiler cannot instrument for both */

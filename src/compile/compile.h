@@ -10,7 +10,9 @@
  *     object.c                 one such attempt: the tools that it runs, in order
  *     dialect.c, tokens.c      which course's interface a file has; enough of a lexer to tell
  *     rules.c, prices.c        what it may call and keep; what the work meter charges for a call
- *     escapes.c, screen.c      ways round the audit and the meter; and round a missing Landlock
+ *     instrument.c, tolls.c    the meter's hooks: in the allocator's code, and in its calls
+ *     processor.c              all that those two need to know of x86 and aarch64
+ *     escapes.c, screen.c      ways round the audit; and round a missing Landlock
  *     toolchain.c, runtime.c   the compiler and binutils; the half that all workers share
  *     cache.c                  keeps all that is built
  *     export.c                 an allocator as one C file

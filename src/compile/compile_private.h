@@ -75,13 +75,89 @@ bool rules_allow(const char *name);
 unsigned memory_used(const symbols_t *symbols);
 bool memory_has_init(const symbols_t *symbols); /* if not, each replay needs a fresh process */
 
+/* ---- processor.c ---- */
+
+/* Of every name that the hooks use. An allocator's own code may have no such name. */
+#define HOOK_PREFIX "labmeter_"
+
+/* Each has a function in src/worker/meter.c, which says what it is given. */
+typedef enum {
+    HOOK_BLOCK,
+    HOOK_LOAD,
+    HOOK_STORE,
+    HOOK_READ,
+    HOOK_FILL,
+    HOOK_STACK,
+    HOOK_JUMP,
+    HOOK_ENTER,
+    HOOK_RETURN,
+    HOOK_TOLL, /* this and the rest are for a call of a library function */
+    HOOK_SOURCE,
+    HOOK_RESULT,
+    HOOK_STREAM,
+    HOOK_FORMAT,
+    HOOK_MUTEX,
+    HOOK_CALLBACK,
+    HOOK_COUNT
+} hook_kind_t;
+
+typedef struct {
+    hook_kind_t kind;
+    char *fetch; /* instructions that get the value that it is given, or NULL */
+    unsigned width;
+} hook_t;
+
+typedef struct {
+    unsigned ticks;
+    hook_t hooks[2]; /* which go before it */
+    size_t hook_count;
+    char *replacement; /* for its own text, or NULL */
+    char *target;      /* of a jump or a call that names it, or NULL */
+    bool ends_block, is_call;
+} instruction_t;
+
+typedef struct {
+    const char *flags;                 /* for the compiler: they leave room for the hooks */
+    const char *comment, *trap, *jump; /* as its assembly spells them */
+
+    /* False if no hook could see all that the instruction does. NULL on an unknown processor. */
+    bool (*decode)(const char *text, unsigned bits, instruction_t *instruction);
+
+    /* A call of the hook's stub; and the stub, which saves every register and calls the hook. */
+    void (*write_hook)(const hook_t *hook, unsigned ticks, unsigned bits, FILE *stream);
+    void (*write_stub)(hook_kind_t kind, unsigned bits, FILE *stream);
+
+    /*
+     * A hook's `fetch`, at the start of a function, for the argument that follows those `before`:
+     * a letter for each, as in tolls.c. If that is NULL, it is for the return address.
+     */
+    char *(*fetch_argument)(const char *before, unsigned bits);
+} processor_t;
+
+extern const processor_t PROCESSOR; /* the one that the driver was built for */
+
+void write_stubs(unsigned bits, FILE *stream);
+
+/* ---- instrument.c ---- */
+
+/* The same assembly with the meter's hooks in it. NULL, after fail(), if it could escape them. */
+char *instrument(const char *assembly, unsigned bits);
+
+/* Adds these to the places where a computed jump or a return may go. */
+void write_landings(const strings_t *labels, FILE *stream);
+
 /* ---- prices.c ---- */
 
+/* The name under which the table of prices lists a symbol, or NULL. */
+char *listed_name(const char *symbol);
+
+/* ---- tolls.c ---- */
+
 /*
- * Returns assembly that defines a toll for each function that the allocator calls, and adds to
- * `renames` the flags with which objcopy sends the calls there. Fails on an unknown processor.
+ * Returns assembly that defines the hooks' stubs, and a toll for each function that the allocator
+ * calls. Adds to `renames` the flags with which objcopy sends the calls there.
  */
-char *tolls_for(const symbols_t *symbols, strings_t *renames);
+char *tolls_for(const symbols_t *symbols, unsigned bits, strings_t *renames);
 
 /* ---- escapes.c ---- */
 
@@ -93,9 +169,6 @@ char *tolls_for(const symbols_t *symbols, strings_t *renames);
 bool nothing_runs_early(const char *object, size_t size);
 bool globals_are_ordinary(const char *object, size_t size);
 
-/* Fails with the first code in the compiler's assembly that the work meter would not count. */
-bool all_code_is_counted(const char *assembly);
-
 /* ---- toolchain.c ---- */
 
 typedef struct {
@@ -103,7 +176,6 @@ typedef struct {
     strings_t lenient;  /* flags that let old code build */
     strings_t hasty;    /* flags that make the same code sooner, but less fit for a debugger */
     strings_t partial;  /* flags that link objects into one object */
-    strings_t metered;  /* flags that leave no code uncounted */
     strings_t screened; /* flags that quote no source line, and assemble nothing yet */
     char *version;      /* such as "gcc version 12.2.0" */
     strings_t programs; /* the compiler and binutils, each of which may have a prefix of its own */
@@ -183,6 +255,7 @@ typedef struct {
     headers_t headers_used;
     dialect_t dialect;
     char *escape;  /* how it evades the meter or the rules on sections, or NULL */
+    char *unhooked; /* why the last part to be compiled has no hooks in it, or NULL */
     char *output;  /* of the last tool */
     bool rejected; /* the allocator is at fault, and `output` says how */
 } recipe_t;

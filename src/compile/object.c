@@ -106,7 +106,7 @@ static char *compiler_preprocess(recipe_t *recipe, const char *name)
     return text;
 }
 
-/* What a metered PART.o was assembled from, or NULL. */
+/* The text of PART.s, or NULL. */
 static char *compiler_assembly(recipe_t *recipe, const char *part)
 {
     char *path = text_format("%s/%s.s", recipe->folder, part);
@@ -133,6 +133,20 @@ static bool make_assembly_safe(recipe_t *recipe, const char *part)
     return file_write_text(path, safe);
 }
 
+/* Puts the meter's hooks into PART.s. If it would escape them it still builds, to be refused. */
+static bool add_hooks(recipe_t *recipe, const char *part)
+{
+    char *assembly = compiler_assembly(recipe, part);
+
+    if (!assembly)
+        return false;
+
+    char *hooked = instrument(assembly, recipe->toolchain.bits);
+
+    recipe->unhooked = hooked ? NULL : text_copy(fail_message());
+    return !hooked || file_write_text(text_format("%s/%s.s", recipe->folder, part), hooked);
+}
+
 /* Adds the assembler's messages to the compiler's. */
 static bool assemble(recipe_t *recipe, const char *part)
 {
@@ -155,6 +169,8 @@ static bool compiler_make_object(recipe_t *recipe, const char *name, const char 
     if (!compile(recipe, name, to_assembly))
         return false;
     if (recipe->screened && !make_assembly_safe(recipe, part))
+        return false;
+    if (recipe->flavour == FLAVOUR_METERED && !add_hooks(recipe, part))
         return false;
     return assemble(recipe, part);
 }
@@ -197,21 +213,6 @@ static strings_t words(const char *text)
 static bool keep(const recipe_t *recipe, const char *name, const char *text)
 {
     return file_write_text(path_join(recipe->entry, name), text ? text : "");
-}
-
-/* Notes the first way in which a compiled part evades the work meter. */
-static bool look_for_escapes(recipe_t *recipe, const char *part)
-{
-    if (recipe->flavour != FLAVOUR_METERED || recipe->escape)
-        return true;
-
-    char *assembly = compiler_assembly(recipe, part);
-
-    if (!assembly)
-        return false;
-    if (!all_code_is_counted(assembly))
-        recipe->escape = text_copy(fail_message());
-    return true;
 }
 
 /* Notes whether mm.o has code that would run too early, or globals that the audit would lose. */
@@ -321,7 +322,9 @@ static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting,
     if (!needed)
         return true;
     strings_add(objects, object);
-    return look_for_escapes(recipe, part);
+    if (!recipe->escape)
+        recipe->escape = recipe->unhooked;
+    return true;
 }
 
 /* Adds to `objects` the first helper that mm.o needs, if there is one. */
@@ -388,11 +391,8 @@ static bool set_up_tolls(recipe_t *recipe, strings_t *command)
         return false;
 
     char *path = path_join(recipe->folder, "tolls.s");
-    char *assembly = tolls_for(&symbols, command);
 
-    if (!assembly)
-        return false;
-    return file_write_text(path, assembly);
+    return file_write_text(path, tolls_for(&symbols, recipe->toolchain.bits, command));
 }
 
 /* It comes after the symbols are kept, so the rules see the names that the allocator used. */
@@ -434,8 +434,8 @@ static bool link_worker(recipe_t *recipe)
     if (!file_copy(path_join(toolchain->runtime, LIBRARIES_FILE),
                    path_join(recipe->entry, LIBRARIES_FILE)))
         return false;
-    if (recipe->flavour == FLAVOUR_METERED)
-        strings_add(&command, "tolls.s");
+    if (recipe->flavour == FLAVOUR_METERED) /* no constant may be run as code */
+        strings_split(&command, "tolls.s -Wl,-z,separate-code,-z,noexecstack", " ");
     strings_addf(&command, "%s/runtime.o", toolchain->runtime);
     strings_split(&command, WORKER_LINK_FLAGS, " ");
     strings_addf(&command, "-o%s/worker", recipe->entry);
@@ -497,9 +497,8 @@ static bool compile_own_file(recipe_t *recipe)
         return false;
     if (!compiler_make_object(recipe, name, "part0"))
         return false;
-    if (!keep(recipe, "warnings", recipe->output))
-        return false;
-    return look_for_escapes(recipe, "part0");
+    recipe->escape = recipe->unhooked;
+    return keep(recipe, "warnings", recipe->output);
 }
 
 bool make_worker(recipe_t *recipe, const char *flags)

@@ -1,11 +1,8 @@
 /* The library functions that an allocator may call, and what the work meter charges for each. */
 #include "compile/compile_private.h"
 
-#include <assert.h>
 #include <ctype.h>
 #include <string.h>
-
-/* ---- Prices ---- */
 
 /*
  * The rules allow a name if it is in this table, and the work meter charges what the table says.
@@ -13,7 +10,7 @@
  *
  * `make bench T=prices` prints measurements beside these prices. Functions that take about as long
  * share a row. A row with a price per KiB, or that is `replaced`, needs a function for each of its
- * names in src/worker/meter.c.
+ * names in src/worker/library.c. A function that is given a pointer needs a row in tolls.c.
  */
 
 /* clang-format off */
@@ -37,8 +34,9 @@ static const price_t PRICES[] = {
     /* There is one thread, so a lock is never contended. */
     FIXED("pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock "
           "pthread_mutex_unlock pthread_mutexattr_init pthread_mutexattr_settype "
-          "pthread_mutexattr_destroy pthread_once simulated_getrlimit",
+          "pthread_mutexattr_destroy simulated_getrlimit",
           8),
+    REPLACED("pthread_once", 8),
 
     /* Bytes and strings. Filling and searching cost what copying does, but can be faster. */
     SIZED("memcpy mempcpy memmove memset bcopy bzero explicit_bzero __memcpy_chk __mempcpy_chk "
@@ -85,17 +83,21 @@ static const price_t PRICES[] = {
     FIXED("atexit __cxa_atexit", 17),
 
     /* The rest that gives no memory */
-    FIXED("abs labs llabs ffs ffsl ffsll free getpagesize __getpagesize", 2),
-    FIXED("div ldiv lldiv rand_r pthread_mutex_* bsearch", 5),
+    FIXED("abs labs llabs ffs ffsl ffsll getpagesize __getpagesize", 2),
+    REPLACED("free", 2),
+    FIXED("div ldiv lldiv rand_r pthread_mutex_*", 5),
+    REPLACED("bsearch", 5),
     FIXED("sysconf __sysconf", 8),
     FIXED("rand random", 17),
     FIXED("srand srandom", 600),
     FIXED("getenv", 35),
     SIZED("qsort", 20, 32),
-    REPLACED("time __time64", 4),
-    REPLACED("gettimeofday __gettimeofday64 clock_gettime __clock_gettime64", 30),
-    REPLACED("getpid", 200),
-    REPLACED("clock", 680),
+    FIXED("time", 4),
+    FIXED("gettimeofday clock_gettime", 30),
+    REPLACED("__time64", 4),
+    REPLACED("__gettimeofday64 __clock_gettime64", 30),
+    FIXED("getpid", 200),
+    FIXED("clock", 680),
 
     /* libm. A compiler often writes out the cheapest of these in place of a call. */
     FIXED("fabs fabsf copysign copysignf fmin fminf fmax fmaxf fdim fdimf fma fmaf ceil ceilf "
@@ -130,7 +132,7 @@ static const price_t PRICES[] = {
 
     /* Not functions, but for the meter's own */
     FIXED("stdin stdout stderr signgam __stack_chk_guard __cpu_model __cpu_features2 __dso_handle "
-          "verbose _GLOBAL_OFFSET_TABLE_ __sanitizer_cov_trace_pc",
+          "verbose _GLOBAL_OFFSET_TABLE_ " HOOK_PREFIX "*",
           0),
 };
 
@@ -155,8 +157,7 @@ static const price_t *row_of(const char *name)
     return NULL;
 }
 
-/* The name under which the table lists the symbol, or NULL. */
-static char *listed_name(const char *symbol)
+char *listed_name(const char *symbol)
 {
     /* Assembly can give a symbol any name, and a pattern must not let that into a toll. */
     for (const char *at = symbol; *at; at++)
@@ -185,79 +186,4 @@ const price_t *price_of(const char *symbol)
     char *name = listed_name(symbol);
 
     return name ? row_of(name) : NULL;
-}
-
-/*
- * The function that does the symbol's job under the meter: one of src/worker/meter.c, or else
- * the symbol itself. The symbol must have a price.
- */
-static char *metered_function(const char *symbol)
-{
-    char *name = listed_name(symbol);
-
-    assert(name);
-
-    const price_t *price = row_of(name);
-
-    if (price->per_kib || price->replaced)
-        return text_format("metered_%s", name);
-    return text_copy(symbol);
-}
-
-/* ---- Tolls ---- */
-
-/*
- * A toll is a few instructions between the allocator and a function. It adds the price of a call to
- * work_done, leaves the price of a KiB in work_per_kib for src/worker/meter.c, and jumps on:
- *
- *     call log  ->  toll.log: work_done += 14; work_per_kib = 0; goto log
- *
- * It touches no argument, so one text serves functions of every type, which C cannot do.
- */
-
-#if defined(__x86_64__) || defined(__i386__)
-#define TOLL                                                                                       \
-    "\taddl $%u, work_done\n"                                                                      \
-    "\tadcl $0, work_done+4\n"                                                                     \
-    "\tmovl $%u, work_per_kib\n"                                                                   \
-    "\tjmp %s\n"
-#elif defined(__aarch64__)
-/* Any call may lose x16 and x17. A price can be too large for one add, so it is loaded. */
-#define TOLL                                                                                       \
-    "\tadrp x16, work_done\n"                                                                      \
-    "\tldr x16, [x16, :lo12:work_done]\n"                                                          \
-    "\tldr x17, =%u\n"                                                                             \
-    "\tadd x17, x17, x16\n"                                                                        \
-    "\tadrp x16, work_done\n"                                                                      \
-    "\tstr x17, [x16, :lo12:work_done]\n"                                                          \
-    "\tldr w17, =%u\n"                                                                             \
-    "\tadrp x16, work_per_kib\n"                                                                   \
-    "\tstr w17, [x16, :lo12:work_per_kib]\n"                                                       \
-    "\tb %s\n"
-#else
-#define TOLL "%u%u%s"
-#define UNKNOWN_PROCESSOR
-#endif
-
-char *tolls_for(const symbols_t *symbols, strings_t *renames)
-{
-#ifdef UNKNOWN_PROCESSOR
-    fail("--meter work runs only on x86 and aarch64");
-    return NULL;
-#endif
-    char *assembly = text_copy("\t.section .note.GNU-stack, \"\", %progbits\n\t.text\n");
-
-    for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++) {
-        const price_t *price = symbol_is_undefined(it) ? price_of(it->name) : NULL;
-
-        if (!price || !price->per_call)
-            continue;
-
-        char *function = metered_function(it->name);
-
-        text_append(&assembly, "\t.globl toll.%s\ntoll.%s:\n", it->name, it->name);
-        text_append(&assembly, TOLL, price->per_call, price->per_kib, function);
-        strings_addf(renames, "--redefine-sym=%s=toll.%s", it->name, it->name);
-    }
-    return assembly;
 }

@@ -237,8 +237,7 @@ static void choose_clang_flags(toolchain_t *toolchain)
                   " ");
 }
 
-/* `description` is what `gcc -v` printed. */
-static void choose_gcc_flags(toolchain_t *toolchain, const char *description)
+static void choose_gcc_flags(toolchain_t *toolchain)
 {
     long major = strtol(toolchain->version + strlen("gcc version "), NULL, 10);
 
@@ -247,11 +246,6 @@ static void choose_gcc_flags(toolchain_t *toolchain, const char *description)
     strings_add(&toolchain->screened, "-fno-diagnostics-show-caret");
     if (major >= 14)
         strings_add(&toolchain->lenient, "-fpermissive");
-
-    /* It would split and share functions, and on x86 copy by one instruction of any length. */
-    strings_split(&toolchain->metered, "-fno-ipa-icf -fno-reorder-blocks-and-partition", " ");
-    if (strstr(description, "Target: x86_64"))
-        strings_add(&toolchain->metered, "-mstringop-strategy=libcall");
 }
 
 /* Adds the rest of the line that has `label`, and then `suffix`, if there is such a line. */
@@ -300,7 +294,7 @@ static bool identify(toolchain_t *toolchain)
     if (clang)
         choose_clang_flags(toolchain);
     else
-        choose_gcc_flags(toolchain, output);
+        choose_gcc_flags(toolchain);
     return true;
 }
 

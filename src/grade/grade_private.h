@@ -304,7 +304,7 @@ typedef struct {
     scorecard_t card;
     score_t score; /* of that, once the record is a student's */
     unsigned bits;
-    bool both_sizes, timed_with_care; /* as in the result */
+    bool both_sizes; /* as in the result */
     char *report;                     /* up to its conclusion */
     char *json;                       /* the members of result.json that need no points */
     fingerprint_t placements;         /* empty if it passed no trace */
@@ -346,7 +346,6 @@ typedef struct {
     record_t *record; /* NULL if nothing was judged. Partners share one */
     bool is_partner;
     strings_t team;      /* the ids that its file gives */
-    bool bounded;        /* the clock, and not the work meter, set its speed points */
     strings_t options;   /* the files that could be graded, if it is held */
     bool is_only_c_file; /* that is why it was chosen */
     bool is_doubted;     /* it has no upload, but may be owed a team's grade */

@@ -43,9 +43,6 @@ static void mark_take_record(mark_t *mark, record_t *record)
     mark->utilization = score->utilization;
     mark->speed_ratio = score->speed_ratio;
     mark->score = score->index;
-    mark->bounded = score->is_bounded;
-    if (mark->bounded)
-        mark_add_note(mark, "the clock bounds its speed points");
 }
 
 /* ---- The submission ---- */

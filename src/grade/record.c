@@ -1,7 +1,7 @@
 /*
  *     the seal
- *     bits, both_sizes, timed_with_care, global_bytes, the report's length, the placements
- *     for each trace: verdict, utilization, seconds, reference_seconds, clock_seconds
+ *     bits, both_sizes, a spare word, global_bytes, the report's length, the placements
+ *     for each trace: verdict, utilization, seconds, reference_seconds
  *     the report, and then the JSON
  */
 #include "grade/grade_private.h"
@@ -38,7 +38,6 @@ record_t *record_of(const grading_t *grading, const result_t *result)
     record->card = scorecard_of(result);
     record->bits = result->build.bits;
     record->both_sizes = result->both_sizes;
-    record->timed_with_care = result->timed_with_care;
     return record;
 }
 
@@ -78,12 +77,12 @@ static char *text_of(const record_t *record)
     char *text;
     FILE *stream = text_stream(&text);
 
-    fprintf(stream, "%u %d %d %" PRIu64 " %zu %s\n", record->bits, record->both_sizes,
-            record->timed_with_care, card->global_bytes, strlen(record->report),
+    fprintf(stream, "%u %d 0 %" PRIu64 " %zu %s\n", record->bits, record->both_sizes,
+            card->global_bytes, strlen(record->report),
             record->placements.hex);
     for (const figures_t *it = card->rows; it < card->rows + card->count; it++)
-        fprintf(stream, "%d %a %a %a %a\n", it->verdict, it->utilization, it->seconds,
-                it->reference_seconds, it->clock_seconds);
+        fprintf(stream, "%d %a %a %a\n", it->verdict, it->utilization, it->seconds,
+                it->reference_seconds);
     fprintf(stream, "%s%s", record->report, record->json);
     fclose(stream);
     return text;
@@ -118,13 +117,12 @@ static bool parse_trace(figures_t *trace, const char **text)
     strings_t words = next_words(text);
     uint64_t verdict;
 
-    if (words.count != 5 || !text_to_number(words.items[0], &verdict) || verdict > VERDICT_SKIPPED)
+    if (words.count < 4 || !text_to_number(words.items[0], &verdict) || verdict > VERDICT_SKIPPED)
         return false;
     trace->verdict = (verdict_t)verdict;
     trace->utilization = strtod(words.items[1], NULL);
     trace->seconds = strtod(words.items[2], NULL);
     trace->reference_seconds = strtod(words.items[3], NULL);
-    trace->clock_seconds = strtod(words.items[4], NULL);
     return true;
 }
 
@@ -139,7 +137,6 @@ static bool parse(record_t *record, const char *text)
         return false;
     record->bits = text_equal(words.items[0], "32") ? 32 : 64;
     record->both_sizes = text_equal(words.items[1], "1");
-    record->timed_with_care = text_equal(words.items[2], "1");
     if (words.count > 5)
         snprintf(record->placements.hex, sizeof record->placements.hex, "%s", words.items[5]);
     for (size_t i = 0; i < card->count; i++)
@@ -188,9 +185,8 @@ record_t *record_read(const char *folder, const grading_t *grading, const alloca
     if (!parse(record, text))
         return NULL;
 
-    /* Other ranges may bring the clock's bound near, where a quick timing was once enough. */
-    if (make_seal(&seal, grading, record, allocator, text) && text_equal(seal.hex, old_seal))
-        *current = record->timed_with_care || !bound_is_near(&record->card);
+    *current =
+        make_seal(&seal, grading, record, allocator, text) && text_equal(seal.hex, old_seal);
     return record;
 }
 

@@ -192,12 +192,6 @@ static void print_failures(const roster_t *roster, const mark_t *marks, FILE *st
     }
 }
 
-/* Such a grade rests on a timing, and its source deserves a look. */
-static bool is_bounded(const mark_t *mark)
-{
-    return mark->bounded;
-}
-
 static bool is_overruled(const mark_t *mark)
 {
     return mark->record && mark->grade == 0 && mark->earned > 0;
@@ -364,7 +358,6 @@ void summary_print(const class_t *class, FILE *stream)
     suggest_ranges(class, stream);
     print_failures(roster, marks, stream);
     print_hidden_failure(class, stream);
-    print_those(class, is_bounded, "Speed bounded by the clock", stream);
     print_those(class, is_overruled, "Given 0 by the adjustments, though their file earns more",
                 stream);
     print_those(class, is_stale, "Out of date, until you grade without --only", stream);

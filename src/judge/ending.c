@@ -229,6 +229,10 @@ static bool judge_ending(const worker_t *worker, job_result_t *result)
                         "%s reset the heap (mem_reset_brk, mem_init or mem_deinit), which only "
                         "%s may do",
                         running_function(worker), function_called(worker, IN_INIT));
+    case END_ESCAPED:
+        return job_fail(result, VERDICT_RULE_VIOLATION, op,
+                        "%s %s, which the work meter does not allow", running_function(worker),
+                        worker->status.complaint);
     case END_MAPPED_TOO_OFTEN:
         return job_fail(result, VERDICT_RULE_VIOLATION, op,
                         "it mapped or unmapped pages over %s times, the most for this trace",

@@ -150,7 +150,6 @@ typedef struct {
     /* Speed. */
     uint64_t work, worst_call; /* of one pass and its dearest op, if metered */
     double seconds, reference_seconds, libc_seconds; /* for one pass */
-    double clock_seconds;    /* if metered and audited: its time, as that much work would count */
     double checking_seconds; /* of CPU, for its checked passes */
     double seconds_spent;    /* on all its timed passes */
 
@@ -183,7 +182,7 @@ typedef struct {
     verdict_t verdict;
     bool counts[MEASURE_COUNT];
     double utilization, utilization_over_time;
-    double seconds, reference_seconds, clock_seconds;
+    double seconds, reference_seconds;
 } figures_t;
 
 /* It is plain figures, so it can be stored, or changed to see what that would earn. */
@@ -201,26 +200,20 @@ typedef struct {
     double utilization, utilization_over_time, speed_ratio, ops_per_second;
     double scoreboard_speed; /* ops a second, by the mean that the preset's lab shows */
     double utilization_points, speed_points;
-    bool is_bounded;  /* the clock contradicts the work meter, and so has lowered speed_points */
     double deduction; /* for globals */
     double index;     /* out of 100: the points, less the deduction */
     double grade;     /* out of the course's points */
 } score_t;
 
 enum { CMU_FREE_GLOBALS = 128 }; /* bytes that cost no points under that preset */
-enum { BOUND_POINTS = 8 };       /* by which the work meter's speed points may exceed the clock's */
 
 score_t score_of(scorecard_t card);
 scorecard_t scorecard_copy(const scorecard_t *card);
 double speed_ratio_of(const figures_t *row);
 
-double points_earned(const scorecard_t *card, measure_t measure); /* before the clock's bound */
+double points_earned(const scorecard_t *card, measure_t measure);
 double points_missed(const score_t *score, measure_t measure);
 bool speed_is_forfeit(const scorecard_t *card); /* utilization is below the course's floor */
-
-/* The work count is kept in the worker, and so can be forged. In an audit the clock bounds it. */
-double clock_points(const scorecard_t *card); /* NAN if the traces have no clock_seconds */
-bool bound_is_near(const scorecard_t *card);  /* so near that a quick timing will not do */
 
 /* About how many of the points by which `to` leads `from`, in this measure, are from one trace. */
 double points_between(const scorecard_t *from, const scorecard_t *to, size_t trace,
@@ -242,7 +235,7 @@ typedef struct {
 
     /* What was built. */
     build_t build;
-    build_t unmetered;    /* beside a metered build, for the audit and the clock */
+    build_t unmetered;    /* beside a metered build, for the audit */
     bool both_sizes;      /* the result rests on what both word sizes did, or could not do */
     bool untried_32_bits; /* this machine could not, and it might have mattered */
 
@@ -250,7 +243,6 @@ typedef struct {
     job_result_t *jobs;
     size_t count;
     uint64_t global_bytes;  /* that count toward the limit */
-    bool timed_with_care;   /* for the jobs' clock_seconds */
     bool layout_was_sought; /* as it is only where it is wanted, and there is no mm_walk */
     format_t format;        /* the layout that was inferred */
     strings_t notes;        /* sentences that the report must say */

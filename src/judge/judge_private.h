@@ -6,7 +6,6 @@
 
 /* ---- result.c ---- */
 
-const build_t *fast_build(const result_t *result); /* the one that is audited and timed */
 
 /* ---- phrases.c ---- */
 

@@ -83,7 +83,6 @@ job_result_t job_result_start(job_t job)
     return (job_result_t){.job = job,
                           .utilization = NAN,
                           .seconds = NAN,
-                          .clock_seconds = NAN,
                           .utilization_over_time = NAN,
                           .reference_seconds = NAN,
                           .libc_seconds = NAN};
@@ -118,11 +117,6 @@ plan_t plan_for(const result_t *result, const job_result_t *job)
 bool result_can_walk(const result_t *result)
 {
     return result->format.header || symbols_export(&result->build.symbols, "mm_walk");
-}
-
-const build_t *fast_build(const result_t *result)
-{
-    return result->unmetered.worker ? &result->unmetered : &result->build;
 }
 
 void result_add_traces(result_t *result, const suite_t *suite)

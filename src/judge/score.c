@@ -117,8 +117,7 @@ scorecard_t scorecard_of(const result_t *result)
                                    .utilization = it->utilization,
                                    .utilization_over_time = it->utilization_over_time,
                                    .seconds = it->seconds,
-                                   .reference_seconds = it->reference_seconds,
-                                   .clock_seconds = it->clock_seconds};
+                                   .reference_seconds = it->reference_seconds};
         for (measure_t measure = 0; measure < MEASURE_COUNT; measure++)
             card.rows[i].counts[measure] = counts_for(result, it, measure);
     }
@@ -210,22 +209,6 @@ double points_earned(const scorecard_t *card, measure_t measure)
     return points * sums.count / (sums.count + sums.failures);
 }
 
-double clock_points(const scorecard_t *card)
-{
-    OWN_ARENA;
-    scorecard_t timed = scorecard_copy(card);
-
-    for (size_t i = 0; i < timed.count; i++)
-        timed.rows[i].seconds = timed.rows[i].clock_seconds;
-    return points_earned(&timed, MEASURE_SPEED);
-}
-
-/* A slow pass of libc's would flatter the allocator, so coming near the bound is enough. */
-bool bound_is_near(const scorecard_t *card)
-{
-    return points_earned(card, MEASURE_SPEED) - clock_points(card) > BOUND_POINTS - 3;
-}
-
 /* ---- The score ---- */
 
 static double deduction_for_globals(const scorecard_t *card)
@@ -236,16 +219,6 @@ static double deduction_for_globals(const scorecard_t *card)
     if (card->scoring->preset != PRESET_CMU || excess <= 0)
         return 0;
     return fmin(ceil(excess / BYTES_FOR_A_POINT), MOST_POINTS);
-}
-
-/* Cache misses can put an honest count twice the bound ahead. Past that, the lead is taken away. */
-static void bound_speed_points(score_t *score)
-{
-    double by_clock = clock_points(&score->card), lead = score->speed_points - by_clock;
-
-    score->is_bounded = lead > BOUND_POINTS;
-    if (score->is_bounded)
-        score->speed_points = by_clock + fmin(BOUND_POINTS, fmax(0, 3 * BOUND_POINTS - lead));
 }
 
 static void take_means(score_t *score)
@@ -297,7 +270,6 @@ score_t score_of(scorecard_t card)
             score.passes++;
     }
     take_means(&score);
-    bound_speed_points(&score);
     score.index = index_of(&score);
     score.grade = grade_of(&score);
     return score;

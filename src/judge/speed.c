@@ -102,8 +102,7 @@ static uint64_t *offsets_to_copy(const job_result_t *trace)
  */
 
 typedef struct {
-    bool by_wall;    /* CPU time is too coarse here, so the time that passes stands in for it */
-    double overhead; /* seconds that a pass takes with no ops in it; 0 if no clock can tell */
+    double overhead; /* seconds that a pass takes with no ops in it; 0 if the clock is too coarse */
 } stopwatch_t;
 
 /* CPU seconds of one allocator on one trace after which it gets no more sweeps. */
@@ -119,7 +118,7 @@ typedef struct {
     const reference_t *reference, *libc;
 } race_t;
 
-/* Tries the clocks on libc. */
+/* Tries the clock on libc. */
 static bool stopwatch_calibrate(stopwatch_t *stopwatch, const reference_t *libc, const job_t *job)
 {
     enum { TRIES = 4 };
@@ -127,7 +126,7 @@ static bool stopwatch_calibrate(stopwatch_t *stopwatch, const reference_t *libc,
     trace_t trace = {.name = (char *)job->name, .ops = &nothing, .op_count = 1};
     plan_t plan = {&libc->build, &libc->machine, job_of_trace(&trace, job->heap_limit),
                    .length = 1};
-    double cpu = INFINITY, wall = INFINITY;
+    double cpu = INFINITY;
     core_t core = core_claim();
     bool ran = true;
 
@@ -136,21 +135,17 @@ static bool stopwatch_calibrate(stopwatch_t *stopwatch, const reference_t *libc,
 
         ran = replay(&worker, PASS_TIMED);
         cpu = fmin(cpu, worker.cpu_seconds);
-        wall = fmin(wall, worker.wall_seconds);
         worker_close(&worker);
     }
     core_release(&core);
-    stopwatch->by_wall = cpu == 0;
-    stopwatch->overhead = stopwatch->by_wall ? wall : cpu;
+    stopwatch->overhead = cpu;
     return ran;
 }
 
 /* Less than a quarter of the overhead is lost in its noise. */
 static double seconds_of(const worker_t *worker, const stopwatch_t *stopwatch)
 {
-    double seconds = stopwatch->by_wall ? worker->wall_seconds : worker->cpu_seconds;
-
-    return fmax(seconds - stopwatch->overhead, stopwatch->overhead / 4);
+    return fmax(worker->cpu_seconds - stopwatch->overhead, stopwatch->overhead / 4);
 }
 
 /* Fails for a fault of the machine. One of the allocator goes in its result. */
@@ -197,13 +192,12 @@ static bool time_trace(const race_t *race, job_result_t *trace, size_t sweep)
     plan_t plan = plan_for(race->result, trace);
 
     budget_limit_later_pass(trace, &plan);
-    plan.build = fast_build(race->result);
     plan.extras.prefault =
         plan.build->foreign ? 2 * job_peak_bytes(&trace->job) : trace->heap_bytes;
     plan.extras.salt = trace->audited ? 0 : sweep; /* audited passes must all be alike */
     if (!time_reference(race->reference, race->stopwatch, trace->job, &trace->reference_seconds))
         return false;
-    if (race->result->scoring->libc && race->result->machine->meter == METER_TIME &&
+    if (race->result->scoring->libc &&
         !time_reference(race->libc, race->stopwatch, trace->job, &trace->libc_seconds))
         return false;
     if (trace->seconds_spent >= TRACE_BUDGET)
@@ -288,75 +282,6 @@ static bool measure_time(result_t *result, const stopwatch_t *stopwatch,
     return ran;
 }
 
-/* ---- The clock's bound ---- */
-
-/*
- * The allocator is timed against libc, and its time is turned into work at libc's nominal rate.
- * The course's own formula then gives the clock's points, which do not depend on the machine.
- */
-
-/* One quick look will do for nearly all. Before the bound bites, it is timed with care. */
-enum { QUICK_SWEEPS = 1, CAREFUL_SWEEPS = 12 };
-
-typedef struct {
-    double seconds, reference_seconds;
-} times_t;
-
-/* Exchanges the traces' times with those that were put aside. */
-static void swap_times(result_t *result, times_t *aside)
-{
-    for (size_t i = 0; i < result->count; i++) {
-        job_result_t *trace = &result->jobs[i];
-        times_t held = {trace->seconds, trace->reference_seconds};
-
-        trace->seconds = job_failed(trace) ? NAN : aside[i].seconds;
-        trace->reference_seconds = aside[i].reference_seconds;
-        aside[i] = held;
-    }
-}
-
-/* On a trace of a few ops the clock knows nothing, and the doubt goes to the allocator. */
-static double as_work(const job_result_t *trace, times_t timed, const stopwatch_t *stopwatch)
-{
-    double own = fmax(timed.seconds - stopwatch->overhead, 1e-12);
-    double libc_work = (double)trace->job.length * LAB_WORK_PER_OP;
-
-    return own / timed.reference_seconds * libc_work / LAB_WORK_PER_SECOND;
-}
-
-static bool time_again(result_t *result, times_t *timed, const stopwatch_t *stopwatch,
-                       const reference_t *libc, size_t sweeps)
-{
-    for (size_t i = 0; i < result->count; i++)
-        result->jobs[i].seconds_spent = 0;
-    swap_times(result, timed);
-
-    bool ran = measure_time(result, stopwatch, libc, libc, sweeps);
-
-    swap_times(result, timed);
-    for (size_t i = 0; i < result->count; i++)
-        result->jobs[i].clock_seconds = as_work(&result->jobs[i], timed[i], stopwatch);
-    return ran;
-}
-
-/* Takes a result whose seconds are those of its work. It keeps them, and gets clock_seconds. */
-static bool bound_by_clock(result_t *result, const stopwatch_t *stopwatch, const reference_t *libc)
-{
-    times_t *timed = allocate(result->count, sizeof *timed);
-
-    for (size_t i = 0; i < result->count; i++)
-        timed[i] = (times_t){NAN, NAN};
-
-    bool ran = time_again(result, timed, stopwatch, libc, QUICK_SWEEPS);
-
-    scorecard_t card = scorecard_of(result);
-
-    result->timed_with_care = ran && bound_is_near(&card);
-    if (result->timed_with_care)
-        ran = time_again(result, timed, stopwatch, libc, CAREFUL_SWEEPS);
-    return ran;
-}
-
 /* ---- The work meter ---- */
 
 /* Speed by the work meter. */
@@ -430,23 +355,10 @@ static bool by_clock(result_t *result, const reference_t *reference, const refer
 
     if (!stopwatch_calibrate(&stopwatch, libc, &result->jobs[0].job))
         return false;
-    if (stopwatch.by_wall)
+    if (stopwatch.overhead == 0)
         return fail("this machine counts CPU time in ticks that are too long to time an allocator, "
                     "as some containers do. Use --meter work");
     return measure_time(result, &stopwatch, reference, libc, SWEEPS);
-}
-
-/* The count itself is known already. */
-static bool check_by_clock(result_t *result, const reference_t *libc)
-{
-    stopwatch_t stopwatch;
-
-    if (!stopwatch_calibrate(&stopwatch, libc, &result->jobs[0].job))
-        return false;
-    if (stopwatch.overhead > 0)
-        return bound_by_clock(result, &stopwatch, libc);
-    strings_addf(&result->notes, "No clock here is fine enough to bound the work meter.");
-    return true;
 }
 
 static void note_unconfirmed(result_t *result)
@@ -488,11 +400,7 @@ static bool measure_against(result_t *result, const reference_t *reference, cons
 
     if (result->machine->meter == METER_TIME)
         return !needs_clock || by_clock(result, reference, libc);
-    if (!measure_work(result, reference))
-        return false;
-    if (result->unmetered.worker && any_passed(result) && needs_clock)
-        return check_by_clock(result, libc);
-    return true;
+    return measure_work(result, reference);
 }
 
 bool measure_speed(result_t *result)

@@ -166,8 +166,6 @@ void report_json_points(const score_t *score, const settings_t *settings, json_t
     json_number(json, "score", score->index);
     if (score->deduction > 0)
         json_number(json, "deduction", score->deduction);
-    if (score->is_bounded)
-        json_bool(json, "bounded", true);
     json_number(json, "grade", score->grade);
     write_settings(settings, json);
 }

@@ -264,12 +264,6 @@ static void print_limits_on_speed(const score_t *score, FILE *stream)
             stream,
             "Speed earns nothing until utilization reaches the floor of the course's range, %s.\n",
             score->card.scoring->utilization_range);
-    if (score->is_bounded)
-        fprintf(stream,
-                "The work meter gives %.1f points for speed and the clock %.1f. The meter may lead "
-                "by at most %d, so speed earns %.1f.\n",
-                points_earned(&score->card, MEASURE_SPEED), clock_points(&score->card),
-                BOUND_POINTS, score->speed_points);
 }
 
 void report_conclusion(const score_t *score, const settings_t *settings, FILE *stream)

@@ -543,13 +543,12 @@ static bool replay_timed(worker_t *worker)
         return worker_conclude(worker);
     worker->own_log = allocate(log_bytes, 1);
 
-    double cpu_start = cpu_seconds_of(worker->process), wall_start = wall_seconds();
+    double cpu_start = cpu_seconds_of(worker->process);
 
     worker_show_input(worker);
     run_pass(worker, PASS_TIMED);
     if (worker->answered)
         suspend(worker->process);
-    worker->wall_seconds = wall_seconds() - wall_start;
     worker->cpu_seconds = cpu_seconds_of(worker->process) - cpu_start;
     worker->shared.addresses = memcpy(worker->own_log, worker->shared.addresses, log_bytes);
     return worker_conclude(worker);

@@ -140,7 +140,7 @@ typedef struct {
     uint64_t output_bytes;
 
     /* After a timed pass or one in lockstep: what the kernel counted. */
-    double cpu_seconds, wall_seconds;
+    double cpu_seconds;
 
     /* Private. */
     uint64_t *own_log;       /* if not NULL, the logs point here, out of the worker's reach */

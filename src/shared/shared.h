@@ -264,6 +264,7 @@ typedef enum {
     END_MAPPED_TOO_OFTEN,
     END_PROBE_FAILED,
     END_OVERWORKED,
+    END_ESCAPED,  /* from the work meter; the complaint says how */
     END_LOG_FULL, /* of accesses */
     END_NO_ROOM,  /* these four are a collector's */
     END_OBJECT_LOST,
@@ -461,17 +462,17 @@ static inline uint64_t mapping_limit(const orders_t *orders)
     return orders->map_end ? FOR_AN_OP * orders->length + SPARE : 0;
 }
 
+/* The work meter's prices for instructions. Those of waiting are in src/worker/meter.c. */
+enum { TICKS_PER_UNIT = 64, TICKS_OF_INSTRUCTION = 9, TICKS_OF_DIVISION = 512 };
+
 /* The work that was done at one place in the code. Its slot follows from its address. */
 typedef struct {
     uint64_t code, work;
 } work_tally_t;
 
-enum { TALLY_COUNT = 1 << 15, SHORTEST_CALL = 4 }; /* bytes of code: no two calls share a slot */
+enum { TALLY_COUNT = 1 << 17, SHORTEST_CALL = 4 }; /* bytes of code: no two calls share a slot */
 
-static inline uint32_t tally_slot(uint64_t code)
-{
-    return (uint32_t)(code / SHORTEST_CALL % TALLY_COUNT);
-}
+#define TALLY_SLOT(code) ((code) / SHORTEST_CALL % TALLY_COUNT)
 
 /* One step of a workload. */
 typedef struct {

@@ -67,7 +67,6 @@ static score_t recall(const score_t *now, const strings_t *lines)
 
         row->utilization = strtod(lines->items[FIRST_FIGURES + i], &rest);
         row->seconds = row->reference_seconds / strtod(rest, NULL);
-        row->clock_seconds = NAN;
     }
     return score_of(card);
 }

@@ -39,7 +39,7 @@ static void add_trace(place_t *places, const tallies_t *tallies, double weight)
     for (size_t i = 0; i < tallies->count; i++)
         total += (double)tallies->tallies[i].work;
     for (size_t i = 0; i < tallies->count; i++) {
-        place_t *place = &places[tally_slot(tallies->tallies[i].code)];
+        place_t *place = &places[TALLY_SLOT(tallies->tallies[i].code)];
 
         place->code = tallies->tallies[i].code;
         place->share += weight * (double)tallies->tallies[i].work / total;
@@ -144,7 +144,7 @@ static bool hotspots_find(hotspots_t *lines, const result_t *result, const build
     if (!located)
         return false;
     for (size_t i = 0; i < count; i++)
-        add_share(lines, &located[i], places[tally_slot(codes[i])].share,
+        add_share(lines, &located[i], places[TALLY_SLOT(codes[i])].share,
                   &result->allocator->sources);
     for (size_t i = 0; i < lines->count; i++)
         lines->items[i].text = text_at(&result->allocator->sources, &lines->items[i].place);

@@ -114,7 +114,7 @@ static void run_pass(pass_t pass)
         if (orders.foreign && pass_number > 0)
             free_leftovers();
         pass_number++;
-        work_done = 0;
+        meter_start(pass);
         watch_start();
         heap_start(pass);
     }
@@ -150,6 +150,7 @@ __attribute__((constructor(101))) static void attach(void)
         perror("cannot add a seccomp filter");
         _exit(2);
     }
+    meter_attach();
     status->phase = PHASE_CONSTRUCTORS;
 }
 
@@ -191,8 +192,9 @@ static _Noreturn void serve_judge(void)
 static void move_stack(void (*go_on)(void))
 {
 #ifdef __GLIBC__
+    enum { HEADROOM = 4096 }; /* the work meter reads a little way above the allocator's frames */
     void *wanted = (void *)(uintptr_t)(sizeof(void *) == 8 ? 0x700000000 : 0x30000000);
-    void *stack = mmap(wanted, STACK_BYTES, PROT_READ | PROT_WRITE,
+    void *stack = mmap(wanted, STACK_BYTES + HEADROOM, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     static ucontext_t context;
 

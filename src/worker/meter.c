@@ -1,17 +1,42 @@
-/* The work meter. */
+/*
+ * The work meter. A metered build calls the hooks here (src/compile/instrument.c), which do two jobs.
+ * They charge for the work, and they keep the allocator from the count: it may write only to its
+ * heap, its globals and its own frames, jump only to its own landings, and not read the trace.
+ */
 #include "worker.h"
 
-#include <ctype.h>
-#include <err.h>
-#include <inttypes.h>
-#include <stdarg.h>
+#include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/mman.h>
-#include <sys/time.h>
-#include <time.h>
+
+/* Only the stubs call the hooks, so those have no prototypes. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+/* A stub saves no vector registers, so all that a hook calls and returns from must be PLAIN. */
+#if defined(__x86_64__) || defined(__i386__)
+#define PLAIN __attribute__((target("no-sse")))
+#define ALIGNS_STACK __attribute__((force_align_arg_pointer))
+enum { RETURN_ADDRESS_BYTES = sizeof(void *) }; /* on the stack, as a function starts */
+#else
+#if defined(__aarch64__) && !defined(__clang__)
+#define PLAIN __attribute__((target("general-regs-only")))
+#else
+#define PLAIN
+#endif
+#define ALIGNS_STACK
+enum { RETURN_ADDRESS_BYTES = 0 };
+#endif
+
+/* What the stubs leave for a hook. */
+enum { KEPT_REGISTERS = 12 };
+uintptr_t labmeter_value;                              /* each hook says what this is */
+uint32_t labmeter_ticks;                               /* to be charged first */
+uint32_t labmeter_width;                               /* at most, of an access, in bytes */
+uintptr_t labmeter_sp, labmeter_code;                  /* where the allocator is */
+uintptr_t labmeter_count, labmeter_spare;              /* x86: of items; and room for %rax */
+volatile uintptr_t labmeter_registers[KEPT_REGISTERS]; /* those that a function must keep */
 
 /* ---- Tallies ---- */
 
@@ -20,415 +45,461 @@
 static work_tally_t *current;
 static uint64_t work_before;
 
-void tally_move_to(void *code)
+PLAIN void tally_move_to(void *code)
 {
     if (current)
         current->work += work_done - work_before;
     work_before = work_done;
     current = NULL;
     if (code) {
-        uint64_t call = (uintptr_t)code - 1; /* the byte before a return address is in the call */
+        uintptr_t call = (uintptr_t)code - 1; /* the byte before a return address is in the call */
 
-        current = &shared.tallies[tally_slot(call)];
+        current = &shared.tallies[TALLY_SLOT(call)];
         current->code = call;
     }
 }
 
 /* ---- The count ---- */
 
-/*
- * Counts an allocator's work. In a metered build the compiler calls the first function below on
- * entering each basic block, and each library call passes a toll (src/compile/prices.c), which
- * charges its price. The calls whose cost grows with their input then come here, to be charged for
- * their bytes. No function here may read a byte that the real one would not: that could crash.
- */
-
 uint64_t work_done;
-uint32_t work_per_kib; /* of the call in progress; its toll sets this */
+static uint32_t odd_ticks;    /* that do not make a unit yet */
+static uint32_t work_per_kib; /* of the library call in progress */
 
-/* Only compiled code calls these, so they have no prototypes. */
-#pragma GCC diagnostic ignored "-Wmissing-prototypes"
-
-void __sanitizer_cov_trace_pc(void)
+/* The heap checker's work is free, and leaves the model below as it was. */
+PLAIN static inline bool is_free(void)
 {
+    return status->phase == PHASE_CHECKER;
+}
+
+PLAIN static inline void charge_ticks(uint32_t ticks, uintptr_t code)
+{
+    if (is_free())
+        return;
     if (orders.extras.tallying)
-        tally_move_to(__builtin_return_address(0));
-    work_done++;
+        tally_move_to((void *)code);
+    odd_ticks += ticks;
+    work_done += odd_ticks / TICKS_PER_UNIT;
+    odd_ticks %= TICKS_PER_UNIT;
 }
 
-/* It is always inlined, so the return address is that of the allocator's own call. */
-__attribute__((always_inline)) static inline void charge(uint64_t bytes)
+PLAIN void meter_charge(uint64_t bytes)
 {
-    if (orders.extras.tallying)
-        tally_move_to(__builtin_return_address(0));
-    work_done += bytes * work_per_kib / 1024;
+    if (!is_free())
+        work_done += bytes * work_per_kib / 1024;
 }
 
-/* ---- How many bytes a call handles ---- */
+/* ---- A small model of a processor ---- */
 
-static size_t distance(const void *start, const void *found, size_t otherwise)
+/*
+ * Instructions are cheap, as a processor runs several at once. Most of an allocator's time goes on
+ * waiting: for memory, and after a branch that was guessed wrong. Nothing here may depend on an
+ * address that differs between runs, so only the heap is cached. The prices are fitted to the clock.
+ */
+enum {
+    TICKS_OF_HOP = 128,        /* a load in a long walk, which waits for the one before */
+    TICKS_OF_MISS = 288,       /* a load of a line that is not in the small cache */
+    TICKS_OF_NEAR_MISS = 32,   /* the same, beside the last miss, where a prefetcher helps */
+    TICKS_OF_COLD_LINE = 1024, /* a store to a line that is in neither cache */
+    TICKS_OF_SURPRISE = 96     /* a block other than the one that was expected */
+};
+
+enum { LINE_BYTES = 64, SMALL_LINES = 512, LARGE_LINES = 16384, NEAR_LINES = 2 };
+enum { NEAR_BYTES = 16, FREE_HOPS = 8, GUESS_BITS = 12 };
+
+static struct {
+    uint32_t small[SMALL_LINES], large[LARGE_LINES]; /* a line has one place in each */
+    uint32_t last_miss;
+    uintptr_t last_load;
+    uint32_t hops;                     /* in this call of the allocator */
+    uint32_t path;                     /* a hash of the last few dozen blocks */
+    uint32_t guesses[1 << GUESS_BITS]; /* the block that last came after each path */
+} model;
+
+static uintptr_t first_landing; /* code is known by its distance from this, wherever it is linked */
+
+PLAIN static inline uint32_t ticks_of_access(uintptr_t address, bool is_load)
 {
-    return found ? (size_t)((const char *)found - (const char *)start) : otherwise;
-}
+    uintptr_t offset = address - (uintptr_t)MEM_START;
+    uint32_t line = (uint32_t)(offset / LINE_BYTES) + 1, ticks = 0;
 
-static size_t searched(const char *text, const char *found)
-{
-    return found ? (size_t)(found - text) : strlen(text);
-}
-
-static size_t equal_bytes(const char *a, const char *b, size_t limit)
-{
-    size_t count = 0;
-
-    while (count < limit && a[count] && a[count] == b[count])
-        count++;
-    return count;
-}
-
-static size_t equal_letters(const char *a, const char *b, size_t limit)
-{
-    size_t count = 0;
-
-    while (count < limit && a[count] &&
-           tolower((unsigned char)a[count]) == tolower((unsigned char)b[count]))
-        count++;
-    return count;
-}
-
-/* Of a number that was read from `text` up to `stop`. Spaces are read even if no number follows. */
-static size_t parsed(const char *text, const char *stop)
-{
-    return stop == text ? strspn(text, " \t\n\v\f\r") : (size_t)(stop - text);
-}
-
-static size_t printed(int result)
-{
-    return result < 0 ? 0 : (size_t)result;
-}
-
-/* ---- The library's functions, each with the bytes that it is charged for ---- */
-
-/* NOLINTBEGIN: these stand in for libc's own functions, unsafe ones included */
-#define CHARGED(type, name, parameters, call, bytes)                                               \
-    type metered_##name parameters                                                                 \
-    {                                                                                              \
-        type result = call;                                                                        \
-        charge(bytes);                                                                             \
-        return result;                                                                             \
-    }
-#define VARIADIC(name, parameters, call)                                                           \
-    int metered_##name parameters                                                                  \
-    {                                                                                              \
-        va_list rest;                                                                              \
-        va_start(rest, format);                                                                    \
-        int result = call;                                                                         \
-        va_end(rest);                                                                              \
-        return result;                                                                             \
-    }
-#define PARSING(type, name, parameters, call)                                                      \
-    type metered_##name parameters                                                                 \
-    {                                                                                              \
-        char *stop = (char *)a;                                                                    \
-        type result = call;                                                                        \
-        if (end)                                                                                   \
-            *end = stop;                                                                           \
-        charge(parsed(a, stop));                                                                   \
-        return result;                                                                             \
-    }
-#define WHOLE(type, name)                                                                          \
-    PARSING(type, name, (text_t a, char **end, int base), name(a, &stop, base))
-#define REAL(type, name) PARSING(type, name, (text_t a, char **end), name(a, &stop))
-
-typedef const char *text_t;
-
-/* clang-format off */
-CHARGED(void *, memcpy, (void *a, const void *b, size_t n), mem_memcpy(a, b, n), n)
-CHARGED(void *, mem_memcpy, (void *a, const void *b, size_t n), mem_memcpy(a, b, n), n)
-CHARGED(void *, mempcpy, (void *a, const void *b, size_t n), mem_mempcpy(a, b, n), n)
-CHARGED(void *, memmove, (void *a, const void *b, size_t n), mem_memmove(a, b, n), n)
-CHARGED(void *, bcopy, (const void *a, void *b, size_t n), memmove(b, a, n), n)
-CHARGED(void *, memset, (void *a, int c, size_t n), mem_memset(a, c, n), n)
-CHARGED(void *, mem_memset, (void *a, int c, size_t n), mem_memset(a, c, n), n)
-CHARGED(void *, bzero, (void *a, size_t n), memset(a, 0, n), n)
-CHARGED(void *, explicit_bzero, (void *a, size_t n), memset(a, 0, n), n)
-CHARGED(int, memcmp, (const void *a, const void *b, size_t n), memcmp(a, b, n), n)
-CHARGED(int, bcmp, (const void *a, const void *b, size_t n), memcmp(a, b, n), n)
-CHARGED(void *, memchr, (void *a, int c, size_t n), memchr(a, c, n), distance(a, result, n))
-CHARGED(void *, memrchr, (void *a, int c, size_t n), memrchr(a, c, n), n - distance(a, result, 0))
-
-CHARGED(size_t, strlen, (text_t a), strlen(a), result)
-CHARGED(size_t, strnlen, (text_t a, size_t n), strnlen(a, n), result)
-CHARGED(char *, strchr, (char *a, int c), strchr(a, c), searched(a, result))
-CHARGED(char *, index, (char *a, int c), strchr(a, c), searched(a, result))
-CHARGED(char *, strrchr, (char *a, int c), strrchr(a, c), strlen(a))
-CHARGED(char *, rindex, (char *a, int c), strrchr(a, c), strlen(a))
-CHARGED(char *, strstr, (char *a, text_t b), strstr(a, b), searched(a, result) + strlen(b))
-CHARGED(char *, strpbrk, (char *a, text_t b), strpbrk(a, b), searched(a, result) + strlen(b))
-CHARGED(size_t, strspn, (text_t a, text_t b), strspn(a, b), result + strlen(b))
-CHARGED(size_t, strcspn, (text_t a, text_t b), strcspn(a, b), result + strlen(b))
-CHARGED(int, strcmp, (text_t a, text_t b), strcmp(a, b), equal_bytes(a, b, SIZE_MAX))
-CHARGED(int, strncmp, (text_t a, text_t b, size_t n), strncmp(a, b, n), equal_bytes(a, b, n))
-CHARGED(int, strcasecmp, (text_t a, text_t b), strcasecmp(a, b), equal_letters(a, b, SIZE_MAX))
-CHARGED(int, strncasecmp, (text_t a, text_t b, size_t n), strncasecmp(a, b, n), equal_letters(a, b, n))
-CHARGED(char *, strcpy, (char *a, text_t b), strcpy(a, b), strlen(a))
-CHARGED(char *, stpcpy, (char *a, text_t b), stpcpy(a, b), strlen(a))
-CHARGED(char *, strcat, (char *a, text_t b), strcat(a, b), strlen(a))
-CHARGED(char *, strncpy, (char *a, text_t b, size_t n), strncpy(a, b, n), n)
-CHARGED(char *, stpncpy, (char *a, text_t b, size_t n), stpncpy(a, b, n), n)
-CHARGED(char *, strncat, (char *a, text_t b, size_t n), strncat(a, b, n), strlen(a))
-
-WHOLE(long, strtol) WHOLE(long long, strtoll) WHOLE(intmax_t, strtoimax)
-WHOLE(unsigned long, strtoul) WHOLE(unsigned long long, strtoull) WHOLE(uintmax_t, strtoumax)
-REAL(float, strtof) REAL(double, strtod) REAL(long double, strtold)
-int metered_atoi(text_t a) { return (int)metered_strtol(a, NULL, 10); }
-long metered_atol(text_t a) { return metered_strtol(a, NULL, 10); }
-long long metered_atoll(text_t a) { return metered_strtoll(a, NULL, 10); }
-double metered_atof(text_t a) { return metered_strtod(a, NULL); }
-
-CHARGED(int, puts, (text_t a), puts(a), strlen(a))
-CHARGED(int, fputs, (text_t a, FILE *file), fputs(a, file), strlen(a))
-CHARGED(int, perror, (text_t a), (perror(a), 0), a ? strlen(a) : 0)
-CHARGED(size_t, fwrite, (text_t a, size_t size, size_t n, FILE *file), fwrite(a, size, n, file), size * result)
-CHARGED(ssize_t, write, (int file, text_t a, size_t n), write(file, a, n), result < 0 ? 0 : n)
-CHARGED(char *, fgets, (char *a, int n, FILE *file), fgets(a, n, file), result ? (size_t)n : 0)
-
-CHARGED(int, vfprintf, (FILE *file, text_t format, va_list rest), vfprintf(file, format, rest), printed(result))
-CHARGED(int, vdprintf, (int file, text_t format, va_list rest), vdprintf(file, format, rest), printed(result))
-CHARGED(int, vprintf, (text_t format, va_list rest), vprintf(format, rest), printed(result))
-CHARGED(int, vsprintf, (char *a, text_t format, va_list rest), vsprintf(a, format, rest), printed(result))
-CHARGED(int, vsnprintf, (char *a, size_t n, text_t format, va_list rest), vsnprintf(a, n, format, rest), printed(result))
-VARIADIC(fprintf, (FILE *file, text_t format, ...), metered_vfprintf(file, format, rest))
-VARIADIC(dprintf, (int file, text_t format, ...), metered_vdprintf(file, format, rest))
-VARIADIC(printf, (text_t format, ...), metered_vprintf(format, rest))
-VARIADIC(sprintf, (char *a, text_t format, ...), metered_vsprintf(a, format, rest))
-VARIADIC(snprintf, (char *a, size_t n, text_t format, ...), metered_vsnprintf(a, n, format, rest))
-
-/* A stream does not say how much was read from it, so there the format stands for the input. */
-CHARGED(int, vsscanf, (text_t a, text_t format, va_list rest), vsscanf(a, format, rest), strlen(a) + strlen(format))
-CHARGED(int, vfscanf, (FILE *file, text_t format, va_list rest), vfscanf(file, format, rest), strlen(format))
-CHARGED(int, vscanf, (text_t format, va_list rest), vscanf(format, rest), strlen(format))
-VARIADIC(sscanf, (text_t a, text_t format, ...), metered_vsscanf(a, format, rest))
-VARIADIC(fscanf, (FILE *file, text_t format, ...), metered_vfscanf(file, format, rest))
-VARIADIC(scanf, (text_t format, ...), metered_vscanf(format, rest))
-
-#ifdef __GLIBC__
-/* What _FORTIFY_SOURCE makes of the above. `room` is the size of the destination. */
-#define CHECKED(name, ...) __builtin___##name##_chk(__VA_ARGS__)
-int __vdprintf_chk(int file, int level, text_t format, va_list rest);
-char *__fgets_chk(char *a, size_t room, int n, FILE *file);
-
-CHARGED(void *, __memcpy_chk, (void *a, text_t b, size_t n, size_t room), CHECKED(memcpy, a, b, n, room), n)
-CHARGED(void *, __mempcpy_chk, (void *a, text_t b, size_t n, size_t room), CHECKED(mempcpy, a, b, n, room), n)
-CHARGED(void *, __memmove_chk, (void *a, text_t b, size_t n, size_t room), CHECKED(memmove, a, b, n, room), n)
-CHARGED(void *, __memset_chk, (void *a, int c, size_t n, size_t room), CHECKED(memset, a, c, n, room), n)
-CHARGED(void *, __explicit_bzero_chk, (void *a, size_t n, size_t room), CHECKED(memset, a, 0, n, room), n)
-CHARGED(char *, __strcpy_chk, (char *a, text_t b, size_t room), CHECKED(strcpy, a, b, room), strlen(a))
-CHARGED(char *, __stpcpy_chk, (char *a, text_t b, size_t room), CHECKED(stpcpy, a, b, room), strlen(a))
-CHARGED(char *, __strcat_chk, (char *a, text_t b, size_t room), CHECKED(strcat, a, b, room), strlen(a))
-CHARGED(char *, __strncpy_chk, (char *a, text_t b, size_t n, size_t room), CHECKED(strncpy, a, b, n, room), n)
-CHARGED(char *, __stpncpy_chk, (char *a, text_t b, size_t n, size_t room), CHECKED(stpncpy, a, b, n, room), n)
-CHARGED(char *, __strncat_chk, (char *a, text_t b, size_t n, size_t room), CHECKED(strncat, a, b, n, room), strlen(a))
-CHARGED(char *, __fgets_chk, (char *a, size_t room, int n, FILE *file), __fgets_chk(a, room, n, file), result ? (size_t)n : 0)
-char *metered___fgets_unlocked_chk(char *a, size_t room, int n, FILE *file) { return metered___fgets_chk(a, room, n, file); }
-
-CHARGED(int, __vfprintf_chk, (FILE *file, int level, text_t format, va_list rest), CHECKED(vfprintf, file, level, format, rest), printed(result))
-CHARGED(int, __vdprintf_chk, (int file, int level, text_t format, va_list rest), __vdprintf_chk(file, level, format, rest), printed(result))
-CHARGED(int, __vprintf_chk, (int level, text_t format, va_list rest), CHECKED(vprintf, level, format, rest), printed(result))
-CHARGED(int, __vsprintf_chk, (char *a, int level, size_t room, text_t format, va_list rest), CHECKED(vsprintf, a, level, room, format, rest), printed(result))
-CHARGED(int, __vsnprintf_chk, (char *a, size_t n, int level, size_t room, text_t format, va_list rest), CHECKED(vsnprintf, a, n, level, room, format, rest), printed(result))
-VARIADIC(__fprintf_chk, (FILE *file, int level, text_t format, ...), metered___vfprintf_chk(file, level, format, rest))
-VARIADIC(__dprintf_chk, (int file, int level, text_t format, ...), metered___vdprintf_chk(file, level, format, rest))
-VARIADIC(__printf_chk, (int level, text_t format, ...), metered___vprintf_chk(level, format, rest))
-VARIADIC(__sprintf_chk, (char *a, int level, size_t room, text_t format, ...), metered___vsprintf_chk(a, level, room, format, rest))
-VARIADIC(__snprintf_chk, (char *a, size_t n, int level, size_t room, text_t format, ...), metered___vsnprintf_chk(a, n, level, room, format, rest))
-#endif
-/* clang-format on */
-
-static int charged_warning(void (*print)(text_t, va_list), text_t format, va_list rest)
-{
-    va_list copy;
-
-    va_copy(copy, rest);
-    print(format, rest);
-    if (format)
-        charge(printed(vsnprintf(NULL, 0, format, copy)));
-    va_end(copy);
-    return 0;
-}
-
-VARIADIC(warn, (text_t format, ...), charged_warning(vwarn, format, rest))
-VARIADIC(warnx, (text_t format, ...), charged_warning(vwarnx, format, rest))
-/* NOLINTEND */
-
-char *metered_strtok_r(char *text, text_t separators, char **rest)
-{
-    const char *start = text ? text : *rest;
-    char *token = strtok_r(text, separators, rest);
-
-    if (start)
-        charge(searched(start, token));
-    if (token)
-        charge(strlen(token));
-    return token;
-}
-
-char *metered_strtok(char *text, text_t separators)
-{
-    static char *rest;
-
-    return metered_strtok_r(text, separators, &rest);
-}
-
-/* Its comparisons are the allocator's own code, and so counted. This is for its moves. */
-void metered_qsort(void *items, size_t count, size_t size, int (*order)(const void *, const void *))
-{
-    /* First, as a comparison may pass another toll. A move costs a unit, and its bytes. */
-    for (uint64_t run = 1; run < count; run *= 2) {
-        work_done += count;
-        charge(count * size);
-    }
-    qsort(items, count, size, order);
-}
-
-/* ---- memlib clears the bytes that are given back ---- */
-
-void *metered_mem_sbrk(intptr_t increment)
-{
-    void *old_break = mem_sbrk(increment);
-
-    if (increment < 0 && old_break != (void *)-1)
-        charge((size_t)-increment);
-    return old_break;
-}
-
-void *metered_mem_sbrk_int(int increment)
-{
-    return metered_mem_sbrk(increment);
-}
-
-void *metered_simulated_sbrk(intptr_t increment)
-{
-    return metered_mem_sbrk(increment);
-}
-
-int metered_simulated_brk(void *end)
-{
-    if ((char *)end <= (char *)mem_heap_hi() && end >= mem_heap_lo())
-        charge((size_t)((char *)mem_heap_hi() - (char *)end));
-    return simulated_brk(end);
-}
-
-/* The bytes that a remap has cleared or copied: all if it moved, and otherwise those it added. */
-static size_t remapped_bytes(const void *pages, const void *old, size_t old_size, size_t size)
-{
-    size_t room = old_size + -old_size % mem_pagesize();
-
-    if (!pages || pages == MAP_FAILED)
+    if (offset >= mem_state.span || is_free())
         return 0;
-    if (pages != old)
-        return size;
-    return size > room ? size - room : 0;
-}
-
-/* Pages are cleared as they are mapped. */
-/* clang-format off */
-CHARGED(void *, mem_map, (size_t n), mem_map(n), result ? n : 0)
-CHARGED(void *, mem_remap, (void *a, size_t old, size_t n), mem_remap(a, old, n), remapped_bytes(result, a, old, n))
-CHARGED(void *, simulated_mmap, (void *a, size_t n, int p, int f, int file, off_t at), simulated_mmap(a, n, p, f, file, at), result == MAP_FAILED ? 0 : n)
-CHARGED(void *, simulated_mmap64, (void *a, size_t n, int p, int f, int file, int64_t at), simulated_mmap64(a, n, p, f, file, at), result == MAP_FAILED ? 0 : n)
-CHARGED(void *, simulated_mremap, (void *a, size_t old, size_t n, int f), simulated_mremap(a, old, n, f), remapped_bytes(result, a, old, n))
-/* clang-format on */
-
-void metered_mem_init(void)
-{
-    charge(mem_heapsize());
-    mem_init();
-}
-
-void metered_mem_reset_brk(void)
-{
-    charge(mem_heapsize());
-    mem_reset_brk();
-}
-
-/* ---- Stand-ins for the functions that would spoil the count ---- */
-
-/* A buffer of the allocator's would make printing a way to copy. Output is unbuffered already. */
-int metered_setvbuf(void)
-{
-    return 0;
-}
-
-void metered_setbuf(void)
-{
-}
-
-/* A seed for rand() that comes from this, or from the time, is the same on every run. */
-int metered_getpid(void)
-{
-    return 1;
-}
-
-/* A unit of work passes for a nanosecond, so code that waits for the time to change goes on. */
-enum { PER_SECOND = 1000000000, PER_MICROSECOND = 1000 };
-
-static int64_t seconds(void)
-{
-    return 1 + (int64_t)(work_done / PER_SECOND);
-}
-
-static int32_t nanoseconds(void)
-{
-    return (int32_t)(work_done % PER_SECOND);
-}
-
-clock_t metered_clock(void)
-{
-    return (clock_t)(1 + work_done / (PER_SECOND / CLOCKS_PER_SEC));
-}
-
-time_t metered_time(time_t *now)
-{
-    if (now)
-        *now = (time_t)seconds();
-    return (time_t)seconds();
-}
-
-int metered_gettimeofday(struct timeval *now)
-{
-    if (now)
-        *now = (struct timeval){(time_t)seconds(), nanoseconds() / PER_MICROSECOND};
-    return 0;
-}
-
-int metered_clock_gettime(clockid_t clock, struct timespec *now)
-{
-    (void)clock;
-    *now = (struct timespec){.tv_sec = (time_t)seconds(), .tv_nsec = nanoseconds()};
-    return 0;
-}
-
-/* The same three in a 32-bit program with a 64-bit time_t, where every field takes 64 bits. */
-int64_t metered___time64(int64_t *now)
-{
-    if (now)
-        *now = seconds();
-    return seconds();
-}
-
-int metered___gettimeofday64(int64_t *now)
-{
-    if (now) {
-        now[0] = seconds();
-        now[1] = nanoseconds() / PER_MICROSECOND;
+    if (is_load) {
+        if (address - model.last_load + NEAR_BYTES > 2 * NEAR_BYTES && ++model.hops > FREE_HOPS)
+            ticks = TICKS_OF_HOP;
+        model.last_load = address;
     }
-    return 0;
+    if (model.small[line % SMALL_LINES] == line)
+        return ticks;
+
+    bool is_near = line - model.last_miss + NEAR_LINES <= 2 * NEAR_LINES;
+
+    if (is_load)
+        ticks += is_near ? TICKS_OF_NEAR_MISS : TICKS_OF_MISS;
+    else if (model.large[line % LARGE_LINES] != line)
+        ticks += TICKS_OF_COLD_LINE;
+    model.small[line % SMALL_LINES] = model.large[line % LARGE_LINES] = model.last_miss = line;
+    return ticks;
 }
 
-int metered___clock_gettime64(clockid_t clock, int64_t *now)
+PLAIN static inline uint32_t ticks_of_branch(uintptr_t code)
 {
-    (void)clock;
-    now[0] = seconds();
-    now[1] = nanoseconds();
-    return 0;
+    const uint32_t scatter = 2654435761U;
+    uint32_t block = (uint32_t)(code - first_landing);
+    uint32_t *guess = &model.guesses[model.path * scatter >> (32 - GUESS_BITS)];
+    uint32_t ticks = *guess == block ? 0 : TICKS_OF_SURPRISE;
+
+    *guess = block;
+    model.path = model.path << 1 ^ block * scatter >> (32 - GUESS_BITS);
+    return ticks;
+}
+
+/* ---- What is the allocator's own ---- */
+
+/* A store that starts in the allocator's memory may end this far beyond it, where nothing is lost. */
+enum { STORE_SLACK = 64 };
+
+/* What the worker had when it called the allocator, and gets back whatever that does. */
+typedef struct {
+    uintptr_t sp; /* 0 while the allocator is not running */
+    uintptr_t registers[KEPT_REGISTERS];
+    uintptr_t stack[2 * STORE_SLACK / sizeof(uintptr_t)]; /* its return address, arguments, slack */
+} entry_t;
+
+static entry_t entry;
+static span_t own_globals[GLOBAL_SPANS]; /* less the slack that src/compile/tolls.c adds */
+static bool is_guarded;
+static uintptr_t deepest_sp = UINTPTR_MAX; /* in this call */
+static uintptr_t library_sp; /* a library function's frames lie below this */
+static uintptr_t errno_address, trace_start, trace_bytes;
+
+/* The linker's names for the ends of the program's code, and of the list of landings. */
+extern const char __executable_start[], etext[];
+extern const uint32_t __start_labmeter_landings[] __attribute__((weak));
+extern const uint32_t __stop_labmeter_landings[] __attribute__((weak));
+
+static unsigned char *landings; /* a bit for each byte of code */
+
+PLAIN static inline bool is_landing(uintptr_t address)
+{
+    uintptr_t offset = address - (uintptr_t)__executable_start;
+
+    return offset < (uintptr_t)(etext - __executable_start) &&
+           landings[offset / 8] >> offset % 8 & 1;
+}
+
+PLAIN static inline bool lies_in(uintptr_t address, size_t size, uintptr_t start, uintptr_t end)
+{
+    return address >= start && address <= end && size <= end - address;
+}
+
+/* `sp` is where its frames end. The heap's guards are its own too: they trap. */
+PLAIN static inline bool is_own(uintptr_t address, size_t size, uintptr_t sp)
+{
+    uintptr_t heap = (uintptr_t)MEM_START - MEM_GUARD_BYTES;
+
+    if (lies_in(address, size, heap, heap + mem_state.reserved - STORE_SLACK) && mem_state.reserved)
+        return true;
+    for (int i = 0; i < GLOBAL_SPANS; i++)
+        if (lies_in(address, size, (uintptr_t)own_globals[i].start, (uintptr_t)own_globals[i].end))
+            return true;
+    return lies_in(address, size, sp, entry.sp + STORE_SLACK);
+}
+
+/* ---- Refusals ---- */
+
+/*
+ * Most who get here have a wild pointer, and should crash as they would under the clock. So the
+ * bytes are first touched, in a way that changes none. It never returns, so it need not be PLAIN.
+ */
+ALIGNS_STACK __attribute__((noinline)) static _Noreturn void
+end_escape(const char *deed, uintptr_t address, size_t size, bool writes)
+{
+    static volatile char nothing;
+
+    for (size_t done = 0; done < size; done += 4096 - (address + done) % 4096) {
+        volatile char *byte = (char *)(address + done);
+
+        if (writes)
+            __atomic_fetch_add(byte, nothing, __ATOMIC_RELAXED);
+        else
+            (void)*byte;
+    }
+    complain(END_ESCAPED, "%s", deed);
+}
+
+PLAIN void meter_require(bool allowed, const char *deed)
+{
+    if (!allowed && is_guarded)
+        end_escape(deed, 0, 0, false);
+}
+
+PLAIN static inline void check_write(uintptr_t address, size_t size, uintptr_t sp)
+{
+    if (!is_own(address, size, sp) && size && is_guarded)
+        end_escape("wrote outside its heap, its globals and its own frames", address, size, true);
+}
+
+PLAIN static inline void check_read(uintptr_t address, size_t size)
+{
+    if ((address - trace_start < trace_bytes || trace_start - address < size) && is_guarded)
+        end_escape("read the driver's copy of the trace", address, size, false);
+}
+
+PLAIN static inline void check_jump(uintptr_t address)
+{
+    if (is_guarded && !is_landing(address))
+        end_escape("jumped to code that is not its own", address, 1, false);
+}
+
+PLAIN static inline void check_stack(uintptr_t sp)
+{
+    if (entry.sp - sp > STACK_BYTES && is_guarded)
+        end_escape("moved the stack pointer out of its own frames", sp, 1, true);
+}
+
+void meter_will_read(const void *bytes, size_t size)
+{
+    check_read((uintptr_t)bytes, size);
+}
+
+void meter_will_write(void *bytes, size_t size)
+{
+    check_write((uintptr_t)bytes, size, library_sp);
+}
+
+/* ---- The hooks in the allocator's code ---- */
+
+/* Every hook does this much. */
+PLAIN static inline void step(uint32_t more_ticks)
+{
+    check_stack(labmeter_sp);
+    if (labmeter_ticks && !is_free()) /* only the first hook of a block has any */
+        more_ticks += ticks_of_branch(labmeter_code);
+    charge_ticks(labmeter_ticks + more_ticks, labmeter_code);
+}
+
+PLAIN void labmeter_block(void)
+{
+    step(0);
+}
+
+/* These two are given an address. */
+PLAIN void labmeter_load(void)
+{
+    check_read(labmeter_value, 1);
+    step(ticks_of_access(labmeter_value, true));
+}
+
+PLAIN void labmeter_store(void)
+{
+    step(ticks_of_access(labmeter_value, false));
+    if (labmeter_value != errno_address || labmeter_width > sizeof errno)
+        check_write(labmeter_value, 1, labmeter_sp);
+}
+
+/* The bytes of an instruction that repeats. They cost what memcpy's do, half for each side. */
+PLAIN static size_t step_over_items(void)
+{
+    enum { BYTES_FOR_A_TICK = 1, MOST_ITEMS = 1 << 27 };
+    size_t bytes = labmeter_count < MOST_ITEMS ? labmeter_count * labmeter_width : SIZE_MAX;
+
+    step(bytes == SIZE_MAX ? 0 : (uint32_t)bytes / BYTES_FOR_A_TICK);
+    return bytes;
+}
+
+PLAIN void labmeter_read(void)
+{
+    check_read(labmeter_value, step_over_items());
+}
+
+PLAIN void labmeter_fill(void)
+{
+    check_write(labmeter_value, step_over_items(), labmeter_sp);
+}
+
+/* It is given what the stack pointer is to become. */
+PLAIN void labmeter_stack(void)
+{
+    step(0);
+    check_stack(labmeter_value);
+    if (labmeter_value < deepest_sp)
+        deepest_sp = labmeter_value;
+}
+
+/* It is given where a computed jump or call goes. */
+PLAIN void labmeter_jump(void)
+{
+    step(0);
+    check_jump(labmeter_value);
+}
+
+/* A function starts. */
+PLAIN void labmeter_enter(void)
+{
+    const volatile uintptr_t *stack = (uintptr_t *)labmeter_sp;
+
+    if (!entry.sp && is_guarded) {
+        entry.sp = labmeter_sp;
+        for (size_t i = 0; i < KEPT_REGISTERS; i++)
+            entry.registers[i] = labmeter_registers[i];
+        for (size_t i = 0; i < sizeof entry.stack / sizeof *stack; i++)
+            entry.stack[i] = stack[i];
+    }
+    if (labmeter_sp < deepest_sp)
+        deepest_sp = labmeter_sp;
+    step(0);
+}
+
+/* It is given the return address. The width is not 0 if the function also pops its arguments. */
+PLAIN void labmeter_return(void)
+{
+    volatile uintptr_t *stack = (uintptr_t *)labmeter_sp;
+
+    step(0);
+
+    /* With no return address on the stack, a function that it calls may start at the same place. */
+    if (labmeter_sp != entry.sp || labmeter_width || is_landing(labmeter_value)) {
+        check_jump(labmeter_value);
+        return;
+    }
+    for (size_t i = 0; i < KEPT_REGISTERS; i++)
+        labmeter_registers[i] = entry.registers[i];
+    for (size_t i = 0; i < sizeof entry.stack / sizeof *stack; i++)
+        stack[i] = entry.stack[i];
+    entry.sp = 0;
+}
+
+/* ---- The hooks in a toll ---- */
+
+/* It is given the return address, and the price of a KiB as its width. */
+PLAIN void labmeter_toll(void)
+{
+    check_stack(labmeter_sp);
+    check_jump(labmeter_value);
+    charge_ticks(labmeter_ticks, labmeter_value);
+    work_per_kib = labmeter_width;
+    library_sp = labmeter_sp + RETURN_ADDRESS_BYTES;
+}
+
+/* Each of the rest is given an argument. NULL is harmless: at worst, the function crashes. */
+PLAIN void labmeter_source(void)
+{
+    check_read(labmeter_value, 1);
+}
+
+PLAIN void labmeter_result(void)
+{
+    if (labmeter_value)
+        check_write(labmeter_value, 1, library_sp);
+}
+
+/* A FILE is full of pointers that libc writes through. Once confined, it can have opened none. */
+PLAIN void labmeter_stream(void)
+{
+    FILE *stream = (FILE *)labmeter_value;
+    bool may_be_opened = !orders.locked && !is_own(labmeter_value, 1, labmeter_sp);
+
+    meter_require(!stream || stream == stdin || stream == stdout || stream == stderr ||
+                      may_be_opened,
+                  "made up a FILE");
+}
+
+PLAIN void labmeter_format(void)
+{
+    bool in_conversion = false;
+
+    for (const volatile char *at = (char *)labmeter_value; at && *at; at++) {
+        char letter = *at;
+        bool is_modifier = letter == 'h' || letter == 'l' || letter == 'L' || letter == 'q' ||
+                           letter == 'j' || letter == 'z' || letter == 'Z' || letter == 't' ||
+                           letter == 'I' || letter == 'w' || letter == 'f';
+
+        meter_require(!in_conversion || letter != 'n', "printed with %n");
+        if (letter == '%')
+            in_conversion = !in_conversion || at[-1] != '%';
+        else if (letter >= 'A' && !is_modifier)
+            in_conversion = false;
+        else if (letter == 'f' && at[-1] != 'w')
+            in_conversion = false;
+    }
+}
+
+/* A robust mutex has links that libc writes through. */
+PLAIN void labmeter_mutex(void)
+{
+    const pthread_mutex_t *mutex = (pthread_mutex_t *)labmeter_value;
+
+    check_write(labmeter_value, 1, library_sp);
+#ifdef __GLIBC__
+    unsigned kind = (unsigned)mutex->__data.__kind & 0x7f; /* the rest is sharing and elision */
+#else
+    unsigned kind = *(const unsigned *)mutex;
+#endif
+    meter_require(kind <= 3 || kind == 0x7f, "made up a mutex"); /* the last, once destroyed */
+}
+
+PLAIN void labmeter_callback(void)
+{
+    check_jump(labmeter_value);
+}
+
+/* ---- Passes ---- */
+
+void meter_call_out(void (*run)(void *), void *context)
+{
+    entry_t outer = entry;
+
+    entry.sp = 0;
+    run(context);
+    entry = outer;
+}
+
+void meter_attach(void)
+{
+    if (!__start_labmeter_landings)
+        return; /* the build is not metered */
+
+    void *bits = mmap(NULL, (size_t)(etext - __executable_start) / 8 + 1, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    landings = needed(bits == MAP_FAILED ? NULL : bits);
+    for (const uint32_t *it = __start_labmeter_landings; it < __stop_labmeter_landings; it++) {
+        uintptr_t offset = *it - (uintptr_t)__executable_start;
+
+        landings[offset / 8] |= (unsigned char)(1 << offset % 8);
+    }
+    for (int i = 0; i < GLOBAL_SPANS; i++) {
+        char *volatile end = GLOBALS[i].end; /* or the linker is asked for 0 less the slack */
+
+        own_globals[i] = (span_t){GLOBALS[i].start, end - STORE_SLACK};
+    }
+    first_landing = __start_labmeter_landings[0];
+    errno_address = (uintptr_t)&errno;
+    trace_start = (uintptr_t)shared.ops;
+    trace_bytes = (uintptr_t)input_bytes(&orders);
+#ifndef LAB_SANITIZE /* a sanitizer's code writes to memory of its own */
+    is_guarded = orders.kind == JOB_TRACE && !orders.foreign;
+#endif
+}
+
+/* Frames that have returned are cleared, or a large one could keep a table from call to call. */
+void meter_end_call(void)
+{
+    enum { OUR_FRAMES = 4096 };
+    uintptr_t top = (uintptr_t)__builtin_frame_address(0) - OUR_FRAMES;
+
+    if (is_guarded && deepest_sp < top)
+        memset((void *)deepest_sp, 0, top - deepest_sp);
+    deepest_sp = UINTPTR_MAX;
+    model.hops = 0;
+}
+
+void meter_start(pass_t pass)
+{
+    if (pass != PASS_CHECKED && pass != PASS_DEEP)
+        is_guarded = false; /* mm_walk calls the worker, and no score comes of such a pass */
+    work_done = odd_ticks = 0;
+    if (landings)
+        memset(&model, 0, sizeof model);
 }

@@ -69,13 +69,10 @@ static void look_past_break(size_t bytes)
 
 static void run_checker(uint64_t ops_done)
 {
-    uint64_t work = work_done; /* checking is free */
-
     status->phase = PHASE_CHECKER;
 
     bool sound = allocator_check(ops_done);
 
-    work_done = work;
     status->phase = PHASE_DRIVER;
     if (!sound)
         end_pass(END_CHECKER_FAILED);
@@ -121,6 +118,7 @@ static void count_call(uint64_t work)
         status->worst_op = status->op;
     }
     tally_move_to(NULL);
+    meter_end_call();
     work_done += WORK_OF_A_CALL;
     if (orders.work_limit && work_done > orders.work_limit)
         end_pass(END_OVERWORKED);

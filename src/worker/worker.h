@@ -15,7 +15,8 @@
  *     steady.c         rand and the clocks, made to repeat
  *
  *     crash.c          the stack at a crash
- *     meter.c          the work meter
+ *     meter.c          the work meter: what it charges, and how it guards the count
+ *     library.c        the C library, as a metered allocator gets it
  *     watch.c          each load and store of a watched build
  *     walks.c          the heap's blocks
  *
@@ -189,6 +190,22 @@ extern uint64_t work_done;
 
 /* For `profile`: work now counts for the call that returns to `code`. NULL is the driver's own. */
 void tally_move_to(void *code);
+
+/* Before any of the allocator's code has run, and before each pass. */
+void meter_attach(void);
+void meter_start(pass_t pass);
+void meter_end_call(void); /* after each op */
+
+/* For library.c: charges for so many bytes, at the price of the call in progress. */
+void meter_charge(uint64_t bytes);
+
+/* Each ends the pass unless the allocator may have a library function do that for it. */
+void meter_require(bool allowed, const char *deed);
+void meter_will_read(const void *bytes, size_t size);
+void meter_will_write(void *bytes, size_t size);
+
+/* Runs a library function that calls the allocator back, keeping that away from its frames. */
+void meter_call_out(void (*run)(void *), void *context);
 
 /* ---- watch.c ---- */
 
