@@ -293,8 +293,10 @@ PLAIN void labmeter_load(void)
 
 PLAIN void labmeter_store(void)
 {
+    bool is_lent = labmeter_value == errno_address || labmeter_value == (uintptr_t)&verbose;
+
     step(ticks_of_access(labmeter_value, false));
-    if (labmeter_value != errno_address || labmeter_width > sizeof errno)
+    if (!is_lent || labmeter_width > sizeof(int))
         check_write(labmeter_value, 1, labmeter_sp);
 }
 

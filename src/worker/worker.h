@@ -120,6 +120,8 @@ uint64_t heap_watched_bytes(void);
 
 /* ---- entry_points.c ---- */
 
+extern int verbose; /* as the 2002 driver had */
+
 bool allocator_init(void);
 bool allocator_check(uint64_t op); /* true if it has no checker */
 
