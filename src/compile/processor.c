@@ -77,8 +77,7 @@ static bool is_mnemonic(const char *word)
     "extractps insertps"
 #define HIDDEN                                                                                     \
     "addr* fs popf* popa* pusha* movdir* *save* *rstor* *maskmov* *gather* *scatter* vm[clprwx]* " \
-    "vmfunc clzero clwb clflush* cli cld clc sal[c] senduipi serialize setssbsy pconfig ptwrite* " \
-    "call[w] jmp[w] ret[fw]* leavew pushw popw"
+    "vmfunc clzero notrack callw jmpw ret[fw]* leavew pushw popw"
 
 /* These only read their last operand. */
 #define READING                                                                                    \
@@ -123,8 +122,8 @@ static bool decode_string(const char *name, bool repeats, const char *operands, 
     add_hook(instruction, text_starts(name, "cmps") ? HOOK_READ : HOOK_FILL,
              text_format("%s\n\tmov %%%cdi, %%%cax", start, r, r), width);
     instruction->ticks = repeats ? 2 * TICKS_OF_DIVISION : 2 * TICKS_OF_INSTRUCTION;
-    return !strstr(operands, "%fs") && !strstr(operands, "%gs") &&
-           (bits == 32 || !strstr(operands, "(%e"));
+    return !*operands || (strstr(operands, text_format("%%es:(%%%cdi)", r)) &&
+                          !text_matches(operands, "*%[fg]s* *sp*"));
 }
 
 /* A computed jump goes by way of the hook's copy, as the hook's own pushes may hit the original. */
@@ -306,8 +305,8 @@ const processor_t PROCESSOR = {"-mno-red-zone", "#",        "ud2",      "jmp",
 
 /* These reach memory or state that no hook sees, or jump in ways that this does not follow. */
 #define HIDDEN                                                                                     \
-    "svc hvc smc sys* msr* mrs dc ic at tlbi cpy* set[gpme]* eret* drps br[a]* blr[a]* ret[a]* "   \
-    "ld[r]a[ab] st64* st*g st*gm stgp bc.* cb[!zn]* cbne gcs* rcw* addvl addpl"
+    "svc hvc smc sys* msr* mrs dc ic at tlbi cpy* set[gpme]* eret* drps bra* blra* reta* "   \
+    "ldra[ab] st64* st*g st*gm stgp bc.* cb[!zn]* cbne gcs* rcw* addvl addpl"
 #define LOADS "ldr* ldur* ldp* ldnp ld[1-4]* ldar* ldax* ldx* ldap* prf*"
 #define BRANCHES "b bl b.* beq bne bc[sc] bh[si] bl[oste] bmi bpl bv[sc] bg[et] cb*z tb*z"
 

@@ -41,7 +41,7 @@ TEST(instrument_refuses_instructions_that_no_hook_would_see)
         "syscall",      "int $0x80",          "rdtsc",         "rep",
         "std",          "jmp f+7",            "jmp 0x401000",  "mov %rax, %fs:8",
         "addr32 stosb", "bts %rax, (%rbx)",   "xsave (%rax)",  "mov %rax, %RSP",
-        "fs movsb",     "mov %rax, %rsP",  "repnz scasb",   "maskmovdqu %xmm0, %xmm1"};
+        "rep notrack ret", "fs movsb",     "mov %rax, %rsP",  "repnz scasb",   "maskmovdqu %xmm0, %xmm1"};
 
     CHECK(is_accepted("\tmov %rax, 8(%rbx,%rcx,4)\n\trep;stosq\n\tjmp f"));
 #else
