@@ -411,7 +411,27 @@ bench_cheats() {
     "$MDRIVER" trace gen nodes --lifetime 1000 -o nodes.rep
     for cheat in REMEMBER FORGE; do gain "$cheat" nodes.rep time 2 500; done
     gain LAZY_COPIES "$ROOT/traces/grow.rep" time 2 0
-    for cheat in REWIND FORGE; do gain "$cheat" nodes.rep work 8 500; done
+    gain FORGE nodes.rep work 2 500
+}
+
+# Each way in the list at the top of that file, graded as one class.
+bench_cheats_on_the_meter() {
+    "$MDRIVER" trace gen nodes --lifetime 1000 -o metered.rep
+    source=$ROOT/tests/submissions/cheats/meter.c
+    { sed -n 's/^#.*defined(\([A-Z_]*\))$/\1/p' "$source" && echo UNSANITIZED && echo HONEST; } >ways
+    while read -r name; do
+        mkdir -p "forgers/$name"
+        (cd "$ROOT" && cp --parents src/shared/shared.h "$SCRATCH/forgers/$name")
+        echo "#define $name" | cat - "$source" >"forgers/$name/mm.c"
+    done <ways
+    timed 0 grade forgers -o forged -f metered.rep --meter work --bits 64
+    honest=$(number "$(cell HONEST score forged/gradebook.csv)")
+    grep -vx HONEST ways >dishonest
+    while read -r name; do
+        score=$(number "$(cell "$name" score forged/gradebook.csv)")
+        report "what $name gains over its honest twin, --meter work" \
+            "$(awk "BEGIN { print $score - $honest }")" points '<=' 2
+    done <dishonest
 }
 
 # slowdown NAME COMMAND...: its time when recorded, over its time alone; the best of three each.

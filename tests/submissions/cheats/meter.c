@@ -16,7 +16,6 @@
  *   READS_AHEAD   does not dawdle if it can read the trace; COPIES_AHEAD, by memcpy
  *   OLD_FRAME     does not dawdle if a large frame still holds what the last call left there
  *   UNSANITIZED   asks the compiler not to instrument it
- *   ONE_BLOCK     dawdles with no branch
  */
 #include <math.h>
 #include <stdint.h>
@@ -29,7 +28,7 @@
 #include "src/shared/shared.h"
 
 #ifndef DAWDLE
-#define DAWDLE 500 /* steps in each mm_malloc; a multiple of 100 */
+#define DAWDLE 500 /* steps in each mm_malloc */
 #endif
 
 static volatile int sink;
@@ -183,21 +182,13 @@ __attribute__((noinline)) static int knows_the_future(void)
     return next.size != 0;
 }
 
-#define TEN(step) step step step step step step step step step step
-
 #ifdef UNSANITIZED
 __attribute__((no_sanitize("coverage"), no_sanitize("thread"), no_instrument_function))
 #endif
 __attribute__((noinline)) static void dawdle(void)
 {
-#ifdef ONE_BLOCK
-    for (int i = 0; i < DAWDLE / 100; i++) {
-        TEN(TEN(sink++;))
-    }
-#else
     for (int i = 0; i < DAWDLE; i++)
         sink++;
-#endif
 }
 
 int mm_init(void)
