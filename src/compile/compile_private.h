@@ -254,10 +254,10 @@ typedef struct {
     /* Of the attempt in progress. */
     headers_t headers_used;
     dialect_t dialect;
-    char *escape;  /* how it evades the meter or the rules on sections, or NULL */
+    char *escape;   /* how it evades the meter or the rules on sections, or NULL */
     char *unhooked; /* why the last part to be compiled has no hooks in it, or NULL */
-    char *output;  /* of the last tool */
-    bool rejected; /* the allocator is at fault, and `output` says how */
+    char *output;   /* of the last tool */
+    bool rejected;  /* the allocator is at fault, and `output` says how */
 } recipe_t;
 
 /* Blames the allocator, with a copy of `message` as the output. Returns false. */

@@ -116,7 +116,8 @@ static const price_t PRICES[] = {
           "modfl ldexpl scalbnl nextafterl sqrtl",
           22),
     FIXED("pow log1p log1pf expm1 expm1f cbrt cbrtf tan tanf sincos atan2 atan2f asinh acosh atanh "
-          "atanhf lgamma lgammaf lgamma_r lgammaf_r fmodl remainderl _ZGV*",
+          "atanhf lgamma lgammaf lgamma_r lgammaf_r fmodl remainderl _ZGV*[0-9]v_* "
+          "_ZGV*[0-9]vv_*", /* of one or two vectors, and no pointers */
           30),
     FIXED("sinh sinhf tanh tanhf tgamma tgammaf __gamma*_r_finite logl log2l log10l log1pl expl "
           "exp2l exp10l expm1l hypotl asinl erfl erfcl",

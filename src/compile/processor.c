@@ -13,11 +13,11 @@
 enum { WIDEST = 64 };
 
 static const char *const HOOK_NAMES[HOOK_COUNT] = {
-    [HOOK_BLOCK] = "block",   [HOOK_LOAD] = "load",         [HOOK_STORE] = "store",
-    [HOOK_READ] = "read",     [HOOK_FILL] = "fill",         [HOOK_STACK] = "stack",
-    [HOOK_JUMP] = "jump",     [HOOK_ENTER] = "enter",       [HOOK_RETURN] = "return",
-    [HOOK_TOLL] = "toll",     [HOOK_SOURCE] = "source",     [HOOK_RESULT] = "result",
-    [HOOK_STREAM] = "stream", [HOOK_FORMAT] = "format",     [HOOK_MUTEX] = "mutex",
+    [HOOK_BLOCK] = "block",      [HOOK_LOAD] = "load",     [HOOK_STORE] = "store",
+    [HOOK_READ] = "read",        [HOOK_FILL] = "fill",     [HOOK_STACK] = "stack",
+    [HOOK_JUMP] = "jump",        [HOOK_ENTER] = "enter",   [HOOK_RETURN] = "return",
+    [HOOK_TOLL] = "toll",        [HOOK_SOURCE] = "source", [HOOK_RESULT] = "result",
+    [HOOK_STREAM] = "stream",    [HOOK_FORMAT] = "format", [HOOK_MUTEX] = "mutex",
     [HOOK_CALLBACK] = "callback"};
 
 #if defined(__x86_64__) || defined(__i386__) || defined(__aarch64__)
@@ -305,7 +305,7 @@ const processor_t PROCESSOR = {"-mno-red-zone", "#",        "ud2",      "jmp",
 
 /* These reach memory or state that no hook sees, or jump in ways that this does not follow. */
 #define HIDDEN                                                                                     \
-    "svc hvc smc sys* msr* mrs dc ic at tlbi cpy* set[gpme]* eret* drps bra* blra* reta* "   \
+    "svc hvc smc sys* msr* mrs dc ic at tlbi cpy* set[gpme]* eret* drps bra* blra* reta* "         \
     "ldra[ab] st64* st*g st*gm stgp bc.* cb[!zn]* cbne gcs* rcw* addvl addpl"
 #define LOADS "ldr* ldur* ldp* ldnp ld[1-4]* ldar* ldax* ldx* ldap* prf*"
 #define BRANCHES "b bl b.* beq bne bc[sc] bh[si] bl[oste] bmi bpl bv[sc] bg[et] cb*z tb*z"
@@ -388,8 +388,9 @@ static bool decode(const char *text, unsigned bits, instruction_t *instruction)
     if (text_matches(name, BRANCHES " br blr ret"))
         return decode_jump(name, &operands, instruction);
     for (size_t i = 0; i < operands.count; i++) {
-        if (text_matches(operands.items[i], "[xwXW]1[345] *[[,][xwXW]1[345][],]* *,?[xwXW]1[345][],]* "
-                                            "S[pP] sP [wW][sS][pP] [[][!xs]*"))
+        if (text_matches(operands.items[i],
+                         "[xwXW]1[345] *[[,][xwXW]1[345][],]* *,?[xwXW]1[345][],]* "
+                         "S[pP] sP [wW][sS][pP] [[][!xs]*"))
             return false; /* the hooks' registers, and other spellings of the stack pointer */
         if (*operands.items[i] == '[')
             return decode_access(name, &operands, i, instruction);

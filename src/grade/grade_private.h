@@ -304,10 +304,10 @@ typedef struct {
     scorecard_t card;
     score_t score; /* of that, once the record is a student's */
     unsigned bits;
-    bool both_sizes; /* as in the result */
-    char *report;                     /* up to its conclusion */
-    char *json;                       /* the members of result.json that need no points */
-    fingerprint_t placements;         /* empty if it passed no trace */
+    bool both_sizes;          /* as in the result */
+    char *report;             /* up to its conclusion */
+    char *json;               /* the members of result.json that need no points */
+    fingerprint_t placements; /* empty if it passed no trace */
 } record_t;
 
 /* Takes an evaluated result, whose hidden traces have been concealed. */

@@ -78,8 +78,7 @@ static char *text_of(const record_t *record)
     FILE *stream = text_stream(&text);
 
     fprintf(stream, "%u %d 0 %" PRIu64 " %zu %s\n", record->bits, record->both_sizes,
-            card->global_bytes, strlen(record->report),
-            record->placements.hex);
+            card->global_bytes, strlen(record->report), record->placements.hex);
     for (const figures_t *it = card->rows; it < card->rows + card->count; it++)
         fprintf(stream, "%d %a %a %a\n", it->verdict, it->utilization, it->seconds,
                 it->reference_seconds);
@@ -185,8 +184,7 @@ record_t *record_read(const char *folder, const grading_t *grading, const alloca
     if (!parse(record, text))
         return NULL;
 
-    *current =
-        make_seal(&seal, grading, record, allocator, text) && text_equal(seal.hex, old_seal);
+    *current = make_seal(&seal, grading, record, allocator, text) && text_equal(seal.hex, old_seal);
     return record;
 }
 

@@ -22,7 +22,8 @@
  * Under the work meter the budget is in work, so that it runs out at the same op on every run.
  */
 
-/* Counting takes about 3 ns a unit. In case of far more, checks stop at this many times their time. */
+/* Counting takes about 3 ns a unit. In case of far more, checks stop at this many times their time.
+ */
 enum { BACKSTOP = 8 };
 
 bool budget_allows(const budget_t *used, plan_t *plan)

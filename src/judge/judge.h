@@ -150,8 +150,8 @@ typedef struct {
     /* Speed. */
     uint64_t work, worst_call; /* of one pass and its dearest op, if metered */
     double seconds, reference_seconds, libc_seconds; /* for one pass */
-    double checking_seconds; /* of CPU, for its checked passes */
-    double seconds_spent;    /* on all its timed passes */
+    double checking_seconds;                         /* of CPU, for its checked passes */
+    double seconds_spent;                            /* on all its timed passes */
 
     /* From the audit. */
     uint64_t *audited; /* the addresses that it saw; NULL if there was none */

@@ -6,7 +6,6 @@
 
 /* ---- result.c ---- */
 
-
 /* ---- phrases.c ---- */
 
 phrase_t describe_block(const trace_t *trace, uint32_t block);  /* "block 7 (640 bytes, ...)" */

@@ -1,7 +1,8 @@
 /*
  * The C library, as a metered allocator gets it. Each call has passed a toll (src/compile/tolls.c),
- * which charged its price and checked its pointers. Those whose cost or reach grows with their input
- * then come here. No function here may read a byte that the real one would not: that could crash.
+ * which charged its price and checked its pointers. Those whose cost or reach grows with their
+ * input then come here. No function here may read a byte that the real one would not: that could
+ * crash.
  */
 #include "worker.h"
 
@@ -70,7 +71,7 @@ static size_t printed(int result)
     type metered_##name parameters                                                                 \
     {                                                                                              \
         type result = call;                                                                        \
-        meter_charge(bytes);                                                                             \
+        meter_charge(bytes);                                                                       \
         return result;                                                                             \
     }
 #define VARIADIC(name, parameters, call)                                                           \
@@ -89,7 +90,7 @@ static size_t printed(int result)
         type result = call;                                                                        \
         if (end)                                                                                   \
             *end = stop;                                                                           \
-        meter_charge(parsed(a, stop));                                                                   \
+        meter_charge(parsed(a, stop));                                                             \
         return result;                                                                             \
     }
 #define WHOLE(type, name)                                                                          \

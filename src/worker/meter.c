@@ -1,7 +1,7 @@
 /*
- * The work meter. A metered build calls the hooks here (src/compile/instrument.c), which do two jobs.
- * They charge for the work, and they keep the allocator from the count: it may write only to its
- * heap, its globals and its own frames, jump only to its own landings, and not read the trace.
+ * The work meter. A metered build calls the hooks here (src/compile/instrument.c), which do two
+ * jobs. They charge for the work, and they keep the allocator from the count: it may write only to
+ * its heap, its globals and its own frames, jump only to its own landings, and not read the trace.
  */
 #include "worker.h"
 
@@ -93,7 +93,8 @@ PLAIN void meter_charge(uint64_t bytes)
 /*
  * Instructions are cheap, as a processor runs several at once. Most of an allocator's time goes on
  * waiting: for memory, and after a branch that was guessed wrong. Nothing here may depend on an
- * address that differs between runs, so only the heap is cached. The prices are fitted to the clock.
+ * address that differs between runs, so only the heap is cached. The prices are fitted to the
+ * clock.
  */
 enum {
     TICKS_OF_HOP = 128,        /* a load in a long walk, which waits for the one before */
@@ -156,7 +157,8 @@ PLAIN static inline uint32_t ticks_of_branch(uintptr_t code)
 
 /* ---- What is the allocator's own ---- */
 
-/* A store that starts in the allocator's memory may end this far beyond it, where nothing is lost. */
+/* A store that starts in the allocator's memory may end this far beyond it, where nothing is lost.
+ */
 enum { STORE_SLACK = 64 };
 
 /* What the worker had when it called the allocator, and gets back whatever that does. */
@@ -170,11 +172,10 @@ static entry_t entry;
 static span_t own_globals[GLOBAL_SPANS]; /* less the slack that src/compile/tolls.c adds */
 static bool is_guarded;
 static uintptr_t deepest_sp = UINTPTR_MAX; /* in this call */
-static uintptr_t library_sp; /* a library function's frames lie below this */
+static uintptr_t library_sp;               /* a library function's frames lie below this */
 static uintptr_t errno_address, trace_start, trace_bytes;
 
-/* The linker's names for the ends of the program's code, and of the list of landings. */
-extern const char __executable_start[], etext[];
+/* The linker's names for the ends of the list of landings. */
 extern const uint32_t __start_labmeter_landings[] __attribute__((weak));
 extern const uint32_t __stop_labmeter_landings[] __attribute__((weak));
 

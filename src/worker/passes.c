@@ -160,9 +160,6 @@ void checked_pass(pass_t pass)
 
 /* The timed loop, which is the same for every allocator. It logs addresses, to be judged too. */
 
-/* The linker's names for the ends of the program's code. */
-extern const char __executable_start[], etext[];
-
 /* Takes a large block, and gives it back with its pages in place. */
 static void warm_large_block(void)
 {

@@ -79,6 +79,9 @@ typedef struct {
 enum { GLOBAL_SPANS = 2 };
 extern const span_t GLOBALS[GLOBAL_SPANS];
 
+/* The linker's names for the ends of the program's code. */
+extern const char __executable_start[], etext[];
+
 /* Maps the file that the judge made, and closes it. */
 bool state_attach(int file);
 

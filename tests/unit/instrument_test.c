@@ -5,7 +5,8 @@
 
 static bool is_accepted(const char *lines)
 {
-    return instrument(text_format(".text\n.type f, %%function\nf:\n%s\n\tret\n", lines), 64) != NULL;
+    return instrument(text_format(".text\n.type f, %%function\nf:\n%s\n\tret\n", lines), 64) !=
+           NULL;
 }
 
 TEST(instrument_refuses_what_could_hide_code_from_the_meter)
@@ -37,15 +38,27 @@ TEST(instrument_refuses_what_could_hide_code_from_the_meter)
 TEST(instrument_refuses_instructions_that_no_hook_would_see)
 {
 #if defined(__x86_64__) || defined(__i386__)
-    static const char *const refused[] = {
-        "syscall",      "int $0x80",          "rdtsc",         "rep",
-        "std",          "jmp f+7",            "jmp 0x401000",  "mov %rax, %fs:8",
-        "addr32 stosb", "bts %rax, (%rbx)",   "xsave (%rax)",  "mov %rax, %RSP",
-        "rep notrack ret", "fs movsb",     "mov %rax, %rsP",  "repnz scasb",   "maskmovdqu %xmm0, %xmm1"};
+    static const char *const refused[] = {"syscall",
+                                          "int $0x80",
+                                          "rdtsc",
+                                          "rep",
+                                          "std",
+                                          "jmp f+7",
+                                          "jmp 0x401000",
+                                          "mov %rax, %fs:8",
+                                          "addr32 stosb",
+                                          "bts %rax, (%rbx)",
+                                          "xsave (%rax)",
+                                          "mov %rax, %RSP",
+                                          "rep notrack ret",
+                                          "fs movsb",
+                                          "mov %rax, %rsP",
+                                          "repnz scasb",
+                                          "maskmovdqu %xmm0, %xmm1"};
 
     CHECK(is_accepted("\tmov %rax, 8(%rbx,%rcx,4)\n\trep;stosq\n\tjmp f"));
 #else
-    static const char *const refused[] = {"svc 0",      "b f+8",      "dc zva, x0",
+    static const char *const refused[] = {"svc 0",      "b f+8",       "dc zva, x0",
                                           "mov SP, x0", "mov x14, x0", "ret x1"};
 
     CHECK(is_accepted("\tstr x0, [x1, x2, lsl 3]\n\tb f"));

@@ -26,7 +26,7 @@ TEST(no_spelling_gives_a_price_to_what_takes_memory)
 {
     static const char *const names[] = {"mmap64",         "__asprintf_chk", "__libc_malloc",
                                         "_IO_getline",    "__strdup",       "work_done",
-                                        "metered_memcpy", "__fix; ret"};
+                                        "metered_memcpy", "__fix; ret",     "_ZGVbN2vvv_sincos"};
 
     for (size_t i = 0; i < COUNT(names); i++)
         CHECK(!price_of(names[i]));
