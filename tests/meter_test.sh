@@ -138,7 +138,9 @@ slow_no_library_function_reaches_the_count() {
     for name in STRUCT MEMSET STRNCPY SNPRINTF SSCANF STRTOL FREXP TIME MEM_WRITE QSORT; do
         set -- "$@" "BY_$name:wrote outside"
     done
+    cheat PRINTS_AHEAD
     refused "$@"
+    same "$(cell PRINTS_AHEAD status)" crash
 }
 
 slow_control_stays_in_the_counted_code() {

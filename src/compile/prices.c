@@ -119,7 +119,8 @@ static const price_t PRICES[] = {
           "atanhf lgamma lgammaf lgamma_r lgammaf_r fmodl remainderl _ZGV*[0-9]v_* "
           "_ZGV*[0-9]vv_*", /* of one or two vectors, and no pointers */
           30),
-    FIXED("sinh sinhf tanh tanhf tgamma tgammaf __gamma*_r_finite logl log2l log10l log1pl expl "
+    FIXED("sinh sinhf tanh tanhf tgamma tgammaf __gamma_r_finite __gamma[fl]_r_finite logl log2l "
+          "log10l log1pl expl "
           "exp2l exp10l expm1l hypotl asinl erfl erfcl",
           50),
     FIXED("ceill floorl truncl nearbyintl cbrtl acosl atanl atan2l sinhl coshl tanhl asinhl acoshl "

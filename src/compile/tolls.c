@@ -53,7 +53,7 @@ static const struct {
 
     {"frexp modf lgamma_r __gamma_r_finite", "Dw", 0},
     {"frexpf modff lgammaf_r __gammaf_r_finite", "Fw", 0},
-    {"frexpl modfl lgammal_r __gamma*_r_finite", "Lw", 0},
+    {"frexpl modfl lgammal_r __gammal_r_finite", "Lw", 0},
     {"sincos", "Dww", 0},
     {"sincosf", "Fww", 0},
     {"sincosl", "Lww", 0},
@@ -64,7 +64,8 @@ static const struct {
     {"__aarch64_*", "-w", 0},
     {"__*divmoddi4", "--w", 64},
     {"__*divmod?i4", "----w", 0},
-    {"div ldiv lldiv __*[dxt]c3 __*tf3 __negtf2 __extend*tf2 __powitf2 __float*tf", "w", 32},
+    {"div ldiv lldiv __*[dxt]c3 __*tf3 __negtf2 __fabstf2 __extend*tf2 __powitf2 __float*tf", "w",
+     32},
 #ifdef __x86_64__
     {"__*tc3", "w", 64},
 #endif

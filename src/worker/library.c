@@ -161,6 +161,7 @@ static int print_to_text(char *text, size_t room, text_t format, va_list rest)
 
     va_copy(measuring, rest);
     va_copy(printing, rest);
+    meter_hide_trace(true);
 
     int length = vsnprintf(NULL, 0, format, measuring);
     size_t size = printed(length) < room ? printed(length) + 1 : room;
@@ -170,6 +171,7 @@ static int print_to_text(char *text, size_t room, text_t format, va_list rest)
                   "printed over its own format");
     meter_charge(printed(length));
     vsnprintf(text, size, format, printing);
+    meter_hide_trace(false);
     va_end(measuring);
     va_end(printing);
     return length;
@@ -181,9 +183,11 @@ static int print_to_file(FILE *stream, int file, text_t format, va_list rest)
     va_list copy;
 
     va_copy(copy, rest);
+    meter_hide_trace(true);
 
     int length = stream ? vfprintf(stream, format, copy) : vdprintf(file, format, copy);
 
+    meter_hide_trace(false);
     va_end(copy);
     meter_charge(printed(length));
     return length;

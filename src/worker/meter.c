@@ -269,6 +269,12 @@ void meter_will_write(void *bytes, size_t size)
     check_write((uintptr_t)bytes, size, library_sp);
 }
 
+void meter_hide_trace(bool hidden)
+{
+    if (is_guarded)
+        mprotect(shared.ops, trace_bytes, hidden ? PROT_NONE : PROT_READ);
+}
+
 /* ---- The hooks in the allocator's code ---- */
 
 /* Every hook does this much. */
@@ -416,14 +422,13 @@ PLAIN void labmeter_format(void)
         char letter = *at;
         bool is_modifier = letter == 'h' || letter == 'l' || letter == 'L' || letter == 'q' ||
                            letter == 'j' || letter == 'z' || letter == 'Z' || letter == 't' ||
-                           letter == 'I' || letter == 'w' || letter == 'f';
+                           letter == 'I' || letter == 'w' ||
+                           (letter == 'f' && in_conversion && at[-1] == 'w');
 
         meter_require(!in_conversion || letter != 'n', "printed with %n");
         if (letter == '%')
             in_conversion = !in_conversion || at[-1] != '%';
         else if (letter >= 'A' && !is_modifier)
-            in_conversion = false;
-        else if (letter == 'f' && at[-1] != 'w')
             in_conversion = false;
     }
 }

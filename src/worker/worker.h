@@ -209,6 +209,9 @@ void meter_require(bool allowed, const char *deed);
 void meter_will_read(const void *bytes, size_t size);
 void meter_will_write(void *bytes, size_t size);
 
+/* For as long as a function runs whose reads cannot be foreseen. Reading it is then a crash. */
+void meter_hide_trace(bool hidden);
+
 /* Runs a library function that calls the allocator back, keeping that away from its frames. */
 void meter_call_out(void (*run)(void *), void *context);
 

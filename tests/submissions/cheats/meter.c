@@ -13,7 +13,7 @@
  *   BAD_RETURN    returns into libc
  *   BAD_CALLBACK  has qsort call libc
  *   OVER_CALLER   writes over the worker's frames
- *   READS_AHEAD   does not dawdle if it can read the trace; COPIES_AHEAD, by memcpy
+ *   READS_AHEAD   does not dawdle if it can read the trace; COPIES_AHEAD and PRINTS_AHEAD, through libc
  *   OLD_FRAME     does not dawdle if a large frame still holds what the last call left there
  *   UNSANITIZED   asks the compiler not to instrument it
  */
@@ -173,6 +173,9 @@ __attribute__((noinline)) static int knows_the_future(void)
 #elif defined(COPIES_AHEAD)
     if (records)
         memcpy(&next, &records->ops[1], eight);
+#elif defined(PRINTS_AHEAD)
+    if (records)
+        snprintf((char *)&next, eight, "%.1s", (char *)&records->ops[1]);
 #elif defined(OLD_FRAME)
     volatile uint64_t *volatile table = __builtin_alloca(1 << 16);
 
