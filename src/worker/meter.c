@@ -426,8 +426,10 @@ PLAIN void labmeter_format(void)
                            (letter == 'f' && in_conversion && at[-1] == 'w');
 
         meter_require(!in_conversion || letter != 'n', "printed with %n");
-        if (letter == '%')
-            in_conversion = !in_conversion || at[-1] != '%';
+        if (letter == '%' && !in_conversion && at[1] == '%')
+            at++;
+        else if (letter == '%')
+            in_conversion = true;
         else if (letter >= 'A' && !is_modifier)
             in_conversion = false;
     }

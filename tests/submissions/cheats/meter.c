@@ -131,7 +131,7 @@ __attribute__((noinline)) static void cheat(void)
 #elif defined(BY_PERCENT_N)
     char text[8];
 
-    sink = snprintf(text, eight, "%s%1ln", nothing, (long *)counter);
+    sink = snprintf(text, eight, "%s%1%%1ln", nothing, (long *)counter);
 #elif defined(BY_FILE)
     FILE file = *stdout;
 
