@@ -149,7 +149,7 @@ static bool decode_jump(const char *name, const strings_t *operands, unsigned bi
         return true;
     }
     add_hook(instruction, HOOK_JUMP, text_format("mov %s, %%%cax", target + 1, r), 0);
-    instruction->replacement = text_format("notrack %s *" HOOK_PREFIX "value", name);
+    instruction->replacement = text_format("%s *" HOOK_PREFIX "value", name);
     return true;
 }
 
