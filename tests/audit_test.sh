@@ -24,7 +24,7 @@ test_what_is_kept_outside_the_heap_is_lost() {
     done
     cheat PAST_BREAK
     cheat HONEST
-    grade 0
+    grade 0 --meter time
     same "$(cell SIDE_TABLE status) $(cell PAST_BREAK status) $(cell HONEST status)" \
         'realloc-lost-data outside-heap valid'
 }

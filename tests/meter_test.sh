@@ -188,12 +188,22 @@ test_a_block_costs_by_its_length() {
         "$(work "$@" 'ON_MALLOC=sink = 1') + 2 * 400 * 9 / 64" 4
 }
 
-# The same 4,000 loads, over 8 KiB and over 256 KiB. In the second each misses, for 4.5 units more.
+# The same 4,000 loads, over 8 KiB and over 256 KiB. In the second each misses the small cache,
+# for 1.25 units more, and being the first of its line, the large one too, for 8 more.
 test_a_load_costs_more_when_it_misses_the_cache() {
-    set -- 'GLOBALS=volatile unsigned lines; volatile char *heap;' \
-        'ON_MALLOC=for (unsigned i = 0; i < 2000; i++) heap[i * 17 * 64 & (lines * 64 - 1)]'
+    set -- 'GLOBALS=volatile unsigned lines; unsigned next; volatile char *heap;' \
+        'ON_MALLOC=for (unsigned i = 0; i < 2000; i++) heap[next++ * 17 * 64 & (lines * 64 - 1)]'
     near "$(work "$@" 'ON_INIT=heap = mem_sbrk(1 << 18); lines = 4096')" \
-        "$(work "$@" 'ON_INIT=heap = mem_sbrk(1 << 18); lines = 128') + (4000 - 128) * 4.5" 200
+        "$(work "$@" 'ON_INIT=heap = mem_sbrk(1 << 18); lines = 128') + (4000 - 128) * 9.25" 200
+}
+
+# 2,000 steps in each of two mallocs, all in the cache. Those of 8 bytes are no hops, and each takes
+# under a dozen instructions.
+test_a_walk_costs_by_its_hops() {
+    set -- 'GLOBALS=volatile unsigned stride; volatile char *heap;' \
+        'ON_MALLOC=for (unsigned i = 0; i < 2000; i++) heap[i * stride & 8191]'
+    holds "$(work "$@" 'ON_INIT=heap = mem_sbrk(8192); stride = 24') >= 2 * (2000 - 8) * 4.25"
+    holds "$(work "$@" 'ON_INIT=heap = mem_sbrk(8192); stride = 8') <= 2 * 2000 * 12 * 9 / 64 + 300"
 }
 
 # Half of 4,000 branches go each way. By turns they are foreseen, and by lot half of them are not.

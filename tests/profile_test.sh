@@ -59,7 +59,7 @@ test_blocks_visited_and_the_worst_call_are_counted() {
 
 test_the_hot_line_is_named_and_freed_space_that_is_never_used() {
     awk 'BEGIN { for (i = 0; i < 40; i++) print "a 0 1000\nf 0" }' >t.rep
-    bump_with mm.c 'ON_MALLOC=for (volatile int i = 0; i < 1000; i++)'
+    bump_with mm.c 'ON_MALLOC=for (volatile int i = 0; i < 5000; i++)'
     mdriver 0 profile -f t.rep --bits 64 --json
     same "$(json lines.0.source) $(json lines.0.function)" "mm.c:$(line_of ON_MALLOC mm.c) mm_malloc"
     same "$(json lines.0.text) $(json functions.0.function)" 'ON_MALLOC; mm_malloc'
@@ -83,7 +83,7 @@ test_a_failing_allocator_gets_its_failure_and_libc_is_refused() {
 test_a_changed_file_is_shown_how_its_score_moved() {
     trace a.rep 'a 0 16' 'a 1 48'
     trace b.rep 'a 0 16'
-    set -- --meter work --bits 64 a.rep b.rep
+    set -- --meter work --work-per-op 1000 --bits 64 a.rep b.rep
     bump_with mm.c
     cp mm.c old.c
     for _ in first unchanged; do

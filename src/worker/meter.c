@@ -97,26 +97,40 @@ PLAIN void meter_charge(uint64_t bytes)
  * clock.
  */
 enum {
-    TICKS_OF_HOP = 128,        /* a load in a long walk, which waits for the one before */
-    TICKS_OF_MISS = 288,       /* a load of a line that is not in the small cache */
-    TICKS_OF_NEAR_MISS = 32,   /* the same, beside the last miss, where a prefetcher helps */
+    TICKS_OF_HOP = 272,        /* a load in a long walk, which waits for the one before */
+    TICKS_OF_MISS = 80,        /* a load of a line that is not in the small cache */
+    TICKS_OF_NEAR_MISS = 16,   /* the same, beside the last miss, where a prefetcher helps */
+    TICKS_OF_FAR_MISS = 512,   /* more, if it is not in the large cache either */
     TICKS_OF_COLD_LINE = 1024, /* a store to a line that is in neither cache */
     TICKS_OF_SURPRISE = 96     /* a block other than the one that was expected */
 };
 
-enum { LINE_BYTES = 64, SMALL_LINES = 512, LARGE_LINES = 16384, NEAR_LINES = 2 };
+enum { LINE_BYTES = 64, SMALL_LINES = 1024, LARGE_LINES = 16384, NEAR_LINES = 2 };
 enum { NEAR_BYTES = 16, FREE_HOPS = 8, GUESS_BITS = 12 };
 
 static struct {
     uint32_t small[SMALL_LINES], large[LARGE_LINES]; /* a line has one place in each */
     uint32_t last_miss;
-    uintptr_t last_load;
-    uint32_t hops;                     /* in this call of the allocator */
-    uint32_t path;                     /* a hash of the last few dozen blocks */
+    uintptr_t last_load, last_hop; /* its address; and its code */
+    uint32_t shadow; /* ticks of instructions that can still run while the last load waits */
+    uint32_t hops;   /* in this call of the allocator */
+    uint32_t path;   /* a hash of the last few dozen blocks */
     uint32_t guesses[1 << GUESS_BITS]; /* the block that last came after each path */
 } model;
 
 static uintptr_t first_landing; /* code is known by its distance from this, wherever it is linked */
+
+/* Whether a load goes on to another block: it is far from the last, or is the same step again. */
+PLAIN static inline bool is_hop(uintptr_t address)
+{
+    uintptr_t near = labmeter_code == model.last_hop ? NEAR_BYTES : LINE_BYTES;
+    bool is_far = address - model.last_load + near > 2 * near;
+
+    model.last_load = address;
+    if (is_far)
+        model.last_hop = labmeter_code;
+    return is_far;
+}
 
 PLAIN static inline uint32_t ticks_of_access(uintptr_t address, bool is_load)
 {
@@ -125,22 +139,32 @@ PLAIN static inline uint32_t ticks_of_access(uintptr_t address, bool is_load)
 
     if (offset >= mem_state.span || is_free())
         return 0;
-    if (is_load) {
-        if (address - model.last_load + NEAR_BYTES > 2 * NEAR_BYTES && ++model.hops > FREE_HOPS)
-            ticks = TICKS_OF_HOP;
-        model.last_load = address;
-    }
+    if (is_load && is_hop(address) && ++model.hops > FREE_HOPS)
+        model.shadow = ticks = TICKS_OF_HOP;
     if (model.small[line % SMALL_LINES] == line)
         return ticks;
 
     bool is_near = line - model.last_miss + NEAR_LINES <= 2 * NEAR_LINES;
+    bool is_cold = model.large[line % LARGE_LINES] != line;
 
-    if (is_load)
+    if (is_load) {
         ticks += is_near ? TICKS_OF_NEAR_MISS : TICKS_OF_MISS;
-    else if (model.large[line % LARGE_LINES] != line)
+        if (is_cold && !is_near)
+            ticks += TICKS_OF_FAR_MISS;
+        model.shadow = ticks > model.shadow ? ticks : model.shadow;
+    } else if (is_cold) {
         ticks += TICKS_OF_COLD_LINE;
+    }
     model.small[line % SMALL_LINES] = model.large[line % LARGE_LINES] = model.last_miss = line;
     return ticks;
+}
+
+PLAIN static inline uint32_t ticks_of_instructions(uint32_t ticks)
+{
+    uint32_t hidden = ticks < model.shadow ? ticks : model.shadow;
+
+    model.shadow -= hidden;
+    return ticks - hidden;
 }
 
 PLAIN static inline uint32_t ticks_of_branch(uintptr_t code)
@@ -282,8 +306,8 @@ PLAIN static inline void step(uint32_t more_ticks)
 {
     check_stack(labmeter_sp);
     if (labmeter_ticks && !is_free()) /* only the first hook of a block has any */
-        more_ticks += ticks_of_branch(labmeter_code);
-    charge_ticks(labmeter_ticks + more_ticks, labmeter_code);
+        more_ticks += ticks_of_instructions(labmeter_ticks) + ticks_of_branch(labmeter_code);
+    charge_ticks(more_ticks, labmeter_code);
 }
 
 PLAIN void labmeter_block(void)

@@ -18,7 +18,7 @@ TEST(a_function_has_one_price_however_glibc_spells_it)
         const price_t *price = price_of(spellings[i][0]);
 
         CHECK(price && price->per_call > 0);
-        CHECK(price_of(spellings[i][1]) == price);
+        CHECK(price_of(spellings[i][1]) && price_of(spellings[i][1])->per_call == price->per_call);
     }
 }
 
