@@ -61,9 +61,6 @@ static void mark_take_record(mark_t *mark, record_t *record)
     else if (row_where_twins(&score->card, TWINS_COUNT))
         mark_add_note(mark, "it does much worse on twins of the public traces, so theirs are the "
                             "figures that count");
-    mark->bounded = score->is_bounded;
-    if (mark->bounded)
-        mark_add_note(mark, "the clock bounds its speed points");
 }
 
 /* ---- The submission ---- */

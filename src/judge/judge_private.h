@@ -6,8 +6,6 @@
 
 /* ---- result.c ---- */
 
-const build_t *fast_build(const result_t *result); /* the one that is audited and timed */
-
 /* ---- phrases.c ---- */
 
 phrase_t describe_block(const trace_t *trace, uint32_t block);  /* "block 7 (640 bytes, ...)" */
