@@ -19,6 +19,8 @@ static const command_t COMMANDS[] = {
      "Rank allocators, or one under several settings. Most options take a,b,c.", ""},
     {"export", FOR_EXPORT, command_export, "NAME [POLICIES]",
      "Print a strategy as one standalone mm.c.", ""},
+    {"adapter", FOR_ADAPTER, command_adapter, "FILE|DIR [-o FILE]",
+     "Draft an adapter, for an allocator with another interface.", ""},
     {"shrink", FOR_SHRINK, command_shrink, "-f TRACE -o FILE [OPTIONS]",
      "Cut a failing trace to a small one that fails the same way.", ""},
     {"debug", FOR_DEBUG, command_debug, "-f TRACE [--with CMD] [OPTIONS]",

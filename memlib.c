@@ -25,15 +25,16 @@
 static bool make_room(size_t size)
 {
     if (size < mem_state.size)
-        memset(MEM_START + size, 0, mem_state.size - size);
-    return mprotect(MEM_START, size, PROT_READ | PROT_WRITE) == 0;
+        memset(mem_state.start + size, 0, mem_state.size - size);
+    return mprotect(mem_state.start, size, PROT_READ | PROT_WRITE) == 0;
 }
 
-mem_state_t mem_state = {.limit = MAX_HEAP, .span = MAX_HEAP, .make_room = make_room};
+mem_state_t mem_state = {
+    .start = MEM_USUAL_START, .limit = MAX_HEAP, .span = MAX_HEAP, .make_room = make_room};
 
 void *mem_sbrk(intptr_t increment)
 {
-    char *old_break = MEM_START + mem_state.size;
+    char *old_break = mem_state.start + mem_state.size;
     size_t size = mem_state.size + (size_t)increment; /* below 0, it wraps to past the limit */
     bool fits = mem_state.reserved && size <= mem_state.limit - mem_state.mapped;
 
@@ -54,12 +55,12 @@ void *mem_sbrk(intptr_t increment)
 
 void *mem_heap_lo(void)
 {
-    return MEM_START;
+    return mem_state.start;
 }
 
 void *mem_heap_hi(void)
 {
-    return MEM_START + mem_state.size - 1;
+    return mem_state.start + mem_state.size - 1;
 }
 
 size_t mem_heapsize(void)
@@ -80,7 +81,7 @@ size_t mem_pagesize(void)
 bool mem_reserve(void)
 {
     size_t size = mem_state.span + 2 * (size_t)MEM_GUARD_BYTES;
-    char *wanted = MEM_START - MEM_GUARD_BYTES;
+    char *wanted = mem_state.start - MEM_GUARD_BYTES;
     char *got = mmap(wanted, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
     if (got == wanted && (!mem_state.on_reserve || mem_state.on_reserve())) {
@@ -112,6 +113,6 @@ void mem_deinit(void)
     if (mem_state.on_reset)
         mem_state.on_reset();
     if (mem_state.reserved)
-        munmap(MEM_START - MEM_GUARD_BYTES, mem_state.reserved);
+        munmap(mem_state.start - MEM_GUARD_BYTES, mem_state.reserved);
     mem_state.reserved = mem_state.size = 0;
 }

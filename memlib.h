@@ -53,16 +53,18 @@ void mem_write(void *address, uint64_t value, size_t size);
 #include <stdbool.h>
 
 #if UINTPTR_MAX == UINT32_MAX
-#define MEM_START ((char *)0x40000000)
+#define MEM_USUAL_START ((char *)0x40000000)
 #elif defined(LAB_SANITIZE) || defined(__SANITIZE_ADDRESS__)
-#define MEM_START ((char *)0x200000000000) /* AddressSanitizer keeps the usual place for itself */
+#define MEM_USUAL_START                                                                            \
+    ((char *)0x200000000000) /* AddressSanitizer keeps the usual place for itself */
 #else
-#define MEM_START ((char *)0x800000000) /* allocators written for CMU's lab count on this */
+#define MEM_USUAL_START ((char *)0x800000000) /* allocators written for CMU's lab count on this */
 #endif
 
 enum { MEM_GUARD_BYTES = 1 << 20 }; /* kept closed below the heap, and above its span */
 
 typedef struct {
+    char *start;
     size_t size;     /* bytes below the break */
     size_t mapped;   /* bytes that mem_map has handed out */
     size_t limit;    /* on the sum of those two */

@@ -140,11 +140,13 @@ int become_debugged_worker(const result_t *result)
 }
 
 /* Has gdb stop on entering that op's call. */
-static strings_t gdb_command(const job_result_t *trace, const machine_t *machine)
+static strings_t gdb_command(const job_result_t *trace, const build_t *build)
 {
     size_t op = op_to_stop_at(trace);
-    char *enter = text_format(
-        "tbreak %s", op == IN_INIT ? "mm_init" : function_of(&trace->job.trace->ops[op], machine));
+    const char *function =
+        op == IN_INIT ? "mm_init" : function_of(&trace->job.trace->ops[op], build);
+    char *enter = text_format("tbreak %s",
+                              build->allocator->adapter ? name_in_file(build, function) : function);
     const char *words[] = {"gdb", "-q",       "-ex",   "break before_failing_op",
                            "-ex", "run",      "-ex",   enter,
                            "-ex", "continue", "--args"};
@@ -180,7 +182,7 @@ static int debug(const result_t *result, const debug_options_t *options)
     if (!options->with && cause_of(trace))
         print_stop(trace, &result->build);
     if (!options->with)
-        command = gdb_command(trace, result->machine);
+        command = gdb_command(trace, &result->build);
     else if (!strings_split_quoted(&command, options->with))
         return EXIT_TROUBLE;
     return run_worker_under(&command, result, trace, options->optimized);

@@ -5,8 +5,13 @@
 
 int command_grade(const request_t *request)
 {
-    const settings_t *settings = &request->settings;
+    settings_t graded = request->settings, *settings = &graded;
     suite_t suite;
+    adapter_t adapter;
+
+    graded.machine.is_for_grade = true; /* even with no audit */
+    if (settings->machine.adapter && !adapter_open(&adapter, settings->machine.adapter))
+        return EXIT_TROUBLE;
 
     if (request->arguments.count != 1 || !settings->output) {
         fail("grade takes one folder of submissions, and -o for the results");

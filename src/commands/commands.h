@@ -101,6 +101,7 @@ int command_compare(const request_t *request);
 int command_gc(const request_t *request);
 int command_view(const request_t *request);
 int command_exec(const request_t *request);
+int command_adapter(const request_t *request);
 int command_export(const request_t *request);
 int command_trace_gen(const request_t *request);
 int command_trace_stats(const request_t *request);

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <ctype.h>
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -50,8 +51,31 @@ strings_t allocator_built_ins(family_t family)
     return names;
 }
 
-/* The file that a name stands for. NULL, after fail(), if there is none. */
-static char *locate(family_t family, const char *name)
+/* Adds the paths of the C files in a folder that are allocators. */
+static void list_allocators(const char *folder, strings_t *paths)
+{
+    enum { MAX_SOURCE_BYTES = 4 << 20 };
+    strings_t names = {0};
+
+    folder_list(folder, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        char *path = text_equal(folder, ".") ? names.items[i] : path_join(folder, names.items[i]);
+        bool is_c = text_ends(path, ".c") && names.items[i][0] != '.' && path_is_file(path);
+        size_t size;
+        char *text = is_c ? file_read(path, MAX_SOURCE_BYTES, &size) : NULL;
+
+        if (text)
+            convert_utf16(&text, &size);
+        if (text && source_is_allocator(text) && !is_adapter(text))
+            strings_add(paths, path);
+    }
+}
+
+/*
+ * The file that a name stands for. NULL, after fail(), if there is none. With `may_search`, a
+ * folder's only allocator stands in for its mm.c.
+ */
+static char *locate(family_t family, const char *name, bool may_search)
 {
     char *path = built_in_path(family, name);
     const char *usual = family == FAMILY_COLLECTORS ? "gc.c" : "mm.c";
@@ -69,9 +93,24 @@ static char *locate(family_t family, const char *name)
     if (text_equal(path_name(path), usual) && path_is_file(in_src))
         return in_src;
 
+    strings_t found = {0};
+
+    if (may_search && (path_is_folder(name) || text_equal(name, usual))) {
+        list_allocators(folder, &found);
+        list_allocators(path_join(folder, "src"), &found);
+    }
+    if (found.count == 1)
+        return found.items[0];
+    if (found.count > 1) {
+        fail("there is no %s, and the allocator could be any of %s; name one with --mm", path,
+             strings_join(&found, ", "));
+        return NULL;
+    }
+
     strings_t names = allocator_built_ins(family);
     char *list = strings_join(&names, ", ");
 
+    errno = ENOENT;
     fail_errno("cannot read %s", path);
     if (list)
         fail("%s. --%.2s takes a C file, a folder that holds %s, or one of: %s", fail_message(),
@@ -171,7 +210,7 @@ static bool open_library(allocator_t *allocator, const char *name)
 
 bool allocator_open(allocator_t *allocator, const char *name)
 {
-    char *path = locate(FAMILY_ALLOCATORS, name);
+    char *path = locate(FAMILY_ALLOCATORS, name, true);
     bool built_in = built_in_path(FAMILY_ALLOCATORS, name) != NULL;
 
     *allocator = (allocator_t){.is_built_in = built_in, .foreign = text_equal(name, "libc")};
@@ -179,12 +218,14 @@ bool allocator_open(allocator_t *allocator, const char *name)
         return false;
     if (is_binary(path))
         return open_library(allocator, name);
-    return open_file(allocator, name, path, built_in || allocator->foreign);
+    if (built_in || allocator->foreign)
+        return open_file(allocator, name, path, true);
+    return open_file(allocator, text_equal(path_name(path), "mm.c") ? name : path, path, false);
 }
 
 bool collector_open(allocator_t *collector, const char *name)
 {
-    char *path = locate(FAMILY_COLLECTORS, name);
+    char *path = locate(FAMILY_COLLECTORS, name, false);
     bool built_in = built_in_path(FAMILY_COLLECTORS, name) != NULL;
 
     *collector = (allocator_t){.family = FAMILY_COLLECTORS};
@@ -200,7 +241,7 @@ bool allocator_open_for(allocator_t *allocator, const char *name, const machine_
     if (!machine->audited || allocator->is_built_in || allocator->foreign)
         return true;
 
-    char *path = locate(FAMILY_ALLOCATORS, name), *here = path_real(".");
+    char *path = locate(FAMILY_ALLOCATORS, name, machine->adapter != NULL), *here = path_real(".");
     bool is_here = here && path_is_within(allocator->sources.folder, here);
     char *fence = text_copy(is_here ? here : allocator->sources.folder);
 
@@ -329,5 +370,7 @@ bool allocator_tune(allocator_t *allocator, const settings_t *settings)
     }
     strings_add_all(macros, &settings->tuning.defines);
     strings_add_all(&allocator->predefined, &settings->tuning.predefines);
-    return true;
+    if (!settings->machine.adapter || allocator->is_built_in || allocator->foreign)
+        return true;
+    return adapter_attach(allocator, settings->machine.adapter);
 }

@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "shared/shared.h"
@@ -58,7 +59,7 @@ static void choose_flags(recipe_t *recipe, const machine_t *machine)
         strings_add_all(&recipe->flags, &recipe->toolchain.metered);
     if (machine->sanitize)
         strings_add(&recipe->flags, "-fno-builtin-memcpy"); /* only a call is checked for overlap */
-    strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, machine->align);
+    strings_addf(&recipe->flags, "-DLAB_ALIGNMENT=%" PRIu64, machine_alignment(machine));
     strings_addf(&recipe->flags, "-DLAB_MAX_HEAP=%" PRIu64, machine->heap);
     for (size_t i = 0; i < recipe->allocator->predefined.count; i++)
         strings_addf(&recipe->flags, "-D%s", recipe->allocator->predefined.items[i]);
@@ -301,7 +302,7 @@ static bool read_from(const char *entry, const char *name, char **text)
 /* Reads what make_worker left in the cache entry. */
 static bool load_entry(build_t *build, const char *entry)
 {
-    char *names = NULL, *sizes = NULL;
+    char *names = NULL, *sizes = NULL, *entries = NULL, *array = NULL;
 
     if (!read_from(entry, "symbols", &names) || !read_from(entry, "sizes", &sizes))
         return false;
@@ -309,13 +310,22 @@ static bool load_entry(build_t *build, const char *entry)
         return false;
     if (!read_from(entry, "escape", &build->escape) ||
         !read_from(entry, "checker", &build->checker_remark) ||
-        !read_from(entry, "prefix", &build->prefix))
+        !read_from(entry, "doubt", &build->doubt))
         return false;
+    if (!read_from(entry, "names", &entries) || !read_from(entry, "array", &array))
+        return false;
+    strings_split(&build->names, entries, " ");
     if (!libraries_read(entry, &build->libraries))
         return false;
     build->symbols = symbols_parse(names, sizes);
     build->memory = build->foreign ? 0 : memory_used(&build->symbols);
-    build->has_init = build->family == FAMILY_COLLECTORS || memory_has_init(&build->symbols);
+    if (*array) {
+        build->array = strsep(&array, " ");
+        build->array_bytes = strtoull(array, NULL, 10);
+        build->memory = MEMORY_REGION;
+    }
+    build->has_init = build->family == FAMILY_COLLECTORS ||
+                      (memory_has_init(&build->symbols) && !build->allocator->adapter);
     build->worker = path_join(entry, "worker");
     return true;
 }
@@ -368,7 +378,12 @@ static bool build_with(build_t *build, const allocator_t *allocator, const machi
     if (!toolchain_open(&recipe.toolchain, &target, bits))
         return false;
     choose_flags(&recipe, &target);
-    return find_or_make(build, &recipe);
+    if (!find_or_make(build, &recipe))
+        return false;
+    build->without_realloc =
+        machine->without_realloc ||
+        (!machine->is_for_grade && !symbols_export(&build->symbols, "mm_realloc"));
+    return true;
 }
 
 /* Whether gcc objected to the C itself, and another compiler may be tried. */

@@ -9,6 +9,9 @@
  *     build.c                  finds a worker in the cache, or tries each dialect of headers
  *     object.c                 one such attempt: the tools that it runs, in order
  *     dialect.c, tokens.c      which course's interface a file has; enough of a lexer to tell
+ *     interface.c              which of its functions are the allocator's, if that is certain
+ *     adapter.c, draft.c       the few lines of C that say so for any other file; a draft of them
+ *     array.c                  a static array as the heap
  *     rules.c, prices.c        what it may call and keep; what the work meter charges for a call
  *     escapes.c, screen.c      ways round the audit and the meter; and round a missing Landlock
  *     toolchain.c, runtime.c   the compiler and binutils; the half that all workers share
@@ -43,17 +46,38 @@ typedef struct {
  * so nothing stray beside mm.c is used, and a cached worker is never stale.
  */
 typedef struct {
-    char *folder;       /* absolute */
-    bool may_use_parts; /* of the built-in allocators, even from within a fence */
-    char *fence;        /* for a submission: nothing comes from outside this folder */
+    char *folder;         /* absolute */
+    bool may_use_parts;   /* of the built-in allocators, even from within a fence */
+    char *fence;          /* for a submission: nothing comes from outside this folder */
+    char *adapter_folder; /* while the adapter's includes are being added; otherwise NULL */
     source_t *files;
     size_t count, bytes;
 } sources_t;
+
+/* Some Windows editors save UTF-16, which no compiler reads. */
+void convert_utf16(char **text, size_t *size);
 
 void sources_digest(const sources_t *sources, digest_t *digest);
 
 /* Whether the text of a memlib.[ch] or a config.h is this lab's, from any version. */
 bool is_labs_own(const char *text);
+
+/* ---- adapter.c ---- */
+
+typedef struct {
+    char *path; /* as the user gave it */
+    char *text;
+    strings_t tokens;
+} adapter_t;
+
+/* Fails if it cannot be read, or lacks what an adapter must define. */
+bool adapter_open(adapter_t *adapter, const char *path);
+
+/* Copies it to `to`, with the headers that it includes from beside it. */
+bool adapter_copy(const char *path, const char *to);
+
+/* Whether this C defines what the adapter's mm_malloc calls. */
+bool adapter_fits(const adapter_t *adapter, const char *text);
 
 /* ---- allocator.c ---- */
 
@@ -65,12 +89,13 @@ typedef struct {
     char *name; /* as the user gave it */
     family_t family;
     bool is_built_in;
-    bool foreign;         /* it has memory of its own, and can only be timed */
-    char *library;        /* a shared library that replaces libc's malloc, or NULL */
-    strings_t macros;     /* NAME=VALUE or NAME, from allocator_tune */
-    strings_t predefined; /* likewise, but its own #define wins over these */
-    sources_t sources;    /* the first is the allocator's own file */
-    size_t core_files;    /* it and what it includes; then come helpers that it may need */
+    bool foreign;             /* it has memory of its own, and can only be timed */
+    char *library;            /* a shared library that replaces libc's malloc, or NULL */
+    strings_t macros;         /* NAME=VALUE or NAME, from allocator_tune */
+    strings_t predefined;     /* likewise, but its own #define wins over these */
+    sources_t sources;        /* the first is the allocator's own file */
+    const adapter_t *adapter; /* or NULL */
+    size_t core_files;        /* it and what it includes; then come helpers that it may need */
 } allocator_t;
 
 bool allocator_open(allocator_t *allocator, const char *name);
@@ -101,7 +126,7 @@ bool policy_applies(const allocator_t *allocator, const setting_t *policy, const
 /* The value that the allocator's sources give a policy that it has, as a user would type it. */
 char *policy_default(const allocator_t *allocator, const setting_t *policy);
 
-/* Gives it a macro for each policy that is set, and each --define. Fails if one cannot apply. */
+/* Gives it its adapter, and a macro for each policy and --define. Fails if one cannot apply. */
 bool allocator_tune(allocator_t *allocator, const settings_t *settings);
 
 /* The first `#define NAME ...` that is no comment and takes no parameters: a pointer to NAME. */
@@ -137,13 +162,22 @@ bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol
 /* The writable globals that count. *largest, which starts as NULL, becomes the largest. */
 uint64_t rules_global_bytes(const symbols_t *symbols, const symbol_t **largest);
 
-/* Fails with the reason, and may set `culprit`. A built-in may use all that no course forbids. */
-bool memory_is_allowed(const symbols_t *symbols, const machine_t *machine, bool is_built_in,
-                       const symbol_t **culprit);
-
 /* ---- build.c ---- */
 
 enum { NATIVE_BITS = sizeof(void *) * 8 };
+
+/* The functions that the driver calls. */
+typedef enum {
+    ENTRY_INIT,
+    ENTRY_MALLOC,
+    ENTRY_FREE,
+    ENTRY_REALLOC,
+    ENTRY_CALLOC,
+    ENTRY_MEMALIGN,
+    ENTRY_COUNT
+} entry_t;
+
+extern const char *const ENTRY_NAMES[ENTRY_COUNT];
 
 /* The ways in which one allocator can be built. */
 typedef enum {
@@ -167,10 +201,14 @@ typedef struct {
     bool fails_at_any_size;    /* it does not compile, and no other word size could mend that */
     bool needed_clang;         /* the usual compiler refused it */
     char *checker_remark;      /* why -D has no checker whose answer it can judge; or empty */
-    char *prefix;              /* of its malloc and free, as its author knows them */
+    strings_t names;           /* for each entry_t, the function as its author knows it */
+    char *doubt;               /* why it needs an adapter; or empty */
+    char *array;               /* the static array that is its heap, or NULL */
+    uint64_t array_bytes;
+    bool without_realloc; /* each is a malloc, a copy and a free */
     unsigned bits;
     unsigned memory; /* the sources of it that the allocator uses */
-    bool has_init;
+    bool has_init;   /* that can reset it. If not, each replay needs a fresh process. */
     family_t family;
     bool foreign;
     const char *library; /* the allocator's */
@@ -180,6 +218,12 @@ typedef struct {
 
 bool build_worker(build_t *build, const allocator_t *allocator, const machine_t *machine,
                   unsigned bits, flavour_t flavour);
+
+/*
+ * The rule of rules.c on where its memory comes from. Fails with the reason, and may set `culprit`.
+ * A built-in, or a file with an adapter, may use all that no course forbids.
+ */
+bool memory_is_allowed(const build_t *build, const machine_t *machine, const symbol_t **culprit);
 
 /* ---- tokens.c ---- */
 
@@ -196,8 +240,10 @@ bool source_uses(const char *source, const char *name);
 strings_t tokens_of(const char *preprocessed);
 
 typedef struct {
+    const char *name;
     strings_t type;       /* the tokens before the name */
     strings_t parameters; /* those between the parentheses */
+    strings_t body;
 } definition_t;
 
 /* Whether a function of that name has a body here. If so, and `found` is not NULL, fills it. */
@@ -206,9 +252,16 @@ bool tokens_define(const strings_t *tokens, const char *name, definition_t *foun
 /* The login ids in a file's `team`, which has a team's name, and then each name and id. */
 strings_t team_ids(const char *source);
 
-/* ---- dialect.c ---- */
+/* ---- interface.c ---- */
 
-bool dialect_defines_malloc(const strings_t *tokens); /* under any name */
+strings_t tokens_of_source(const char *text); /* of C that has not been preprocessed */
+
+/* Whether this C defines a malloc, under any name that we know or could draft an adapter for. */
+bool source_is_allocator(const char *text);
+
+/* ---- draft.c ---- */
+
+bool draft_write(const allocator_t *allocator, FILE *stream);
 
 /* ---- prices.c ---- */
 

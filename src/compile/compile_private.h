@@ -17,6 +17,42 @@ char *source_replace_in_bodies(const char *code, const char *word, const char *r
 
 bool tokens_call(const strings_t *tokens, const char *name); /* the name, and then "(" */
 
+#define INTEGER_WORDS "int long short char signed unsigned size_t ssize_t int*_t uint*_t _Bool bool"
+
+typedef struct {
+    definition_t *items;
+    size_t count;
+} definitions_t;
+
+definitions_t tokens_functions(const strings_t *tokens); /* all that have a body */
+
+typedef struct {
+    strings_t *items; /* the tokens of each, of which there is at least one */
+    size_t count;
+} parameters_t;
+
+parameters_t parameters_of(const definition_t *function);
+
+/* ---- interface.c ---- */
+
+typedef struct {
+    const char *prefix; /* of its malloc and free: "mm_", "my_" or "". NULL if it is not certain. */
+    const char *doubt;  /* why not */
+    bool takes_region;  /* it has Stanford's myinit */
+} interface_t;
+
+interface_t interface_of(const strings_t *tokens);
+
+bool definition_is_public(const definition_t *function);
+bool returns_bool(const definition_t *function);
+bool is_pointer(const strings_t *declaration);
+bool is_constructor(const strings_t *tokens, const char *name);
+bool is_called_within(const definitions_t *functions, const definition_t *function); /* but main */
+
+/* ---- draft.c ---- */
+
+bool draft_is_possible(const strings_t *tokens);
+
 /* ---- sources.c ---- */
 
 /* The copy that is compiled sits this deep, so that an include may climb four levels. */
@@ -24,6 +60,13 @@ bool tokens_call(const strings_t *tokens, const char *name); /* the name, and th
 
 /* Adds a file of the folder, and all that it includes except the system's headers. */
 bool sources_add(sources_t *sources, const char *name);
+
+/* An adapter's name among the sources. Its lines are said to be under ADAPTER_FOLDER. */
+#define ADAPTER_FILE ".adapter"
+#define ADAPTER_FOLDER "/adapter/"
+
+/* Adds it, and what it includes: from the allocator's folder, or else from beside `path`. */
+bool sources_add_adapter(sources_t *sources, const char *path, const char *text);
 
 /* The file that `#include "name"` in `from` stands for. NULL for one of the system's. */
 const source_t *sources_resolve(const sources_t *sources, const source_t *from, const char *name);
@@ -52,12 +95,15 @@ typedef struct {
 typedef struct {
     strings_t flags;     /* for the compiler: they make our headers agree with the file */
     strings_t renames;   /* for objcopy: they give its functions the names that the worker calls */
-    char *prefix;        /* of its malloc and free, as its author knows them: "mm_", "my" or "" */
-    strings_t functions; /* malloc and the rest under that prefix, unless it is ours */
+    strings_t names;     /* as in build_t */
+    strings_t functions; /* those of them that are not ours, and that a helper may define */
+    const char *doubt;   /* as in interface_t */
+    bool may_have_array; /* it is not of the lab's own family, whose heap must come from memlib */
     checker_t checker;
 } dialect_t;
 
-void dialect_detect(dialect_t *dialect, const char *preprocessed);
+/* `adapter` may be NULL. */
+void dialect_detect(dialect_t *dialect, const char *preprocessed, const adapter_t *adapter);
 
 /* ---- rules.c ---- */
 
@@ -69,11 +115,11 @@ symbol_t *symbols_add(symbols_t *symbols, const char *name, char type);
 bool rules_allow(const char *name);
 
 /* The system's functions that the worker has versions of, which it names with this prefix. */
-#define SIMULATED "sbrk brk mmap mmap64 munmap mremap getrlimit"
+#define SIMULATED "sbrk brk mmap mmap64 munmap mremap getrlimit open open64 close"
 #define SIMULATED_PREFIX "simulated_"
 
 unsigned memory_used(const symbols_t *symbols);
-bool memory_has_init(const symbols_t *symbols); /* if not, each replay needs a fresh process */
+bool memory_has_init(const symbols_t *symbols);
 
 /* ---- prices.c ---- */
 
@@ -91,7 +137,7 @@ char *tolls_for(const symbols_t *symbols, strings_t *renames);
  * or symbol at fault. `object` is an ELF file's bytes, and then a NUL.
  */
 bool nothing_runs_early(const char *object, size_t size);
-bool globals_are_ordinary(const char *object, size_t size);
+bool globals_are_ordinary(const char *object, size_t size, bool has_array);
 
 /* Fails with the first code in the compiler's assembly that the work meter would not count. */
 bool all_code_is_counted(const char *assembly);
@@ -182,9 +228,10 @@ typedef struct {
     /* Of the attempt in progress. */
     headers_t headers_used;
     dialect_t dialect;
-    char *escape;  /* how it evades the meter or the rules on sections, or NULL */
-    char *output;  /* of the last tool */
-    bool rejected; /* the allocator is at fault, and `output` says how */
+    const symbol_t *array; /* that is its heap, once that is known */
+    char *escape;          /* how it evades the meter or the rules on sections, or NULL */
+    char *output;          /* of the last tool */
+    bool rejected;         /* the allocator is at fault, and `output` says how */
 } recipe_t;
 
 /* Blames the allocator, with a copy of `message` as the output. Returns false. */
@@ -199,6 +246,33 @@ bool make_worker(recipe_t *recipe, const char *flags);
 
 /* Fails if the tools cannot build even an empty allocator: then a rejection proves nothing. */
 bool tools_work(recipe_t *recipe);
+
+/* ---- adapter.c ---- */
+
+/* Whether this C has an mm_malloc and an mm_free that hand their work to another file. */
+bool is_adapter(const char *text);
+
+bool adapter_attach(allocator_t *allocator, const char *path);
+
+/* The one function of the allocator's that an entry point calls, or NULL. */
+const char *adapter_callee(const adapter_t *adapter, const char *entry);
+
+/* Each fails with a fault of the adapter's, which is no rejection of the allocator. */
+bool adapter_blame(recipe_t *recipe, const char *what);
+bool adapter_stands_apart(recipe_t *recipe, const symbols_t *of_adapter, const symbols_t *of_file);
+bool adapter_is_served(recipe_t *recipe, const symbols_t *of_adapter, const symbols_t *of_whole);
+
+/* ---- array.c ---- */
+
+#define ARRAY_SECTION "mm_array"
+
+/* Sets `array` if the allocator has no memory but one array. Fails if that could be several. */
+bool array_find(recipe_t *recipe, const symbols_t *symbols, const symbol_t **array);
+
+/* For the partial link of code with -fdata-sections: the array apart, and all else as usual. */
+char *array_script(const char *symbol);
+
+char *array_name(const char *symbol);
 
 /* ---- screen.c ---- */
 

@@ -13,7 +13,6 @@
 
 #define QUALIFIERS                                                                                 \
     "static extern inline __inline __inline__ const register __attribute__ ( ) *unused*"
-#define INTEGERS "int long short char signed unsigned size_t ssize_t int*_t uint*_t _Bool bool"
 
 /* Whether the first `count` tokens name a type of these. */
 static bool is_type(const strings_t *tokens, size_t count, const char *names)
@@ -39,7 +38,7 @@ static bool takes_an_integer(const definition_t *function)
 {
     const strings_t *parameters = &function->parameters;
 
-    return !takes_nothing(function) && is_type(parameters, parameters->count - 1, INTEGERS) &&
+    return !takes_nothing(function) && is_type(parameters, parameters->count - 1, INTEGER_WORDS) &&
            text_matches(parameters->items[parameters->count - 1], "[[:alpha:]_]*");
 }
 
@@ -47,7 +46,7 @@ static void write_caller(checker_t *checker, const char *name, const definition_
 {
     bool is_bool = returns(function, "_Bool") || returns(function, "bool");
     bool is_integer =
-        function->type.count > 0 && is_type(&function->type, function->type.count, INTEGERS);
+        function->type.count > 0 && is_type(&function->type, function->type.count, INTEGER_WORDS);
     char *call = text_format("%s(%s)", name, takes_nothing(function) ? "" : "lab_argument");
     char *body = NULL;
 
@@ -119,11 +118,6 @@ static void rename_symbol(dialect_t *dialect, const char *from, const char *to, 
     strings_addf(&dialect->renames, "--redefine-sym=%s=%s%s", from, to, suffix);
 }
 
-static bool returns_bool(const definition_t *function)
-{
-    return strings_contain(&function->type, "_Bool") || strings_contain(&function->type, "bool");
-}
-
 static void detect_init(dialect_t *dialect, const strings_t *tokens)
 {
     definition_t init = {0};
@@ -162,72 +156,58 @@ static void detect_memlib_names(dialect_t *dialect, const strings_t *tokens)
     }
 }
 
-/* What the names of the file's malloc and free start with, in a new string. */
-static char *prefix_of(const strings_t *tokens)
+#define NO_BUILTINS "-fno-builtin-free -fno-builtin-realloc -fno-builtin-calloc"
+
+/* "malloc" for ENTRY_MALLOC. */
+static const char *stem_of(entry_t entry)
 {
-    if (tokens_define(tokens, "mm_malloc", NULL) || tokens_define(tokens, "malloc", NULL))
-        return text_copy("");
-    for (size_t i = 0; i + 1 < tokens->count; i++) {
-        const char *name = tokens->items[i];
-
-        if (!text_ends(name, "malloc") || !text_equal(tokens->items[i + 1], "("))
-            continue;
-
-        char *prefix = text_part(name, strlen(name) - strlen("malloc"));
-        char *its_free = text_format("%sfree", prefix);
-        definition_t found = {0};
-        bool is_public =
-            tokens_define(tokens, name, &found) && !strings_contain(&found.type, "static");
-
-        if (is_public && strings_contain(tokens, its_free))
-            return prefix;
-    }
-    return text_copy("");
+    return ENTRY_NAMES[entry] + strlen("mm_");
 }
-
-bool dialect_defines_malloc(const strings_t *tokens)
-{
-    char *prefix = prefix_of(tokens);
-
-    return *prefix || tokens_define(tokens, "mm_malloc", NULL) ||
-           tokens_define(tokens, "malloc", NULL);
-}
-
-/* Stanford's myinit is given the start and the size of its memory. */
-static bool detect_region(dialect_t *dialect, const strings_t *tokens)
-{
-    definition_t init = {0};
-    bool found = tokens_define(tokens, "myinit", &init) && returns_bool(&init) &&
-                 strings_contain(&init.parameters, ",");
-
-    if (found)
-        rename_symbol(dialect, "myinit", "mm_init_", "region");
-    return found;
-}
-
-static const char *const STEMS[] = {"malloc", "free", "realloc", "calloc"};
 
 /* CMU's files define malloc and the rest, and rename them with macros that some have lost. */
 static void detect_plain_names(dialect_t *dialect, const strings_t *tokens)
 {
-    for (size_t i = 0; i < COUNT(STEMS); i++) {
-        char *ours = text_format("mm_%s", STEMS[i]);
+    for (entry_t entry = ENTRY_MALLOC; entry < ENTRY_COUNT; entry++)
+        if (tokens_define(tokens, stem_of(entry), NULL) &&
+            !tokens_define(tokens, ENTRY_NAMES[entry], NULL))
+            strings_addf(&dialect->flags, "-D%s=%s", stem_of(entry), ENTRY_NAMES[entry]);
+}
 
-        if (tokens_define(tokens, STEMS[i], NULL) && !tokens_define(tokens, ours, NULL))
-            strings_addf(&dialect->flags, "-D%s=%s", STEMS[i], ours);
+/* One course's memalign takes the size first. So under a prefix, its parameter must say which. */
+static const char *own_memalign(const strings_t *tokens, const char *prefix)
+{
+    static const char *const stems[] = {"memalign", "aligned_alloc"};
+
+    for (size_t i = 0; i < COUNT(stems); i++) {
+        definition_t function = {0};
+
+        if (!tokens_define(tokens, text_format("%s%s", prefix, stems[i]), &function))
+            continue;
+
+        parameters_t parameters = parameters_of(&function);
+
+        if (parameters.count == 2 &&
+            (!*prefix || strcasestr(strings_join(&parameters.items[0], " "), "align")))
+            return function.name;
     }
+    return NULL;
 }
 
 /* Any but malloc may be in a file of its own. The compiler must not take bare ones for libc's. */
-static void take_own_names(dialect_t *dialect)
+static void take_own_names(dialect_t *dialect, const strings_t *tokens, const char *prefix)
 {
-    for (size_t i = 0; i < COUNT(STEMS); i++) {
-        char *own = text_format("%s%s", dialect->prefix, STEMS[i]);
+    for (entry_t entry = ENTRY_MALLOC; entry < ENTRY_COUNT; entry++) {
+        const char *own = entry == ENTRY_MEMALIGN ? own_memalign(tokens, prefix)
+                                                  : text_format("%s%s", prefix, stem_of(entry));
 
+        if (!own)
+            continue;
+        dialect->names.items[entry] = text_copy(own);
         strings_add(&dialect->functions, own);
-        rename_symbol(dialect, own, "mm_", STEMS[i]);
-        strings_addf(&dialect->flags, "-fno-builtin-%s", STEMS[i]);
+        rename_symbol(dialect, own, ENTRY_NAMES[entry], "");
     }
+    rename_symbol(dialect, text_format("%sposix_memalign", prefix), "mm_posix_memalign", "");
+    strings_split(&dialect->flags, NO_BUILTINS, " ");
 }
 
 /* They need the heap, so the worker calls them itself. One with a priority has its own section. */
@@ -253,22 +233,38 @@ static void take_constructors(dialect_t *dialect, const strings_t *tokens)
 
 static void detect_interface(dialect_t *dialect, const strings_t *tokens)
 {
-    char *prefix = prefix_of(tokens);
+    interface_t interface = interface_of(tokens);
     bool has_init = tokens_define(tokens, "mm_init", NULL);
-    bool is_plain_malloc = !has_init && tokens_define(tokens, "malloc", NULL) &&
-                           !tokens_define(tokens, "mm_malloc", NULL);
 
-    if (*prefix || is_plain_malloc) {
-        dialect->prefix = prefix;
-        take_own_names(dialect);
-    } else {
-        dialect->prefix = text_copy("mm_");
-        detect_plain_names(dialect, tokens);
-    }
-    if (text_equal(prefix, "my") && detect_region(dialect, tokens))
+    dialect->doubt = interface.doubt;
+    if (!interface.prefix)
         return;
-    if (!has_init && dialect_defines_malloc(tokens))
+    if (text_equal(interface.prefix, "mm_")) {
+        detect_plain_names(dialect, tokens);
+    } else {
+        take_own_names(dialect, tokens, interface.prefix);
+        dialect->may_have_array = !has_init;
+    }
+    if (interface.takes_region) {
+        rename_symbol(dialect, "myinit", "mm_init_", "region");
+        dialect->names.items[ENTRY_INIT] = text_copy("myinit");
+    } else if (!has_init) {
         take_constructors(dialect, tokens);
+    }
+}
+
+/* The adapter has the entry points, and the file keeps its own names. */
+static void take_adapter(dialect_t *dialect, const strings_t *tokens, const adapter_t *adapter)
+{
+    for (entry_t entry = 0; entry < ENTRY_COUNT; entry++) {
+        const char *callee = adapter_callee(adapter, ENTRY_NAMES[entry]);
+
+        if (callee)
+            dialect->names.items[entry] = text_copy(callee);
+    }
+    dialect->may_have_array = true;
+    strings_split(&dialect->flags, NO_BUILTINS, " ");
+    take_constructors(dialect, tokens);
 }
 
 /* Once it is static and unused, the compiler leaves it out, with all that it alone calls. */
@@ -288,16 +284,21 @@ static void detect_walk(dialect_t *dialect, const strings_t *tokens)
         rename_symbol(dialect, "mm_walk", "own_", "mm_walk");
 }
 
-void dialect_detect(dialect_t *dialect, const char *preprocessed)
+void dialect_detect(dialect_t *dialect, const char *preprocessed, const adapter_t *adapter)
 {
     strings_t tokens = tokens_of(preprocessed);
 
-    detect_init(dialect, &tokens);
+    for (entry_t entry = 0; entry < ENTRY_COUNT; entry++)
+        strings_add(&dialect->names, ENTRY_NAMES[entry]);
+    detect_init(dialect, adapter ? &adapter->tokens : &tokens);
     dialect->checker = checker_detect(&tokens);
     strings_addf(&dialect->flags, "-DMM_CHECKHEAP_DECLARATION=%s", dialect->checker.declaration);
     detect_sbrk(dialect, &tokens);
     detect_memlib_names(dialect, &tokens);
-    detect_interface(dialect, &tokens);
+    if (adapter)
+        take_adapter(dialect, &tokens, adapter);
+    else
+        detect_interface(dialect, &tokens);
     detect_walk(dialect, &tokens);
     detect_main(dialect, &tokens);
 }

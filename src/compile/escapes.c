@@ -154,7 +154,7 @@ bool nothing_runs_early(const char *bytes, size_t size)
     return true;
 }
 
-bool globals_are_ordinary(const char *bytes, size_t size)
+bool globals_are_ordinary(const char *bytes, size_t size, bool has_array)
 {
     object_t object = object_in(bytes, size);
     Elf64_Ehdr header = header_of(&object);
@@ -163,6 +163,8 @@ bool globals_are_ordinary(const char *bytes, size_t size)
         Elf64_Shdr section = section_at(&object, i);
         const char *name = name_at(&object, header.e_shstrndx, section.sh_name);
 
+        if (has_array && text_equal(name, ARRAY_SECTION))
+            continue;
         if (section.sh_flags & SHF_WRITE && !text_matches(name, WRITABLE_SECTIONS))
             return fail("it has the writable section %.100s; an allocator's globals must be in "
                         ".data and .bss",

@@ -138,7 +138,7 @@ static bool is_changed_mm_h(const source_t *file)
 static void write_config(exporter_t *exporter)
 {
     const sources_t *sources = exporter->sources;
-    char *align = text_format("#define ALIGNMENT %" PRIu64, exporter->machine->align);
+    char *align = text_format("#define ALIGNMENT %" PRIu64, machine_alignment(exporter->machine));
     char *heap = text_format("#define MAX_HEAP %" PRIu64, exporter->machine->heap);
     bool needs_heap = false;
 

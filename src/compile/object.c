@@ -1,12 +1,15 @@
 /*
  * One attempt to take the copy of the sources through the tools:
  *
- *     mm.c -> preprocess -> dialect -> compile -> add helpers -> hide its names -> link
+ *     mm.c -> preprocess -> dialect -> compile -> add adapter and helpers -> hide its names -> link
  */
 #include "compile/compile_private.h"
 
 #include <assert.h>
+#include <inttypes.h>
 #include <string.h>
+
+#include "shared/shared.h"
 
 /* ---- Steps ---- */
 
@@ -170,6 +173,7 @@ enum { MAX_OBJECT_BYTES = 128 << 20 };
 #define HIDE_COMMAND                                                                               \
     "objcopy -G mm_init_int -G mm_init_bool -G mm_malloc -G mm_free -G mm_realloc -G mm_calloc "   \
     "-G mm_checkheap_bool -G mm_checkheap_int -G mm_checkheap_void -G mm_walk -G mm_explain_heap " \
+    "-G mm_memalign -G mm_posix_memalign "                                                         \
     "-G mm_init_region -G validate_heap_bool -G mm_check_bool -G mm_check_void -w -G gc_* "        \
     "--rename-section .data=mm_data --rename-section .sdata=mm_data "                              \
     "--rename-section .bss=mm_bss --rename-section .sbss=mm_bss "                                  \
@@ -231,7 +235,7 @@ static bool look_at_sections(recipe_t *recipe)
     if (!is_kept && recipe->confined && !is_judged)
         return recipe_reject(recipe, fail_message());
     if (is_kept && is_judged)
-        is_kept = globals_are_ordinary(object, size);
+        is_kept = globals_are_ordinary(object, size, recipe->array != NULL);
     if (!is_kept && !recipe->escape)
         recipe->escape = text_copy(fail_message());
     return true;
@@ -243,7 +247,7 @@ static bool detect_dialect(recipe_t *recipe, const char *name)
 
     if (!text)
         return false;
-    dialect_detect(&recipe->dialect, text);
+    dialect_detect(&recipe->dialect, text, recipe->allocator->adapter);
     return true;
 }
 
@@ -253,7 +257,14 @@ static bool join(recipe_t *recipe, const strings_t *objects)
 
     strings_add_all(&command, objects);
     strings_add_all(&command, &recipe->toolchain.partial);
-    return recipe_run(recipe, command);
+    if (!recipe->array)
+        return recipe_run(recipe, command);
+
+    /* With -fno-common, a variable that a header defines is in each file that includes it. */
+    strings_split(&command, "-Wl,-T,array.ld -Wl,--allow-multiple-definition", " ");
+    return file_write_text(path_join(recipe->folder, "array.ld"),
+                           array_script(recipe->array->name)) &&
+           recipe_run(recipe, command);
 }
 
 static bool list_symbols(recipe_t *recipe, const char *object, symbols_t *symbols)
@@ -314,7 +325,7 @@ static bool try_helper(recipe_t *recipe, size_t index, const symbols_t *wanting,
     if (!list_symbols(recipe, object, &defined))
         return false;
 
-    char *own_malloc = text_format("%smalloc", recipe->dialect.prefix);
+    const char *own_malloc = recipe->dialect.names.items[ENTRY_MALLOC];
     bool needed = defines_missing_name(&defined, wanting) &&
                   !symbols_export(&defined, "mm_malloc") && !symbols_export(&defined, own_malloc);
 
@@ -347,11 +358,31 @@ static bool add_helper(recipe_t *recipe, strings_t *objects, char **complaints)
     return true;
 }
 
+/* Compiles the adapter, if there is one, and adds it to `objects`. `symbols` are then its own. */
+static bool add_adapter(recipe_t *recipe, strings_t *objects, symbols_t *symbols)
+{
+    symbols_t of_file = {0};
+
+    if (!recipe->allocator->adapter)
+        return true;
+    if (!compiler_make_object(recipe, ADAPTER_FILE, "adapter"))
+        return recipe->rejected &&
+               adapter_blame(recipe, text_format("it does not compile:\n%s", recipe->output));
+    if (!list_symbols(recipe, "adapter.o", symbols) || !list_symbols(recipe, "part0.o", &of_file))
+        return false;
+    strings_add(objects, "adapter.o");
+    return adapter_stands_apart(recipe, symbols, &of_file);
+}
+
 /* Makes mm.o from the allocator's own object and the helpers that it needs, and that they need. */
 static bool join_with_helpers(recipe_t *recipe, char **complaints)
 {
     strings_t objects = words("part0.o");
+    symbols_t of_adapter = {0}, of_whole = {0};
     size_t joined = 0;
+
+    if (!add_adapter(recipe, &objects, &of_adapter))
+        return false;
 
     while (joined < objects.count) {
         if (!join(recipe, &objects))
@@ -360,7 +391,10 @@ static bool join_with_helpers(recipe_t *recipe, char **complaints)
         if (!add_helper(recipe, &objects, complaints))
             return false;
     }
-    return true;
+    if (!recipe->allocator->adapter || *complaints) /* a helper that is broken may have the rest */
+        return true;
+    return list_symbols(recipe, "mm.o", &of_whole) &&
+           adapter_is_served(recipe, &of_adapter, &of_whole);
 }
 
 static bool hide_names(recipe_t *recipe)
@@ -372,6 +406,9 @@ static bool hide_names(recipe_t *recipe)
     for (size_t i = 0; i < calls.count; i++)
         strings_addf(&command, "--redefine-sym=%s=" SIMULATED_PREFIX "%s", calls.items[i],
                      calls.items[i]);
+
+    if (recipe->array) /* only its address is needed, and not its zeros: any small file will do */
+        strings_add(&command, "--update-section=" ARRAY_SECTION "=array.ld");
 
     /* The early constructor that gcc or clang adds here only calls an empty __tsan_init. */
     if (recipe->flavour == FLAVOUR_WATCHED)
@@ -436,6 +473,8 @@ static bool link_worker(recipe_t *recipe)
         return false;
     if (recipe->flavour == FLAVOUR_METERED)
         strings_add(&command, "tolls.s");
+    if (recipe->array)
+        strings_addf(&command, "-Wl,--section-start=" ARRAY_SECTION "=%#x", ARRAY_START);
     strings_addf(&command, "%s/runtime.o", toolchain->runtime);
     strings_split(&command, WORKER_LINK_FLAGS, " ");
     strings_addf(&command, "-o%s/worker", recipe->entry);
@@ -455,6 +494,11 @@ static bool describe_object(recipe_t *recipe)
     if (!look_at_sections(recipe))
         return false;
     if (!keep(recipe, "escape", recipe->escape))
+        return false;
+    if (!keep(recipe, "array",
+              recipe->array
+                  ? text_format("%s %" PRIu64, array_name(recipe->array->name), recipe->array->size)
+                  : NULL))
         return false;
     if (!keep_output_of(recipe, NM_COMMAND " -l mm.o", "symbols"))
         return false;
@@ -479,10 +523,9 @@ static bool add_checkers_caller(const recipe_t *recipe)
 {
     const checker_t *checker = &recipe->dialect.checker;
 
-    if (!keep(recipe, "checker", checker->remark) ||
-        !keep(recipe, "prefix", recipe->dialect.prefix))
+    if (!keep(recipe, "checker", checker->remark))
         return false;
-    if (!recipe->calls_checker || !checker->caller)
+    if (!recipe->calls_checker || !checker->caller || recipe->array) /* then it is there already */
         return true;
     return append_to_own_file(recipe, checker->caller);
 }
@@ -493,6 +536,9 @@ static bool compile_own_file(recipe_t *recipe)
 
     if (!detect_dialect(recipe, name))
         return false;
+    if (!keep(recipe, "names", strings_join(&recipe->dialect.names, " ")) ||
+        !keep(recipe, "doubt", recipe->dialect.doubt))
+        return false;
     if (!add_checkers_caller(recipe))
         return false;
     if (!compiler_make_object(recipe, name, "part0"))
@@ -502,18 +548,49 @@ static bool compile_own_file(recipe_t *recipe)
     return look_for_escapes(recipe, "part0");
 }
 
+/* Makes mm.o, with its names hidden. */
+static bool make_object(recipe_t *recipe, const char *flags, char **complaints)
+{
+    recipe->escape = NULL;
+    recipe->dialect = (dialect_t){0};
+    strings_split(&recipe->dialect.flags, flags, " ");
+    return compile_own_file(recipe) && join_with_helpers(recipe, complaints) && hide_names(recipe);
+}
+
+/* If its heap turns out to be an array, mm.o is made again, with that in a section of its own. */
+static bool set_array_apart(recipe_t *recipe, const char *flags)
+{
+    symbols_t symbols = {0};
+    char *complaints = NULL;
+
+    if (!recipe->dialect.may_have_array)
+        return true;
+    if (!list_symbols(recipe, "mm.o", &symbols) || !array_find(recipe, &symbols, &recipe->array))
+        return false;
+    if (!recipe->array)
+        return true;
+    return make_object(recipe, text_format("%s -fdata-sections -fno-common", flags), &complaints);
+}
+
+/* Adds what may explain a link that failed. */
+static void explain_link(recipe_t *recipe, const char *complaints)
+{
+    const dialect_t *dialect = &recipe->dialect;
+
+    if (complaints)
+        text_append(&recipe->output, "%s", complaints);
+    else if (recipe->allocator->family == FAMILY_ALLOCATORS &&
+             (dialect->doubt || dialect->may_have_array))
+        text_append(&recipe->output, "If its course supplies what is missing, an adapter can "
+                                     "define that. `mdriver adapter FILE` drafts one.\n");
+}
+
 bool make_worker(recipe_t *recipe, const char *flags)
 {
     char *complaints = NULL;
 
-    recipe->escape = NULL;
-    recipe->dialect = (dialect_t){0};
-    strings_split(&recipe->dialect.flags, flags, " ");
-    if (!compile_own_file(recipe))
-        return false;
-    if (!join_with_helpers(recipe, &complaints))
-        return false;
-    if (!hide_names(recipe))
+    recipe->array = NULL;
+    if (!make_object(recipe, flags, &complaints) || !set_array_apart(recipe, flags))
         return false;
     if (!describe_object(recipe))
         return false;
@@ -521,8 +598,8 @@ bool make_worker(recipe_t *recipe, const char *flags)
         return false;
     if (link_worker(recipe))
         return true;
-    if (recipe->rejected && complaints)
-        text_append(&recipe->output, "%s", complaints);
+    if (recipe->rejected)
+        explain_link(recipe, complaints);
     return false;
 }
 
@@ -538,6 +615,7 @@ static bool build_empty_allocator(recipe_t *recipe)
     if (!folder_make(recipe->folder) || !file_write_text(path, EMPTY_ALLOCATOR))
         return false;
     recipe->dialect = (dialect_t){0};
+    recipe->array = NULL;
     if (!compiler_make_object(recipe, name, "mm"))
         return false;
     if (!hide_names(recipe))

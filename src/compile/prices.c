@@ -32,7 +32,7 @@ static const price_t PRICES[] = {
     SIZED("simulated_sbrk", 4, 32),
     SIZED("simulated_brk", 6, 32),
     SIZED("mem_map mem_remap simulated_mmap simulated_mmap64 simulated_mremap", 30, 32),
-    FIXED("mem_unmap simulated_munmap", 30),
+    FIXED("mem_unmap simulated_munmap simulated_open simulated_open64 simulated_close", 30),
 
     /* There is one thread, so a lock is never contended. */
     FIXED("pthread_mutex_init pthread_mutex_destroy pthread_mutex_lock pthread_mutex_trylock "

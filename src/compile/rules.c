@@ -136,7 +136,7 @@ static uint64_t globals_limit(const symbols_t *symbols, const machine_t *machine
     enum { GENEROUS = 64 << 10 };
     bool is_unset = !machine->memory && machine->max_globals == DEFAULT_MACHINE.max_globals;
 
-    if (is_unset && memory_used(symbols) & (MEMORY_SBRK | MEMORY_MMAP))
+    if (is_unset && (machine->adapter || memory_used(symbols) & (MEMORY_SBRK | MEMORY_MMAP)))
         return GENEROUS;
     return machine->max_globals;
 }
@@ -147,6 +147,9 @@ bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol
         *culprit = it;
         if (symbol_is_undefined(it) && !rules_allow(it->name))
             return refuse_call(it->name);
+        if (text_matches(it->name, SIMULATED_PREFIX "open* " SIMULATED_PREFIX "close") &&
+            !(memory_used(symbols) & MEMORY_MMAP))
+            return refuse_call(it->name + strlen(SIMULATED_PREFIX)); /* but to map /dev/zero */
     }
     *culprit = NULL;
     return globals_fit(symbols, globals_limit(symbols, machine), culprit);
@@ -196,13 +199,16 @@ static unsigned usual_sources(const symbols_t *symbols)
     return memory_has_init(symbols) ? MEMORY_MEM_MAP : MEMORY_MEM_MAP | MEMORY_SBRK | MEMORY_MMAP;
 }
 
-bool memory_is_allowed(const symbols_t *symbols, const machine_t *machine, bool is_built_in,
-                       const symbol_t **culprit)
+bool memory_is_allowed(const build_t *build, const machine_t *machine, const symbol_t **culprit)
 {
+    const symbols_t *symbols = &build->symbols;
     unsigned allowed = machine->memory;
 
-    if (!allowed && is_built_in)
+    if (!allowed && (build->allocator->is_built_in || build->allocator->adapter || build->array))
         return true;
+    if (build->array && !(allowed & MEMORY_REGION))
+        return fail("its heap is the static array %s, and a region is not allowed here (--memory)",
+                    build->array);
     if (!allowed)
         allowed = usual_sources(symbols);
     for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++) {
@@ -218,7 +224,8 @@ bool memory_is_allowed(const symbols_t *symbols, const machine_t *machine, bool 
             function += strlen(SIMULATED_PREFIX);
         *culprit = it;
         if (source == MEMORY_REGION)
-            return fail("it takes a region through myinit, which is not allowed here (--memory)");
+            return fail("it takes a region through %s, which is not allowed here (--memory)",
+                        build->names.items[ENTRY_INIT]);
         return fail("it calls %s, and memory from %s is not allowed here (--memory)", function,
                     name);
     }

@@ -195,12 +195,18 @@ static char *lab_path(const sources_t *sources, const char *name)
     return NULL;
 }
 
-/* Some Windows editors save UTF-16, which no compiler reads. */
-static void convert_utf16(source_t *file)
+void convert_utf16(char **text, size_t *size)
 {
-    if (!text_starts(file->text, "\xff\xfe") && !text_starts(file->text, "\xfe\xff"))
-        return;
-    utf8_convert("UTF-16", file->text, &file->size, &file->text);
+    if (text_starts(*text, "\xff\xfe") || text_starts(*text, "\xfe\xff"))
+        utf8_convert("UTF-16", *text, size, text);
+}
+
+/* The path of a header of that name beside the adapter, or NULL. */
+static char *adapters_path(const sources_t *sources, const char *name)
+{
+    if (!sources->adapter_folder || strchr(name, '/'))
+        return NULL;
+    return path_join(sources->adapter_folder, name);
 }
 
 static bool add_file(sources_t *sources, const char *name, const char *path, bool own);
@@ -234,15 +240,17 @@ static bool add_included(sources_t *sources, const char *from, const char *inclu
         if (text_ends(name, ".gch") || strstr(name, ".gch/"))
             return true; /* gcc would load a precompiled header as its own memory, unchecked */
 
-        char *own = own_path(sources, name);
+        char *own = sources->adapter_folder && sources->fence ? NULL : own_path(sources, name);
 
         if (own && !is_machines(name))
             return add_file(sources, name, own, true);
 
-        char *lab = lab_path(sources, name);
+        char *lab = lab_path(sources, name), *adapters = adapters_path(sources, name);
 
         if (lab)
             return add_labs_file(sources, name, lab, own);
+        if (adapters && path_is_file(adapters))
+            return add_file(sources, name, adapters, false);
     }
     return true;
 }
@@ -279,7 +287,7 @@ static bool add_file(sources_t *sources, const char *name, const char *path, boo
     if (!file.text)
         return false;
     sources->bytes += file.size;
-    convert_utf16(&file);
+    convert_utf16(&file.text, &file.size);
     file.name = text_copy(name);
     sources->files = grow(sources->files, sources->count, sizeof file);
     sources->files[sources->count++] = file;
@@ -296,6 +304,25 @@ bool sources_add(sources_t *sources, const char *name)
         return fail("%s/%s is missing, or is not an ordinary file%s", sources->folder, name,
                     sources->fence ? " of the submission" : "");
     return add_file(sources, name, path, true);
+}
+
+bool sources_add_adapter(sources_t *sources, const char *path, const char *text)
+{
+    char *name = text_copy(path_name(path));
+
+    for (char *at = strpbrk(name, "\"\\\n\r"); at; at = strpbrk(at, "\"\\\n\r"))
+        *at = '_';
+
+    char *marked = text_format("#line 1 \"" ADAPTER_FOLDER "%s\"\n%s", name, text);
+
+    sources->files = grow(sources->files, sources->count, sizeof *sources->files);
+    sources->files[sources->count++] = (source_t){ADAPTER_FILE, marked, .size = strlen(marked)};
+    sources->adapter_folder = path_folder(path);
+
+    bool added = add_includes(sources, ADAPTER_FILE, text);
+
+    sources->adapter_folder = NULL;
+    return added;
 }
 
 bool sources_have_course(const sources_t *sources)

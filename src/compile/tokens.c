@@ -144,7 +144,7 @@ strings_t tokens_of(const char *preprocessed)
     strings_t tokens = {0};
 
     for (const char *at = preprocessed, *end; *at; at = end) {
-        if (*at == '#' && (at == preprocessed || at[-1] == '\n')) {
+        if (*at == '#') {
             end = at + strcspn(at, "\n");
             continue;
         }
@@ -185,36 +185,108 @@ static void add_tokens(strings_t *list, const strings_t *tokens, size_t start, s
 /* A body follows at once, or after the declarations of old-style parameters. */
 static bool body_follows(const strings_t *tokens, size_t index)
 {
-    return mark_at(tokens, index) == '{' || (isalpha((unsigned char)mark_at(tokens, index)) &&
-                                             !text_equal(tokens->items[index], "asm"));
+    if (mark_at(tokens, index) == '{')
+        return true;
+    if (!isalpha((unsigned char)mark_at(tokens, index)) || text_equal(tokens->items[index], "asm"))
+        return false;
+
+    /* A macro after a prototype is followed by a semicolon, and a parameter's type by its name. */
+    return mark_at(tokens, index + 1) != ';';
+}
+
+/* Adds the tokens of the first body after `index`. */
+static void add_body(strings_t *body, const strings_t *tokens, size_t index)
+{
+    while (index < tokens->count && mark_at(tokens, index) != '{')
+        index++;
+
+    size_t end = index + 1;
+
+    for (int depth = 1; end < tokens->count && depth > 0; end++)
+        depth = depth_after(tokens->items[end], depth);
+    if (index < tokens->count)
+        add_tokens(body, tokens, index, end);
+}
+
+/* The place of the name of the next function with a body, from the top level at `*start` on. */
+static size_t next_function(const strings_t *tokens, size_t *start, size_t index)
+{
+    for (int depth = 0; index < tokens->count; index++) {
+        char mark = mark_at(tokens, index);
+
+        depth = depth_after(tokens->items[index], depth);
+        if (mark == ';' || mark == '}')
+            *start = index + 1;
+        if (depth != 0 || !is_word_character(mark) || mark_at(tokens, index + 1) != '(')
+            continue;
+
+        size_t close = closing_parenthesis(tokens, index + 1);
+
+        if (body_follows(tokens, close + 1) &&
+            !text_matches(tokens->items[index], "__attribute__ _Alignas"))
+            break;
+        index = close;
+    }
+    return index;
+}
+
+static definition_t definition_at(const strings_t *tokens, size_t start, size_t name)
+{
+    definition_t function = {.name = tokens->items[name]};
+    size_t close = closing_parenthesis(tokens, name + 1);
+
+    add_tokens(&function.type, tokens, start, name);
+    add_tokens(&function.parameters, tokens, name + 2, close);
+    add_body(&function.body, tokens, close);
+    return function;
 }
 
 bool tokens_define(const strings_t *tokens, const char *name, definition_t *found)
 {
-    size_t start = 0; /* of the declaration that we are in */
-    int depth = 0;
+    size_t start = 0;
 
-    for (size_t i = 0; i < tokens->count; i++) {
-        char mark = mark_at(tokens, i);
-
-        depth = depth_after(tokens->items[i], depth);
-        if (mark == ';' || mark == '}')
-            start = i + 1;
-        if (depth != 0 || !text_equal(tokens->items[i], name) || mark_at(tokens, i + 1) != '(')
+    for (size_t i = next_function(tokens, &start, 0); i < tokens->count;
+         i = next_function(tokens, &start, i + 1)) {
+        if (!text_equal(tokens->items[i], name))
             continue;
-
-        size_t close = closing_parenthesis(tokens, i + 1);
-
-        if (body_follows(tokens, close + 1)) {
-            if (found) {
-                add_tokens(&found->type, tokens, start, i);
-                add_tokens(&found->parameters, tokens, i + 2, close);
-            }
-            return true;
-        }
-        i = close;
+        if (found)
+            *found = definition_at(tokens, start, i);
+        return true;
     }
     return false;
+}
+
+definitions_t tokens_functions(const strings_t *tokens)
+{
+    definitions_t all = {0};
+    size_t start = 0;
+
+    for (size_t i = next_function(tokens, &start, 0); i < tokens->count;
+         i = next_function(tokens, &start, i + 1)) {
+        all.items = grow(all.items, all.count, sizeof *all.items);
+        all.items[all.count++] = definition_at(tokens, start, i);
+    }
+    return all;
+}
+
+parameters_t parameters_of(const definition_t *function)
+{
+    const strings_t *tokens = &function->parameters;
+    parameters_t parameters = {0};
+
+    if (tokens->count == 0 || (tokens->count == 1 && text_equal(tokens->items[0], "void")))
+        return parameters;
+    for (size_t start = 0, end = 0; start < tokens->count; start = ++end) {
+        for (; end < tokens->count && mark_at(tokens, end) != ','; end++)
+            if (mark_at(tokens, end) == '(')
+                end = (size_t)smaller_of(closing_parenthesis(tokens, end), tokens->count - 1);
+        if (end == start)
+            continue;
+        parameters.items = grow(parameters.items, parameters.count, sizeof *parameters.items);
+        parameters.items[parameters.count] = (strings_t){0};
+        add_tokens(&parameters.items[parameters.count++], tokens, start, end);
+    }
+    return parameters;
 }
 
 bool tokens_call(const strings_t *tokens, const char *name)

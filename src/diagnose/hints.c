@@ -1,6 +1,8 @@
 /* Hints. Each function here knows one pattern of evidence, and what it suggests. */
 #include "diagnose/diagnose_private.h"
 
+#include <inttypes.h>
+
 static char *second_replay(const result_t *result, const job_result_t *trace)
 {
     const char *init = name_in_file(&result->build, "mm_init");
@@ -83,10 +85,24 @@ static char *mostly_free(const result_t *result, const job_result_t *trace)
                        text_size(live).text);
 }
 
+static char *unrounded(const result_t *result, const job_result_t *trace)
+{
+    const cause_t *cause = cause_of(trace);
+
+    if (!cause && trace->failure.diagnosis)
+        cause = &trace->failure.diagnosis->leads[0];
+    if (!cause || cause->kind != CAUSE_UNROUNDED || result->machine->is_for_grade)
+        return NULL;
+    return text_format(
+        "if its lab asks for less alignment, say so with --align: this payload has %" PRIu64
+        ", and --align 1 asks for none.",
+        cause->block.address & -cause->block.address);
+}
+
 char *hint_for(const result_t *result, const job_result_t *trace)
 {
     static char *(*const hints[])(const result_t *, const job_result_t *) = {
-        second_replay, giant_blocks, after_refusal, cut_pointer, mostly_free};
+        second_replay, giant_blocks, after_refusal, cut_pointer, mostly_free, unrounded};
     char *hint = NULL;
 
     if (result->allocator->family != FAMILY_ALLOCATORS)

@@ -35,7 +35,7 @@ typedef struct {
 typedef struct {
     const student_t *student;
     const char *scratch;
-    bool confined;
+    bool confined, has_adapter;
     file_t *files;
     size_t count, archives_opened;
     choice_t choice;
@@ -368,7 +368,10 @@ static void take_none(handed_in_t *search)
 
     offer_all(search);
     if (choice->options.count) {
-        add_list(&choice->notes, "there is no mm.c, but there is ", &choice->options);
+        add_list(&choice->notes,
+                 search->has_adapter ? "what the adapter calls is defined in none of "
+                                     : "there is no mm.c, but there is ",
+                 &choice->options);
     } else if (has_kind(search, 0, KIND_CLOSED)) {
         choice->kind = CHOICE_UNREADABLE;
     } else {
@@ -422,13 +425,39 @@ static void take_best(handed_in_t *search)
     take_file(search, best);
 }
 
-choice_t choose_file(const student_t *student, const char *scratch, bool confined)
+/* Under an adapter, a C file is a candidate if it defines what that calls, whatever its name. */
+static void keep_files_that_fit(handed_in_t *search, const char *path)
 {
-    handed_in_t search = {.student = student, .scratch = scratch, .confined = confined};
+    adapter_t adapter;
+
+    if (!adapter_open(&adapter, path)) {
+        search->choice.kind = CHOICE_TROUBLE;
+        strings_add(&search->choice.notes, fail_message());
+        return;
+    }
+    for (file_t *it = search->files; it < search->files + search->count; it++) {
+        size_t size;
+        char *text = it->kind <= KIND_C ? upload_read(it->path, &size) : NULL;
+
+        if (text)
+            convert_utf16(&text, &size);
+        if (text)
+            it->kind = adapter_fits(&adapter, text) ? KIND_MM : KIND_DISGUISED;
+    }
+}
+
+choice_t choose_file(const student_t *student, const char *scratch, const machine_t *machine)
+{
+    handed_in_t search = {.student = student,
+                          .scratch = scratch,
+                          .confined = machine->confined,
+                          .has_adapter = machine->adapter != NULL};
 
     assert(student->upload_count > 0);
     for (size_t i = 0; i < student->upload_count; i++)
         add_files_of(&search, &student->uploads[i]);
+    if (machine->adapter)
+        keep_files_that_fit(&search, machine->adapter);
     if (search.choice.kind == CHOICE_TROUBLE)
         strings_add(&search.choice.notes, "no file was chosen");
     else if (student->adjustment.file)

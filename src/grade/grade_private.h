@@ -228,7 +228,7 @@ typedef struct {
 } choice_t;
 
 /* Archives are unpacked below `scratch`, by tools that are `confined` or not. */
-choice_t choose_file(const student_t *student, const char *scratch, bool confined);
+choice_t choose_file(const student_t *student, const char *scratch, const machine_t *machine);
 
 /* Whether a loose upload goes beside the chosen file: it is the latest .c or .h of its name. */
 bool is_helper(const student_t *student, const choice_t *choice, const upload_t *upload);

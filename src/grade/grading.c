@@ -167,10 +167,12 @@ static bool try_canary(const settings_t *settings, bool with_macros)
     builder_finish(&builder);
     result_add_job(&result, job_of_trace(&trace, settings->machine.heap));
 
+    settings_t tuning = *settings;
     bool fit = allocator_open_submission(&canary, path, folder);
 
+    tuning.machine.adapter = NULL;
     if (fit && with_macros)
-        fit = allocator_tune(&canary, settings);
+        fit = allocator_tune(&canary, &tuning);
     if (fit)
         fit = canary_passes(&result);
     return fit;

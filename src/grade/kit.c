@@ -11,6 +11,7 @@
 #include "tools/tools.h"
 
 #define SECRET_FILE "course.secret"
+#define ADAPTER_IN_KIT "adapter/adapter.c"
 
 /* It lists what goes in, so a strategy that is added to the lab stays out. */
 static const struct {
@@ -121,6 +122,8 @@ static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
 
         if (kit->reference && setting == setting_named("reference"))
             continue;
+        if (setting == setting_named("adapter"))
+            value = ADAPTER_IN_KIT;
         if (kit->budget && setting == setting_named("time-budget"))
             continue;
         if (!replaced && (setting->graded || (for_staff && for_grading)))
@@ -191,6 +194,9 @@ static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
     if (!copy_driver(folder, for_staff) || !copy_page(folder))
         return false;
     if (!copy_traces(kit->suite, folder) || !write_course(kit, folder, for_staff))
+        return false;
+    if (kit->settings->machine.adapter &&
+        !adapter_copy(kit->settings->machine.adapter, path_join(folder, ADAPTER_IN_KIT)))
         return false;
     if (!mend_pages(folder))
         return false;

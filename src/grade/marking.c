@@ -136,7 +136,7 @@ static bool open_choice(const student_t *student, const choice_t *choice, const 
  * Leaves the allocator unopened, and says why in the mark, if there is nothing to judge. `folder`
  * is the student's own among the results. Fails only if that cannot be written.
  */
-static bool submission_open(const student_t *student, const char *folder, bool confined,
+static bool submission_open(const student_t *student, const char *folder, const machine_t *machine,
                             allocator_t *allocator, mark_t *mark)
 {
     /* What a row says if no allocator comes of its choice. */
@@ -149,7 +149,7 @@ static bool submission_open(const student_t *student, const char *folder, bool c
 
     folder_remove(scratch);
 
-    choice_t choice = choose_file(student, scratch, confined);
+    choice_t choice = choose_file(student, scratch, machine);
 
     mark->note = strings_join(&choice.notes, "; ");
     mark_set_status(mark, statuses[choice.kind], NAN);
@@ -329,7 +329,8 @@ static void withhold_if_doubtful(const allocator_t *allocator, mark_t *mark)
         mark_set_status(mark, STATUS_HELD, NAN);
         mark->record = NULL;
     } else if (mark->is_only_c_file && (is_hollow || is_broken) &&
-               strings_contain(&tokens, "main") && !dialect_defines_malloc(&tokens)) {
+               strings_contain(&tokens, "main") &&
+               !source_is_allocator(allocator->sources.files[0].text)) {
         mark_add_note(mark, "%s is a program, and no allocator", mark->file);
         mark_set_status(mark, STATUS_MISSING, NAN);
         mark->record = NULL;
@@ -346,7 +347,7 @@ static bool open_and_mark(const grading_t *grading, const student_t *student, ju
 
     if (!folder_make(folder))
         return false;
-    if (!submission_open(student, folder, settings->machine.confined, &allocator, mark))
+    if (!submission_open(student, folder, &settings->machine, &allocator, mark))
         return false;
     if (!mark_allocator(grading, folder, &allocator, judging, mark))
         return false;

@@ -86,7 +86,8 @@ static const char *missing_function(const build_t *build)
 
     if (build->family == FAMILY_COLLECTORS)
         name = COLLECTOR_FUNCTIONS;
-    else if (!build->has_init && (!build->memory || build->memory & MEMORY_MEM_SBRK))
+    else if (!build->has_init && !build->allocator->adapter &&
+             (!build->memory || build->memory & MEMORY_MEM_SBRK))
         return "mm_init";
     while (*name && symbols_export(symbols, *name))
         name++;
@@ -103,6 +104,15 @@ bool check_can_start(const build_t *build, job_result_t *result)
 
     const char *missing = missing_function(build);
 
+    if (missing && *build->doubt && build->family == FAMILY_ALLOCATORS) {
+        job_fail(result, VERDICT_MISSING_FUNCTION, BEFORE_JOB, "its interface is not known: %s",
+                 build->doubt);
+        result->failure.hint =
+            text_format("an adapter says which functions to call. `mdriver adapter %s -o "
+                        "adapter.c` drafts one; then add `--adapter adapter.c`.",
+                        text_quote(build->allocator->name));
+        return false;
+    }
     if (missing)
         return job_fail(result, VERDICT_MISSING_FUNCTION, BEFORE_JOB, "it does not define %s",
                         name_in_file(build, missing));
@@ -118,7 +128,7 @@ static bool keeps_rules(const build_t *build, const machine_t *machine, job_resu
     if (*build->escape)
         return job_fail(result, VERDICT_RULE_VIOLATION, BEFORE_JOB, "%s", build->escape);
     if (rules_kept(&build->symbols, machine, &culprit) &&
-        memory_is_allowed(&build->symbols, machine, build->allocator->is_built_in, &culprit))
+        memory_is_allowed(build, machine, &culprit))
         return true;
     job_fail(result, VERDICT_RULE_VIOLATION, BEFORE_JOB, "%s", fail_message());
     if (culprit)
@@ -128,10 +138,10 @@ static bool keeps_rules(const build_t *build, const machine_t *machine, job_resu
 
 #define LACKS "this needs %s, which the allocator does not define"
 
-static bool can_run_trace(const build_t *build, const machine_t *machine, job_result_t *result)
+static bool can_run_trace(const build_t *build, job_result_t *result)
 {
     const trace_t *trace = result->job.trace;
-    bool has_realloc = machine->without_realloc || symbols_export(&build->symbols, "mm_realloc");
+    bool has_realloc = build->without_realloc || symbols_export(&build->symbols, "mm_realloc");
     bool has_calloc = symbols_export(&build->symbols, "mm_calloc");
 
     for (size_t i = 0; i < trace->op_count; i++) {
@@ -167,7 +177,7 @@ static bool can_run_probe(const build_t *build, job_result_t *result)
 }
 
 /* False, with the verdict, if the job asks for a function or a heap that is not there. */
-static bool can_run(const build_t *build, const machine_t *machine, job_result_t *result)
+static bool can_run(const build_t *build, job_result_t *result)
 {
     const job_t *job = &result->job;
 
@@ -177,7 +187,7 @@ static bool can_run(const build_t *build, const machine_t *machine, job_result_t
                         job->kind == JOB_TRACE ? "is unscored, and " : "",
                         text_size(job_peak_bytes(job)).text, text_size(job->heap_limit).text);
     if (job->kind == JOB_TRACE)
-        return can_run_trace(build, machine, result);
+        return can_run_trace(build, result);
     if (job->kind == JOB_PROBE)
         return can_run_probe(build, result);
     return true;
@@ -229,7 +239,20 @@ bool check_build(const build_t *build, const machine_t *machine, job_result_t *r
         return false;
     if (!keeps_rules(build, machine, result))
         return false;
-    return can_run(build, machine, result);
+    return can_run(build, result);
+}
+
+/* NULL is the right answer to a trace that cannot fit. But no grade lets a trace go for that. */
+static void excuse_small_array(const build_t *build, const machine_t *machine, job_result_t *result)
+{
+    uint64_t needed = job_peak_bytes(&result->job);
+
+    if (result->verdict != VERDICT_OUT_OF_MEMORY || !build->array || needed <= build->array_bytes || machine->is_for_grade)
+        return;
+    result->verdict = VERDICT_VALID;
+    result->failure = (failure_t){0};
+    result->output = NULL;
+    job_fail(result, VERDICT_SKIPPED, BEFORE_JOB, "it needs %s, and the heap is the array %s, of %s", text_size(needed).text, build->array, text_size(build->array_bytes).text);
 }
 
 static bool check_within(const build_t *build, const machine_t *machine, job_result_t *result,
@@ -238,7 +261,10 @@ static bool check_within(const build_t *build, const machine_t *machine, job_res
     result->checked = true;
     if (!check_build(build, machine, result))
         return true;
-    return replay_checked(build, machine, result, used);
+    if (!replay_checked(build, machine, result, used))
+        return false;
+    excuse_small_array(build, machine, result);
+    return true;
 }
 
 bool check_job(const build_t *build, const machine_t *machine, job_result_t *result)

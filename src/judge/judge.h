@@ -292,7 +292,7 @@ phrase_t describe_frame(const frame_t *frame);                       /* "mm.c:57
 bool is_near_heap(const worker_t *worker, uint64_t address); /* in its room, or a guard beside it */
 
 /* The function that an op calls, as the worker names it: "mm_realloc". */
-const char *function_of(const op_t *op, const machine_t *machine);
+const char *function_of(const op_t *op, const build_t *build);
 
 /* A file from another lab has its own names: "my_malloc" for "mm_malloc", "mmap" for mem_sbrk. */
 const char *name_in_file(const build_t *build, const char *function);

@@ -91,29 +91,23 @@ phrase_t describe_frame(const frame_t *frame)
     return phrase("%s:%u in %s()", frame->file, frame->line, frame->function);
 }
 
-const char *function_of(const op_t *op, const machine_t *machine)
+const char *function_of(const op_t *op, const build_t *build)
 {
     static const char *const names[] = {[OP_MALLOC] = "mm_malloc",
                                         [OP_CALLOC] = "mm_calloc",
                                         [OP_REALLOC] = "mm_realloc",
                                         [OP_FREE] = "mm_free"};
 
-    if (op->kind == OP_REALLOC && machine->without_realloc)
+    if (op->kind == OP_REALLOC && build->without_realloc)
         return op->size ? "mm_malloc" : "mm_free";
     return names[op->kind];
 }
 
 const char *name_in_file(const build_t *build, const char *function)
 {
-    static const char *const prefixed[] = {"mm_malloc", "mm_free", "mm_realloc", "mm_calloc"};
-
-    if (!build->worker || build->foreign)
-        return function;
-    if (text_equal(function, "mm_init") && build->memory & MEMORY_REGION)
-        return "myinit";
-    for (size_t i = 0; i < COUNT(prefixed); i++)
-        if (text_equal(function, prefixed[i]))
-            return text_format("%s%s", build->prefix, function + strlen("mm_"));
+    for (entry_t entry = 0; entry < build->names.count && !build->foreign; entry++)
+        if (text_equal(function, ENTRY_NAMES[entry]))
+            return build->names.items[entry];
     return function;
 }
 
@@ -124,7 +118,7 @@ const char *function_called(const worker_t *worker, size_t op)
     if (op == IN_INIT)
         return name_in_file(plan->build, "mm_init");
     assert(plan->job.kind == JOB_TRACE && op < plan->job.length);
-    return name_in_file(plan->build, function_of(&plan->job.trace->ops[op], plan->machine));
+    return name_in_file(plan->build, function_of(&plan->job.trace->ops[op], plan->build));
 }
 
 const char *refusal_of(const build_t *build)

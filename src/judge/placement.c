@@ -15,18 +15,19 @@
 
 /* A set of byte ranges that do not overlap: the live payloads. */
 /*
- * A bitmap has a bit for every 8 bytes. Ranges start on multiples of 8, so two of them overlap
+ * A bitmap has a bit for every grain. Ranges start on multiples of that, so two of them overlap
  * exactly when they share a bit. A giant heap has a search tree, in which two that overlap count as
  * equal.
  */
 
 typedef struct {
     uint64_t capacity; /* no range ends beyond this */
-    uint64_t *bits;    /* if that is small enough; otherwise ... */
+    unsigned grain_log2;
+    uint64_t *bits; /* if that is small enough; otherwise ... */
     void *tree;
 } ranges_t;
 
-enum { GRAIN = 8, WORD_BITS = 64 };
+enum { WORD_BITS = 64 };
 
 #define LARGEST_BITMAP (UINT64_C(2) << 30) /* bytes of heap */
 
@@ -36,17 +37,18 @@ typedef struct {
     uint64_t start, end;
 } live_range_t;
 
-static uint64_t grains(uint64_t bytes)
+static uint64_t grains(const ranges_t *ranges, uint64_t bytes)
 {
-    return (bytes + GRAIN - 1) / GRAIN;
+    return (bytes + (UINT64_C(1) << ranges->grain_log2) - 1) >> ranges->grain_log2;
 }
 
-static ranges_t ranges_start(uint64_t capacity)
+static ranges_t ranges_start(uint64_t capacity, uint64_t grain)
 {
-    ranges_t ranges = {.capacity = capacity};
+    ranges_t ranges = {.capacity = capacity, .grain_log2 = (unsigned)__builtin_ctzll(grain)};
 
     if (capacity <= LARGEST_BITMAP)
-        ranges.bits = allocate((size_t)grains(capacity) / WORD_BITS + 1, sizeof *ranges.bits);
+        ranges.bits =
+            allocate((size_t)grains(&ranges, capacity) / WORD_BITS + 1, sizeof *ranges.bits);
     return ranges;
 }
 
@@ -61,7 +63,7 @@ static bool apply(ranges_t *ranges, action_t action, uint64_t start, uint64_t en
 {
     uint64_t hits = 0;
 
-    for (uint64_t bit = grains(start), last = grains(end); bit < last;) {
+    for (uint64_t bit = grains(ranges, start), last = grains(ranges, end); bit < last;) {
         uint64_t *word = &ranges->bits[bit / WORD_BITS], first = bit % WORD_BITS;
         uint64_t count = smaller_of(last - bit, WORD_BITS - first);
         uint64_t mask = UINT64_MAX >> (WORD_BITS - count) << first;
@@ -318,8 +320,13 @@ static bool reject_null(const map_t *map, uint32_t op)
 {
     const status_t *status = &map->worker->status;
     const char *function = function_called(map->worker, op);
-    const char *source = memory_source_of(map->worker->plan.build);
+    const build_t *build = map->worker->plan.build;
+    const char *source = memory_source_of(build);
 
+    if (build->array)
+        return job_fail(map->result, VERDICT_OUT_OF_MEMORY, op,
+                        "%s returned NULL; its heap is the array %s, of %s", function, build->array,
+                        text_size(build->array_bytes).text);
     if (!source)
         return job_fail(map->result, VERDICT_OUT_OF_MEMORY, op, "%s returned NULL", function);
     if (status->refusals)
@@ -484,7 +491,8 @@ bool judge_placements(const worker_t *worker, job_result_t *result)
     map_t map = {.worker = worker,
                  .ops = worker->plan.job.trace->ops,
                  .result = result,
-                 .live = ranges_start(orders->map_end ? orders->map_end : worker->status.heap_peak),
+                 .live = ranges_start(orders->map_end ? orders->map_end : worker->status.heap_peak,
+                                      worker->plan.machine->align),
                  .pages = pages_start(orders),
                  .heap_break = orders_have_break(orders) ? worker->status.heap_peak : 0};
     uint32_t op = 0;
@@ -542,7 +550,7 @@ bool judge_foreign_placements(const worker_t *worker, job_result_t *result)
 {
     const op_t *ops = worker->plan.job.trace->ops;
     const uint64_t *addresses = worker->shared.addresses;
-    ranges_t live = ranges_start(UINT64_MAX);
+    ranges_t live = ranges_start(UINT64_MAX, 1);
     bool sound = true;
 
     for (uint32_t op = 0; sound && op < worker->status.returned; op++) {

@@ -22,7 +22,7 @@ static machine_t plain_machine(const machine_t *machine)
 {
     machine_t plain = DEFAULT_MACHINE;
 
-    plain.align = machine->align;
+    plain.align = smaller_of(machine->align, 16); /* libc has no more */
     plain.heap = machine->heap;
     plain.cc = machine->cc;
     plain.meter = machine->meter;

@@ -440,15 +440,43 @@ static bool is_all_unscored(const result_t *result)
     return !isnan(result->score.index) && result->scoring->preset != PRESET_CSAPP;
 }
 
+/* What the driver made up for, or took as given, that no setting asked for. */
+static void print_stand_ins(const result_t *result, const char *program, FILE *stream)
+{
+    const build_t *build = &result->build;
+    bool has_realloc_op = false, has_misfit = false;
+
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
+        if (it->job.kind != JOB_TRACE)
+            continue;
+        if (it->verdict == VERDICT_SKIPPED || it->verdict == VERDICT_OUT_OF_MEMORY)
+            has_misfit = true;
+        for (size_t op = 0; it->verdict == VERDICT_VALID && op < it->job.length && !has_realloc_op;
+             op++)
+            has_realloc_op = it->job.trace->ops[op].kind == OP_REALLOC;
+    }
+    if (build->without_realloc && !result->machine->without_realloc && has_realloc_op)
+        fputs("It has no realloc, so the driver did each one as a malloc, a copy and a free.\n",
+              stream);
+    if (build->array)
+        report_line(stream, PLAIN,
+                    "It takes no memory from the system, so its array %s is its heap.",
+                    build->array);
+    if (build->array && has_misfit)
+        report_line(stream, PLAIN, "This makes a trace that fits: %s %s", program,
+                    trace_command_for(build->array_bytes));
+}
+
 void report_findings(const result_t *result, const settings_t *settings, const char *program,
                      FILE *stream)
 {
     const job_result_t *first = &result->jobs[0];
 
-    print_line(stream, "%s: %u-bit, %u-byte alignment, heap limit %s%s", result->allocator->name,
-               result->build.bits, (unsigned)result->machine->align,
-               text_size(result->machine->heap).text,
-               settings->course.file ? ", with the course's settings" : "");
+    print_line(
+        stream, "%s: %u-bit, %u-byte alignment, heap limit %s%s", result->allocator->name,
+        result->build.bits, (unsigned)result->machine->align,
+        text_size(result->build.array ? result->build.array_bytes : result->machine->heap).text,
+        settings->course.file ? ", with the course's settings" : "");
     if (!settings->report.quiet && (!job_failed(first) || first->failure.op != BEFORE_JOB)) {
         fputc('\n', stream);
         if (first->job.kind == JOB_PROBE)
@@ -466,6 +494,7 @@ void report_findings(const result_t *result, const settings_t *settings, const c
     report_warnings(result, stream);
     if (result->machine->deep && result->build.worker && *result->build.checker_remark)
         report_line(stream, PLAIN, "%s", result->build.checker_remark);
+    print_stand_ins(result, program, stream);
     if (is_all_unscored(result))
         fputs("Every trace here has weight 0, and so is not scored in a suite. These figures count "
               "them all.\n",

@@ -138,6 +138,11 @@ static void order_memory(orders_t *orders, const build_t *build)
 
     orders->runs_once = !build->has_init;
     orders->region = (build->memory & MEMORY_REGION) != 0;
+    orders->has_array = build->array != NULL;
+    if (build->array) {
+        orders->heap_limit = build->array_bytes;
+        orders->extras.prefault = smaller_of(orders->extras.prefault, build->array_bytes);
+    }
     if (!(build->memory & (MEMORY_MEM_MAP | MEMORY_MMAP)))
         return;
     if (build->memory & (MEMORY_MEM_SBRK | MEMORY_SBRK | MEMORY_REGION))
@@ -152,7 +157,7 @@ static orders_t orders_for(const plan_t *plan)
                        .heap_limit = plan->job.heap_limit,
                        .lenient = plan->machine->bounds == BOUNDS_LENIENT,
                        .only_grows = plan->machine->only_grows,
-                       .without_realloc = plan->machine->without_realloc,
+                       .without_realloc = plan->build->without_realloc,
                        .poison = plan->machine->poison,
                        .foreign = plan->build->foreign && !plan->offsets,
                        .copying = plan->offsets != NULL,

@@ -49,8 +49,8 @@ static bool is_definition(const char *value)
 
 static bool is_alignment(const char *value)
 {
-    if (!text_equal(value, "8") && !text_equal(value, "16"))
-        return fail("'%s' is not 8 or 16", value);
+    if (!text_matches(value, "1 2 4 8 16 32 64"))
+        return fail("'%s' is not a power of two from 1 to 64", value);
     return true;
 }
 
@@ -126,6 +126,8 @@ static bool is_gc_heap(const char *value)
 const setting_t SETTINGS[] = {
     {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS | FOR_EXEC,
      .help = "a C file, a folder that holds mm.c, or a name that --list shows; for speed only, libc or a shared library"},
+    {"adapter", 0, TEXT(machine.adapter, "FILE"), FOR_RUNS | FOR_EXEC | FOR_CLASS, .graded = true,
+     .help = "C that defines mm_malloc and its kin by the file's own functions; see `mdriver adapter`"},
     {"define", 0, LIST(tuning.defines, "K=V"), FOR_BUILDS | FOR_GC | FOR_CLASS, .graded = true, .accepts = is_definition,
      .help = "set a macro in the allocator, over its own #define; repeatable"},
     {"predefine", 0, LIST(tuning.predefines, "K=V"), FOR_RUNS | FOR_CLASS, .graded = true,
@@ -164,9 +166,9 @@ const setting_t SETTINGS[] = {
     {"debug-level", 'd', NUMBER(debug_level, "0|1|2"), FOR_SCORE, .most = 2,
      .help = "as in CMU's driver: 2 is -D, and the others change nothing"},
 
-    {"align", 0, NUMBER(machine.align, "8|16"), FOR_BUILDS | FOR_STATS | FOR_CLASS, .graded = true,
+    {"align", 0, NUMBER(machine.align, "BYTES"), FOR_BUILDS | FOR_STATS | FOR_CLASS, .graded = true,
      .typed_only = FOR_EXEC,
-     .least = 8, .most = 16, .accepts = is_alignment, .help = "the alignment that payloads must have"},
+     .least = 1, .most = 64, .accepts = is_alignment, .help = "the alignment that payloads must have: 1, 2, 4, 8, 16, 32 or 64"},
     {"heap", 0, SIZE(machine.heap), FOR_BUILDS | FOR_CLASS, .graded = true, .typed_only = FOR_EXEC,
      .least = 1, .most = UINT64_C(1) << 40, .help = "the most memory that an allocator may have"},
     {"bits", 0, CHOICE(machine.bits, "auto|32|64"), FOR_RUNS | FOR_CLASS, .graded = true,
@@ -312,10 +314,10 @@ const setting_t SETTINGS[] = {
     {"ops", 0, TEXT(window, "FROM:TO"), FOR_VIEW,
      .help = "show only these ops, counted from 1"},
     {"output", 'o', TEXT(output, "PATH"),
-     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT,
+     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_ADAPTER | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT,
      .help = "where to write"},
     {"force", 0, FLAG(force),
-     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT |
+     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_ADAPTER | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT |
          FOR_SCORES | FOR_GC,
      .help = "let an output replace an input, a source file or a read-only file"},
 

@@ -70,7 +70,8 @@ static bool is_path(const setting_t *setting, const char *value)
         return text_ends(value, ".c");
     if (is_named(setting, "cc"))
         return strchr(value, '/') != NULL;
-    return names_traces(setting) || text_matches(setting->name, "secret roster adjustments");
+    return names_traces(setting) ||
+           text_matches(setting->name, "secret roster adjustments adapter");
 }
 
 /* Adds the line's assignment, if it has one. Fails with the cause alone. */

@@ -32,7 +32,7 @@ enum {
     MEMORY_MEM_MAP = 1 << 1,
     MEMORY_SBRK = 1 << 2,   /* and brk */
     MEMORY_MMAP = 1 << 3,   /* and mremap */
-    MEMORY_REGION = 1 << 4, /* that is given to myinit */
+    MEMORY_REGION = 1 << 4, /* that is given to an init, or is a static array */
     MEMORY_KINDS = 5
 };
 
@@ -48,17 +48,24 @@ typedef struct {
     bool poison, deep, sanitize;
     bool without_realloc; /* each is a malloc, a copy and a free */
     bool audited;         /* nothing that a worker says is trusted */
-    const char *cc;
+    const char *cc, *adapter;
 
     /* These follow from other settings. */
     bool confined;     /* workers, and the compiling of submissions, are kept in a sandbox */
     unsigned memory;   /* the sources that are allowed; 0 leaves it to the allocator's interface */
     bool only_this_cc; /* a file that it refuses is not tried with clang */
+    bool is_for_grade; /* the driver makes up for no missing realloc, and no small array */
     bool only_grows;   /* mem_sbrk refuses to give memory back */
     bool prefers_32_bits; /* which size BITS_AUTO tries first */
 } machine_t;
 
 extern const machine_t DEFAULT_MACHINE;
+
+/* What an allocator is told in config.h. Less than 8 would leave no room for flags in a size. */
+static inline uint64_t machine_alignment(const machine_t *machine)
+{
+    return larger_of(machine->align, 8);
+}
 
 /* ---- How measurements become a score, and a score a grade ---- */
 
@@ -176,6 +183,7 @@ enum {
     FOR_EXEC = 1 << 12,
     FOR_GC = 1 << 13,
     FOR_PROFILE = 1 << 14,
+    FOR_ADAPTER = 1 << 16,
     FOR_COURSE = 1 << 15, /* no command, but a course file */
 };
 

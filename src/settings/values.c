@@ -228,6 +228,7 @@ static void derive(settings_t *settings)
         machine->audited = true;
     if (machine->audited || settings->course.file) /* the meter favours one compiler's code */
         machine->only_this_cc = true;
+    machine->is_for_grade = machine->audited || settings->course.file;
     if (machine->sanitize) /* sanitizers keep memory of their own */
         machine->audited = false;
     machine->confined =

@@ -323,12 +323,16 @@ typedef struct {
     uint64_t ops_to_fail; /* ... after so many ops */
 } extras_t;
 
+/* Code that is not position-independent can reach only the first 2 GiB. libc's break lies below. */
+enum { ARRAY_START = 0x50000000, LARGEST_ARRAY = 256 << 20 };
+
 /* What the judge tells a worker, once. */
 typedef struct {
     uint32_t kind, probe;
     uint64_t length; /* ops or steps */
     uint64_t heap_limit;
     uint64_t map_start, map_end; /* as in mem_setup_t */
+    uint64_t has_array; /* the heap is the allocator's static array, which is at ARRAY_START */
     uint32_t region;
     uint32_t runs_once;           /* the file has no init function that could reset it */
     uint64_t work_limit;          /* for one pass; 0 for none */

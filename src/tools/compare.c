@@ -227,10 +227,9 @@ typedef struct {
 /* A C file beside an allocator is no helper of it if it is another allocator, or a program. */
 static bool stands_alone(const source_t *file)
 {
-    char *code = source_code(file->text);
-    strings_t tokens = tokens_of(code);
+    strings_t tokens = tokens_of_source(file->text);
 
-    return dialect_defines_malloc(&tokens) || tokens_define(&tokens, "gc_init", NULL) ||
+    return source_is_allocator(file->text) || tokens_define(&tokens, "gc_init", NULL) ||
            tokens_define(&tokens, "main", NULL);
 }
 

@@ -565,10 +565,19 @@ bool suite_fits(const suite_t *suite, uint64_t heap_limit)
         const trace_t *trace = &suite->traces[i];
 
         if (trace->weight != WEIGHT_NONE && trace->peak_payload > heap_limit)
-            return fail("%s:%u: the trace outgrows the heap limit of %s here, and needs %s at "
-                        "its peak; raise the limit with --heap",
-                        trace->path, trace->origins[first_op_past(trace, heap_limit)].line,
-                        text_size(heap_limit).text, text_size(trace->peak_payload).text);
+            return fail(
+                "%s:%u: the trace outgrows the heap limit of %s here, and needs %s at "
+                "its peak; raise the limit with --heap, or make a trace that fits: mdriver %s",
+                trace->path, trace->origins[first_op_past(trace, heap_limit)].line,
+                text_size(heap_limit).text, text_size(trace->peak_payload).text,
+                trace_command_for(heap_limit));
     }
     return true;
+}
+
+/* About 8 blocks are live, and each has at most a 128th of the heap. That leaves room for waste. */
+char *trace_command_for(uint64_t heap_bytes)
+{
+    return text_format("trace gen uniform --sizes 1:%" PRIu64 " --lifetime 8 -o small.rep",
+                       larger_of(heap_bytes / 128, 1));
 }

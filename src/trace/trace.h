@@ -113,6 +113,9 @@ bool suite_add(suite_t *suite, const char *path);
 /* Refuses a scored trace whose payload alone exceeds the heap limit: no allocator could run it. */
 bool suite_fits(const suite_t *suite, uint64_t heap_limit);
 
+/* The arguments with which mdriver makes a trace that fits in such a heap. */
+char *trace_command_for(uint64_t heap_bytes);
+
 /* ---- generate.c ---- */
 
 /*

@@ -17,7 +17,7 @@ void mm_check_void(int level) __attribute__((weak));
 /* The 2002 driver has this variable, and some files of that lab declare it and read it. */
 int verbose __attribute__((weak));
 
-/* In a file with no init function, the constructors are moved here to stand for one. */
+/* A file with no init function of ours has its constructors moved here, as they need the heap. */
 extern void (*const __start_mm_constructors[])(void) __attribute__((weak));
 extern void (*const __stop_mm_constructors[])(void) __attribute__((weak));
 
@@ -34,14 +34,14 @@ char *realloc_by_copy(char *old, size_t size, size_t kept)
 
 bool allocator_init(void)
 {
+    for (void (*const *it)(void) = __start_mm_constructors; it != __stop_mm_constructors; it++)
+        (*it)();
     if (mm_init_region)
         return mm_init_region(mem_heap_lo(), mem_heapsize());
     if (mm_init_bool)
         return mm_init_bool();
     if (mm_init_int)
         return mm_init_int() >= 0;
-    for (void (*const *it)(void) = __start_mm_constructors; it != __stop_mm_constructors; it++)
-        (*it)();
     return true;
 }
 

@@ -76,7 +76,7 @@ static void fill(char *bytes, int byte, size_t size)
 
 static bool protect(size_t offset, size_t size, bool is_open)
 {
-    if (mprotect(MEM_START + offset, size, is_open ? PROT_READ | PROT_WRITE : PROT_NONE) == 0)
+    if (mprotect(mem_state.start + offset, size, is_open ? PROT_READ | PROT_WRITE : PROT_NONE) == 0)
         return true;
     mem_state.system_error = errno;
     return false;
@@ -100,7 +100,7 @@ static bool open_pages(size_t size)
 static void inspect_slack(size_t bytes)
 {
     size_t end = open_size - mem_state.size < bytes ? open_size : mem_state.size + bytes;
-    const char *slack = MEM_START + mem_state.size;
+    const char *slack = mem_state.start + mem_state.size;
 
     /* A run of bytes is uniform if it equals itself shifted by one. */
     if (!setup.guarded || stray.address || end == mem_state.size ||
@@ -118,8 +118,8 @@ static bool make_guarded_room(size_t size)
     if (!open_pages(size))
         return false;
     if (size > mem_state.size)
-        fill(MEM_START + mem_state.size, fresh_byte(), size - mem_state.size);
-    memset(MEM_START + size, MARKER, open_size - size);
+        fill(mem_state.start + mem_state.size, fresh_byte(), size - mem_state.size);
+    memset(mem_state.start + size, MARKER, open_size - size);
     return true;
 }
 
@@ -128,11 +128,11 @@ static bool make_plain_room(size_t size)
     size_t ready = open_size;
 
     if (size < mem_state.size) {
-        fill(MEM_START + size, fresh_byte(), mem_state.size - size);
+        fill(mem_state.start + size, fresh_byte(), mem_state.size - size);
     } else if (size + margin() > ready) {
         if (!open_pages(size + margin()))
             return false;
-        fill(MEM_START + ready, fresh_byte(), open_size - ready);
+        fill(mem_state.start + ready, fresh_byte(), open_size - ready);
     }
     return true;
 }
@@ -193,7 +193,7 @@ bool mem_map_at(size_t offset, size_t size)
 
     if (run_count == MOST_RUNS || (setup.guarded && !protect(offset, size, true)))
         return false;
-    fill(MEM_START + offset, 0, size);
+    fill(mem_state.start + offset, 0, size);
     if (index > 0 && runs[index - 1].end == offset)
         runs[--index].end += size;
     else
@@ -223,7 +223,7 @@ void *mem_map(size_t size)
         start = runs[i].end + gap;
     if (start + size > setup.map_end || !mem_map_at(start, size))
         return refuse_pages();
-    return MEM_START + start;
+    return mem_state.start + start;
 }
 
 /* Takes these pages, which are all in one run, out of it. */
@@ -247,7 +247,7 @@ static void cut_run(size_t index, size_t start, size_t end)
 
 void mem_unmap(void *pages, size_t size)
 {
-    size_t start = (uintptr_t)pages - (uintptr_t)MEM_START;
+    size_t start = (uintptr_t)pages - (uintptr_t)mem_state.start;
 
     if (start % mem_pagesize() != 0 || start >= setup.map_end || size > setup.map_end)
         return;
@@ -265,7 +265,7 @@ void mem_unmap(void *pages, size_t size)
 
 bool mem_extend(void *pages, size_t old_size, size_t size)
 {
-    size_t start = (uintptr_t)pages - (uintptr_t)MEM_START;
+    size_t start = (uintptr_t)pages - (uintptr_t)mem_state.start;
 
     if (start < setup.map_start || start >= setup.map_end || size > setup.map_end - start)
         return false;
@@ -303,7 +303,7 @@ void *mem_remap(void *pages, size_t old_size, size_t size)
 
 bool mem_holds(const void *bytes, size_t size)
 {
-    size_t offset = (uintptr_t)bytes - (uintptr_t)MEM_START, index = run_after(offset);
+    size_t offset = (uintptr_t)bytes - (uintptr_t)mem_state.start, index = run_after(offset);
 
     if (offset <= mem_state.size && size <= mem_state.size - offset)
         return true;
@@ -327,7 +327,7 @@ static bool lay_file_under_heap(void)
         size_t rest = mem_state.span - offset;
         size_t size = rest < setup.piece_size ? rest : setup.piece_size;
 
-        if (mmap(MEM_START + offset, size, PROT_NONE, MAP_SHARED | MAP_FIXED, file++, 0) ==
+        if (mmap(mem_state.start + offset, size, PROT_NONE, MAP_SHARED | MAP_FIXED, file++, 0) ==
             MAP_FAILED)
             return false;
     }
@@ -338,7 +338,7 @@ static void give_back_pages(void)
 {
     if (setup.on_reset)
         setup.on_reset();
-    mem_unmap(MEM_START, setup.map_end);
+    mem_unmap(mem_state.start, setup.map_end);
 }
 
 /* Puts fresh pages under these open bytes in one call, which is quicker than a fault for each. */
@@ -348,7 +348,7 @@ static void populate(size_t offset, size_t size)
 
     if (size == 0 || setup.file)
         return;
-    if (mmap(MEM_START + offset, size, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED)
+    if (mmap(mem_state.start + offset, size, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED)
         mem_state.system_error = errno;
 }
 
@@ -358,7 +358,7 @@ static void start_break(void)
         return;
     populate(0, open_size);
     if (!mem_state.system_error)
-        memset(MEM_START, fresh_byte(), open_size);
+        memset(mem_state.start, fresh_byte(), open_size);
 }
 
 /* The pages that a timed pass will need are faulted in now. */
@@ -368,15 +368,15 @@ static void start_pages(void)
 
     run_count = 0;
     if (size > 0 && protect(setup.map_start, size, !setup.guarded) && !setup.guarded)
-        memset(MEM_START + setup.map_start, 0, ready < size ? ready : size);
+        memset(mem_state.start + setup.map_start, 0, ready < size ? ready : size);
 }
 
 static void start_region(void)
 {
     if (!open_pages(setup.limit))
         return;
-    discard(MEM_START, open_size);
-    memset(MEM_START, 0, setup.prefault);
+    discard(mem_state.start, open_size);
+    memset(mem_state.start, 0, setup.prefault);
     mem_state.size = setup.limit;
 }
 
@@ -389,7 +389,8 @@ void mem_start(const mem_setup_t *new_setup)
     assert(!new_setup->file || new_setup->piece_size > 0);
     setup = *new_setup;
     stray = (stray_t){0};
-    mem_state = (mem_state_t){.limit = setup.limit,
+    mem_state = (mem_state_t){.start = setup.start ? setup.start : MEM_USUAL_START,
+                              .limit = setup.limit,
                               .span = whole_pages(span),
                               .reserved = mem_state.reserved,
                               .only_grows = setup.only_grows,
@@ -404,8 +405,8 @@ void mem_start(const mem_setup_t *new_setup)
     else if (has_break)
         start_break();
     if (setup.lenient &&
-        mprotect(MEM_START - mem_pagesize(), mem_pagesize(), PROT_READ | PROT_WRITE) == 0)
-        memset(MEM_START - mem_pagesize(), 0, mem_pagesize());
+        mprotect(mem_state.start - mem_pagesize(), mem_pagesize(), PROT_READ | PROT_WRITE) == 0)
+        memset(mem_state.start - mem_pagesize(), 0, mem_pagesize());
 }
 
 stray_t mem_look_past_break(size_t bytes)
@@ -415,7 +416,7 @@ stray_t mem_look_past_break(size_t bytes)
     inspect_slack(bytes);
     if (setup.lenient && !setup.region && bytes == SIZE_MAX)
         note_peak(mem_heapsize() +
-                  mem_bytes_written(MEM_START + mem_state.size, open_size - mem_state.size));
+                  mem_bytes_written(mem_state.start + mem_state.size, open_size - mem_state.size));
     return stray;
 }
 

@@ -9,6 +9,7 @@
 #include "../../memlib.h"
 
 typedef struct {
+    char *start;               /* of the heap; NULL for the usual place */
     size_t limit;              /* bytes that will be handed out */
     size_t map_start, map_end; /* the offsets between which mem_map finds its pages; or 0 */
     size_t prefault;           /* bytes to fault in at once, when not guarded */

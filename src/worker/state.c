@@ -203,7 +203,8 @@ void heap_start(pass_t pass)
 
     reach = 0;
     status->mapping_count = 0;
-    mem_start(&(mem_setup_t){.limit = (size_t)orders.heap_limit,
+    mem_start(&(mem_setup_t){.start = orders.has_array ? (char *)ARRAY_START : NULL,
+                             .limit = (size_t)orders.heap_limit,
                              .map_start = (size_t)orders.map_start,
                              .map_end = (size_t)orders.map_end,
                              .prefault = orders.foreign ? 0 : (size_t)orders.extras.prefault,

@@ -5,6 +5,7 @@
 #include "worker.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/mman.h>
 
 static void *refuse(int error)
@@ -25,6 +26,31 @@ int simulated_brk(void *end)
     return mem_sbrk((intptr_t)((uintptr_t)end - old_end)) == (void *)-1 ? -1 : 0;
 }
 
+/* A private mapping of /dev/zero is an old way to ask for anonymous memory. No other file opens. */
+enum { ZERO_FILE = 1000 };
+
+int simulated_open(const char *path, int flags, ...)
+{
+    (void)flags;
+    if (strcmp(path, "/dev/zero") == 0)
+        return ZERO_FILE;
+    errno = EACCES;
+    return -1;
+}
+
+int simulated_open64(const char *path, int flags, ...)
+{
+    return simulated_open(path, flags);
+}
+
+int simulated_close(int file)
+{
+    if (file == ZERO_FILE)
+        return 0;
+    errno = EBADF;
+    return -1;
+}
+
 void *simulated_mmap(void *place, size_t size, int protection, int flags, int file, off_t offset)
 {
     return simulated_mmap64(place, size, protection, flags, file, offset);
@@ -33,8 +59,8 @@ void *simulated_mmap(void *place, size_t size, int protection, int flags, int fi
 void *simulated_mmap64(void *place, size_t size, int protection, int flags, int file,
                        int64_t offset)
 {
-    (void)place, (void)protection, (void)file, (void)offset;
-    if (!(flags & MAP_ANONYMOUS))
+    (void)place, (void)protection, (void)offset;
+    if (!(flags & MAP_ANONYMOUS) && file != ZERO_FILE)
         return refuse(EBADF);
     if (size == 0 || flags & MAP_FIXED || !(flags & (MAP_PRIVATE | MAP_SHARED)))
         return refuse(EINVAL);

@@ -160,6 +160,9 @@ static inline char *allocator_call(const op_t *op, char *old, uint64_t kept)
 /* An allocator's calls of the system's functions are renamed to these. */
 void *simulated_sbrk(intptr_t increment);
 int simulated_brk(void *end);
+int simulated_open(const char *path, int flags, ...);
+int simulated_open64(const char *path, int flags, ...);
+int simulated_close(int file);
 void *simulated_mmap(void *place, size_t size, int protection, int flags, int file, off_t offset);
 void *simulated_mmap64(void *place, size_t size, int protection, int flags, int file,
                        int64_t offset);

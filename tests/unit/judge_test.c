@@ -25,7 +25,7 @@ static uint64_t heap_size; /* after the calls that are logged from now on */
 /* Starts a pass that has no calls yet, and that finishes unless the test says otherwise. */
 static void start_pass(uint64_t size)
 {
-    build = (build_t){.worker = "worker", .prefix = "mm_", .bits = 64, .has_init = true};
+    build = (build_t){.worker = "worker", .bits = 64, .has_init = true};
     machine = DEFAULT_MACHINE;
     machine.align = 16;
     builder = builder_start(&trace, "t.rep");

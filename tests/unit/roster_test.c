@@ -119,7 +119,7 @@ static void check_choice_in(const roster_t *roster, const char *wanted)
                                         [CHOICE_UNREADABLE] = "unreadable",
                                         [CHOICE_HELD] = "held",
                                         [CHOICE_TROUBLE] = "trouble"};
-    choice_t choice = choose_file(roster->students, "scratch", false);
+    choice_t choice = choose_file(roster->students, "scratch", &DEFAULT_MACHINE);
 
     CHECK_TEXT(choice.kind == CHOICE_MADE ? choice.shown : kinds[choice.kind], wanted);
     folder_remove("scratch");
