@@ -23,6 +23,7 @@
  *   4. The lists hold exactly the free blocks, each in its own class, linked both ways.
  *   5. A class's bit is set exactly when its list is not empty.
  */
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -312,8 +313,12 @@ int mm_init(void)
 
 void *mm_malloc(size_t size)
 {
-    if (size == 0 || size > HEAP_LIMIT)
+    if (size == 0)
         return NULL;
+    if (size > HEAP_LIMIT) {
+        errno = ENOMEM; /* as mem_sbrk sets it */
+        return NULL;
+    }
 
     size_t needed = block_size_for(size);
     block_t *block = find_fit(needed);
@@ -370,6 +375,27 @@ void *mm_calloc(size_t count, size_t size)
     void *payload = mm_malloc(count * size);
 
     return payload ? memset(payload, 0, count * size) : NULL;
+}
+
+/* Takes a block with room to spare, and frees what comes before an aligned payload and after it. */
+void *mm_memalign(size_t alignment, size_t size)
+{
+    if (alignment <= ALIGNMENT || size == 0 || size > HEAP_LIMIT)
+        return mm_malloc(size);
+
+    char *payload = mm_malloc(block_size_for(size) + MIN_BLOCK + alignment);
+
+    if (!payload)
+        return NULL;
+
+    size_t skipped = MIN_BLOCK + -((uintptr_t)payload + MIN_BLOCK) % alignment;
+    block_t *front = block_of(payload), *block = block_of(payload + skipped);
+
+    block->tag = (tag_t)(block_size(front) - skipped) | IN_USE;
+    front->tag -= (tag_t)block_size(block);
+    release(front);
+    trim(block, block_size_for(size));
+    return payload_of(block);
 }
 
 /* Optional. It lets `./mdriver -V` and `./mdriver view` show where the heap went. */

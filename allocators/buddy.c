@@ -20,10 +20,13 @@
 
 typedef struct {
     uint16_t log2_size;
-    uint16_t in_use;
+    uint16_t in_use; /* 1, plus the steps of ALIGNMENT by which mm_memalign moved the payload up */
 } block_t;
 
-enum { LOG2_LIMIT = 31, SMALLEST_LOG2 = sizeof(node_t) > 8 ? 5 : 4 };
+enum {
+    LOG2_LIMIT = 31,
+    SMALLEST_LOG2 = ALIGNMENT > 32 ? 6 : 4 + (sizeof(node_t) > 8 || ALIGNMENT > 16)
+};
 
 static list_t *lists; /* by log2_size */
 static char *base;    /* offset 0 */
@@ -42,6 +45,17 @@ static size_t offset_of(const block_t *block)
 static block_t *block_of(void *payload)
 {
     return (block_t *)payload - 1;
+}
+
+/* How far up a payload was moved. It has a copy of its block's header before it. */
+static size_t shift_of(const block_t *header)
+{
+    return header->in_use ? (header->in_use - 1U) * (size_t)ALIGNMENT : 0;
+}
+
+static block_t *block_around(void *payload)
+{
+    return block_of((char *)payload - shift_of(block_of(payload)));
 }
 
 static size_t block_size(const block_t *block)
@@ -185,9 +199,27 @@ void *mm_malloc(size_t size)
     return allocate(size);
 }
 
+/* A block cannot start just anywhere, so the payload moves up within a larger one. */
+void *mm_memalign(size_t alignment, size_t size)
+{
+    if (alignment <= ALIGNMENT || !request_is_possible(size))
+        return mm_malloc(size);
+
+    char *payload = alignment / ALIGNMENT < UINT16_MAX ? mm_malloc(size + alignment) : NULL;
+
+    if (!payload)
+        return NULL;
+
+    size_t shift = -(uintptr_t)payload % alignment;
+
+    block_of(payload)->in_use = (uint16_t)(1 + shift / ALIGNMENT);
+    *block_of(payload + shift) = *block_of(payload);
+    return payload + shift;
+}
+
 static void release(void *payload)
 {
-    block_t *block = block_of(payload);
+    block_t *block = block_around(payload);
 
     MM_EXPLAIN("freed %zu bytes", block_size(block));
     make_free(offset_of(block), block->log2_size, POLICY_COALESCE == COALESCE_IMMEDIATE);
@@ -195,7 +227,7 @@ static void release(void *payload)
 
 static size_t capacity_of(void *payload)
 {
-    return block_size(block_of(payload)) - sizeof(block_t);
+    return block_size(block_of(payload)) - sizeof(block_t) - shift_of(block_of(payload));
 }
 
 /* A block can grow only while it is the lower buddy of a free one. */
@@ -205,6 +237,8 @@ static bool resize_in_place(void *payload, size_t request)
     size_t offset = offset_of(block);
     unsigned wanted = log2_size_for(request + sizeof(block_t));
 
+    if (shift_of(block))
+        return false;
     for (unsigned log2_size = block->log2_size; log2_size < wanted; log2_size++)
         if (((offset >> log2_size) & 1) || !free_buddy(offset, log2_size))
             return false;
@@ -238,7 +272,9 @@ void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capac
     for (size_t offset = 0; offset < extent; offset += block_size(block_at(offset))) {
         block_t *block = block_at(offset);
 
-        visit(block, block_size(block), block->in_use ? block + 1 : NULL, capacity_of(block + 1));
+        char *payload = (char *)(block + 1) + shift_of(block);
+
+        visit(block, block_size(block), block->in_use ? payload : NULL, capacity_of(payload));
     }
 }
 

@@ -149,6 +149,11 @@ void *mm_realloc(void *payload, size_t size)
     return reallocate(payload, size, resize_in_place, capacity_of, release);
 }
 
+void *mm_memalign(size_t alignment, size_t size)
+{
+    return allocate_aligned(alignment, size, MIN_BLOCK);
+}
+
 bool mm_checkheap(int line)
 {
     size_t free_count = 0;

@@ -8,6 +8,7 @@
  * its utilization is dismal. To improve it, give mm_free a way to remember a block, and mm_malloc
  * a way to find it again.
  */
+#include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
@@ -41,8 +42,12 @@ int mm_init(void)
 
 void *mm_malloc(size_t size)
 {
-    if (size == 0 || size > LARGEST_REQUEST)
+    if (size == 0)
         return NULL;
+    if (size > LARGEST_REQUEST) {
+        errno = ENOMEM; /* as mem_sbrk sets it */
+        return NULL;
+    }
 
     header_t *header = mem_sbrk((intptr_t)(sizeof *header + round_up(size)));
 
@@ -79,6 +84,16 @@ void *mm_calloc(size_t count, size_t size)
     void *payload = mm_malloc(count * size);
 
     return payload ? memset(payload, 0, count * size) : NULL;
+}
+
+/* A block that nobody uses brings the break to the right place. */
+void *mm_memalign(size_t alignment, size_t size)
+{
+    uintptr_t after_filler = (uintptr_t)mem_heap_hi() + 1 + 2 * sizeof(header_t) + ALIGNMENT;
+
+    if (alignment > ALIGNMENT && !mm_malloc(ALIGNMENT + -after_filler % alignment))
+        return NULL;
+    return mm_malloc(size);
 }
 
 /* Optional. A freed block looks like any other here, but the driver knows which are live. */

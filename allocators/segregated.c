@@ -140,6 +140,11 @@ void *mm_realloc(void *payload, size_t size)
     return reallocate(payload, size, resize_in_place, capacity_of, release);
 }
 
+void *mm_memalign(size_t alignment, size_t size)
+{
+    return allocate_aligned(alignment, size, MIN_BLOCK);
+}
+
 /* ---- Checking and explaining ---- */
 
 /* The list that this node belongs in, or NULL if its block is in use. */

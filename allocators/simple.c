@@ -23,7 +23,7 @@ typedef struct {
     uint8_t in_use[]; /* a bit for each block. Only walking and checking need it. */
 } chunk_t;
 
-enum { SMALLEST_LOG2 = 4, LOG2_LIMIT = 31 };
+enum { SMALLEST_LOG2 = 4 + (ALIGNMENT > 16) + (ALIGNMENT > 32), LOG2_LIMIT = 31 };
 
 static list_t *lists; /* by log2_size */
 static char *base;    /* the first chunk */
@@ -84,9 +84,16 @@ static void flip_in_use(void *block)
         (uint8_t)(1U << (index_of(block) % CHAR_BIT));
 }
 
+/* A payload is at the start of its block, unless mm_memalign moved it up. */
+static char *block_around(void *payload)
+{
+    return block_in(chunk_of(payload), index_of(payload));
+}
+
 static size_t capacity_of(void *payload)
 {
-    return (size_t)1 << chunk_of(payload)->log2_size;
+    return ((size_t)1 << chunk_of(payload)->log2_size) -
+           (size_t)((char *)payload - block_around(payload));
 }
 
 /* The class of a request: the smallest power of two that holds it and can be a block. */
@@ -131,8 +138,10 @@ static void *allocate(size_t request)
 {
     unsigned log2_size = log2_size_for(request);
 
-    if (log2_size >= LOG2_LIMIT)
+    if (log2_size >= LOG2_LIMIT) {
+        errno = ENOMEM;
         return NULL;
+    }
     if (!lists[log2_size].head && !add_chunk(log2_size))
         return NULL;
 
@@ -151,8 +160,20 @@ void *mm_malloc(size_t size)
     return allocate(size);
 }
 
+/* A payload must stay in the first stride of its chunk, so the alignment has that limit. */
+void *mm_memalign(size_t alignment, size_t size)
+{
+    if (alignment <= ALIGNMENT || !request_is_possible(size))
+        return mm_malloc(size);
+
+    char *block = alignment <= chunk_room() ? mm_malloc(size + alignment) : NULL;
+
+    return block ? block + -(uintptr_t)block % alignment : NULL;
+}
+
 static void release(void *payload)
 {
+    payload = block_around(payload);
     MM_EXPLAIN("put on the %zu-byte list", capacity_of(payload));
     flip_in_use(payload);
     list_insert(&lists[chunk_of(payload)->log2_size], payload, capacity_of);

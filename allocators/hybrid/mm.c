@@ -66,8 +66,12 @@ OUT_OF_LINE void *allocate_after_reopening(size_t request)
 /* For a request that is large, or finds the quick lists closed or not yet made. */
 OUT_OF_LINE void *allocate_unlisted(size_t request)
 {
-    if (RARELY(request == 0 || request > LARGEST_REQUEST))
+    if (RARELY(request == 0))
         return NULL;
+    if (RARELY(request > LARGEST_REQUEST)) {
+        errno = ENOMEM; /* as mem_sbrk sets it */
+        return NULL;
+    }
     if (heap.quick_limit)
         return allocate_large(size_for((uint32_t)request));
     if (heap.tables)
@@ -120,6 +124,30 @@ HOT void mm_free(void *payload)
 {
     if (!RARELY(!payload))
         deallocate(ref_to(payload));
+}
+
+/* Takes a large block, and frees what comes before an aligned payload and after it. */
+void *mm_memalign(size_t alignment, size_t request)
+{
+    if (alignment <= GRAIN || request == 0 || request > LARGEST_REQUEST)
+        return mm_malloc(request);
+
+    uint32_t size = size_for((uint32_t)request);
+    void *payload = mm_malloc(size + alignment + (size_t)2 * SMALL_LIMIT);
+
+    if (!payload)
+        return NULL;
+
+    ref_t front = block_of(ref_to(payload)), end = front + used_size(front);
+    ref_t block = front + GRAIN;
+
+    block += (ref_t)(-(uintptr_t)at(block + prefix_of(size)) % alignment);
+    mark_used(front, block - front, *tag_of(front) & BELOW_FREE);
+    mark_used(block + size, end - block - size, 0);
+    payload = at(mark_used(block, size, 0));
+    release(front, block - front);
+    release(block + size, end - block - size);
+    return payload;
 }
 
 /* ---- realloc and calloc ---- */

@@ -1,6 +1,7 @@
 /* ---- What the allocator remembers: 128 bytes of globals, and tables that live in the heap ---- */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -1,6 +1,7 @@
 /* ---- The heap: taking memory from memlib, and reporting a broken invariant ---- */
 #pragma once
 
+#include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -50,8 +51,10 @@ static inline bool heap_contains(const void *start, size_t size)
 /* Returns the first of the new bytes, or NULL. */
 static inline void *heap_extend(size_t size)
 {
-    if (size > HEAP_LIMIT - mem_heapsize())
+    if (size > HEAP_LIMIT - mem_heapsize()) {
+        errno = ENOMEM;
         return NULL;
+    }
 
     void *start = mem_sbrk((int)size);
 

@@ -6,6 +6,8 @@
 
 static inline bool request_is_possible(size_t request)
 {
+    if (request > HEAP_LIMIT)
+        errno = ENOMEM; /* as mem_sbrk sets it */
     return request > 0 && request <= HEAP_LIMIT;
 }
 

@@ -94,6 +94,37 @@ static inline size_t use_front(block_t *block, size_t size, size_t min_block)
     return spare;
 }
 
+/* Takes a block with room to spare, and frees what comes before an aligned payload and after it. */
+static void *allocate_aligned(size_t alignment, size_t request, size_t min_block)
+{
+    if (alignment <= ALIGNMENT || request == 0 || request > HEAP_LIMIT)
+        return mm_malloc(request);
+
+    size_t size = block_size_for(request, min_block);
+    char *payload = mm_malloc(size + min_block + alignment);
+
+    if (!payload)
+        return NULL;
+
+    size_t skipped = min_block + -((uintptr_t)payload + min_block) % alignment;
+    size_t rest = block_size(block_of(payload)) - skipped;
+    block_t *block = block_of(payload + skipped);
+
+    block->header = 0;
+    block_set(block_of(payload), skipped, true);
+
+    block_set(block, rest, true);
+    mm_free(payload);
+
+    size_t spare = use_front(block, size, min_block);
+
+    if (spare) {
+        block_set(block_above(block), spare, true);
+        mm_free(block_payload(block_above(block)));
+    }
+    return block_payload(block);
+}
+
 /* Returns a new free block of at least `size` bytes, unmerged and not in the set, or NULL. */
 static block_t *grow_heap(size_t size)
 {

@@ -32,7 +32,7 @@ static bool grow_pool(size_t request)
 {
     size_t size = rounded(
         &lab_pool, larger(block_size_for(&lab_pool, request) + sizeof(region_t), LEAST_GROWTH));
-    void *memory = request <= HEAP_LIMIT ? heap_extend(size) : NULL;
+    void *memory = heap_extend(request <= HEAP_LIMIT ? size : SIZE_MAX);
 
     return memory && pool_add_region(&lab_pool, memory, size);
 }

@@ -12,6 +12,7 @@
 
 #include "../parts/heap.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 typedef struct link {

@@ -57,6 +57,8 @@ static bool can_serve(size_t request)
         MM_EXPLAIN("that chunk became the tcache");
         arena.tcache = memset(payload_of(chunk), 0, sizeof(tcache_t));
     }
+    if (request > HEAP_LIMIT)
+        errno = ENOMEM;
     return arena.tcache && request <= HEAP_LIMIT;
 }
 
@@ -104,6 +106,33 @@ void *mm_calloc(size_t count, size_t size)
         return NULL;
     if (!is_mapped(chunk)) /* fresh pages are zero */
         memset(payload_of(chunk), 0, bytes);
+    return payload_of(chunk);
+}
+
+/* It takes a chunk with room to spare, and frees both ends. Unlike glibc's, it never maps one. */
+void *mm_memalign(size_t alignment, size_t size)
+{
+    if (alignment <= GRAIN || !can_serve(size))
+        return mm_malloc(size);
+
+    size_t mmap_max = arena.mmap_max;
+
+    arena.mmap_max = 0;
+
+    chunk_t *front = allocate(size_for(size_for(size) + alignment + SMALLEST)), *chunk = front;
+
+    arena.mmap_max = mmap_max;
+    if (!front)
+        return NULL;
+
+    size_t skipped = -(uintptr_t)payload_of(front) % alignment;
+
+    if (skipped) {
+        chunk = cut(front, skipped < SMALLEST ? skipped + alignment : skipped);
+        release(front);
+    }
+    if (chunk_size(chunk) > size_for(size) + SMALLEST)
+        release(cut(chunk, size_for(size)));
     return payload_of(chunk);
 }
 

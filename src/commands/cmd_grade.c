@@ -9,7 +9,7 @@ int command_grade(const request_t *request)
     suite_t suite;
     adapter_t adapter;
 
-    graded.machine.is_for_grade = true; /* even with no audit */
+    graded.machine.is_for_grade = true;
     if (settings->machine.adapter && !adapter_open(&adapter, settings->machine.adapter))
         return EXIT_TROUBLE;
 

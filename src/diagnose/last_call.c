@@ -116,6 +116,8 @@ static suspect_t blame_misalignment(const playback_t *playback)
     uint64_t payload = playback->addresses[playback->op];
     uint32_t old = playback->ops[playback->op].block;
 
+    if (payload % playback->log->worker.plan.machine->align == 0) /* it lacks only an `m`'s own */
+        return (suspect_t){0};
     if (old == NO_BLOCK || payload + CLOSE - playback->addresses[old] > 2 * CLOSE)
         return blame_distance(playback, payload);
 

@@ -63,6 +63,8 @@ static trace_t copy_without(const trace_t *trace, size_t count, const bool *drop
             ids[i] = op->kind == OP_FREE ? NO_BLOCK : next_id++;
         origin.id = ids[births[i]];
         builder_add(&builder, op->kind, origin, op->size);
+        if (op->aligned)
+            builder_align(&builder, op_alignment(op));
     }
     builder_finish(&builder);
     release(births);

@@ -142,7 +142,11 @@ static bool can_run_trace(const build_t *build, job_result_t *result)
 {
     const trace_t *trace = result->job.trace;
     bool has_realloc = build->without_realloc || symbols_export(&build->symbols, "mm_realloc");
-    bool has_calloc = symbols_export(&build->symbols, "mm_calloc");
+    bool has_memalign = symbols_export(&build->symbols, "mm_memalign") ||
+                        symbols_export(&build->symbols, "mm_posix_memalign");
+
+    /* Where nothing is scored, the worker stands in with a malloc and a memset. */
+    bool has_calloc = trace->weight == WEIGHT_NONE || symbols_export(&build->symbols, "mm_calloc");
 
     for (size_t i = 0; i < trace->op_count; i++) {
         op_kind_t kind = trace->ops[i].kind;
@@ -151,6 +155,9 @@ static bool can_run_trace(const build_t *build, job_result_t *result)
             return job_fail(result, VERDICT_MISSING_FUNCTION, i,
                             LACKS "; if your course has none, add --without-realloc",
                             name_in_file(build, "mm_realloc"));
+        if (trace->ops[i].aligned && !has_memalign)
+            return job_fail(result, VERDICT_MISSING_FUNCTION, i, LACKS,
+                            name_in_file(build, "mm_memalign"));
         if (kind == OP_CALLOC && !has_calloc)
             return job_fail(result, VERDICT_MISSING_FUNCTION, i, LACKS,
                             name_in_file(build, "mm_calloc"));
@@ -247,12 +254,15 @@ static void excuse_small_array(const build_t *build, const machine_t *machine, j
 {
     uint64_t needed = job_peak_bytes(&result->job);
 
-    if (result->verdict != VERDICT_OUT_OF_MEMORY || !build->array || needed <= build->array_bytes || machine->is_for_grade)
+    if (result->verdict != VERDICT_OUT_OF_MEMORY || !build->array || needed <= build->array_bytes ||
+        machine->is_for_grade)
         return;
     result->verdict = VERDICT_VALID;
     result->failure = (failure_t){0};
     result->output = NULL;
-    job_fail(result, VERDICT_SKIPPED, BEFORE_JOB, "it needs %s, and the heap is the array %s, of %s", text_size(needed).text, build->array, text_size(build->array_bytes).text);
+    job_fail(result, VERDICT_SKIPPED, BEFORE_JOB,
+             "it needs %s, and the heap is the array %s, of %s", text_size(needed).text,
+             build->array, text_size(build->array_bytes).text);
 }
 
 static bool check_within(const build_t *build, const machine_t *machine, job_result_t *result,

@@ -30,6 +30,7 @@ static const verdict_t PROBE_VERDICTS[PROBE_COUNT] = {
     [PROBE_CALLOC_OVERFLOW] = VERDICT_OUTSIDE_HEAP,
     [PROBE_RECOVERY] = VERDICT_OUT_OF_MEMORY,
     [PROBE_GIANT] = VERDICT_OUTSIDE_HEAP,
+    [PROBE_ERRNO] = VERDICT_OUT_OF_MEMORY,
 };
 
 static const char *checker_of(const worker_t *worker)

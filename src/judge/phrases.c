@@ -44,7 +44,10 @@ phrase_t describe_op(const trace_t *trace, size_t op)
 
     if (it->kind == OP_FREE)
         return phrase("f %" PRId64, id_of(trace, op));
-    return phrase("%c %" PRId64 " %" PRIu64, OP_LETTERS[it->kind], id_of(trace, op), it->size);
+    if (it->aligned)
+        return phrase("m %" PRId64 " %" PRIu64 " %" PRIu64, id_of(trace, op), it->size,
+                      op_alignment(it));
+    return phrase("%c %" PRId64 " %" PRIu64, op_letter(it), id_of(trace, op), it->size);
 }
 
 phrase_t describe_block(const trace_t *trace, uint32_t block)
@@ -100,7 +103,9 @@ const char *function_of(const op_t *op, const build_t *build)
 
     if (op->kind == OP_REALLOC && build->without_realloc)
         return op->size ? "mm_malloc" : "mm_free";
-    return names[op->kind];
+    if (op->kind == OP_CALLOC && build->worker && !symbols_export(&build->symbols, "mm_calloc"))
+        return "mm_malloc";
+    return op->aligned ? "mm_memalign" : names[op->kind];
 }
 
 const char *name_in_file(const build_t *build, const char *function)

@@ -375,7 +375,7 @@ static bool judge_new_block(map_t *map, uint32_t op)
 {
     const worker_t *worker = map->worker;
     uint64_t offset = offset_of(map, op), size = map->ops[op].size,
-             align = worker->plan.machine->align;
+             align = larger_of(worker->plan.machine->align, op_alignment(&map->ops[op]));
     uint32_t other = NO_BLOCK;
 
     if (!worker->shared.addresses[op])
@@ -391,12 +391,12 @@ static bool judge_new_block(map_t *map, uint32_t op)
                  "%s returned a payload that is not inside the heap, which ends at %s",
                  function_called(worker, op),
                  describe_address(worker, worker->status.heap_start + map->heap_break).text);
-    } else if (offset & (align - 1)) {
+    } else if (worker->shared.addresses[op] & (align - 1)) {
         job_fail(map->result, VERDICT_MISALIGNED, op,
                  "%s returned %s, which is %" PRIu64 " past a multiple of %" PRIu64,
                  function_called(worker, op),
-                 describe_address(worker, worker->shared.addresses[op]).text, offset % align,
-                 align);
+                 describe_address(worker, worker->shared.addresses[op]).text,
+                 worker->shared.addresses[op] % align, align);
     } else if (!ranges_add(&map->live, offset, offset + size)) {
         other = block_between(map, op, offset, offset + size);
         job_fail(map->result, VERDICT_OVERLAP, op, "%s returned a payload that overlaps a live one",
@@ -529,7 +529,8 @@ static bool judge_foreign_block(const worker_t *worker, uint32_t op, ranges_t *l
     const op_t *it = &worker->plan.job.trace->ops[op];
     const char *function = function_called(worker, op);
     uint64_t address = worker->shared.addresses[op];
-    uint64_t alignment = alignment_for(it->size, worker->plan.machine->align);
+    uint64_t alignment =
+        larger_of(alignment_for(it->size, worker->plan.machine->align), op_alignment(it));
 
     if (!address)
         return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "%s returned NULL", function);

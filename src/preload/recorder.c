@@ -96,6 +96,13 @@ __attribute__((constructor)) static void start(void)
         claim(shared);
 }
 
+static void *obtained_aligned(void *payload, size_t size, size_t alignment)
+{
+    if (payload)
+        log_event(EVENT_MALLOC, payload, size, (uint32_t)alignment);
+    return payload;
+}
+
 static void *obtained(event_kind_t kind, void *payload, size_t size)
 {
     if (payload)
@@ -153,27 +160,27 @@ EXPORTED int posix_memalign(void **payload, size_t alignment, size_t size)
 
     depth--;
     if (!error)
-        obtained(EVENT_MALLOC, *payload, size);
+        obtained_aligned(*payload, size, alignment);
     return error;
 }
 
 EXPORTED void *aligned_alloc(size_t alignment, size_t size)
 {
-    return obtained(EVENT_MALLOC, FORWARD(aligned_alloc, alignment, size), size);
+    return obtained_aligned(FORWARD(aligned_alloc, alignment, size), size, alignment);
 }
 
 EXPORTED void *memalign(size_t alignment, size_t size)
 {
-    return obtained(EVENT_MALLOC, FORWARD(memalign, alignment, size), size);
+    return obtained_aligned(FORWARD(memalign, alignment, size), size, alignment);
 }
 
 EXPORTED void *valloc(size_t size)
 {
-    return obtained(EVENT_MALLOC, FORWARD(valloc, size), size);
+    return obtained_aligned(FORWARD(valloc, size), size, (size_t)getpagesize());
 }
 
 EXPORTED void *pvalloc(size_t size)
 {
-    return obtained(EVENT_MALLOC, FORWARD(pvalloc, size), size);
+    return obtained_aligned(FORWARD(pvalloc, size), size, (size_t)getpagesize());
 }
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

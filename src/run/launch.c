@@ -27,6 +27,7 @@ static const char *const PROBE_NAMES[PROBE_COUNT] = {
     [PROBE_CALLOC_OVERFLOW] = "calloc overflow",
     [PROBE_RECOVERY] = "recovery after the heap runs out",
     [PROBE_GIANT] = "a size beyond 32 bits",
+    [PROBE_ERRNO] = "a failed malloc sets errno",
 };
 
 job_t job_of_trace(const trace_t *trace, uint64_t heap_limit)

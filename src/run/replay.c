@@ -514,7 +514,7 @@ static void show_warm_up(worker_t *worker)
         if (trace->ops[i].block != NO_BLOCK)
             gone[trace->ops[i].block] = true;
         if (!gone[i] && trace->ops[i].size)
-            worker->shared.ops[count++] = (op_t){trace->ops[i].size, NO_BLOCK, OP_MALLOC};
+            worker->shared.ops[count++] = (op_t){trace->ops[i].size, NO_BLOCK, .kind = OP_MALLOC};
     }
     release(gone);
 }

@@ -228,7 +228,8 @@ static void derive(settings_t *settings)
         machine->audited = true;
     if (machine->audited || settings->course.file) /* the meter favours one compiler's code */
         machine->only_this_cc = true;
-    machine->is_for_grade = machine->audited || settings->course.file;
+    machine->is_for_grade =
+        settings->report.summary || settings->report.autolab || settings->course.file;
     if (machine->sanitize) /* sanitizers keep memory of their own */
         machine->audited = false;
     machine->confined =

@@ -24,8 +24,6 @@
 
 typedef enum { OP_MALLOC, OP_CALLOC, OP_REALLOC, OP_FREE } op_kind_t;
 
-#define OP_LETTERS "acrf" /* in a trace file */
-
 /* A block is known by the index of the op that returned it. This stands for NULL. */
 #define NO_BLOCK UINT32_MAX
 
@@ -34,10 +32,22 @@ typedef enum { OP_MALLOC, OP_CALLOC, OP_REALLOC, OP_FREE } op_kind_t;
  * the exception: it frees its block, and no later op refers to it.
  */
 typedef struct {
-    uint64_t size;  /* bytes requested; 0 for a free */
-    uint32_t block; /* the block that a realloc or a free takes, or NO_BLOCK */
-    uint32_t kind;  /* an op_kind_t */
+    uint64_t size;    /* bytes requested; 0 for a free */
+    uint32_t block;   /* the block that a realloc or a free takes, or NO_BLOCK */
+    uint16_t kind;    /* an op_kind_t */
+    uint16_t aligned; /* of a malloc: 0, or 1 + the log2 of the alignment that it asks for */
 } op_t;
+
+/* What an `m` asks for. Any other op gives 0. */
+static inline uint64_t op_alignment(const op_t *op)
+{
+    return UINT64_C(1) << op->aligned >> 1;
+}
+
+static inline char op_letter(const op_t *op)
+{
+    return op->aligned ? 'm' : "acrf"[op->kind];
+}
 
 /* The bytes that a realloc of a block must carry over. */
 static inline uint64_t op_kept_bytes(const op_t *ops, uint32_t realloc)
@@ -218,6 +228,7 @@ typedef enum {
     PROBE_CALLOC_OVERFLOW,
     PROBE_RECOVERY,
     PROBE_GIANT,
+    PROBE_ERRNO,
     PROBE_COUNT
 } probe_t;
 
@@ -609,7 +620,8 @@ typedef enum {
 
 typedef struct {
     uint64_t address, size;
-    uint32_t begin; /* of a realloc's end: the number of its first event */
+    uint32_t begin; /* of a realloc's end: the number of its first event. Of a malloc: its
+                       alignment, or 0. */
     _Atomic uint32_t kind;
 } event_t;
 

@@ -177,7 +177,7 @@ static void convert_event(event_t *events, uint64_t number, converter_t *convert
     const event_t *begin = &events[event->begin < number ? event->begin : 0];
 
     if (kind == EVENT_MALLOC)
-        converter_allocate(converter, OP_MALLOC, event->address, event->size);
+        converter_align(converter, event->address, event->size, event->begin);
     else if (kind == EVENT_CALLOC)
         converter_allocate(converter, OP_CALLOC, event->address, event->size);
     else if (kind == EVENT_FREE)

@@ -105,6 +105,15 @@ void converter_allocate(converter_t *converter, op_kind_t kind, uint64_t address
     converter->live++;
 }
 
+void converter_align(converter_t *converter, uint64_t address, uint64_t size, uint64_t alignment)
+{
+    uint32_t id = converter->next_id;
+
+    converter_allocate(converter, OP_MALLOC, address, size);
+    if (alignment && !converter->plain && converter->next_id != id)
+        builder_align(&converter->builder, alignment);
+}
+
 void converter_free(converter_t *converter, uint64_t address)
 {
     uint32_t id = converter_take(converter, address);

@@ -37,7 +37,7 @@ typedef enum { CALL_MALLOC, CALL_CALLOC, CALL_REALLOC, CALL_FREE, CALL_QUERY } c
 
 typedef struct {
     call_kind_t kind;
-    uint64_t pointer, size;
+    uint64_t pointer, size, alignment;
     bool overflows; /* its count times its size does not fit in 64 bits */
     bool echoes;    /* its result is printed twice */
 } call_t;
@@ -53,7 +53,7 @@ typedef struct {
 
 typedef struct {
     const char *name;      /* a shell pattern */
-    const char *arguments; /* p is the block, s a size, n a count of that size, - of no use here */
+    const char *arguments; /* p a block, s a size, n a count of it, a an alignment, - no use */
     call_kind_t kind;
 } form_t;
 
@@ -64,10 +64,10 @@ static const form_t FORMS[] = {
     {"realloc", "ps", CALL_REALLOC},
     {"reallocf", "ps", CALL_REALLOC},
     {"reallocarray", "pns", CALL_REALLOC},
-    {"memalign", "-s", CALL_MALLOC},
-    {"aligned_alloc", "-s", CALL_MALLOC},
-    {"posix_memalign", "-s", CALL_MALLOC},
-    {"posix_memalign", "--s", CALL_MALLOC},
+    {"memalign", "as", CALL_MALLOC},
+    {"aligned_alloc", "as", CALL_MALLOC},
+    {"posix_memalign", "as", CALL_MALLOC},
+    {"posix_memalign", "-as", CALL_MALLOC},
     {"valloc", "s", CALL_MALLOC},
     {"cfree", "p", CALL_FREE},
     {"free_sized", "p", CALL_FREE},
@@ -78,7 +78,7 @@ static const form_t FORMS[] = {
 
     /* C++'s new and delete, whose other arguments are a size and an alignment. */
     {"_Zn[wa][mj]*", "s", CALL_MALLOC},
-    {"_Zn[wa][mj]St11align_val_t*", "s-", CALL_MALLOC},
+    {"_Zn[wa][mj]St11align_val_t*", "sa", CALL_MALLOC},
     {"_Zd[la]Pv*", "p", CALL_FREE},
     {"_Zd[la]Pv*", "p-", CALL_FREE},
     {"_Zd[la]Pv*", "p--", CALL_FREE},
@@ -90,7 +90,7 @@ static const form_t FORMS[] = {
     {"malloc_zone_free", "-p", CALL_FREE},
     {"zone_calloc", "-ns", CALL_CALLOC},
     {"zone_realloc", "-ps", CALL_REALLOC},
-    {"zone_memalign", "--s", CALL_MALLOC},
+    {"zone_memalign", "-as", CALL_MALLOC},
 };
 
 /* Whether a function has to do with the heap, by its name, though it may have no form here. */
@@ -139,6 +139,8 @@ static bool read_arguments(const form_t *form, const strings_t *arguments, call_
             call->pointer = number;
         if (role == 'n')
             count = number;
+        if (role == 'a')
+            call->alignment = number;
         if (role == 's')
             size = number;
     }
@@ -206,7 +208,7 @@ static void end_call(valgrind_t *log, uint64_t result)
 
     log->echo_due = call->echoes;
     if (call->kind == CALL_MALLOC)
-        converter_allocate(log->converter, OP_MALLOC, result, call->size);
+        converter_align(log->converter, result, call->size, call->alignment);
     if (call->kind == CALL_CALLOC)
         converter_allocate(log->converter, OP_CALLOC, result, call->size);
     if (call->kind == CALL_REALLOC)
@@ -291,14 +293,14 @@ typedef struct {
     uint64_t arguments[3];
 } ltrace_t;
 
-/* Among the arguments, p is the old block, n a factor of the size, and - anything else. */
+/* Among the arguments, p is the old block, n a factor of the size, and a the alignment. */
 static const struct {
     const char *names;
     op_kind_t kind;
     const char *roles;
 } FUNCTIONS[] = {
     {"malloc valloc pvalloc _Zn[wa][jm] _Zn[wa][jm][RS]*", OP_MALLOC, "n"},
-    {"memalign aligned_alloc", OP_MALLOC, "-n"},
+    {"memalign aligned_alloc", OP_MALLOC, "an"},
     {"calloc", OP_CALLOC, "nn"},
     {"realloc", OP_REALLOC, "pn"},
     {"reallocarray", OP_REALLOC, "pnn"},
@@ -381,6 +383,8 @@ static bool finish_call(ltrace_t *log, const char *line)
         return false;
     if (kind == OP_REALLOC)
         converter_realloc(log->converter, old, address, size);
+    else if (roles[0] == 'a')
+        converter_align(log->converter, address, size, log->arguments[0]);
     else
         converter_allocate(log->converter, kind, address, size);
     return true;

@@ -315,6 +315,23 @@ static bool read_allocation(reader_t *reader, op_kind_t kind)
     return builder_add(&reader->builder, kind, origin, reader->last_size);
 }
 
+static bool read_aligned(reader_t *reader)
+{
+    const lines_t *lines = &reader->lines;
+    origin_t origin = {.line = lines->number};
+    uint64_t size, alignment;
+
+    if (!read_id(lines, &origin.id))
+        return false;
+    if (lines->field_count < 4)
+        return fail("'m' needs a size and an alignment after its id");
+    if (!read_number(lines->fields[2], "size", &size) ||
+        !read_number(lines->fields[3], "alignment", &alignment) || !ends_after(lines, 4))
+        return false;
+    return builder_add(&reader->builder, OP_MALLOC, origin, size) &&
+           builder_align(&reader->builder, alignment);
+}
+
 static bool read_free(reader_t *reader)
 {
     const lines_t *lines = &reader->lines;
@@ -363,6 +380,8 @@ static bool read_op(reader_t *reader)
         return read_allocation(reader, OP_MALLOC);
     case 'c':
         return read_allocation(reader, OP_CALLOC);
+    case 'm':
+        return read_aligned(reader);
     case 'r':
         return read_allocation(reader, OP_REALLOC);
     case 'f':
@@ -370,7 +389,8 @@ static bool read_op(reader_t *reader)
     case 'w':
         return read_write(reader);
     default:
-        return fail("'%.40s' is no op: expected a, c, r, f or w, with spaces between fields", word);
+        return fail("'%.40s' is no op: expected a, c, m, r, f or w, with spaces between fields",
+                    word);
     }
 }
 

@@ -43,10 +43,12 @@ void trace_write(const trace_t *trace, FILE *stream)
             fputs("f -1\n", stream);
             continue;
         }
+        if (op->aligned)
+            at = prepend_number(at, op_alignment(op));
         if (op->kind != OP_FREE)
             at = prepend_number(at, op->size);
         at = prepend_number(at, trace->origins[i].id);
-        *--at = OP_LETTERS[op->kind];
+        *--at = op_letter(op);
         fwrite_unlocked(at, 1, (size_t)(line + sizeof line - at), stream);
     }
 }
@@ -199,7 +201,8 @@ bool builder_add(builder_t *builder, op_kind_t kind, origin_t origin, uint64_t s
         return fail("id %u was already freed, at line %u", origin.id,
                     trace->origins[*slot - 1].line);
 
-    op_t op = {.size = size, .block = state == ID_LIVE ? *slot - 1 : NO_BLOCK, .kind = kind};
+    op_t op = {
+        .size = size, .block = state == ID_LIVE ? *slot - 1 : NO_BLOCK, .kind = (uint16_t)kind};
 
     append(builder, op, origin);
     if (kind == OP_FREE && state != ID_LIVE)
@@ -209,6 +212,17 @@ bool builder_add(builder_t *builder, op_kind_t kind, origin_t origin, uint64_t s
         builder->id_count++;
     if (builder->id_count > builder->slot_count / 4 * 3)
         double_slots(builder);
+    return true;
+}
+
+bool builder_align(builder_t *builder, uint64_t alignment)
+{
+    op_t *op = &builder->trace->ops[builder->trace->op_count - 1];
+
+    assert(op->kind == OP_MALLOC);
+    if (__builtin_popcountll(alignment) != 1 || alignment > 1 << 30)
+        return fail("an alignment is a power of two, up to 2^30; %" PRIu64 " is not", alignment);
+    op->aligned = (uint16_t)(1 + __builtin_ctzll(alignment));
     return true;
 }
 

@@ -77,6 +77,9 @@ void builder_finish(builder_t *builder);
  */
 bool builder_add(builder_t *builder, op_kind_t kind, origin_t origin, uint64_t size);
 
+/* Makes the malloc that was just added ask for an alignment. Fails likewise. */
+bool builder_align(builder_t *builder, uint64_t alignment);
+
 /* Bucket 0 counts 0 and 1. Bucket k counts the values above 2^(k-1), up to 2^k. */
 enum { BUCKETS = 65 };
 
@@ -186,6 +189,9 @@ void converter_finish(converter_t *converter);
 
 /* An address of 0 is a failed allocation, or free(NULL); neither leaves an op. */
 void converter_allocate(converter_t *converter, op_kind_t kind, uint64_t address, uint64_t size);
+
+/* A malloc, with an alignment unless that is 0 or no power of two, or the trace is to be plain. */
+void converter_align(converter_t *converter, uint64_t address, uint64_t size, uint64_t alignment);
 void converter_free(converter_t *converter, uint64_t address);
 void converter_free_all(converter_t *converter); /* as when the program calls exec */
 

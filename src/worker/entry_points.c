@@ -32,6 +32,28 @@ char *realloc_by_copy(char *old, size_t size, size_t kept)
     return moved;
 }
 
+char *call_memalign(size_t alignment, size_t size)
+{
+    void *payload = NULL;
+
+    if (mm_memalign)
+        return mm_memalign(alignment, size);
+    if (alignment < sizeof payload) /* the least that it takes */
+        alignment = sizeof payload;
+    return mm_posix_memalign(&payload, alignment, size) == 0 ? payload : NULL;
+}
+
+/* The size is split, so that an allocator which forgets either factor is caught. */
+char *call_calloc(size_t size)
+{
+    if (mm_calloc)
+        return size % 4 == 0 ? mm_calloc(size / 4, 4) : mm_calloc(1, size);
+
+    char *payload = mm_malloc(size);
+
+    return mem_holds(payload, size) ? mem_memset(payload, 0, size) : payload;
+}
+
 bool allocator_init(void)
 {
     for (void (*const *it)(void) = __start_mm_constructors; it != __stop_mm_constructors; it++)

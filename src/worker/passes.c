@@ -250,7 +250,7 @@ void timed_pass(void)
     status->phase = PHASE_CALL;
     for (uint32_t i = 0; i < count; i++, op++) {
         *progress = i;
-        if (op->kind == OP_MALLOC)
+        if (op->kind == OP_MALLOC && !op->aligned)
             log[i] = (uintptr_t)mm_malloc((size_t)op->size);
         else if (op->kind == OP_REALLOC && op->block != NO_BLOCK)
             log[i] = (uintptr_t)spot_checked_realloc(i);

@@ -2,6 +2,7 @@
 #include "worker.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <string.h>
 
 enum { SMALL = 100, MARK = 0x5c };
@@ -165,6 +166,18 @@ static void giant(void)
     require(holds_only(next, MARK, SMALL), "freeing a block of 4 GiB damaged the next");
 }
 
+/* The first size is refused by the heap, and the second most often by the allocator itself. */
+static void sets_errno(void)
+{
+    const size_t sizes[] = {(size_t)orders.heap_limit + 1, SIZE_MAX / 2};
+
+    for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
+        errno = 0;
+        require(!mm_malloc(sizes[i]), "a request larger than the heap did not return NULL");
+        require(errno == ENOMEM, "it returned NULL, and did not set errno to ENOMEM");
+    }
+}
+
 void run_probe(probe_t probe)
 {
     static void (*const probes[])(void) = {[PROBE_FREE_NULL] = free_null,
@@ -176,7 +189,8 @@ void run_probe(probe_t probe)
                                            [PROBE_CALLOC_ZEROES] = calloc_zeroes,
                                            [PROBE_CALLOC_OVERFLOW] = calloc_overflow,
                                            [PROBE_RECOVERY] = recovery,
-                                           [PROBE_GIANT] = giant};
+                                           [PROBE_GIANT] = giant,
+                                           [PROBE_ERRNO] = sets_errno};
 
     assert(probe < PROBE_COUNT);
     status->phase = PHASE_CALL;

@@ -128,17 +128,24 @@ void *mm_malloc(size_t size) __attribute__((weak));
 void mm_free(void *payload) __attribute__((weak));
 void *mm_realloc(void *payload, size_t size) __attribute__((weak));
 void *mm_calloc(size_t count, size_t size) __attribute__((weak));
+void *mm_memalign(size_t alignment, size_t size) __attribute__((weak));
+int mm_posix_memalign(void **payload, size_t alignment, size_t size) __attribute__((weak));
 void mm_walk(void (*visit)(void *, size_t, void *, size_t)) __attribute__((weak));
 void mm_explain_heap(void) __attribute__((weak));
 
 /* For a course that has no mm_realloc. */
 char *realloc_by_copy(char *old, size_t size, size_t kept);
 
+char *call_memalign(size_t alignment, size_t size); /* whichever of the two it has */
+char *call_calloc(size_t size);                     /* or a malloc and a memset, if it has none */
+
 /* Makes the call that an op stands for. It takes the payload `old`, and must keep so many bytes. */
 static inline char *allocator_call(const op_t *op, char *old, uint64_t kept)
 {
     switch (op->kind) {
     case OP_MALLOC:
+        if (op->aligned)
+            return call_memalign((size_t)op_alignment(op), (size_t)op->size);
         return mm_malloc((size_t)op->size);
     case OP_FREE:
         mm_free(old);
@@ -148,10 +155,7 @@ static inline char *allocator_call(const op_t *op, char *old, uint64_t kept)
             return realloc_by_copy(old, (size_t)op->size, (size_t)kept);
         return mm_realloc(old, (size_t)op->size);
     default:
-        /* Split the size, so that an allocator which forgets either factor is caught. */
-        if (op->size % 4 == 0)
-            return mm_calloc((size_t)op->size / 4, 4);
-        return mm_calloc(1, (size_t)op->size);
+        return call_calloc((size_t)op->size);
     }
 }
 

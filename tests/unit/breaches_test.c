@@ -30,7 +30,7 @@ static links_t links = {
     .count = 2, .at = {NEXT, PREVIOUS}, .back = {1, 0}, .has_end = {true, true}, .width = 8};
 
 /* The trace allocates A and C, and each payload just fits. */
-static op_t ops[] = {{28, NO_BLOCK, OP_MALLOC}, {28, NO_BLOCK, OP_MALLOC}};
+static op_t ops[] = {{28, NO_BLOCK, .kind = OP_MALLOC}, {28, NO_BLOCK, .kind = OP_MALLOC}};
 
 static access_t *accesses;
 static size_t access_count;

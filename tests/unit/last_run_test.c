@@ -12,7 +12,7 @@
 static char *run_version(const char *version, double speed_ratio)
 {
     char *state = path_absolute("state");
-    op_t op = {8, NO_BLOCK, OP_MALLOC};
+    op_t op = {8, NO_BLOCK, .kind = OP_MALLOC};
     trace_t trace = {.name = "t.rep", .weight = WEIGHT_BOTH, .ops = &op, .op_count = 1};
     settings_t settings = default_settings();
     allocator_t allocator;

@@ -30,6 +30,11 @@ void *mm_realloc(void *payload, size_t size)
     return realloc(payload, size);
 }
 
+void *mm_memalign(size_t alignment, size_t size)
+{
+    return memalign(alignment, size);
+}
+
 void *mm_calloc(size_t count, size_t size)
 {
     return calloc(count, size);
