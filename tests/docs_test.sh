@@ -54,6 +54,10 @@ slow_debugging() {
     follows docs/debugging.md
 }
 
+slow_adapters() {
+    follows docs/adapters.md
+}
+
 slow_tuning() {
     follows docs/tuning.md
 }
