@@ -1,5 +1,5 @@
 /*
- * config.h - the lab's defaults. Each has a flag that overrides it; see `mdriver --help`.
+ * config.h - the lab's defaults. Each has a flag that overrides it; see `mdriver --help=all`.
  * An allocator may include this file to learn the alignment and the heap limit in force.
  */
 #ifndef CONFIG_H

@@ -13,6 +13,10 @@
 static const command_t COMMANDS[] = {
     {"", FOR_SCORE, command_score, "[OPTIONS] [TRACE|DIR ...]",
      "Score ./mm.c, by default on ./traces or else on the lab's own.", ""},
+    {"steps", FOR_STEPS, command_steps, "[OPTIONS]",
+     "Say what to write next, on the way from the starter to a good allocator.", ""},
+    {"checker", FOR_STEPS, command_checker, "[OPTIONS]",
+     "Damage the heap in several ways, and list which your mm_checkheap catches.", ""},
     {"profile", FOR_PROFILE, command_profile, "[OPTIONS] [TRACE|DIR ...]",
      "Say where a valid allocator's work and space go, and what each costs.", ""},
     {"compare", FOR_COMPARE, command_compare, "[OPTIONS] [TRACE|DIR ...]",
@@ -79,16 +83,23 @@ static bool check_whole_name(const char *word)
     return true;
 }
 
-static void print_help(const command_t *command)
+/* The first help has only what a student uses. */
+static void print_help(const command_t *command, bool wants_all)
 {
+    bool is_short = command == COMMANDS && !wants_all;
+    unsigned left_out = is_handout() ? FOR_EXPORT | FOR_GC | FOR_GRADE | FOR_KIT : 0;
+
+    if (is_short)
+        left_out = ~(unsigned)(FOR_STEPS | FOR_PROFILE | FOR_COMPARE | FOR_SHRINK | FOR_DEBUG |
+                               FOR_VIEW | FOR_GEN);
     printf("Usage: mdriver %s%s%s\n%s\n\n", command->name, *command->name ? " " : "",
            command->usage, command->help);
-    options_print_help(command);
+    options_print_help(command, is_short);
     if (command != COMMANDS)
         return;
     puts("\nOther commands, each with its own --help:");
     for (size_t i = 1; i < COUNT(COMMANDS); i++)
-        if (!is_handout() || !(COMMANDS[i].bit & (FOR_EXPORT | FOR_GC | FOR_GRADE | FOR_KIT)))
+        if (!(COMMANDS[i].bit & left_out))
             printf("  %-20s%s\n", COMMANDS[i].name, COMMANDS[i].help);
     puts("\nExit status: 0, all valid. 1, an allocator failed or did not compile.\n"
          "2, bad usage, a bad trace or a fault of the machine.");
@@ -109,7 +120,7 @@ static int run(int argc, char **argv, request_t *request)
     if (!options_read(command, argc - words, argv + words, request))
         return EXIT_TROUBLE;
     if (request->settings.help)
-        print_help(command);
+        print_help(command, text_equal(request->settings.help, "all"));
     else if (request->settings.version)
         puts("mdriver " VERSION);
     else if (request->settings.list)

@@ -1,6 +1,7 @@
 /* The commands for a failing trace. */
 #include "commands/commands.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -98,6 +99,27 @@ static extras_t solo_extras(const machine_t *machine, const job_result_t *trace,
     return extras;
 }
 
+/* Tells the worker what `heap` and `lists` need. The story has what a failure's causes went by. */
+static bool add_layout(extras_t *extras, const result_t *result, const job_result_t *trace)
+{
+    const story_t *story = trace->failure.diagnosis ? trace->failure.diagnosis->story : NULL;
+    links_t links;
+
+    if (story) {
+        extras->format = story->format;
+        links = story->links;
+    } else if (!layout_learn(&extras->format, &links, result)) {
+        return false;
+    }
+    extras->link_count =
+        extras->format.header ? smaller_of(links.count, COUNT(extras->link_at)) : 0;
+    extras->link_width = links.width;
+    extras->link_bias = links.bias;
+    extras->links_are_offsets = links.are_offsets;
+    memcpy(extras->link_at, links.at, sizeof extras->link_at);
+    return true;
+}
+
 /* Runs `command` with the worker's own command line added. Returns only if it cannot. */
 static int run_worker_under(strings_t *command, const result_t *result, const job_result_t *trace,
                             bool optimized)
@@ -107,7 +129,8 @@ static int run_worker_under(strings_t *command, const result_t *result, const jo
                                 .machine = result->machine,
                                 .job = trace->job,
                                 .extras = solo_extras(result->machine, trace, optimized)}};
-    bool built = build_worker(&build, result->allocator, result->machine, result->build.bits,
+    bool built = (optimized || add_layout(&worker.plan.extras, result, trace)) &&
+                 build_worker(&build, result->allocator, result->machine, result->build.bits,
                               optimized ? FLAVOUR_FAST : FLAVOUR_DEBUG);
 
     if (built && !build.worker)
@@ -147,9 +170,13 @@ static strings_t gdb_command(const job_result_t *trace, const build_t *build)
         op == IN_INIT ? "mm_init" : function_of(&trace->job.trace->ops[op], build);
     char *enter = text_format("tbreak %s",
                               build->allocator->adapter ? name_in_file(build, function) : function);
-    const char *words[] = {"gdb", "-q",       "-ex",   "break before_failing_op",
-                           "-ex", "run",      "-ex",   enter,
-                           "-ex", "continue", "--args"};
+    const char *words[] = {"gdb",   "-q",
+                           "-x",    path_join(path_home(), "src/commands/heap.gdb"),
+                           "-ex",   "break before_failing_op",
+                           "-ex",   "run",
+                           "-ex",   enter,
+                           "-ex",   "continue",
+                           "--args"};
     strings_t command = {0};
 
     for (size_t i = 0; i < sizeof words / sizeof words[0]; i++)
@@ -167,7 +194,13 @@ static void print_stop(const job_result_t *trace, const build_t *build)
     else
         printf("gdb stops at op %zu of the whole trace (%s). There ", cause->op + 1,
                describe_op(trace->job.trace, cause->op).text);
-    report_line(stdout, PLAIN, "%s.\n", describe_cause(cause, build));
+    report_line(stdout, PLAIN, "%s.", describe_cause(cause, build));
+    if (cause->word.is_in_heap && !cause->cut_to)
+        printf("To stop whenever that word changes, type: watch *(unsigned *)%#" PRIx64 "\n",
+               cause->word.address);
+    else if (cause->word.variable)
+        report_line(stdout, PLAIN, "To stop whenever that word changes, type: watch %s",
+                    cause->word.variable);
 }
 
 static int debug(const result_t *result, const debug_options_t *options)
@@ -181,6 +214,8 @@ static int debug(const result_t *result, const debug_options_t *options)
     puts(job_failed(trace) ? "" : "This trace passes.");
     if (!options->with && cause_of(trace))
         print_stop(trace, &result->build);
+    if (!options->with)
+        puts("In gdb, `heap`, `block ADDRESS` and `lists` show the heap.\n");
     if (!options->with)
         command = gdb_command(trace, &result->build);
     else if (!strings_split_quoted(&command, options->with))

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -51,10 +52,14 @@ static int report_score(const result_t *result, const settings_t *settings)
     } else {
         bool is_for_script = settings->report.summary || settings->report.autolab;
         const char *progress = is_for_script ? NULL : compare_with_last_run(result, settings);
+        const char *pointer =
+            is_for_script || isnan(result->score.index) ? NULL : steps_pointer(result);
 
         report_findings(result, settings, program_invocation_name, stdout);
         if (progress)
             fputs(progress, stdout);
+        if (pointer)
+            fputs(pointer, stdout);
         report_conclusion(&result->score, settings, stdout);
     }
     return result->score.failures ? EXIT_INVALID : EXIT_VALID;

@@ -47,7 +47,7 @@ enum {
 /* argv[0] is the last word of the command's name. */
 bool options_read(const command_t *command, int argc, char **argv, request_t *request);
 
-void options_print_help(const command_t *command);
+void options_print_help(const command_t *command, bool is_short);
 
 /* ---- inputs.c: what the commands that run traces have in common ---- */
 
@@ -96,6 +96,8 @@ int become_debugged_worker(const result_t *result);
 
 int command_score(const request_t *request);
 int command_list(void);
+int command_steps(const request_t *request);
+int command_checker(const request_t *request);
 int command_profile(const request_t *request);
 int command_compare(const request_t *request);
 int command_gc(const request_t *request);

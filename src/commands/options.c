@@ -150,7 +150,8 @@ bool options_read(const command_t *command, int argc, char **argv, request_t *re
         options[count++] =
             (struct option){setting->name, argument_kind(setting), NULL, code_of(setting)};
         if (setting->letter)
-            text_append(&letters, "%c%s", setting->letter, setting->argument ? ":" : "");
+            text_append(&letters, "%c%s", setting->letter,
+                        argument_kind(setting) == required_argument ? ":" : "");
     }
 
     if (command->bit == FOR_SCORE)
@@ -218,7 +219,10 @@ static bool is_on_offer(const setting_t *setting)
     return !is_handout() || setting->type != TYPE_POLICY;
 }
 
-void options_print_help(const command_t *command)
+/* What a student uses. */
+#define EVERYDAY "mm file traces check-file deep verbose explain define help"
+
+void options_print_help(const command_t *command, bool is_short)
 {
     assignments_t defaults = {0};
     settings_t usual;
@@ -227,6 +231,7 @@ void options_print_help(const command_t *command)
     settings_make(&usual, &defaults);
     puts("Options, with their defaults:");
     for (size_t i = 0; i < SETTING_COUNT; i++)
-        if (SETTINGS[i].commands & command->bit && is_on_offer(&SETTINGS[i]))
+        if (SETTINGS[i].commands & command->bit && is_on_offer(&SETTINGS[i]) &&
+            (!is_short || text_matches(SETTINGS[i].name, EVERYDAY)))
             print_option(&SETTINGS[i], &usual);
 }

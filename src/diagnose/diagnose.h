@@ -14,6 +14,7 @@
  *     experiment.c             the replays that test a suspect
  *     naming.c                 from a log's numbers to lines and variables
  *     warnings.c               bugs in traces that pass
+ *     damage.c                 `checker`: damage for the allocator's own checker to find
  *     shrink.c, explain.c      `shrink` and `--explain`
  */
 #ifndef DIAGNOSE_H
@@ -186,6 +187,36 @@ bool causes_are_alike(const cause_t *a, const cause_t *b); /* both there, and in
 bool find_warnings(result_t *result, const build_t *watched, size_t threads);
 
 void job_warn(job_result_t *job, warning_t warning);
+
+/* ---- damage.c: testing an allocator's own checker ---- */
+
+/* What a checker did about a heap. To assert, to exit, or to print for once, is to catch. */
+typedef enum { REACTION_MISSED, REACTION_CAUGHT, REACTION_CRASHED, REACTION_HUNG } reaction_t;
+
+typedef struct {
+    const char *kind, *description;
+    reaction_t reaction;
+} planted_t;
+
+enum { MOST_DAMAGES = 10 };
+
+typedef struct {
+    format_t format; /* it has no header if the layout is not understood */
+    links_t links;
+    const char *remark;       /* why no checker can be called, or NULL */
+    reaction_t on_sound_heap; /* unless it let that pass, it catches nothing */
+    bool prints;              /* about a sound heap */
+    planted_t planted[MOST_DAMAGES];
+    size_t count, caught;
+    double share; /* NAN if nothing was planted */
+} checker_test_t;
+
+/* Adds the two traces that the test needs. It takes a result that has passed just those. */
+bool checker_add_traces(result_t *result);
+bool checker_test(checker_test_t *test, const result_t *result);
+
+/* Infers both from a trace of our own, as far as the allocator gets on it. */
+bool layout_learn(format_t *format, links_t *links, const result_t *result);
 
 /* ---- shrink.c: cutting a failing trace down ---- */
 

@@ -333,6 +333,8 @@ bool check_job(const build_t *build, const machine_t *machine, job_result_t *res
  */
 bool check_at_best_size(result_t *result, size_t threads);
 
+bool check_build(const build_t *build, const machine_t *machine, job_result_t *result);
+
 /* ---- audit.c: trusting nothing ---- */
 
 /*

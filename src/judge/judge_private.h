@@ -43,7 +43,6 @@ bool budget_fail(const machine_t *machine, job_result_t *job, size_t op); /* ret
 
 /* All that needs no replay. False, with the verdict, if the build cannot or may not take the job.
  */
-bool check_build(const build_t *build, const machine_t *machine, job_result_t *result);
 
 /* ---- audit.c ---- */
 

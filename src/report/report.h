@@ -4,6 +4,7 @@
  *     scoreboard.c    the table and the score: report_findings(), then report_conclusion()
  *     failures.c      each failure, with its evidence and what to try next
  *     causes.c        a cause, its leads and its proof; and warnings
+ *     about_checker.c what `checker` found
  *     messages.c      the compiler's messages, the ones that matter first
  *     for_scripts.c   the same result as JSON
  *     statistics.c    what `trace stats` says
@@ -30,6 +31,11 @@
 char *describe_cause(const cause_t *cause, const build_t *build); /* or a lead; one sentence */
 
 void report_warnings(const result_t *result, FILE *stream); /* each line of code once */
+
+/* ---- about_checker.c: what `mdriver checker` found ---- */
+
+void report_checker(const checker_test_t *test, const result_t *result, FILE *stream);
+void report_json_checker(const checker_test_t *test, json_t *json); /* members of an object */
 
 /* ---- failures.c: what happened, where, and what to try, once for each bug ---- */
 

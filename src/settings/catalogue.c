@@ -54,6 +54,11 @@ static bool is_alignment(const char *value)
     return true;
 }
 
+static bool is_help_topic(const char *value)
+{
+    return text_matches(value, "yes all") || fail("'%s' is not `all`", value);
+}
+
 static bool is_op_number(const char *value)
 {
     uint64_t number;
@@ -117,9 +122,9 @@ static bool is_gc_heap(const char *value)
 
 #define FOR_SCORES (FOR_SCORE | FOR_COMPARE)  /* the commands that score an allocator, */
 #define FOR_POINTS (FOR_SCORES | FOR_PROFILE) /* that use the formula, */
-#define FOR_RUNS (FOR_POINTS | FOR_SHRINK | FOR_DEBUG | FOR_VIEW) /* that run one, */
-#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT | FOR_EXEC)             /* and that set its macros */
-#define FOR_CLASS (FOR_GRADE | FOR_KIT | FOR_COURSE)              /* where a course is set up */
+#define FOR_RUNS (FOR_POINTS | FOR_SHRINK | FOR_DEBUG | FOR_VIEW | FOR_STEPS) /* that run one, */
+#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT | FOR_EXEC) /* and that set its macros */
+#define FOR_CLASS (FOR_GRADE | FOR_KIT | FOR_COURSE)  /* where a course is set up */
 #define FOR_ALL (~(unsigned)FOR_COURSE)
 
 /* clang-format off */
@@ -260,7 +265,7 @@ const setting_t SETTINGS[] = {
     {"platform", 0, CHOICE(course.platform, "none|gradescope|autolab"), FOR_GRADE,
      .help = "take DIR as one student's, and print what that platform reads"},
 
-    {"json", 0, FLAG(report.json), FOR_POINTS | FOR_GC | FOR_STATS,
+    {"json", 0, FLAG(report.json), FOR_POINTS | FOR_STEPS | FOR_GC | FOR_STATS,
      .help = "print the result as JSON, and nothing else on stdout"},
     {"csv", 0, FLAG(report.csv), FOR_COMPARE,
      .help = "print the ranking as CSV; with -v, a row for each trace"},
@@ -321,7 +326,7 @@ const setting_t SETTINGS[] = {
          FOR_SCORES | FOR_GC,
      .help = "let an output replace an input, a source file or a read-only file"},
 
-    {"help", 'h', FLAG(help), FOR_ALL, .help = "print this help"},
+    {"help", 'h', TEXT(help, "[=all]"), FOR_ALL, .accepts = is_help_topic, .help = "print this help; with =all, every option and command"},
     {"version", 0, FLAG(version), FOR_ALL, .help = "print the version"},
 };
 /* clang-format on */

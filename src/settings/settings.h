@@ -161,7 +161,8 @@ typedef struct {
 
     const char *output, *explain, *window;
     uint64_t threads, seed, debug_level;
-    bool force, compile_only, conformance, list, help, version;
+    bool force, compile_only, conformance, list, version;
+    const char *help; /* "yes" or "all"; or NULL */
 } settings_t;
 
 /* ---- catalogue.c ---- */
@@ -183,8 +184,9 @@ enum {
     FOR_EXEC = 1 << 12,
     FOR_GC = 1 << 13,
     FOR_PROFILE = 1 << 14,
-    FOR_ADAPTER = 1 << 16,
-    FOR_COURSE = 1 << 15, /* no command, but a course file */
+    FOR_ADAPTER = 1 << 15,
+    FOR_STEPS = 1 << 16,  /* and checker */
+    FOR_COURSE = 1 << 17, /* no command, but a course file */
 };
 
 typedef enum {

@@ -316,14 +316,19 @@ typedef struct {
     uint64_t access_limit; /* the room for a watched build to log its accesses; 0 for none */
     format_t format;       /* stands in for an mm_walk that the allocator lacks */
 
+    /* For gdb's `lists`, as in links_t. */
+    uint64_t link_width, link_bias, link_count, links_are_offsets;
+    int64_t link_at[2]; /* bytes from the payload */
+
     /* For an experiment. */
     uint64_t patch_count;
     patch_t patches[MOST_PATCHES];
     uint64_t padded_op, padding; /* that op asks for this many more bytes than it uses */
     uint64_t cut_copy, cut_to;   /* the copy at that access, if not 0, moves only so many bytes */
 
-    uint64_t logs_checker; /* a watched build logs the checker's call after the last op too */
-    uint64_t checks_walks; /* a watched build ends its log where mm_walk loses a live payload */
+    uint64_t plants_patches; /* they are damage, and go in before the checker's last call */
+    uint64_t logs_checker;   /* a watched build logs the checker's call after the last op too */
+    uint64_t checks_walks;   /* a watched build ends its log where mm_walk loses a live payload */
 
     uint64_t explain_heap; /* at the end of PASS_EXPLAINED */
 

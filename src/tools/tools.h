@@ -3,6 +3,7 @@
  *
  *     compare.c, ranking.c           `compare`: a contest among allocators, and its tables
  *     profile.c, waste.c, growth.c   `profile`: where the work and the space go
+ *     steps.c                        `steps`: what to write next
  *     last_run.c                     how the score has moved since the last edit
  *     view.c, page/                  `view`: the heap's page, and its HTML, CSS and JavaScript
  *     programs.c                     `exec` and `trace record`, with src/preload
@@ -138,6 +139,40 @@ void profile_text(const profile_t *profile, const result_t *result, bool everyth
 
 /* The members that it adds to those of the result. */
 void profile_json(const profile_t *profile, const result_t *result, json_t *json);
+
+/* ---- steps.c: a ladder from the starter to a good allocator ---- */
+
+typedef struct step_row step_row_t;
+
+typedef struct {
+    const step_row_t *step;
+    bool passed;
+    bool is_broken;       /* its trace got a verdict other than valid */
+    const char *obstacle; /* why it is passed over, though it does not hold; or NULL */
+
+    trace_t trace;
+    uint64_t *offsets, *heap_sizes; /* for each op */
+    size_t last_op;                 /* the one that settled it ... */
+    range_t room;                   /* ... and where that could have gone */
+} step_outcome_t;
+
+enum { STEP_COUNT = 9 };
+
+typedef struct {
+    step_outcome_t steps[STEP_COUNT];
+    size_t count; /* it ends at one that is broken */
+} ladder_t;
+
+/* Tries so many steps, on the build of a checked result. */
+bool steps_climb(ladder_t *ladder, const result_t *result, size_t count);
+
+const step_outcome_t *steps_first_missed(const ladder_t *ladder); /* or NULL */
+
+/* For a plain run: a line that points to `steps`, or NULL if the early ones hold. */
+char *steps_pointer(const result_t *result);
+
+void steps_text(const ladder_t *ladder, const result_t *result, FILE *stream);
+void steps_json(const ladder_t *ladder, json_t *json);
 
 /* ---- last_run.c: whether the last edit helped ---- */
 

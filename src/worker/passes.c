@@ -31,6 +31,11 @@ void pause_if_at(uint64_t op)
         before_failing_op();
 }
 
+const payloads_t *live_payloads(void)
+{
+    return &payloads;
+}
+
 static void start_payloads(void)
 {
     /* Not from malloc, which may be the very allocator on trial. */
@@ -143,6 +148,8 @@ void checked_pass(pass_t pass)
             fputs(END_OF_OP, stdout);
         checked_op(i);
         count_call(work_done - work_before);
+        if (i + 1 == count)
+            plant_patches();
         if (pass == PASS_DEEP)
             run_checker(i + 1);
         if (pass == PASS_MAPPED)

@@ -204,6 +204,163 @@ void walk_print(const payloads_t *payloads)
     }
 }
 
+/* ---- For gdb ---- */
+
+/* The allocator may be in the middle of a call, which must go on as if nothing had happened. */
+static bool walk_for_debugger(void)
+{
+    uint32_t phase = status->phase;
+
+    if (!can_walk()) {
+        puts("The blocks' layout could not be inferred. An mm_walk would tell it; see mm.h.");
+        return false;
+    }
+    walk_and_claim_all(live_payloads());
+    status->phase = phase;
+    return true;
+}
+
+static uint64_t offset_of(uint64_t address)
+{
+    return address - status->heap_start;
+}
+
+static void show_one(const block_t *block)
+{
+    fputs("heap+", stdout);
+    print_block(block);
+}
+
+void show_heap(void)
+{
+    uint64_t end = 0;
+
+    if (!walk_for_debugger())
+        return;
+    for (const seen_t *it = latest.items; it < latest.items + latest.count; it++) {
+        show_one(&it->block);
+        end = offset_of(it->block.start + it->block.size);
+    }
+    printf("The last of these ends at heap+0x%" PRIx64 ", and the heap at heap+0x%" PRIx64 ".\n",
+           end, heap_size());
+}
+
+static const block_t *block_holding(uint64_t address)
+{
+    for (const seen_t *it = latest.items; it < latest.items + latest.count; it++)
+        if (address - it->block.start < it->block.size)
+            return &it->block;
+    return NULL;
+}
+
+void show_block(uintptr_t address)
+{
+    enum { FIRST_BYTES = 24, LAST_BYTES = 8 };
+
+    if (!walk_for_debugger())
+        return;
+
+    const block_t *block =
+        block_holding(address < status->heap_start ? status->heap_start + address : address);
+
+    if (!block) {
+        puts("No block that `heap` shows holds that address.");
+        return;
+    }
+    show_one(block);
+    if (block->op != NO_BLOCK)
+        printf("  Its payload is at heap+0x%" PRIx64 ", from op %" PRIu32 ".\n",
+               offset_of(block_payload(block)), block->op + 1);
+    for (uint64_t at = 0; at + 4 <= block->size; at += 4) {
+        if (at == FIRST_BYTES && block->size > FIRST_BYTES + LAST_BYTES) {
+            puts("  ...");
+            at = block->size - LAST_BYTES;
+        }
+        printf("  heap+0x%-6" PRIx64 " 0x%08" PRIx32 "\n", offset_of(block->start + at),
+               word_at((char *)(uintptr_t)(block->start + at)));
+    }
+}
+
+/* The block whose payload a word names, or NULL. Only the inferred layout says where that is. */
+static const block_t *block_named_by(uintptr_t word)
+{
+    uint64_t value = 0;
+
+    memcpy(&value, (char *)word, (size_t)orders.extras.link_width);
+
+    uint64_t payload = value + orders.extras.link_bias +
+                       (orders.extras.links_are_offsets ? status->heap_start : 0);
+    const block_t *block = value ? block_holding(payload) : NULL;
+
+    return block && block->start + orders.extras.format.header == payload ? block : NULL;
+}
+
+/* Whether the word is one of the globals, or in the heap below its first block. */
+static bool may_be_head(uintptr_t word)
+{
+    for (const span_t *it = GLOBALS; it < GLOBALS + GLOBAL_SPANS; it++)
+        if (word >= (uintptr_t)it->start && word + orders.extras.link_width <= (uintptr_t)it->end)
+            return true;
+    return latest.count && word >= status->heap_start &&
+           word + orders.extras.link_width <= latest.items[0].block.start;
+}
+
+uintptr_t next_head(uintptr_t word)
+{
+    uintptr_t starts[] = {(uintptr_t)GLOBALS[0].start, (uintptr_t)GLOBALS[1].start,
+                          (uintptr_t)status->heap_start};
+    uintptr_t width = (uintptr_t)orders.extras.link_width;
+
+    if (!orders.extras.link_count) {
+        puts("No links between free blocks could be inferred. `heap` shows the free blocks.");
+        return 0;
+    }
+    if (!word && !walk_for_debugger())
+        return 0;
+    for (size_t i = 0; i < sizeof starts / sizeof starts[0]; i++) {
+        for (uintptr_t it = starts[i] + -starts[i] % width; may_be_head(it); it += width) {
+            const block_t *block = it > word ? block_named_by(it) : NULL;
+
+            if (block && block->op == NO_BLOCK)
+                return it;
+        }
+    }
+    if (!word)
+        puts("Nothing leads to a free block.");
+    return 0;
+}
+
+/* Follows one link from block to block, and prints them if asked to. Returns how many it met. */
+static size_t follow_link(const block_t *first, int64_t link_at, bool prints)
+{
+    size_t count = 0;
+
+    for (const block_t *block = first; block && (count == 0 || block != first); count++) {
+        if (count == latest.count) {
+            fputs(prints ? " -> ... in a cycle" : "", stdout);
+            break;
+        }
+        if (prints)
+            printf("\n  -> heap+0x%" PRIx64 ": %" PRIu64 " bytes%s", offset_of(block->start),
+                   block->size, block->op == NO_BLOCK ? "" : ", IN USE");
+        block = block_named_by(
+            (uintptr_t)(block->start + orders.extras.format.header + (uint64_t)link_at));
+    }
+    return count;
+}
+
+/* Of two links, the one that leads further from the head is taken for `next`. */
+void show_list(uintptr_t head)
+{
+    const block_t *first = block_named_by(head);
+    const int64_t *at = orders.extras.link_at;
+    bool is_second = orders.extras.link_count > 1 &&
+                     follow_link(first, at[1], false) > follow_link(first, at[0], false);
+
+    follow_link(first, at[is_second], true);
+    putchar('\n');
+}
+
 /* ---- Walks all along a pass ---- */
 
 /*

@@ -113,6 +113,15 @@ static void apply_patches(void)
     }
 }
 
+void plant_patches(void)
+{
+    for (size_t i = 0; orders.extras.plants_patches && i < orders.extras.patch_count; i++) {
+        const patch_t *patch = &orders.extras.patches[i];
+
+        memcpy((char *)(uintptr_t)patch->address, &patch->value, patch->size);
+    }
+}
+
 static void return_lent_words(void)
 {
     for (size_t i = 0; i < orders.extras.patch_count; i++) {

@@ -40,6 +40,8 @@ void checked_pass(pass_t pass);
 void pause_if_at(uint64_t op);
 void before_failing_op(void);
 
+const payloads_t *live_payloads(void); /* of the checked pass in progress */
+
 /* Does beforehand what would otherwise be timed, and is not the allocator's work. */
 void warm_up(void);
 
@@ -204,6 +206,8 @@ void accesses_start_pass(void);
 void accesses_check_walk(const payloads_t *payloads);
 void accesses_end_call(uint64_t returned); /* after mm_init, and after each op */
 
+void plant_patches(void); /* if the orders ask for that */
+
 /* These follow the one byte of a payload that the orders say will be damaged. */
 void watch_start(void);
 void watch_before_op(uint32_t op);
@@ -219,6 +223,12 @@ uint32_t walk_find_unseen(const payloads_t *payloads);
 
 /* Prints the free lists or the blocks, for --explain=N. */
 void walk_print(const payloads_t *payloads);
+
+/* For gdb, through src/commands/heap.gdb. next_head starts from 0, and ends with it. */
+void show_heap(void);
+void show_block(uintptr_t address);
+uintptr_t next_head(uintptr_t word);
+void show_list(uintptr_t head);
 
 /* Logs the heap's blocks as a pass goes, for `view` and `profile`. */
 
