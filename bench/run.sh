@@ -185,6 +185,17 @@ bench_fresh_syntax_error() {
     report "runs of a compiler for a syntax error, where there were $(compiles old)" "$(compiles new)" '' '<=' 10
 }
 
+bench_first_steps() {
+    for command in steps checker; do
+        timed 0 "$command" --mm "$ROOT/mm.c" # so that it is built
+        timed 0 "$command" --mm "$ROOT/mm.c"
+        report "$command, on a file that has not changed" "$seconds" s '<=' 1
+        { cat "$ROOT/mm.c" && echo "/* $command */"; } >edited.c
+        timed 0 "$command" --mm edited.c
+        report '  after an edit' "$seconds" s '<=' 1.5
+    done
+}
+
 bench_large_traces() {
     churn 100000 200000 >small.rep
     churn 100000 1000000 >medium.rep

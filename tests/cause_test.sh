@@ -319,6 +319,7 @@ test_shrink_and_debug_keep_the_cause() {
     echo 'print size' | "$MDRIVER" debug --mm mm.c --bits 64 -f t.rep >out 2>&1 || true
     has out 'gdb stops at op 4 of the whole trace (a 2 16). There mm.c:26 in split()'
     has out 'mm_malloc (size=16)'
+    has out 'type: watch *(unsigned *)0x'
 }
 
 test_a_failing_run_shows_the_warnings_that_bear_on_it() {

@@ -58,6 +58,10 @@ slow_adapters() {
     follows docs/adapters.md
 }
 
+slow_first_steps() {
+    follows docs/first-steps.md
+}
+
 slow_tuning() {
     follows docs/tuning.md
 }
