@@ -1,13 +1,13 @@
 #!/bin/sh
 # Usage: man.sh DRIVER
 #
-# Prints the man page, which is made of the driver's own --help and so cannot drift from it.
+# Prints the man page, which is made of the driver's own --help=all and so cannot drift from it.
 set -eu
 driver=$1
 
 # section COMMAND...
 section() {
-    "$driver" "$@" --help | sed 's/\\/\\e/g; s/-/\\-/g' | awk '
+    "$driver" "$@" --help=all | sed 's/\\/\\e/g; s/-/\\-/g' | awk '
         NR == 1 { sub(/^Usage: /, ""); print ".SS " $0; next }
         /^Other commands/ { exit }
         /^Options/ || !NF { next }
@@ -24,13 +24,13 @@ section() {
 echo ".TH MDRIVER 1 \"\" \"$("$driver" --version)\""
 printf '%s\n' '.SH NAME' 'mdriver \- check, score, compare and grade memory allocators' '.SH COMMANDS'
 section
-"$driver" --help | sed -n '/^Other commands/,/^$/s/^  \([a-z]* \{0,1\}[a-z]*\)  .*/\1/p' |
+"$driver" --help=all | sed -n '/^Other commands/,/^$/s/^  \([a-z]* \{0,1\}[a-z]*\)  .*/\1/p' |
     while read -r command; do
         # shellcheck disable=SC2086 # it may be two words
         section $command
     done
 echo '.SH EXIT STATUS'
-"$driver" --help | sed -n '/^Exit status/,$p' | sed 's/^Exit status: //'
+"$driver" --help=all | sed -n '/^Exit status/,$p' | sed 's/^Exit status: //'
 cat <<'END'
 .SH FILES
 .TP

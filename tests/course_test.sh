@@ -127,7 +127,7 @@ slow_a_handout_builds_and_holds_no_secret_or_solution() {
     has out '= 86.00/100'
     exits 0 ./mdriver compare --check
     has out mm.c
-    exits 0 ./mdriver --help
+    exits 0 ./mdriver --help=all
     lacks out collector
     lacks out --coalesce
     lacks docs/scoring.md '](performance.md'

@@ -70,7 +70,7 @@ test_the_man_page_has_every_option_of_every_command() {
     for command in '' compare gc 'trace gen' grade 'package autolab'; do
         sed -n "/^.SS mdriver ${command:-\\[OPTIONS}/,/^.S[SH]/p" page >section
         # shellcheck disable=SC2086
-        mdriver 0 $command --help
+        mdriver 0 $command --help=all
         has section '.B -'
         same "$(sed -n 's/^\.B \(-., \)*\(--[a-z-]*\).*/\2/p' section)" \
             "$(grep -E '^  (-.,|   ) --' out | grep -o -E '^.{6}[a-z-]+' | cut -c 7-)"
