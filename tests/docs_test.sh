@@ -54,6 +54,14 @@ slow_debugging() {
     follows docs/debugging.md
 }
 
+slow_adapters() {
+    follows docs/adapters.md
+}
+
+slow_first_steps() {
+    follows docs/first-steps.md
+}
+
 slow_tuning() {
     follows docs/tuning.md
 }

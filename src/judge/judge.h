@@ -304,7 +304,7 @@ phrase_t describe_frame(const frame_t *frame);                       /* "mm.c:57
 bool is_near_heap(const worker_t *worker, uint64_t address); /* in its room, or a guard beside it */
 
 /* The function that an op calls, as the worker names it: "mm_realloc". */
-const char *function_of(const op_t *op, const machine_t *machine);
+const char *function_of(const op_t *op, const build_t *build);
 
 /* A file from another lab has its own names: "my_malloc" for "mm_malloc", "mmap" for mem_sbrk. */
 const char *name_in_file(const build_t *build, const char *function);
@@ -344,6 +344,8 @@ bool check_job(const build_t *build, const machine_t *machine, job_result_t *res
  * `threads` jobs at once, with a progress step for each.
  */
 bool check_at_best_size(result_t *result, size_t threads);
+
+bool check_build(const build_t *build, const machine_t *machine, job_result_t *result);
 
 /* ---- audit.c: trusting nothing ---- */
 

@@ -41,7 +41,6 @@ bool budget_fail(const machine_t *machine, job_result_t *job, size_t op); /* ret
 
 /* All that needs no replay. False, with the verdict, if the build cannot or may not take the job.
  */
-bool check_build(const build_t *build, const machine_t *machine, job_result_t *result);
 
 /* One checked pass of a job that the build is known to be fit for. */
 bool check_once(const build_t *build, const machine_t *machine, job_result_t *result,

@@ -49,9 +49,14 @@ static bool is_definition(const char *value)
 
 static bool is_alignment(const char *value)
 {
-    if (!text_equal(value, "8") && !text_equal(value, "16"))
-        return fail("'%s' is not 8 or 16", value);
+    if (!text_matches(value, "1 2 4 8 16 32 64"))
+        return fail("'%s' is not a power of two from 1 to 64", value);
     return true;
+}
+
+static bool is_help_topic(const char *value)
+{
+    return text_matches(value, "yes all") || fail("'%s' is not `all`", value);
 }
 
 static bool is_op_number(const char *value)
@@ -117,15 +122,17 @@ static bool is_gc_heap(const char *value)
 
 #define FOR_SCORES (FOR_SCORE | FOR_COMPARE)  /* the commands that score an allocator, */
 #define FOR_POINTS (FOR_SCORES | FOR_PROFILE) /* that use the formula, */
-#define FOR_RUNS (FOR_POINTS | FOR_SHRINK | FOR_DEBUG | FOR_VIEW) /* that run one, */
-#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT | FOR_EXEC)             /* and that set its macros */
-#define FOR_CLASS (FOR_GRADE | FOR_KIT | FOR_COURSE)              /* where a course is set up */
+#define FOR_RUNS (FOR_POINTS | FOR_SHRINK | FOR_DEBUG | FOR_VIEW | FOR_STEPS) /* that run one, */
+#define FOR_BUILDS (FOR_RUNS | FOR_EXPORT | FOR_EXEC) /* and that set its macros */
+#define FOR_CLASS (FOR_GRADE | FOR_KIT | FOR_COURSE)  /* where a course is set up */
 #define FOR_ALL (~(unsigned)FOR_COURSE)
 
 /* clang-format off */
 const setting_t SETTINGS[] = {
     {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS | FOR_EXEC,
      .help = "a C file, a folder that holds mm.c, or a name that --list shows; for speed only, libc or a shared library"},
+    {"adapter", 0, TEXT(machine.adapter, "FILE"), FOR_RUNS | FOR_EXEC | FOR_CLASS, .graded = true,
+     .help = "C that defines mm_malloc and its kin by the file's own functions; see `mdriver adapter`"},
     {"define", 0, LIST(tuning.defines, "K=V"), FOR_BUILDS | FOR_GC | FOR_CLASS, .graded = true, .accepts = is_definition,
      .help = "set a macro in the allocator, over its own #define; repeatable"},
     {"predefine", 0, LIST(tuning.predefines, "K=V"), FOR_RUNS | FOR_CLASS, .graded = true,
@@ -164,9 +171,9 @@ const setting_t SETTINGS[] = {
     {"debug-level", 'd', NUMBER(debug_level, "0|1|2"), FOR_SCORE, .most = 2,
      .help = "as in CMU's driver: 2 is -D, and the others change nothing"},
 
-    {"align", 0, NUMBER(machine.align, "8|16"), FOR_BUILDS | FOR_STATS | FOR_CLASS, .graded = true,
+    {"align", 0, NUMBER(machine.align, "BYTES"), FOR_BUILDS | FOR_STATS | FOR_CLASS, .graded = true,
      .typed_only = FOR_EXEC,
-     .least = 8, .most = 16, .accepts = is_alignment, .help = "the alignment that payloads must have"},
+     .least = 1, .most = 64, .accepts = is_alignment, .help = "the alignment that payloads must have: 1, 2, 4, 8, 16, 32 or 64"},
     {"heap", 0, SIZE(machine.heap), FOR_BUILDS | FOR_CLASS, .graded = true, .typed_only = FOR_EXEC,
      .least = 1, .most = UINT64_C(1) << 40, .help = "the most memory that an allocator may have"},
     {"bits", 0, CHOICE(machine.bits, "auto|32|64"), FOR_RUNS | FOR_CLASS, .graded = true,
@@ -258,7 +265,7 @@ const setting_t SETTINGS[] = {
     {"platform", 0, CHOICE(course.platform, "none|gradescope|autolab"), FOR_GRADE,
      .help = "take DIR as one student's, and print what that platform reads"},
 
-    {"json", 0, FLAG(report.json), FOR_POINTS | FOR_GC | FOR_STATS,
+    {"json", 0, FLAG(report.json), FOR_POINTS | FOR_STEPS | FOR_GC | FOR_STATS,
      .help = "print the result as JSON, and nothing else on stdout"},
     {"csv", 0, FLAG(report.csv), FOR_COMPARE,
      .help = "print the ranking as CSV; with -v, a row for each trace"},
@@ -312,14 +319,14 @@ const setting_t SETTINGS[] = {
     {"ops", 0, TEXT(window, "FROM:TO"), FOR_VIEW,
      .help = "show only these ops, counted from 1"},
     {"output", 'o', TEXT(output, "PATH"),
-     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT,
+     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_ADAPTER | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT,
      .help = "where to write"},
     {"force", 0, FLAG(force),
-     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT |
+     FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_ADAPTER | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT |
          FOR_SCORES | FOR_GC,
      .help = "let an output replace an input, a source file or a read-only file"},
 
-    {"help", 'h', FLAG(help), FOR_ALL, .help = "print this help"},
+    {"help", 'h', TEXT(help, "[=all]"), FOR_ALL, .accepts = is_help_topic, .help = "print this help; with =all, every option and command"},
     {"version", 0, FLAG(version), FOR_ALL, .help = "print the version"},
 };
 /* clang-format on */

@@ -24,8 +24,6 @@
 
 typedef enum { OP_MALLOC, OP_CALLOC, OP_REALLOC, OP_FREE } op_kind_t;
 
-#define OP_LETTERS "acrf" /* in a trace file */
-
 /* A block is known by the index of the op that returned it. This stands for NULL. */
 #define NO_BLOCK UINT32_MAX
 
@@ -34,10 +32,22 @@ typedef enum { OP_MALLOC, OP_CALLOC, OP_REALLOC, OP_FREE } op_kind_t;
  * the exception: it frees its block, and no later op refers to it.
  */
 typedef struct {
-    uint64_t size;  /* bytes requested; 0 for a free */
-    uint32_t block; /* the block that a realloc or a free takes, or NO_BLOCK */
-    uint32_t kind;  /* an op_kind_t */
+    uint64_t size;    /* bytes requested; 0 for a free */
+    uint32_t block;   /* the block that a realloc or a free takes, or NO_BLOCK */
+    uint16_t kind;    /* an op_kind_t */
+    uint16_t aligned; /* of a malloc: 0, or 1 + the log2 of the alignment that it asks for */
 } op_t;
+
+/* What an `m` asks for. Any other op gives 0. */
+static inline uint64_t op_alignment(const op_t *op)
+{
+    return UINT64_C(1) << op->aligned >> 1;
+}
+
+static inline char op_letter(const op_t *op)
+{
+    return op->aligned ? 'm' : "acrf"[op->kind];
+}
 
 /* The bytes that a realloc of a block must carry over. */
 static inline uint64_t op_kept_bytes(const op_t *ops, uint32_t realloc)
@@ -218,6 +228,7 @@ typedef enum {
     PROBE_CALLOC_OVERFLOW,
     PROBE_RECOVERY,
     PROBE_GIANT,
+    PROBE_ERRNO,
     PROBE_COUNT
 } probe_t;
 
@@ -306,14 +317,19 @@ typedef struct {
     uint64_t access_limit; /* the room for a watched build to log its accesses; 0 for none */
     format_t format;       /* stands in for an mm_walk that the allocator lacks */
 
+    /* For gdb's `lists`, as in links_t. */
+    uint64_t link_width, link_bias, link_count, links_are_offsets;
+    int64_t link_at[2]; /* bytes from the payload */
+
     /* For an experiment. */
     uint64_t patch_count;
     patch_t patches[MOST_PATCHES];
     uint64_t padded_op, padding; /* that op asks for this many more bytes than it uses */
     uint64_t cut_copy, cut_to;   /* the copy at that access, if not 0, moves only so many bytes */
 
-    uint64_t logs_checker; /* a watched build logs the checker's call after the last op too */
-    uint64_t checks_walks; /* a watched build ends its log where mm_walk loses a live payload */
+    uint64_t plants_patches; /* they are damage, and go in before the checker's last call */
+    uint64_t logs_checker;   /* a watched build logs the checker's call after the last op too */
+    uint64_t checks_walks;   /* a watched build ends its log where mm_walk loses a live payload */
 
     uint64_t explain_heap; /* at the end of PASS_EXPLAINED */
 
@@ -324,12 +340,16 @@ typedef struct {
     uint64_t ops_to_fail; /* ... after so many ops */
 } extras_t;
 
+/* Code that is not position-independent can reach only the first 2 GiB. libc's break lies below. */
+enum { ARRAY_START = 0x50000000, LARGEST_ARRAY = 256 << 20 };
+
 /* What the judge tells a worker, once. */
 typedef struct {
     uint32_t kind, probe;
     uint64_t length; /* ops or steps */
     uint64_t heap_limit;
     uint64_t map_start, map_end; /* as in mem_setup_t */
+    uint64_t has_array; /* the heap is the allocator's static array, which is at ARRAY_START */
     uint32_t region;
     uint32_t runs_once;           /* the file has no init function that could reset it */
     uint64_t work_limit;          /* for one pass; 0 for none */
@@ -606,7 +626,8 @@ typedef enum {
 
 typedef struct {
     uint64_t address, size;
-    uint32_t begin; /* of a realloc's end: the number of its first event */
+    uint32_t begin; /* of a realloc's end: the number of its first event. Of a malloc: its
+                       alignment, or 0. */
     _Atomic uint32_t kind;
 } event_t;
 

@@ -17,7 +17,7 @@ void mm_check_void(int level) __attribute__((weak));
 /* The 2002 driver has this variable, and some files of that lab declare it and read it. */
 int verbose __attribute__((weak));
 
-/* In a file with no init function, the constructors are moved here to stand for one. */
+/* A file with no init function of ours has its constructors moved here, as they need the heap. */
 extern void (*const __start_mm_constructors[])(void) __attribute__((weak));
 extern void (*const __stop_mm_constructors[])(void) __attribute__((weak));
 
@@ -32,16 +32,38 @@ char *realloc_by_copy(char *old, size_t size, size_t kept)
     return moved;
 }
 
+char *call_memalign(size_t alignment, size_t size)
+{
+    void *payload = NULL;
+
+    if (mm_memalign)
+        return mm_memalign(alignment, size);
+    if (alignment < sizeof payload) /* the least that it takes */
+        alignment = sizeof payload;
+    return mm_posix_memalign(&payload, alignment, size) == 0 ? payload : NULL;
+}
+
+/* The size is split, so that an allocator which forgets either factor is caught. */
+char *call_calloc(size_t size)
+{
+    if (mm_calloc)
+        return size % 4 == 0 ? mm_calloc(size / 4, 4) : mm_calloc(1, size);
+
+    char *payload = mm_malloc(size);
+
+    return mem_holds(payload, size) ? mem_memset(payload, 0, size) : payload;
+}
+
 bool allocator_init(void)
 {
+    for (void (*const *it)(void) = __start_mm_constructors; it != __stop_mm_constructors; it++)
+        (*it)();
     if (mm_init_region)
         return mm_init_region(mem_heap_lo(), mem_heapsize());
     if (mm_init_bool)
         return mm_init_bool();
     if (mm_init_int)
         return mm_init_int() >= 0;
-    for (void (*const *it)(void) = __start_mm_constructors; it != __stop_mm_constructors; it++)
-        (*it)();
     return true;
 }
 

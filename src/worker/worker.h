@@ -41,6 +41,8 @@ void checked_pass(pass_t pass);
 void pause_if_at(uint64_t op);
 void before_failing_op(void);
 
+const payloads_t *live_payloads(void); /* of the checked pass in progress */
+
 /* Does beforehand what would otherwise be timed, and is not the allocator's work. */
 void warm_up(void);
 
@@ -134,17 +136,24 @@ void *mm_malloc(size_t size) __attribute__((weak));
 void mm_free(void *payload) __attribute__((weak));
 void *mm_realloc(void *payload, size_t size) __attribute__((weak));
 void *mm_calloc(size_t count, size_t size) __attribute__((weak));
+void *mm_memalign(size_t alignment, size_t size) __attribute__((weak));
+int mm_posix_memalign(void **payload, size_t alignment, size_t size) __attribute__((weak));
 void mm_walk(void (*visit)(void *, size_t, void *, size_t)) __attribute__((weak));
 void mm_explain_heap(void) __attribute__((weak));
 
 /* For a course that has no mm_realloc. */
 char *realloc_by_copy(char *old, size_t size, size_t kept);
 
+char *call_memalign(size_t alignment, size_t size); /* whichever of the two it has */
+char *call_calloc(size_t size);                     /* or a malloc and a memset, if it has none */
+
 /* Makes the call that an op stands for. It takes the payload `old`, and must keep so many bytes. */
 static inline char *allocator_call(const op_t *op, char *old, uint64_t kept)
 {
     switch (op->kind) {
     case OP_MALLOC:
+        if (op->aligned)
+            return call_memalign((size_t)op_alignment(op), (size_t)op->size);
         return mm_malloc((size_t)op->size);
     case OP_FREE:
         mm_free(old);
@@ -154,10 +163,7 @@ static inline char *allocator_call(const op_t *op, char *old, uint64_t kept)
             return realloc_by_copy(old, (size_t)op->size, (size_t)kept);
         return mm_realloc(old, (size_t)op->size);
     default:
-        /* Split the size, so that an allocator which forgets either factor is caught. */
-        if (op->size % 4 == 0)
-            return mm_calloc((size_t)op->size / 4, 4);
-        return mm_calloc(1, (size_t)op->size);
+        return call_calloc((size_t)op->size);
     }
 }
 
@@ -166,6 +172,9 @@ static inline char *allocator_call(const op_t *op, char *old, uint64_t kept)
 /* An allocator's calls of the system's functions are renamed to these. */
 void *simulated_sbrk(intptr_t increment);
 int simulated_brk(void *end);
+int simulated_open(const char *path, int flags, ...);
+int simulated_open64(const char *path, int flags, ...);
+int simulated_close(int file);
 void *simulated_mmap(void *place, size_t size, int protection, int flags, int file, off_t offset);
 void *simulated_mmap64(void *place, size_t size, int protection, int flags, int file,
                        int64_t offset);
@@ -222,6 +231,8 @@ void accesses_start_pass(void);
 void accesses_check_walk(const payloads_t *payloads);
 void accesses_end_call(uint64_t returned); /* after mm_init, and after each op */
 
+void plant_patches(void); /* if the orders ask for that */
+
 /* These follow the one byte of a payload that the orders say will be damaged. */
 void watch_start(void);
 void watch_before_op(uint32_t op);
@@ -237,6 +248,12 @@ uint32_t walk_find_unseen(const payloads_t *payloads);
 
 /* Prints the free lists or the blocks, for --explain=N. */
 void walk_print(const payloads_t *payloads);
+
+/* For gdb, through src/commands/heap.gdb. next_head starts from 0, and ends with it. */
+void show_heap(void);
+void show_block(uintptr_t address);
+uintptr_t next_head(uintptr_t word);
+void show_list(uintptr_t head);
 
 /* Logs the heap's blocks as a pass goes, for `view` and `profile`. */
 
