@@ -24,6 +24,7 @@ static const struct {
     unsigned bits; /* the only word size at which the row holds, or 0 */
 } POINTERS[] = {
     {"mem_read memchr memrchr strlen strnlen strchr strrchr index rindex ato* *sscanf", "r", 0},
+    {"simulated_open simulated_open64", "r", 0},
     {"*cmp strstr str*spn strpbrk strtok", "rr", 0},
     {"strtok_r", "rrw", 0},
     {"strto*", "rw", 0},

@@ -201,9 +201,12 @@ static void emit_twin(const twin_draft_t *draft, trace_t *twin)
     for (size_t i = 0; i < trace->op_count; i++) {
         const life_t *life = draft->owners[i];
 
-        for (uint32_t copy = 0; copy < life->copies; copy++)
+        for (uint32_t copy = 0; copy < life->copies; copy++) {
             builder_emit(&builder, (op_kind_t)trace->ops[i].kind, ids[life - draft->lives] + copy,
                          draft->sizes[i]);
+            if (trace->ops[i].aligned)
+                builder_align(&builder, op_alignment(&trace->ops[i]));
+        }
     }
     builder_finish(&builder);
     release(ids);

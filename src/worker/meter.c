@@ -134,7 +134,7 @@ PLAIN static inline bool is_hop(uintptr_t address)
 
 PLAIN static inline uint32_t ticks_of_access(uintptr_t address, bool is_load)
 {
-    uintptr_t offset = address - (uintptr_t)MEM_START;
+    uintptr_t offset = address - (uintptr_t)mem_state.start;
     uint32_t line = (uint32_t)(offset / LINE_BYTES) + 1, ticks = 0;
 
     if (offset >= mem_state.span || is_free())
@@ -221,7 +221,7 @@ PLAIN static inline bool lies_in(uintptr_t address, size_t size, uintptr_t start
 /* `sp` is where its frames end. The heap's guards are its own too: they trap. */
 PLAIN static inline bool is_own(uintptr_t address, size_t size, uintptr_t sp)
 {
-    uintptr_t heap = (uintptr_t)MEM_START - MEM_GUARD_BYTES;
+    uintptr_t heap = (uintptr_t)mem_state.start - MEM_GUARD_BYTES;
 
     if (lies_in(address, size, heap, heap + mem_state.reserved - STORE_SLACK) && mem_state.reserved)
         return true;
