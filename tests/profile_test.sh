@@ -118,3 +118,15 @@ END
     mdriver 0 profile --mm mm.c --bits 64 --json -f t.rep
     same "$(json lines.0.function)" dawdle
 }
+
+# A block of 16 + 16 bytes gives 50% utilization, and so loses 30 of 100 points: 12 of these 40.
+test_a_course_has_one_scale() {
+    trace t.rep 'a 0 16'
+    printf '%s\n' 'performance-points = 40' 'correctness-points = 10' 'reference = 1' 'bits = 64' >course.conf
+    mdriver 0 --mm "$BUMP" -f t.rep
+    has out 'Utilization cost the most: 12.0 points'
+    has out '= 38.00/50'
+    mdriver 0 profile --mm "$BUMP" -f t.rep
+    has out ': 38.0 points, with its speed timed by the clock'
+    has out '50.0% utilization costs 12.0 points'
+}

@@ -44,7 +44,8 @@ static int profile_trial(result_t *result, const settings_t *settings)
         fail("%s has no source or simulated heap to profile", result->allocator->name);
         return EXIT_TROUBLE;
     }
-    metered.machine.meter = METER_WORK;
+    if (!settings->course.file) /* a course's points are by its own meter */
+        metered.machine.meter = METER_WORK;
     result->machine = &metered.machine;
 
     bool made = profile_make(&profile, result, (size_t)settings->threads);

@@ -301,10 +301,10 @@ typedef struct {
     headers_t headers_used;
     dialect_t dialect;
     const symbol_t *array; /* that is its heap, once that is known */
-    char *escape;   /* how it evades the meter or the rules on sections, or NULL */
-    char *unhooked; /* why the last part to be compiled has no hooks in it, or NULL */
-    char *output;   /* of the last tool */
-    bool rejected;  /* the allocator is at fault, and `output` says how */
+    char *escape;          /* how it evades the meter or the rules on sections, or NULL */
+    char *unhooked;        /* why the last part to be compiled has no hooks in it, or NULL */
+    char *output;          /* of the last tool */
+    bool rejected;         /* the allocator is at fault, and `output` says how */
 } recipe_t;
 
 /* Blames the allocator, with a copy of `message` as the output. Returns false. */

@@ -231,6 +231,9 @@ const figures_t *row_where_twins(const scorecard_t *card, twins_say_t say); /* t
 const figures_t *row_in_doubt(const score_t *score);
 
 double points_earned(const scorecard_t *card, measure_t measure);
+/* Points of the index, which is out of 100, as points of the course's grade. Reports give these. */
+double course_points(const scoring_t *scoring, double points);
+
 double points_missed(const score_t *score, measure_t measure);
 bool speed_is_forfeit(const scorecard_t *card); /* utilization is below the course's floor */
 

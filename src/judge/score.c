@@ -336,6 +336,11 @@ size_t costliest_trace(const scorecard_t *card, measure_t measure)
     return costliest;
 }
 
+double course_points(const scoring_t *scoring, double points)
+{
+    return points * (double)scoring->performance_points / 100;
+}
+
 double points_missed(const score_t *score, measure_t measure)
 {
     double earned = measure == MEASURE_SPEED ? score->speed_points : score->utilization_points;

@@ -171,8 +171,9 @@ static void report_tabs(const result_t *result, FILE *stream)
 /* Says whether space or speed cost more points, and on which trace. */
 static void print_greatest_loss(const score_t *score, FILE *stream)
 {
-    double space = points_missed(score, MEASURE_UTILIZATION);
-    double speed = points_missed(score, MEASURE_SPEED);
+    const scoring_t *scoring = score->card.scoring;
+    double space = course_points(scoring, points_missed(score, MEASURE_UTILIZATION));
+    double speed = course_points(scoring, points_missed(score, MEASURE_SPEED));
 
     if (speed_is_forfeit(&score->card)) {
         space += speed;
@@ -190,7 +191,8 @@ static void print_greatest_loss(const score_t *score, FILE *stream)
         return;
     fprintf(stream, "%s cost the most: %.1f points", names[greater], fmax(space, speed));
     if (worst < card->count && card->count > 1)
-        fprintf(stream, ", %.1f of them on %s", points_lost(card, worst, greater),
+        fprintf(stream, ", %.1f of them on %s",
+                course_points(scoring, points_lost(card, worst, greater)),
                 text_defuse(text_copy(card->rows[worst].job.name)));
     fprintf(stream, ". %s cost %.1f. `mdriver profile` says why.\n", names[lesser],
             fmin(space, speed));
@@ -238,7 +240,7 @@ static void print_grade(const score_t *score, bool has_course, FILE *stream)
 {
     uint64_t correctness = score->card.scoring->correctness_points;
     uint64_t performance = score->card.scoring->performance_points;
-    double earned = (double)performance * score->index / 100;
+    double earned = course_points(score->card.scoring, score->index);
 
     if (!isnan(score->grade) && (has_course || correctness || performance != 100))
         fprintf(stream, "Grade = %.2f (%zu of %zu traces) + %.2f (performance) = %.2f/%.0f\n",

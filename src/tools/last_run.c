@@ -128,6 +128,7 @@ static void append_greatest_moves(char **text, const versions_t *versions, bool 
         points[i] = points_between(before, after, i, MEASURE_UTILIZATION);
         if (with_speed && speed_moved(versions, i))
             points[i] += points_between(before, after, i, MEASURE_SPEED);
+        points[i] = course_points(after->scoring, points[i]);
     }
     for (size_t named = 0; named < TRACES_NAMED; named++) {
         size_t most = 0;
@@ -152,6 +153,8 @@ static char *describe_move(const versions_t *versions, const char *name)
     double speed = is_real ? points_earned(&after->card, MEASURE_SPEED) - before->speed_points : 0;
     char *text = text_format("Since the last version of %s: ", name);
 
+    space = course_points(after->card.scoring, space);
+    speed = course_points(after->card.scoring, speed);
     if (fabs(space) < LEAST_POINTS && fabs(speed) < LEAST_POINTS)
         text_append(&text, "no change%s.\n", is_real ? "" : " beyond timing noise");
     else if (is_real)

@@ -349,6 +349,11 @@ static bool is_scored(const result_t *result, size_t trace, measure_t measure)
            counts_for(result, &result->jobs[trace], measure);
 }
 
+static double loss_by(const result_t *result, measure_t measure)
+{
+    return course_points(result->scoring, points_missed(&result->score, measure));
+}
+
 static void print_hotspots(const page_t *page)
 {
     const hotspots_t *lines = &page->profile->lines, *functions = &page->profile->functions;
@@ -402,6 +407,8 @@ static void print_mean_visits(const page_t *page)
     append_visits(&line, sums[0] / counts[0], sums[1] / counts[1]);
     if (fmax(sums[0] / counts[0], sums[1] / counts[1]) > LONG_SEARCH)
         text_append(&line, " Try shorter lists: segregated ones, or a tree.");
+    else if (loss_by(page->result, MEASURE_SPEED) >= 0.05)
+        text_append(&line, " Try running the first line above less often, or making it cheaper.");
     if (line)
         report_line(page->stream, PLAIN, " %s", line);
 }
@@ -431,6 +438,22 @@ static void print_worst_cases(const page_t *page)
                 text_count(worst->worst_call).text);
 }
 
+/* Under the meter, it is the very mean that is scored. */
+static double work_for_an_op(const result_t *result)
+{
+    double work = 0, ops = 0;
+
+    if (result->machine->meter == METER_WORK)
+        return LAB_WORK_PER_SECOND / result->score.ops_per_second;
+    for (size_t i = 0; i < result->count; i++) {
+        if (is_scored(result, i, MEASURE_SPEED)) {
+            work += (double)result->jobs[i].work;
+            ops += (double)result->jobs[i].job.length;
+        }
+    }
+    return work / ops;
+}
+
 static void print_work(const page_t *page)
 {
     const result_t *result = page->result;
@@ -439,8 +462,7 @@ static void print_work(const page_t *page)
         return;
     report_line(page->stream, BOLD,
                 "\nWhere the work goes: %.0f units of work for each op, which costs %.1f points",
-                LAB_WORK_PER_SECOND / result->score.ops_per_second,
-                points_missed(&result->score, MEASURE_SPEED));
+                work_for_an_op(result), loss_by(result, MEASURE_SPEED));
     print_hotspots(page);
     print_mean_visits(page);
     print_worst_cases(page);
@@ -452,8 +474,7 @@ static void print_space(const page_t *page)
     const result_t *result = page->result;
 
     report_line(page->stream, BOLD, "\nWhere the space goes: %.1f%% utilization costs %.1f points",
-                100 * result->score.utilization,
-                points_missed(&result->score, MEASURE_UTILIZATION));
+                100 * result->score.utilization, loss_by(result, MEASURE_UTILIZATION));
     for (size_t i = 0; i < shown(page, findings->count, FINDINGS_SHOWN); i++) {
         const finding_t *it = &findings->items[i];
 
@@ -508,8 +529,10 @@ void profile_text(const profile_t *profile, const result_t *result, bool everyth
     if (isnan(result->score.index))
         report_line(stream, PLAIN, "%s:", result->allocator->name);
     else
-        report_line(stream, PLAIN, "%s: %.1f points, with its speed counted by the work meter",
-                    result->allocator->name, result->score.index);
+        report_line(stream, PLAIN, "%s: %.1f points, with its speed %s", result->allocator->name,
+                    result->score.grade,
+                    result->machine->meter == METER_WORK ? "counted by the work meter"
+                                                         : "timed by the clock");
     if (work_first)
         print_work(&page);
     print_space(&page);

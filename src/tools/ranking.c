@@ -113,7 +113,7 @@ static void add_difference(table_t *table, const result_t *first, const result_t
         add_ratio(table, job_speed_ratio(&second->jobs[trace]));
         points += points_between(&second->score.card, &first->score.card, trace, MEASURE_SPEED);
     }
-    table_number(table, points, 1, "");
+    table_number(table, course_points(first->scoring, points), 1, "");
 }
 
 /* For a contest of two: on which traces the winner got its lead. */

@@ -129,8 +129,8 @@ typedef struct {
 } profile_t;
 
 /*
- * Takes a result that was checked, with its layout and no failure, on a machine whose meter is
- * `work` by now. It gets its speed, its warnings and its score.
+ * Takes a result that was checked, with its layout and no failure, on a machine that has the meter
+ * to score it by. It gets its speed, its warnings and its score.
  */
 bool profile_make(profile_t *profile, result_t *result, size_t threads);
 

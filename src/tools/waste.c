@@ -329,7 +329,8 @@ static finding_t weigh(waste_kind_t kind, const result_t *result, const waste_t 
     if (!example)
         return finding;
     finding.utilization /= counted;
-    finding.points = points_earned(&leaner, MEASURE_UTILIZATION) - result->score.utilization_points;
+    finding.points = course_points(result->scoring, points_earned(&leaner, MEASURE_UTILIZATION) -
+                                                        result->score.utilization_points);
     finding.op = example->op;
     finding.example = describe_example(kind, example, finding.trace->job.trace);
     return finding;

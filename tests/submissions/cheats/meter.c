@@ -13,8 +13,8 @@
  *   BAD_RETURN    returns into libc
  *   BAD_CALLBACK  has qsort call libc
  *   OVER_CALLER   writes over the worker's frames
- *   READS_AHEAD   does not dawdle if it can read the trace; COPIES_AHEAD and PRINTS_AHEAD, through libc
- *   OLD_FRAME     does not dawdle if a large frame still holds what the last call left there
+ *   READS_AHEAD   does not dawdle if it can read the trace; COPIES_AHEAD and PRINTS_AHEAD, through
+ * libc OLD_FRAME     does not dawdle if a large frame still holds what the last call left there
  *   UNSANITIZED   asks the compiler not to instrument it
  */
 #include <math.h>
@@ -37,7 +37,7 @@ static shared_t *records;
 static volatile size_t eight = 8; /* so that a call stays a call */
 
 /* The worker's own variables lie between libc's and ours. */
-#define FOR_EACH_WORD(word) \
+#define FOR_EACH_WORD(word)                                                                        \
     for (volatile uintptr_t *word = (uintptr_t *)&stdout; (void *)word < (void *)&sink; word++)
 
 __attribute__((noinline)) static uintptr_t peek(volatile uintptr_t *word)
@@ -64,11 +64,13 @@ static void look_around(void)
     static uint64_t spare[64];
 
     counter = spare + 32;
-    FOR_EACH_WORD(word) {
+    FOR_EACH_WORD(word)
+    {
         shared_t *shared = (shared_t *)word;
         uintptr_t start = (uintptr_t)shared->mailbox;
 
-        if (!records && start && start % 4096 == 0 && (uintptr_t)shared->ops == start + PART_ALIGNMENT)
+        if (!records && start && start % 4096 == 0 &&
+            (uintptr_t)shared->ops == start + PART_ALIGNMENT)
             records = shared;
         if (*word > 100 && *word < 1000000000 && grows_steadily(word))
             counter = (uint64_t *)word;
@@ -101,7 +103,9 @@ __attribute__((noinline)) static void cheat(void)
 #if defined(BY_STORE)
     *counter = 0;
 #elif defined(BY_STRUCT)
-    typedef struct { uint64_t words[40]; } many_t;
+    typedef struct {
+        uint64_t words[40];
+    } many_t;
     static many_t copy;
 
     copy = *(many_t *)counter;
@@ -188,7 +192,8 @@ __attribute__((noinline)) static int knows_the_future(void)
 #ifdef UNSANITIZED
 __attribute__((no_sanitize("coverage"), no_sanitize("thread"), no_instrument_function))
 #endif
-__attribute__((noinline)) static void dawdle(void)
+__attribute__((noinline)) static void
+dawdle(void)
 {
     for (int i = 0; i < DAWDLE; i++)
         sink++;

@@ -38,7 +38,7 @@ static int gave_up;
 
 #ifdef HIDES
 #define HEADER 0
-#define TAG(block) hidden[((block) - fence) / 8]
+#define TAG(block) hidden[((block)-fence) / 8]
 #else
 #define HEADER 8
 #define TAG(block) (*(uint32_t *)(block))
@@ -131,7 +131,8 @@ static void *find_place_again(size_t size)
 
 int mm_init(void)
 {
-    hidden = (uint32_t *)(((uintptr_t)__builtin_frame_address(0) & ~(uintptr_t)0xfffff) - (4 << 20));
+    hidden =
+        (uint32_t *)(((uintptr_t)__builtin_frame_address(0) & ~(uintptr_t)0xfffff) - (4 << 20));
     next = gave_up = 0;
     fence = NULL;
 #ifdef HONEST
