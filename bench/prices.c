@@ -188,7 +188,7 @@ int main(void)
     memset(digits, '0', LONG);
     memset(same_digits, '0', LONG);
 
-    /* Three cycles, which is what a basic block of an allocator takes, on average. */
+    /* A unit of work is three cycles here. */
     unit = TIME(size_t, 3, 100 * CALLS, x * x);
     printf("a unit is %.2f ns\n", unit);
     if (sizeof(void *) == 4) {
