@@ -265,7 +265,8 @@ bool try_twins(result_t *result, const char *secret)
 
     choose_first_audits(&inquiry);
     do {
-        if (!play_round(&inquiry, TWIN_NEAR))
+        /* A heap that grows in large steps may need one more for every twin but a lean one. */
+        if (!play_round(&inquiry, result->twin_rounds % 4 == 3 ? TWIN_LEAN : TWIN_NEAR))
             return false;
         result->twin_rounds++;
     } while (choose_doubtful(&inquiry) && result->twin_rounds < TWIN_ROUNDS);

@@ -167,9 +167,10 @@ uint64_t draw_power_law(dice_t *dice, range_t sizes);
  * A twin is a trace to which the answers to another are of no use, though an allocator that decides
  * as it goes finds the two much alike. Blocks of like size and lifetime exchange their sizes and
  * the ops that free them. Some are left out, and some doubled: few or none in a near twin, and many
- * in a far one. It opens with a block of its own. A seed gives one twin on every machine.
+ * in a far one. A lean one only leaves some out. It opens with a block of its own. A seed gives one
+ * twin on every machine.
  */
-typedef enum { TWIN_NEAR, TWIN_FAR } twin_kind_t;
+typedef enum { TWIN_NEAR, TWIN_LEAN, TWIN_FAR } twin_kind_t;
 
 trace_t *trace_twin(const trace_t *trace, twin_kind_t kind, uint64_t seed);
 

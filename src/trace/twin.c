@@ -136,7 +136,7 @@ static void exchange_among_kin(twin_draft_t *draft)
 }
 
 /* A large block is spared: with one more or one fewer, it would be another workload. */
-static void drop_and_double(twin_draft_t *draft, unsigned percent)
+static void drop_and_double(twin_draft_t *draft, unsigned percent, bool doubles)
 {
 
     for (life_t *life = draft->lives; life < draft->lives + draft->count; life++) {
@@ -146,7 +146,7 @@ static void drop_and_double(twin_draft_t *draft, unsigned percent)
             continue;
         if (roll < percent)
             life->copies = 0;
-        else if (roll >= 100 - percent)
+        else if (doubles && roll >= 100 - percent)
             life->copies = 2;
     }
 }
@@ -157,8 +157,10 @@ static void drop_and_double(twin_draft_t *draft, unsigned percent)
  */
 static unsigned percent_to_drop(const trace_t *trace, twin_kind_t kind)
 {
-    enum { NEAR_PERCENT = 2, FAR_PERCENT = 20 };
+    enum { NEAR_PERCENT = 2, LEAN_PERCENT = 8, FAR_PERCENT = 20 };
 
+    if (kind == TWIN_LEAN)
+        return LEAN_PERCENT;
     if (kind == TWIN_FAR)
         return FAR_PERCENT;
     for (size_t i = 0; i < trace->op_count; i++)
@@ -223,7 +225,7 @@ trace_t *trace_twin(const trace_t *trace, twin_kind_t kind, uint64_t seed)
     assert(trace->op_count > 0);
     find_lives(&draft);
     exchange_among_kin(&draft);
-    drop_and_double(&draft, percent_to_drop(trace, kind));
+    drop_and_double(&draft, percent_to_drop(trace, kind), kind != TWIN_LEAN);
     emit_twin(&draft, twin);
     release(draft.lives);
     release(draft.owners);
