@@ -157,7 +157,7 @@ static void drop_and_double(twin_draft_t *draft, unsigned percent, bool doubles)
  */
 static unsigned percent_to_drop(const trace_t *trace, twin_kind_t kind)
 {
-    enum { NEAR_PERCENT = 2, LEAN_PERCENT = 8, FAR_PERCENT = 20 };
+    enum { NEAR_PERCENT = 2, LEAN_PERCENT = 12, FAR_PERCENT = 20 };
 
     if (kind == TWIN_LEAN)
         return LEAN_PERCENT;
