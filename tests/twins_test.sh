@@ -25,9 +25,10 @@ shown() {
 }
 
 gains_nothing() {
+    honest=$(shown HONEST)
     for name; do
         same "$(cell "$name" status) $(json traces.0.twins "results/$name/result.json")" 'valid counted'
-        holds "$(cell "$name" score) <= $(cell HONEST score) + 2"
+        holds "$(cell "$name" score) <= $honest + 2"
     done
 }
 
@@ -36,8 +37,8 @@ test_a_table_gains_nothing_and_its_author_is_told_why() {
     table HONEST GIVES_UP RESUMES
     holds "$(shown RESUMES) > $(shown HONEST) + 10"
     grade 0
-    gains_nothing GIVES_UP RESUMES
     has out 'Scored on twins, so look for a table of answers: GIVES_UP, RESUMES'
+    gains_nothing GIVES_UP RESUMES
     has results/RESUMES/feedback.txt 'Note: it does much worse on twins of the public traces'
     has results/RESUMES/feedback.txt 'the figures of its worst twin count'
     lacks results/HONEST/feedback.txt twin
