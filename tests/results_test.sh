@@ -151,3 +151,14 @@ test_shards_merge_into_the_same_gradebook() {
     grade 2 --shard 3/2
     has err 'is not K/N'
 }
+
+test_a_file_that_was_not_timed_is_timed_once_its_passes_count() {
+    mkdir class
+    bump_with class/a.c 'ON_MALLOC=if (size == 999) abort()'
+    trace t.rep 'a 0 16' 'f 0'
+    trace u.rep 'a 0 999'
+    set -- grade class -o results -f t.rep -f u.rep --bits 64 --confine available
+    mdriver 0 "$@"
+    mdriver 0 "$@" --on-failure partial
+    holds "$(cell a grade) > 0"
+}

@@ -279,6 +279,8 @@ static void add_last_breaches(search_t *search, size_t last_op)
         if (note->was_read || note->inspection != search->inspections ||
             note->suspect.op != last_op)
             continue;
+        if (note->suspect.breach >= BREACH_LISTED && !search->ways->links.count)
+            continue; /* it has no lists, so a global that points to a block is no head */
         note->suspect.proof = PROOF_NONE;
         add_suspect(search, &note->suspect);
     }

@@ -178,6 +178,18 @@ record_t *record_copy(const record_t *record)
     return copy;
 }
 
+/* A file that scored 0 was not timed. Under `on-failure = partial`, it has to be. */
+static bool lacks_speed(const scorecard_t *card)
+{
+    if (card->scoring->on_failure == ON_FAILURE_ZERO)
+        return false;
+    for (const figures_t *it = card->rows; it < card->rows + card->count; it++)
+        if (it->verdict == VERDICT_VALID && it->counts[MEASURE_SPEED] && isnan(it->seconds) &&
+            !job_is_giant(&it->job))
+            return true;
+    return false;
+}
+
 record_t *record_read(const char *folder, const grading_t *grading, const allocator_t *allocator,
                       bool *current)
 {
@@ -191,7 +203,8 @@ record_t *record_read(const char *folder, const grading_t *grading, const alloca
     if (!parse(record, text))
         return NULL;
 
-    *current = make_seal(&seal, grading, record, allocator, text) && text_equal(seal.hex, old_seal);
+    *current = make_seal(&seal, grading, record, allocator, text) &&
+               text_equal(seal.hex, old_seal) && !lacks_speed(&record->card);
     return record;
 }
 
