@@ -102,7 +102,7 @@ test_bad_usage_names_the_cause() {
 --bogus|--bogus is not an option
 -Z|-Z is not an option
 --align|--align needs a value
---align 12|not 8 or 16
+--align 12|not a power of two from 1 to 64
 --heap lots|is not a size
 --heap 99999999999G|is not a size
 --preset mit|not one of lab|csapp|cmu
@@ -119,7 +119,7 @@ END
 }
 
 test_help_and_version() {
-    mdriver 0 -h
+    mdriver 0 --help=all
     has out '--heap SIZE'
     has out '(256 MiB)'
     mdriver 0 --version

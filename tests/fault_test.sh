@@ -178,7 +178,7 @@ test_conformance_holds_for_our_allocators() {
     for allocator in "$ROOT/mm.c" explicit buddy simple tlsf; do
         # shellcheck disable=SC2086
         mdriver 0 --conformance --mm "$allocator" --heap 16M $SANITIZE
-        has out '10 of 10 cases hold'
+        has out '11 of 11 cases hold'
     done
 }
 

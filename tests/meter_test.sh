@@ -230,3 +230,8 @@ test_the_time_limit_is_a_limit_on_work() {
         --meter work --bits 64 -s 1
     same "$(json traces.0.error.op)" 2
 }
+
+test_libc_itself_runs_under_the_meter() {
+    trace t.rep 'a 0 16' 'a 1 16' 'f 0'
+    mdriver 0 --mm libc --meter work -f t.rep
+}

@@ -45,7 +45,8 @@ test_a_file_that_needs_32_bits_is_told_why() {
 
 test_without_realloc_the_driver_moves_each_block() {
     trace t.rep 'a 0 16' 'r 0 48' 'r 1 16' 'r 1 0'
-    planted missing-function mm_realloc=unused --bits 64
+    : >empty.conf
+    planted missing-function mm_realloc=unused --bits 64 --course empty.conf
     has out --without-realloc
     mdriver 0 --mm "$BUMP" --define mm_realloc=unused --without-realloc -f t.rep --bits 64 --audit --json
     same "$(json traces.0.heap_bytes) $(json traces.0.peak_payload)" "$((32 + 64 + 32)) 64"

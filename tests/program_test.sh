@@ -10,10 +10,10 @@ program() {
 ops() {
     awk 'NR > 4 && ($3 > 1000 && $3 < 1005 || $3 == 2002 || $3 > 1e9 || $2 == -1 || $2 in id) {
         if (!($2 in id)) id[$2] = n++
-        printf "%s %s%s,", $1, id[$2], $3 == "" ? "" : " " $3 }' "$1"
+        printf "%s %s%s,", $1, id[$2], $3 == "" ? "" : " " $3 ($4 ? " " $4 : "") }' "$1"
 }
 
-CALLS='a 0 1001,c 1 1002,a 2 1003,a 3 1004,r 0 100005,f 1,f 2,f 0,f 3,'
+CALLS='a 0 1001,c 1 1002,a 2 1003,m 3 1004 256,r 0 100005,f 1,f 2,f 0,f 3,'
 
 test_a_recording_has_the_calls_and_passes_output_and_status_on() {
     needs_no_emulator
@@ -82,7 +82,7 @@ test_importing_the_odd_lines() {
         '--7--  = 0x20' '--7-- calloc(9223372036854775807,4)memalign(al 64, size 200) = 0x30' \
         '--7-- _ZdlPvm(0x10)' '--7-- free(0x99)' '--7-- malloc_usable_size(0x20) = 5' >log
     mdriver 0 trace import log
-    same "$(tail -n +5 out | tr '\n' ,)" 'a 0 4,a 1 900000000,a 2 200,f 0,'
+    same "$(tail -n +5 out | tr '\n' ,)" 'a 0 4,a 1 900000000,m 2 200 64,f 0,'
     has err 'only process 7'
     printf '%s\n' '= Start' '@ ./a b:[0x1] + 0x10 0' '@ x + (nil) 0x5' '@ x ! 0x10 0xff' '@ x + 0x10 0x20' >log
     mdriver 0 trace import log
@@ -110,12 +110,12 @@ test_importing_the_forms_of_each_valgrind() {
         'reallocarray(0x0,7,9) = 0x20' ' = 0x20' 'reallocarray(0x20,70,9) = 0x30' ' = 0x30' \
         'reallocarray(0x30,9223372036854775807,9) = 0' 'free_sized(0x10)' \
         'malloc_usable_size(0x0)reallocarray(0x30,0,9)realloc() with size 0' ' = 0x0' ' = 0x0'
-    same "$(cat ops err)" 'a 0 300,a 1 63,r 1 630,f 0,f 1,'
+    same "$(cat ops err)" 'm 0 300 64,a 1 63,r 1 630,f 0,f 1,'
     # 3.27
     imported 'posix_memalign(0x1FFF000328, 64, 300) = 0x10' 'memalign(128, 256) = 0x20' \
         'aligned_alloc(32, 96) = 0x30' '_ZnwmSt11align_val_t(1088, 64) = 0x40' 'mallinfo2()' \
         '_ZdlPvmSt11align_val_t(0x40, 1088, 64)' 'free_aligned_sized(0x30, 32, 96)'
-    same "$(cat ops err)" 'a 0 300,a 1 256,a 2 96,a 3 1088,f 3,f 2,'
+    same "$(cat ops err)" 'm 0 300 64,m 1 256 128,m 2 96 32,m 3 1088 64,f 3,f 2,'
     # Another thread's calls come between a call and its result.
     imported 'malloc(1) = 0x10' 'malloc(2)free(0x10)' 'malloc(3) = 0x30' ' = 0x20' 'free(0x20)'
     same "$(cat ops err)" 'a 0 1,f 0,a 1 3,a 2 2,f 2,'

@@ -27,9 +27,13 @@ test_every_dialect_is_found_without_a_flag() {
 
 test_a_missing_function_costs_only_the_traces_that_need_it() {
     trace t.rep 'a 0 8' 'f 0'
-    mdriver 1 --mm "$DIALECTS/no-realloc" --json --check "$MIXED" t.rep
+    : >empty.conf
+    mdriver 1 --mm "$DIALECTS/no-realloc" --course empty.conf --json --check "$MIXED" t.rep
     same "$(json 'traces.*.verdict' | xargs)" 'missing-function valid'
     : >mm.c
+    mdriver 1 -c t.rep
+    has out 'it has no mm_malloc'
+    echo 'void *mm_malloc(unsigned long size) { return 0; }' >mm.c
     mdriver 1 -c t.rep
     has out 'does not define mm_init'
 }

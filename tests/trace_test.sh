@@ -212,7 +212,7 @@ test_default_traces_are_plain_balanced_and_described() {
     for file in "$ROOT"/traces/*.rep; do
         has "$ROOT/traces/README.md" "\`${file##*/}\`"
         awk 'NR <= 4 { header[NR] = $1; next }
-             $1 == "a" && !($2 in live) && $3 > 0 { live[$2]; count++; ids++; next }
+             ($1 == "a" || $1 == "c" && header[4] == 0) && !($2 in live) && $3 > 0 { live[$2]; count++; ids++; next }
              $1 == "r" && $2 in live && $3 > 0 { next }
              $1 == "f" && $2 in live { delete live[$2]; count--; next }
              { odd++ }
@@ -250,7 +250,7 @@ test_ltraces_log_is_imported_with_inner_calls_left_out() {
         'reallocarray(0x10, 7, 9, 0) = 0x40' 'malloc(18446744073709551615) = 0' 'free(nil) = <void>' \
         'aligned_alloc(64, 128, 0x55, 5) = 0x50' 'free(0x20) = <void>' '+++ exited (status 0) +++'
     mdriver 0 trace import log
-    same "$(sed 1,4d out | xargs)" 'a 0 100 c 1 12 r 0 63 a 2 128 f 1'
+    same "$(sed 1,4d out | xargs)" 'a 0 100 c 1 12 r 0 63 m 2 128 64 f 1'
     has err 'only thread 77'
     has err 'for 1 of the allocations'
     : >log

@@ -62,7 +62,8 @@ static bool make_settings(const command_t *command, request_t *request)
     if (!(command->bit & FOR_LISTS))
         return settings_make(&request->settings, &request->assignments);
     for (size_t i = 0; i < request->assignments.count; i++)
-        if (request->assignments.items[i].setting->type == TYPE_FLAG)
+        if (request->assignments.items[i].setting->type == TYPE_FLAG ||
+            request->assignments.items[i].setting == setting_named("help"))
             assignments_add(&flags, request->assignments.items[i].setting,
                             request->assignments.items[i].value);
 

@@ -492,7 +492,7 @@ bool judge_placements(const worker_t *worker, job_result_t *result)
                  .ops = worker->plan.job.trace->ops,
                  .result = result,
                  .live = ranges_start(orders->map_end ? orders->map_end : worker->status.heap_peak,
-                                      worker->plan.machine->align),
+                                      smaller_of(worker->plan.machine->align, 8)),
                  .pages = pages_start(orders),
                  .heap_break = orders_have_break(orders) ? worker->status.heap_peak : 0};
     uint32_t op = 0;

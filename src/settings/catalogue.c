@@ -232,9 +232,9 @@ const setting_t SETTINGS[] = {
 
     {"course", 0, TEXT(course.file, "FILE"), FOR_BUILDS | FOR_GC | FOR_STATS | FOR_RECORD | FOR_GRADE | FOR_KIT,
      .help = "read settings from this file; by default ./course.conf, if there is one"},
-    {"correctness-points", 0, NUMBER(scoring.correctness_points, "N"), FOR_SCORE | FOR_CLASS,
+    {"correctness-points", 0, NUMBER(scoring.correctness_points, "N"), FOR_POINTS | FOR_CLASS,
      .graded = true, .rescores = true, .most = 1000000, .help = "the grade for passing every trace"},
-    {"performance-points", 0, NUMBER(scoring.performance_points, "N"), FOR_SCORE | FOR_CLASS,
+    {"performance-points", 0, NUMBER(scoring.performance_points, "N"), FOR_POINTS | FOR_CLASS,
      .graded = true, .rescores = true, .most = 1000000, .help = "the grade for a perf index of 100"},
     {"hidden", 0, LIST(course.hidden, "SHAPES"), FOR_CLASS,
      .help = "add a trace of each of these shapes, made from the secret"},

@@ -535,10 +535,12 @@ void metered_setbuf(void)
 {
 }
 
-/* Nothing that an allocator may call returns memory of libc's, whose free would abort too. */
+/* Nothing that a lab allocator may call returns memory of libc's, whose free would abort too. */
 void metered_free(void *memory)
 {
-    if (memory)
+    if (orders.foreign)
+        free(memory);
+    else if (memory)
         abort();
 }
 

@@ -304,6 +304,10 @@ void meter_hide_trace(bool hidden)
 /* Every hook does this much. */
 PLAIN static inline void step(uint32_t more_ticks)
 {
+#ifdef LAB_SANITIZE
+    if (!status) /* a sanitizer's constructor runs before the worker's */
+        return;
+#endif
     check_stack(labmeter_sp);
     if (labmeter_ticks && !is_free()) /* only the first hook of a block has any */
         more_ticks += ticks_of_instructions(labmeter_ticks) + ticks_of_branch(labmeter_code);

@@ -616,7 +616,7 @@ TEST(judge_needs_the_functions_that_a_trace_calls)
     CHECK(build_gets(VERDICT_VALID, 0));
     log_call(OP_REALLOC, 0, 32, 0);
     CHECK(build_gets(VERDICT_MISSING_FUNCTION, 1));
-    machine.without_realloc = true;
+    build.without_realloc = true;
     log_call(OP_CALLOC, 1, 16, 32);
     CHECK(build_gets(VERDICT_MISSING_FUNCTION, 2));
     give_symbols("T:mm_malloc T:mm_calloc U:mem_sbrk");
