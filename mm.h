@@ -26,7 +26,7 @@ void mm_free(void *payload);
 void *mm_realloc(void *payload, size_t size);
 void *mm_calloc(size_t count, size_t size);
 
-/* A trace's op `m` calls mm_memalign(alignment, size), whose two parameters are each a size_t. */
+void *mm_memalign(size_t alignment, size_t size);
 
 /* Returns whether the heap is sound. `mdriver -D` calls it after every op. */
 MM_CHECKHEAP_DECLARATION

@@ -70,12 +70,12 @@ test_a_heap_may_be_mapped_once_from_dev_zero() {
 }
 
 test_a_draft_supplies_what_the_course_did() {
-    family sfmm.c 'void *sf_mem_grow(void), *sf_mem_start(void), *sf_mem_end(void);' \
+    family sfmm.c '#define PAGE_SZ ((size_t)8192) /* bytes */' 'void *sf_mem_grow(void), *sf_mem_start(void), *sf_mem_end(void);' \
         'void *sf_malloc(size_t size) { if (!next) sf_mem_grow(), next = sf_mem_start(), end = sf_mem_end(); return take(size); }' \
         'void sf_free(void *p) { give(p); }' \
         'void *sf_memalign(size_t size, size_t align) { next += -((size_t)next + 16) % align; return take(size); }'
     drafted sfmm.c
-    same "$(json traces.0.heap_bytes)" 4096
+    same "$(json traces.0.heap_bytes)" 8192
     has adapter.c 'sf_memalign(size, alignment)'
 }
 
@@ -117,7 +117,9 @@ test_a_static_array_is_a_heap() {
     has out 'it needs 2.9 KiB, and the heap is the array memory, of 2 KiB'
     # shellcheck disable=SC2046 # the words of the command that it offers
     mdriver 0 $(sed -n 's/^This makes a trace that fits: [^ ]* //p' out) --ops 20
-    mdriver 0 "$@" -c small.rep
+    mdriver 0 "$@" -c fits.rep
+    mdriver 0 profile "$@" -f big.rep
+    lacks out nan
     mdriver 1 "$@" -g --without-realloc -f big.rep
     array_file 4096
     mdriver 1 "$@" --json -c big.rep
@@ -153,6 +155,15 @@ test_a_report_has_the_files_own_names_and_lines() {
     has out 'at pool.c:19 in pool_put()'
     lacks out 'mm_free'
     has out '--adapter adapter.c'
+}
+
+test_debug_stops_in_a_file_that_has_no_init() {
+    needs gdb
+    needs_no_emulator
+    pair pool.c 'give(p)'
+    mdriver 0 adapter pool.c -o adapter.c
+    "$MDRIVER" debug --mm pool.c --adapter adapter.c --bits 64 -f t.rep >out 2>&1 || true
+    has out ', n=24) at pool.c:18'
 }
 
 test_a_bad_adapter_is_no_verdict() {

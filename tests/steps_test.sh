@@ -104,11 +104,12 @@ test_gdb_shows_the_heap_of_a_file_with_no_walk() {
     needs gdb
     needs_no_emulator
     trace t.rep 'a 0 100' 'a 1 100' 'f 0' 'r 1 50'
-    printf '%s\n' 'break mm_realloc' continue heap lists 'block ptr' |
+    printf '%s\n' 'op 4' heap lists 'block heap+0x20' 'break mm_realloc' continue 'block ptr' |
         "$MDRIVER" debug --mm "$LAYOUTS/offsets/mm.c" --bits 64 -f t.rep >out 2>&1 || true
     has out 'heap+0xc: 112 bytes, free'
     has out '<first>'
     has out '-> heap+0xc: 112 bytes'
+    has out 'heap+0xc      0x00000072'
     has out 'heap+0x7c     0x00000071'
 }
 

@@ -127,13 +127,13 @@ HOT void mm_free(void *payload)
 }
 
 /* Takes a large block, and frees what comes before an aligned payload and after it. */
-void *mm_memalign(size_t alignment, size_t request)
+void *mm_memalign(size_t alignment, size_t size)
 {
-    if (alignment <= GRAIN || request == 0 || request > LARGEST_REQUEST)
-        return mm_malloc(request);
+    if (alignment <= GRAIN || size == 0 || size > LARGEST_REQUEST)
+        return mm_malloc(size);
 
-    uint32_t size = size_for((uint32_t)request);
-    void *payload = mm_malloc(size + alignment + (size_t)2 * SMALL_LIMIT);
+    uint32_t bytes = size_for((uint32_t)size);
+    void *payload = mm_malloc(bytes + alignment + (size_t)2 * SMALL_LIMIT);
 
     if (!payload)
         return NULL;
@@ -141,12 +141,12 @@ void *mm_memalign(size_t alignment, size_t request)
     ref_t front = block_of(ref_to(payload)), end = front + used_size(front);
     ref_t block = front + GRAIN;
 
-    block += (ref_t)(-(uintptr_t)at(block + prefix_of(size)) % alignment);
+    block += (ref_t)(-(uintptr_t)at(block + prefix_of(bytes)) % alignment);
     mark_used(front, block - front, *tag_of(front) & BELOW_FREE);
-    mark_used(block + size, end - block - size, 0);
-    payload = at(mark_used(block, size, 0));
+    mark_used(block + bytes, end - block - bytes, 0);
+    payload = at(mark_used(block, bytes, 0));
     release(front, block - front);
-    release(block + size, end - block - size);
+    release(block + bytes, end - block - bytes);
     return payload;
 }
 

@@ -64,22 +64,27 @@ bool debugger_is_attached(void)
     return strstr(name, "gdb") || strstr(name, "lldb"); /* and not strace */
 }
 
-/* The op of the cause, or else the one that fails; or IN_INIT. */
-static size_t op_to_stop_at(const job_result_t *trace)
+/* The op of the cause, or else the one that fails; or IN_INIT, if the file has an init of its own.
+ */
+static size_t op_to_stop_at(const job_result_t *trace, const build_t *build)
 {
-    if (!job_failed(trace) || trace->failure.op == BEFORE_JOB)
-        return IN_INIT;
-    return cause_of(trace) ? cause_of(trace)->op : trace->failure.op;
+    size_t op = cause_of(trace) ? cause_of(trace)->op : trace->failure.op;
+
+    if (job_failed(trace) && op != BEFORE_JOB)
+        return op;
+    return build->has_init ? IN_INIT : 0;
 }
 
 /* The passes that a worker makes on its own, and where it stops for the debugger. */
-static extras_t solo_extras(const machine_t *machine, const job_result_t *trace, bool optimized)
+static extras_t solo_extras(const result_t *result, const job_result_t *trace, bool optimized)
 {
+    const machine_t *machine = result->machine;
+    size_t stop = op_to_stop_at(trace, &result->build);
     extras_t extras = {.prefault = trace->heap_bytes,
                        .solo_pass = machine->deep ? PASS_DEEP : PASS_CHECKED,
                        .solo_passes = CHECKED_PASSES,
                        .stop_pass = 1,
-                       .stop_op = STOP_AT_INIT};
+                       .stop_op = stop == IN_INIT ? STOP_AT_INIT : stop};
 
     if (optimized) {
         extras.solo_pass = PASS_TIMED;
@@ -92,10 +97,8 @@ static extras_t solo_extras(const machine_t *machine, const job_result_t *trace,
         extras.stop_pass = trace->failure.passes;
     if (trace->failure.op < IN_INIT)
         extras.ops_to_fail = trace->failure.op + 1;
-    if (op_to_stop_at(trace) != IN_INIT) {
-        extras.stop_op = op_to_stop_at(trace);
-        extras.ops_to_fail = larger_of(extras.ops_to_fail, extras.stop_op + 1);
-    }
+    if (stop != IN_INIT)
+        extras.ops_to_fail = larger_of(extras.ops_to_fail, stop + 1);
     return extras;
 }
 
@@ -128,7 +131,7 @@ static int run_worker_under(strings_t *command, const result_t *result, const jo
     worker_t worker = {.plan = {.build = &build,
                                 .machine = result->machine,
                                 .job = trace->job,
-                                .extras = solo_extras(result->machine, trace, optimized)}};
+                                .extras = solo_extras(result, trace, optimized)}};
     bool built = (optimized || add_layout(&worker.plan.extras, result, trace)) &&
                  build_worker(&build, result->allocator, result->machine, result->build.bits,
                               optimized ? FLAVOUR_FAST : FLAVOUR_DEBUG);
@@ -165,7 +168,7 @@ int become_debugged_worker(const result_t *result)
 /* Has gdb stop on entering that op's call. */
 static strings_t gdb_command(const job_result_t *trace, const build_t *build)
 {
-    size_t op = op_to_stop_at(trace);
+    size_t op = op_to_stop_at(trace, build);
     const char *function =
         op == IN_INIT ? "mm_init" : function_of(&trace->job.trace->ops[op], build);
     char *enter = text_format("tbreak %s",
@@ -215,7 +218,8 @@ static int debug(const result_t *result, const debug_options_t *options)
     if (!options->with && cause_of(trace))
         print_stop(trace, &result->build);
     if (!options->with)
-        puts("In gdb, `heap`, `block ADDRESS` and `lists` show the heap.\n");
+        puts("In gdb, `heap`, `block ADDRESS` and `lists` show the heap, and `op N` runs on to "
+             "that op.\n");
     if (!options->with)
         command = gdb_command(trace, &result->build);
     else if (!strings_split_quoted(&command, options->with))

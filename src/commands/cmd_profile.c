@@ -2,6 +2,7 @@
 #include "commands/commands.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "base/base.h"
 #include "diagnose/diagnose.h"
@@ -39,6 +40,10 @@ static int profile_trial(result_t *result, const settings_t *settings)
     if (result->score.failures) {
         report_profile(NULL, result, settings);
         return EXIT_INVALID;
+    }
+    if (result->build.array && isnan(result->score.utilization)) { /* no scored trace fits */
+        report_profile(NULL, result, settings);
+        return EXIT_VALID;
     }
     if (result->build.foreign) {
         fail("%s has no source or simulated heap to profile", result->allocator->name);

@@ -1,4 +1,4 @@
-# The commands that `mdriver debug` adds to gdb. Each calls a function of src/worker/walks.c.
+# The commands that `mdriver debug` adds to gdb. Each calls a function in src/worker.
 
 # A walk of a damaged heap may crash, and gdb should then stay where it was.
 set unwindonsignal on
@@ -12,14 +12,26 @@ end
 
 define block
     if $argc == 1
-        call ((void (*)(unsigned long))show_block)((unsigned long)($arg0))
+        set $address = ((unsigned long (*)(const char *))address_spelt)("$arg0")
+        if !$address
+            set $address = (unsigned long)($arg0)
+        end
+        call ((void (*)(unsigned long))show_block)($address)
     else
         help block
     end
 end
 document block
 Show the block that holds an address, with its first and last words.
-Give a pointer, as in `block bp`; or for heap+0x20, `block 0x20`.
+As in `block bp`, or `block heap+0x20`.
+end
+
+define op
+    call ((void (*)(unsigned long))stop_before)($arg0)
+    continue
+end
+document op
+Run on until just before this op of the trace, counted from 1.
 end
 
 define lists

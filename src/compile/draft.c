@@ -369,9 +369,7 @@ static void write_init(draft_t *draft)
 static const struct {
     const char *name, *text;
 } SUPPLIES[] = {
-    {"sf_mem_grow", "/* The course's page is 4096 bytes in some years, and 1024 in others. */\n"
-                    "#ifndef PAGE_SZ\n#define PAGE_SZ 4096\n#endif\n\n"
-                    "void *sf_mem_grow(void)\n{\n    void *page = mem_sbrk(PAGE_SZ);\n\n"
+    {"sf_mem_grow", "void *sf_mem_grow(void)\n{\n    void *page = mem_sbrk(PAGE_SZ);\n\n"
                     "    return page == (void *)-1 ? NULL : page;\n}\n"},
     {"sf_mem_start", "void *sf_mem_start(void)\n{\n    return mem_heap_lo();\n}\n"},
     {"sf_mem_end", "void *sf_mem_end(void)\n{\n    return (char *)mem_heap_hi() + 1;\n}\n"},
@@ -384,8 +382,29 @@ static const struct {
     {"xTaskResumeAll", "long xTaskResumeAll(void)\n{\n    return 0;\n}\n"},
 };
 
-static void write_supplies(draft_t *draft)
+/* Stony Brook's page has been 1, 4 and 8 KiB. Its header says which. */
+static void write_page_size(draft_t *draft, const allocator_t *allocator)
 {
+    for (size_t i = 0; i < allocator->core_files; i++) {
+        const char *macro = find_define(source_code(allocator->sources.files[i].text), "PAGE_SZ");
+
+        if (macro) {
+            text_append(&draft->body, "\n/* As in %s. */\n#define %s\n",
+                        path_name(allocator->sources.files[i].name),
+                        text_trim(text_next_line(&macro)));
+            return;
+        }
+    }
+    text_append(
+        &draft->body,
+        "\n/* A guess, as the file does not say how large a page is. */\n#define PAGE_SZ 4096\n");
+}
+
+static void write_supplies(draft_t *draft, const allocator_t *allocator)
+{
+    if (tokens_call(&draft->tokens, "sf_mem_grow") &&
+        !tokens_define(&draft->tokens, "sf_mem_grow", NULL))
+        write_page_size(draft, allocator);
     for (size_t i = 0; i < COUNT(SUPPLIES); i++) {
         const char *name = SUPPLIES[i].name;
         bool is_wanted = tokens_call(&draft->tokens, name) ||
@@ -393,8 +412,8 @@ static void write_supplies(draft_t *draft)
 
         if (!is_wanted || tokens_define(&draft->tokens, name, NULL))
             continue;
-        text_append(&draft->body, "\n/* The file calls %s, and leaves it to its course. */\n%s",
-                    name, SUPPLIES[i].text);
+        text_append(&draft->body, "\n/* The file calls %s, and does not define it. */\n%s", name,
+                    SUPPLIES[i].text);
     }
 }
 
@@ -414,15 +433,14 @@ bool draft_write(const allocator_t *allocator, FILE *stream)
     for (entry_t entry = ENTRY_MALLOC; entry < ENTRY_COUNT; entry++)
         if (draft.chosen[entry])
             write_entry(&draft, entry);
-    write_supplies(&draft);
+    write_supplies(&draft, allocator);
     fputs(
         "/*\n * A draft of an adapter, made from names and types. Check each choice that has a "
         "comment.\n"
         " * Save it as adapter.c, and add `--adapter adapter.c` to a command.\n */\n"
         "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n#include <sys/types.h>\n\n"
         "#include \"config.h\"\n#include \"memlib.h\"\n\n"
-        "/* The file's own functions. A type of its own is taken for a pointer, or for a size. "
-        "*/\n",
+        "/* The file's functions. Each type of its own is written as void *, or as size_t. */\n",
         stream);
     fprintf(stream, "%s%s", draft.prototypes, draft.body);
     return true;

@@ -583,7 +583,7 @@ static void explain_link(recipe_t *recipe, const char *complaints)
     else if (recipe->allocator->family == FAMILY_ALLOCATORS &&
              (dialect->doubt || dialect->may_have_array))
         text_append(&recipe->output, "If its course supplies what is missing, an adapter can "
-                                     "define that. `mdriver adapter FILE` drafts one.\n");
+                                     "define that. `mdriver adapter` drafts one.\n");
 }
 
 bool make_worker(recipe_t *recipe, const char *flags)

@@ -356,7 +356,7 @@ static void withhold_if_doubtful(const allocator_t *allocator, mark_t *mark)
                       mark->status);
         mark_set_status(mark, STATUS_HELD, NAN);
         mark->record = NULL;
-    } else if (mark->is_only_c_file && (is_hollow || is_broken) &&
+    } else if (mark->is_only_c_file && allocator->name && (is_hollow || is_broken) &&
                strings_contain(&tokens, "main") &&
                !source_is_allocator(allocator->sources.files[0].text)) {
         mark_add_note(mark, "%s is a program, and no allocator", mark->file);

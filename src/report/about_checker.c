@@ -30,7 +30,8 @@ void report_checker(const checker_test_t *test, const result_t *result, FILE *st
     report_line(stream, PLAIN, "%s: %s\n", result->allocator->name,
                 describe_layout(&test->format, &test->links));
     if (test->remark)
-        report_line(stream, PLAIN, "%s\n", test->remark);
+        report_line(stream, PLAIN, "The checker is called as -D calls it, and -D would say: %s\n",
+                    test->remark);
     if (test->on_sound_heap != REACTION_MISSED)
         fprintf(stream,
                 "The checker %s on a heap that was not damaged, so nothing that it says can "

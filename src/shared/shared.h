@@ -46,7 +46,7 @@ static inline uint64_t op_alignment(const op_t *op)
 
 static inline char op_letter(const op_t *op)
 {
-    return op->aligned ? 'm' : "acrf"[op->kind];
+    return (char)(op->aligned ? 'm' : "acrf"[op->kind]);
 }
 
 /* The bytes that a realloc of a block must carry over. */

@@ -406,7 +406,9 @@ static void print_mean_visits(const page_t *page)
     }
     append_visits(&line, sums[0] / counts[0], sums[1] / counts[1]);
     if (fmax(sums[0] / counts[0], sums[1] / counts[1]) > LONG_SEARCH)
-        text_append(&line, " Try shorter lists: segregated ones, or a tree.");
+        text_append(
+            &line,
+            " Try shorter lists: of the free blocks alone, then segregated ones, or a tree.");
     else if (loss_by(page->result, MEASURE_SPEED) >= 0.05)
         text_append(&line, " Try running the first line above less often, or making it cheaper.");
     if (line)

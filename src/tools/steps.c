@@ -314,7 +314,7 @@ static bool try_realloc_top(scene_t *scene)
 
     uint64_t start = bytes_of(scene, block).least;
 
-    return try_realloc(scene, block, 20 * UNIT, (range_t){start, start + 20 * UNIT - 1});
+    return try_realloc(scene, block, 20 * UNIT, (range_t){start, 0});
 }
 
 struct step_row {
@@ -450,9 +450,15 @@ static void print_scene(const step_outcome_t *outcome, FILE *stream)
             line[strlen(line) - 1] = '\0';
         fprintf(stream, "%s\n", line);
     }
-    fprintf(stream,
-            "\n  Op %zu could have gone between heap+0x%" PRIx64 " and heap+0x%" PRIx64 ".\n",
-            outcome->last_op + 1, outcome->room.least, outcome->room.most + 1);
+    if (outcome->room.most)
+        fprintf(stream,
+                "\n  Op %zu could have gone between heap+0x%" PRIx64 " and heap+0x%" PRIx64 ".\n",
+                outcome->last_op + 1, outcome->room.least, outcome->room.most + 1);
+    else
+        fprintf(stream,
+                "\n  Op %zu could have stayed at heap+0x%" PRIx64
+                ", with the heap grown above it.\n",
+                outcome->last_op + 1, outcome->room.least);
 }
 
 /* Starts a paragraph. */

@@ -153,7 +153,7 @@ typedef struct {
     trace_t trace;
     uint64_t *offsets, *heap_sizes; /* for each op */
     size_t last_op;                 /* the one that settled it ... */
-    range_t room;                   /* ... and where that could have gone */
+    range_t room;                   /* ... and where that could have gone; 0 for no upper end */
 } step_outcome_t;
 
 enum { STEP_COUNT = 9 };

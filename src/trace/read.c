@@ -598,6 +598,6 @@ bool suite_fits(const suite_t *suite, uint64_t heap_limit)
 /* About 8 blocks are live, and each has at most a 128th of the heap. That leaves room for waste. */
 char *trace_command_for(uint64_t heap_bytes)
 {
-    return text_format("trace gen uniform --sizes 1:%" PRIu64 " --lifetime 8 -o small.rep",
+    return text_format("trace gen uniform --sizes 1:%" PRIu64 " --lifetime 8 -o fits.rep",
                        larger_of(heap_bytes / 128, 1));
 }

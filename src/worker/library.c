@@ -109,11 +109,23 @@ typedef const char *text_t;
     }
 
 /* The rest that copy come down to this, so that no overlap can make one run on. */
-static void *copy_bytes(void *to, const void *from, size_t size)
+static void charge_copy(void *to, const void *from, size_t size)
 {
     meter_will_read(from, size);
     meter_will_write(to, size);
     meter_charge(size);
+}
+
+/* The two differ only under a sanitizer, which reports ranges that overlap in a copy. */
+static void *copy_bytes(void *to, const void *from, size_t size)
+{
+    charge_copy(to, from, size);
+    return mem_memcpy(to, from, size);
+}
+
+static void *move_bytes(void *to, const void *from, size_t size)
+{
+    charge_copy(to, from, size);
     return mem_memmove(to, from, size);
 }
 
@@ -264,9 +276,9 @@ static int scan(text_t text, FILE *stream, text_t format, va_list rest)
 /* clang-format off */
 SAME(void *, memcpy, (void *a, const void *b, size_t n), copy_bytes(a, b, n))
 SAME(void *, mem_memcpy, (void *a, const void *b, size_t n), copy_bytes(a, b, n))
-SAME(void *, memmove, (void *a, const void *b, size_t n), copy_bytes(a, b, n))
+SAME(void *, memmove, (void *a, const void *b, size_t n), move_bytes(a, b, n))
 SAME(void *, mempcpy, (void *a, const void *b, size_t n), (char *)copy_bytes(a, b, n) + n)
-SAME(void *, bcopy, (const void *a, void *b, size_t n), copy_bytes(b, a, n))
+SAME(void *, bcopy, (const void *a, void *b, size_t n), move_bytes(b, a, n))
 WRITING(void *, memset, (void *a, int c, size_t n), mem_memset(a, c, n), n)
 WRITING(void *, mem_memset, (void *a, int c, size_t n), mem_memset(a, c, n), n)
 WRITING(void *, bzero, (void *a, size_t n), memset(a, 0, n), n)

@@ -31,6 +31,12 @@ void pause_if_at(uint64_t op)
         before_failing_op();
 }
 
+void stop_before(uintptr_t op)
+{
+    orders.extras.stop_pass = pass_number;
+    orders.extras.stop_op = op - 1;
+}
+
 const payloads_t *live_payloads(void)
 {
     return &payloads;

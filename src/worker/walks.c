@@ -241,8 +241,12 @@ void show_heap(void)
         show_one(&it->block);
         end = offset_of(it->block.start + it->block.size);
     }
-    printf("The last of these ends at heap+0x%" PRIx64 ", and the heap at heap+0x%" PRIx64 ".\n",
-           end, heap_size());
+    if (latest.count == 0)
+        printf("The heap has %" PRIu64 " bytes, and no block.\n", heap_size());
+    else if (!orders.region)
+        printf("The last of these ends at heap+0x%" PRIx64 ", and the heap at heap+0x%" PRIx64
+               ".\n",
+               end, heap_size());
 }
 
 static const block_t *block_holding(uint64_t address)
@@ -253,15 +257,38 @@ static const block_t *block_holding(uint64_t address)
     return NULL;
 }
 
-void show_block(uintptr_t address)
+uintptr_t address_spelt(const char *text)
+{
+    if (strncmp(text, "heap+", strlen("heap+")) != 0)
+        return 0;
+    return (uintptr_t)(status->heap_start + strtoull(text + strlen("heap+"), NULL, 0));
+}
+
+/* A word is as wide as a pointer if the block's headers are, and otherwise has 4 bytes. */
+static void show_words(const block_t *block)
 {
     enum { FIRST_BYTES = 24, LAST_BYTES = 8 };
+    size_t width = (block->start | block->size) % sizeof(void *) ? 4 : sizeof(void *);
 
+    for (uint64_t at = 0; at + width <= block->size; at += width) {
+        uint64_t word = 0;
+
+        if (at == FIRST_BYTES && block->size > FIRST_BYTES + LAST_BYTES) {
+            puts("  ...");
+            at = block->size - LAST_BYTES;
+        }
+        memcpy(&word, (char *)(uintptr_t)(block->start + at), width);
+        printf("  heap+0x%-6" PRIx64 " 0x%0*" PRIx64 "\n", offset_of(block->start + at),
+               (int)(2 * width), word);
+    }
+}
+
+void show_block(uintptr_t address)
+{
     if (!walk_for_debugger())
         return;
 
-    const block_t *block =
-        block_holding(address < status->heap_start ? status->heap_start + address : address);
+    const block_t *block = block_holding(address);
 
     if (!block) {
         puts("No block that `heap` shows holds that address.");
@@ -271,14 +298,7 @@ void show_block(uintptr_t address)
     if (block->op != NO_BLOCK)
         printf("  Its payload is at heap+0x%" PRIx64 ", from op %" PRIu32 ".\n",
                offset_of(block_payload(block)), block->op + 1);
-    for (uint64_t at = 0; at + 4 <= block->size; at += 4) {
-        if (at == FIRST_BYTES && block->size > FIRST_BYTES + LAST_BYTES) {
-            puts("  ...");
-            at = block->size - LAST_BYTES;
-        }
-        printf("  heap+0x%-6" PRIx64 " 0x%08" PRIx32 "\n", offset_of(block->start + at),
-               word_at((char *)(uintptr_t)(block->start + at)));
-    }
+    show_words(block);
 }
 
 /* The block whose payload a word names, or NULL. Only the inferred layout says where that is. */

@@ -40,6 +40,7 @@ void checked_pass(pass_t pass);
 /* Calls before_failing_op, where debuggers break, if this is the op that the orders name. */
 void pause_if_at(uint64_t op);
 void before_failing_op(void);
+void stop_before(uintptr_t op); /* for gdb's `op N` */
 
 const payloads_t *live_payloads(void); /* of the checked pass in progress */
 
@@ -250,6 +251,7 @@ uint32_t walk_find_unseen(const payloads_t *payloads);
 void walk_print(const payloads_t *payloads);
 
 /* For gdb, through src/commands/heap.gdb. next_head starts from 0, and ends with it. */
+uintptr_t address_spelt(const char *text); /* of "heap+0x20"; otherwise 0 */
 void show_heap(void);
 void show_block(uintptr_t address);
 uintptr_t next_head(uintptr_t word);

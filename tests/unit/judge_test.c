@@ -25,7 +25,10 @@ static uint64_t heap_size; /* after the calls that are logged from now on */
 /* Starts a pass that has no calls yet, and that finishes unless the test says otherwise. */
 static void start_pass(uint64_t size)
 {
-    build = (build_t){.worker = "worker", .bits = 64, .has_init = true};
+    static const allocator_t allocator = {.name = "mm.c"};
+
+    build = (build_t){
+        .allocator = &allocator, .doubt = "", .worker = "worker", .bits = 64, .has_init = true};
     machine = DEFAULT_MACHINE;
     machine.align = 16;
     builder = builder_start(&trace, "t.rep");
