@@ -65,7 +65,7 @@ test_importing_a_real_mtrace_log() {
     LD_PRELOAD=libc_malloc_debug.so.0 MALLOC_TRACE=log ./program calls >/dev/null 2>&1 || true
     [ -s log ] || skip "needs glibc's mtrace"
     mdriver 0 trace import log -o t.rep
-    same "$(ops t.rep)" "$(echo "$CALLS" | tr cm aa | sed 's/ 256//')"
+    same "$(ops t.rep)" "$(echo "$CALLS" | sed 's/[cm]/a/g; s/ 256//')"
 }
 
 test_importing_a_real_valgrind_log() {

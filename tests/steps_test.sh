@@ -49,7 +49,7 @@ test_a_step_that_fails_has_the_usual_report() {
 test_a_run_points_to_an_early_step_that_is_missed() {
     trace t.rep 'a 0 16' 'f 0'
     mdriver 0 --mm "$BUMP" --bits 64 --meter work -f t.rep
-    has out 'The next thing to write is the step `reuse`.'
+    has out "The next thing to write is the step \`reuse\`."
     mdriver 0 --mm "$LAYOUTS/next-fit/mm.c" --bits 64 --meter work -f t.rep
     lacks out 'mdriver steps'
 }

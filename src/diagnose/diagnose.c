@@ -76,7 +76,8 @@ static bool find_stack(const builds_t *builds, job_result_t *job)
     }
     if (!locate_failure(failure, &failure->status, &result->build))
         return false;
-    if (!builds->debug.worker)
+    if (!builds->debug.worker ||
+        (failure->stopped == STOP_HUNG && !failure->diagnosis && job_with_story(result)))
         return true;
     brief.seconds = REPLAY_SECONDS;
     if (failure->stopped)
@@ -167,7 +168,9 @@ static bool any_job(const result_t *result, bool (*wants)(const job_result_t *jo
 
 static bool needs_debug_build(const job_result_t *job)
 {
-    return wants_diagnosis(job) && wants_stack(&job->failure);
+    bool has_loop_logged = job->failure.stopped == STOP_HUNG && may_have_cause(job);
+
+    return wants_diagnosis(job) && wants_stack(&job->failure) && !has_loop_logged;
 }
 
 static bool needs_watched_build(const job_result_t *job)

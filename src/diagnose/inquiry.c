@@ -514,6 +514,12 @@ static bool diagnose_trace(void *context, size_t index)
     if (!may_have_cause(job))
         return true;
 
+    /* One loop has shown that it logs nothing. To wait for each of the others would tell no more.
+     */
+    if (job != inquiry->told && job->failure.stopped == STOP_HUNG &&
+        inquiry->small.log.worker.stopped == STOP_HUNG)
+        return true;
+
     bool ran = open_case(&opened, inquiry, job) &&
                diagnose_case(diagnosis, inquiry, &opened, job == inquiry->told);
 
