@@ -34,9 +34,9 @@ module.exports = {
     async 'it gives the cause, and goes to its op'(page, browser) {
         await page.open(BUGGY);
         await page.says('#op', /^op 46 of 46 /);
-        await page.says('.why', /^The cause: buggy.c:\d+ in split\(\) .* \(at op 8\).$/);
+        await page.says('.why', /^The cause: buggy.c:\d+ in split\(\) .* \(at op 44\).$/);
         await browser.click('cause');
-        await page.says('#op', /^op 8 /);
+        await page.says('#op', /^op 44 /);
         await page.says('.why', /^The cause: /);
         assert(!await page.hasColour('panels[0].strip', 'fault')); // that block is yet to come
         await browser.press('f');

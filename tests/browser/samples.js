@@ -37,7 +37,7 @@ module.exports = {
         ops: SIX_OPS,
         status: 1
     },
-    BUGGY: {flags: ['--mm', 'examples/buggy.c'], trace: 'bash.rep', status: 1},
+    BUGGY: {flags: ['--mm', 'examples/buggy.c', '--bits', '32'], trace: 'bash.rep', status: 1},
     EXACT: {flags: EXACT, ops: SIX_OPS},
     REALLOCS: {
         flags: EXACT,
