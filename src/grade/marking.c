@@ -350,7 +350,7 @@ static void withhold_if_doubtful(const allocator_t *allocator, mark_t *mark)
     strings_t tokens = {0};
 
     if (mark->is_only_c_file && allocator->name)
-        tokens = tokens_of(source_code(allocator->sources.files[0].text));
+        tokens = tokens_of_source(allocator->sources.files[0].text);
     if (mark->options.count > 1 && (is_broken || is_hollow)) {
         mark_add_note(mark, "%s gets %s, and another may have been meant", mark->file,
                       mark->status);

@@ -398,7 +398,8 @@ bool steps_climb(ladder_t *ladder, const result_t *result, size_t count)
     return true;
 }
 
-const step_outcome_t *steps_first_missed(const ladder_t *ladder)
+/* NULL if each step holds, or is rightly skipped. */
+static const step_outcome_t *first_missed(const ladder_t *ladder)
 {
     for (const step_outcome_t *it = ladder->steps; it < ladder->steps + ladder->count; it++)
         if (!it->passed && !it->obstacle)
@@ -415,7 +416,7 @@ char *steps_pointer(const result_t *result)
         return NULL;
 
     const step_outcome_t *missed =
-        steps_climb(&ladder, result, EARLY_STEPS) ? steps_first_missed(&ladder) : NULL;
+        steps_climb(&ladder, result, EARLY_STEPS) ? first_missed(&ladder) : NULL;
 
     if (!missed || missed->is_broken)
         return NULL;
@@ -488,7 +489,7 @@ static const char *mark_of(const step_outcome_t *outcome, const step_outcome_t *
 
 void steps_text(const ladder_t *ladder, const result_t *result, FILE *stream)
 {
-    const step_outcome_t *next = steps_first_missed(ladder);
+    const step_outcome_t *next = first_missed(ladder);
 
     report_line(stream, PLAIN, "%s:\n", result->allocator->name);
     for (const step_outcome_t *it = ladder->steps; it < ladder->steps + ladder->count; it++) {

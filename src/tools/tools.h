@@ -166,8 +166,6 @@ typedef struct {
 /* Tries so many steps, on the build of a checked result. */
 bool steps_climb(ladder_t *ladder, const result_t *result, size_t count);
 
-const step_outcome_t *steps_first_missed(const ladder_t *ladder); /* or NULL */
-
 /* For a plain run: a line that points to `steps`, or NULL if the early ones hold. */
 char *steps_pointer(const result_t *result);
 
