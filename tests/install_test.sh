@@ -117,3 +117,12 @@ test_the_cache_keeps_its_300_newest_entries() {
     same "$(find cache/mdriver -mindepth 1 -maxdepth 1 | grep -c .)" 300
     [ ! -e cache/mdriver/7 ] || die 'the oldest entry is still there'
 }
+
+# A link to nowhere stands for an entry that another run has moved away, and is about to replace.
+test_the_cache_spares_an_entry_whose_age_it_cannot_see() {
+    trace t.rep 'a 0 8'
+    mkdir -p cache/mdriver
+    (cd cache/mdriver && seq 350 | xargs mkdir && ln -s nowhere moving)
+    exits 0 env XDG_CACHE_HOME="$PWD/cache" "$MDRIVER" --mm "$BUMP" -c t.rep
+    [ -L cache/mdriver/moving ] || die 'it was evicted'
+}

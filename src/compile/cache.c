@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <time.h>
@@ -86,15 +87,14 @@ static void prune(void)
         return;
 
     use_t *uses = allocate(names.count, sizeof *uses);
+    size_t count = 0;
     struct stat status;
 
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = path_join(root, names.items[i]);
-
-        uses[i] = (use_t){stat(path, &status) == 0 ? status.st_mtime : 0, names.items[i]};
-    }
-    qsort(uses, names.count, sizeof *uses, newest_first);
-    for (size_t i = MAX_ENTRIES; i < names.count; i++)
+    for (size_t i = 0; i < names.count; i++)
+        if (stat(path_join(root, names.items[i]), &status) == 0)
+            uses[count++] = (use_t){status.st_mtime, names.items[i]};
+    qsort(uses, count, sizeof *uses, newest_first);
+    for (size_t i = MAX_ENTRIES; i < count; i++)
         if (uses[i].used < time(NULL) - SPARED_SECONDS)
             evict(uses[i].name);
 }
@@ -189,6 +189,24 @@ static bool publish(const char *draft, const char *entry)
     return true;
 }
 
+/* One run at a time, or each could evict what the other has just published and is about to use. */
+static bool publish_and_prune(const char *draft, const char *entry)
+{
+    int lock = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (lock < 0)
+        return fail_errno("cannot open %s", root);
+    flock(lock, LOCK_EX);
+
+    bool published = publish(draft, entry);
+
+    if (published)
+        prune();
+    flock(lock, LOCK_UN); /* a child that another thread has forked may hold it open */
+    close(lock);
+    return published;
+}
+
 char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, fingerprint_t *headers)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -217,10 +235,7 @@ char *cache_entry(fingerprint_t key, cache_filler_t *fill, void *context, finger
     else
         made = fill_and_seal(draft, fill, context, headers);
     if (made)
-        made = publish(draft, entry);
+        made = publish_and_prune(draft, entry);
     cleanup_remove_path(draft);
-    if (!made)
-        return NULL;
-    prune();
-    return entry;
+    return made ? entry : NULL;
 }

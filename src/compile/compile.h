@@ -300,7 +300,7 @@ char *build_recorder(const machine_t *machine);
 
 /*
  * Folders named by the fingerprint of all that went into them, in $XDG_CACHE_HOME/mdriver. An
- * entry appears whole, by a rename, so parallel runs need no lock. The least recently used go.
+ * entry appears whole, by a rename, so reading one needs no lock. The least recently used go.
  *
  * Which headers a compiler reads is known only afterwards. So an entry lists them, and has a seal
  * over their contents and its own. If the seal no longer fits, the entry is made again.
