@@ -229,7 +229,7 @@ test_grade_and_a_handout_have_the_same_default_budget() {
 # Each replay takes about 150,000,000 units. A budget of 1 s allows 500,000,000 for the two checks.
 test_a_budget_cuts_off_the_later_traces() {
     for name in a b c; do trace $name.rep 'a 0 16' 'a 1 16'; done
-    mdriver 1 --mm "$BUMP" --define 'ON_INIT=for (volatile int i = 0; i < 150000000; i++)' \
+    mdriver 1 --mm "$BUMP" --define 'ON_INIT=for (volatile int i = 0; i < 300000000; i++)' \
         --meter work --bits 64 --time-budget 1 --json --correctness-points 30 a.rep b.rep c.rep
     same "$(json 'traces.*.verdict' | xargs) $(json grade)" 'valid timeout timeout 10'
     has out '--time-budget'

@@ -1,6 +1,7 @@
 /* SHA-256. The names a to h, and the constants, are those of FIPS 180-4. */
 #include "base/base.h"
 
+#include <endian.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,26 +39,27 @@ static uint32_t rotate(uint32_t word, unsigned bits)
 /* Mixes the full block into the state. */
 static void compress(digest_t *digest)
 {
-    enum { A, B, C, D, E, F, G, H };
-    uint32_t w[ROUNDS] = {0}, v[8];
+    uint32_t w[ROUNDS], *state = digest->state;
+    uint32_t a = state[0], b = state[1], c = state[2], d = state[3];
+    uint32_t e = state[4], f = state[5], g = state[6], h = state[7];
 
-    for (size_t i = 0; i < sizeof digest->block; i++)
-        w[i / 4] = w[i / 4] << 8 | digest->block[i];
+    memcpy(w, digest->block, sizeof digest->block);
+    for (size_t i = 0; i < 16; i++)
+        w[i] = be32toh(w[i]);
     for (size_t i = 16; i < ROUNDS; i++)
         w[i] = w[i - 16] + (rotate(w[i - 15], 7) ^ rotate(w[i - 15], 18) ^ w[i - 15] >> 3) +
                w[i - 7] + (rotate(w[i - 2], 17) ^ rotate(w[i - 2], 19) ^ w[i - 2] >> 10);
-    memcpy(v, digest->state, sizeof v);
     for (size_t i = 0; i < ROUNDS; i++) {
-        uint32_t first = v[H] + (rotate(v[E], 6) ^ rotate(v[E], 11) ^ rotate(v[E], 25)) +
-                         ((v[E] & v[F]) ^ (~v[E] & v[G])) + round_constants[i] + w[i];
-        uint32_t second = (rotate(v[A], 2) ^ rotate(v[A], 13) ^ rotate(v[A], 22)) +
-                          ((v[A] & v[B]) ^ (v[A] & v[C]) ^ (v[B] & v[C]));
+        uint32_t first = h + (rotate(e, 6) ^ rotate(e, 11) ^ rotate(e, 25)) + ((e & f) ^ (~e & g)) +
+                         round_constants[i] + w[i];
+        uint32_t second =
+            (rotate(a, 2) ^ rotate(a, 13) ^ rotate(a, 22)) + ((a & b) ^ (a & c) ^ (b & c));
 
-        v[H] = v[G], v[G] = v[F], v[F] = v[E], v[E] = v[D] + first;
-        v[D] = v[C], v[C] = v[B], v[B] = v[A], v[A] = first + second;
+        h = g, g = f, f = e, e = d + first;
+        d = c, c = b, b = a, a = first + second;
     }
-    for (size_t i = 0; i < 8; i++)
-        digest->state[i] += v[i];
+    state[0] += a, state[1] += b, state[2] += c, state[3] += d;
+    state[4] += e, state[5] += f, state[6] += g, state[7] += h;
 }
 
 digest_t digest_start(void)

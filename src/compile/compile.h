@@ -151,6 +151,8 @@ typedef struct {
     uint64_t stored_bytes; /* of code, constants and initial values */
 } symbols_t;
 
+#define LANDINGS_SYMBOL "labmeter_list" /* constants that the work meter adds to each file */
+
 /* From the output of `nm -P -l` and of `size`. */
 symbols_t symbols_parse(const char *nm_output, const char *size_output);
 

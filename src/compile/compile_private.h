@@ -160,6 +160,7 @@ typedef struct {
     char *replacement; /* for its own text, or NULL */
     char *target;      /* of a jump or a call that names it, or NULL */
     bool ends_block, is_call;
+    bool only_pushes; /* a register. Its hook checks the stack pointer, and no more. */
 } instruction_t;
 
 typedef struct {

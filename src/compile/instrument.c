@@ -364,13 +364,18 @@ static void write_instruction(const listing_t *listing, const line_t *line, bool
 
 static void write_listing(const listing_t *listing, FILE *stream)
 {
-    bool starts_block = true, starts_function = false;
+    bool starts_block = true, starts_function = false, has_pushed = false;
     strings_t landings = {0};
     unsigned owed = 0;
 
     for (const line_t *line = listing->lines; line < listing->lines + listing->count; line++) {
         if (line->is_instruction) {
-            write_instruction(listing, line, starts_block, starts_function, &owed, stream);
+            /* The stack pointer has just been checked, and pushes cannot step over a guard page. */
+            if (line->instruction.only_pushes && has_pushed && !starts_block)
+                fprintf(stream, "\t%s\n", line->text);
+            else
+                write_instruction(listing, line, starts_block, starts_function, &owed, stream);
+            has_pushed = line->instruction.only_pushes;
             starts_block = line->instruction.ends_block;
             starts_function = false;
         } else {
@@ -398,6 +403,7 @@ static void write_listing(const listing_t *listing, FILE *stream)
 void write_landings(const strings_t *labels, FILE *stream)
 {
     fputs(".section " HOOK_PREFIX "landings, \"a\"\n.p2align 2\n", stream);
+    fprintf(stream, LANDINGS_SYMBOL ":\n.size " LANDINGS_SYMBOL ", %zu\n", 4 * labels->count);
     for (size_t i = 0; i < labels->count; i++)
         fprintf(stream, ".4byte %s\n", labels->items[i]);
 }

@@ -86,6 +86,8 @@ static bool is_mnemonic(const char *word)
 
 #define STACK_POINTER "%rsp %esp %sp %spl"
 
+#define NEAR_STACK_POINTER "(%[re]sp) [0-9](%[re]sp) [0-9][0-9](%[re]sp)"
+
 /* The name of a register of the word's size is "%%%cax", with this letter. */
 static char size_letter(unsigned bits)
 {
@@ -163,6 +165,8 @@ static bool decode_access(const char *name, const char *operand, bool is_last, u
         return !writes; /* the stack protector's canary */
     if (strchr(operand, ':') || text_starts(name, "movabs") || instruction->hook_count)
         return false;
+    if (!writes && text_matches(operand, NEAR_STACK_POINTER))
+        return true; /* that is neither the heap nor the trace */
     add_hook(instruction, writes ? HOOK_STORE : HOOK_LOAD,
              text_format("lea %s, %%%cax", address, size_letter(bits)),
              text_equal(name, "movl") ? 4 : WIDEST);
@@ -209,6 +213,8 @@ static bool decode_ordinary(const char *text, const char *name, const strings_t 
         decode_stack_change(text, bits, instruction);
     else if (text_starts(name, "push"))
         add_hook(instruction, HOOK_BLOCK, NULL, 0); /* each hook checks the stack pointer */
+    instruction->only_pushes = text_starts(name, "push") && operands->count == 1 && !moves_stack &&
+                               !is_memory(operands->items[0]);
     return true;
 }
 
@@ -252,6 +258,14 @@ static void write_hook(const hook_t *hook, unsigned ticks, unsigned bits, FILE *
             HOOK_NAMES[hook->kind]);
 }
 
+/* Returns from a stub if the meter is off. Of all jumps, only this one needs no flags. */
+static void write_way_out(char r, FILE *stream)
+{
+    fprintf(stream, "\tmov %%%ccx, %%%cax\n\tmov " HOOK_PREFIX "is_off, %%%ccx\n", r, r, r);
+    fprintf(stream, "\tj%ccxz 1f\n\tmov %%%cax, %%%ccx\n", r, r, r);
+    fprintf(stream, "\tmov " HOOK_PREFIX "spare, %%%cax\n\tret\n1:\tmov %%%cax, %%%ccx\n", r, r, r);
+}
+
 static void write_stub(hook_kind_t kind, unsigned bits, FILE *stream)
 {
     strings_t lost = {0}, kept = {0}; /* by a call of a C function */
@@ -261,6 +275,7 @@ static void write_stub(hook_kind_t kind, unsigned bits, FILE *stream)
     strings_split(&lost, bits == 64 ? "rax rcx rdx rsi rdi r8 r9 r10 r11" : "eax ecx edx", " ");
     strings_split(&kept, bits == 64 ? "rbx rbp r12 r13 r14 r15" : "ebx ebp esi edi", " ");
     fprintf(stream, "\tmov %%%cax, " HOOK_PREFIX "value\n", r);
+    write_way_out(r, stream);
     fprintf(stream, "\tmov (%%%csp), %%%cax\n\tmov %%%cax, " HOOK_PREFIX "code\n", r, r, r);
     fprintf(stream, "\tlea %u(%%%csp), %%%cax\n\tmov %%%cax, " HOOK_PREFIX "sp\n", word, r, r, r);
     fputs("\tlahf\n\tseto %al\n", stream); /* several times as quick as pushf and popf */

@@ -43,12 +43,6 @@ static bool audit_job(void *context, size_t index)
 
     if (result->verdict != VERDICT_VALID)
         return true;
-    if (whole->machine->meter == METER_WORK) {
-        plan.build = &whole->unmetered;
-        if (!check_build(plan.build, plan.machine, result))
-            return true;
-    }
-
     plan.expected = result->placements;
 
     core_t core = core_claim();
@@ -62,10 +56,6 @@ bool audit(result_t *result, size_t threads)
 {
     if (result->build.foreign || !result->build.worker || result->jobs[0].job.kind != JOB_TRACE)
         return true;
-    if (result->machine->meter == METER_WORK &&
-        !build_worker(&result->unmetered, result->allocator, result->machine, result->build.bits,
-                      FLAVOUR_FAST))
-        return false;
     return parallel_for(result->count, threads, audit_job, result);
 }
 

@@ -218,6 +218,8 @@ static bool replay_checked(const build_t *build, const machine_t *machine, job_r
                            budget_t *used, int passes)
 {
     worker_t worker = {.plan = {.build = build, .machine = machine, .job = result->job}};
+    size_t log_bytes = result->job.length * sizeof(uint64_t);
+    uint64_t *known = NULL;
     bool ran = true;
 
     for (int i = 0; i < passes && result->verdict == VERDICT_VALID; i++) {
@@ -232,10 +234,13 @@ static bool replay_checked(const build_t *build, const machine_t *machine, job_r
             break;
         budget_charge(used, &worker);
         result->checking_seconds += worker.spent_seconds;
-        judge_pass(&worker, NULL, result);
+        judge_pass(&worker, known, result);
+        if (i + 1 < passes && worker.shared.addresses && !worker.orders.map_end)
+            known = memcpy(allocate(log_bytes, 1), worker.shared.addresses, log_bytes);
         if (is_first && (result->wants_placements || machine->audited))
             keep_placements(&worker, result);
     }
+    release(known);
     worker_close(&worker);
     return ran;
 }

@@ -257,7 +257,6 @@ typedef struct {
 
     /* What was built. */
     build_t build;
-    build_t unmetered;    /* beside a metered build, for the audit */
     bool both_sizes;      /* the result rests on what both word sizes did, or could not do */
     bool untried_32_bits; /* this machine could not, and it might have mattered */
 
@@ -373,8 +372,8 @@ typedef struct {
 bool reference_open(reference_t *reference, const char *name, const machine_t *machine);
 
 /*
- * Finds the speed of each trace that passed, and the reference's. It times one allocator at a time,
- * whatever thread calls it. A progress step for each trace.
+ * Finds the speed of each trace that passed, and the reference's. A core times one allocator at a
+ * time, whatever threads call this. A progress step for each trace.
  */
 bool measure_speed(result_t *result);
 

@@ -2,7 +2,6 @@
 #include "judge/judge_private.h"
 
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 
 #include "base/base.h"
@@ -43,8 +42,11 @@ bool reference_open(reference_t *reference, const char *name, const machine_t *m
             return fail("--reference: %s is not above 0", name);
         return true;
     }
-    if (!allocator_open(&reference->allocator, name) ||
-        !build_worker(&reference->build, &reference->allocator, &reference->machine, NATIVE_BITS,
+    if (!allocator_open(&reference->allocator, name))
+        return fail("--reference: %s", fail_message());
+    if (reference->allocator.foreign && machine->meter == METER_WORK)
+        return true; /* it cannot be counted, and so is never run */
+    if (!build_worker(&reference->build, &reference->allocator, &reference->machine, NATIVE_BITS,
                       FLAVOUR_FAST))
         return fail("--reference: %s", fail_message());
     if (!reference->build.worker)
@@ -270,15 +272,14 @@ static bool sweep_all(const race_t *race, size_t sweeps)
 static bool measure_time(result_t *result, const stopwatch_t *stopwatch,
                          const reference_t *reference, const reference_t *libc, size_t sweeps)
 {
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-
-    pthread_mutex_lock(&one_at_a_time);
-
     core_t core = core_claim();
+
+    core_lock(&core);
+
     bool ran = sweep_all(&(race_t){result, stopwatch, reference, libc}, sweeps);
 
+    core_unlock(&core);
     core_release(&core);
-    pthread_mutex_unlock(&one_at_a_time);
     return ran;
 }
 

@@ -164,17 +164,21 @@ static bool gets_twins(const result_t *result, const job_result_t *job)
     return counts_for(result, job, MEASURE_UTILIZATION) || counts_for(result, job, MEASURE_SPEED);
 }
 
-/* The meter's hooks would swell the code. */
 static bool has_room_for_table(const result_t *result)
 {
-    const build_t *build = result->unmetered.worker ? &result->unmetered : &result->build;
-    const symbols_t *symbols = &build->symbols;
-    uint64_t code = 0;
+    enum { SWELLING = 4 }; /* about how many times as long the meter's hooks make code */
+    const symbols_t *symbols = &result->build.symbols;
+    uint64_t code = 0, constants = USUAL_CONSTANT_BYTES, usual_code = USUAL_CODE_BYTES;
 
-    for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++)
+    for (const symbol_t *it = symbols->items; it < symbols->items + symbols->count; it++) {
         if (it->type == 't' || it->type == 'T')
             code += it->size;
-    return code > USUAL_CODE_BYTES || symbols->stored_bytes > code + USUAL_CONSTANT_BYTES;
+        if (text_equal(it->name, LANDINGS_SYMBOL))
+            constants += it->size;
+    }
+    if (result->machine->meter == METER_WORK)
+        usual_code *= SWELLING;
+    return code > usual_code || symbols->stored_bytes > code + constants;
 }
 
 static inquiry_t inquiry_start(result_t *result, const char *secret)

@@ -172,6 +172,8 @@ bool shared_file_copy(shared_file_t *to, const shared_file_t *from, stretch_t st
         if (start >= end)
             break;
 
+        madvise(to->bytes + start, (size_t)(end - start), POPULATE_WRITE);
+
         ssize_t got = pread(from->files[start / from->piece_size], to->bytes + start,
                             (size_t)(end - start), (off_t)(start % from->piece_size));
 
@@ -227,6 +229,26 @@ void core_release(const core_t *core)
     pthread_mutex_lock(&lock);
     assert(claims[core->number] > 0);
     claims[core->number]--;
+    pthread_mutex_unlock(&lock);
+}
+
+static pthread_cond_t unlocked = PTHREAD_COND_INITIALIZER;
+static bool is_locked[1 + CPU_SETSIZE]; /* the first stands for a core that is not known */
+
+void core_lock(const core_t *core)
+{
+    pthread_mutex_lock(&lock);
+    while (is_locked[1 + core->number])
+        pthread_cond_wait(&unlocked, &lock);
+    is_locked[1 + core->number] = true;
+    pthread_mutex_unlock(&lock);
+}
+
+void core_unlock(const core_t *core)
+{
+    pthread_mutex_lock(&lock);
+    is_locked[1 + core->number] = false;
+    pthread_cond_broadcast(&unlocked);
     pthread_mutex_unlock(&lock);
 }
 

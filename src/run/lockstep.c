@@ -473,7 +473,7 @@ static bool run_audit(audit_t *audit)
 /* One try at the whole trace. `audit` has its worker, and all that is left to chance. */
 static bool try_audit(audit_t audit)
 {
-    enum { PADDING = 64 }; /* that the linker may add to the globals */
+    enum { PADDING = 256 }; /* that the linker and the work meter may add to the globals */
     worker_t *worker = audit.worker;
     size_t length = (size_t)worker->orders.length;
     uint32_t *lists = allocate(2 * length, sizeof *lists);

@@ -96,6 +96,10 @@ typedef struct {
 core_t core_claim(void); /* the one that the fewest other threads have claimed */
 void core_release(const core_t *core);
 
+/* Two timings on one core would empty each other's caches, so each waits for its turn. */
+void core_lock(const core_t *core);
+void core_unlock(const core_t *core);
+
 /*
  * Runs a program to its end, with one of src/preload's libraries in it. `ending` gets its exit
  * status, or 128 and its signal, as in a shell.

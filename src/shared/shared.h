@@ -431,6 +431,7 @@ typedef struct {
 
 enum { MEM_MARGIN = 4096 }; /* bytes past the break that are open, with lenient bounds */
 enum { MEM_POISON = 0xa5 };
+enum { POPULATE_WRITE = 23 }; /* for madvise: quicker than a fault for each page, from Linux 5.14 */
 
 /* With a limit above the first, a stretch as long as the second is touched only where needed. */
 #define MEM_SPARSE_LIMIT (UINT64_C(2) << 30)

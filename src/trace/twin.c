@@ -29,6 +29,8 @@ typedef struct {
 
 /* ---- Blocks and their kin ---- */
 
+enum { SIZE_BANDS = 256, LIFETIME_BANDS = 64, KINSHIPS = SIZE_BANDS * LIFETIME_BANDS * 2 };
+
 /* Sizes are alike within a quarter of a doubling, and lifetimes within a doubling. */
 static unsigned kinship_of(const life_t *life)
 {
@@ -40,7 +42,7 @@ static unsigned kinship_of(const life_t *life)
     size_band += (unsigned)size;
     for (; lifetime > 0; lifetime /= 2)
         lifetime_band++;
-    return (size_band * 64 + lifetime_band) * 2 + (life->last_request != life->birth);
+    return (size_band * LIFETIME_BANDS + lifetime_band) * 2 + (life->last_request != life->birth);
 }
 
 static void find_lives(twin_draft_t *draft)
@@ -73,13 +75,20 @@ static void find_lives(twin_draft_t *draft)
         draft->lives[i].kinship = kinship_of(&draft->lives[i]);
 }
 
-static int by_kinship_and_birth(const void *left, const void *right)
+/* By kinship, and among kin by birth. There are few kinships, so it counts those of each. */
+static life_t **sort_by_kinship(const twin_draft_t *draft)
 {
-    const life_t *a = *(life_t *const *)left, *b = *(life_t *const *)right;
+    life_t **sorted = allocate(draft->count, sizeof(life_t *));
+    uint32_t *next = allocate(KINSHIPS + 1, sizeof *next);
 
-    if (a->kinship != b->kinship)
-        return a->kinship < b->kinship ? -1 : 1;
-    return (a->birth > b->birth) - (a->birth < b->birth);
+    for (size_t i = 0; i < draft->count; i++)
+        next[draft->lives[i].kinship + 1]++;
+    for (size_t i = 1; i < KINSHIPS; i++)
+        next[i] += next[i - 1];
+    for (size_t i = 0; i < draft->count; i++)
+        sorted[next[draft->lives[i].kinship]++] = &draft->lives[i];
+    release(next);
+    return sorted;
 }
 
 /* ---- The changes ---- */
@@ -118,12 +127,8 @@ static void exchange_sizes(twin_draft_t *draft, const life_t *a, const life_t *b
 static void exchange_among_kin(twin_draft_t *draft)
 {
     enum { REACH = 32 };
-    life_t **sorted = allocate(draft->count, sizeof(life_t *));
+    life_t **sorted = sort_by_kinship(draft);
     size_t last = 0;
-
-    for (size_t i = 0; i < draft->count; i++)
-        sorted[i] = &draft->lives[i];
-    qsort(sorted, draft->count, sizeof(life_t *), by_kinship_and_birth);
     for (size_t i = 0; i < draft->count; i++) {
         last = larger_of(last, i);
         while (last + 1 < smaller_of(draft->count, i + REACH) &&

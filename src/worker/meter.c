@@ -38,6 +38,9 @@ uintptr_t labmeter_sp, labmeter_code;                  /* where the allocator is
 uintptr_t labmeter_count, labmeter_spare;              /* x86: of items; and room for %rax */
 volatile uintptr_t labmeter_registers[KEPT_REGISTERS]; /* those that a function must keep */
 
+/* In a pass of which no count comes. A stub may then return at once. */
+uintptr_t labmeter_is_off;
+
 /* ---- Tallies ---- */
 
 /* Whatever the count gains between two moves belongs to the place that the first one named. */
@@ -68,7 +71,7 @@ static uint32_t work_per_kib; /* of the library call in progress */
 /* The heap checker's work is free, and leaves the model below as it was. */
 PLAIN static inline bool is_free(void)
 {
-    return status->phase == PHASE_CHECKER;
+    return status->phase == PHASE_CHECKER || labmeter_is_off;
 }
 
 PLAIN static inline void charge_ticks(uint32_t ticks, uintptr_t code)
@@ -302,7 +305,7 @@ void meter_hide_trace(bool hidden)
 /* ---- The hooks in the allocator's code ---- */
 
 /* Every hook does this much. */
-PLAIN static inline void step(uint32_t more_ticks)
+PLAIN __attribute__((always_inline)) static inline void step(uint32_t more_ticks)
 {
 #ifdef LAB_SANITIZE
     if (!status) /* a sanitizer's constructor runs before the worker's */
@@ -311,7 +314,8 @@ PLAIN static inline void step(uint32_t more_ticks)
     check_stack(labmeter_sp);
     if (labmeter_ticks && !is_free()) /* only the first hook of a block has any */
         more_ticks += ticks_of_instructions(labmeter_ticks) + ticks_of_branch(labmeter_code);
-    charge_ticks(more_ticks, labmeter_code);
+    if (more_ticks)
+        charge_ticks(more_ticks, labmeter_code);
 }
 
 PLAIN void labmeter_block(void)
@@ -535,7 +539,12 @@ void meter_end_call(void)
 
 void meter_start(pass_t pass)
 {
-    if (pass != PASS_CHECKED && pass != PASS_DEEP)
+    bool is_checked = pass == PASS_CHECKED || pass == PASS_DEEP;
+
+    /* The judge has taken the first pass's count by now, and has no use for another. */
+    if (orders.carried_bytes || (is_checked && orders.kind == JOB_TRACE && pass_number > 1))
+        labmeter_is_off = true;
+    if (!is_checked || labmeter_is_off)
         is_guarded = false; /* mm_walk calls the worker, and no score comes of such a pass */
     work_done = odd_ticks = 0;
     if (landings)

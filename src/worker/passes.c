@@ -176,7 +176,6 @@ void checked_pass(pass_t pass)
 /* Takes a large block, and gives it back with its pages in place. */
 static void warm_large_block(void)
 {
-    enum { POPULATE_WRITE = 23 }; /* quicker than a fault for each page, from Linux 5.14 on */
     size_t size = (size_t)orders.extras.prefault + 1;
     char *block = needed(mm_malloc(size));
     size_t head = (uintptr_t)block % mem_pagesize();
