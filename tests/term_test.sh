@@ -244,7 +244,7 @@ slow_leads_and_the_chart_set_the_class_beside_the_built_ins() {
     cp "$ROOT/allocators/naive.c" class/d.c
     cp "$ROOT/mm.c" class/e.c
     grade 0 --plot class.svg
-    same "$(sed 1d results/similar.csv | cut -d , -f 1,2,5 | tr '\n' ' ')" "1,a, 1,b, 2,d,the starter 3,e,the lab's own mm.c "
+    same "$(sed 1d results/similar.csv | cut -d , -f 2,5 | sort | tr '\n' ' ')" "a, b, d,the starter e,the lab's own mm.c "
     has out '--utilization-range'
     has class.svg segregated
     cmp class/c.c results/c/source/mm.c

@@ -86,7 +86,7 @@ static bool write_results(class_t *class)
 {
     const settings_t *settings = class->grading.settings;
     const char *output = settings->output;
-    size_t groups;
+    size_t leads;
 
     if (!partners_mark(class) || !gradebook_write(class))
         return false;
@@ -95,13 +95,11 @@ static bool write_results(class_t *class)
     if (!hidden_write_traces(class->grading.suite, output))
         return false;
     summary_print(class, stdout);
-    if (!leads_write(class, &groups))
+    if (!leads_write(class, &leads))
         return false;
-    if (groups)
-        print_line(stdout,
-                   "\nGroups that place every block alike, which are leads and no proof: %zu, in "
-                   "%s/" SIMILAR,
-                   groups, output);
+    if (leads)
+        print_line(stdout, "\nLeads on copying, which are no proof: %zu, in %s/" SIMILAR, leads,
+                   output);
     if (settings->report.plot && !class_plot(class, settings->report.plot))
         return false;
     if (settings->course.roster)

@@ -9,7 +9,8 @@
  *     grading.c, marking.c     the hidden traces; one student's result, which record.c keeps
  *     feedback.c, results.c    what a student is told; the folder that holds it
  *     gradebook.c, summary.c   gradebook.csv and upload.csv; what is printed at the end
- *     leads.c                  similar.csv, and the class's chart
+ *     likeness.c, leads.c      how alike two allocators are; similar.csv
+ *     chart.c                  the class's chart
  *     kit.c                    handouts and packages, from the templates in kit/
  *
  * The way in is grade_class(). Nothing here guesses. What cannot be known gets no grade, and the

@@ -298,6 +298,34 @@ typedef struct {
 bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite,
                   const char *secret);
 
+/* ---- likeness.c: how an allocator places blocks ---- */
+
+enum { QUIZ_COUNT = 10, QUIZ_CHOICES = 512 };
+
+/* A hash of each choice, from 1. A quiz that it did not get through has zeros. */
+typedef struct {
+    uint8_t choices[QUIZ_COUNT][QUIZ_CHOICES];
+} habits_t;
+
+bool habits_find(habits_t *habits, const build_t *build, const machine_t *machine);
+bool habits_are_known(const habits_t *habits);
+
+char *habits_text(const habits_t *habits);            /* one word */
+void habits_read(habits_t *habits, const char *text); /* from any other, they are not known */
+
+/* For each choice: 1 if just two make it, down to 0 if all do, or if the starter does. */
+typedef struct rarities rarities_t;
+
+rarities_t *rarities_among(const habits_t *const *all, size_t count, const habits_t *starter);
+
+/* Both are from 0 to 1. */
+typedef struct {
+    double alike;    /* the share of choices that are the same */
+    double strength; /* that, less for each choice that is common, or is amid others that differ */
+} likeness_t;
+
+likeness_t likeness_of(const habits_t *a, const habits_t *b, const rarities_t *rarities);
+
 /* ---- record.c ---- */
 
 /*
@@ -310,10 +338,10 @@ typedef struct {
     scorecard_t card;
     score_t score; /* of that, once the record is a student's */
     unsigned bits;
-    bool both_sizes;          /* as in the result */
-    char *report;             /* up to its conclusion */
-    char *json;               /* the members of result.json that need no points */
-    fingerprint_t placements; /* empty if it passed no trace */
+    bool both_sizes; /* as in the result */
+    char *report;    /* up to its conclusion */
+    char *json;      /* the members of result.json that need no points */
+    habits_t habits;
 } record_t;
 
 /* Takes an evaluated result, whose hidden traces have been concealed. */
@@ -380,9 +408,6 @@ bool mark_student(const grading_t *grading, const student_t *student, judging_t 
 /* Applies the adjustment, and writes what the student is told. mark_student() ends with this. */
 bool mark_publish(const grading_t *grading, const student_t *student, mark_t *mark);
 
-/* Of the traces that it passed, whose placements it must have. Empty if there are none. */
-fingerprint_t placements_of(const result_t *result);
-
 /* ---- feedback.c: what a student is told ---- */
 
 /* Writes result.json and feedback.txt. What staff have added to the latter is kept. */
@@ -434,8 +459,15 @@ void summary_print_held(const class_t *class, FILE *stream);
 
 /* ---- leads.c ---- */
 
-/* Writes similar.csv, and sets `groups` to how many groups of files place every block alike. */
-bool leads_write(const class_t *class, size_t *groups);
+/* The built-in ones and the worked example, with room for one more. NULL after fail(). */
+allocator_t *public_allocators(size_t *count);
+
+machine_t machine_for_our_own(const machine_t *course); /* no audit, no sandbox and no budget */
+
+/* Writes similar.csv, and sets `count` to how many leads it has. */
+bool leads_write(const class_t *class, size_t *count);
+
+/* ---- chart.c ---- */
 
 /* Draws the class by utilization and speed, among the built-in allocators. */
 bool class_plot(const class_t *class, const char *path);

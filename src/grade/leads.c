@@ -1,285 +1,274 @@
-/* The class beside the built-in allocators: leads on copying, and a chart. */
+/* Leads on copying: who places blocks much as a classmate does, or as a public allocator does. */
 #include "grade/grade_private.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "evaluate/evaluate.h"
-#include "report/report.h"
+/* ---- The allocators that anyone could have copied ---- */
 
-/* ---- The built-ins ---- */
-
-/* The built-in allocators on the course's traces, to set beside the class. */
-typedef struct {
-    machine_t machine;
-    allocator_t *allocators;
-    result_t *results; /* with their placements */
-    size_t count;
-} built_ins_t;
-
-/* With the worked example, which is as public as they are. */
-static strings_t names_to_open(void)
+allocator_t *public_allocators(size_t *count)
 {
     char *example = path_join(path_home(), "mm.c");
     strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
 
     if (names.count && path_is_file(example))
         strings_add(&names, example);
-    return names;
+
+    allocator_t *allocators = allocate(names.count + 1, sizeof *allocators);
+
+    for (*count = 0; *count < names.count; ++*count) {
+        if (!allocator_open(&allocators[*count], names.items[*count]))
+            return NULL;
+        allocators[*count].name = text_copy(path_name(names.items[*count]));
+    }
+    return allocators;
 }
 
-static bool open_by_short_name(allocator_t *allocator, const char *name)
+machine_t machine_for_our_own(const machine_t *course)
 {
-    if (!allocator_open(allocator, name))
+    machine_t machine = *course;
+
+    machine.audited = machine.confined = machine.deep = false;
+    machine.budget = machine.memory = 0;
+    machine.max_globals = UINT64_MAX;
+    if (machine.bits == BITS_AUTO && !machine.prefers_32_bits)
+        machine.bits = BITS_64;
+    return machine;
+}
+
+/* One way of placing blocks, and all who have it. */
+typedef struct {
+    const habits_t *habits;
+    const char *known_as; /* if it is a public allocator's; otherwise NULL */
+    size_t *students;
+    size_t count;
+} camp_t;
+
+typedef struct {
+    size_t camp, other; /* the same, if the lead is only that its members are alike */
+    likeness_t likeness;
+} lead_t;
+
+typedef struct {
+    const class_t *class;
+    camp_t *camps;
+    size_t count;
+    allocator_t *allocators; /* the public ones, which have the first camps */
+    size_t starter;          /* its camp */
+    rarities_t *rarities;
+    lead_t *nearest; /* for each camp: the best lead to a classmate, and to a public allocator */
+} census_t;
+
+static bool find_public_habits(void *context, size_t index)
+{
+    census_t *census = context;
+    machine_t machine = machine_for_our_own(&census->class->grading.settings->machine);
+    habits_t *habits = allocate(1, sizeof *habits);
+    build_t build;
+
+    census->camps[index].habits = habits;
+    machine.meter = METER_TIME;
+    if (machine.bits != BITS_64 &&
+        build_worker(&build, &census->allocators[index], &machine, 32, FLAVOUR_FAST))
+        return habits_find(habits, &build, &machine);
+    return build_worker(&build, &census->allocators[index], &machine, NATIVE_BITS, FLAVOUR_FAST) &&
+           habits_find(habits, &build, &machine);
+}
+
+static bool add_public_camps(census_t *census)
+{
+    const settings_t *settings = census->class->grading.settings;
+    const char *starter = settings->course.starter;
+
+    census->allocators = public_allocators(&census->count);
+    if (!census->allocators)
         return false;
-    allocator->name = text_copy(path_name(name));
-    return true;
+    census->camps = allocate(census->count + 1 + census->class->roster.count, sizeof(camp_t));
+    census->starter = NOBODY;
+    for (size_t i = 0; i < census->count; i++) {
+        const char *name = census->allocators[i].name;
+
+        census->camps[i].known_as = text_format("the built-in %s", name);
+        if (text_equal(name, "mm.c"))
+            census->camps[i].known_as = "the lab's own mm.c";
+        if (text_equal(name, "naive") && !starter)
+            census->starter = i;
+    }
+    if (starter) {
+        census->starter = census->count++;
+        if (!allocator_open(&census->allocators[census->starter], starter) ||
+            !allocator_tune(&census->allocators[census->starter], settings))
+            return fail("--starter: %s", fail_message());
+    }
+    if (census->starter != NOBODY)
+        census->camps[census->starter].known_as = "the starter";
+    return parallel_for(census->count, (size_t)settings->threads, find_public_habits, census);
 }
 
-/* They are our own, so they are neither audited nor confined, and have no budget. */
-static bool built_ins_evaluate(built_ins_t *built_ins, const grading_t *grading, bool with_speed)
+/* ---- The class ---- */
+
+/* NULL for a student who has none of their own. */
+static const habits_t *habits_of(const mark_t *mark)
 {
-    const settings_t *settings = grading->settings;
-    strings_t names = names_to_open();
-    steps_t steps = {.measure = with_speed ? measure_speed : NULL,
-                     .threads = (size_t)settings->threads};
-    machine_t *machine = &built_ins->machine;
-
-    *built_ins = (built_ins_t){settings->machine, allocate(names.count + 1, sizeof(allocator_t)),
-                               allocate(names.count + 1, sizeof(result_t)), 0};
-    machine->audited = machine->confined = machine->deep = false;
-    machine->budget = machine->memory = 0;
-    machine->max_globals = UINT64_MAX;
-    if (machine->bits == BITS_AUTO)
-        machine->bits = machine->prefers_32_bits ? BITS_AUTO : BITS_64;
-    if (!with_speed)
-        machine->meter = METER_TIME; /* the fast build */
-    for (size_t i = 0; i < names.count; i++) {
-        result_t *result = &built_ins->results[built_ins->count++];
-
-        *result = result_start(&built_ins->allocators[i], machine, &settings->scoring);
-        result_add_traces(result, grading->suite);
-        result_keep_placements(result);
-        if (!open_by_short_name(&built_ins->allocators[i], names.items[i]))
-            return false;
-        if (!evaluate_one(result, &steps))
-            return false;
-    }
-    return true;
+    if (!mark->record || mark->is_partner || !habits_are_known(&mark->record->habits))
+        return NULL;
+    return &mark->record->habits;
 }
 
-/* Adds their sources to the digest. */
-static void built_ins_digest(digest_t *digest)
+static bool has_habits(const camp_t *camp, const habits_t *habits)
 {
-    strings_t names = names_to_open();
+    return memcmp(camp->habits, habits, sizeof *habits) == 0;
+}
 
-    for (size_t i = 0; i < names.count; i++) {
-        allocator_t allocator;
+/* The starter may be the same as a built-in, and then it is the starter that they have. */
+static void join_camp(census_t *census, size_t student, const habits_t *habits)
+{
+    camp_t *camp = census->camps, *end = census->camps + census->count;
 
-        if (allocator_open(&allocator, names.items[i]))
-            sources_digest(&allocator.sources, digest);
-    }
+    while (camp < end && !has_habits(camp, habits))
+        camp++;
+    if (census->starter != NOBODY && has_habits(&census->camps[census->starter], habits))
+        camp = &census->camps[census->starter];
+    if (camp == end)
+        census->camps[census->count++].habits = habits;
+    camp->students = grow(camp->students, camp->count, sizeof student);
+    camp->students[camp->count++] = student;
+}
+
+static void weigh_choices(census_t *census)
+{
+    static const habits_t none;
+    const habits_t **all = allocate(census->count + census->class->roster.count, sizeof(void *));
+    size_t count = 0;
+
+    for (const camp_t *it = census->camps; it < census->camps + census->count; it++)
+        for (size_t i = 0; i < it->count + (it->known_as != NULL); i++)
+            all[count++] = it->habits;
+    census->rarities = rarities_among(
+        all, count, census->starter == NOBODY ? &none : census->camps[census->starter].habits);
 }
 
 /* ---- Leads ---- */
 
-/* A group is two or more students, or one who equals the starter or a built-in allocator. */
+#define LEAST_STRENGTH 0.15 /* unlike designs nearly always stay below it */
 
-#define STARTER "naive"
-#define KNOWN "known" /* a line for each built-in: its placements, a blank and its name */
-
-/* Fills an entry of the cache. `context` is the grading. */
-static bool write_known(const char *folder, strings_t *headers, void *context)
+static bool find_nearest(void *context, size_t index)
 {
-    char *text = text_copy("");
-    built_ins_t built_ins;
+    const census_t *census = context;
+    const camp_t *camp = &census->camps[index];
 
-    (void)headers;
-    if (!built_ins_evaluate(&built_ins, context, false))
-        return false;
-    for (size_t i = 0; i < built_ins.count; i++)
-        text_append(&text, "%s %s\n", placements_of(&built_ins.results[i]).hex,
-                    built_ins.allocators[i].name);
-    return file_write_text(path_join(folder, KNOWN), text);
-}
+    for (size_t i = 0; i < census->count && !camp->known_as; i++) {
+        lead_t *best = &census->nearest[2 * index + (census->camps[i].known_as != NULL)];
+        likeness_t it = likeness_of(camp->habits, census->camps[i].habits, census->rarities);
 
-/* Running them all takes seconds, so the answer is cached. NULL after fail(). */
-static char *known_placements(const grading_t *grading)
-{
-    digest_t key = grading->identity;
-
-    built_ins_digest(&key);
-
-    char *entry =
-        cache_entry(digest_finish(key), write_known, (void *)grading, &(fingerprint_t){0});
-
-    if (!entry)
-        return NULL;
-    return file_read(path_join(entry, KNOWN), BUFSIZ, NULL);
-}
-
-/* The built-in with these placements; or an empty string. */
-static const char *known_as(const char *known, const char *placements)
-{
-    const char *line = strstr(known, placements);
-
-    if (!line)
-        return "";
-
-    const char *name = line + strlen(placements) + 1;
-
-    if (text_starts(name, STARTER "\n"))
-        return "the starter";
-    if (text_starts(name, "mm.c\n"))
-        return "the lab's own mm.c";
-    return text_format("the built-in %.*s", (int)strcspn(name, "\n"), name);
-}
-
-/* Empty for a student who has none of their own. */
-static const char *placements_at(const class_t *class, size_t index)
-{
-    const mark_t *mark = &class->marks[index];
-
-    return mark->record && !mark->is_partner ? mark->record->placements.hex : "";
-}
-
-/* How many students from `first` up to `end` have these placements. */
-static size_t count_alike(const class_t *class, const char *placements, size_t first, size_t end)
-{
-    size_t count = 0;
-
-    for (size_t i = first; i < end; i++)
-        if (text_equal(placements_at(class, i), placements))
-            count++;
-    return count;
-}
-
-static void add_group(table_t *table, const class_t *class, size_t first, size_t number,
-                      const char *same_as)
-{
-    for (size_t i = first; i < class->roster.count; i++) {
-        if (!text_equal(placements_at(class, i), placements_at(class, first)))
-            continue;
-        table_number(table, (double)number, 0, "");
-        table_text(table, PLAIN, "%s", class->roster.students[i].folder);
-        table_text(table, PLAIN, "%s", class->roster.students[i].name);
-        table_text(table, PLAIN, "%s", class->marks[i].file);
-        table_text(table, PLAIN, "%s", same_as);
+        if (i != index && it.strength >= LEAST_STRENGTH && it.strength > best->likeness.strength)
+            *best = (lead_t){index, i, it};
     }
+    return true;
 }
 
-bool leads_write(const class_t *class, size_t *groups)
+/* Two who are each other's nearest are one lead. */
+static bool is_new_lead(const census_t *census, const lead_t *lead)
 {
-    const char *output = class->grading.settings->output;
-    size_t count = class->roster.count;
-    bool has_any = count > 1 && count_alike(class, "", 0, count) < count;
-    const char *known = has_any ? known_placements(&class->grading) : "";
+    const lead_t *back = &census->nearest[2 * lead->other];
+
+    if (lead->likeness.strength == 0)
+        return false;
+    return lead->other > lead->camp || back->likeness.strength == 0 || back->other != lead->camp;
+}
+
+static int strongest_first(const void *left, const void *right)
+{
+    const lead_t *a = left, *b = right;
+
+    if (a->likeness.strength != b->likeness.strength)
+        return a->likeness.strength < b->likeness.strength ? 1 : -1;
+    if (a->camp != b->camp)
+        return a->camp < b->camp ? -1 : 1;
+    return (a->other > b->other) - (a->other < b->other);
+}
+
+static lead_t *ranked_leads(const census_t *census, size_t *count)
+{
+    lead_t *leads = allocate(3 * census->count, sizeof *leads);
+
+    for (size_t i = 0; i < census->count; i++) {
+        const camp_t *camp = &census->camps[i];
+
+        if (camp->count + (camp->known_as != NULL) > 1)
+            leads[(*count)++] =
+                (lead_t){i, i, likeness_of(camp->habits, camp->habits, census->rarities)};
+        for (size_t k = 2 * i; k < 2 * i + 2; k++)
+            if (is_new_lead(census, &census->nearest[k]))
+                leads[(*count)++] = census->nearest[k];
+    }
+    qsort(leads, *count, sizeof *leads, strongest_first);
+    return leads;
+}
+
+static void add_lead_row(table_t *table, const census_t *census, const lead_t *lead, size_t rank,
+                         size_t student)
+{
+    const char *known_as = census->camps[lead->other].known_as;
+
+    table_number(table, (double)rank, 0, "");
+    table_text(table, PLAIN, "%s", census->class->roster.students[student].folder);
+    table_text(table, PLAIN, "%s", census->class->roster.students[student].name);
+    table_text(table, PLAIN, "%s", census->class->marks[student].file);
+    table_text(table, PLAIN, "%s", known_as ? known_as : "");
+    table_number(table, floor(1000 * lead->likeness.alike) / 1000, 3, "");
+    table_number(table, lead->likeness.strength, 3, "");
+}
+
+/* A camp has a lead of its own that lists its members, so elsewhere the first stands for all. */
+static void add_lead(table_t *table, const census_t *census, const lead_t *lead, size_t rank)
+{
+    const camp_t *camp = &census->camps[lead->camp], *other = &census->camps[lead->other];
+    bool is_pair = camp != other && !other->known_as;
+
+    for (size_t i = 0; i < (is_pair ? 1 : camp->count); i++)
+        add_lead_row(table, census, lead, rank, camp->students[i]);
+    if (is_pair)
+        add_lead_row(table, census, lead, rank, other->students[0]);
+}
+
+static bool add_leads(table_t *table, const class_t *class, size_t *count)
+{
+    census_t census = {.class = class};
+
+    if (!add_public_camps(&census))
+        return false;
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (habits_of(&class->marks[i]))
+            join_camp(&census, i, habits_of(&class->marks[i]));
+    weigh_choices(&census);
+    census.nearest = allocate(2 * census.count, sizeof *census.nearest);
+    if (!parallel_for(census.count, (size_t) class->grading.settings->threads, find_nearest,
+                      &census))
+        return false;
+
+    lead_t *leads = ranked_leads(&census, count);
+
+    for (size_t i = 0; i < *count; i++)
+        add_lead(table, &census, &leads[i], i + 1);
+    return true;
+}
+
+bool leads_write(const class_t *class, size_t *count)
+{
     table_t table = {0};
+    bool has_any = false;
 
-    if (!known)
-        return false;
-    table_headings(&table, "group|folder|student|file|same_as");
+    *count = 0;
+    for (size_t i = 0; i < class->roster.count; i++)
+        if (habits_of(&class->marks[i]))
+            has_any = true;
+    table_headings(&table, "group|folder|student|file|same_as|alike|strength");
     table_end_row(&table);
-    *groups = 0;
-    for (size_t i = 0; i < count; i++) {
-        const char *placements = placements_at(class, i);
-
-        if (!*placements || count_alike(class, placements, 0, i) > 0)
-            continue;
-
-        const char *same_as = known_as(known, placements);
-
-        if (*same_as || count_alike(class, placements, i, count) > 1)
-            add_group(&table, class, i, ++*groups, same_as);
-    }
+    if (has_any && class->roster.count > 1 && !add_leads(&table, class, count))
+        return false;
 
     char *text = table_as_csv(&table, true);
 
-    return results_write(output, SIMILAR, text, strlen(text));
-}
-
-/* ---- The chart ---- */
-
-/* Students are dots with no names, so that the chart can be shown to them. */
-
-enum { HEIGHT = 640, LEFT = 80, RIGHT = 1070, BOTTOM = 70, TOP = 600, CHARACTER_WIDTH = 7 };
-
-/* In powers of ten. */
-typedef struct {
-    double slowest, fastest;
-} speed_axis_t;
-
-static bool is_drawn(const score_t *score)
-{
-    return !score->failures && isfinite(log10(score->speed_ratio)) && isfinite(score->utilization);
-}
-
-static void add_point(plot_t *plot, const score_t *score, bool is_built_in, speed_axis_t *axis)
-{
-    if (!is_drawn(score))
-        return;
-    fprintf(plot->data, "%g %g %d\n", score->speed_ratio, 100 * score->utilization, is_built_in);
-    axis->slowest = fmin(axis->slowest, log10(score->speed_ratio) - 0.2);
-    axis->fastest = fmax(axis->fastest, log10(score->speed_ratio) + 0.2);
-}
-
-static void label_built_ins(plot_t *plot, const built_ins_t *built_ins, speed_axis_t axis)
-{
-    label_t *labels = allocate(built_ins->count + 1, sizeof *labels);
-
-    for (size_t i = 0; i < built_ins->count; i++) {
-        const result_t *result = &built_ins->results[i];
-        double along =
-            (log10(result->score.speed_ratio) - axis.slowest) / (axis.fastest - axis.slowest);
-
-        if (is_drawn(&result->score))
-            labels[i] =
-                (label_t){.x = along * (RIGHT - LEFT),
-                          .y = result->score.utilization * (TOP - BOTTOM),
-                          .width = (double)(CHARACTER_WIDTH * strlen(result->allocator->name))};
-    }
-    labels_place(labels, built_ins->count, RIGHT - LEFT, TOP - BOTTOM);
-    for (size_t i = 0; i < built_ins->count; i++) {
-        if (!labels[i].placed)
-            continue;
-        fputs("set label ", plot->script);
-        plot_text(plot, built_ins->allocators[i].name);
-        fprintf(plot->script, " at graph %g, graph %g left front\n",
-                labels[i].left / (RIGHT - LEFT), labels[i].middle / (TOP - BOTTOM));
-    }
-}
-
-static bool draw_class(const class_t *class, const built_ins_t *built_ins, const char *path)
-{
-    speed_axis_t axis = {-0.5, 0.2};
-    plot_t plot;
-
-    plot_start(&plot);
-    fputs("1 NaN 0\n", plot.data); /* gnuplot refuses a file with no line */
-    for (size_t i = 0; i < class->roster.count; i++)
-        if (class->marks[i].record && !class->marks[i].is_partner)
-            add_point(&plot, &class->marks[i].record->score, false, &axis);
-    for (size_t i = 0; i < built_ins->count; i++)
-        add_point(&plot, &built_ins->results[i].score, true, &axis);
-    label_built_ins(&plot, built_ins, axis);
-    fprintf(
-        plot.script,
-        "set lmargin at screen %g\nset rmargin at screen %g\nset bmargin at screen %g\n"
-        "set tmargin at screen %g\nset logscale x\nset format x '%%gx'\nset key above right "
-        "horizontal\n"
-        "set xlabel 'throughput over the reference'\nset ylabel 'utilization, %%'\n"
-        "plot [%g:%g] [0:100] data using 1:($3 > 0 ? NaN : $2) with points pt 7 lc 1 "
-        "title 'valid submissions', data using 1:($3 > 0 ? $2 : NaN) with points pt 12 ps 1.4 lc 2 "
-        "title 'built in'\n",
-        (double)LEFT / PLOT_WIDTH, (double)RIGHT / PLOT_WIDTH, (double)BOTTOM / HEIGHT,
-        (double)TOP / HEIGHT, pow(10, axis.slowest), pow(10, axis.fastest));
-    return plot_finish(&plot, path, HEIGHT);
-}
-
-bool class_plot(const class_t *class, const char *path)
-{
-    built_ins_t built_ins;
-
-    if (!built_ins_evaluate(&built_ins, &class->grading, true))
-        return false;
-    return draw_class(class, &built_ins, path);
+    return results_write(class->grading.settings->output, SIMILAR, text, strlen(text));
 }

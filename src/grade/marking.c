@@ -181,34 +181,7 @@ static bool submission_open(const student_t *student, const char *folder, const 
     return written;
 }
 
-/* ---- Sources and placements ---- */
-
-/* From the first block, so that a longer prologue hides nothing. */
-static void add_placements(digest_t *digest, const job_result_t *trace)
-{
-    for (size_t op = 0; op < trace->placement_count; op++) {
-        uint64_t offset = trace->placements[op] - trace->placements[0];
-
-        if (trace->job.trace->ops[op].size)
-            digest_add(digest, &offset, sizeof offset);
-    }
-}
-
-fingerprint_t placements_of(const result_t *result)
-{
-    enum { FEWEST_OPS = 100 }; /* on fewer, any two allocators may agree */
-    digest_t digest = digest_start();
-    size_t ops = 0;
-
-    for (size_t i = 0; i < result->count; i++) {
-        if (result->jobs[i].verdict != VERDICT_VALID)
-            continue;
-        digest_add(&digest, &i, sizeof i);
-        add_placements(&digest, &result->jobs[i]);
-        ops += result->jobs[i].placement_count;
-    }
-    return ops < FEWEST_OPS ? (fingerprint_t){0} : digest_finish(digest);
-}
+/* ---- Sources and twins ---- */
 
 /* Makes source/, in a student's results, hold the allocator's own files. It may be unopened. */
 static bool lay_out_sources(const char *results, const allocator_t *allocator)
@@ -251,6 +224,18 @@ static bool lay_out_twins(const char *results, const result_t *result)
 
 /* ---- Marking ---- */
 
+/* A file that passes next to nothing is not worth comparing, and a platform sees only one. */
+static bool wants_habits(const result_t *result, const settings_t *settings)
+{
+    enum { FEWEST_OPS = 100 };
+    size_t ops = 0;
+
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
+        if (it->verdict == VERDICT_VALID && it->job.kind == JOB_TRACE)
+            ops += it->job.length;
+    return ops >= FEWEST_OPS && !settings->course.platform;
+}
+
 /* A fault of the machine leaves no grade. Fails only if the results cannot be written. */
 static bool judge(const grading_t *grading, const char *folder, const allocator_t *allocator,
                   mark_t *mark)
@@ -262,10 +247,15 @@ static bool judge(const grading_t *grading, const char *folder, const allocator_
                      .diagnose = true,
                      .threads = 1};
     result_t result = result_start(allocator, &settings->machine, &settings->scoring);
+    habits_t habits = {0};
 
     result_add_traces(&result, grading->suite);
-    result_keep_placements(&result);
-    if (!evaluate_one(&result, &steps) || !had_every_chance(&result)) {
+
+    bool judged = evaluate_one(&result, &steps) && had_every_chance(&result);
+
+    if (judged && wants_habits(&result, settings))
+        judged = habits_find(&habits, &result.build, result.machine);
+    if (!judged) {
         mark_set_status(mark, STATUS_ERROR, NAN);
         mark_add_note(mark, "%s", fail_message());
         return true;
@@ -274,6 +264,7 @@ static bool judge(const grading_t *grading, const char *folder, const allocator_
 
     record_t *record = record_of(grading, &result);
 
+    record->habits = habits;
     mark_take_record(mark, record);
     return lay_out_twins(folder, &result) && record_write(folder, grading, record, allocator);
 }

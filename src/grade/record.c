@@ -1,6 +1,6 @@
 /*
  *     the seal
- *     bits, both_sizes, a spare word, global_bytes, the report's length, the placements
+ *     bits, both_sizes, a spare word, global_bytes, the report's length, the habits
  *     for each trace: verdict, utilization, seconds, reference_seconds
  *         and, unless its twins agree, a word for what they say
  *     the report, and then the JSON
@@ -38,7 +38,6 @@ record_t *record_of(const grading_t *grading, const result_t *result)
 
     report_json_findings(result, &json);
     fclose(json.stream);
-    record->placements = placements_of(result);
     record->card = scorecard_of(result);
     record->bits = result->build.bits;
     record->both_sizes = result->both_sizes;
@@ -82,7 +81,7 @@ static char *text_of(const record_t *record)
     FILE *stream = text_stream(&text);
 
     fprintf(stream, "%u %d 0 %" PRIu64 " %zu %s\n", record->bits, record->both_sizes,
-            card->global_bytes, strlen(record->report), record->placements.hex);
+            card->global_bytes, strlen(record->report), habits_text(&record->habits));
     for (const figures_t *it = card->rows; it < card->rows + card->count; it++)
         fprintf(stream, "%d %a %a %a %s\n", it->verdict, it->utilization, it->seconds,
                 it->reference_seconds, TWINS_WORDS[it->twins_say]);
@@ -144,7 +143,7 @@ static bool parse(record_t *record, const char *text)
     record->bits = text_equal(words.items[0], "32") ? 32 : 64;
     record->both_sizes = text_equal(words.items[1], "1");
     if (words.count > 5)
-        snprintf(record->placements.hex, sizeof record->placements.hex, "%s", words.items[5]);
+        habits_read(&record->habits, words.items[5]);
     for (size_t i = 0; i < card->count; i++)
         if (!parse_trace(&card->rows[i], &text))
             return false;

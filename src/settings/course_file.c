@@ -71,7 +71,7 @@ static bool is_path(const setting_t *setting, const char *value)
     if (is_named(setting, "cc"))
         return strchr(value, '/') != NULL;
     return names_traces(setting) ||
-           text_matches(setting->name, "secret roster adjustments adapter");
+           text_matches(setting->name, "secret roster adjustments adapter starter hidden-traces");
 }
 
 /* Adds the line's assignment, if it has one. Fails with the cause alone. */

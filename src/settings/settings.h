@@ -109,7 +109,7 @@ typedef struct {
 } trace_options_t;
 
 typedef struct {
-    const char *file, *secret, *shard, *problem;
+    const char *file, *secret, *shard, *problem, *starter, *hidden_traces;
     const char *roster, *roster_column, *adjustments, *only, *prefix;
     bool teams;
     unsigned counting; /* a counting_t */
