@@ -168,12 +168,17 @@ static void add_files_of(handed_in_t *search, const upload_t *upload)
 
 /* ---- Ranking them ---- */
 
+static bool are_in_series(const upload_name_t *a, const upload_name_t *b)
+{
+    return !a->series || !b->series || text_equal(a->series, b->series);
+}
+
 /* Canvas numbers its files, not its attempts: of two that came together, either may be first. */
 static bool is_later_attempt(const upload_name_t *a, const upload_name_t *b)
 {
     if (a->layout == LAYOUT_CANVAS && a->lateness == b->lateness)
         return false;
-    return a->version > b->version;
+    return are_in_series(a, b) && a->version > b->version;
 }
 
 /* Whether `a` was handed in after `b` and under its name. Moodle shows that by copy numbers. */
@@ -182,7 +187,7 @@ static bool is_later_copy(const upload_name_t *a, const upload_name_t *b)
     OWN_ARENA;
     copy_t copy = copy_of(a->file), other = copy_of(b->file);
 
-    if (strcasecmp(copy.original, other.original) != 0)
+    if (strcasecmp(copy.original, other.original) != 0 || !are_in_series(a, b))
         return false;
     if (a->version != b->version)
         return a->version > b->version;

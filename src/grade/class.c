@@ -107,7 +107,7 @@ static bool write_results(class_t *class)
     summary_print_held(class, stdout);
     print_line(stdout, "\nWrote %s%s%s", path_join(output, GRADEBOOK),
                settings->course.roster ? ", and for the platform " UPLOAD : "",
-               class->sheet.kind == SHEET_MOODLE ? " and " MOODLE_FEEDBACK : "");
+               class->sheet.platform == LAYOUT_MOODLE ? " and " MOODLE_FEEDBACK : "");
     return true;
 }
 

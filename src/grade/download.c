@@ -294,7 +294,7 @@ static void add_handins(const walk_t *walk, const char *shown)
     list_visible(path_join(walk->root, shown), &paths);
     for (size_t i = 0; i < paths.count; i++) {
         const char *file = path_name(paths.items[i]);
-        upload_name_t name = upload_name_parse(text_format("%s_%s", email, file), false);
+        upload_name_t name = upload_name_as(LAYOUT_AUTOLAB, text_format("%s_%s", email, file));
 
         if (name.layout != LAYOUT_AUTOLAB)
             name = (upload_name_t){.layout = LAYOUT_AUTOLAB, .id_is_personal = true, .file = file};
@@ -379,12 +379,33 @@ static void dissolve(download_t *download, upload_name_t student)
             it->name = upload_name_plain(path_name(it->path), false);
 }
 
+/* No two of PrairieLearn's submissions share a number, so email_3_lab_5_mm.c may be Autolab's. */
+static bool contradict_prairielearn(const upload_t *a, const upload_t *b)
+{
+    if (a->name.layout != LAYOUT_PRAIRIELEARN || a->is_folder || b->is_folder)
+        return false;
+    if (b->name.layout != LAYOUT_PRAIRIELEARN)
+        return b->name.layout == LAYOUT_AUTOLAB;
+    return a->name.version == b->name.version &&
+           (!upload_names_agree(&a->name, &b->name) || !text_equal(a->name.series, b->name.series));
+}
+
 static void dissolve_look_alikes(download_t *download)
 {
-    for (size_t i = 0; i < download->count; i++)
-        for (size_t k = 0; k < i; k++)
-            if (contradict_canvas(&download->uploads[i].name, &download->uploads[k].name))
-                dissolve(download, download->uploads[i].name);
+    upload_t *end = download->uploads + download->count;
+    bool is_autolab = false;
+
+    for (upload_t *it = download->uploads; it < end; it++) {
+        for (const upload_t *other = download->uploads; other < it; other++) {
+            if (contradict_canvas(&it->name, &other->name))
+                dissolve(download, it->name);
+            if (contradict_prairielearn(it, other) || contradict_prairielearn(other, it))
+                is_autolab = true;
+        }
+    }
+    for (upload_t *it = download->uploads; it < end && is_autolab; it++)
+        if (it->name.layout == LAYOUT_PRAIRIELEARN && !it->is_folder)
+            it->name = upload_name_as(LAYOUT_AUTOLAB, path_name(it->path));
 }
 
 /* ---- The walk ---- */

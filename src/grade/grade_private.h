@@ -22,9 +22,11 @@ typedef enum {
     LAYOUT_NONE, /* no platform made the name */
     LAYOUT_AUTOLAB,
     LAYOUT_BLACKBOARD,
+    LAYOUT_BRIGHTSPACE,
     LAYOUT_CANVAS,
     LAYOUT_GRADESCOPE,
-    LAYOUT_MOODLE
+    LAYOUT_MOODLE,
+    LAYOUT_PRAIRIELEARN
 } naming_t;
 
 typedef enum { LATENESS_UNKNOWN, ON_TIME, LATE } lateness_t;
@@ -34,12 +36,16 @@ typedef struct {
     const char *student, *id; /* never NULL */
     bool id_is_personal; /* a login, an email or a student number, not a number of the platform's */
     const char *file;    /* what the student called it; empty for a folder or a receipt */
-    uint64_t version;    /* later uploads have higher ones */
+    uint64_t version;    /* later uploads have higher ones ... */
+    const char *series;  /* ... if they have the same in this, such as a question; may be NULL */
     lateness_t lateness;
 } upload_name_t;
 
 upload_name_t upload_name_parse(const char *entry, bool is_folder);
 upload_name_t upload_name_plain(const char *entry, bool is_folder); /* as if of no platform */
+
+upload_name_t upload_name_as(naming_t layout,
+                             const char *entry); /* of a file that two could name */
 
 /* Whether a platform says that both are one student's. A name alone proves nothing, nor an id. */
 bool upload_names_agree(const upload_name_t *a, const upload_name_t *b);
@@ -60,6 +66,7 @@ bool name_is_hidden(const char *entry); /* a dot file, or what macOS adds to a z
 
 /* `pattern` is an extended regular expression of ours. Letter case is ignored. */
 bool name_matches(const char *name, const char *pattern);
+char *name_part(const char *name, const char *pattern, int number); /* that group of it, or "" */
 
 /* The name and then the id, or else the email, of each who is listed for `entry`. */
 strings_t gradescope_submitters(const char *metadata, const char *entry);
@@ -94,8 +101,6 @@ bool is_real_folder(const char *path); /* not a link to one, which could lead to
 
 /* ---- sheet.c: what --roster names, into which the grades go back ---- */
 
-typedef enum { SHEET_PLAIN, SHEET_CANVAS, SHEET_MOODLE } sheet_kind_t;
-
 typedef struct {
     const csv_row_t *row;
     const char *name, *id;
@@ -106,11 +111,13 @@ typedef struct {
 } person_t;
 
 typedef struct {
-    sheet_kind_t kind;
+    naming_t platform; /* LAYOUT_NONE for a plain list */
     csv_t csv;
-    size_t grade_column; /* of a platform's */
-    bool *goes_back;     /* for each of its columns */
-    double full_marks;   /* on the platform; NAN if it does not say */
+    const char *title; /* of the assignment, or NULL */
+    size_t grade_column, group_column;
+    bool wants_mark;   /* a byte order mark, at the start of the upload */
+    bool *goes_back;   /* for each of its columns */
+    double full_marks; /* on the platform; NAN if it does not say */
     bool is_translated;
     bool may_have_groups; /* so that the number in an upload's name may be a group's */
     person_t *people;

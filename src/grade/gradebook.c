@@ -259,7 +259,7 @@ static char *upload_text(const class_t *class)
     const char *heading = class->grading.settings->course.roster_column;
     table_t table = {0};
 
-    if (sheet->kind == SHEET_PLAIN) {
+    if (sheet->platform == LAYOUT_NONE) {
         table_headings(&table, "id|name");
         table_text(&table, PLAIN, "%s", heading ? heading : "grade");
         table_end_row(&table);
@@ -272,7 +272,7 @@ static char *upload_text(const class_t *class)
 
         if (!is_sent(class, index))
             continue;
-        if (sheet->kind == SHEET_PLAIN) {
+        if (sheet->platform == LAYOUT_NONE) {
             table_text(&table, PLAIN, "%s", it->id);
             table_text(&table, PLAIN, "%s", it->name);
             table_number(&table, class->marks[index].grade, 2, "");
@@ -280,8 +280,7 @@ static char *upload_text(const class_t *class)
             add_platforms_row(&table, sheet, it->row, class->marks[index].grade);
         }
     }
-    /* Canvas would take a byte order mark for a part of the first heading. */
-    return table_as_csv(&table, sheet->kind != SHEET_CANVAS);
+    return table_as_csv(&table, sheet->wants_mark);
 }
 
 /* Moodle ignores the name, so long as it has no underscore, and goes by the number. */
@@ -339,7 +338,7 @@ static void warn_of_scale(const class_t *class)
         warning("the platform's assignment is out of %g, and these grades are out of %g; set "
                 "correctness-points and performance-points to match",
                 sheet->full_marks, ours);
-    if (above && sheet->kind == SHEET_MOODLE)
+    if (above && sheet->platform == LAYOUT_MOODLE)
         warning("Moodle will pass over each grade above its maximum of %g, and so over %zu",
                 sheet->full_marks, above);
 }
@@ -376,7 +375,7 @@ bool upload_write(const class_t *class)
     if (!results_write(class->grading.settings->output, UPLOAD, text, strlen(text)) ||
         !extend_history(class))
         return false;
-    return class->sheet.kind != SHEET_MOODLE || write_moodles_feedback(class);
+    return class->sheet.platform != LAYOUT_MOODLE || write_moodles_feedback(class);
 }
 
 /* Whether the upload would put this student's grade in place of another number. */

@@ -6,16 +6,22 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 /* ---- Names of entries ---- */
 
-enum { MOST_GROUPS = 10 };
+enum { MOST_GROUPS = 12 };
 
 #define NUMBER "([1-9][0-9]*)"
 #define EMAIL "([^@]+@[^@_]+)"
 #define ATTEMPT "(.+_([^_]+))_attempt_([0-9]{4}-[0-9-]{14})"
 #define ANONYMOUS "(LATE_)?(anon_([a-z0-9]{5}))"
 #define TYPED "((text|link)\\.html)"
+
+/* As in "12345-678 - Student One - Oct 5, 2026 905 PM", or with "5 October 2026 2105". */
+#define DATED                                                                                      \
+    "([0-9]+)-([0-9]+) - (.*[^ ]) ?- (([^ -]+ [0-9]{1,2},|[0-9]{1,2}\\.? [^ -]+) [0-9]{4},? "      \
+    "[0-9_:]{3,5}([^0-9-]{0,3}[AP]M)?)"
 
 /*
  * Canvas leaves no number between underscores in a name, but a group's may end in one. Of three
@@ -31,7 +37,7 @@ typedef struct {
     naming_t layout;
     const char *pattern;
     bool is_folder;
-    int student, again, id, version, late, file;
+    int student, again, id, version, date, series, late, file;
 } form_t;
 
 /* The first that matches wins. */
@@ -47,10 +53,20 @@ static const form_t FORMS[] = {
      .student = 1, .id = 2, .version = 3, .file = 4},
     {LAYOUT_BLACKBOARD, "^" ATTEMPT "\\.txt$",
      .student = 1, .id = 2, .version = 3},
+    {LAYOUT_BRIGHTSPACE, "^" DATED "$", .is_folder = true,
+     .id = 1, .series = 2, .student = 3, .date = 4},
+    {LAYOUT_BRIGHTSPACE, "^" DATED " - (.+)$",
+     .id = 1, .series = 2, .student = 3, .date = 4, .file = 7},
     {LAYOUT_AUTOLAB, "^" EMAIL "_" EMAIL "_([0-9]+)_(.+)$",
      .student = 1, .again = 2, .id = 1, .version = 3, .file = 4},
     {LAYOUT_AUTOLAB, "^" EMAIL "_([0-9]+)_(.*_)?autograde\\.txt$",
      .student = 1, .id = 1, .version = 2},
+    {LAYOUT_PRAIRIELEARN, "^" EMAIL "_([0-9]+_.+)_" NUMBER "_" NUMBER "_" NUMBER "_(.+)$",
+     .student = 1, .id = 1, .series = 2, .version = 5, .file = 6},
+    {LAYOUT_PRAIRIELEARN, "^" EMAIL "_([^_]*_.+)_" NUMBER "_(.+)$",
+     .student = 1, .id = 1, .series = 2, .version = 3, .file = 4},
+    {LAYOUT_PRAIRIELEARN, "^" EMAIL "_[0-9]+_[^@]+$", .is_folder = true, /* a / in a question's id */
+     .student = 1, .id = 1},
     {LAYOUT_AUTOLAB, "^" EMAIL "_([0-9]+)_(.+)$",
      .student = 1, .id = 1, .version = 2, .file = 3},
     {LAYOUT_CANVAS, "^" ANONYMOUS "_" TYPED "$",
@@ -88,7 +104,7 @@ bool name_matches(const char *name, const char *pattern)
     return matches(pattern, name, groups);
 }
 
-/* A copy of what one group of a pattern matched; empty if it took no part. */
+/* A copy of what one group of a form matched; empty if it took no part, or the form has none. */
 static char *group(const char *text, const regmatch_t *groups, int number)
 {
     regmatch_t it = groups[number];
@@ -96,6 +112,16 @@ static char *group(const char *text, const regmatch_t *groups, int number)
     if (!number || it.rm_so < 0)
         return text_copy("");
     return text_part(text + it.rm_so, (size_t)(it.rm_eo - it.rm_so));
+}
+
+char *name_part(const char *name, const char *pattern, int number)
+{
+    regmatch_t groups[MOST_GROUPS];
+
+    if (!matches(pattern, name, groups) || groups[number].rm_so < 0)
+        return text_copy("");
+    return text_part(name + groups[number].rm_so,
+                     (size_t)(groups[number].rm_eo - groups[number].rm_so));
 }
 
 /* The number that the digits make, so that a later date gives a higher one. */
@@ -109,6 +135,24 @@ static uint64_t digits_of(const char *text)
     return number;
 }
 
+/* Of Brightspace's date, so that a later one gives a higher number. 0 unless it is in English. */
+static uint64_t minute_of(const char *text)
+{
+    struct tm date = {0};
+    const char *rest = strptime(text, "%b %d, %Y", &date);
+
+    if (!rest)
+        rest = strptime(text, "%d %b %Y", &date);
+    if (!rest)
+        return 0;
+
+    uint64_t time = digits_of(rest); /* as in 905 */
+
+    if (strcasestr(rest, "AM") || strcasestr(rest, "PM"))
+        time = time % 1200 + (strcasestr(rest, "PM") ? 1200 : 0);
+    return (uint64_t)((date.tm_year * 12 + date.tm_mon) * 32 + date.tm_mday) * 10000 + time;
+}
+
 /* Returns whether the entry has this form. */
 static bool read_form(const form_t *form, const char *entry, upload_name_t *name)
 {
@@ -120,8 +164,14 @@ static bool read_form(const form_t *form, const char *entry, upload_name_t *name
                             .student = group(entry, groups, form->student),
                             .id = group(entry, groups, form->id),
                             .file = group(entry, groups, form->file),
+                            .series = group(entry, groups, form->series),
                             .version = digits_of(group(entry, groups, form->version))};
-    name->id_is_personal = form->layout == LAYOUT_AUTOLAB || form->layout == LAYOUT_BLACKBOARD;
+    name->id_is_personal = form->layout == LAYOUT_AUTOLAB || form->layout == LAYOUT_BLACKBOARD ||
+                           form->layout == LAYOUT_PRAIRIELEARN;
+    if (form->date)
+        name->version = minute_of(group(entry, groups, form->date));
+    if (form->date && !name->version)
+        name->series = group(entry, groups, form->date); /* so it comes neither before nor after */
     if (form->layout == LAYOUT_CANVAS)
         name->lateness = *group(entry, groups, form->late) ? LATE : ON_TIME;
     return !form->again || text_equal(name->student, group(entry, groups, form->again));
@@ -135,6 +185,16 @@ upload_name_t upload_name_parse(const char *entry, bool is_folder)
         if (FORMS[i].is_folder == is_folder && read_form(&FORMS[i], entry, &name))
             return name;
     return upload_name_plain(entry, is_folder);
+}
+
+upload_name_t upload_name_as(naming_t layout, const char *entry)
+{
+    upload_name_t name;
+
+    for (size_t i = 0; i < COUNT(FORMS); i++)
+        if (FORMS[i].layout == layout && !FORMS[i].is_folder && read_form(&FORMS[i], entry, &name))
+            return name;
+    return upload_name_plain(entry, false);
 }
 
 upload_name_t upload_name_plain(const char *entry, bool is_folder)
@@ -155,6 +215,8 @@ bool upload_names_agree(const upload_name_t *a, const upload_name_t *b)
         return false;
     if (a->layout == LAYOUT_AUTOLAB)
         return strcasecmp(a->id, b->id) == 0; /* an email, which is the name too */
+    if (a->layout == LAYOUT_BRIGHTSPACE)
+        return text_equal(a->id, b->id); /* a name may change between two attempts */
     return text_equal(a->id, b->id) && text_equal(a->student, b->student);
 }
 

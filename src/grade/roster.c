@@ -288,20 +288,58 @@ static bool is_participants(const person_t *person, const char *name)
     return false;
 }
 
-/* Whether the sheet is from the platform that named the student's uploads. */
+/* Whether the platform has put the same number of its own in the sheet and on the uploads. */
 static bool is_own_platform(const sheet_t *sheet, const student_t *student)
 {
     naming_t layout = student->uploads[0].name.layout;
 
-    return (layout == LAYOUT_CANVAS && sheet->kind == SHEET_CANVAS) ||
-           (layout == LAYOUT_MOODLE && sheet->kind == SHEET_MOODLE);
+    return layout == sheet->platform && (layout == LAYOUT_CANVAS || layout == LAYOUT_MOODLE);
 }
 
 static bool bears_name(const person_t *person, const student_t *student)
 {
-    if (student->uploads[0].name.layout == LAYOUT_CANVAS)
+    naming_t layout = student->uploads[0].name.layout;
+
+    if (layout == LAYOUT_CANVAS)
         return has_canvas_name(person->name, student->name);
+
+    /* Some of Brightspace's sites put the username first. */
+    for (size_t i = 0; i < person->aliases.count && layout == LAYOUT_BRIGHTSPACE; i++) {
+        size_t length = strlen(person->aliases.items[i]);
+
+        if (strncasecmp(student->name, person->aliases.items[i], length) == 0 &&
+            student->name[length] == ' ' && has_name(person->name, student->name + length))
+            return true;
+    }
     return has_name(person->name, student->name);
+}
+
+/*
+ * In Blackboard's Title_user, the sheet's title says where the user starts. Without it, that is at
+ * the student's id, or at any underscore before: all the users in a download may start alike.
+ */
+static bool has_blackboard_id(const sheet_t *sheet, const person_t *person,
+                              const student_t *student)
+{
+    const char *name = student->uploads[0].name.student;
+    char title[BUFSIZ];
+    bool fits = false;
+
+    for (const char *gap = strchr(name, '_'); gap; gap = strchr(gap + 1, '_')) {
+        snprintf(title, sizeof title, "%.*s", (int)(gap - name), name);
+        if (sheet->title && spell_alike(sheet->title, title, false))
+            return has_alias(person, gap + 1);
+        if (strlen(gap + 1) >= strlen(student->id) && has_alias(person, gap + 1))
+            fits = true;
+    }
+    return fits;
+}
+
+/* PrairieLearn puts a group's name, which has no underscore, in place of a student's two ids. */
+static bool is_prairielearn_group(const sheet_t *sheet, const person_t *person, const char *name)
+{
+    return sheet->platform == LAYOUT_PRAIRIELEARN && text_starts(name, person->id) &&
+           name_matches(name + strlen(person->id), "^_.+_[0-9]+_.");
 }
 
 /* A platform's own number means nothing elsewhere, though a list may be made from Canvas's. */
@@ -313,13 +351,16 @@ static bool matches_by_id(const sheet_t *sheet, const person_t *person, const st
         return ids_agree(person->id, student->id) &&
                (!sheet->may_have_groups || is_participants(person, student->name));
     if (upload->layout == LAYOUT_CANVAS)
-        return sheet->kind == SHEET_PLAIN && ids_agree(person->id, student->id);
+        return sheet->platform == LAYOUT_NONE && ids_agree(person->id, student->id);
+    if (upload->layout == LAYOUT_BLACKBOARD)
+        return has_blackboard_id(sheet, person, student);
     if (upload->id_is_personal && has_alias(person, student->id))
         return true;
     if (upload->layout != LAYOUT_NONE)
         return false;
     return has_alias(person, student->name) ||
-           (sheet->kind == SHEET_CANVAS && ids_agree(person->id, student->name));
+           is_prairielearn_group(sheet, person, student->name) ||
+           (sheet->platform == LAYOUT_CANVAS && ids_agree(person->id, student->name));
 }
 
 /* Whether the number may be another than the person's, so that the name must bear it out. */
@@ -327,7 +368,7 @@ static bool id_needs_name(const sheet_t *sheet, const upload_name_t *upload, con
 {
     if (upload->layout != LAYOUT_CANVAS)
         return false;
-    if (sheet->kind == SHEET_PLAIN)
+    if (sheet->platform == LAYOUT_NONE)
         return *person->name != '\0';
     return name_matches(upload->file, "^[0-9]+_"); /* of three, the first may be a group's */
 }
@@ -344,7 +385,10 @@ static found_t find_by_id(const sheet_t *sheet, const student_t *student)
         if (strings_contain(&it->aliases, *student->id ? student->id : student->name))
             add_found(&exact, it);
     }
-    return exact.ids.count == 1 && sheet->kind == SHEET_PLAIN ? exact : all;
+    bool is_spelt_out =
+        sheet->platform == LAYOUT_NONE && student->uploads[0].name.layout != LAYOUT_BLACKBOARD;
+
+    return exact.ids.count == 1 && is_spelt_out ? exact : all;
 }
 
 /* On its own platform's sheet, an upload goes by its number alone. */
