@@ -51,6 +51,8 @@ static const command_t COMMANDS[] = {
      "Write an autograder for Gradescope.", ""},
     {"package autolab", FOR_KIT, command_package_autolab, "-o DIR [OPTIONS]",
      "Write an autograder for Autolab.", ""},
+    {"package prairielearn", FOR_KIT, command_package_prairielearn, "-o DIR [OPTIONS]",
+     "Write a question for PrairieLearn.", ""},
 };
 /* clang-format on */
 
@@ -100,7 +102,7 @@ static void print_help(const command_t *command, bool wants_all)
     puts("\nOther commands, each with its own --help:");
     for (size_t i = 1; i < COUNT(COMMANDS); i++)
         if (!(COMMANDS[i].bit & left_out))
-            printf("  %-20s%s\n", COMMANDS[i].name, COMMANDS[i].help);
+            printf("  %-*s%s\n", is_short ? 20 : 22, COMMANDS[i].name, COMMANDS[i].help);
     puts("\nExit status: 0, all valid. 1, an allocator failed or did not compile.\n"
          "2, bad usage, a bad trace or a fault of the machine.");
 }

@@ -119,3 +119,95 @@ test_autolabs_three_forms_are_one_student() {
     same "$(cell $a file) $(cell $a status) $(cell $b file)" "$a/10_handin.c empty $b/mm.c"
     noted $a "passed over: $a/9_handin.c, ${a}_2_handin.c, ${a}_${a}_1_handin.c"
 }
+
+# chosen: the file that each row took, or its status if it took none.
+chosen() {
+    cell '*' file >files
+    cell '*' status | paste files - | sed 's/^\t//; s/\t.*//; s/^.* - //' | tr '\n' '|'
+}
+
+test_brightspace_attempts_go_by_their_dates() {
+    blank '1-9 - A - Oct 5, 2026 905 PM/mm.c' '1-9 - A - Oct 5, 2026 1010 PM/mm.c' \
+        '2-9 - B - Oct 5, 2026 1205 AM/mm.c' '2-9 - B - Oct 5, 2026 105 AM/mm.c' \
+        '3-9 - C - Sep 30, 2026 1159 PM/mm.c' '3-9 - C - Oct 1, 2026 1201 PM/mm.c' \
+        '4-9 - D - 9 October 2026 2105/mm.c' '4-9 - D - 10 October 2026 0800/mm.c' \
+        '5-9 - E - 30 sep 2026 2105/mm.c'
+    handed_in '5-9 - E - 1 okt 2026 2105/mm.c'
+    : >class/index.html
+    grade 0
+    same "$(chosen)" 'Oct 5, 2026 1010 PM/mm.c|Oct 5, 2026 105 AM/mm.c|Oct 1, 2026 1201 PM/mm.c|10 October 2026 0800/mm.c|held|'
+}
+
+test_brightspace_gets_back_its_ids_and_no_names() {
+    blank '1-9 - Ann Lee - Oct 5, 2026 905 PM - mm.c'
+    lab='Lab Points Grade <Numeric MaxPoints:50 Weight:10>'
+    printf '%s\r\n' "OrgDefinedId,Username,Last Name,First Name,Quiz Points Grade <Numeric MaxPoints:5>,$lab,End-of-Line Indicator" \
+        '#,#demo,Student,Demo,,,#' '#007,#alee,Lee,Ann,3,,#' >roster.csv
+    grade 2 --roster roster.csv
+    has err "--roster-column must name one of its assignments"
+    grade 0 --roster roster.csv --roster-column lab
+    has err 'out of 50'
+    same "$(tr -d '\r' <results/upload.csv)" "OrgDefinedId,Username,$lab,End-of-Line Indicator$NEWLINE#007,#alee,0.00,#"
+    printf '%s\n' "OrgDefinedId,$lab,End-of-Line Indicator" '#007,,#' >roster.csv
+    grade 2 --roster roster.csv --roster-column lab
+    has err 'export it with the last name'
+}
+
+# With one upload, only the gradebook's title can say where the username starts.
+test_blackboards_title_says_where_the_username_starts() {
+    blank 'Malloc Lab_j_smith_attempt_2026-10-05-20-00-00_mm.c'
+    lab='Malloc Lab [Total Pts: 100 Score] |123'
+    printf '"%s"\t"%s"\t"%s"\n' Username 'Last Access' "$lab" smith '' '' j_smith '' 'Needs Grading(12.00)' |
+        iconv -t UTF-16 >roster.xls
+    grade 0 --roster roster.xls
+    same "$(tr -d '\r' <results/upload.csv)" "Username,$lab${NEWLINE}j_smith,0.00"
+    has out 'It replaces the 12.00'
+    printf '%s\n' id smith j_smith >roster.csv
+    grade 0 --roster roster.csv
+    has out 'could be from any of smith, j_smith'
+    printf '%s\n' 'Username,Lab [Total Pts: 100 Percentage] |123' j_smith, >roster.csv
+    grade 2 --roster roster.csv
+    has err 'does not show points'
+}
+
+test_prairielearn_ranks_submissions_only_within_a_question() {
+    blank a@x.edu_1_lab_1_9_99_mm.c a@x.edu_1_lab_1_10_100_mm.c b@x.edu_1_checkpoint_1_1_102_mm.c \
+        c@x.edu_650_lab_103_mm.c
+    handed_in b@x.edu_1_final_1_1_101_mm.c
+    printf '%s\n' 'UID,UIN,Username,Name,Instance,Score (%),Points,Max points' a@x.edu,1,a,A,2,0,0,100 \
+        b@x.edu,2,b,B,1,0,0,100 >roster.csv
+    grade 0 --roster roster.csv
+    same "$(chosen)" 'a@x.edu_1_lab_1_10_100_mm.c|held|c@x.edu_650_labs/malloc_103_mm.c|'
+    same "$(cell c@x.edu status)" empty
+    same "$(tr -d '\r' <results/upload.csv | xargs)" 'uid,instance,points a@x.edu,2,0.00'
+    afresh
+    blank team1_lab_7_mm.c team12_lab_8_mm.c
+    printf '%s\n' 'Group name,Usernames,Instance,Points' team1,x,1, team2,y,1, >roster.csv
+    grade 0 --roster roster.csv
+    same "$(tr -d '\r' <results/upload.csv | xargs)" 'group_name,instance,points team1,1,0.00'
+}
+
+test_autolabs_file_may_have_a_name_like_prairielearns() {
+    blank a@x.edu_2_lab_5_mm.c
+    handed_in a@x.edu_1_lab_5_mm.c
+    grade 0
+    same "$(chosen)" 'a@x.edu_2_lab_5_mm.c|'
+}
+
+# The file earns 60 * 64 / 96 + 40 of the index.
+slow_the_question_for_prairielearn_grades_a_submission() {
+    trace t.rep 'a 0 16' 'a 1 48' 'f 0'
+    mdriver 0 package prairielearn -o grade -f t.rep --meter work --bits 64 --correctness-points 100
+    same "$(json externalGradingOptions.entrypoint grade/info.json)" /grade/tests/run.sh
+    bump_with grade/student/mm.c
+    export CFLAGS=-O0
+    exits 0 grade/tests/run.sh
+    near "$(json score grade/results/results.json)" 0.9 0.0001
+    same "$(json 'tests.*.points' grade/results/results.json | xargs)" '100 80'
+    mv grade/student/mm.c grade/student/mm.c.txt
+    exits 0 grade/tests/run.sh
+    same "$(json gradable grade/results/results.json)" false
+    echo 'no such key = 1' >>grade/tests/lab/course.conf
+    exits 0 grade/tests/run.sh
+    has grade/results/results.json 'a fault of the grading machine'
+}

@@ -57,9 +57,9 @@ static char *measure_stand_in(const settings_t *settings, const suite_t *suite)
 
 /*
  * The budgets that fit each platform's default limit on half a CPU, at two word sizes. Gradescope
- * allows 600 s. Autolab allows 180 s, in which the driver must be built too.
+ * allows 600 s. So does PrairieLearn, and Autolab 180 s, in which the driver must be built too.
  */
-enum { GRADESCOPE_BUDGET = 60, AUTOLAB_BUDGET = 10 };
+enum { GRADESCOPE_BUDGET = 60, PRAIRIELEARN_BUDGET = 50, AUTOLAB_BUDGET = 10 };
 
 /* The budget to write in place of the course's, or 0. `fitting` is 0 for a handout. */
 static unsigned budget_for(const request_t *request, unsigned fitting)
@@ -119,6 +119,17 @@ int command_package_gradescope(const request_t *request)
         warn_of_32_bits(
             &request->settings.machine, "if setup.sh cannot install 32-bit libraries",
             "see in Gradescope's build log that it installed gcc-multilib or glibc-devel.i686");
+    return status;
+}
+
+int command_package_prairielearn(const request_t *request)
+{
+    int status = write_kit(request, PRAIRIELEARN_BUDGET, kit_write_prairielearn);
+
+    if (status == EXIT_VALID)
+        warn_of_32_bits(&request->settings.machine,
+                        "on the image that info.json names, which has no 32-bit libraries",
+                        "name an image with gcc-multilib");
     return status;
 }
 

@@ -113,5 +113,6 @@ int command_grade(const request_t *request);
 int command_handout(const request_t *request);
 int command_package_gradescope(const request_t *request);
 int command_package_autolab(const request_t *request);
+int command_package_prairielearn(const request_t *request);
 
 #endif

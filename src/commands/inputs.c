@@ -167,6 +167,8 @@ bool outputs_are_safe(const command_t *command, const request_t *request)
         for (size_t i = 0; i < request->arguments.count; i++)
             if (!guard_input(request->arguments.items[i]))
                 return false;
+    if (request->settings.course.starter && !guard_input(request->settings.course.starter))
+        return false;
     if (!guard_keep("/dev/stdin", "the standard input"))
         return false;
     if (!guard_keep("/proc/self/exe", "the driver"))

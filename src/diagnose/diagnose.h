@@ -200,7 +200,7 @@ typedef struct {
 
 enum { MOST_DAMAGES = 10 };
 
-typedef struct {
+typedef struct checker_test {
     format_t format; /* it has no header if the layout is not understood */
     links_t links;
     const char *remark;       /* why no checker can be called, or NULL */

@@ -90,6 +90,38 @@ static bool warn_of_stricter_rules(result_t *result, size_t threads)
     return true;
 }
 
+/* ---- The checker ---- */
+
+/* As `mdriver checker` does it. A file that does not compile has no checker that could run. */
+static bool test_checker(result_t *result)
+{
+    machine_t machine = *result->machine;
+    result_t trial = result_start(result->allocator, &machine, result->scoring);
+    checker_test_t *test = allocate(1, sizeof *test);
+
+    if (result->jobs[0].failure.op == BEFORE_JOB && job_failed(&result->jobs[0])) {
+        result->checker_share = 0;
+        return true;
+    }
+    machine.deep = machine.audited = false;
+    machine.meter = METER_TIME; /* the fast build */
+    machine.bits = result->build.bits == 32 ? BITS_32 : BITS_64;
+    if (!checker_add_traces(&trial) || !check_at_best_size(&trial, 1))
+        return false;
+    if (first_failure(&trial))
+        return true;
+    if (!checker_test(test, &trial))
+        return false;
+    result->checker = test;
+    result->checker_share = test->share;
+    return true;
+}
+
+static bool wants_checker(const result_t *result, const steps_t *steps)
+{
+    return steps->measure && result->scoring->checker_points > 0 && !result->allocator->foreign;
+}
+
 /* ---- The steps ---- */
 
 typedef struct {
@@ -143,6 +175,8 @@ static bool finish(result_t *result, const steps_t *steps)
     if (steps->diagnose && !diagnose(result, steps->threads))
         return false;
     if (steps->diagnose && !warn_of_stricter_rules(result, steps->threads))
+        return false;
+    if (wants_checker(result, steps) && !test_checker(result))
         return false;
     result->score = score_of(scorecard_of(result));
     return true;

@@ -6,6 +6,7 @@
  *     measure    find the speed of the jobs that passed                       judge/speed.c
  *     twins      for a grade, see that it does as well on like traces         judge/twins.c
  *     diagnose   find the cause of each failure                               diagnose/
+ *     checker    if the course gives points for it, test mm_checkheap         diagnose/damage.c
  *     score      apply the formula                                            judge/score.c
  */
 #ifndef EVALUATE_H

@@ -12,6 +12,7 @@
 /* The built-in allocators on the course's traces. */
 typedef struct {
     machine_t machine;
+    scoring_t scoring;
     result_t *results;
     size_t count;
 } yardsticks_t;
@@ -26,10 +27,12 @@ static bool measure_yardsticks(yardsticks_t *yardsticks, const grading_t *gradin
     if (!allocators)
         return false;
     yardsticks->machine = machine_for_our_own(&settings->machine);
+    yardsticks->scoring = settings->scoring;
+    yardsticks->scoring.checker_points = 0;
     yardsticks->results = allocate(yardsticks->count + 1, sizeof(result_t));
     for (size_t i = 0; i < yardsticks->count; i++) {
         each[i] = &yardsticks->results[i];
-        *each[i] = result_start(&allocators[i], &yardsticks->machine, &settings->scoring);
+        *each[i] = result_start(&allocators[i], &yardsticks->machine, &yardsticks->scoring);
         result_add_traces(each[i], grading->suite);
     }
     return yardsticks->count == 0 || evaluate(each, yardsticks->count, &steps);

@@ -275,6 +275,8 @@ static bool prepare_folders(run_t *run, const char *input, const settings_t *set
         return false;
     sandbox_conceal(input);
     sandbox_conceal(settings->output);
+    if (settings->course.hidden_traces)
+        sandbox_conceal(settings->course.hidden_traces);
     if (settings->course.secret)
         sandbox_conceal(settings->course.secret);
     return true;
@@ -296,6 +298,8 @@ bool grade_class(const char *download, const settings_t *settings, suite_t *suit
         return false;
     if (!hidden_add_traces(suite, &settings->course, secret, settings->machine.heap))
         return false;
+    if (settings->course.starter && !allocator_open(&(allocator_t){0}, settings->course.starter))
+        return fail("--starter: %s", fail_message());
     if (!prepare_folders(&run, download, settings, suite))
         return false;
     name_as_in_handout(suite);

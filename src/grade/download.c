@@ -176,6 +176,26 @@ static bool is_handin_folder(const char *folder)
     return has_versions;
 }
 
+/* A question's id may have a /, which cuts PrairieLearn's names in two. Gives them whole, or none.
+ */
+static strings_t cut_names_in(const char *folder)
+{
+    strings_t files = {0}, names = {0};
+
+    if (!name_matches(path_name(folder), "^[^@]+@[^@_]+_") || !is_real_folder(folder))
+        return names;
+    folder_list_files(folder, &files);
+    for (size_t i = 0; i < files.count; i++) {
+        strings_add(&names, path_join(path_name(folder), files.items[i]));
+
+        upload_name_t name = upload_name_as(LAYOUT_PRAIRIELEARN, names.items[i]);
+
+        if (name.layout == LAYOUT_NONE || strchr(name.file, '/'))
+            return (strings_t){0};
+    }
+    return names;
+}
+
 /* Whether the folder has, at its top, what one person's copy of the lab has. */
 static bool is_project(const char *folder, const strings_t *paths)
 {
@@ -231,7 +251,7 @@ static size_t count_named(const strings_t *paths)
     for (size_t i = 0; i < paths->count && ids.count < 2; i++) {
         upload_name_t name = name_at(paths->items[i]);
 
-        if (is_handin_folder(paths->items[i]))
+        if (is_handin_folder(paths->items[i]) || cut_names_in(paths->items[i]).count)
             strings_add(&ids, path_name(paths->items[i]));
         else if (shows_platform(&name))
             strings_add_once(&ids, name.id);
@@ -351,7 +371,13 @@ static bool add_entry(const walk_t *walk, const char *shown, const char *metadat
     }
 
     upload_name_t name = name_at(path);
+    strings_t cut = cut_names_in(path);
 
+    for (size_t i = 0; i < cut.count; i++)
+        add_upload(walk, path_join(path_folder(shown), cut.items[i]),
+                   upload_name_as(LAYOUT_PRAIRIELEARN, cut.items[i]));
+    if (cut.count)
+        return true;
     if (name.layout == LAYOUT_NONE)
         take_login(walk, path, &name);
     if (name.layout == LAYOUT_GRADESCOPE && metadata)
@@ -382,7 +408,7 @@ static void dissolve(download_t *download, upload_name_t student)
 /* No two of PrairieLearn's submissions share a number, so email_3_lab_5_mm.c may be Autolab's. */
 static bool contradict_prairielearn(const upload_t *a, const upload_t *b)
 {
-    if (a->name.layout != LAYOUT_PRAIRIELEARN || a->is_folder || b->is_folder)
+    if (a->name.layout != LAYOUT_PRAIRIELEARN)
         return false;
     if (b->name.layout != LAYOUT_PRAIRIELEARN)
         return b->name.layout == LAYOUT_AUTOLAB;
@@ -404,7 +430,7 @@ static void dissolve_look_alikes(download_t *download)
         }
     }
     for (upload_t *it = download->uploads; it < end && is_autolab; it++)
-        if (it->name.layout == LAYOUT_PRAIRIELEARN && !it->is_folder)
+        if (it->name.layout == LAYOUT_PRAIRIELEARN)
             it->name = upload_name_as(LAYOUT_AUTOLAB, path_name(it->path));
 }
 

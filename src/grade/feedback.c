@@ -114,17 +114,30 @@ static void write_output(json_t *json, const char *text)
     json_text(json, "output_format", "text");
 }
 
-static void write_test(json_t *json, const char *name, double points, double most, bool passed,
-                       const char *output)
+/* One part of the grade, as a platform lists it. */
+typedef struct {
+    const char *name;
+    double points, most;
+    bool passed;
+    char *output;
+} listed_part_t;
+
+/* Returns how many the course has. */
+static size_t list_parts(listed_part_t parts[3], const mark_t *mark, const score_t *score)
 {
-    json_open(json, NULL, '{');
-    json_text(json, "name", name);
-    json_number(json, "score", points);
-    json_number(json, "max_score", most);
-    json_text(json, "status", passed ? "passed" : "failed");
-    write_output(json, output);
-    json_text(json, "visibility", "visible");
-    json_close(json, '}');
+    const scoring_t *scoring = score->card.scoring;
+    bool valid = text_equal(mark->status, verdict_name(VERDICT_VALID));
+    double share = score->card.checker_share;
+
+    parts[0] = (listed_part_t){
+        "Correctness", mark->parts.correctness, (double)scoring->correctness_points, valid,
+        text_format("%.0f of %zu traces passed", mark->passes, score->card.count)};
+    parts[1] =
+        (listed_part_t){"Performance", mark->parts.performance, (double)scoring->performance_points,
+                        valid, text_format("Perf index %.1f of 100", mark->score)};
+    parts[2] = (listed_part_t){"Checker", mark->parts.checker, (double)scoring->checker_points,
+                               share == 1, text_format("%.0f%% of the damage caught", 100 * share)};
+    return scoring->checker_points ? 3 : 2;
 }
 
 static void write_leader(json_t *json, const char *name, double value)
@@ -138,20 +151,25 @@ static void write_leader(json_t *json, const char *name, double value)
 static void write_gradescope(const mark_t *mark, const score_t *score, const char *text,
                              FILE *stream)
 {
-    double for_speed = (double)score->card.scoring->performance_points;
-    double earned = for_speed * mark->score / 100;
     bool valid = text_equal(mark->status, verdict_name(VERDICT_VALID));
-    char *passed = text_format("%.0f of %zu traces passed", mark->passes, score->card.count);
-    char *index = text_format("Perf index %.1f of 100", mark->score);
+    listed_part_t parts[3];
+    size_t count = list_parts(parts, mark, score);
     json_t json = {.stream = stream};
 
     json_open(&json, NULL, '{');
     json_number(&json, "score", round(100 * mark->grade) / 100);
     write_output(&json, text);
     json_open(&json, "tests", '[');
-    write_test(&json, "Correctness", round(100 * fabs(mark->grade - earned)) / 100,
-               (double)score->card.scoring->correctness_points, valid, passed);
-    write_test(&json, "Performance", round(100 * earned) / 100, for_speed, valid, index);
+    for (const listed_part_t *it = parts; it < parts + count; it++) {
+        json_open(&json, NULL, '{');
+        json_text(&json, "name", it->name);
+        json_number(&json, "score", it->points);
+        json_number(&json, "max_score", it->most);
+        json_text(&json, "status", it->passed ? "passed" : "failed");
+        write_output(&json, it->output);
+        json_text(&json, "visibility", "visible");
+        json_close(&json, '}');
+    }
     json_close(&json, ']');
     json_open(&json, "leaderboard", '[');
     write_leader(&json, "Perf index", mark->score);
@@ -161,12 +179,43 @@ static void write_gradescope(const mark_t *mark, const score_t *score, const cha
     json_close(&json, '}');
 }
 
-/* Gradescope must have a score. Autolab can be left without one. */
+/* A result may have 1 MB, and JSON may spell a byte in six. */
+static char *cut_for_prairielearn(const char *text)
+{
+    enum { MOST_BYTES = 150000 };
+
+    return text_defuse(text_part(text, MOST_BYTES));
+}
+
+static void write_prairielearn(const mark_t *mark, const score_t *score, const char *text,
+                               FILE *stream)
+{
+    listed_part_t parts[3];
+    size_t count = list_parts(parts, mark, score);
+    json_t json = {.stream = stream};
+
+    json_open(&json, NULL, '{');
+    json_number(&json, "score", fmin(1, mark->grade / fmax(1, full_marks(score->card.scoring))));
+    json_text(&json, "output", cut_for_prairielearn(text));
+    json_open(&json, "tests", '[');
+    for (const listed_part_t *it = parts; it < parts + count; it++) {
+        json_open(&json, NULL, '{');
+        json_text(&json, "name", it->name);
+        json_number(&json, "points", it->points);
+        json_number(&json, "max_points", it->most);
+        json_text(&json, "output", it->output);
+        json_close(&json, '}');
+    }
+    json_close(&json, ']');
+    json_close(&json, '}');
+}
+
+/* Gradescope must have a score. The others can be left without one. */
 static void write_no_grade(const mark_t *mark, const char *feedback, const settings_t *settings,
                            FILE *stream)
 {
-    const char *advice = mark->fails_twins ? "Show this to your instructor, who gives the grade"
-                                           : "Hand in your allocator as mm.c";
+    const char *advice = mark->needs_person ? "Show this to your instructor, who gives the grade"
+                                            : "Hand in your allocator as mm.c";
     char *text = text_format("NOT GRADED. %s.\n\n%s", advice, feedback);
     json_t json = {.stream = stream};
 
@@ -176,8 +225,14 @@ static void write_no_grade(const mark_t *mark, const char *feedback, const setti
         return;
     }
     json_open(&json, NULL, '{');
-    json_number(&json, "score", 0);
-    write_output(&json, text);
+    if (settings->course.platform == PLATFORM_PRAIRIELEARN) {
+        json_bool(&json, "gradable", false);
+        json_text(&json, "format_errors", text_part(text, strcspn(text, "\n")));
+        json_text(&json, "output", cut_for_prairielearn(feedback));
+    } else {
+        json_number(&json, "score", 0);
+        write_output(&json, text);
+    }
     json_close(&json, '}');
 }
 
@@ -196,6 +251,8 @@ void feedback_for_platform(const student_t *student, const mark_t *mark, const g
         write_no_grade(mark, text, settings, stream);
     } else if (settings->course.platform == PLATFORM_GRADESCOPE) {
         write_gradescope(mark, score, text, stream);
+    } else if (settings->course.platform == PLATFORM_PRAIRIELEARN) {
+        write_prairielearn(mark, score, text, stream);
     } else {
         fputs(text, stream);
         report_autolab(score, settings->course.problem, stream);

@@ -31,7 +31,7 @@ bool grade_class(const char *download, const settings_t *settings, suite_t *suit
 /* Gives the text of --secret, or NULL if there is none. It may be a pipe, so call this once. */
 bool secret_read(const course_options_t *course, const char **secret);
 
-/* Adds a trace for each shape in --hidden. Fails if one would not fit in the heap. */
+/* Adds one for each shape in --hidden, and then those of --hidden-traces. All must fit the heap. */
 bool hidden_add_traces(suite_t *suite, const course_options_t *course, const char *secret,
                        uint64_t heap_limit);
 
@@ -56,5 +56,6 @@ typedef struct {
 bool kit_write_handout(const kit_t *kit, const char *folder);
 bool kit_write_gradescope(const kit_t *kit, const char *zip);
 bool kit_write_autolab(const kit_t *kit, const char *folder);
+bool kit_write_prairielearn(const kit_t *kit, const char *folder);
 
 #endif

@@ -383,12 +383,14 @@ bool record_remove(const char *folder);
 typedef struct {
     char status[24]; /* a verdict, or one of the above */
     double passes, bits, utilization, speed_ratio, score, grade;
-    double earned;    /* the grade before the adjustment */
-    record_t *record; /* NULL if nothing was judged. Partners share one */
+    double earned;       /* the grade before the adjustment */
+    grade_parts_t parts; /* of that */
+    record_t *record;    /* NULL if nothing was judged. Partners share one */
     bool is_partner;
     strings_t team;      /* the ids that its file gives */
     strings_t options;   /* the files that could be graded, if it is held */
-    bool fails_twins;    /* it is held for that instead */
+    bool needs_person;   /* it is held instead since only a person can say what it earns */
+    bool fails_twins;    /* and that is why */
     bool is_only_c_file; /* that is why it was chosen */
     bool is_doubted;     /* it has no upload, but may be owed a team's grade */
     lateness_t lateness;

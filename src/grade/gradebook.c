@@ -119,10 +119,22 @@ static void add_adjustment(table_t *table, const adjustment_t *adjustment, const
     table_text(table, PLAIN, "%s", adjustment->comment ? adjustment->comment : "");
 }
 
+/* With any adjustment, they add up to the grade. One that the instructor set has no other part. */
+static void add_parts(table_t *table, const mark_t *mark, const scoring_t *scoring)
+{
+    bool is_shown = !isnan(mark->earned) || isnan(mark->grade);
+
+    table_number(table, is_shown ? mark->parts.correctness : NAN, 2, "");
+    table_number(table, is_shown ? mark->parts.performance : NAN, 2, "");
+    if (scoring->checker_points)
+        table_number(table, mark->parts.checker, 2, "");
+}
+
 static char *gradebook_text(const class_t *class)
 {
     static const char *const late[] = {[LATENESS_UNKNOWN] = "", [ON_TIME] = "no", [LATE] = "yes"};
     const roster_t *roster = &class->roster;
+    const scoring_t *scoring = &class->grading.settings->scoring;
     bool is_adjusted = class->grading.settings->course.adjustments != NULL;
     table_t table = {0};
 
@@ -130,6 +142,8 @@ static char *gradebook_text(const class_t *class)
                            "speed_ratio|score|grade|bits|file|note");
     if (is_adjusted)
         table_headings(&table, "earned|adjustment|comment");
+    table_headings(&table, scoring->checker_points ? "correctness|performance|checker"
+                                                   : "correctness|performance");
     table_end_row(&table);
     for (size_t i = 0; i < roster->count; i++) {
         const student_t *student = &roster->students[i];
@@ -150,6 +164,7 @@ static char *gradebook_text(const class_t *class)
         table_text(&table, PLAIN, "%s", mark->note ? mark->note : "");
         if (is_adjusted)
             add_adjustment(&table, &student->adjustment, mark);
+        add_parts(&table, mark, scoring);
     }
     return table_as_csv(&table, true);
 }

@@ -46,33 +46,65 @@ static uint64_t seed_for(const char *secret, const char *name)
     return digest_seed(digest);
 }
 
-bool hidden_add_traces(suite_t *suite, const course_options_t *course, const char *secret,
-                       uint64_t heap_limit)
+/* Even its name could give it away, so it gets a number. */
+static void add_hidden(suite_t *suite, trace_t trace, size_t number)
 {
-    strings_t names = {0};
+    trace_rename(&trace, text_format("hidden-%zu", number));
+    trace.hidden = true;
+    suite->traces = grow(suite->traces, suite->count, sizeof trace);
+    suite->traces[suite->count++] = trace;
+}
 
-    for (size_t i = 0; i < course->hidden.count; i++)
-        strings_split(&names, course->hidden.items[i], " \t,");
-    if (!names.count)
-        return true;
-    if (!secret)
+static bool add_shapes(suite_t *suite, const strings_t *names, const char *secret)
+{
+    if (names->count && !secret)
         return fail("hidden traces need a secret, named by --secret. To make one: " HOW_TO "FILE");
-    for (size_t i = 0; i < names.count; i++) {
-        char *name = text_format("hidden-%zu", i + 1);
-        const shape_t *shape = shape_named(names.items[i]);
+    for (size_t i = 0; i < names->count; i++) {
+        const shape_t *shape = shape_named(names->items[i]);
+        uint64_t seed = seed_for(secret, text_format("hidden-%zu", i + 1));
         trace_t trace;
 
         if (!shape)
             return fail("hidden: '%.40s' is no shape; `mdriver trace gen` lists them",
-                        names.items[i]);
-        if (!trace_generate(shape, (shape_params_t){.seed = seed_for(secret, name)}, &trace))
+                        names->items[i]);
+        if (!trace_generate(shape, (shape_params_t){.seed = seed}, &trace))
             return false;
-        trace_rename(&trace, name);
-        trace.hidden = true;
-        suite->traces = grow(suite->traces, suite->count, sizeof trace);
-        suite->traces[suite->count++] = trace;
+        add_hidden(suite, trace, i + 1);
     }
-    return suite_fits(suite, heap_limit);
+    return true;
+}
+
+/* A trace that is public too would be in the kit, and so no secret. */
+static bool is_private(const trace_t *trace, const suite_t *suite)
+{
+    for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++)
+        if (!it->hidden && it->op_count == trace->op_count &&
+            memcmp(it->ops, trace->ops, it->op_count * sizeof *it->ops) == 0)
+            return fail("hidden-traces: %s is the same as the public trace %s", trace->path,
+                        it->path);
+    return true;
+}
+
+bool hidden_add_traces(suite_t *suite, const course_options_t *course, const char *secret,
+                       uint64_t heap_limit)
+{
+    strings_t names = {0};
+    suite_t own = {0};
+
+    for (size_t i = 0; i < course->hidden.count; i++)
+        strings_split(&names, course->hidden.items[i], " \t,");
+    if (!add_shapes(suite, &names, secret) || !suite_fits(suite, heap_limit))
+        return false;
+    if (!course->hidden_traces)
+        return true;
+    if (!suite_add(&own, course->hidden_traces) || !suite_fits(&own, heap_limit))
+        return fail("hidden-traces: %s", fail_message());
+    for (size_t i = 0; i < own.count; i++) {
+        if (!is_private(&own.traces[i], suite) || !guard_input(own.traces[i].path))
+            return false;
+        add_hidden(suite, own.traces[i], names.count + i + 1);
+    }
+    return true;
 }
 
 bool hidden_write_traces(const suite_t *suite, const char *results)
@@ -89,6 +121,8 @@ void hidden_conceal(result_t *result)
         if (!job_is_hidden(&it->job))
             continue;
         it->output = NULL;
+        if (it->verdict == VERDICT_SKIPPED) /* the reason has its size */
+            job_fail(it, VERDICT_SKIPPED, BEFORE_JOB, "it is unscored, and does not fit the heap");
         if (!job_failed(it) || it->failure.op == BEFORE_JOB)
             continue;
 
@@ -173,12 +207,12 @@ bool machine_can_grade(const settings_t *settings)
     return try_canary(settings, false);
 }
 
-/* Those that can change more than the points, and the protections that are in force. */
+/* Those that can change more than the points; the protections; whether checkers are tested. */
 static void add_settings(digest_t *digest, const settings_t *settings)
 {
     bool confined = settings->machine.confined;
     bool facts[] = {confined, confined && landlock_is_available(),
-                    confined && seccomp_is_available()};
+                    confined && seccomp_is_available(), settings->scoring.checker_points > 0};
 
     digest_add(digest, facts, sizeof facts);
     for (const setting_t *setting = SETTINGS; setting < SETTINGS + SETTING_COUNT; setting++) {

@@ -1,16 +1,18 @@
 /*
- * Writes the lab for students, and the packages that Gradescope and Autolab run. At a kit's top is
+ * Writes the lab for students, and the packages that grading platforms run. At a kit's top is
  * only what a student reads or changes. The driver is in src/, in few files.
  */
 #include "grade/grade.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "report/report.h"
 #include "tools/tools.h"
 
 #define SECRET_FILE "course.secret"
+#define HIDDEN_IN_KIT "hidden"
 #define ADAPTER_IN_KIT "adapter/adapter.c"
 
 /* It lists what goes in, so a strategy that is added to the lab stays out. */
@@ -108,6 +110,38 @@ static bool copy_traces(const suite_t *suite, const char *folder)
     return true;
 }
 
+static bool copy_hidden_traces(const char *from, const char *folder)
+{
+    suite_t own = {0};
+
+    if (!suite_add(&own, from))
+        return false;
+    for (const trace_t *it = own.traces; it < own.traces + own.count; it++)
+        if (!file_copy(it->path, text_format("%s/" HIDDEN_IN_KIT "/%s", folder, it->name)))
+            return false;
+    return true;
+}
+
+/* With the headers that it includes from beside it. */
+static bool copy_starter(const char *path, const char *folder)
+{
+    allocator_t starter;
+
+    if (!path_is_file(path))
+        return fail("--starter: %s is not a file", path);
+    if (!allocator_open(&starter, path))
+        return fail("--starter: %s", fail_message());
+    for (size_t i = 1; i < starter.core_files; i++) {
+        const source_t *file = &starter.sources.files[i];
+
+        if (file->own && strchr(file->name, '/'))
+            return fail("--starter: it includes %s, which must lie beside it", file->name);
+        if (file->own && !file_write(path_join(folder, file->name), file->text, file->size))
+            return false;
+    }
+    return file_copy(path, path_join(folder, "mm.c"));
+}
+
 /* Writes the settings that change a result; for staff, also those that only grading uses. */
 static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
 {
@@ -117,8 +151,7 @@ static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
     for (size_t i = 0; i < kit->assignments->count; i++) {
         const setting_t *setting = kit->assignments->items[i].setting;
         const char *value = kit->assignments->items[i].value;
-        bool for_grading =
-            setting == setting_named("hidden") || setting == setting_named("problem");
+        bool for_grading = text_matches(setting->name, "hidden hidden-traces problem");
         const char *quote = strpbrk(value, "#\"'") ? "\"" : "";
         bool replaced = setting->type != TYPE_LIST &&
                         assignments_find(kit->assignments, setting)->value != value;
@@ -127,6 +160,8 @@ static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
             continue;
         if (setting == setting_named("adapter"))
             value = ADAPTER_IN_KIT;
+        if (setting == setting_named("hidden-traces"))
+            value = HIDDEN_IN_KIT;
         if (kit->budget && setting == setting_named("time-budget"))
             continue;
         if (!replaced && (setting->graded || (for_staff && for_grading)))
@@ -185,7 +220,7 @@ static bool mend_pages(const char *folder)
 static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
 {
     const char *reference = kit->reference ? kit->reference : kit->settings->scoring.reference;
-    char *secret = path_join(folder, SECRET_FILE);
+    const course_options_t *course = &kit->settings->course;
 
     if (!text_equal(reference, "libc") && reference[strspn(reference, "0123456789.")])
         return fail("the reference %s is a solution, and so cannot be handed out; use libc or a "
@@ -203,12 +238,16 @@ static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
         return false;
     if (!mend_pages(folder))
         return false;
-    if (for_staff && kit->settings->course.secret)
-        return file_copy(kit->settings->course.secret, secret);
-    return true;
+    if (!for_staff)
+        return !course->starter || copy_starter(course->starter, folder);
+    if (course->hidden_traces && !copy_hidden_traces(course->hidden_traces, folder))
+        return false;
+    return !course->secret || file_copy(course->secret, path_join(folder, SECRET_FILE));
 }
 
-bool kit_write_handout(const kit_t *kit, const char *folder)
+/* Has `fill` make a folder, which then takes the place of an empty one, or of none. */
+static bool write_new_folder(const kit_t *kit, const char *folder,
+                             bool (*fill)(const kit_t *kit, const char *draft))
 {
     strings_t present = {0};
     char *parent = path_folder(folder);
@@ -225,11 +264,80 @@ bool kit_write_handout(const kit_t *kit, const char *folder)
 
     char *draft = path_join(scratch, "kit");
 
-    if (!write_lab(kit, draft, false))
+    if (!fill(kit, draft))
         return false;
     if (rename(draft, folder) != 0)
         return fail_errno("cannot write %s", folder);
     return true;
+}
+
+static bool fill_handout(const kit_t *kit, const char *draft)
+{
+    return write_lab(kit, draft, false);
+}
+
+bool kit_write_handout(const kit_t *kit, const char *folder)
+{
+    return write_new_folder(kit, folder, fill_handout);
+}
+
+/* PrairieLearn knows a question by this, so it follows from the folder's name alone. */
+static char *uuid_for(const char *folder)
+{
+    digest_t digest = digest_start();
+
+    digest_add_text(&digest, path_name(path_absolute(folder)));
+
+    fingerprint_t print = digest_finish(digest);
+    const char *hex = print.hex;
+
+    return text_format("%.8s-%.4s-4%.3s-8%.3s-%.12s", hex, hex + 8, hex + 12, hex + 15, hex + 18);
+}
+
+static bool write_question(const kit_t *kit, const char *path)
+{
+    enum { LONGEST_TIMEOUT = 600 };
+    output_t output;
+
+    if (!output_open(&output, path))
+        return false;
+
+    json_t json = {.stream = output.stream};
+
+    json_open(&json, NULL, '{');
+    json_text(&json, "uuid", uuid_for(kit->settings->output));
+    json_text(&json, "title", "Malloc lab");
+    json_text(&json, "topic", "Memory allocation");
+    json_text(&json, "type", "v3");
+    json_bool(&json, "singleVariant", true);
+    json_text(&json, "gradingMethod", "External");
+    json_open(&json, "externalGradingOptions", '{');
+    json_bool(&json, "enabled", true);
+    json_text(&json, "image", "gcc:12");
+    json_text(&json, "entrypoint", "/grade/tests/run.sh");
+    json_integer(&json, "timeout", LONGEST_TIMEOUT);
+    json_close(&json, '}');
+    json_close(&json, '}');
+    return output_close(&output);
+}
+
+static bool fill_question(const kit_t *kit, const char *draft)
+{
+    char *script = path_join(draft, "tests/run.sh");
+
+    if (!write_lab(kit, path_join(draft, "tests/lab"), true))
+        return false;
+    if (!copy_from_lab("src/grade/kit/prairielearn.sh", draft, "tests/run.sh"))
+        return false;
+    if (chmod(script, 0755) != 0)
+        return fail_errno("cannot write %s", script);
+    return copy_from_lab("src/grade/kit/question.html", draft, "question.html") &&
+           write_question(kit, path_join(draft, "info.json"));
+}
+
+bool kit_write_prairielearn(const kit_t *kit, const char *folder)
+{
+    return write_new_folder(kit, folder, fill_question);
 }
 
 /* Returns a scratch folder with the staff's kit in lab/, or NULL. It goes when the driver ends. */

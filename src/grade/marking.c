@@ -14,6 +14,7 @@ void mark_set_status(mark_t *mark, const char *status, double grade)
     assert(strlen(status) < sizeof mark->status);
     snprintf(mark->status, sizeof mark->status, "%s", status);
     mark->passes = mark->score = mark->grade = grade;
+    mark->parts = (grade_parts_t){grade, grade, grade};
     mark->bits = mark->utilization = mark->speed_ratio = NAN;
 }
 
@@ -36,7 +37,21 @@ static void hold_for_twins(mark_t *mark, const figures_t *row)
     mark_set_status(mark, STATUS_HELD, NAN);
     mark->record = NULL;
     mark->options.count = 0;
-    mark->fails_twins = true;
+    mark->needs_person = mark->fails_twins = true;
+}
+
+/* The rest of its result stands, for the feedback and the gradebook to show. */
+static void hold_for_checker(mark_t *mark)
+{
+    mark_add_note(mark,
+                  "`mdriver checker` gives no share for its checker. Apart from that, it is %s and "
+                  "earns %.2f",
+                  mark->status, mark->grade);
+    snprintf(mark->status, sizeof mark->status, STATUS_HELD);
+    mark->grade = NAN;
+    mark->parts.checker = NAN;
+    mark->options.count = 0;
+    mark->needs_person = true;
 }
 
 /* Scores the record, which the mark then holds, and takes its figures. */
@@ -56,11 +71,14 @@ static void mark_take_record(mark_t *mark, record_t *record)
     mark->utilization = score->utilization;
     mark->speed_ratio = score->speed_ratio;
     mark->score = score->index;
+    mark->parts = score->parts;
     if (row_in_doubt(score))
         hold_for_twins(mark, row_in_doubt(score));
     else if (row_where_twins(&score->card, TWINS_COUNT))
         mark_add_note(mark, "it does much worse on twins of the public traces, so theirs are the "
                             "figures that count");
+    if (!mark->needs_person && lacks_checker_share(&record->card))
+        hold_for_checker(mark);
 }
 
 /* ---- The submission ---- */

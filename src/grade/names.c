@@ -65,8 +65,6 @@ static const form_t FORMS[] = {
      .student = 1, .id = 1, .series = 2, .version = 5, .file = 6},
     {LAYOUT_PRAIRIELEARN, "^" EMAIL "_([^_]*_.+)_" NUMBER "_(.+)$",
      .student = 1, .id = 1, .series = 2, .version = 3, .file = 4},
-    {LAYOUT_PRAIRIELEARN, "^" EMAIL "_[0-9]+_[^@]+$", .is_folder = true, /* a / in a question's id */
-     .student = 1, .id = 1},
     {LAYOUT_AUTOLAB, "^" EMAIL "_([0-9]+)_(.+)$",
      .student = 1, .id = 1, .version = 2, .file = 3},
     {LAYOUT_CANVAS, "^" ANONYMOUS "_" TYPED "$",

@@ -1,6 +1,6 @@
 /*
  *     the seal
- *     bits, both_sizes, a spare word, global_bytes, the report's length, the habits
+ *     bits, both_sizes, the checker's share, global_bytes, the report's length, the habits
  *     for each trace: verdict, utilization, seconds, reference_seconds
  *         and, unless its twins agree, a word for what they say
  *     the report, and then the JSON
@@ -80,8 +80,9 @@ static char *text_of(const record_t *record)
     char *text;
     FILE *stream = text_stream(&text);
 
-    fprintf(stream, "%u %d 0 %" PRIu64 " %zu %s\n", record->bits, record->both_sizes,
-            card->global_bytes, strlen(record->report), habits_text(&record->habits));
+    fprintf(stream, "%u %d %a %" PRIu64 " %zu %s\n", record->bits, record->both_sizes,
+            card->checker_share, card->global_bytes, strlen(record->report),
+            habits_text(&record->habits));
     for (const figures_t *it = card->rows; it < card->rows + card->count; it++)
         fprintf(stream, "%d %a %a %a %s\n", it->verdict, it->utilization, it->seconds,
                 it->reference_seconds, TWINS_WORDS[it->twins_say]);
@@ -142,6 +143,8 @@ static bool parse(record_t *record, const char *text)
         return false;
     record->bits = text_equal(words.items[0], "32") ? 32 : 64;
     record->both_sizes = text_equal(words.items[1], "1");
+    if (text_starts(words.items[2], "0x")) /* any other word is none */
+        card->checker_share = strtod(words.items[2], NULL);
     if (words.count > 5)
         habits_read(&record->habits, words.items[5]);
     for (size_t i = 0; i < card->count; i++)

@@ -205,7 +205,13 @@ typedef struct {
     figures_t *rows;
     size_t count;
     uint64_t global_bytes;
+    double checker_share; /* NAN if there is none */
 } scorecard_t;
+
+/* The parts of a grade. Each is in hundredths of a point, and they add up to it. */
+typedef struct {
+    double correctness, performance, checker;
+} grade_parts_t;
 
 /* The means are over the traces that passed. */
 typedef struct {
@@ -216,7 +222,8 @@ typedef struct {
     double utilization_points, speed_points;
     double deduction; /* for globals */
     double index;     /* out of 100: the points, less the deduction */
-    double grade;     /* out of the course's points */
+    double grade;     /* out of the course's points; with nothing for a checker that has no share */
+    grade_parts_t parts;
 } score_t;
 
 enum { CMU_FREE_GLOBALS = 128 }; /* bytes that cost no points under that preset */
@@ -229,6 +236,8 @@ const figures_t *row_where_twins(const scorecard_t *card, twins_say_t say); /* t
 
 /* A trace whose every twin failed, unless the index is 0 whatever that means; or NULL. */
 const figures_t *row_in_doubt(const score_t *score);
+
+bool lacks_checker_share(const scorecard_t *card); /* though the course gives points for one */
 
 double points_earned(const scorecard_t *card, measure_t measure);
 /* Points of the index, which is out of 100, as points of the course's grade. Reports give these. */
@@ -263,8 +272,10 @@ typedef struct {
     /* What was measured. */
     job_result_t *jobs;
     size_t count;
-    uint64_t global_bytes;  /* that count toward the limit */
-    unsigned twin_rounds;   /* of near twins, until it was cleared or they ran out */
+    uint64_t global_bytes; /* that count toward the limit */
+    double checker_share;  /* of the damage that its checker caught, if that was tested */
+    const struct checker_test *checker; /* from src/diagnose; may be NULL */
+    unsigned twin_rounds;               /* of near twins, until it was cleared or they ran out */
     bool layout_was_sought; /* as it is only where it is wanted, and there is no mm_walk */
     format_t format;        /* the layout that was inferred */
     strings_t notes;        /* sentences that the report must say */

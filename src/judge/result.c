@@ -91,7 +91,8 @@ job_result_t job_result_start(job_t job)
 result_t result_start(const allocator_t *allocator, const machine_t *machine,
                       const scoring_t *scoring)
 {
-    return (result_t){.allocator = allocator, .machine = machine, .scoring = scoring};
+    return (result_t){
+        .allocator = allocator, .machine = machine, .scoring = scoring, .checker_share = NAN};
 }
 
 void result_add_job(result_t *result, job_t job)

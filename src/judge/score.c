@@ -107,7 +107,8 @@ scorecard_t scorecard_of(const result_t *result)
     scorecard_t card = {.scoring = result->scoring,
                         .rows = allocate(result->count, sizeof *card.rows),
                         .count = result->count,
-                        .global_bytes = result->global_bytes};
+                        .global_bytes = result->global_bytes,
+                        .checker_share = result->checker_share};
 
     for (size_t i = 0; i < result->count; i++) {
         const job_result_t *it = &result->jobs[i];
@@ -150,6 +151,11 @@ const figures_t *row_where_twins(const scorecard_t *card, twins_say_t say)
 const figures_t *row_in_doubt(const score_t *score)
 {
     return score->index > 0 ? row_where_twins(&score->card, TWINS_FAIL) : NULL;
+}
+
+bool lacks_checker_share(const scorecard_t *card)
+{
+    return card->scoring->checker_points > 0 && isnan(card->checker_share);
 }
 
 /* ---- Points ---- */
@@ -261,13 +267,19 @@ static double index_of(const score_t *score)
     return index;
 }
 
-static double grade_of(const score_t *score)
+static void add_up_grade(score_t *score)
 {
     const scoring_t *scoring = score->card.scoring;
     double passed = (double)score->passes / (double)(score->passes + score->failures);
+    double correctness = (double)scoring->correctness_points * passed;
+    double both = to_hundredths(correctness + course_points(scoring, score->index));
+    grade_parts_t *parts = &score->parts;
 
-    return to_hundredths((double)scoring->correctness_points * passed +
-                         (double)scoring->performance_points * score->index / 100);
+    parts->correctness = to_hundredths(correctness);
+    parts->performance = to_hundredths(both - parts->correctness);
+    if (!isnan(score->card.checker_share))
+        parts->checker = to_hundredths((double)scoring->checker_points * score->card.checker_share);
+    score->grade = to_hundredths(both + parts->checker);
 }
 
 score_t score_of(scorecard_t card)
@@ -285,7 +297,7 @@ score_t score_of(scorecard_t card)
     }
     take_means(&score);
     score.index = index_of(&score);
-    score.grade = grade_of(&score);
+    add_up_grade(&score);
     return score;
 }
 

@@ -179,6 +179,8 @@ void report_json_points(const score_t *score, const settings_t *settings, json_t
     if (score->deduction > 0)
         json_number(json, "deduction", score->deduction);
     json_number(json, "grade", score->grade);
+    if (settings->scoring.checker_points)
+        json_number(json, "checker_share", score->card.checker_share);
     write_settings(settings, json);
 }
 

@@ -238,14 +238,23 @@ void report_autolab(const score_t *score, const char *problem, FILE *stream)
 
 static void print_grade(const score_t *score, bool has_course, FILE *stream)
 {
-    uint64_t correctness = score->card.scoring->correctness_points;
-    uint64_t performance = score->card.scoring->performance_points;
-    double earned = course_points(score->card.scoring, score->index);
+    const scoring_t *scoring = score->card.scoring;
+    bool has_points = scoring->correctness_points || scoring->checker_points ||
+                      scoring->performance_points != 100;
 
-    if (!isnan(score->grade) && (has_course || correctness || performance != 100))
-        fprintf(stream, "Grade = %.2f (%zu of %zu traces) + %.2f (performance) = %.2f/%.0f\n",
-                fabs(score->grade - earned), score->passes, score->passes + score->failures, earned,
-                score->grade, (double)(correctness + performance));
+    if (isnan(score->grade) || (!has_course && !has_points))
+        return;
+    if (lacks_checker_share(&score->card))
+        fprintf(
+            stream,
+            "The checker could not be tested, so its %.0f points are for the instructor to give.\n",
+            (double)scoring->checker_points);
+    fprintf(stream, "Grade = %.2f (%zu of %zu traces) + %.2f (performance)",
+            score->parts.correctness, score->passes, score->passes + score->failures,
+            score->parts.performance);
+    if (scoring->checker_points && !lacks_checker_share(&score->card))
+        fprintf(stream, " + %.2f (checker)", score->parts.checker);
+    fprintf(stream, " = %.2f/%.0f\n", score->grade, full_marks(scoring));
 }
 
 static void print_cmus_terms(const score_t *score, FILE *stream)
@@ -488,6 +497,10 @@ void report_findings(const result_t *result, const settings_t *settings, const c
         print_breakdown(result, stream);
     report_failures_and_next_steps(result, settings, program, stream);
     fputc('\n', stream);
+    if (result->checker) {
+        report_checker(result->checker, result, stream);
+        fputc('\n', stream);
+    }
     report_twins(result, stream);
     report_compiler_warnings(result, settings->report.verbose, stream);
     report_warnings(result, stream);

@@ -84,19 +84,25 @@ typedef struct {
     const char *utilization_range, *speed_range; /* NULL for the preset's */
     unsigned on_failure;                         /* an on_failure_t */
     uint64_t work_per_op, utilization_points;
-    uint64_t correctness_points, performance_points;
+    uint64_t correctness_points, performance_points, checker_points;
 } scoring_t;
 
 static inline double full_marks(const scoring_t *scoring)
 {
-    return (double)(scoring->correctness_points + scoring->performance_points);
+    return (double)(scoring->correctness_points + scoring->performance_points +
+                    scoring->checker_points);
 }
 
 /* ---- The other groups, and the whole ---- */
 
 typedef enum { CONFINE_AUTO, CONFINE_ALL, CONFINE_AVAILABLE, CONFINE_OFF } confine_t;
 typedef enum { COUNTING_LATEST, COUNTING_ON_TIME } counting_t;
-typedef enum { PLATFORM_NONE, PLATFORM_GRADESCOPE, PLATFORM_AUTOLAB } platform_t;
+typedef enum {
+    PLATFORM_NONE,
+    PLATFORM_GRADESCOPE,
+    PLATFORM_AUTOLAB,
+    PLATFORM_PRAIRIELEARN
+} platform_t;
 
 /* The macros that an allocator or a collector is compiled with. */
 typedef struct {

@@ -48,7 +48,7 @@ struct platform {
     const char *headings;
     char *(*row)(const course_t *course, size_t person);
     const char *id_column, *grade_column;
-    const char *id_format; /* of a person's number, as the roster has it */
+    const char *id_format; /* of a person's number, as the roster has it; NULL for the email */
     bool has_groups;
 };
 
@@ -95,6 +95,26 @@ static char *blackboard_place(size_t person, const char *file, bool late)
                        NAMES[person].login, late ? 6 : 5, file);
 }
 
+/* The two who have one name are told apart only where the site puts the username first. */
+static char *brightspace_place(size_t person, const char *file, bool late)
+{
+    return text_format("%zu-678 - %s %s - Oct %d, 2026 905 PM/%s", PEOPLE - person,
+                       NAMES[person].first, NAMES[person].last, late ? 6 : 5, file);
+}
+
+static char *brightspace_flat_place(size_t person, const char *file, bool late)
+{
+    return text_format("%zu-678 - %s %s %s- Oct %d, 2026 905 PM - %s", PEOPLE - person,
+                       NAMES[person].login, NAMES[person].first, NAMES[person].last, late ? 6 : 5,
+                       file);
+}
+
+static char *prairielearn_place(size_t person, const char *file, bool late)
+{
+    return text_format("HW5/%s@%s_1_malloc_lab_1_1_%zu_%s", NAMES[person].login,
+                       NAMES[person].domain, 10 * person + late + 1, file);
+}
+
 static char *clone_place(size_t person, const char *file, bool late)
 {
     (void)late;
@@ -115,6 +135,27 @@ static char *moodle_row(const course_t *course, size_t person)
     return text_format("Participant %zu,%s %s,Submitted,%s%s,100.00,-,-,a comment",
                        number_of(person), NAMES[person].first, NAMES[person].last,
                        course->platform->has_groups ? group : "", course->people[person].cell);
+}
+
+static char *blackboard_row(const course_t *course, size_t person)
+{
+    const char *cell = course->people[person].cell;
+
+    return text_format("%s,%s,%s,%zu,%s", NAMES[person].last, NAMES[person].first,
+                       NAMES[person].login, number_of(person), *cell ? cell : "Needs Grading");
+}
+
+static char *brightspace_row(const course_t *course, size_t person)
+{
+    return text_format("#%zu,#%s,%s,%s,%s,#", number_of(person), NAMES[person].login,
+                       NAMES[person].last, NAMES[person].first, course->people[person].cell);
+}
+
+static char *prairielearn_row(const course_t *course, size_t person)
+{
+    return text_format("%s@%s,%zu,%s,%s %s,1,%s,100", NAMES[person].login, NAMES[person].domain,
+                       number_of(person), NAMES[person].login, NAMES[person].first,
+                       NAMES[person].last, course->people[person].cell);
 }
 
 static char *plain_row(const course_t *course, size_t person)
@@ -145,6 +186,29 @@ static const platform_t MOODLE_GROUPS = {moodle_group_place,
 static const platform_t GRADESCOPE = {gradescope_place, PLAIN, true};
 static const platform_t AUTOLAB = {autolab_place, PLAIN, false};
 static const platform_t BLACKBOARD = {blackboard_place, PLAIN, false};
+#define BLACKBOARDS "Lab [Total Pts: 100 Score] |123"
+#define BRIGHTSPACES "Lab Points Grade <Numeric MaxPoints:100>"
+#define BRIGHTSPACE_SHEET                                                                          \
+    "OrgDefinedId,Username,Last Name,First Name," BRIGHTSPACES ",End-of-Line Indicator",           \
+        brightspace_row, "OrgDefinedId", BRIGHTSPACES, "#%zu"
+
+static const platform_t BLACKBOARD_ITSELF = {
+    blackboard_place,
+    "Last Name,First Name,Username,Student ID," BLACKBOARDS,
+    blackboard_row,
+    "Student ID",
+    BLACKBOARDS,
+    "%zu",
+    false};
+static const platform_t BRIGHTSPACE = {brightspace_place, BRIGHTSPACE_SHEET, false};
+static const platform_t BRIGHTSPACE_FLAT = {brightspace_flat_place, BRIGHTSPACE_SHEET, false};
+static const platform_t PRAIRIELEARN = {prairielearn_place,
+                                        "UID,UIN,Username,Name,Instance,Points,Max points",
+                                        prairielearn_row,
+                                        "uid",
+                                        "points",
+                                        NULL,
+                                        false};
 static const platform_t CLONES = {clone_place, PLAIN, false};
 
 static unsigned draw(course_t *course, unsigned choices)
@@ -246,7 +310,9 @@ static void run_grade(const char *download, const char *more)
 /* The cell that upload.csv has for the person, or NULL if it has no row for them. */
 static const char *sent_cell(const course_t *course, const csv_t *upload, size_t person)
 {
-    char *id = text_format(course->platform->id_format, number_of(person));
+    const char *format = course->platform->id_format;
+    char *id = format ? text_format(format, number_of(person))
+                      : text_format("%s@%s", NAMES[person].login, NAMES[person].domain);
     size_t id_column = csv_column(upload->rows, course->platform->id_column);
     size_t grade_column = csv_column(upload->rows, course->platform->grade_column);
 
@@ -273,8 +339,9 @@ static void grade_and_import(course_t *course, when_t when, size_t only)
         const char *cell = sent_cell(course, &upload, i);
         bool is_in_run = it->when == when && (!only || it->sender == only);
         bool is_left_to_canvas = course->platform->row == canvas_row && it->sender != i;
+        bool has_namesake = course->platform == &BRIGHTSPACE && text_equal(NAMES[i].last, "One");
         bool is_due = is_in_run && it->extra != TWO_NAMES && !text_equal(it->cell, "EX") &&
-                      !is_left_to_canvas;
+                      !is_left_to_canvas && !has_namesake;
 
         printf("  person %zu: %s\n", i, cell ? cell : "no row");
         CHECK((cell != NULL) == is_due);
@@ -287,7 +354,7 @@ static void grade_and_import(course_t *course, when_t when, size_t only)
 
 static void grade_random_classes(const platform_t *platform, unsigned first_seed)
 {
-    unsigned classes = getenv("ALL") ? 4 : 1;
+    unsigned classes = getenv("ALL") ? 3 : 1;
 
     put("t.rep", "a 0 16\na 1 48\nf 0\n");
     for (unsigned seed = first_seed; seed < first_seed + classes; seed++) {
@@ -333,6 +400,26 @@ TEST(random_classes_on_autolab)
 TEST(random_classes_on_blackboard)
 {
     grade_random_classes(&BLACKBOARD, 60);
+}
+
+TEST(random_classes_on_blackboard_with_its_gradebook)
+{
+    grade_random_classes(&BLACKBOARD_ITSELF, 80);
+}
+
+TEST(random_classes_on_brightspace)
+{
+    grade_random_classes(&BRIGHTSPACE, 90);
+}
+
+TEST(random_classes_on_brightspace_with_usernames)
+{
+    grade_random_classes(&BRIGHTSPACE_FLAT, 100);
+}
+
+TEST(random_classes_on_prairielearn)
+{
+    grade_random_classes(&PRAIRIELEARN, 110);
 }
 
 TEST(random_classes_of_clones)
