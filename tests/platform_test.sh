@@ -172,7 +172,7 @@ test_blackboards_title_says_where_the_username_starts() {
 
 test_prairielearn_ranks_submissions_only_within_a_question() {
     blank a@x.edu_1_lab_1_9_99_mm.c a@x.edu_1_lab_1_10_100_mm.c b@x.edu_1_checkpoint_1_1_102_mm.c \
-        c@x.edu_650_lab_103_mm.c
+        c@x.edu_650_labs/malloc_103_mm.c
     handed_in b@x.edu_1_final_1_1_101_mm.c
     printf '%s\n' 'UID,UIN,Username,Name,Instance,Score (%),Points,Max points' a@x.edu,1,a,A,2,0,0,100 \
         b@x.edu,2,b,B,1,0,0,100 >roster.csv
