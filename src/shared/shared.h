@@ -3,6 +3,7 @@
  * gets, the status and the logs that it writes, and the same for a preloaded library.
  *
  *     payloads.c       fills payloads and checks them, for the worker and for the audit alike
+ *     crew.h           what a worker tells of a run of several threads
  *     object_graph.c   what a collector's heap should hold
  *
  * A worker may be 32-bit, so each struct here has the same layout at either word size. This header
@@ -56,6 +57,11 @@ static inline uint64_t op_kept_bytes(const op_t *ops, uint32_t realloc)
 
     return size < old_size ? size : old_size;
 }
+
+/* With several threads: whose an op is, and the op of another that it waits for, or NO_BLOCK. */
+typedef struct {
+    uint32_t thread, after;
+} turn_t;
 
 /* ---- The steps of a collector's workload, which work on objects through a few roots ---- */
 
@@ -194,6 +200,7 @@ static inline void futex_wake(_Atomic uint32_t *word)
  *
  *     a trace      | mailbox | ops (read-only)   | addresses | heap sizes | a map |
  *     a workload   | mailbox | steps (read-only) | pauses |
+ *     threads      | mailbox | ops and turns (read-only) | addresses | a crew_log_t |
  *     a probe      | mailbox |
  *     in lockstep  | mailbox | the allocator's globals |
  *
@@ -212,9 +219,10 @@ enum { SIGNAL_TO_STOP = SIGXCPU, STACK_BYTES = 8 << 20, MAX_FRAMES = 48 };
 #define END_OF_OP "\036"
 
 typedef enum {
-    JOB_TRACE,   /* an allocator's ops */
-    JOB_PROBE,   /* one of the cases that --conformance tries */
-    JOB_WORKLOAD /* a collector's steps */
+    JOB_TRACE,    /* an allocator's ops */
+    JOB_PROBE,    /* one of the cases that --conformance tries */
+    JOB_WORKLOAD, /* a collector's steps */
+    JOB_THREADS   /* an allocator's ops, shared among several threads */
 } job_kind_t;
 
 typedef enum {
@@ -281,6 +289,11 @@ typedef enum {
     END_OBJECT_LOST,
     END_WRONG_EDGE,
     END_DATA_CHANGED,
+    END_MISALIGNED, /* and these five are of threads */
+    END_OVERLAP,    /* with the block in `damage` */
+    END_DEADLOCK,
+    END_LIVELOCK,
+    END_UNSIMULATED, /* the complaint says what cannot be simulated */
     END_SIGNAL,
     END_STOPPED, /* by the judge, for taking too long */
     END_KILLED,  /* by a signal that another process sent */
@@ -331,6 +344,13 @@ typedef struct {
     uint64_t logs_checker;   /* a watched build logs the checker's call after the last op too */
     uint64_t checks_walks;   /* a watched build ends its log where mm_walk loses a live payload */
 
+    /* For threads. They are held up at random at that address of code, as `salt` decides. */
+    uint64_t delayed_code, logs_moments;
+
+    /* A collector's object, whose first store in a step is caught in the act; or the load before.
+     */
+    uint64_t watched_object, watching_load;
+
     uint64_t explain_heap; /* at the end of PASS_EXPLAINED */
 
     /* For a worker with no judge: what to run, and where to call before_failing_op. */
@@ -360,6 +380,8 @@ typedef struct {
     uint32_t locked;  /* once it is loaded, it gives up opening files */
     uint32_t steady;  /* it gets the same stack, time and process id on every run */
     uint64_t copying; /* the log holds offsets, and a timed pass only makes the copies */
+
+    uint64_t cores, alignment, crew_log_bytes; /* for threads */
 
     /* In lockstep. A worker that `resumes` takes over another's heap, in place of mm_init. */
     uint64_t carried_bytes;                            /* of globals; 0 if it is not in lockstep */
@@ -448,9 +470,13 @@ static inline size_t mem_bytes_written(const char *bytes, size_t size)
 /* With lenient bounds, so many bytes before the heap go wherever the globals go. */
 enum { CARRIED_MARGIN = 64 };
 
-/* What an allocator's calls of rand and clock have changed. It goes wherever its globals go. */
+enum { KEY_COUNT = 32 };
+
+/* What its calls of rand, clock and pthread's keys have changed. It goes wherever its globals go.
+ */
 typedef struct {
     uint64_t seed, rands, randoms, ticks;
+    uint64_t keys, values[KEY_COUNT];
 } library_state_t;
 
 typedef struct {
@@ -509,7 +535,7 @@ _Static_assert(sizeof(mailbox_t) <= PART_ALIGNMENT, "the mailbox is one part");
 /* Offsets in the shared file. */
 typedef struct {
     uint64_t mappings, input, log, heap_sizes, tallies, sites, accesses, holes, blocks, walked,
-        size;
+        crew_log, size;
 } layout_t;
 
 static inline uint64_t input_bytes(const orders_t *orders)
@@ -520,6 +546,8 @@ static inline uint64_t input_bytes(const orders_t *orders)
         return orders->length * sizeof(op_t);
     if (orders->kind == JOB_WORKLOAD)
         return orders->length * sizeof(step_t);
+    if (orders->kind == JOB_THREADS)
+        return orders->length * (sizeof(op_t) + sizeof(turn_t));
     return 0;
 }
 
@@ -537,6 +565,11 @@ static inline layout_t shared_layout(const orders_t *orders)
     }
     if (orders->kind == JOB_WORKLOAD) {
         layout.size = layout.log + orders->length * sizeof(pause_t);
+        return layout;
+    }
+    if (orders->kind == JOB_THREADS) {
+        layout.crew_log = layout.log + orders->length * sizeof(uint64_t);
+        layout.size = layout.crew_log + orders->crew_log_bytes;
         return layout;
     }
     layout.heap_sizes = layout.log + orders->length * sizeof(uint64_t);
@@ -569,6 +602,9 @@ typedef struct {
     block_t *blocks; /* for each op: the one around its payload */
     uint8_t *walked; /* for each op: whether the heap was walked after it */
 
+    turn_t *turns;
+    void *crew_log;
+
     step_t *steps;
     pause_t *pauses;
 
@@ -593,6 +629,11 @@ static inline shared_t shared_parts(char *start, const orders_t *orders)
         parts.holes = (void *)(start + layout.holes);
         parts.blocks = (void *)(start + layout.blocks);
         parts.walked = (void *)(start + layout.walked);
+    } else if (orders->kind == JOB_THREADS) {
+        parts.ops = (void *)(start + layout.input);
+        parts.turns = (void *)(parts.ops + orders->length);
+        parts.addresses = (void *)(start + layout.log);
+        parts.crew_log = start + layout.crew_log;
     } else if (orders->kind == JOB_WORKLOAD) {
         parts.steps = (void *)(start + layout.input);
         parts.pauses = (void *)(start + layout.log);

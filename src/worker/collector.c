@@ -90,6 +90,7 @@ static _Noreturn void blame_edge(end_t end, uint32_t from, uint32_t slot, uint32
     if (to)
         snprintf(target, sizeof target, "object %u", to);
     status->phase = PHASE_DRIVER;
+    status->damage.block = to;
     complain(end, "%s should lead to %s, but %s", edge, target, fault);
 }
 
@@ -100,6 +101,18 @@ static char *data_of(object_t *object, uint32_t number)
     if (!in_heap(data, graph.vertices[number].bytes))
         complain(END_OBJECT_LOST, "the data of object %u is not inside the heap", number);
     return data;
+}
+
+/* The object is whole, and here. Its slots lie between its start and its data, or after that. */
+static void follow_if_watched(object_t *object, uint32_t number)
+{
+    if (number != orders.extras.watched_object)
+        return;
+
+    char *data = gc_data(object), *start = (char *)object < data ? (char *)object : data;
+
+    watched_object = (span_t){start, data + graph.vertices[number].bytes + (data == start)};
+    status->frame_count = 0;
 }
 
 static void check_edge(uint32_t from, uint32_t slot, uint32_t to, bool is_first)
@@ -118,6 +131,7 @@ static void check_edge(uint32_t from, uint32_t slot, uint32_t to, bool is_first)
     if (!pattern_is_in(data_of(object, to), graph.vertices[to].bytes, to, pass_number))
         blame_edge(END_DATA_CHANGED, from, slot, to, "the data there is not that object's");
     found[to] = object;
+    follow_if_watched(object, to);
 }
 
 static void verify_graph(void)
@@ -125,6 +139,19 @@ static void verify_graph(void)
     verify_held_bytes();
     graph_search(&graph, check_edge);
     last_check = status->op;
+}
+
+/* An object that is written at every step is not checked as often, which would take hours. */
+static bool may_have_lost_watched(bool collected)
+{
+    enum { MOST_VISITS = 20000000 };
+    static uint64_t visits;
+    bool was_touched = object_was_written || (object_was_read && collected);
+
+    object_was_read = object_was_written = false;
+    if (was_touched)
+        visits += held_objects;
+    return was_touched && visits < MOST_VISITS;
 }
 
 /*
@@ -135,11 +162,17 @@ static void verify_step(const step_t *step, bool collected)
 {
     uint64_t since = status->op - last_check;
 
+    bool is_in_doubt = may_have_lost_watched(collected);
+
+    status->phase = PHASE_WALK;
     graph_apply(&graph, step);
     if (step->kind == STEP_NEW)
         pattern_put(data_of(gc_root(step->target), graph.count), step->bytes, graph.count,
                     pass_number);
-    if (since >= QUIET_STEPS * held_objects || (collected && since >= held_objects / 4))
+    if (step->kind == STEP_NEW)
+        follow_if_watched(gc_root(step->target), graph.count);
+    if (since >= QUIET_STEPS * held_objects || (collected && since >= held_objects / 4) ||
+        is_in_doubt)
         verify_graph();
 }
 
@@ -189,6 +222,7 @@ void run_workload(pass_t pass)
     collections = 0;
     if (pass == PASS_CHECKED)
         verify_start();
+    pause_if_at(STOP_AT_INIT);
     status->phase = PHASE_INIT;
     if (!gc_init((size_t)orders.heap_limit))
         complain(END_NO_ROOM, "gc_init reported that it failed");
@@ -197,6 +231,7 @@ void run_workload(pass_t pass)
         uint64_t before = collections;
 
         status->op = i;
+        pause_if_at(i);
         status->phase = PHASE_CALL;
         take(&steps[i]);
         if (pass == PASS_CHECKED) {

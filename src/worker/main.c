@@ -121,6 +121,9 @@ static void run_pass(pass_t pass)
     is_warm = pass == PASS_WARM_UP;
     if (orders.kind == JOB_TRACE) {
         run_trace(pass);
+    } else if (orders.kind == JOB_THREADS) {
+        start_allocator();
+        threads_pass(pass);
     } else if (orders.kind == JOB_PROBE) {
         start_allocator();
         run_probe((probe_t)orders.probe);
@@ -151,6 +154,7 @@ __attribute__((constructor(101))) static void attach(void)
         _exit(2);
     }
     meter_attach();
+    cores_attach();
     status->phase = PHASE_CONSTRUCTORS;
 }
 
@@ -162,7 +166,7 @@ static void run_solo(void)
     for (uint32_t i = 0; i < passes; i++) {
         *status = (status_t){0};
         run_pass((pass_t)orders.extras.solo_pass);
-        if (is_failing_pass()) {
+        if (is_failing_pass() && orders.kind == JOB_TRACE) {
             fprintf(stderr, "worker: ended after op %u, where the driver found the failure\n",
                     (unsigned)pass_length());
             exit(1);

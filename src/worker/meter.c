@@ -483,7 +483,8 @@ PLAIN void labmeter_mutex(void)
 
 PLAIN void labmeter_callback(void)
 {
-    check_jump(labmeter_value);
+    if (labmeter_value)
+        check_jump(labmeter_value);
 }
 
 /* ---- Passes ---- */
@@ -544,6 +545,8 @@ void meter_start(pass_t pass)
     /* The judge has taken the first pass's count by now, and has no use for another. */
     if (orders.carried_bytes || (is_checked && orders.kind == JOB_TRACE && pass_number > 1))
         labmeter_is_off = true;
+    if (orders.kind == JOB_WORKLOAD) /* a checked pass calls a collector for the checks too */
+        labmeter_is_off = is_checked;
     if (!is_checked || labmeter_is_off)
         is_guarded = false; /* mm_walk calls the worker, and no score comes of such a pass */
     work_done = odd_ticks = 0;

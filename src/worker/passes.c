@@ -46,11 +46,8 @@ static void start_payloads(void)
 {
     /* Not from malloc, which may be the very allocator on trial. */
     if (!payloads.live) {
-        uint32_t *lists = mmap(NULL, 2 * (size_t)orders.length * sizeof *lists,
-                               PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-        payloads.live = needed(lists == MAP_FAILED ? NULL : lists);
-        payloads.position = lists + orders.length;
+        payloads.live = reserve_zeros(2 * (size_t)orders.length * sizeof *payloads.live);
+        payloads.position = payloads.live + orders.length;
     }
     payloads.ops = shared.ops;
     payloads.addresses = shared.addresses;

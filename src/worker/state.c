@@ -40,6 +40,9 @@ bool state_attach(int file)
     char *start = mmap(NULL, (size_t)layout.size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
     uint64_t log_end = layout.heap_sizes ? layout.heap_sizes : layout.size;
 
+    if (layout.crew_log)
+        log_end = layout.crew_log;
+
     /* Only what a timed pass uses, as a run starts some hundred workers for those. */
     if (start == MAP_FAILED ||
         !fault_in(start, file, layout.mappings, layout.input - layout.mappings) ||
@@ -91,6 +94,10 @@ static void explain(end_t end)
         [END_REALLOC_LOST] = "mm_realloc did not keep the block's data",
         [END_CALLOC_DIRTY] = "the block from mm_calloc is not all zero",
         [END_CHECKER_FAILED] = "mm_checkheap found a fault",
+        [END_MISALIGNED] = "the payload is not aligned",
+        [END_OVERLAP] = "the payload overlaps a live one",
+        [END_DEADLOCK] = "no thread can go on",
+        [END_LIVELOCK] = "no call returns",
         [END_STRAY_WRITE] = "memory past the break was written",
         [END_HEAP_RESET] = "the heap was reset outside mm_init",
         [END_MAPPED_TOO_OFTEN] = "pages were mapped too often",

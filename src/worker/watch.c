@@ -234,6 +234,22 @@ bool watch_after_op(uint32_t op)
     return watched && *watched != healthy;
 }
 
+span_t watched_object;
+bool object_was_read, object_was_written;
+
+static void on_object(const char *start, size_t size, bool writes)
+{
+    if (start >= watched_object.end || start + size <= watched_object.start ||
+        status->phase != PHASE_CALL || object_was_written)
+        return;
+    if (!object_was_read)
+        status->frame_count = 0; /* of an earlier step */
+    if (writes != orders.extras.watching_load)
+        record_stack();
+    object_was_read = true;
+    object_was_written = writes;
+}
+
 static void on_store(const void *start, size_t size, void *code)
 {
     uintptr_t offset = (uintptr_t)start - (uintptr_t)mem_heap_lo();
@@ -252,12 +268,34 @@ static void on_store(const void *start, size_t size, void *code)
     record_stack(); /* and go on: the last such store of the op that changes the byte is the one */
 }
 
-#define CALLER __builtin_return_address(0)
-
 static void on_write(access_kind_t kind, void *start, size_t size, uint64_t value, void *code)
 {
+    if (orders.kind == JOB_THREADS) {
+        cores_access(start, size, true, code);
+        return;
+    }
+    on_object(start, size, true);
     on_store(start, size, code);
     accesses_log(kind, start, size, value, code);
+}
+
+void watch_access(void *start, size_t size, bool writes, void *code)
+{
+    if (writes)
+        on_write(ACCESS_STORE, start, size, 0, code);
+    else if (orders.kind == JOB_THREADS)
+        cores_access(start, size, false, code);
+    else if (orders.kind == JOB_WORKLOAD)
+        on_object(start, size, false);
+    else
+        accesses_log(ACCESS_LOAD, start, size, 0, code);
+}
+
+/* The source of a copy is no load that a diagnosis needs, but it can be a part of a race. */
+static void on_source(const void *start, size_t size, void *code)
+{
+    if (orders.kind == JOB_THREADS)
+        cores_access(start, size, false, code);
 }
 
 /* Only compiled code calls these, so they have no prototypes. */
@@ -266,7 +304,7 @@ static void on_write(access_kind_t kind, void *start, size_t size, uint64_t valu
 #define ACCESSES(name, size)                                                                       \
     void __tsan_##name##read##size(void *address)                                                  \
     {                                                                                              \
-        accesses_log(ACCESS_LOAD, address, size, 0, CALLER);                                       \
+        watch_access(address, size, false, CALLER);                                                \
     }                                                                                              \
     void __tsan_##name##write##size(void *address)                                                 \
     {                                                                                              \
@@ -280,7 +318,7 @@ ACCESSES(unaligned_, 2) ACCESSES(unaligned_, 4) ACCESSES(unaligned_, 8) ACCESSES
 void __tsan_init(void) {}
 void __tsan_func_entry(void *caller) { accesses_enter(caller, CALLER); }
 void __tsan_func_exit(void) { accesses_leave(); }
-void __tsan_read_range(void *start, size_t size) { (void)start, (void)size; } /* a copy of a struct */
+void __tsan_read_range(void *start, size_t size) { on_source(start, size, CALLER); }
 void __tsan_write_range(void *start, size_t size) { on_write(ACCESS_STORE, start, size, 0, CALLER); }
 /* clang-format on */
 
@@ -301,6 +339,7 @@ static void *copy(access_kind_t kind, void *to, const void *from, size_t size, v
 {
     if (count && count == orders.extras.cut_copy)
         size = (size_t)orders.extras.cut_to;
+    on_source(from, size, code);
     on_write(in_heap(from, 1) ? kind : ACCESS_STORE, to, size, (uintptr_t)from, code);
     return mem_memmove(to, from, size);
 }
@@ -333,13 +372,18 @@ void watched_mem_write(void *to, uint64_t value, size_t size)
 
 uint64_t watched_mem_read(const void *from, size_t size)
 {
-    accesses_log(ACCESS_LOAD, from, size, 0, CALLER);
+    watch_access((void *)(uintptr_t)from, size, false, CALLER);
     return mem_read(from, size);
 }
 
-static void *logged_sbrk(intptr_t increment, void *code)
+static void *logged_sbrk(intptr_t increment, memory_call_t call, void *code)
 {
-    void *start = mem_sbrk(increment);
+    cores_ask_system(increment ? call : CALL_READS_BREAK, code);
+
+    char *start = mem_sbrk(increment);
+
+    if (start != (void *)-1 && increment < 0)
+        cores_give_back(start + increment, (size_t)-increment);
 
     if (start == (void *)-1)
         accesses_log(ACCESS_REFUSED, NULL, 0, (uint64_t)increment, code);
@@ -350,17 +394,29 @@ static void *logged_sbrk(intptr_t increment, void *code)
 
 void *watched_mem_sbrk(intptr_t increment)
 {
-    return logged_sbrk(increment, CALLER);
+    return logged_sbrk(increment, CALL_MOVES_BREAK, CALLER);
 }
 
 void *watched_simulated_sbrk(intptr_t increment)
 {
-    return logged_sbrk(increment, CALLER);
+    return logged_sbrk(increment, CALL_MOVES_REAL_BREAK, CALLER);
 }
 
 void *watched_mem_sbrk_int(int increment)
 {
-    return logged_sbrk(increment, CALLER);
+    return logged_sbrk(increment, CALL_MOVES_BREAK, CALLER);
+}
+
+void *watched_mem_heap_hi(void)
+{
+    cores_ask_system(CALL_READS_BREAK, CALLER);
+    return mem_heap_hi();
+}
+
+size_t watched_mem_heapsize(void)
+{
+    cores_ask_system(CALL_READS_BREAK, CALLER);
+    return mem_heapsize();
 }
 
 /* Fresh pages are promised to be zero, so they count as written. */
@@ -370,6 +426,9 @@ static void *logged_map(void *pages, size_t size, void *code)
         accesses_log(ACCESS_REFUSED, NULL, 0, size, code);
     else
         accesses_log(ACCESS_FILL, pages, size + -size % mem_pagesize(), 0, code);
+    if (pages && pages != MAP_FAILED) /* whoever had them before has given them back */
+        cores_give_back(pages, size + -size % mem_pagesize() - 1);
+    cores_ask_system(CALL_MAPS, code);
     return pages;
 }
 
@@ -409,8 +468,6 @@ void *watched_simulated_mremap(void *old, size_t old_size, size_t size, int flag
 {
     return logged_remap(simulated_mremap(old, old_size, size, flags), old, old_size, size, CALLER);
 }
-
-#define SAME_AS(function) __attribute__((alias(#function))) __typeof__(function)
 
 SAME_AS(watched_memset) watched_mem_memset, __tsan_memset;
 SAME_AS(watched_memcpy) watched_mem_memcpy;

@@ -7,6 +7,7 @@
  *     passes.c         a pass over a trace: checked, timed, or in lockstep for the audit
  *     probes.c         a case of --conformance
  *     collector.c      a pass of a garbage collector over a workload
+ *     cores.h          a pass of several threads, in four files that it lists
  *     state.c          the orders, the status, and the ways in which a pass ends
  *
  *     entry_points.c   the allocator's functions, whichever course it was written for
@@ -66,6 +67,22 @@ void run_probe(probe_t probe);
 /* ---- collector.c ---- */
 
 void run_workload(pass_t pass);
+
+/* ---- cores.c and threads.c ---- */
+
+void cores_attach(void); /* before any of the allocator's code has run */
+void threads_pass(pass_t pass);
+
+/* What watch.c passes on, in a pass of several threads. */
+void cores_access(const void *start, size_t size, bool writes, void *code);
+
+typedef enum { CALL_READS_BREAK, CALL_MOVES_BREAK, CALL_MOVES_REAL_BREAK, CALL_MAPS } memory_call_t;
+
+/* These two may be called in any pass. */
+void cores_ask_system(memory_call_t call, void *code);
+void cores_give_back(const void *start, size_t size);
+
+void *reserve_zeros(size_t size); /* not from malloc. Pages cost nothing until they are used. */
 
 /* ---- state.c ---- */
 
@@ -227,12 +244,22 @@ void meter_call_out(void (*run)(void *), void *context);
 
 /* ---- watch.c ---- */
 
+/* For the hooks, which take the place of the allocator's caller for `code`. */
+#define CALLER __builtin_return_address(0)
+#define SAME_AS(function) __attribute__((alias(#function))) __typeof__(function)
+
+void watch_access(void *start, size_t size, bool writes, void *code);
+
 /* These log what a watched build does, if the orders ask for that. */
 void accesses_start_pass(void);
 void accesses_check_walk(const payloads_t *payloads);
 void accesses_end_call(uint64_t returned); /* after mm_init, and after each op */
 
 void plant_patches(void); /* if the orders ask for that */
+
+/* For a collector: the object to watch, and what has been done to it since these were cleared. */
+extern span_t watched_object;
+extern bool object_was_read, object_was_written;
 
 /* These follow the one byte of a payload that the orders say will be damaged. */
 void watch_start(void);
