@@ -234,8 +234,15 @@ bool collector_open(allocator_t *collector, const char *name)
     return open_file(collector, name, path, built_in);
 }
 
+family_t family_of(const machine_t *machine)
+{
+    return machine->lab == LAB_GC ? FAMILY_COLLECTORS : FAMILY_ALLOCATORS;
+}
+
 bool allocator_open_for(allocator_t *allocator, const char *name, const machine_t *machine)
 {
+    if (machine->lab == LAB_GC)
+        return collector_open(allocator, name);
     if (!allocator_open(allocator, name))
         return false;
     if (!machine->audited || allocator->is_built_in || allocator->foreign)

@@ -25,6 +25,27 @@
 /* There is one thread, and the audit carries only ordinary globals from process to process. */
 #define ONE_THREAD "-D__thread= -D_Thread_local="
 
+/* ThreadSanitizer's compiler pass calls a function before each access. We supply them. */
+#define WATCHING "-fsanitize=thread -fno-builtin -fno-optimize-sibling-calls -Wno-tsan "
+#define WATCHED_CALLS                                                                              \
+    COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write mem_read mem_sbrk "       \
+           "mem_sbrk_int mem_map mem_remap simulated_sbrk simulated_mmap simulated_mmap64 "        \
+           "simulated_mremap"
+
+/* See src/worker/locks.c. */
+#define THREADS_CALLS                                                                              \
+    " mem_heap_hi mem_heapsize pthread_once sched_yield usleep sysconf pthread_mutex_init "        \
+    "pthread_mutex_lock pthread_mutex_trylock pthread_mutex_unlock pthread_spin_lock "             \
+    "pthread_spin_trylock pthread_spin_unlock pthread_rwlock_rdlock pthread_rwlock_tryrdlock "     \
+    "pthread_rwlock_wrlock pthread_rwlock_trywrlock pthread_rwlock_unlock"
+
+/* So that all code finds a thread's variables by first loading their base: see threaded.c. */
+#if defined(__x86_64__) || defined(__i386__)
+#define LOADED_BASE " -mno-tls-direct-seg-refs"
+#else
+#define LOADED_BASE ""
+#endif
+
 /* How each flavour is compiled, and where its library calls are sent. */
 static const struct {
     const char *flags;
@@ -36,13 +57,10 @@ static const struct {
     [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "mem_", COPIES},
     [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},
-    /* ThreadSanitizer's compiler pass calls a function before each store. We supply them. */
-    [FLAVOUR_WATCHED] = {"-O1 -fsanitize=thread -fno-builtin -fno-optimize-sibling-calls "
-                         "-fno-inline -DLAB_WATCHED",
-                         "watched_",
-                         COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write "
-                                "mem_read mem_sbrk mem_sbrk_int mem_map mem_remap simulated_sbrk "
-                                "simulated_mmap simulated_mmap64 simulated_mremap"},
+    [FLAVOUR_WATCHED] = {"-O1 " WATCHING "-fno-inline -DLAB_WATCHED " ONE_THREAD, "watched_",
+                         WATCHED_CALLS},
+    [FLAVOUR_THREADED] = {"-O2 " WATCHING "-DTHREAD_SAFE" LOADED_BASE, "watched_",
+                          WATCHED_CALLS THREADS_CALLS},
 };
 
 /* Fills in `flags` and `redirects`. */
@@ -349,8 +367,12 @@ static bool find_or_make(build_t *build, recipe_t *recipe)
         return false;
     digest_add_text(&ingredients, entry ? headers.hex : recipe->output);
     build->fingerprint = digest_finish(ingredients);
+    if (entry && !load_entry(build, entry))
+        return false;
+    if (recipe->flavour == FLAVOUR_THREADED)
+        drop_hooks(&build->symbols);
     if (entry)
-        return load_entry(build, entry);
+        return true;
     build->messages = recipe->output;
 
     /* Not from 32 bits, which lack some names, such as __int128. */

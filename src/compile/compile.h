@@ -14,6 +14,7 @@
  *     array.c                  a static array as the heap
  *     rules.c, prices.c        what it may call and keep; what the work meter charges for a call
  *     instrument.c, tolls.c    the meter's hooks: in the allocator's code, and in its calls
+ *     threaded.c               what simulated threads need of its assembly
  *     processor.c              all that those two need to know of x86 and aarch64
  *     escapes.c, screen.c      ways round the audit; and round a missing Landlock
  *     toolchain.c, runtime.c   the compiler and binutils; the half that all workers share
@@ -103,11 +104,14 @@ typedef struct {
 bool allocator_open(allocator_t *allocator, const char *name);
 bool collector_open(allocator_t *collector, const char *name);
 
-/* The same. But for an audit, nothing comes from outside the current folder, or else the file's. */
+/* Either, by the machine's lab. But for an audit, nothing comes from outside the current folder, or
+ * else the file's. */
 bool allocator_open_for(allocator_t *allocator, const char *name, const machine_t *machine);
 
 /* A student's file, whose includes and helpers may not come from outside the folder `fence`. */
 bool allocator_open_submission(allocator_t *allocator, const char *path, const char *fence);
+
+family_t family_of(const machine_t *machine); /* by its lab */
 
 bool is_handout(void); /* this copy of the lab is a student's, with no built-in allocators */
 
@@ -188,6 +192,7 @@ extern const char *const ENTRY_NAMES[ENTRY_COUNT];
 typedef enum {
     FLAVOUR_FAST,      /* the one that is judged */
     FLAVOUR_METERED,   /* ... or this, which reports its work to src/worker/meter.c */
+    FLAVOUR_THREADED,  /* ... or this, whose accesses and locks go to src/worker/cores.h */
     FLAVOUR_LIBRARY,   /* no worker, but a malloc to preload into a real program */
     FLAVOUR_EXPLAINED, /* its MM_EXPLAIN prints */
     FLAVOUR_DEBUG,     /* unoptimized, for stacks and debuggers */

@@ -116,6 +116,9 @@ bool rules_allow(const char *name);
 
 /* The system's functions that the worker has versions of, which it names with this prefix. */
 #define SIMULATED "sbrk brk mmap mmap64 munmap mremap getrlimit open open64 close"
+#define SIMULATED_FOR_THREADS /* but in a library, whose threads are real */                       \
+    "pthread_key_create pthread_key_delete pthread_getspecific pthread_setspecific pthread_self "  \
+    "sched_getcpu"
 #define SIMULATED_PREFIX "simulated_"
 
 unsigned memory_used(const symbols_t *symbols);
@@ -197,6 +200,11 @@ void write_landings(const strings_t *labels, FILE *stream);
 
 /* The name under which the table of prices lists a symbol, or NULL. */
 char *listed_name(const char *symbol);
+
+/* ---- threaded.c ---- */
+
+char *fit_to_threads(const char *assembly); /* NULL after fail(), if they cannot follow it */
+void drop_hooks(symbols_t *symbols);        /* those that it calls only for being built so */
 
 /* ---- tolls.c ---- */
 

@@ -136,7 +136,7 @@ static bool make_assembly_safe(recipe_t *recipe, const char *part)
     return file_write_text(path, safe);
 }
 
-/* Puts the meter's hooks into PART.s. If it would escape them it still builds, to be refused. */
+/* Puts the flavour's hooks into PART.s. If it would escape them it still builds, to be refused. */
 static bool add_hooks(recipe_t *recipe, const char *part)
 {
     char *assembly = compiler_assembly(recipe, part);
@@ -144,7 +144,9 @@ static bool add_hooks(recipe_t *recipe, const char *part)
     if (!assembly)
         return false;
 
-    char *hooked = instrument(assembly, recipe->toolchain.bits);
+    char *hooked = recipe->flavour == FLAVOUR_THREADED
+                       ? fit_to_threads(assembly)
+                       : instrument(assembly, recipe->toolchain.bits);
 
     recipe->unhooked = hooked ? NULL : text_copy(fail_message());
     return !hooked || file_write_text(text_format("%s/%s.s", recipe->folder, part), hooked);
@@ -167,13 +169,15 @@ static bool compiler_make_object(recipe_t *recipe, const char *name, const char 
     char *to_object = text_format("-c -o %s.o", part);
     char *to_assembly = text_format("-S -o %s.s", part);
 
-    if (!recipe->screened && recipe->flavour != FLAVOUR_METERED)
+    bool has_hooks = recipe->flavour == FLAVOUR_METERED || recipe->flavour == FLAVOUR_THREADED;
+
+    if (!recipe->screened && !has_hooks)
         return compile(recipe, name, to_object);
     if (!compile(recipe, name, to_assembly))
         return false;
     if (recipe->screened && !make_assembly_safe(recipe, part))
         return false;
-    if (recipe->flavour == FLAVOUR_METERED && !add_hooks(recipe, part))
+    if (has_hooks && !add_hooks(recipe, part))
         return false;
     return assemble(recipe, part);
 }
@@ -407,6 +411,8 @@ static bool hide_names(recipe_t *recipe)
     strings_t command = words(HIDE_COMMAND);
     strings_t calls = words(recipe->allocator->foreign ? "" : SIMULATED);
 
+    if (calls.count && recipe->flavour != FLAVOUR_LIBRARY)
+        strings_split(&calls, SIMULATED_FOR_THREADS, " ");
     strings_add_all(&command, &recipe->dialect.renames);
     for (size_t i = 0; i < calls.count; i++)
         strings_addf(&command, "--redefine-sym=%s=" SIMULATED_PREFIX "%s", calls.items[i],
@@ -416,7 +422,7 @@ static bool hide_names(recipe_t *recipe)
         strings_add(&command, "--update-section=" ARRAY_SECTION "=array.ld");
 
     /* The early constructor that gcc or clang adds here only calls an empty __tsan_init. */
-    if (recipe->flavour == FLAVOUR_WATCHED)
+    if (recipe->flavour == FLAVOUR_WATCHED || recipe->flavour == FLAVOUR_THREADED)
         strings_split(&command, "-R .init_array.00099 -R .init_array.0", " ");
     return recipe_run(recipe, command);
 }

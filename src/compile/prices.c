@@ -37,6 +37,13 @@ static const price_t PRICES[] = {
           "pthread_mutexattr_destroy simulated_getrlimit",
           8),
     REPLACED("pthread_once", 8),
+    FIXED("pthread_spin_init pthread_spin_destroy pthread_spin_lock pthread_spin_trylock "
+          "pthread_spin_unlock pthread_rwlock_init pthread_rwlock_destroy pthread_rwlock_rdlock "
+          "pthread_rwlock_tryrdlock pthread_rwlock_wrlock pthread_rwlock_trywrlock "
+          "pthread_rwlock_unlock",
+          8),
+    FIXED("simulated_pthread_* simulated_sched_getcpu pthread_equal", 3),
+    FIXED("sched_yield", 200),
 
     /* Bytes and strings. Filling and searching cost what copying does, but can be faster. */
     SIZED("memcpy mempcpy memmove memset bcopy bzero explicit_bzero __memcpy_chk __mempcpy_chk "

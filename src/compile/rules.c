@@ -88,9 +88,14 @@ static bool refuse_call(const char *name)
     for (size_t i = 0; i < COUNT(FORBIDDEN); i++)
         if (text_matches(name, FORBIDDEN[i].names))
             return fail("it calls %s, which %s", name, FORBIDDEN[i].reason);
+    if (text_matches(name,
+                     "pthread_* sem_* thrd_* mtx_* cnd_* tss_* call_once __atomic_* __sync_*"))
+        return fail("it uses %s, which the driver cannot simulate; it has pthread's mutexes, "
+                    "spinlocks, rwlocks, keys and once, and atomics of up to 16 bytes",
+                    name);
     return fail(
         "it uses %s; an allocator may use only memlib, printing, asserts, string functions, "
-        "libm and a mutex",
+        "libm and locks",
         name);
 }
 
@@ -148,6 +153,8 @@ bool rules_kept(const symbols_t *symbols, const machine_t *machine, const symbol
         *culprit = it;
         if (symbol_is_undefined(it) && !rules_allow(it->name))
             return refuse_call(it->name);
+        if (machine->lab == LAB_THREADS && text_matches(it->name, "pthread_mutex_*[dk]lock"))
+            return refuse_call(it->name); /* one that waits only until a time */
         if (text_matches(it->name, SIMULATED_PREFIX "open* " SIMULATED_PREFIX "close") &&
             !(memory_used(symbols) & MEMORY_MMAP))
             return refuse_call(it->name + strlen(SIMULATED_PREFIX)); /* but to map /dev/zero */

@@ -35,7 +35,8 @@ static const struct {
     {"pthread_mutex_*prioceiling", "m-w", 0},
     {"pthread_mutex_*", "m", 0},
 
-    {"pthread_once", "wc", 0},
+    {"pthread_spin_* pthread_rwlock_*", "w", 0},
+    {"pthread_once simulated_pthread_key_create", "wc", 0},
     {"atexit __cxa_atexit", "c", 0},
     {"qsort", "---c", 0},
     {"bsearch", "----c", 0},

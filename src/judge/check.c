@@ -141,7 +141,7 @@ static bool keeps_rules(const build_t *build, const machine_t *machine, job_resu
 
 static bool can_run_trace(const build_t *build, job_result_t *result)
 {
-    const trace_t *trace = result->job.trace;
+    const trace_t *trace = job_ops(&result->job);
     bool has_realloc = build->without_realloc || symbols_export(&build->symbols, "mm_realloc");
     bool has_memalign = symbols_export(&build->symbols, "mm_memalign") ||
                         symbols_export(&build->symbols, "mm_posix_memalign");
@@ -194,7 +194,7 @@ static bool can_run(const build_t *build, job_result_t *result)
                         "it %sneeds %s of a heap limited to %s (--heap)",
                         job->kind == JOB_TRACE ? "is unscored, and " : "",
                         text_size(job_peak_bytes(job)).text, text_size(job->heap_limit).text);
-    if (job->kind == JOB_TRACE)
+    if (job_ops(job))
         return can_run_trace(build, result);
     if (job->kind == JOB_PROBE)
         return can_run_probe(build, result);
@@ -276,6 +276,9 @@ static bool check_within(const build_t *build, const machine_t *machine, job_res
     result->checked = true;
     if (!check_build(build, machine, result))
         return true;
+    if (result->job.kind == JOB_THREADS)
+        return check_crew(build, machine, result, used);
+
     /* Without mm_init, nothing could reset it for a second pass. */
     if (!replay_checked(build, machine, result, used, build->has_init ? CHECKED_PASSES : 1))
         return false;
@@ -376,6 +379,10 @@ bool build_for_checking(build_t *build, const allocator_t *allocator, const mach
 {
     flavour_t flavour = machine->meter == METER_WORK ? FLAVOUR_METERED : FLAVOUR_FAST;
 
+    if (machine->lab == LAB_THREADS && allocator->foreign)
+        return fail("%s cannot run on simulated cores, which need its source", allocator->name);
+    if (machine->lab == LAB_THREADS)
+        flavour = FLAVOUR_THREADED;
     return build_worker(build, allocator, machine, bits, flavour);
 }
 

@@ -69,7 +69,7 @@ static const char *running_function(const worker_t *worker)
         return function_called(worker, IN_INIT);
     if (job->kind == JOB_PROBE)
         return "the allocator";
-    if (job->trace->ops[worker->status.op].kind == OP_REALLOC && worker->orders.without_realloc)
+    if (job_ops(job)->ops[worker->status.op].kind == OP_REALLOC && worker->orders.without_realloc)
         return text_format("%s or %s", name_in_file(build, "mm_malloc"),
                            name_in_file(build, "mm_free"));
     return function_called(worker, (size_t)worker->status.op);
@@ -97,6 +97,12 @@ static bool reject_byte(const worker_t *worker, job_result_t *result, verdict_t 
 
     job_fail(result, verdict, worker_failing_op(worker), "%s %s",
              name_in_file(worker->plan.build, function), deed);
+    if (result->job.kind == JOB_THREADS)
+        text_append(&result->failure.detail, "at %s, in the block from %s\n",
+                    describe_address(worker, worker->shared.addresses[status->damage.block] +
+                                                 status->damage.offset)
+                        .text,
+                    describe_call(&result->job, worker->plan.build, status->damage.block).text);
     if (result->job.kind != JOB_TRACE)
         return false;
     result->failure.has_victim = true;
@@ -208,6 +214,9 @@ static bool judge_ending(const worker_t *worker, job_result_t *result)
 
     if (worker->stopped && (end == END_STOPPED || end == END_OVERWORKED || end == END_UNKNOWN))
         return reject_time(worker, result);
+    if (worker->orders.kind == JOB_THREADS &&
+        (end == END_BAD_POINTER || (end >= END_MISALIGNED && end <= END_UNSIMULATED)))
+        return reject_crew(worker, result);
     switch (end) {
     case END_INIT_FAILED:
         return job_fail(result, VERDICT_OUT_OF_MEMORY, op, "%s reported that it failed",
@@ -356,7 +365,8 @@ bool judge_pass(const worker_t *worker, const uint64_t *known, job_result_t *res
     }
     if (!result->output)
         keep_output(worker, result);
-    if (!worker->orders.foreign && worker->orders.kind != JOB_PROBE)
+    if (!worker->orders.foreign && worker->orders.kind != JOB_PROBE &&
+        worker->orders.kind != JOB_THREADS)
         keep_figures(worker, result);
     return true;
 }

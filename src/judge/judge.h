@@ -3,6 +3,7 @@
  *
  *     check.c                   builds an allocator, and replays each job with every check on
  *     ending.c, placement.c     the verdict on one pass: by how it ended, and by its addresses
+ *     crews.c                   the verdict on a job of several threads
  *     audit.c                   the same again, trusting nothing in the worker
  *     speed.c, score.c          the clock and the work meter; the formulas
  *     twins.c                   whether it does as well on traces that it cannot have seen
@@ -26,6 +27,7 @@
 #include "compile/compile.h"
 #include "run/run.h"
 #include "settings/settings.h"
+#include "shared/crew.h"
 #include "shared/shared.h"
 #include "trace/trace.h"
 
@@ -82,7 +84,10 @@ typedef enum {
     VERDICT_RULE_VIOLATION,
     VERDICT_COMPILE_ERROR,
     VERDICT_MISSING_FUNCTION,
-    VERDICT_SKIPPED
+    VERDICT_SKIPPED,
+    VERDICT_DEADLOCK, /* results that were kept have these numbers, so new ones go last */
+    VERDICT_RACE,
+    VERDICT_COUNT
 } verdict_t;
 
 const char *verdict_name(verdict_t verdict);
@@ -96,7 +101,8 @@ typedef struct {
     call_stack_t stack;  /* if there is one, it starts at that place */
     const char *running; /* the function that the driver had called, if it was the allocator's */
     char *hint;
-    const struct diagnosis *diagnosis; /* from src/diagnose; may be NULL */
+    const struct diagnosis *diagnosis;       /* from src/diagnose; may be NULL */
+    const struct interleaving *interleaving; /* likewise */
     bool has_victim;
     uint32_t victim;        /* the block that was overlapped or damaged */
     uint64_t fatal_mapping; /* the one in the log, from 1, that took a live payload's pages; or 0 */
@@ -124,6 +130,16 @@ typedef struct {
     uint64_t collections, leaked_bytes;
     double longest_pause, pause_99; /* seconds */
 } collector_figures_t;
+
+/* What only a job of several threads has. Its time is the job's work. */
+typedef struct {
+    uint64_t heap_start, peak_payload, busy_time;
+    race_t races[MOST_RACES];
+    size_t race_count;
+    toll_t *tolls;
+    size_t toll_count;
+    plan_t last_plan; /* the one that failed, if one did. Its build may have moved since. */
+} crew_figures_t;
 
 /* What came of a public trace's twins. */
 typedef enum {
@@ -172,6 +188,7 @@ typedef struct {
     double public_utilization, public_seconds; /* the trace's own, if a twin's count */
 
     collector_figures_t collector;
+    crew_figures_t *crew; /* once it has run; or NULL */
 } job_result_t;
 
 job_result_t job_result_start(job_t job);
@@ -274,8 +291,9 @@ typedef struct {
     size_t count;
     uint64_t global_bytes; /* that count toward the limit */
     double checker_share;  /* of the damage that its checker caught, if that was tested */
-    const struct checker_test *checker; /* from src/diagnose; may be NULL */
-    unsigned twin_rounds;               /* of near twins, until it was cleared or they ran out */
+    const struct checker_test *checker;    /* from src/diagnose; may be NULL */
+    const struct thread_findings *threads; /* likewise */
+    unsigned twin_rounds;                  /* of near twins, until it was cleared or they ran out */
     bool layout_was_sought; /* as it is only where it is wanted, and there is no mm_walk */
     format_t format;        /* the layout that was inferred */
     strings_t notes;        /* sentences that the report must say */
@@ -287,6 +305,7 @@ typedef struct {
 result_t result_start(const allocator_t *allocator, const machine_t *machine,
                       const scoring_t *scoring);
 void result_add_job(result_t *result, job_t job);
+void result_add_jobs(result_t *result, const jobs_t *jobs);
 void result_add_traces(result_t *result, const suite_t *suite);
 void result_keep_placements(result_t *result); /* of the jobs that it has */
 
@@ -333,6 +352,13 @@ const char *refusal_of(const build_t *build);       /* what that source returns 
  * valid, which spares checking the same again.
  */
 bool judge_pass(const worker_t *worker, const uint64_t *known, job_result_t *result);
+
+/* ---- crews.c ---- */
+
+const crew_log_t *crew_log_of(const worker_t *worker);
+
+/* "thread 2's mm_free (op 70)" */
+phrase_t describe_call(const job_t *job, const build_t *build, size_t op);
 
 /* ---- check.c: the verdict on each job, and the word size ---- */
 

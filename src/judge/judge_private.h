@@ -4,8 +4,6 @@
 
 #include "judge/judge.h"
 
-/* ---- result.c ---- */
-
 /* ---- phrases.c ---- */
 
 phrase_t describe_block(const trace_t *trace, uint32_t block);  /* "block 7 (640 bytes, ...)" */
@@ -39,12 +37,17 @@ void budget_limit_later_pass(const job_result_t *job, plan_t *plan);
 
 bool budget_fail(const machine_t *machine, job_result_t *job, size_t op); /* returns false */
 
-/* All that needs no replay. False, with the verdict, if the build cannot or may not take the job.
- */
-
 /* One checked pass of a job that the build is known to be fit for. */
 bool check_once(const build_t *build, const machine_t *machine, job_result_t *result,
                 budget_t *used);
+
+/* ---- crews.c ---- */
+
+bool check_crew(const build_t *build, const machine_t *machine, job_result_t *result,
+                budget_t *used);
+
+/* Records a failure that only a pass of several threads ends with. Returns false. */
+bool reject_crew(const worker_t *worker, job_result_t *result);
 
 /* ---- speed.c ---- */
 

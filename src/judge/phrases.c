@@ -122,8 +122,8 @@ const char *function_called(const worker_t *worker, size_t op)
 
     if (op == IN_INIT)
         return name_in_file(plan->build, "mm_init");
-    assert(plan->job.kind == JOB_TRACE && op < plan->job.length);
-    return name_in_file(plan->build, function_of(&plan->job.trace->ops[op], plan->build));
+    assert(job_ops(&plan->job) && op < plan->job.length);
+    return name_in_file(plan->build, function_of(&job_ops(&plan->job)->ops[op], plan->build));
 }
 
 const char *refusal_of(const build_t *build)

@@ -26,6 +26,8 @@ const char *verdict_name(verdict_t verdict)
         [VERDICT_COMPILE_ERROR] = "compile-error",
         [VERDICT_MISSING_FUNCTION] = "missing-function",
         [VERDICT_SKIPPED] = "skipped",
+        [VERDICT_DEADLOCK] = "deadlock",
+        [VERDICT_RACE] = "race",
     };
 
     assert(verdict < COUNT(names) && names[verdict]);
@@ -118,6 +120,12 @@ plan_t plan_for(const result_t *result, const job_result_t *job)
 bool result_can_walk(const result_t *result)
 {
     return result->format.header || symbols_export(&result->build.symbols, "mm_walk");
+}
+
+void result_add_jobs(result_t *result, const jobs_t *jobs)
+{
+    for (size_t i = 0; i < jobs->count; i++)
+        result_add_job(result, jobs->items[i]);
 }
 
 void result_add_traces(result_t *result, const suite_t *suite)

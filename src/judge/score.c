@@ -16,7 +16,7 @@
 /* Sums over the traces that count for one measure. */
 typedef struct {
     double count, failures;
-    double utilization, utilization_over_time;
+    double utilization, utilization_over_time, heap_over_payload;
     double seconds, reference_seconds;
     double log_ratio, log_throughput;
     double pace, reference_pace; /* seconds per op */
@@ -50,19 +50,30 @@ typedef struct {
     scale_t utilization, speed;
     double (*speed_ratio)(const sums_t *sums);
     bool is_logarithmic, weighted;
+    unsigned bands; /* if not 0, a measure earns its points in so many equal steps */
 } formula_t;
 
 static const formula_t FORMULAS[] = {
-    [PRESET_LAB] = {{0, 1}, {0.01, 1}, ratio_of_geometric_means, true, true},
-    [PRESET_CSAPP] = {{0, 1}, {0, 1}, ratio_of_totals, false, false},
-    [PRESET_CMU] = {{0.55, 0.74}, {0.5, 0.9}, ratio_of_harmonic_means, false, true},
+    [PRESET_LAB] = {{0, 1}, {0.01, 1}, ratio_of_geometric_means, true, true, 0},
+    [PRESET_CSAPP] = {{0, 1}, {0, 1}, ratio_of_totals, false, false, 0},
+    [PRESET_CMU] = {{0.55, 0.74}, {0.5, 0.9}, ratio_of_harmonic_means, false, true, 0},
 };
+
+/* Simulated time is true to about a factor of two, and so a band of speed is that wide. */
+static const formula_t OF_THREADS = {{0.1, 0.5}, {0.125, 2}, ratio_of_geometric_means,
+                                     true,       true,       4};
+
+/* A collector may use a heap of three times its live objects, and so has at least a third. */
+static const formula_t OF_COLLECTORS = {{0.2, 0.6}, {0.1, 2}, ratio_of_geometric_means,
+                                        true,       true,     0};
 
 /* The preset's, with the course's ranges. Those were checked when they were set. */
 static formula_t formula_of(const scoring_t *scoring)
 {
     formula_t formula = FORMULAS[scoring->preset];
 
+    if (scoring->lab != LAB_MALLOC)
+        formula = scoring->lab == LAB_THREADS ? OF_THREADS : OF_COLLECTORS;
     if (scoring->utilization_range)
         scale_read(scoring->utilization_range, &formula.utilization);
     if (scoring->speed_range) {
@@ -82,6 +93,8 @@ static bool is_beyond(const job_t *job, measure_t measure)
 
 static bool has_weight(const job_t *job, measure_t measure)
 {
+    if (job->kind == JOB_THREADS)
+        return job->crew->cores > 1;
     if (job->kind != JOB_TRACE || is_beyond(job, measure))
         return false;
 
@@ -173,6 +186,7 @@ static sums_t add_up(const scorecard_t *card, measure_t measure)
             continue;
         sums.count++;
         sums.utilization += row->utilization;
+        sums.heap_over_payload += 1 / row->utilization;
         sums.utilization_over_time += row->utilization_over_time;
         sums.seconds += row->seconds;
         sums.reference_seconds += row->reference_seconds;
@@ -184,6 +198,14 @@ static sums_t add_up(const scorecard_t *card, measure_t measure)
     return sums;
 }
 
+/* For threads it is the harmonic mean, in which one heap that runs away cannot hide. */
+static double mean_utilization(const scoring_t *scoring, const sums_t *sums)
+{
+    if (scoring->lab == LAB_THREADS)
+        return sums->count / sums->heap_over_payload;
+    return sums->utilization / sums->count;
+}
+
 bool speed_is_forfeit(const scorecard_t *card)
 {
     if (!card->scoring->utilization_range)
@@ -191,7 +213,7 @@ bool speed_is_forfeit(const scorecard_t *card)
 
     sums_t sums = add_up(card, MEASURE_UTILIZATION);
 
-    return sums.utilization / sums.count < formula_of(card->scoring).utilization.low;
+    return mean_utilization(card->scoring, &sums) < formula_of(card->scoring).utilization.low;
 }
 
 /* The part of a measure's points that the traces which passed earn, from 0 to 1. */
@@ -200,11 +222,13 @@ static double share_earned(const scoring_t *scoring, measure_t measure, const su
     formula_t formula = formula_of(scoring);
     double ratio = formula.speed_ratio(sums);
 
+    double share = ramp(ratio, formula.speed);
+
     if (measure == MEASURE_UTILIZATION)
-        return ramp(sums->utilization / sums->count, formula.utilization);
-    if (formula.is_logarithmic)
-        return ramp(log(ratio), (scale_t){log(formula.speed.low), log(formula.speed.high)});
-    return ramp(ratio, formula.speed);
+        share = ramp(mean_utilization(scoring, sums), formula.utilization);
+    else if (formula.is_logarithmic)
+        share = ramp(log(ratio), (scale_t){log(formula.speed.low), log(formula.speed.high)});
+    return formula.bands ? floor(share * formula.bands) / formula.bands : share;
 }
 
 static double most_points(const scoring_t *scoring, measure_t measure)
@@ -246,7 +270,7 @@ static void take_means(score_t *score)
     sums_t space = add_up(&score->card, MEASURE_UTILIZATION);
     sums_t speed = add_up(&score->card, MEASURE_SPEED);
 
-    score->utilization = space.utilization / space.count;
+    score->utilization = mean_utilization(score->card.scoring, &space);
     score->utilization_over_time = space.utilization_over_time / space.count;
     score->speed_ratio = exp(speed.log_ratio / speed.count);
     score->ops_per_second = exp(speed.log_throughput / speed.count);

@@ -118,7 +118,7 @@ typedef struct {
     result_t *result;
     const stopwatch_t *stopwatch;
     const reference_t *reference, *libc;
-} race_t;
+} timing_t;
 
 /* Tries the clock on libc. */
 static bool stopwatch_calibrate(stopwatch_t *stopwatch, const reference_t *libc, const job_t *job)
@@ -189,31 +189,32 @@ static bool time_reference(const reference_t *reference, const stopwatch_t *stop
     return ran;
 }
 
-static bool time_trace(const race_t *race, job_result_t *trace, size_t sweep)
+static bool time_trace(const timing_t *timing, job_result_t *trace, size_t sweep)
 {
-    plan_t plan = plan_for(race->result, trace);
+    plan_t plan = plan_for(timing->result, trace);
 
     budget_limit_later_pass(trace, &plan);
     plan.extras.prefault =
         plan.build->foreign ? 2 * job_peak_bytes(&trace->job) : trace->heap_bytes;
     plan.extras.salt = trace->audited ? 0 : sweep; /* audited passes must all be alike */
-    if (!time_reference(race->reference, race->stopwatch, trace->job, &trace->reference_seconds))
+    if (!time_reference(timing->reference, timing->stopwatch, trace->job,
+                        &trace->reference_seconds))
         return false;
-    if (race->result->scoring->libc &&
-        !time_reference(race->libc, race->stopwatch, trace->job, &trace->libc_seconds))
+    if (timing->result->scoring->libc &&
+        !time_reference(timing->libc, timing->stopwatch, trace->job, &trace->libc_seconds))
         return false;
     if (trace->seconds_spent >= TRACE_BUDGET)
         return true;
-    return time_pass(plan, race->stopwatch, trace, &trace->seconds);
+    return time_pass(plan, timing->stopwatch, trace, &trace->seconds);
 }
 
 /* Raises the trace's time to that of its copies, if that is more. */
-static bool time_copies(const race_t *race, job_result_t *trace)
+static bool time_copies(const timing_t *timing, job_result_t *trace)
 {
     enum { TRIES = 3 };
     uint64_t *offsets = offsets_to_copy(trace);
-    plan_t plan = {.build = &race->libc->build,
-                   .machine = &race->libc->machine,
+    plan_t plan = {.build = &timing->libc->build,
+                   .machine = &timing->libc->machine,
                    .job = trace->job,
                    .extras.prefault = trace->heap_bytes,
                    .offsets = offsets};
@@ -226,7 +227,7 @@ static bool time_copies(const race_t *race, job_result_t *trace)
         worker_t worker = {.plan = plan};
 
         ran = replay(&worker, PASS_TIMED);
-        best = fmin(best, worker.answered ? seconds_of(&worker, race->stopwatch) : 0);
+        best = fmin(best, worker.answered ? seconds_of(&worker, timing->stopwatch) : 0);
         worker_close(&worker);
     }
     trace->seconds = fmax(trace->seconds, best * BELIEVED);
@@ -234,10 +235,10 @@ static bool time_copies(const race_t *race, job_result_t *trace)
     return ran;
 }
 
-static bool hold_to_audit(const race_t *race, job_result_t *trace)
+static bool hold_to_audit(const timing_t *timing, job_result_t *trace)
 {
     if (!trace->unconfirmed)
-        return time_copies(race, trace);
+        return time_copies(timing, trace);
     trace->seconds = fmax(trace->seconds, trace->audit_seconds);
     return true;
 }
@@ -247,20 +248,20 @@ static bool is_timed(const result_t *result, const job_result_t *trace)
     return trace->verdict == VERDICT_VALID && counts_for(result, trace, MEASURE_SPEED);
 }
 
-static bool sweep_all(const race_t *race, size_t sweeps)
+static bool sweep_all(const timing_t *timing, size_t sweeps)
 {
-    result_t *result = race->result;
+    result_t *result = timing->result;
 
     for (size_t step = 0; step < sweeps * result->count; step++) {
         job_result_t *trace = &result->jobs[step % result->count];
 
-        if (is_timed(result, trace) && !time_trace(race, trace, step / result->count))
+        if (is_timed(result, trace) && !time_trace(timing, trace, step / result->count))
             return false;
         if (step % sweeps == 0)
             progress_step("timing");
     }
     for (job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
-        if (is_timed(result, it) && it->audited && !hold_to_audit(race, it))
+        if (is_timed(result, it) && it->audited && !hold_to_audit(timing, it))
             return false;
     return true;
 }
@@ -276,7 +277,7 @@ static bool measure_time(result_t *result, const stopwatch_t *stopwatch,
 
     core_lock(&core);
 
-    bool ran = sweep_all(&(race_t){result, stopwatch, reference, libc}, sweeps);
+    bool ran = sweep_all(&(timing_t){result, stopwatch, reference, libc}, sweeps);
 
     core_unlock(&core);
     core_release(&core);
@@ -328,6 +329,25 @@ static void set_seconds(result_t *result, size_t index, const reference_t *refer
         trace->reference_seconds = (double)trace->job.length / reference->ops_per_second;
 }
 
+/* A collector's work is counted in a pass of its own, which has no checks in it. */
+static bool count_collector(void *context, size_t index)
+{
+    result_t *result = context;
+    job_result_t *job = &result->jobs[index];
+    worker_t worker = {.plan = plan_for(result, job)};
+
+    if (job->verdict != VERDICT_VALID || job->job.kind != JOB_WORKLOAD)
+        return true;
+    budget_limit_later_pass(job, &worker.plan);
+
+    bool ran = replay(&worker, PASS_TIMED);
+
+    if (ran)
+        judge_pass(&worker, NULL, job);
+    worker_close(&worker);
+    return ran;
+}
+
 static bool measure_work(result_t *result, const reference_t *reference)
 {
     result_t counted = result_start(&reference->allocator, &reference->machine, result->scoring);
@@ -335,7 +355,9 @@ static bool measure_work(result_t *result, const reference_t *reference)
 
     if (result->allocator->library || reference->allocator.library)
         return fail("a shared library can only be timed, and not counted by --meter work");
-    if (reference->allocator.name && !reference->allocator.foreign)
+    if (result->machine->lab == LAB_GC)
+        ran = parallel_for(result->count, 0, count_collector, result);
+    else if (reference->allocator.name && !reference->allocator.foreign)
         ran = count_reference(&counted, result);
     for (size_t i = 0; ran && i < result->count; i++)
         if (result->jobs[i].verdict == VERDICT_VALID &&

@@ -49,10 +49,22 @@ job_t job_of_workload(const workload_t *workload, uint64_t heap_limit)
                    .workload = workload};
 }
 
+job_t job_of_crew(const crew_t *crew, uint64_t heap_limit)
+{
+    return (job_t){JOB_THREADS, crew->name, crew->trace.op_count, heap_limit, .crew = crew};
+}
+
+const trace_t *job_ops(const job_t *job)
+{
+    if (job->kind == JOB_THREADS)
+        return &job->crew->trace;
+    return job->kind == JOB_TRACE ? job->trace : NULL;
+}
+
 uint64_t job_peak_bytes(const job_t *job)
 {
-    if (job->kind == JOB_TRACE)
-        return job->trace->peak_payload;
+    if (job_ops(job))
+        return job_ops(job)->peak_payload;
     if (job->kind == JOB_WORKLOAD)
         return job->workload->peak_live_bytes;
     return 0;

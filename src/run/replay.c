@@ -16,6 +16,7 @@
 #define MEMLIB_CONTROL
 #include "config.h"
 #include "memlib.h"
+#include "shared/crew.h"
 
 /* ---- The watchdog ---- */
 
@@ -170,6 +171,11 @@ static orders_t orders_for(const plan_t *plan)
         order_memory(&orders, plan->build);
     if (plan->extras.prefault > MEM_SPARSE_LIMIT)
         orders.extras.prefault = 0;
+    if (plan->job.kind == JOB_THREADS) {
+        orders.cores = plan->job.crew->cores;
+        orders.alignment = plan->machine->align;
+        orders.crew_log_bytes = sizeof(crew_log_t);
+    }
     if (plan->job.kind == JOB_PROBE)
         orders.probe = plan->job.probe;
     if (plan->machine->meter == METER_WORK)
@@ -193,10 +199,13 @@ bool worker_share(worker_t *worker)
 static void worker_show_input(worker_t *worker)
 {
     const job_t *job = &worker->plan.job;
+    size_t length = (size_t)worker->orders.length;
 
     if (worker->shared.ops)
-        shared_file_put(&worker->file, worker->shared.ops, job->trace->ops,
-                        (size_t)input_bytes(&worker->orders));
+        shared_file_put(&worker->file, worker->shared.ops, job_ops(job)->ops,
+                        length * sizeof(op_t));
+    if (worker->shared.turns)
+        memcpy(worker->shared.turns, job->crew->turns, length * sizeof(turn_t));
     if (worker->plan.offsets && worker->shared.addresses)
         memcpy(worker->shared.addresses, worker->plan.offsets, job->length * sizeof(uint64_t));
     if (worker->shared.steps)

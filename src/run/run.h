@@ -31,7 +31,7 @@ typedef struct {
     uint64_t peak_live_bytes;
 } workload_t;
 
-/* What a worker can be asked to replay: a trace, a probe of --conformance, or a workload. */
+/* What a worker can be asked to replay: a trace, a probe, a collector's workload or a crew's. */
 typedef struct {
     job_kind_t kind;
     const char *name;
@@ -41,12 +41,23 @@ typedef struct {
         const trace_t *trace;
         probe_t probe;
         const workload_t *workload;
+        const crew_t *crew;
     };
+    bool seeks_harm; /* a crew's is run again and again, with its threads held up */
 } job_t;
+
+typedef struct {
+    job_t *items;
+    size_t count;
+} jobs_t;
 
 job_t job_of_trace(const trace_t *trace, uint64_t heap_limit);
 job_t job_of_probe(probe_t probe, uint64_t heap_limit);
 job_t job_of_workload(const workload_t *workload, uint64_t heap_limit);
+
+job_t job_of_crew(const crew_t *crew, uint64_t heap_limit);
+
+const trace_t *job_ops(const job_t *job); /* of a trace or a crew; otherwise NULL */
 
 /* The most bytes that it has live at once, where that is known; otherwise 0. */
 uint64_t job_peak_bytes(const job_t *job);

@@ -99,6 +99,17 @@ static bool is_memory(const char *value)
     return memory_read(value, &sources);
 }
 
+static bool is_cores(const char *value)
+{
+    strings_t words = {0};
+
+    strings_split(&words, value, ", \t");
+    for (size_t i = 0; i < words.count; i++)
+        if (!text_matches(words.items[i], "[1-8]"))
+            return fail("'%s' is not a number from 1 to 8", words.items[i]);
+    return true;
+}
+
 static bool is_gc_heap(const char *value)
 {
     uint64_t bytes;
@@ -120,17 +131,20 @@ static bool is_gc_heap(const char *value)
 #define LIST(field, argument) TYPE_LIST, offsetof(settings_t, field), argument
 #define POLICY(field, choices) TYPE_POLICY, offsetof(settings_t, field), choices
 
-#define FOR_SCORES (FOR_SCORE | FOR_COMPARE)  /* the commands that score an allocator, */
-#define FOR_POINTS (FOR_SCORES | FOR_PROFILE) /* that use the formula, */
+#define FOR_SCORES (FOR_SCORE | FOR_COMPARE) /* the commands that score an allocator, */
+#define FOR_POINTS (FOR_SCORES | FOR_PROFILE | FOR_THREADS) /* that use the formula, */
 #define FOR_RUNS (FOR_POINTS | FOR_SHRINK | FOR_DEBUG | FOR_VIEW | FOR_STEPS) /* that run one, */
 #define FOR_BUILDS (FOR_RUNS | FOR_EXPORT | FOR_EXEC) /* and that set its macros */
 #define FOR_CLASS (FOR_GRADE | FOR_KIT | FOR_COURSE)  /* where a course is set up */
+#define FOR_LABS (FOR_SCORES | FOR_DEBUG | FOR_CLASS) /* what works for any of the three */
 #define FOR_ALL (~(unsigned)FOR_COURSE)
 
 /* clang-format off */
 const setting_t SETTINGS[] = {
     {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS | FOR_EXEC,
      .help = "a C file, a folder that holds mm.c, or a name that --list shows; for speed only, libc or a shared library"},
+    {"lab", 0, CHOICE(machine.lab, "malloc|threads|gc"), FOR_LABS, .graded = true,
+     .help = "what the file is: an allocator, a thread-safe one, or a garbage collector"},
     {"adapter", 0, TEXT(machine.adapter, "FILE"), FOR_RUNS | FOR_EXEC | FOR_CLASS, .graded = true,
      .help = "C that defines mm_malloc and its kin by the file's own functions; see `mdriver adapter`"},
     {"define", 0, LIST(tuning.defines, "K=V"), FOR_BUILDS | FOR_GC | FOR_CLASS, .graded = true, .accepts = is_definition,
@@ -188,7 +202,7 @@ const setting_t SETTINGS[] = {
      .help = "fill fresh heap memory with junk instead of zeros"},
     {"seconds", 's', NUMBER(machine.seconds, "SECS"), FOR_RUNS | FOR_GC | FOR_CLASS, .graded = true, .most = 86400,
      .help = "CPU time for one replay of one trace; 0 is no limit"},
-    {"time-budget", 0, NUMBER(machine.budget, "SECS"), FOR_SCORES | FOR_CLASS, .graded = true, .most = 86400,
+    {"time-budget", 0, NUMBER(machine.budget, "SECS"), FOR_SCORES | FOR_THREADS | FOR_CLASS, .graded = true, .most = 86400,
      .help = "CPU time for all the traces together; 0 is no limit"},
     {"call-limit", 0, NUMBER(machine.call_ms, "MS"), FOR_RUNS | FOR_GC | FOR_CLASS, .graded = true,
      .least = 100, .most = 86400000, .help = "CPU time after which one call is a hang"},
@@ -199,10 +213,14 @@ const setting_t SETTINGS[] = {
     {"sanitize", 0, FLAG(machine.sanitize), FOR_RUNS | FOR_GC, .graded = true,
      .help = "compile the allocator with the address and undefined-behaviour sanitizers"},
 
+    {"cores", 0, LIST(cores, "N,N"), FOR_THREADS | FOR_LABS, .graded = true, .accepts = is_cores,
+     .help = "for threads: the numbers of simulated cores, up to 8; by default 1,2,4,8"},
+    {"races", 0, CHOICE(machine.races, "warn|fail"), FOR_THREADS | FOR_LABS, .graded = true,
+     .help = "for threads: what a data race is, if no harm comes of it"},
     {"gc", 0, TEXT(gc.collector, "NAME|FILE"), FOR_GC,
      .help = "refcount, mark-sweep, copying, generational, or a C file"},
-    {"workload", 0, LIST(gc.workloads, "NAME"), FOR_GC,
-     .help = "trees, list, cache, cycles, old-to-young or mutation; by default all"},
+    {"workload", 0, LIST(gc.workloads, "NAME"), FOR_GC | FOR_THREADS | FOR_LABS, .graded = true,
+     .help = "for threads: private, handoff or server. For gc: trees, list, cache, cycles, old-to-young or mutation. By default all"},
     {"heap", 0, TEXT(gc.heap, "SIZE|Nx"), FOR_GC, .swept = true, .accepts = is_gc_heap,
      .help = "the heap's limit: a size, or a multiple of the workload's live bytes"},
     {"ratio", 0, POLICY(tuning.ratio, "N"), FOR_GC, .swept = true, .least = 1, .most = 1000,
@@ -226,7 +244,7 @@ const setting_t SETTINGS[] = {
     {"speed-range", 0, TEXT(scoring.speed_range, "LO:HI"), FOR_POINTS | FOR_CLASS,
      .graded = true, .rescores = true, .accepts = is_speed_range,
      .help = "the same for speed over the reference's, on a logarithmic scale"},
-    {"on-failure", 0, CHOICE(scoring.on_failure, "zero|partial"), FOR_SCORES | FOR_CLASS,
+    {"on-failure", 0, CHOICE(scoring.on_failure, "zero|partial"), FOR_SCORES | FOR_THREADS | FOR_CLASS,
      .graded = true, .rescores = true,
      .help = "whether a failed trace costs the whole perf index, or only its own share"},
 
@@ -275,7 +293,7 @@ const setting_t SETTINGS[] = {
      .help = "print the result as JSON, and nothing else on stdout"},
     {"csv", 0, FLAG(report.csv), FOR_COMPARE,
      .help = "print the ranking as CSV; with -v, a row for each trace"},
-    {"plot", 0, TEXT(report.plot, "FILE.svg|png"), FOR_COMPARE | FOR_GC | FOR_GRADE,
+    {"plot", 0, TEXT(report.plot, "FILE.svg|png"), FOR_COMPARE | FOR_THREADS | FOR_GC | FOR_GRADE,
      .help = "draw a chart, with gnuplot"},
     {"placements", 0, TEXT(report.placements, "FILE"), FOR_SCORE,
      .help = "write each op's payload offset, or - for a free or NULL"},
@@ -329,7 +347,7 @@ const setting_t SETTINGS[] = {
      .help = "where to write"},
     {"force", 0, FLAG(force),
      FOR_GEN | FOR_RECORD | FOR_IMPORT | FOR_EXPORT | FOR_ADAPTER | FOR_SHRINK | FOR_VIEW | FOR_GRADE | FOR_KIT |
-         FOR_SCORES | FOR_GC,
+         FOR_SCORES | FOR_THREADS | FOR_GC,
      .help = "let an output replace an input, a source file or a read-only file"},
 
     {"help", 'h', TEXT(help, "[=all]"), FOR_ALL, .accepts = is_help_topic, .help = "print this help; with =all, every option and command"},

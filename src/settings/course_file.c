@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 /* ---- Reading a course file ---- */
 
@@ -141,12 +142,29 @@ static bool is_replaced(const setting_t *setting, const assignments_t *typed, bo
     return assignments_find(typed, setting) != NULL;
 }
 
+static bool sets_threads(const char *path)
+{
+    assignments_t course = {0};
+    const assignment_t *lab =
+        course_read(path, &course) ? assignments_find(&course, setting_named("lab")) : NULL;
+
+    return lab && strcasecmp(lab->value, "threads") == 0;
+}
+
+/* The traces and the rules of another lab would not suit `threads`. */
+static bool finds_course_here(unsigned command)
+{
+    if (!(setting_named("course")->commands & command) || !path_is_file(COURSE_FILE))
+        return false;
+    return command != FOR_THREADS || sets_threads(COURSE_FILE);
+}
+
 bool course_apply(assignments_t *typed, unsigned command, bool own_traces)
 {
     const setting_t *option = setting_named("course");
     assignments_t course = {0}, all = {0};
 
-    if (option->commands & command && !assignments_find(typed, option) && path_is_file(COURSE_FILE))
+    if (!assignments_find(typed, option) && finds_course_here(command))
         assignments_add(typed, option, COURSE_FILE);
     if (!assignments_find(typed, option))
         return true;

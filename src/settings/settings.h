@@ -24,6 +24,8 @@
 
 typedef enum { BITS_AUTO, BITS_32, BITS_64 } bits_t;
 typedef enum { METER_TIME, METER_WORK } meter_t;
+typedef enum { LAB_MALLOC, LAB_THREADS, LAB_GC } lab_t;
+typedef enum { RACES_WARN, RACES_FAIL } races_t;
 typedef enum { BOUNDS_STRICT, BOUNDS_LENIENT } bounds_t;
 
 /* The sources of memory, as bits. */
@@ -42,6 +44,7 @@ typedef struct {
     uint64_t align, heap, max_globals; /* bytes */
     uint64_t seconds, call_ms;         /* for one replay, and for one call */
     uint64_t budget;                   /* seconds for all of an allocator's jobs; 0 is no limit */
+    unsigned lab, races;               /* a lab_t, and a races_t */
     unsigned bits;                     /* a bits_t */
     unsigned meter;                    /* a meter_t */
     unsigned bounds;                   /* a bounds_t */
@@ -80,6 +83,7 @@ typedef struct {
     bool check;      /* validity and utilization only: there is no score */
     bool libc;       /* libc is timed too, beside the reference */
     unsigned preset; /* a preset_t */
+    unsigned lab;    /* the machine's */
     const char *reference;
     const char *utilization_range, *speed_range; /* NULL for the preset's */
     unsigned on_failure;                         /* an on_failure_t */
@@ -155,7 +159,7 @@ typedef struct {
 typedef struct {
     const char *mm;
     tuning_t tuning;
-    strings_t memory;
+    strings_t memory, cores;
     trace_options_t traces;
     machine_t machine;
     scoring_t scoring;
@@ -191,8 +195,9 @@ enum {
     FOR_GC = 1 << 13,
     FOR_PROFILE = 1 << 14,
     FOR_ADAPTER = 1 << 15,
-    FOR_STEPS = 1 << 16,  /* and checker */
-    FOR_COURSE = 1 << 17, /* no command, but a course file */
+    FOR_STEPS = 1 << 16, /* and checker */
+    FOR_THREADS = 1 << 17,
+    FOR_COURSE = 1 << 18, /* no command, but a course file */
 };
 
 typedef enum {

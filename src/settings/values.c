@@ -181,6 +181,19 @@ static bool assign_all(settings_t *settings, const assignments_t *assignments)
     return true;
 }
 
+/* A lock fills most of a cache line. The figures for work are about those of the built-ins. */
+static void take_defaults_of_lab(settings_t *settings, lab_t lab)
+{
+    if (lab == LAB_THREADS) {
+        settings->machine.max_globals = 64 << 10;
+        settings->scoring.work_per_op = 40;
+        settings->scoring.utilization_points = 40;
+    } else if (lab == LAB_GC) {
+        settings->scoring.work_per_op = 50;
+        settings->scoring.utilization_points = 40;
+    }
+}
+
 static settings_t defaults_of(preset_t preset)
 {
     settings_t settings = default_settings();
@@ -237,18 +250,45 @@ static void derive(settings_t *settings)
     machine->prefers_32_bits = settings->scoring.preset == PRESET_CSAPP;
 }
 
+/* The other two labs are counted, never timed, and have no audit. Fails for what they lack. */
+static bool derive_for_lab(settings_t *settings, const assignments_t *assignments)
+{
+    static const char *const only_for_malloc[] = {
+        "reference",  "preset", "hidden",     "hidden-traces", "checker-points",
+        "sanitize",   "check",  "check-file", "explain",       "conformance",
+        "placements", "tabs",   "optimized"};
+    machine_t *machine = &settings->machine;
+
+    settings->scoring.lab = machine->lab;
+    if (machine->lab == LAB_MALLOC && (settings->cores.count || machine->races))
+        return fail("--cores and --races are for `mdriver threads`, or --lab threads");
+    if (machine->lab == LAB_MALLOC)
+        return true;
+    for (size_t i = 0; i < COUNT(only_for_malloc); i++)
+        if (assignments_find(assignments, setting_named(only_for_malloc[i])))
+            return fail("--%s is only for --lab malloc", only_for_malloc[i]);
+    machine->meter = METER_WORK;
+    machine->audited = false;
+    if (machine->bits == BITS_AUTO)
+        machine->bits = BITS_64;
+    return true;
+}
+
 bool settings_make(settings_t *settings, const assignments_t *assignments)
 {
     /* A first reading finds the preset, which may come after a flag that overrides it. */
     *settings = default_settings();
     if (!assign_all(settings, assignments))
         return false;
+    lab_t lab = settings->machine.lab;
+
     *settings = defaults_of(settings->scoring.preset);
+    take_defaults_of_lab(settings, lab);
     if (!assign_all(settings, assignments))
         return false;
     settings->machine.only_this_cc = assignments_find(assignments, setting_named("cc")) != NULL;
     derive(settings);
-    return true;
+    return derive_for_lab(settings, assignments);
 }
 
 char *setting_show(const setting_t *setting, const settings_t *settings)

@@ -5,6 +5,7 @@
  *     read.c                from files and folders
  *     generate.c            from a shape and a seed
  *     twin.c                from another trace and a seed
+ *     crew.c                for several threads
  *     import.c, logs.c      from a real program's calls; from another tool's log of them
  *
  * Most commands come in by suite_add(). Whatever its source, a trace is made by a builder_t, which
@@ -179,6 +180,20 @@ uint64_t draw_power_law(dice_t *dice, range_t sizes);
 typedef enum { TWIN_NEAR, TWIN_LEAN, TWIN_FAR } twin_kind_t;
 
 trace_t *trace_twin(const trace_t *trace, twin_kind_t kind, uint64_t seed);
+
+/* ---- crew.c ---- */
+
+/* Ops for several threads. Each op comes later in the trace than any that it waits for. */
+typedef struct {
+    const char *name, *workload;
+    unsigned cores; /* with a thread on each */
+    trace_t trace;
+    turn_t *turns; /* one for each op */
+} crew_t;
+
+strings_t crew_workloads(void);
+crew_t *crew_generate(const char *workload, unsigned cores);  /* one of those */
+crew_t *crew_replaying(const trace_t *trace, unsigned cores); /* each thread has the whole trace */
 
 /* ---- import.c ---- */
 
