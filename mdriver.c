@@ -33,6 +33,8 @@ static const command_t COMMANDS[] = {
      "Draw the heap over time, as one web page. Most options take a,b.", "mm mm.c"},
     {"exec", FOR_EXEC, command_exec, "[OPTIONS] -- PROGRAM ...",
      "Run a real program with the allocator as its malloc.", "align 16 heap 2047M"},
+    {"threads", FOR_THREADS, command_score, "[OPTIONS] [TRACE|DIR ...]",
+     "Judge a thread-safe allocator on simulated cores.", "lab threads"},
     {"gc", FOR_GC, command_gc, "[OPTIONS]",
      "Judge and compare garbage collectors. Most options take a,b,c.", ""},
     {"trace gen", FOR_GEN, command_trace_gen, "SHAPE [OPTIONS]",

@@ -27,6 +27,20 @@ static bool options_agree(const report_options_t *options, bool check_only)
     return true;
 }
 
+static bool plot_contest(const contest_t *contest, const char *path)
+{
+    const result_t **results = allocate(contest->count, sizeof(result_t *));
+    strings_t labels = {0};
+
+    if (contest->contestants[0]->settings.machine.lab != LAB_THREADS)
+        return ranking_plot(contest, path);
+    for (size_t i = 0; i < contest->count; i++) {
+        results[i] = &contest->contestants[i]->result;
+        strings_add(&labels, contest->contestants[i]->label);
+    }
+    return threads_plot(results, &labels, path);
+}
+
 static int report_contest(const contest_t *contest, const report_options_t *options)
 {
     bool per_trace = options->verbose || options->table;
@@ -37,7 +51,7 @@ static int report_contest(const contest_t *contest, const report_options_t *opti
         ranking_csv(contest, per_trace, stdout);
     else
         ranking_text(contest, per_trace, stdout);
-    if (options->plot && !ranking_plot(contest, options->plot))
+    if (options->plot && !plot_contest(contest, options->plot))
         return EXIT_TROUBLE;
     return contest_has_failures(contest) ? EXIT_INVALID : EXIT_VALID;
 }
@@ -45,7 +59,7 @@ static int report_contest(const contest_t *contest, const report_options_t *opti
 static int compare(contest_t *contest, suite_t *suite, const strings_t *operands)
 {
     const settings_t *settings = &contest->contestants[0]->settings; /* for what takes no list */
-    steps_t steps = {.breakdown = true,
+    steps_t steps = {.breakdown = settings->machine.lab == LAB_MALLOC,
                      .measure = settings->scoring.check ? NULL : measure_speed,
                      .diagnose = true,
                      .threads = (size_t)settings->threads,
@@ -76,27 +90,6 @@ int command_compare(const request_t *request)
 
 /* mdriver gc: judges and compares garbage collectors. */
 
-/* `heap` is as for --heap, and is known to be a multiple or a size. */
-static uint64_t heap_limit_for(const workload_t *workload, const char *heap)
-{
-    double factor = heap_factor_of(heap);
-    uint64_t bytes = (uint64_t)(factor * (double)workload->peak_live_bytes);
-
-    if (factor == 0)
-        text_to_size(heap, &bytes);
-    return bytes;
-}
-
-static void add_workloads(contestant_t *contestant, const workloads_t *workloads)
-{
-    for (size_t i = 0; i < workloads->count; i++) {
-        const workload_t *workload = &workloads->items[i];
-        uint64_t heap_limit = heap_limit_for(workload, contestant->settings.gc.heap);
-
-        result_add_job(&contestant->result, job_of_workload(workload, heap_limit));
-    }
-}
-
 static bool compare_collectors(contest_t *contest, workloads_t *workloads,
                                const strings_t *operands)
 {
@@ -113,8 +106,11 @@ static bool compare_collectors(contest_t *contest, workloads_t *workloads,
         return false;
     if (!workloads_make(workloads, &settings->gc.workloads, settings->seed))
         return false;
-    for (size_t i = 0; i < contest->count; i++)
-        add_workloads(contest->contestants[i], workloads);
+    for (size_t i = 0; i < contest->count; i++) {
+        jobs_t jobs = jobs_of_workloads(workloads, contest->contestants[i]->settings.gc.heap);
+
+        result_add_jobs(&contest->contestants[i]->result, &jobs);
+    }
     if (!contest_evaluate(contest, &steps))
         return false;
     if (settings->report.json)

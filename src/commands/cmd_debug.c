@@ -90,6 +90,11 @@ static extras_t solo_extras(const result_t *result, const job_result_t *trace, b
         extras.solo_pass = PASS_TIMED;
         extras.solo_passes = PROFILED_PASSES;
     }
+    if (trace->crew) { /* the run that failed, in the only pass that a process can make of it */
+        extras.delayed_code = trace->crew->last_plan.extras.delayed_code;
+        extras.salt = trace->crew->last_plan.extras.salt;
+        extras.solo_passes = 1;
+    }
     if (!job_failed(trace))
         return extras;
     extras.fails = true;
@@ -132,9 +137,17 @@ static int run_worker_under(strings_t *command, const result_t *result, const jo
                                 .machine = result->machine,
                                 .job = trace->job,
                                 .extras = solo_extras(result, trace, optimized)}};
-    bool built = (optimized || add_layout(&worker.plan.extras, result, trace)) &&
-                 build_worker(&build, result->allocator, result->machine, result->build.bits,
-                              optimized ? FLAVOUR_FAST : FLAVOUR_DEBUG);
+    flavour_t flavour = optimized ? FLAVOUR_FAST : FLAVOUR_DEBUG;
+    bool has_layout = !optimized && trace->job.kind == JOB_TRACE;
+
+    if (trace->crew) { /* other code would take other turns */
+        flavour = FLAVOUR_THREADED;
+        worker.plan.length = trace->crew->last_plan.length;
+    }
+
+    bool built =
+        (!has_layout || add_layout(&worker.plan.extras, result, trace)) &&
+        build_worker(&build, result->allocator, result->machine, result->build.bits, flavour);
 
     if (built && !build.worker)
         fail("it does not build unoptimized:\n%s", build.messages);
@@ -165,12 +178,23 @@ int become_debugged_worker(const result_t *result)
     return run_worker_under(&command, result, trace, false);
 }
 
+static const char *function_to_stop_in(const job_t *job, const build_t *build, size_t op)
+{
+    static const char *const of_steps[] = {[STEP_NEW] = "gc_alloc",
+                                           [STEP_LOAD] = "gc_read",
+                                           [STEP_STORE] = "gc_write",
+                                           [STEP_CLEAR] = "gc_set_root"};
+
+    if (job->kind == JOB_WORKLOAD)
+        return op == IN_INIT ? "gc_init" : of_steps[job->workload->steps[op].kind];
+    return op == IN_INIT ? "mm_init" : function_of(&job_ops(job)->ops[op], build);
+}
+
 /* Has gdb stop on entering that op's call. */
 static strings_t gdb_command(const job_result_t *trace, const build_t *build)
 {
     size_t op = op_to_stop_at(trace, build);
-    const char *function =
-        op == IN_INIT ? "mm_init" : function_of(&trace->job.trace->ops[op], build);
+    const char *function = function_to_stop_in(&trace->job, build, op);
     char *enter = text_format("tbreak %s",
                               build->allocator->adapter ? name_in_file(build, function) : function);
     const char *words[] = {"gdb",   "-q",
@@ -208,7 +232,7 @@ static void print_stop(const job_result_t *trace, const build_t *build)
 
 static int debug(const result_t *result, const debug_options_t *options)
 {
-    const job_result_t *trace = &result->jobs[0];
+    const job_result_t *trace = first_failure(result) ? first_failure(result) : &result->jobs[0];
     strings_t command = {0};
 
     report_failures(result, stdout);
@@ -217,7 +241,9 @@ static int debug(const result_t *result, const debug_options_t *options)
     puts(job_failed(trace) ? "" : "This trace passes.");
     if (!options->with && cause_of(trace))
         print_stop(trace, &result->build);
-    if (!options->with)
+    if (!options->with && trace->job.kind != JOB_TRACE)
+        printf("gdb runs %s. In it, `op N` runs on to that op.\n\n", trace->job.name);
+    if (!options->with && trace->job.kind == JOB_TRACE)
         puts("In gdb, `heap`, `block ADDRESS` and `lists` show the heap, and `op N` runs on to "
              "that op.\n");
     if (!options->with)

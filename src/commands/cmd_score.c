@@ -51,9 +51,10 @@ static int report_score(const result_t *result, const settings_t *settings)
         json_close(&json, '}');
     } else {
         bool is_for_script = settings->report.summary || settings->report.autolab;
-        const char *progress = is_for_script ? NULL : compare_with_last_run(result, settings);
+        bool is_coached = !is_for_script && settings->machine.lab == LAB_MALLOC;
+        const char *progress = is_coached ? compare_with_last_run(result, settings) : NULL;
         const char *pointer =
-            is_for_script || isnan(result->score.index) ? NULL : steps_pointer(result);
+            is_coached && !isnan(result->score.index) ? steps_pointer(result) : NULL;
 
         report_findings(result, settings, program_invocation_name, stdout);
         if (progress)
@@ -62,6 +63,10 @@ static int report_score(const result_t *result, const settings_t *settings)
             fputs(pointer, stdout);
         report_conclusion(&result->score, settings, stdout);
     }
+    if (settings->report.plot &&
+        !threads_plot(&result, &(strings_t){(char *[]){result->allocator->name}, 1},
+                      settings->report.plot))
+        return EXIT_TROUBLE;
     return result->score.failures ? EXIT_INVALID : EXIT_VALID;
 }
 
@@ -117,7 +122,8 @@ static int compile_request(const settings_t *settings)
     allocator_t allocator;
     int status = EXIT_TROUBLE;
 
-    if (allocator_open(&allocator, settings->mm) && allocator_tune(&allocator, settings))
+    if (allocator_open_for(&allocator, settings->mm, &settings->machine) &&
+        allocator_tune(&allocator, settings))
         status = compile_only(&allocator, &settings->machine);
     return status;
 }
@@ -154,7 +160,8 @@ int command_score(const request_t *request)
 {
     const settings_t *settings = &request->settings;
     bool debugging = debugger_is_attached() && !settings->conformance;
-    steps_t steps = {.breakdown = settings->report.verbose && !debugging,
+    steps_t steps = {.breakdown = settings->report.verbose && !debugging &&
+                                  settings->machine.lab == LAB_MALLOC,
                      .layout = settings->explain != NULL,
                      .diagnose = true};
     trial_t trial;
@@ -162,6 +169,8 @@ int command_score(const request_t *request)
 
     if (settings->compile_only)
         return compile_request(settings);
+    if (settings->report.plot && !plot_path_is_valid(settings->report.plot))
+        return EXIT_TROUBLE;
     if (!settings->scoring.check && !debugging)
         steps.measure = measure_speed;
     steps.twins = steps.measure && settings->machine.audited;

@@ -11,6 +11,7 @@
 #include "run/run.h"
 #include "settings/settings.h"
 #include "shared/shared.h"
+#include "tools/tools.h"
 #include "trace/trace.h"
 
 /* ---- Inputs ---- */
@@ -55,6 +56,8 @@ bool load_suite(suite_t *suite, const settings_t *settings, const strings_t *pat
     strings_add_all(&all, settings->traces.files.count ? &settings->traces.files
                                                        : &settings->traces.folders);
     strings_add_all(&all, paths);
+    if (!all.count && settings->machine.lab != LAB_MALLOC)
+        return true; /* it has workloads of its own */
     if (!all.count && path_is_folder("traces"))
         strings_add(&all, "traces");
     if (!all.count)
@@ -77,9 +80,12 @@ static bool add_jobs(trial_t *trial, const request_t *request)
             result_add_job(&trial->result, job_of_probe(probe, settings->machine.heap));
         return true;
     }
-    if (!load_suite(&trial->suite, settings, &request->arguments))
+    jobs_t jobs;
+
+    if (!load_suite(&trial->suite, settings, &request->arguments) ||
+        !jobs_of_lab(&jobs, settings, &trial->suite))
         return false;
-    result_add_traces(&trial->result, &trial->suite);
+    result_add_jobs(&trial->result, &jobs);
     return true;
 }
 
@@ -93,7 +99,7 @@ bool trial_run(trial_t *trial, const request_t *request, bool one_trace, steps_t
         return false;
     if (settings->report.placements)
         result_keep_placements(&trial->result);
-    if (one_trace && trial->result.count != 1)
+    if (one_trace && trial->result.count != 1 && settings->machine.lab == LAB_MALLOC)
         return fail("name one trace, with -f");
     if (!allocator_open_for(&trial->allocator, settings->mm, &settings->machine))
         return false;

@@ -143,6 +143,80 @@ static bool find_store(const builds_t *builds, job_result_t *job)
     return find_store_with(&result->build, result->machine, job, &found);
 }
 
+/* ---- A collector's lost object ---- */
+
+static bool has_lost_object(const job_result_t *job)
+{
+    end_t end = job->failure.status.end;
+
+    return job_failed(job) && job->failure.status.damage.block &&
+           (end == END_OBJECT_LOST || end == END_DATA_CHANGED);
+}
+
+/*
+ * Replays with the object watched, and checked after each step that touches it. That may show
+ * another to be lost sooner, which is then the one to watch. Sets `status` unless it ends
+ * otherwise.
+ */
+static bool watch_object(const builds_t *builds, const job_result_t *job, bool for_load,
+                         uint32_t *object, status_t *status)
+{
+    enum { MOST_TRIES = 3 };
+    machine_t machine = *builds->result->machine;
+
+    machine.meter = METER_TIME;
+    machine.seconds = 5 * REPLAY_SECONDS;
+    for (int i = 0; i < MOST_TRIES && *object; i++) {
+        worker_t worker = {
+            .plan = {&builds->watched, &machine, job->job,
+                     .extras = {.watched_object = *object, .watching_load = for_load}}};
+        bool ran = replay(&worker, PASS_CHECKED), is_same = worker.status.damage.block == *object;
+
+        *object = worker.status.damage.block;
+        if (is_same)
+            *status = worker.status;
+        worker_close(&worker);
+        if (!ran || is_same)
+            return ran;
+    }
+    return true;
+}
+
+static bool find_loss(const builds_t *builds, job_result_t *job)
+{
+    failure_t *failure = &job->failure;
+    uint32_t object = failure->status.damage.block;
+    status_t store = {0}, load = {0};
+    call_stack_t reader = {0};
+
+    if (!watch_object(builds, job, false, &object, &store))
+        return false;
+    if (!store.end)
+        return true;
+    if (!watch_object(builds, job, true, &object, &load) ||
+        !locate_stack(&reader, &builds->watched, &load) ||
+        !locate_failure(failure, &store, &builds->watched))
+        return false;
+    failure->op = (size_t)store.op;
+    failure->message = text_copy(store.complaint);
+    if (reader.count)
+        text_append(&failure->detail, "In this op, %s was the last to read the object%s\n",
+                    describe_frame(reader.frames).text,
+                    failure->stack.count ? ", and then" : ". Nothing wrote to it.");
+    if (failure->stack.count)
+        text_append(&failure->detail,
+                    "%s was the first to write to it, and so freed or moved it.\n",
+                    describe_frame(&failure->place).text);
+    else if (reader.count)
+        failure->place = (failure->stack = reader).frames[0];
+    else
+        text_append(&failure->detail, "No line touched the object since it was last seen whole, "
+                                      "so it was left behind.\n");
+    return true;
+}
+
+/* ---- Each job ---- */
+
 static bool diagnose_job(void *context, size_t index)
 {
     const builds_t *builds = context;
@@ -150,6 +224,8 @@ static bool diagnose_job(void *context, size_t index)
 
     if (!wants_diagnosis(job))
         return true;
+    if (has_lost_object(job) && builds->watched.worker)
+        return find_loss(builds, job);
     if (wants_store(&job->failure) && !find_store(builds, job))
         return false;
     if (wants_stack(&job->failure) && !find_stack(builds, job))
@@ -175,7 +251,8 @@ static bool needs_debug_build(const job_result_t *job)
 
 static bool needs_watched_build(const job_result_t *job)
 {
-    return may_have_cause(job) || (wants_diagnosis(job) && wants_store(&job->failure));
+    return may_have_cause(job) || has_lost_object(job) ||
+           (wants_diagnosis(job) && wants_store(&job->failure));
 }
 
 static bool wants_warnings(const result_t *result)
@@ -216,6 +293,8 @@ static bool inquire(builds_t *builds, size_t threads)
 
 bool diagnose(result_t *result, size_t threads)
 {
+    if (result->machine->lab == LAB_THREADS)
+        return diagnose_threads(result, threads);
     return inquire(&(builds_t){.result = result}, threads);
 }
 

@@ -7,6 +7,7 @@
  * Anything less is a lead. Nothing here changes a verdict, and src/report puts it all into words.
  *
  *     diagnose.c, hints.c      the way in: each failure's stack, its store and a hint
+ *     interleaving.c           instead of all that follows, for several threads
  *     inquiry.c                which trace is cut down, and which suspect is the cause
  *     suspects.c               goes through a log for words that were wrong when they were read
  *     breaches.c, blame.c      the rules of a layout; the line to blame for a wrong word
@@ -187,6 +188,49 @@ bool causes_are_alike(const cause_t *a, const cause_t *b); /* both there, and in
 bool find_warnings(result_t *result, const build_t *watched, size_t threads);
 
 void job_warn(job_result_t *job, warning_t warning);
+
+/* ---- interleaving.c: for a job of several threads ---- */
+
+/* A moment_t, by its names. */
+typedef struct {
+    unsigned thread; /* from 0 */
+    deed_t deed;
+    size_t op;
+    frame_t place;
+    const char *object;
+    bool has_returned; /* the call in which a lock was taken */
+} step_taken_t;
+
+typedef enum {
+    INTERLEAVING_STUCK, /* in pairs: a thread's wait, and the taking of that lock */
+    INTERLEAVING_CUT,   /* a call uses a word, others write it, and the call uses it again */
+    INTERLEAVING_LAST   /* only the last steps */
+} interleaving_kind_t;
+
+typedef struct interleaving {
+    interleaving_kind_t kind;
+    step_taken_t *steps;
+    size_t count;
+    frame_t delayed; /* where threads were held up, if they were */
+} interleaving_t;
+
+typedef struct {
+    step_taken_t sides[2];
+    const char *run; /* the first that had it */
+} located_race_t;
+
+typedef struct {
+    frame_t place;
+    bool is_lock; /* or else a cache line */
+    double share; /* of the threads' time */
+} line_cost_t;
+
+typedef struct thread_findings {
+    located_race_t *races; /* each pair of lines once */
+    line_cost_t *costs;    /* the dearest first */
+    size_t race_count, cost_count;
+    unsigned cores_of_costs;
+} thread_findings_t;
 
 /* ---- damage.c: testing an allocator's own checker ---- */
 

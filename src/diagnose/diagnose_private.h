@@ -157,6 +157,10 @@ typedef struct {
 bool experiment(test_outcome_t *outcome, const log_t *log, const ways_t *ways,
                 const suspect_t *suspect);
 
+/* ---- interleaving.c ---- */
+
+bool diagnose_threads(result_t *result, size_t threads);
+
 /* ---- naming.c: from a log's numbers to lines and variables ---- */
 
 typedef struct {
@@ -171,6 +175,9 @@ typedef struct {
     variable_t *variables;
     size_t variable_count;
 } atlas_t;
+
+/* Adds the program's variables in that range of addresses. atlas_open does this too. */
+bool atlas_list_variables(atlas_t *atlas, const char *worker, uint64_t start, uint64_t bytes);
 
 bool atlas_open(atlas_t *atlas, const log_t *log);
 call_stack_t stack_at(const atlas_t *atlas, size_t site);

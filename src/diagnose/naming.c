@@ -28,10 +28,8 @@ static bool locate_sites(atlas_t *atlas)
 }
 
 /* Keeps the symbols of the worker that lie among the allocator's globals. */
-static bool list_variables(atlas_t *atlas)
+bool atlas_list_variables(atlas_t *atlas, const char *worker, uint64_t start, uint64_t bytes)
 {
-    const log_t *log = atlas->log;
-    const char *worker = log->worker.plan.build->worker;
     strings_t command = {0}, lines = {0};
     outcome_t outcome;
 
@@ -50,7 +48,7 @@ static bool list_variables(atlas_t *atlas)
         variable_t variable = {fields.items[0], strtoull(fields.items[2], NULL, 16),
                                strtoull(fields.items[3], NULL, 16)};
 
-        if (variable.address - log->globals_start >= log->globals_bytes)
+        if (variable.address - start >= bytes)
             continue;
         atlas->variables = grow(atlas->variables, atlas->variable_count, sizeof variable);
         atlas->variables[atlas->variable_count++] = variable;
@@ -61,7 +59,8 @@ static bool list_variables(atlas_t *atlas)
 bool atlas_open(atlas_t *atlas, const log_t *log)
 {
     *atlas = (atlas_t){.log = log};
-    return locate_sites(atlas) && list_variables(atlas);
+    return locate_sites(atlas) && atlas_list_variables(atlas, log->worker.plan.build->worker,
+                                                       log->globals_start, log->globals_bytes);
 }
 
 call_stack_t stack_at(const atlas_t *atlas, size_t site)

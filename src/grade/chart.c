@@ -21,7 +21,7 @@ static bool measure_yardsticks(yardsticks_t *yardsticks, const grading_t *gradin
 {
     const settings_t *settings = grading->settings;
     steps_t steps = {.measure = measure_speed, .threads = (size_t)settings->threads};
-    allocator_t *allocators = public_allocators(&yardsticks->count);
+    allocator_t *allocators = public_allocators(&settings->machine, &yardsticks->count);
     result_t **each = allocate(yardsticks->count + 1, sizeof(result_t *));
 
     if (!allocators)
@@ -33,7 +33,7 @@ static bool measure_yardsticks(yardsticks_t *yardsticks, const grading_t *gradin
     for (size_t i = 0; i < yardsticks->count; i++) {
         each[i] = &yardsticks->results[i];
         *each[i] = result_start(&allocators[i], &yardsticks->machine, &yardsticks->scoring);
-        result_add_traces(each[i], grading->suite);
+        result_add_jobs(each[i], &grading->jobs);
     }
     return yardsticks->count == 0 || evaluate(each, yardsticks->count, &steps);
 }

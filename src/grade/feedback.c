@@ -241,7 +241,7 @@ void feedback_for_platform(const student_t *student, const mark_t *mark, const g
 {
     const settings_t *settings = grading->settings;
     char *text = feedback_text(student, mark, settings);
-    score_t nothing = {.card = {.scoring = &settings->scoring, .count = grading->suite->count}};
+    score_t nothing = {.card = {.scoring = &settings->scoring, .count = grading->jobs.count}};
     const score_t *score = mark->record ? &mark->record->score : &nothing;
 
     if (settings->machine.confined)

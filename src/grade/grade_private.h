@@ -297,6 +297,7 @@ void hidden_conceal(result_t *result);
 typedef struct {
     const settings_t *settings;
     const suite_t *suite;
+    jobs_t jobs;        /* the lab's, from those traces */
     const char *secret; /* or NULL */
     digest_t identity;  /* of all that a result depends on, but the submission and its builds */
 } grading_t;
@@ -469,7 +470,7 @@ void summary_print_held(const class_t *class, FILE *stream);
 /* ---- leads.c ---- */
 
 /* The built-in ones and the worked example, with room for one more. NULL after fail(). */
-allocator_t *public_allocators(size_t *count);
+allocator_t *public_allocators(const machine_t *machine, size_t *count);
 
 machine_t machine_for_our_own(const machine_t *course); /* no audit, no sandbox and no budget */
 

@@ -154,7 +154,7 @@ static char *gradebook_text(const class_t *class)
         for (size_t k = 0; k < COUNT(texts); k++)
             table_text(&table, PLAIN, "%s", texts[k]);
         table_number(&table, mark->passes, 0, "");
-        table_number(&table, (double)class->grading.suite->count, 0, "");
+        table_number(&table, (double)class->grading.jobs.count, 0, "");
         table_number(&table, mark->utilization, 4, "");
         table_number(&table, mark->speed_ratio, 4, "");
         table_number(&table, mark->score, 2, "");

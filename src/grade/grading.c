@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "evaluate/evaluate.h"
+#include "tools/tools.h"
 
 /* ---- Hidden traces ---- */
 
@@ -173,6 +174,7 @@ static bool try_canary(const settings_t *settings, bool with_macros)
     machine_t machine = settings->machine;
     result_t result = result_start(&canary, &machine, &settings->scoring);
 
+    machine.lab = LAB_MALLOC;
     machine.memory = MEMORY_MEM_SBRK;
     machine.max_globals = DEFAULT_MACHINE.max_globals;
     builder_add(&builder, OP_MALLOC, (origin_t){1, 0}, 1);
@@ -237,7 +239,9 @@ static bool add_reference(digest_t *digest, const scoring_t *scoring, const mach
 bool grading_open(grading_t *grading, const settings_t *settings, const suite_t *suite,
                   const char *secret)
 {
-    *grading = (grading_t){settings, suite, secret, digest_start()};
+    *grading = (grading_t){settings, suite, .secret = secret, .identity = digest_start()};
+    if (!jobs_of_lab(&grading->jobs, settings, suite))
+        return false;
     digest_add_text(&grading->identity, secret ? secret : "");
     add_settings(&grading->identity, settings);
     for (const trace_t *it = suite->traces; it < suite->traces + suite->count; it++) {

@@ -4,20 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tools/tools.h"
+
 /* ---- The allocators that anyone could have copied ---- */
 
-allocator_t *public_allocators(size_t *count)
+allocator_t *public_allocators(const machine_t *machine, size_t *count)
 {
     char *example = path_join(path_home(), "mm.c");
-    strings_t names = allocator_built_ins(FAMILY_ALLOCATORS);
+    strings_t names = built_ins_of_lab(machine->lab);
+    machine_t own = machine_for_our_own(machine);
 
-    if (names.count && path_is_file(example))
+    if (names.count && path_is_file(example) && machine->lab == LAB_MALLOC)
         strings_add(&names, example);
 
     allocator_t *allocators = allocate(names.count + 1, sizeof *allocators);
 
     for (*count = 0; *count < names.count; ++*count) {
-        if (!allocator_open(&allocators[*count], names.items[*count]))
+        if (!allocator_open_for(&allocators[*count], names.items[*count], &own))
             return NULL;
         allocators[*count].name = text_copy(path_name(names.items[*count]));
     }
@@ -80,7 +83,7 @@ static bool add_public_camps(census_t *census)
     const settings_t *settings = census->class->grading.settings;
     const char *starter = settings->course.starter;
 
-    census->allocators = public_allocators(&census->count);
+    census->allocators = public_allocators(&settings->machine, &census->count);
     if (!census->allocators)
         return false;
     census->camps = allocate(census->count + 1 + census->class->roster.count, sizeof(camp_t));

@@ -230,7 +230,7 @@ static bool lay_out_sources(const char *results, const allocator_t *allocator)
 static bool lay_out_twins(const char *results, const result_t *result)
 {
     for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++) {
-        char *name = path_join(TWINS, it->job.trace->name);
+        char *name = path_join(TWINS, path_name(it->job.name));
 
         if (it->twin && !results_write_trace(results, name, it->twin))
             return false;
@@ -267,7 +267,7 @@ static bool judge(const grading_t *grading, const char *folder, const allocator_
     result_t result = result_start(allocator, &settings->machine, &settings->scoring);
     habits_t habits = {0};
 
-    result_add_traces(&result, grading->suite);
+    result_add_jobs(&result, &grading->jobs);
 
     bool judged = evaluate_one(&result, &steps) && had_every_chance(&result);
 
@@ -313,6 +313,7 @@ static bool mark_allocator(const grading_t *grading, const char *folder, allocat
 {
     if (!allocator->name)
         return record_remove(folder);
+    allocator->family = family_of(&grading->settings->machine);
     mark->team = team_ids(allocator->sources.files[0].text);
     if (!allocator_tune(allocator, grading->settings))
         return false;

@@ -123,7 +123,7 @@ static bool parse_trace(figures_t *trace, const char **text)
     for (twins_say_t say = TWINS_COUNT; say <= TWINS_FAIL; say++)
         if (strings_contain(&words, TWINS_WORDS[say]))
             trace->twins_say = say;
-    if (words.count < 4 || !text_to_number(words.items[0], &verdict) || verdict > VERDICT_SKIPPED)
+    if (words.count < 4 || !text_to_number(words.items[0], &verdict) || verdict >= VERDICT_COUNT)
         return false;
     trace->verdict = (verdict_t)verdict;
     trace->utilization = strtod(words.items[1], NULL);
@@ -163,7 +163,7 @@ static record_t *record_start(const grading_t *grading)
     record_t *record = allocate(1, sizeof *record);
     result_t blank = result_start(NULL, &grading->settings->machine, &grading->settings->scoring);
 
-    result_add_traces(&blank, grading->suite);
+    result_add_jobs(&blank, &grading->jobs);
     record->card = scorecard_of(&blank);
     return record;
 }

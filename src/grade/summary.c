@@ -97,18 +97,18 @@ static double quantile(const sample_t *sample, double share)
 
 static void print_traces(const class_t *class, FILE *stream)
 {
-    const suite_t *suite = class->grading.suite;
+    const jobs_t *jobs = &class->grading.jobs;
     table_t table = {0};
     size_t judged = 0;
 
     table_headings(&table, "trace|>passed|>util Q1|>median|>Q3|>speed Q1|>median|>Q3");
     table_end_row(&table);
-    for (size_t i = 0; i < suite->count; i++) {
+    for (size_t i = 0; i < jobs->count; i++) {
         sample_t space = sample_of(class, i, MEASURE_UTILIZATION),
                  speed = sample_of(class, i, MEASURE_SPEED);
 
         judged = space.judged;
-        table_text(&table, PLAIN, "  %s", suite->traces[i].name);
+        table_text(&table, PLAIN, "  %s", jobs->items[i].name);
         table_number(&table, 100 * (double)space.count / (double)judged, 0, "%");
         for (int quarter = 1; quarter <= 3; quarter++)
             table_number(&table, 100 * quantile(&space, quarter / 4.0), 0, "%");
@@ -362,7 +362,7 @@ void summary_print(const class_t *class, FILE *stream)
     }
     qsort(grades, graded, sizeof *grades, ascending);
     fprintf(stream, "%zu students on %zu traces; %zu unchanged since the last run.\n",
-            roster->count, grading->suite->count, reused);
+            roster->count, grading->jobs.count, reused);
     if (wrappers)
         print_line(stream, "Looked for students inside: %s", wrappers);
     if (ignored)

@@ -110,6 +110,10 @@ static char *place_of(const result_t *whole, const job_result_t *result)
         return text_copy(whole->allocator->name);
     if (op >= IN_INIT || job->kind == JOB_PROBE)
         return text_copy(job->name);
+    if (job->kind == JOB_THREADS && result->verdict == VERDICT_DEADLOCK)
+        return text_copy(job->name);
+    if (job->kind == JOB_THREADS)
+        return text_format("%s, in %s", job->name, describe_call(job, &whole->build, op).text);
     if (job->kind == JOB_WORKLOAD)
         return text_format("%s: %s (op %zu)", job->name,
                            describe_step(&job->workload->steps[op]).text, op + 1);
@@ -169,6 +173,9 @@ static void print_next_step(FILE *stream, const char *program, const settings_t 
     const failure_t *failure = &result->failure;
     bool small = result->job.length <= SMALL_ENOUGH || failure->op == IN_INIT;
 
+    if (failure->passes && whole->machine->lab != LAB_MALLOC)
+        report_line(stream, PLAIN, "  Next: %s debug%s", text_quote(program),
+                    settings_as_flags(settings, FOR_DEBUG));
     if (!failure->passes || result->job.kind != JOB_TRACE || failure->pass >= PASS_TIMED ||
         failure->stopped == STOP_TOO_SLOW)
         return;
@@ -202,6 +209,8 @@ static void print_failure(FILE *stream, const result_t *whole, const job_result_
         report_quoted(failure->detail, stream);
     }
     report_stack(&failure->stack, stream);
+    if (failure->interleaving)
+        report_quoted(describe_interleaving(failure->interleaving), stream);
     if (result->output)
         print_output(stream, result);
     if (failure->hint)

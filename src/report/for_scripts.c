@@ -115,6 +115,8 @@ void report_json_failure(const job_result_t *result, const build_t *build, json_
     json_text(json, "message", failure->message);
     if (failure->detail)
         json_text(json, "detail", failure->detail);
+    if (failure->interleaving)
+        json_text(json, "interleaving", describe_interleaving(failure->interleaving));
     write_stack(&failure->stack, json);
     if (failure->hint)
         json_text(json, "hint", failure->hint);
@@ -197,6 +199,7 @@ void report_json_findings(const result_t *result, json_t *json)
     write_protections(result->machine, json);
     if (result->notes.count)
         json_text(json, "note", strings_join(&result->notes, "\n"));
+    report_json_threads(result, json);
     json_open(json, "traces", '[');
     for (size_t i = 0; i < result->count; i++)
         write_trace(&result->jobs[i], result, json);

@@ -5,6 +5,7 @@
  *     failures.c      each failure, with its evidence and what to try next
  *     causes.c        a cause, its leads and its proof; and warnings
  *     about_checker.c what `checker` found
+ *     about_threads.c what a run on simulated cores found
  *     messages.c      the compiler's messages, the ones that matter first
  *     about_twins.c   when a twin's figures count, and why
  *     for_scripts.c   the same result as JSON
@@ -32,6 +33,11 @@
 char *describe_cause(const cause_t *cause, const build_t *build); /* or a lead; one sentence */
 
 void report_warnings(const result_t *result, FILE *stream); /* each line of code once */
+
+/* ---- about_threads.c ---- */
+
+/* Speed against cores: a panel for each workload, with a line for each result. */
+bool threads_plot(const result_t *const *results, const strings_t *labels, const char *path);
 
 /* ---- about_checker.c: what `mdriver checker` found ---- */
 

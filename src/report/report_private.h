@@ -33,4 +33,13 @@ bool part_is_known(const job_result_t *trace, part_t part);
 
 void report_twins(const result_t *result, FILE *stream); /* nothing, if they all agree */
 
+/* ---- about_threads.c ---- */
+
+void report_runs(const result_t *result, FILE *stream);   /* the table */
+char *describe_interleaving(const interleaving_t *story); /* lines */
+
+/* The races and the costs. These two do nothing for a result of another lab. */
+void report_threads(const result_t *result, FILE *stream);
+void report_json_threads(const result_t *result, json_t *json);
+
 #endif

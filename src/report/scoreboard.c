@@ -297,7 +297,7 @@ void report_conclusion(const score_t *score, const settings_t *settings, FILE *s
         line = text_format("Valid on %zu of %zu traces", score->passes, score->card.count);
     } else {
         print_limits_on_speed(score, stream);
-        if (!is_partial)
+        if (!is_partial && settings->machine.lab == LAB_MALLOC)
             print_greatest_loss(score, stream);
         print_cmus_terms(score, stream);
         line = text_format("Perf index = %.0f (util) + %.0f (thru) = %.0f/100",
@@ -488,6 +488,8 @@ void report_findings(const result_t *result, const settings_t *settings, const c
         fputc('\n', stream);
         if (first->job.kind == JOB_PROBE)
             print_probes(result, stream);
+        else if (first->job.kind == JOB_THREADS)
+            report_runs(result, stream);
         else if (settings->report.tabs)
             report_tabs(result, stream);
         else
@@ -497,6 +499,7 @@ void report_findings(const result_t *result, const settings_t *settings, const c
         print_breakdown(result, stream);
     report_failures_and_next_steps(result, settings, program, stream);
     fputc('\n', stream);
+    report_threads(result, stream);
     if (result->checker) {
         report_checker(result->checker, result, stream);
         fputc('\n', stream);

@@ -5,6 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/base.h"
@@ -186,9 +187,14 @@ bool contest_add_traces(contest_t *contest, const suite_t *suite)
     for (size_t i = 0; i < contest->count; i++) {
         result_t *result = &contest->contestants[i]->result;
 
-        if (!suite_fits(suite, result->machine->heap))
+        jobs_t jobs;
+
+        if (result->machine->lab != contest->contestants[0]->settings.machine.lab)
+            return fail("--lab takes one value, not a list");
+        if (!suite_fits(suite, result->machine->heap) ||
+            !jobs_of_lab(&jobs, &contest->contestants[i]->settings, suite))
             return false;
-        result_add_traces(result, suite);
+        result_add_jobs(result, &jobs);
     }
     return true;
 }
@@ -328,21 +334,30 @@ static bool enter(entries_t *entries, size_t combination)
     return true;
 }
 
+static bool has_lab(const assignments_t *typed, const char *name)
+{
+    const assignment_t *lab = assignments_find(typed, setting_named("lab"));
+
+    return lab && strcasecmp(lab->value, name) == 0;
+}
+
 /* --mm or --gc goes first, so that it is axis 0. By default it lists the built-in ones. */
 static assignments_t with_allocators_first(const assignments_t *typed, family_t family)
 {
-    const setting_t *mm = setting_named(family == FAMILY_COLLECTORS ? "gc" : "mm");
+    bool is_gc_command = family == FAMILY_COLLECTORS && !has_lab(typed, "gc");
+    const setting_t *mm = setting_named(is_gc_command ? "gc" : "mm");
     assignments_t all = {0};
 
     for (size_t i = 0; i < typed->count; i++)
         if (typed->items[i].setting == mm)
             assignments_add(&all, mm, typed->items[i].value);
     if (!all.count) {
-        strings_t names = allocator_built_ins(family);
+        lab_t lab = has_lab(typed, "threads") ? LAB_THREADS : LAB_MALLOC;
+        strings_t names = built_ins_of_lab(family == FAMILY_COLLECTORS ? LAB_GC : lab);
 
         if (!names.count) /* a handout has none */
-            strings_add(&names, family == FAMILY_ALLOCATORS ? "mm.c" : "gc.c");
-        if (family == FAMILY_ALLOCATORS)
+            strings_add(&names, text_equal(mm->name, "mm") ? "mm.c" : "gc.c");
+        if (family == FAMILY_ALLOCATORS && lab == LAB_MALLOC)
             strings_add(&names, "libc");
         for (size_t i = 0; i < names.count; i++)
             assignments_add(&all, mm, names.items[i]);
@@ -370,6 +385,9 @@ static bool values_are_valid(const sweep_t *sweep)
 
 bool contest_enter(contest_t *contest, const assignments_t *typed, family_t family)
 {
+    if (has_lab(typed, "gc"))
+        family = FAMILY_COLLECTORS;
+
     entries_t entries = {.contest = contest, .family = family};
     assignments_t all = with_allocators_first(typed, family);
     bool valid = sweep_make(&entries.sweep, &all) && values_are_valid(&entries.sweep);

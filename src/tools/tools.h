@@ -7,6 +7,7 @@
  *     last_run.c                     how the score has moved since the last edit
  *     view.c, page/                  `view`: the heap's page, and its HTML, CSS and JavaScript
  *     programs.c                     `exec` and `trace record`, with src/preload
+ *     labs.c                         the jobs of each of the three labs
  *     gc.c                           `gc`: the collector lab's workloads, pauses and tables
  */
 #ifndef TOOLS_H
@@ -39,7 +40,8 @@ typedef struct {
     strings_t notes; /* on options that some allocators lack */
 } contest_t;
 
-/* Gives every contestant the suite's traces. Fails if one cannot fit in a contestant's heap. */
+/* Gives every contestant its lab's jobs, from these traces. Fails if one cannot fit in a
+ * contestant's heap. */
 bool contest_add_traces(contest_t *contest, const suite_t *suite);
 
 bool contest_evaluate(contest_t *contest, const steps_t *steps);
@@ -250,5 +252,15 @@ bool measure_pauses(result_t *result);
 void collectors_text(const contest_t *contest, FILE *stream);
 void collectors_json(const contest_t *contest, FILE *stream);
 bool collectors_plot(const contest_t *contest, const char *path); /* time against heap size */
+
+/* ---- labs.c ---- */
+
+/* Only the malloc lab needs traces. Threads replay any that there are, in place of the workloads.
+ */
+bool jobs_of_lab(jobs_t *jobs, const settings_t *settings, const suite_t *suite);
+
+strings_t built_ins_of_lab(lab_t lab); /* those that can do its jobs; a handout has none */
+
+jobs_t jobs_of_workloads(const workloads_t *workloads, const char *heap); /* as gc's --heap */
 
 #endif
