@@ -23,7 +23,7 @@ static chunk_t *take_oldest(link_t *bin)
 /* Since we are here, the bin's other chunks go to the tcache. */
 static chunk_t *small_bin_take(size_t size)
 {
-    link_t *bin = &arena.bins[bin_index(size)];
+    link_t *bin = &arena->bins[bin_index(size)];
 
     if (size >= SMALLEST_LARGE || is_empty(bin))
         return NULL;
@@ -58,20 +58,20 @@ static chunk_t *split(chunk_t *chunk, size_t size)
 /* It keeps a run of small requests next to each other. */
 static bool is_lone_remainder(const chunk_t *chunk, size_t size)
 {
-    return size < SMALLEST_LARGE && chunk == arena.last_remainder &&
-           is_empty(&arena.bins[UNSORTED]) && chunk_size(chunk) > size + SMALLEST;
+    return size < SMALLEST_LARGE && chunk == arena->last_remainder &&
+           is_empty(&arena->bins[UNSORTED]) && chunk_size(chunk) > size + SMALLEST;
 }
 
 static chunk_t *sort_unsorted(size_t size)
 {
     bool cached = false;
 
-    for (size_t sorted = 0; sorted < SORTING_LIMIT && !is_empty(&arena.bins[UNSORTED]);) {
-        chunk_t *chunk = take_oldest(&arena.bins[UNSORTED]);
+    for (size_t sorted = 0; sorted < SORTING_LIMIT && !is_empty(&arena->bins[UNSORTED]);) {
+        chunk_t *chunk = take_oldest(&arena->bins[UNSORTED]);
 
         if (is_lone_remainder(chunk, size)) {
             MM_EXPLAIN("split the last remainder");
-            arena.last_remainder = split(chunk, size);
+            arena->last_remainder = split(chunk, size);
             return chunk;
         }
         if (chunk_size(chunk) != size) {
@@ -103,47 +103,53 @@ static chunk_t *best_fit(size_t size)
     chunk_t *rest = split(chunk, size);
 
     if (rest && size < SMALLEST_LARGE)
-        arena.last_remainder = rest;
+        arena->last_remainder = rest;
     return chunk;
 }
 
 /* The top is never used up: what is left must be a chunk. */
 static chunk_t *split_top(size_t size)
 {
-    chunk_t *chunk = arena.top;
+    chunk_t *chunk = arena->top;
 
-    insist(top_size() <= mem_heapsize(), "the top chunk's size is corrupted");
+    insist(top_size() <= arena->heap_size, "the top chunk's size is corrupted");
     if (top_size() < size + SMALLEST)
         return NULL;
     MM_EXPLAIN("split the top");
-    arena.top = cut(chunk, size);
+    arena->top = cut(chunk, size);
     return chunk;
 }
 
+/* Only the main arena's heap grows by a pad as well. */
 static bool grow_top(size_t size)
 {
-    uint64_t wanted = (uint64_t)size + arena.top_pad + SMALLEST - top_size();
+    size_t pad = arena == &main_arena ? tuning.top_pad : 0;
+    uint64_t wanted = (uint64_t)size + pad + SMALLEST - top_size();
     size_t growth = round_up((size_t)wanted, PAGE), old_size = top_size();
-    chunk_t *start = wanted <= HEAP_LIMIT ? heap_extend(growth) : NULL;
+    chunk_t *start = NULL;
 
-    if (!start)
+    if (wanted > HEAP_LIMIT)
         return false;
+    if (arena == &main_arena ? !(start = heap_extend(growth))
+                             : !resize_other_heap(arena->heap_size + growth))
+        return false;
+    arena->heap_size += growth;
     MM_EXPLAIN("grew top by %zu KiB", growth / 1024);
-    arena.top = arena.top ? arena.top : start;
-    arena.top->size_and_flag = (old_size + growth) | PREV_IN_USE;
+    arena->top = arena->top ? arena->top : start;
+    arena->top->size_and_flag = (old_size + growth) | PREV_IN_USE;
     return true;
 }
 
-static chunk_t *take_from_system(size_t size)
+static chunk_t *take_from_system(size_t size, bool may_map)
 {
-    chunk_t *chunk = map_chunk(size);
+    chunk_t *chunk = may_map ? map_chunk(size) : NULL;
 
     if (chunk)
         return chunk;
     return grow_top(size) ? split_top(size) : NULL;
 }
 
-static chunk_t *allocate(size_t size)
+static chunk_t *allocate(size_t size, bool may_map)
 {
     chunk_t *chunk = fastbin_take(size);
 
@@ -153,8 +159,8 @@ static chunk_t *allocate(size_t size)
         consolidate();
     while (!(chunk = sort_unsorted(size)) && !(chunk = best_fit(size)) &&
            !(chunk = split_top(size))) {
-        if (!arena.has_fast_chunks)
-            return take_from_system(size);
+        if (!arena->has_fast_chunks)
+            return take_from_system(size, may_map);
         consolidate();
     }
     return chunk;

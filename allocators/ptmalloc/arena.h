@@ -1,4 +1,4 @@
-/* ---- The arena: everything that malloc knows, and its tunables ---- */
+/* ---- An arena: a heap with its bins. And the tcache, and the tunables. ---- */
 #pragma once
 
 #include "chunk.h"
@@ -17,29 +17,46 @@ typedef struct {
     _Alignas(8) void *top;
 } stack_of_chunks_t;
 
-/* It is itself the first chunk of the heap. */
+/* Each thread has one, which is itself that thread's first chunk. */
 typedef struct {
     uint16_t counts[TCACHE_BINS];
     stack_of_chunks_t bins[TCACHE_BINS];
 } tcache_t;
 
-static struct arena {
-    tcache_t *tcache; /* NULL until the first request */
+typedef struct arena {
     stack_of_chunks_t fastbins[FASTBINS];
     bool has_fast_chunks;
     link_t bins[BINS];
     uint64_t binmap[BINS / 64]; /* a bin whose bit is clear is empty; not the other way round */
     chunk_t *top;               /* the free chunk at the end of the heap, which is in no bin */
     chunk_t *last_remainder;
-    size_t largest_fast, trim_threshold, top_pad;
-    chunk_t *mapped; /* see mapped.h */
-    size_t mapped_count, mapped_bytes, mmap_max, mmap_threshold;
+    size_t heap_size;
+    struct arena *next; /* the main one is first, and then come the others, newest first */
+#ifdef THREAD_SAFE
+    pthread_mutex_t lock;
+    struct arena *next_unused;
+    size_t threads;
+#endif
+} arena_t;
+
+static arena_t main_arena;
+static PER_THREAD arena_t *arena;   /* the one that this thread is at work in, and has locked */
+static PER_THREAD tcache_t *tcache; /* NULL until its first call */
+
+static struct {
+    size_t largest_fast, trim_threshold, top_pad, mmap_max, mmap_threshold;
     bool threshold_moves;
-} arena;
+} tuning;
+
+static void empty_bins(arena_t *new)
+{
+    for (link_t *bin = new->bins; bin < new->bins + BINS; bin++)
+        *bin = (link_t){bin, bin};
+}
 
 static inline size_t top_size(void)
 {
-    return arena.top ? chunk_size(arena.top) : 0;
+    return arena->top ? chunk_size(arena->top) : 0;
 }
 
 /* For both kinds of stack: bin 0 is for 32 bytes, bin 1 for 48, and so on. */

@@ -19,7 +19,7 @@ static inline bool is_empty(const link_t *bin)
 
 static inline bool is_bin(const link_t *link)
 {
-    return !heap_contains(link, sizeof *link);
+    return (uintptr_t)link - (uintptr_t)arena->bins < sizeof arena->bins;
 }
 
 static void link_before(link_t *successor, link_t *link)
@@ -66,7 +66,7 @@ static void put_unsorted(chunk_t *chunk)
     above(chunk)->size_and_flag &= ~(uint64_t)PREV_IN_USE;
     if (chunk_size(chunk) >= SMALLEST_LARGE)
         chunk->by_size = (link_t){NULL, NULL};
-    link_before(arena.bins[UNSORTED].next, &chunk->in_bin);
+    link_before(arena->bins[UNSORTED].next, &chunk->in_bin);
 }
 
 static void put_large(link_t *bin, chunk_t *chunk)
@@ -93,16 +93,16 @@ static void put_sorted(chunk_t *chunk)
     size_t index = bin_index(chunk_size(chunk));
 
     if (chunk_size(chunk) < SMALLEST_LARGE)
-        link_before(arena.bins[index].next, &chunk->in_bin);
+        link_before(arena->bins[index].next, &chunk->in_bin);
     else
-        put_large(&arena.bins[index], chunk);
-    arena.binmap[index / 64] |= UINT64_C(1) << index % 64;
+        put_large(&arena->bins[index], chunk);
+    arena->binmap[index / 64] |= UINT64_C(1) << index % 64;
 }
 
 /* The best fit in a large request's own bin, or NULL. A follower spares the size links a change. */
 static chunk_t *search_large_bin(size_t size)
 {
-    link_t *bin = &arena.bins[bin_index(size)];
+    link_t *bin = &arena->bins[bin_index(size)];
 
     if (is_empty(bin) || chunk_size(chunk_of(bin->next)) < size)
         return NULL;
@@ -121,12 +121,12 @@ static chunk_t *search_large_bin(size_t size)
 static chunk_t *search_binmap(size_t index)
 {
     for (index++; index < BINS; index = (index / 64 + 1) * 64) {
-        uint64_t *word = &arena.binmap[index / 64];
+        uint64_t *word = &arena->binmap[index / 64];
 
         for (uint64_t bits; (bits = *word >> index % 64);) {
             index += (size_t)__builtin_ctzll(bits);
-            if (!is_empty(&arena.bins[index]))
-                return chunk_of(arena.bins[index].prev);
+            if (!is_empty(&arena->bins[index]))
+                return chunk_of(arena->bins[index].prev);
             *word &= ~(UINT64_C(1) << index % 64);
         }
     }

@@ -29,7 +29,7 @@ static inline cached_t *next_cached(const cached_t *cached)
 static inline bool is_payload(const void *payload)
 {
     return (uintptr_t)payload % GRAIN == 0 &&
-           heap_contains((const char *)payload - HEADER, SMALLEST);
+           is_in_a_heap((const char *)payload - HEADER, SMALLEST);
 }
 
 static void push(stack_of_chunks_t *stack, chunk_t *chunk, uint64_t key)
@@ -52,28 +52,28 @@ static chunk_t *pop(stack_of_chunks_t *stack)
 
 static inline bool tcache_covers(size_t size)
 {
-    return arena.tcache && stack_index(size) < TCACHE_BINS;
+    return tcache && stack_index(size) < TCACHE_BINS;
 }
 
 static inline bool tcache_has_room(size_t size)
 {
-    return tcache_covers(size) && arena.tcache->counts[stack_index(size)] + 1 <= TCACHE_COUNT;
+    return tcache_covers(size) && tcache->counts[stack_index(size)] + 1 <= TCACHE_COUNT;
 }
 
 static void tcache_put(chunk_t *chunk)
 {
-    arena.tcache->counts[stack_index(chunk_size(chunk))]++;
-    push(&arena.tcache->bins[stack_index(chunk_size(chunk))], chunk, TCACHE_KEY);
+    tcache->counts[stack_index(chunk_size(chunk))]++;
+    push(&tcache->bins[stack_index(chunk_size(chunk))], chunk, TCACHE_KEY);
 }
 
 /* NULL if it has none of that size. */
 static chunk_t *tcache_take(size_t size)
 {
-    if (!tcache_covers(size) || !arena.tcache->counts[stack_index(size)])
+    if (!tcache_covers(size) || !tcache->counts[stack_index(size)])
         return NULL;
     MM_EXPLAIN("tcache bin %zu", stack_index(size));
-    arena.tcache->counts[stack_index(size)]--;
-    return pop(&arena.tcache->bins[stack_index(size)]);
+    tcache->counts[stack_index(size)]--;
+    return pop(&tcache->bins[stack_index(size)]);
 }
 
 /* A live payload could hold the key by chance, so the key only says when to look. */
@@ -84,9 +84,9 @@ static bool tcache_holds(chunk_t *chunk)
     if (!tcache_covers(size) || ((cached_t *)payload_of(chunk))->key != TCACHE_KEY)
         return false;
 
-    cached_t *it = arena.tcache->bins[stack_index(size)].top;
+    cached_t *it = tcache->bins[stack_index(size)].top;
 
-    for (unsigned left = arena.tcache->counts[stack_index(size)]; left--; it = next_cached(it)) {
+    for (unsigned left = tcache->counts[stack_index(size)]; left--; it = next_cached(it)) {
         insist(is_payload(it), "a freed chunk's link is corrupted");
         if (it == payload_of(chunk))
             return true;
@@ -96,16 +96,16 @@ static bool tcache_holds(chunk_t *chunk)
 
 static void fastbin_put(chunk_t *chunk)
 {
-    stack_of_chunks_t *bin = &arena.fastbins[stack_index(chunk_size(chunk))];
+    stack_of_chunks_t *bin = &arena->fastbins[stack_index(chunk_size(chunk))];
 
     insist(bin->top != payload_of(chunk), "double free of the chunk at the top of a fastbin");
     push(bin, chunk, 0);
-    arena.has_fast_chunks = true;
+    arena->has_fast_chunks = true;
 }
 
 static chunk_t *fastbin_pop(size_t index)
 {
-    chunk_t *chunk = pop(&arena.fastbins[index]);
+    chunk_t *chunk = pop(&arena->fastbins[index]);
 
     insist(stack_index(chunk_size(chunk)) == index, "a fastbin chunk's size is corrupted");
     return chunk;
@@ -114,13 +114,13 @@ static chunk_t *fastbin_pop(size_t index)
 /* Since we are here, the bin's other chunks go to the tcache. */
 static chunk_t *fastbin_take(size_t size)
 {
-    if (size > arena.largest_fast || !arena.fastbins[stack_index(size)].top)
+    if (size > tuning.largest_fast || !arena->fastbins[stack_index(size)].top)
         return NULL;
 
     chunk_t *chunk = fastbin_pop(stack_index(size));
 
     MM_EXPLAIN("fastbin %zu", stack_index(size));
-    while (arena.fastbins[stack_index(size)].top && tcache_has_room(size))
+    while (arena->fastbins[stack_index(size)].top && tcache_has_room(size))
         tcache_put(fastbin_pop(stack_index(size)));
     return chunk;
 }

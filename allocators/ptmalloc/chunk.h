@@ -15,6 +15,29 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#ifdef THREAD_SAFE
+#include <pthread.h>
+
+#define ARENA_MAX 16            /* glibc allows 8 for each core */
+#define ARENA_HEAP_MAX 16777216 /* for each but the main one; glibc's is 64 MiB */
+#define PER_THREAD _Thread_local
+
+static char *heaps_base; /* see threads.h */
+
+static inline bool is_in_other_heap(const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)heaps_base < (size_t)ARENA_MAX * ARENA_HEAP_MAX;
+}
+#else
+#define PER_THREAD
+#define is_in_other_heap(address) false
+#endif
+
+static inline bool is_in_a_heap(const void *start, size_t size)
+{
+    return is_in_other_heap(start) || heap_contains(start, size);
+}
+
 typedef struct link {
     _Alignas(8) struct link *next;
     _Alignas(8) struct link *prev;
@@ -105,5 +128,5 @@ static inline bool has_sane_size(const chunk_t *chunk)
     size_t size = chunk_size(chunk);
 
     return chunk->size_and_flag <= HEAP_LIMIT && size >= SMALLEST && size % GRAIN == 0 &&
-           heap_contains(chunk, size);
+           is_in_a_heap(chunk, size);
 }

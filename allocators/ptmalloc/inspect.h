@@ -6,21 +6,28 @@
 #include "mapped.h"
 #include "ptmalloc.h"
 
+static void add_to_info(mm_mallinfo_t *info)
+{
+    info->arena += arena->heap_size;
+    info->ordblks++;
+    info->fordblks += top_size();
+    for (size_t i = 0; i < FASTBINS; i++)
+        for (cached_t *it = arena->fastbins[i].top; it; it = next_cached(it), info->smblks++)
+            info->fsmblks += chunk_size(chunk_of(it));
+    for (link_t *bin = &arena->bins[UNSORTED]; bin < arena->bins + BINS; bin++)
+        for (link_t *it = bin->next; it != bin; it = it->next, info->ordblks++)
+            info->fordblks += chunk_size(chunk_of(it));
+}
+
+/* Like all in this file, it is for a time when no other thread is at work. */
 mm_mallinfo_t mm_mallinfo(void)
 {
-    mm_mallinfo_t info = {.arena = mem_heapsize() - arena.mapped_bytes,
-                          .ordblks = 1,
-                          .hblks = arena.mapped_count,
-                          .hblkhd = arena.mapped_bytes,
-                          .fordblks = top_size(),
-                          .keepcost = top_size()};
+    mm_mallinfo_t info = {.hblks = mapped.count, .hblkhd = mapped.bytes};
 
-    for (size_t i = 0; i < FASTBINS; i++)
-        for (cached_t *it = arena.fastbins[i].top; it; it = next_cached(it), info.smblks++)
-            info.fsmblks += chunk_size(chunk_of(it));
-    for (link_t *bin = &arena.bins[UNSORTED]; bin < arena.bins + BINS; bin++)
-        for (link_t *it = bin->next; it != bin; it = it->next, info.ordblks++)
-            info.fordblks += chunk_size(chunk_of(it));
+    arena = &main_arena;
+    info.keepcost = top_size();
+    for (; arena; arena = arena->next)
+        add_to_info(&info);
     info.fordblks += info.fsmblks;
     info.uordblks = info.arena - info.fordblks;
     return info;
@@ -45,47 +52,52 @@ static void explain_stacks(const char *name, const stack_of_chunks_t *stacks, si
 
 void mm_explain_heap(void)
 {
-    if (!arena.tcache)
+    if (!tcache)
         return;
-    explain_stacks("tcache bin", arena.tcache->bins, TCACHE_BINS);
-    explain_stacks("fastbin", arena.fastbins, FASTBINS);
+    arena = &main_arena;
+    explain_stacks("tcache bin", tcache->bins, TCACHE_BINS);
+    explain_stacks("fastbin", arena->fastbins, FASTBINS);
     for (size_t i = UNSORTED; i < BINS; i++) {
-        if (is_empty(&arena.bins[i]))
+        if (is_empty(&arena->bins[i]))
             continue;
         printf("%s bin %zu:",
                i == UNSORTED                   ? "unsorted"
                : i < bin_index(SMALLEST_LARGE) ? "small"
                                                : "large",
                i);
-        for (link_t *it = arena.bins[i].next; it != &arena.bins[i]; it = it->next)
+        for (link_t *it = arena->bins[i].next; it != &arena->bins[i]; it = it->next)
             explain_chunk(it);
         putchar('\n');
     }
-    if (arena.top)
-        printf("top: 0x%zx (%zu)\n", offset_of(arena.top), top_size());
-    for (chunk_t *it = arena.mapped; it; it = next_mapped(it))
+    if (arena->top)
+        printf("top: 0x%zx (%zu)\n", offset_of(arena->top), top_size());
+    for (chunk_t *it = mapped.first; it; it = next_mapped(it))
         printf("mapped: 0x%zx (%zu)\n", offset_of(it), chunk_size(it));
 }
 
 void mm_walk(void (*visit)(void *block, size_t size, void *payload, size_t capacity))
 {
-    for (chunk_t *it = mem_heap_lo(); arena.top && it < arena.top; it = above(it))
-        if (payload_of(it) != arena.tcache)
-            visit(&it->size_and_flag, chunk_size(it), is_in_use(it) ? payload_of(it) : NULL,
-                  chunk_size(it) - sizeof it->size_and_flag);
-    if (arena.top)
-        visit(&arena.top->size_and_flag, top_size() - sizeof(uint64_t), NULL, 0);
-    for (chunk_t *it = arena.mapped; it; it = next_mapped(it))
-        if (payload_of(it) != arena.tcache)
+    for (arena = &main_arena; arena; arena = arena->next) {
+        if (!arena->top)
+            continue;
+        for (chunk_t *it = first_chunk(); it < arena->top; it = above(it))
+            if (payload_of(it) != tcache)
+                visit(&it->size_and_flag, chunk_size(it), is_in_use(it) ? payload_of(it) : NULL,
+                      chunk_size(it) - sizeof it->size_and_flag);
+        visit(&arena->top->size_and_flag, top_size() - sizeof(uint64_t), NULL, 0);
+    }
+    for (chunk_t *it = mapped.first; it; it = next_mapped(it))
+        if (payload_of(it) != tcache)
             visit(it, chunk_size(it), payload_of(it), chunk_size(it) - HEADER);
 }
 
 static bool check_chunks(size_t *free_chunks)
 {
-    chunk_t *it = mem_heap_lo();
+    chunk_t *it = first_chunk();
+    char *end = arena == &main_arena ? heap_end() : (char *)arena + arena->heap_size;
 
-    for (; it < arena.top; it = above(it)) {
-        if (!holds(has_sane_size(it) && above(it) <= arena.top, "a chunk ends below the top", it))
+    for (; it < arena->top; it = above(it)) {
+        if (!holds(has_sane_size(it) && above(it) <= arena->top, "a chunk ends below the top", it))
             return false;
         if (!is_in_use(it) &&
             !holds(above(it)->prev_size == chunk_size(it) && it->size_and_flag & PREV_IN_USE,
@@ -93,7 +105,7 @@ static bool check_chunks(size_t *free_chunks)
             return false;
         *free_chunks += !is_in_use(it);
     }
-    return holds((char *)above(it) == heap_end() && it->size_and_flag & PREV_IN_USE,
+    return holds((char *)above(it) == end && it->size_and_flag & PREV_IN_USE,
                  "the top is merged, and ends with the heap", it);
 }
 
@@ -110,7 +122,7 @@ static bool check_stack(const stack_of_chunks_t *stack, size_t index, size_t *le
 
 static bool check_bin(size_t index, size_t *free_chunks)
 {
-    link_t *bin = &arena.bins[index];
+    link_t *bin = &arena->bins[index];
     size_t last_size = SIZE_MAX;
 
     for (link_t *last = bin, *it = bin->next; it != bin; last = it, it = it->next, --*free_chunks) {
@@ -122,7 +134,7 @@ static bool check_bin(size_t index, size_t *free_chunks)
         size_t size = chunk_size(chunk_of(it));
 
         if (index != UNSORTED &&
-            !holds(bin_index(size) == index && arena.binmap[index / 64] >> index % 64 & 1 &&
+            !holds(bin_index(size) == index && arena->binmap[index / 64] >> index % 64 & 1 &&
                        size <= last_size &&
                        (size < SMALLEST_LARGE || is_leader(chunk_of(it)) == (size < last_size)),
                    "a bin is mapped and sorted, with a leader for each size", it))
@@ -132,19 +144,27 @@ static bool check_bin(size_t index, size_t *free_chunks)
     return holds(is_empty(bin) ? bin->prev == bin : bin->prev->next == bin, "a bin is a ring", bin);
 }
 
-bool mm_checkheap(int line)
+static bool check_arena(void)
 {
     size_t free_chunks = 0;
-    bool sound = !arena.top || check_chunks(&free_chunks);
+    bool sound = !arena->top || check_chunks(&free_chunks);
 
-    (void)line;
-    for (size_t i = 0, length = 0; sound && arena.tcache && i < TCACHE_BINS; i++, length = 0)
-        sound =
-            check_stack(&arena.tcache->bins[i], i, &length) &&
-            holds(length == arena.tcache->counts[i], "the tcache's counts are right", arena.tcache);
     for (size_t i = 0, length = 0; sound && i < FASTBINS; i++, length = 0)
-        sound = check_stack(&arena.fastbins[i], i, &length);
+        sound = check_stack(&arena->fastbins[i], i, &length);
     for (size_t i = UNSORTED; sound && i < BINS; i++)
         sound = check_bin(i, &free_chunks);
-    return sound && holds(free_chunks == 0, "every free chunk is in a bin", &arena);
+    return sound && holds(free_chunks == 0, "every free chunk is in a bin", arena);
+}
+
+bool mm_checkheap(int line)
+{
+    bool sound = true;
+
+    (void)line;
+    for (arena = &main_arena; sound && arena; arena = arena->next)
+        sound = check_arena();
+    for (size_t i = 0, length = 0; sound && tcache && i < TCACHE_BINS; i++, length = 0)
+        sound = check_stack(&tcache->bins[i], i, &length) &&
+                holds(length == tcache->counts[i], "the tcache's counts are right", tcache);
+    return sound;
 }

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "arena.h"
+#include "threads.h"
 
 /* Without MMAP_MAX the file does not name these at all, so a lab that has no pages can run it. */
 #if MMAP_MAX > 0
@@ -22,6 +22,11 @@
 #endif
 
 enum { HIGHEST_THRESHOLD = 32 << 20 }; /* to which it moves by itself */
+
+static struct {
+    chunk_t *first;
+    size_t count, bytes;
+} mapped;
 
 static inline bool is_mapped(const chunk_t *chunk)
 {
@@ -41,32 +46,37 @@ static inline size_t pages_for(size_t size)
 
 static void add_mapped(chunk_t *chunk, size_t size)
 {
-    chunk->prev_size = (uintptr_t)arena.mapped;
+    lock_lists();
+    chunk->prev_size = (uintptr_t)mapped.first;
     chunk->size_and_flag = size | IS_MAPPED;
-    arena.mapped = chunk;
-    arena.mapped_count++;
-    arena.mapped_bytes += size;
+    mapped.first = chunk;
+    mapped.count++;
+    mapped.bytes += size;
+    unlock_lists();
 }
 
 static void remove_mapped(chunk_t *chunk)
 {
-    chunk_t *before = arena.mapped;
+    lock_lists();
+
+    chunk_t *before = mapped.first;
 
     while (before && next_mapped(before) != chunk && before != chunk)
         before = next_mapped(before);
     insist(before, "invalid pointer: it is not a payload in the heap");
     if (before == chunk)
-        arena.mapped = next_mapped(chunk);
+        mapped.first = next_mapped(chunk);
     else
         before->prev_size = chunk->prev_size;
-    arena.mapped_count--;
-    arena.mapped_bytes -= chunk_size(chunk);
+    mapped.count--;
+    mapped.bytes -= chunk_size(chunk);
+    unlock_lists();
 }
 
 /* NULL if the size is below the threshold, or no more may be mapped. */
 static chunk_t *map_chunk(size_t size)
 {
-    if (size < arena.mmap_threshold || arena.mapped_count >= arena.mmap_max)
+    if (size < tuning.mmap_threshold || mapped.count >= tuning.mmap_max)
         return NULL;
 
     chunk_t *chunk = map_pages(pages_for(size));
@@ -84,10 +94,10 @@ static void unmap_chunk(chunk_t *chunk)
     size_t size = chunk_size(chunk);
 
     MM_EXPLAIN("unmapped %zu KiB", size / 1024);
-    if (arena.threshold_moves && size > arena.mmap_threshold && size <= HIGHEST_THRESHOLD) {
+    if (tuning.threshold_moves && size > tuning.mmap_threshold && size <= HIGHEST_THRESHOLD) {
         MM_EXPLAIN("the mmap threshold is now that");
-        arena.mmap_threshold = size;
-        arena.trim_threshold = 2 * size;
+        tuning.mmap_threshold = size;
+        tuning.trim_threshold = 2 * size;
     }
     remove_mapped(chunk);
     unmap_pages(chunk, size);

@@ -209,6 +209,19 @@ bool mem_map_at(size_t offset, size_t size)
     return true;
 }
 
+void *mem_map_if_free(void *place, size_t size)
+{
+    size_t start = (uintptr_t)place - (uintptr_t)mem_state.start, next = run_after(start);
+
+    if (start % mem_pagesize() != 0 || start < setup.map_start || start >= setup.map_end)
+        return NULL;
+    if (size > setup.map_end - start || whole_pages(size) > setup.limit - mem_heapsize())
+        return NULL;
+    if (next < run_count && runs[next].start < start + size)
+        return NULL;
+    return mem_map_at(start, whole_pages(size)) ? place : NULL;
+}
+
 /* The lowest place that fits. About one time in three, it must have a free page on each side. */
 void *mem_map(size_t size)
 {
@@ -261,23 +274,6 @@ void mem_unmap(void *pages, size_t size)
         cut_run(i, runs[i].start > start ? runs[i].start : start, stop);
         start = stop;
     }
-}
-
-bool mem_extend(void *pages, size_t old_size, size_t size)
-{
-    size_t start = (uintptr_t)pages - (uintptr_t)mem_state.start;
-
-    if (start < setup.map_start || start >= setup.map_end || size > setup.map_end - start)
-        return false;
-
-    size_t old_end = start + whole_pages(old_size), end = start + whole_pages(size);
-    size_t next = run_after(old_end);
-
-    if (end - old_end > setup.limit - mem_heapsize())
-        return false;
-    if (next < run_count && runs[next].start < end)
-        return false;
-    return mem_map_at(old_end, end - old_end);
 }
 
 /* A real system moves the pages themselves, so the two places never count at once. */

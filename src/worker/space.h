@@ -42,8 +42,8 @@ bool mem_holds(const void *bytes, size_t size);
 /* Maps just these pages, which must be free. */
 bool mem_map_at(size_t offset, size_t size);
 
-/* Maps the pages that take a mapping to a larger size where it lies, if they are all free. */
-bool mem_extend(void *pages, size_t old_size, size_t size);
+/* Maps pages at that very place, and returns it; or NULL, unless all are free and may be mapped. */
+void *mem_map_if_free(void *place, size_t size);
 
 /* An allocator's calls are renamed to these. The copies are to libc's as mem_memcpy is. */
 void *mem_sbrk_int(int increment);

@@ -1,6 +1,6 @@
 /*
  * The system's calls for memory, on the simulated heap. They fail as Linux's do. Only anonymous
- * memory is offered, at a place of our choosing.
+ * memory is offered, at a place of our choosing unless the one that is suggested is free.
  */
 #include "worker.h"
 
@@ -59,13 +59,16 @@ void *simulated_mmap(void *place, size_t size, int protection, int flags, int fi
 void *simulated_mmap64(void *place, size_t size, int protection, int flags, int file,
                        int64_t offset)
 {
-    (void)place, (void)protection, (void)offset;
+    (void)protection, (void)offset;
     if (!(flags & MAP_ANONYMOUS) && file != ZERO_FILE)
         return refuse(EBADF);
     if (size == 0 || flags & MAP_FIXED || !(flags & (MAP_PRIVATE | MAP_SHARED)))
         return refuse(EINVAL);
 
-    void *pages = mem_map(size);
+    void *pages = mem_map_if_free(place, size);
+
+    if (!pages)
+        pages = mem_map(size);
 
     return pages ? pages : MAP_FAILED;
 }
@@ -90,7 +93,7 @@ void *simulated_mremap(void *pages, size_t old_size, size_t size, int flags, ...
         return refuse(EINVAL);
     if (!mem_holds(pages, old_size))
         return refuse(EFAULT);
-    if (size > room && mem_extend(pages, old_size, size))
+    if (size > room && mem_map_if_free((char *)pages + room, size - room))
         return pages;
     if (size > room && !(flags & MREMAP_MAYMOVE))
         return refuse(ENOMEM);
