@@ -25,8 +25,8 @@ static int run_on(const allocator_t *allocator, const request_t *request)
         warning("%s: %s", allocator->name, start.failure.message);
         report_quoted(start.failure.detail ? start.failure.detail : "", stderr);
         status = EXIT_INVALID;
-    } else if (built && exec_program(&request->arguments, allocator, &build,
-                                     &request->settings.machine, &ending)) {
+    } else if (built &&
+               exec_program(&request->arguments, allocator, &build, &request->settings, &ending)) {
         status = EXIT_OF_PROGRAM + ending;
     }
     return status;

@@ -27,10 +27,11 @@
 
 /* ThreadSanitizer's compiler pass calls a function before each access. We supply them. */
 #define WATCHING "-fsanitize=thread -fno-builtin -fno-optimize-sibling-calls -Wno-tsan "
+#define MEMORY_CALLS                                                                               \
+    "mem_sbrk mem_sbrk_int mem_map mem_remap simulated_sbrk simulated_mmap simulated_mmap64 "      \
+    "simulated_mremap"
 #define WATCHED_CALLS                                                                              \
-    COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write mem_read mem_sbrk "       \
-           "mem_sbrk_int mem_map mem_remap simulated_sbrk simulated_mmap simulated_mmap64 "        \
-           "simulated_mremap"
+    COPIES " memset memmove bzero strcpy mem_memset mem_memcpy mem_write mem_read " MEMORY_CALLS
 
 /* See src/worker/locks.c. */
 #define THREADS_CALLS                                                                              \
@@ -54,7 +55,9 @@ static const struct {
     [FLAVOUR_FAST] = {"-O2 " ONE_THREAD, "mem_", COPIES},
     /* A toll must return to the allocator's own code: see tolls.c. */
     [FLAVOUR_METERED] = {"-O2 -fno-optimize-sibling-calls " ONE_THREAD, "", ""},
-    [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden", "mem_", COPIES},
+    [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -DTHREAD_SAFE",
+                         "shim_",
+                         COPIES " " MEMORY_CALLS " mem_unmap simulated_brk simulated_munmap"},
     [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},
     [FLAVOUR_WATCHED] = {"-O1 " WATCHING "-fno-inline -DLAB_WATCHED " ONE_THREAD, "watched_",

@@ -173,11 +173,12 @@ static char *lab_path(const sources_t *sources, const char *name)
     } headers[] = {{"mm.h", "."},
                    {"memlib.h", "."},
                    {"config.h", "."},
-                   {"gc.h", "collectors"},
                    {"contracts.h", "src/compile/supplied"},
                    {"allocator.h", "src/compile/supplied"},
                    {"debug_break.h", "src/compile/supplied"}};
 
+    if (text_equal(path_name(name), "gc.h"))
+        return path_join(path_home(), is_handout() ? "gc.h" : "collectors/gc.h");
     for (size_t i = 0; i < COUNT(headers); i++)
         if (text_equal(path_name(name), headers[i].name))
             return text_format("%s/%s/%s", path_home(), headers[i].folder, headers[i].name);

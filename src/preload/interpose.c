@@ -9,12 +9,13 @@
 
 static bool allocator_is_running(void)
 {
-    return usage && place == INSIDE && !in_handler;
+    return usage && called != CALLED_NOTHING && !in_handler;
 }
 
 static void blame_allocator(end_t end)
 {
     usage->at_fault = true;
+    usage->function = (uint8_t)called;
     status->end = end;
     record_stack();
 }
@@ -154,24 +155,19 @@ static void before_fork(void)
 {
     if (_IO_list_lock)
         _IO_list_lock();
-    pthread_mutex_lock(&heap_lock);
-    place = FORKING;
+    heap_close();
 }
 
 static void after_fork(void)
 {
-    place = OUTSIDE;
-    pthread_mutex_unlock(&heap_lock);
+    heap_open(false);
     if (_IO_list_unlock)
         _IO_list_unlock();
 }
 
 static void after_fork_in_child(void)
 {
-    if (usage)
-        claim_row();
-    place = OUTSIDE;
-    pthread_mutex_unlock(&heap_lock);
+    heap_open(true);
     if (_IO_list_resetlock)
         _IO_list_resetlock();
 }

@@ -34,19 +34,16 @@ bool program_is_called(const char *name); /* by its file, or by the name that st
 
 /* ---- shim.c ---- */
 
-/* Where a thread is with respect to the allocator. Unless it is OUTSIDE, it holds the lock. */
-typedef enum { OUTSIDE, INSIDE, FORKING } place_t;
+extern PER_THREAD called_t called; /* the allocator's function that this thread is in */
 
-extern pthread_mutex_t heap_lock;
-extern PER_THREAD place_t place;
+/* For a fork: waits until no other thread is in the allocator, and keeps them all out. */
+void heap_close(void);
+void heap_open(bool in_child);
 
 /* A signal handler of the program's is running, on top of whatever this thread was doing. */
 extern PER_THREAD bool in_handler;
 
 extern usage_t *usage; /* this process's row for the driver; NULL until the heap is started */
-
-/* Takes a new row for this process. A forked child inherits its parent's heap, and so its peak. */
-void claim_row(void);
 
 /* ---- interpose.c ---- */
 

@@ -684,14 +684,15 @@ typedef struct {
     event_t events[];
 } recording_t;
 
+typedef enum { CALLED_NOTHING, CALLED_INIT, CALLED_MALLOC, CALLED_FREE, CALLED_REALLOC } called_t;
+
 /* One process, with a heap of its own. */
 typedef struct {
     char name[NAME_BYTES];
-    char function[16]; /* the allocator's, while it runs */
-    double since;      /* the coarse_seconds() at which that call began */
-    bool exited;       /* the process called exit, or returned from main */
-    bool saw_fault;    /* a handler ran for a fault, of the allocator or of the program */
-    bool at_fault;     /* the allocator itself ended the process, as `status` says */
+    uint8_t function; /* a called_t: the allocator's, while it runs */
+    bool exited;      /* the process called exit, or returned from main */
+    bool saw_fault;   /* a handler ran for a fault, of the allocator or of the program */
+    bool at_fault;    /* the allocator itself ended the process, as `status` says */
     uint64_t calls, failures, peak_payload;
     uint64_t library; /* where the library was loaded */
     status_t status;  /* its heap's peak, and its crash */
@@ -700,6 +701,7 @@ typedef struct {
 typedef struct {
     uint64_t heap_limit;
     uint32_t poison;
+    bool is_thread_safe;    /* so its calls need no lock of the shim's */
     _Atomic uint32_t count; /* may exceed MOST_ROWS */
     usage_t rows[MOST_ROWS];
 } usage_table_t;

@@ -110,6 +110,8 @@ bool jobs_of_lab(jobs_t *jobs, const settings_t *settings, const suite_t *suite)
     *jobs = (jobs_t){0};
     if (settings->machine.lab == LAB_THREADS)
         return add_jobs_for_threads(jobs, settings, suite);
+    if (settings->machine.lab == LAB_MALLOC && names.count)
+        return fail("--workload is for --lab threads or gc; this lab runs traces");
     if (settings->machine.lab == LAB_MALLOC) {
         for (size_t i = 0; i < suite->count; i++)
             add_to_jobs(jobs, job_of_trace(&suite->traces[i], settings->machine.heap));

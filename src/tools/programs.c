@@ -9,6 +9,7 @@
 #include "base/base.h"
 #include "compile/compile.h"
 #include "diagnose/diagnose.h"
+#include "evaluate/evaluate.h"
 #include "judge/judge.h"
 #include "report/report.h"
 #include "run/run.h"
@@ -20,7 +21,27 @@
 
 /* mdriver exec, from outside: run the program, and then read what each of its processes left. */
 
-enum { HANG_SECONDS = 1 };
+enum { HANG_SECONDS = 1, NAP_MICROSECONDS = 2000, NAPS_TO_A_LOOK = 25 };
+
+typedef struct {
+    const strings_t *program;
+    const char *library;
+    shared_file_t shared;
+    int ending;
+    atomic_bool ended;
+    struct sighting {
+        uint64_t calls;
+        double since; /* when the process was first seen to have made so many */
+    } * sightings;
+} execution_t;
+
+static const char *function_in(const usage_t *usage)
+{
+    static const char *const names[] = {"the allocator", "mm_init", "mm_malloc", "mm_free",
+                                        "mm_realloc"};
+
+    return names[usage->function % COUNT(names)];
+}
 
 static char *describe_end(const usage_t *usage)
 {
@@ -39,7 +60,7 @@ static bool report_crash(usage_t *usage, const allocator_t *allocator, const bui
     char *end = describe_end(usage);
 
     print_line(stderr, "mdriver: %s: in call %s of %s, %s %s", allocator->name,
-               text_count(usage->calls).text, usage->name, usage->function, end);
+               text_count(usage->calls).text, usage->name, function_in(usage), end);
     if (usage->status.frame_count > MAX_FRAMES)
         usage->status.frame_count = 0;
     for (size_t i = 0; i < usage->status.frame_count; i++)
@@ -76,14 +97,16 @@ static void report_peak(const usage_t *usage, size_t processes, const allocator_
  * A signal may find any allocator at work, which is worth a word in two cases only: the call was
  * a long one, or no handler could run to say which thread faulted, as when a stack overflows.
  */
-static void mention_unfinished_call(const usage_t *usage, const allocator_t *allocator, int ending)
+static void mention_unfinished_call(const usage_t *usage, const allocator_t *allocator, int ending,
+                                    struct sighting seen)
 {
-    if (ending <= 128 || !*usage->function || usage->exited)
+    if (ending <= 128 || usage->function == CALLED_NOTHING || usage->exited)
         return;
 
-    double seconds = coarse_seconds() - usage->since;
+    double seconds =
+        seen.since > 0 && seen.calls == usage->calls ? coarse_seconds() - seen.since : 0;
     char *call = text_format("mdriver: %s: in call %s of %s, %s", allocator->name,
-                             text_count(usage->calls).text, usage->name, usage->function);
+                             text_count(usage->calls).text, usage->name, function_in(usage));
 
     if (is_fault_signal(ending - 128) && !usage->saw_fault)
         print_line(
@@ -95,16 +118,15 @@ static void mention_unfinished_call(const usage_t *usage, const allocator_t *all
 }
 
 /* Reports a crash of the allocator if there was one, and otherwise the largest heap. */
-static bool report(usage_table_t *table, const allocator_t *allocator, const build_t *build,
-                   int ending)
+static bool report(const execution_t *run, const allocator_t *allocator, const build_t *build)
 {
+    usage_table_t *table = (void *)run->shared.bytes;
     size_t count = table->count < MOST_ROWS ? table->count : MOST_ROWS;
     usage_t *largest = table->rows, *crashed = NULL;
     uint64_t failures = 0;
 
     for (usage_t *it = table->rows; it < table->rows + count; it++) {
         it->name[NAME_BYTES - 1] = '\0'; /* the program could have written anything here */
-        it->function[sizeof it->function - 1] = '\0';
         if (it->status.end == END_SYSTEM)
             return fail("the system would not give %s its heap", it->name);
         if (it->status.end == END_INIT_FAILED)
@@ -126,30 +148,99 @@ static bool report(usage_table_t *table, const allocator_t *allocator, const bui
     if (crashed)
         return report_crash(crashed, allocator, build);
     for (size_t i = 0; i < count; i++)
-        mention_unfinished_call(&table->rows[i], allocator, ending);
+        mention_unfinished_call(&table->rows[i], allocator, run->ending, run->sightings[i]);
     if (count)
         report_peak(largest, table->count, allocator);
     return true;
 }
 
-bool exec_program(const strings_t *program, const allocator_t *allocator, const build_t *build,
-                  const machine_t *machine, int *ending)
+/* One thread runs the program. Another watches for a long call, so that no call reads a clock. */
+static bool run_or_watch(void *context, size_t task)
 {
-    shared_file_t shared;
+    execution_t *run = context;
+    const usage_table_t *table = (void *)run->shared.bytes;
 
-    if (!shared_file_open(&shared, sizeof(usage_table_t)))
+    if (task == 0) {
+        bool ran = launch_program(run->program, run->library, &run->shared, &run->ending);
+
+        run->ended = true;
+        return ran;
+    }
+    for (size_t naps = 0; !run->ended; naps++) {
+        for (size_t i = 0; naps % NAPS_TO_A_LOOK == 0 && i < table->count && i < MOST_ROWS; i++)
+            if (table->rows[i].calls != run->sightings[i].calls || run->sightings[i].since == 0)
+                run->sightings[i] = (struct sighting){table->rows[i].calls, coarse_seconds()};
+        usleep(NAP_MICROSECONDS);
+    }
+    return true;
+}
+
+static bool synchronizes(const allocator_t *allocator)
+{
+    static const char *const signs[] = {"pthread_", "tomic", "__sync_", "__thread", "hread_local"};
+
+    for (size_t i = 0; i < allocator->core_files; i++) {
+        char *code = source_code(allocator->sources.files[i].text);
+
+        for (size_t k = 0; k < COUNT(signs); k++)
+            if (strstr(code, signs[k]))
+                return true;
+    }
+    return false;
+}
+
+/* It is if it synchronizes, and threads on four simulated cores then do its heap no harm. */
+static bool find_if_thread_safe(const allocator_t *allocator, const settings_t *asked,
+                                bool *is_safe)
+{
+    settings_t settings = *asked;
+    jobs_t jobs;
+
+    *is_safe = synchronizes(allocator);
+    if (!*is_safe)
+        return true;
+    settings.machine.lab = LAB_THREADS;
+    settings.machine.max_globals = UINT32_MAX;
+    settings.machine.bits = NATIVE_BITS == 64 ? BITS_64 : BITS_32;
+    strings_add(&settings.cores, "4");
+
+    result_t result = result_start(allocator, &settings.machine, &settings.scoring);
+
+    if (!jobs_of_lab(&jobs, &settings, &(suite_t){0}))
+        return false;
+    result_add_jobs(&result, &jobs);
+    if (!evaluate_one(&result, &(steps_t){0}))
+        return false;
+    for (const job_result_t *it = result.jobs; it < result.jobs + result.count; it++)
+        if (job_failed(it) && it->failure.passes && it->verdict != VERDICT_TIMEOUT &&
+            it->verdict != VERDICT_RULE_VIOLATION)
+            *is_safe = false;
+    if (!*is_safe)
+        warning("%s fails `mdriver threads`, so it gets one call at a time", allocator->name);
+    return true;
+}
+
+bool exec_program(const strings_t *program, const allocator_t *allocator, const build_t *build,
+                  const settings_t *settings, int *ending)
+{
+    execution_t run = {program, build->worker,
+                       .sightings = allocate(MOST_ROWS, sizeof(struct sighting))};
+    bool is_thread_safe;
+
+    if (!find_if_thread_safe(allocator, settings, &is_thread_safe) ||
+        !shared_file_open(&run.shared, sizeof(usage_table_t)))
         return false;
 
-    usage_table_t *table = (void *)shared.bytes;
+    usage_table_t *table = (void *)run.shared.bytes;
 
-    table->heap_limit = machine->heap;
-    table->poison = machine->poison;
+    table->heap_limit = settings->machine.heap;
+    table->poison = settings->machine.poison;
+    table->is_thread_safe = is_thread_safe;
 
-    bool done = launch_program(program, build->worker, &shared, ending);
+    bool done = parallel_for(2, 2, run_or_watch, &run) && report(&run, allocator, build);
 
-    if (done)
-        done = report(table, allocator, build, *ending);
-    shared_file_close(&shared);
+    *ending = run.ending;
+    shared_file_close(&run.shared);
     return done;
 }
 
@@ -157,7 +248,7 @@ bool exec_program(const strings_t *program, const allocator_t *allocator, const 
 
 /* Follows the log that src/preload/recorder.c keeps, while the program runs. */
 
-enum { NAMES_SHOWN = 12, NAP_MICROSECONDS = 2000 };
+enum { NAMES_SHOWN = 12 };
 
 typedef struct {
     const strings_t *program;

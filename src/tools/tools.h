@@ -226,7 +226,7 @@ char *page_without_data(void); /* with its style and scripts written out. NULL a
  * `ending` is as for launch_program.
  */
 bool exec_program(const strings_t *program, const allocator_t *allocator, const build_t *build,
-                  const machine_t *machine, int *ending);
+                  const settings_t *settings, int *ending);
 
 /*
  * Runs a program, and writes down what it allocates. `process` is as for --process, or NULL.
