@@ -619,6 +619,27 @@ bench_hybrid_scaling() {
     slows "  time per op, likewise, against libc's" speed_ratio clocked
 }
 
+# Prints each built-in's simulated time and real nanoseconds for an op, on two cores.
+both_clocks() {
+    for source in one-lock.c class-locks.c thread-caches.c ptmalloc/mm.c; do
+        "${CC:-cc}" -O2 -DTHREAD_SAFE -pthread -I"$ROOT" -o real "$ROOT/bench/threads.c" "$ROOT/allocators/$source" "$ROOT/memlib.c"
+        "$MDRIVER" threads --mm "${source%%[./]*}" --cores 2 --workload "$1" --json >result
+        echo "$1 $source $(quotient "$(figure runs.0.time result)" "$(figure runs.0.ops result)")" \
+            "$(for _ in 1 2 3 4 5; do ./real "$1"; done | sort -n | sed -n 3p)"
+    done
+}
+
+bench_threads() {
+    for name in one-lock thread-caches; do
+        timed 0 threads --mm $name
+        report "threads: a verdict on $name" "$seconds" s '<=' 3
+    done
+    { both_clocks private && both_clocks handoff; } | tee clocks
+    report 'threads: pairs of 12 that rank as on two real cores' "$(awk '{
+        for (i = 1; i < NR; i++) if (load[i] == $1) alike += (model[i] < $3) == (real[i] < $4)
+        load[NR] = $1; model[NR] = $3; real[NR] = $4 } END { print alike }' clocks)" pairs '>=' 10
+}
+
 bench_collectors() {
     timed 0 gc
     report 'gc, four collectors on six workloads' "$seconds" s '<=' 30

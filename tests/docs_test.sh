@@ -62,6 +62,10 @@ slow_first_steps() {
     follows docs/first-steps.md
 }
 
+slow_threads() {
+    follows docs/threads.md
+}
+
 slow_tuning() {
     follows docs/tuning.md
 }

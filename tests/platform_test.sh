@@ -168,6 +168,9 @@ test_blackboards_title_says_where_the_username_starts() {
     printf '%s\n' 'Username,Lab [Total Pts: 100 Percentage] |123' j_smith, >roster.csv
     grade 2 --roster roster.csv
     has err 'does not show points'
+    printf '%s\n' "Username,$lab,Quiz [Total Pts: 100 Score] |124" j_smith,, >roster.csv
+    grade 2 --roster roster.csv --roster-column Quiz
+    has err "this download is of 'Malloc Lab'"
 }
 
 test_prairielearn_ranks_submissions_only_within_a_question() {

@@ -50,6 +50,14 @@ test_every_address_and_statistic_is_glibcs() {
     grep -v info wanted | cmp - relative
 }
 
+test_its_arenas_and_tcaches_are_glibcs_on_threads_that_take_turns() {
+    build_both
+    "${CC:-cc}" -O1 -fno-builtin -pthread -o real "$ROOT/tests/allocator/turns.c"
+    "${CC:-cc}" -O2 -DMODEL -DTHREAD_SAFE -pthread -I"$ROOT" -o model "$ROOT/tests/allocator/turns.c" "$MODEL/mm.c" "$ROOT/memlib.c"
+    for seed in 1 2 3 4 5; do agree $seed; done
+    same "$(cut -d ' ' -f 1 got | sort -u | xargs)" '0 1 2 3'
+}
+
 test_it_follows_glibc_under_other_tunables() {
     build_both
     stormy 9

@@ -56,7 +56,7 @@ static const struct {
     /* A toll must return to the allocator's own code: see tolls.c. */
     [FLAVOUR_METERED] = {"-O2 -fno-optimize-sibling-calls " ONE_THREAD, "", ""},
     [FLAVOUR_LIBRARY] = {"-O2 -fPIC -fvisibility=hidden -ftls-model=initial-exec -DTHREAD_SAFE",
-                         "shim_",
+                         SHIM_PREFIX,
                          COPIES " " MEMORY_CALLS " mem_unmap simulated_brk simulated_munmap"},
     [FLAVOUR_EXPLAINED] = {"-O2 -DMM_EXPLAINING", "mem_", COPIES},
     [FLAVOUR_DEBUG] = {"-O0 -g3", "mem_", COPIES},

@@ -120,6 +120,7 @@ bool rules_allow(const char *name);
     "pthread_key_create pthread_key_delete pthread_getspecific pthread_setspecific pthread_self "  \
     "sched_getcpu"
 #define SIMULATED_PREFIX "simulated_"
+#define SHIM_PREFIX "shim_" /* before that, in a library: see src/preload/shim.c */
 
 unsigned memory_used(const symbols_t *symbols);
 bool memory_has_init(const symbols_t *symbols);

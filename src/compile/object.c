@@ -458,6 +458,9 @@ static bool link_library(recipe_t *recipe)
 
     if (!list_symbols(recipe, "mm.o", &symbols))
         return false;
+    for (symbol_t *it = symbols.items; it < symbols.items + symbols.count; it++)
+        if (text_starts(it->name, SHIM_PREFIX))
+            it->name += strlen(SHIM_PREFIX);
     strings_addf(&command, "-DUSES_PAGES=%d",
                  (memory_used(&symbols) & (MEMORY_MEM_MAP | MEMORY_MMAP)) != 0);
     strings_split(&command, "mm.o -lm -ldl -Wl,--no-undefined", " ");

@@ -205,7 +205,7 @@ static bool find_loss(const builds_t *builds, job_result_t *job)
                     failure->stack.count ? ", and then" : ". Nothing wrote to it.");
     if (failure->stack.count)
         text_append(&failure->detail,
-                    "%s was the first to write to it, and so freed or moved it.\n",
+                    "%s was the first to write to it, as it was freed or moved.\n",
                     describe_frame(&failure->place).text);
     else if (reader.count)
         failure->place = (failure->stack = reader).frames[0];

@@ -211,6 +211,8 @@ static bool read_instructors_files(class_t *class, const settings_t *settings)
         roster_keep_on_time(&class->roster);
     if (course->roster && !sheet_read(&class->sheet, course->roster, course->roster_column))
         return false;
+    if (!roster_suits_sheet(&class->roster, &class->sheet))
+        return false;
     if (!adjustments_read(&class->adjustments, course->adjustments) ||
         !adjustments_apply(&class->adjustments, &class->roster, &class->sheet, settings->output))
         return false;

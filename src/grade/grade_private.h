@@ -114,6 +114,7 @@ typedef struct {
     naming_t platform; /* LAYOUT_NONE for a plain list */
     csv_t csv;
     const char *title; /* of the assignment, or NULL */
+    strings_t other_titles;
     size_t grade_column, group_column;
     bool wants_mark;   /* a byte order mark, at the start of the upload */
     bool *goes_back;   /* for each of its columns */
@@ -166,7 +167,11 @@ size_t sender_of(const roster_t *roster, size_t index);
 /* Of each student who has work that was on time, marks the late uploads as too late. */
 void roster_keep_on_time(roster_t *roster);
 
+/* Fails if the names of the uploads are those of another of the sheet's assignments. */
+bool roster_suits_sheet(const roster_t *roster, const sheet_t *sheet);
+
 /* Gives each upload its person or its doubt, and adds a row for everyone else on the sheet. */
+
 void match_to_sheet(roster_t *roster, const sheet_t *sheet);
 
 /* By the folder of results, any id or email, or the name. Fails unless it is exactly one's. */

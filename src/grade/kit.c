@@ -19,18 +19,18 @@
 static const struct {
     const char *from, *to;
 } CONTENTS[] = {
-    {"allocators/naive.c", "mm.c"},
     {"mm.h", "mm.h"},
     {"memlib.c", "memlib.c"},
     {"memlib.h", "memlib.h"},
     {"config.h", "config.h"},
-    {"src/grade/kit/assignment.md", "README.md"},
     {"src/grade/kit/Makefile", "Makefile"},
     {"src/grade/kit/gitignore", ".gitignore"},
     {"src/grade/kit/compile_flags.txt", "compile_flags.txt"},
     {"src/grade/kit/launch.json", ".vscode/launch.json"},
     {"docs/first-steps.md", "docs/first-steps.md"},
+    {"docs/collectors.md", "docs/collectors.md"},
     {"docs/debugging.md", "docs/debugging.md"},
+    {"docs/threads.md", "docs/threads.md"},
     {"docs/scoring.md", "docs/scoring.md"},
     {"docs/submissions.md", "docs/submissions.md"},
     {"docs/traces.md", "docs/traces.md"},
@@ -40,6 +40,16 @@ static const struct {
     {"examples/buggy.c", "examples/buggy.c"},
     {"LICENSE", "src/LICENSE"},
     {"mdriver.c", "src/mdriver.c"},
+};
+
+/* By lab_t. */
+static const struct {
+    const char *starter, *assignment, *title;
+} LABS[] = {
+    {"allocators/naive.c", "src/grade/kit/assignment.md", "Malloc lab"},
+    {"src/grade/kit/threads_starter.c", "src/grade/kit/threads_assignment.md",
+     "Thread-safe malloc lab"},
+    {"src/grade/kit/gc_starter.c", "src/grade/kit/gc_assignment.md", "Garbage collector lab"},
 };
 
 /* The C files under src/ that stay as they are: the driver or a guide knows them by name. */
@@ -146,7 +156,10 @@ static bool copy_starter(const char *path, const char *folder)
 static bool write_course(const kit_t *kit, const char *folder, bool for_staff)
 {
     char *path = path_join(folder, COURSE_FILE);
-    char *text = text_copy("# The course's settings, which ./mdriver reads.\ntraces = traces\n");
+    char *text = text_copy("# The course's settings, which ./mdriver reads.\n");
+
+    if (kit->suite->count)
+        text_append(&text, "traces = traces\n");
 
     for (size_t i = 0; i < kit->assignments->count; i++) {
         const setting_t *setting = kit->assignments->items[i].setting;
@@ -199,22 +212,28 @@ static char *without_dead_links(const char *page, const char *folder)
     return text;
 }
 
+static bool mend_page(const char *folder, const char *name)
+{
+    char *path = path_join(folder, name), *page = file_read(path, SIZE_MAX, NULL);
+
+    return page && file_write_text(path, without_dead_links(page, path_folder(path)));
+}
+
 static bool mend_pages(const char *folder)
 {
-    enum { MAX_PAGE_BYTES = 1 << 20 };
-
-    for (size_t i = 0; i < COUNT(CONTENTS); i++) {
-        if (!text_ends(CONTENTS[i].to, ".md"))
-            continue;
-
-        char *path = path_join(folder, CONTENTS[i].to), *own = path_folder(path);
-        char *page = file_read(path, MAX_PAGE_BYTES, NULL);
-        char *mended = page ? without_dead_links(page, own) : NULL;
-
-        if (!mended || !file_write_text(path, mended))
+    for (size_t i = 0; i < COUNT(CONTENTS); i++)
+        if (text_ends(CONTENTS[i].to, ".md") && !mend_page(folder, CONTENTS[i].to))
             return false;
-    }
-    return true;
+    return mend_page(folder, "README.md");
+}
+
+/* Whatever the lab, the file that students hand in is mm.c. */
+static bool copy_for_lab(lab_t lab, const char *folder)
+{
+    if (lab == LAB_GC && !copy_from_lab("collectors/gc.h", folder, "gc.h"))
+        return false;
+    return copy_from_lab(LABS[lab].starter, folder, "mm.c") &&
+           copy_from_lab(LABS[lab].assignment, folder, "README.md");
 }
 
 static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
@@ -229,7 +248,8 @@ static bool write_lab(const kit_t *kit, const char *folder, bool for_staff)
     for (size_t i = 0; i < COUNT(CONTENTS); i++)
         if (!copy_from_lab(CONTENTS[i].from, folder, CONTENTS[i].to))
             return false;
-    if (!copy_driver(folder, for_staff) || !copy_page(folder))
+    if (!copy_for_lab(kit->settings->machine.lab, folder) || !copy_driver(folder, for_staff) ||
+        !copy_page(folder))
         return false;
     if (!copy_traces(kit->suite, folder) || !write_course(kit, folder, for_staff))
         return false;
@@ -306,7 +326,7 @@ static bool write_question(const kit_t *kit, const char *path)
 
     json_open(&json, NULL, '{');
     json_text(&json, "uuid", uuid_for(kit->settings->output));
-    json_text(&json, "title", "Malloc lab");
+    json_text(&json, "title", LABS[kit->settings->machine.lab].title);
     json_text(&json, "topic", "Memory allocation");
     json_text(&json, "type", "v3");
     json_bool(&json, "singleVariant", true);

@@ -77,7 +77,7 @@ static void mark_take_record(mark_t *mark, record_t *record)
     else if (row_where_twins(&score->card, TWINS_COUNT))
         mark_add_note(mark, "it does much worse on twins of the public traces, so theirs are the "
                             "figures that count");
-    if (!mark->needs_person && lacks_checker_share(&record->card))
+    if (!mark->needs_person && score->passes > 0 && lacks_checker_share(&record->card))
         hold_for_checker(mark);
 }
 

@@ -314,6 +314,31 @@ static bool bears_name(const person_t *person, const student_t *student)
     return has_name(person->name, student->name);
 }
 
+/* Whether Blackboard's Title_user starts with that title. */
+static bool has_title(const char *name, const char *title)
+{
+    for (const char *gap = strchr(name, '_'); gap; gap = strchr(gap + 1, '_'))
+        if (spell_alike(title, text_part(name, (size_t)(gap - name)), false))
+            return true;
+    return false;
+}
+
+bool roster_suits_sheet(const roster_t *roster, const sheet_t *sheet)
+{
+    for (const student_t *it = roster->students; it < roster->students + roster->count; it++) {
+        if (!it->upload_count || it->uploads[0].name.layout != LAYOUT_BLACKBOARD)
+            continue;
+
+        const char *name = it->uploads[0].name.student;
+
+        for (size_t i = 0; i < sheet->other_titles.count; i++)
+            if (has_title(name, sheet->other_titles.items[i]) && !has_title(name, sheet->title))
+                return fail("this download is of '%s', but --roster-column names '%s'",
+                            sheet->other_titles.items[i], sheet->title);
+    }
+    return true;
+}
+
 /*
  * In Blackboard's Title_user, the sheet's title says where the user starts. Without it, that is at
  * the student's id, or at any underscore before: all the users in a download may start alike.

@@ -286,6 +286,8 @@ static bool find_assignment(sheet_t *sheet, const sheet_dialect_t *dialect, cons
             sheet->grade_column = i;
             sheet->title = title;
             found++;
+        } else {
+            strings_add(&sheet->other_titles, title);
         }
     }
     if (all.count == 0)

@@ -2,6 +2,7 @@
 #include "grade/grade_private.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -232,6 +233,13 @@ static const figures_t *hidden_failure_of(const mark_t *mark)
     return NULL;
 }
 
+/* The start of a command that judges a file by the rules of this run. */
+static char *driver_with_course(const settings_t *settings)
+{
+    return text_format("%s%s", text_quote(program_invocation_name),
+                       settings_as_flags(settings, FOR_DEBUG));
+}
+
 /* The first student whose file fails on a hidden trace, and how to see why. */
 static void print_hidden_failure(const class_t *class, FILE *stream)
 {
@@ -248,8 +256,8 @@ static void print_hidden_failure(const class_t *class, FILE *stream)
         char *trace = text_format("%s/%s.rep", settings->output, failure->job.trace->name);
         char *mm = text_quote(source), *file = text_quote(trace);
 
-        print_line(stream, "\nTo examine a failure on a hidden trace: mdriver --mm %s -c %s", mm,
-                   file);
+        print_line(stream, "\nTo examine a failure on a hidden trace: %s --mm %s -c %s",
+                   driver_with_course(settings), mm, file);
         return;
     }
 }
@@ -297,8 +305,9 @@ static void print_how_to_see_twins(const class_t *class, const student_t *studen
 {
     char *folder = path_join(class->grading.settings->output, student->folder);
 
-    print_line(stream, "    To see the failure: mdriver --audit --mm %s -c %s",
-               text_quote(path_join(folder, "source")), text_quote(path_join(folder, TWINS)));
+    print_line(stream, "    To see the failure: %s --audit --mm %s -c %s",
+               driver_with_course(class->grading.settings), text_quote(path_join(folder, "source")),
+               text_quote(path_join(folder, TWINS)));
 }
 
 static void print_held(const class_t *class, const student_t *student, const mark_t *mark,

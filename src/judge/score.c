@@ -208,7 +208,7 @@ static double mean_utilization(const scoring_t *scoring, const sums_t *sums)
 
 bool speed_is_forfeit(const scorecard_t *card)
 {
-    if (!card->scoring->utilization_range)
+    if (!card->scoring->utilization_range && card->scoring->lab != LAB_THREADS)
         return false;
 
     sums_t sums = add_up(card, MEASURE_UTILIZATION);

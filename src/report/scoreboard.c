@@ -270,11 +270,11 @@ static void print_cmus_terms(const score_t *score, FILE *stream)
 
 static void print_limits_on_speed(const score_t *score, FILE *stream)
 {
+    const char *range = score->card.scoring->utilization_range;
+
     if (speed_is_forfeit(&score->card))
-        fprintf(
-            stream,
-            "Speed earns nothing until utilization reaches the floor of the course's range, %s.\n",
-            score->card.scoring->utilization_range);
+        fprintf(stream, "Speed earns nothing until utilization reaches the floor of %s.\n",
+                range ? text_format("the course's range, %s", range) : "10%");
 }
 
 void report_conclusion(const score_t *score, const settings_t *settings, FILE *stream)
@@ -478,12 +478,14 @@ void report_findings(const result_t *result, const settings_t *settings, const c
                      FILE *stream)
 {
     const job_result_t *first = &result->jobs[0];
+    uint64_t heap = result->build.array ? result->build.array_bytes : result->machine->heap;
+    char *rules = text_format("%u-byte alignment, heap limit %s", (unsigned)result->machine->align,
+                              text_size(heap).text);
 
-    print_line(
-        stream, "%s: %u-bit, %u-byte alignment, heap limit %s%s", result->allocator->name,
-        result->build.bits, (unsigned)result->machine->align,
-        text_size(result->build.array ? result->build.array_bytes : result->machine->heap).text,
-        settings->course.file ? ", with the course's settings" : "");
+    if (first->job.kind == JOB_WORKLOAD)
+        rules = text_format("heap limit %s the live objects", settings->gc.heap);
+    print_line(stream, "%s: %u-bit, %s%s", result->allocator->name, result->build.bits, rules,
+               settings->course.file ? ", with the course's settings" : "");
     if (!settings->report.quiet && (!job_failed(first) || first->failure.op != BEFORE_JOB)) {
         fputc('\n', stream);
         if (first->job.kind == JOB_PROBE)

@@ -233,6 +233,8 @@ static void derive(settings_t *settings)
         settings->scoring.check = true;
     for (size_t i = 0; i < settings->memory.count; i++)
         memory_read(settings->memory.items[i], &machine->memory);
+    if (!machine->memory && machine->lab == LAB_THREADS)
+        machine->memory = (1 << MEMORY_KINDS) - 1;
     if (!machine->memory && settings->course.file)
         machine->memory = MEMORY_MEM_SBRK;
     if (settings->debug_level == 2)
@@ -264,6 +266,8 @@ static bool derive_for_lab(settings_t *settings, const assignments_t *assignment
         return fail("--cores and --races are for `mdriver threads`, or --lab threads");
     if (machine->lab == LAB_MALLOC)
         return true;
+    if (machine->lab == LAB_GC && (settings->cores.count || machine->races))
+        return fail("--cores and --races are for --lab threads");
     for (size_t i = 0; i < COUNT(only_for_malloc); i++)
         if (assignments_find(assignments, setting_named(only_for_malloc[i])))
             return fail("--%s is only for --lab malloc", only_for_malloc[i]);

@@ -143,7 +143,8 @@ void ranking_text(const contest_t *contest, bool per_trace, FILE *stream)
     print_ranking(contest, stream);
     if (contest->count == 2)
         print_differences(contest, stream);
-    print_breakdown(contest, stream);
+    if (contest->contestants[0]->settings.machine.lab == LAB_MALLOC)
+        print_breakdown(contest, stream);
     for (size_t i = 0; i < contest->notes.count; i++)
         print_line(stream, "%s%s.", i ? "" : "\n", contest->notes.items[i]);
     for (size_t i = 0; i < contest->count; i++) {
