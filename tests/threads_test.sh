@@ -98,7 +98,7 @@ test_thread_locals_are_each_threads_own_and_hoarding_shows() {
     is_sound LOCAL=__thread LOCK= UNLOCK=
     holds "$(json runs.0.utilization) > 0.25 && $(json runs.1.utilization) < 8 / 187"
     is_sound LOCAL=_Thread_local LOCK= UNLOCK= \
-        'MORE(size) mmap(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)'
+        MORE=pages 'STATE=static void *pages(size_t size) { return mmap(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }'
 }
 
 test_what_cannot_be_simulated_is_refused_by_name() {
