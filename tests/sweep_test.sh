@@ -1,0 +1,53 @@
+# shellcheck shell=sh
+# What the shared allocator tests do not reach in sweep: slabs, short batches and huge blocks.
+
+# shellcheck source=/dev/null
+. "$ROOT/tests/phases.sh"
+
+slow_its_invariants_hold_through_changing_phases() {
+    for seed in 1 2 3; do phases $seed 6000; done
+    for align in 8 16; do
+        # shellcheck disable=SC2086
+        mdriver 0 --mm sweep --check -D --poison --bits 64 --align $align $SANITIZE \
+            --define BATCH=16 --define MOST_IDLE=200 --define SLAB_WORTH=16 --define SLAB_SHARE=100000 ./?.rep
+        lacks out Warning:
+    done
+}
+
+test_long_runs_are_valid_at_both_word_sizes() {
+    needs_32_bits
+    phases 3 120000
+    mdriver 0 compare --mm sweep --check --poison --bits 32,64 --align 8,16 3.rep
+}
+
+# A tagged block of 24 bytes takes 32, which would be 75%. A slab of 1,024 holds 42 slots.
+test_a_common_size_loses_its_tags_unless_slabs_are_off() {
+    seq 9000 | sed 's/.*/a & 24/' >t.rep
+    mdriver 0 --mm sweep -c t.rep --json
+    holds "$(json utilization) > 0.95"
+    mdriver 0 --mm sweep --define SLOT_MOST=0 -c t.rep --json
+    near "$(json utilization)" 0.75 0.02
+}
+
+# Without a sweep, the last request would double the heap.
+test_a_sweep_saves_the_heap_from_growing_and_its_work_is_bounded() {
+    for blocks in 100000 400000; do
+        { seq $blocks | sed 's/.*/a & 22/' && seq $blocks | sed 's/^/f /' && echo "a 0 $((blocks * 22))"; } >t.rep
+        mdriver 0 --mm sweep --meter work --json -f t.rep
+        holds "$(json utilization) > 0.85"
+        mv out $blocks.json
+    done
+    holds "$(json traces.0.worst_call 400000.json) < 1.5 * $(json traces.0.worst_call 100000.json)"
+}
+
+# The idle blocks are too few for a sweep to be due, but the heap has no other room.
+test_a_full_heap_is_swept_before_a_request_fails() {
+    { seq 3 | sed 's/.*/a & 300/' && printf '%s\n' 'a 4 64000' 'f 1' 'f 2' 'f 3' 'a 5 800'; } >t.rep
+    mdriver 0 --mm sweep --heap 64K -D -c t.rep
+}
+
+test_it_plays_by_the_students_rules() {
+    mdriver 0 --mm sweep --conformance
+    mdriver 0 export sweep -o mm.c
+    mdriver 0 --meter work --audit -f "$ROOT/traces/jq.rep"
+}
