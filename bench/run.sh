@@ -2,7 +2,7 @@
 # Usage: run.sh [WORD]
 #
 # Measures the targets in docs/performance.md: each bench_* function below whose name holds WORD.
-# TRACES (folders) and ALLOCATORS (a comma list) add to the peers' contest.
+# TRACES (folders) add to the contests of bench_lead.
 # BASE is the commit, or the folder, of the version that bench_fresh_* and bench_grading compare with.
 # Run it on an idle machine. It exits 1 if a target is missed.
 # shellcheck disable=SC2317 # the functions are called by name
@@ -545,40 +545,63 @@ real_allocators() {
     done
 }
 
+# It also draws the chart of the README, as build/allocators.svg.
 bench_peers() {
+    (cd "$ROOT" && "$MDRIVER" compare --plot build/allocators.svg --force traces \
+        --mm "sweep,hybrid,mm.c,tlsf,segregated,explicit,buddy,ptmalloc,libc$(real_allocators)") | sed '/^$/,$d'
+}
+
+# lead NAME: from ./ranking, its speed over that of the fastest real allocator.
+lead() {
+    fastest=$(grep -v '^sweep,\|^hybrid,' ranking >peers && cell '*' speed_ratio peers | sort -n | tail -n 1)
+    quotient "$(number "$(cell "$1" speed_ratio ranking)")" "$(number "$fastest")"
+}
+
+# The median of five contests. Only the default traces have targets.
+bench_lead() {
+    [ -n "$(real_allocators)" ] || { echo 'lead: mimalloc and tcmalloc are not installed' && return; }
     for traces in "$ROOT/traces" ${TRACES:-}; do
-        for align in 8 16; do
-            printf '\n%s, %s-byte alignment\n' "$traces" "$align"
-            (cd "$HERE" && "$MDRIVER" compare --align "$align" "$traces" \
-                --mm "hybrid,$ROOT/mm.c,tlsf,libc$(real_allocators)${ALLOCATORS:+,$ALLOCATORS}") |
-                sed '/^$/,$d'
+        rm -f sweep.leads hybrid.leads
+        for _ in 1 2 3 4 5; do
+            (cd "$HERE" && "$MDRIVER" compare --csv --mm "sweep,hybrid$(real_allocators)" "$traces") >ranking
+            for name in sweep hybrid; do lead $name >>$name.leads; done
         done
+        for name in hybrid sweep; do
+            speed=$(sort -n $name.leads | sed -n 3p)
+            percent=$(quotient "$(number "$(cell $name utilization ranking)")" 0.01)
+            printf '%-7s on %-51s %9.1f %%      %.2f x\n' $name "${traces#"$ROOT"/}" "$percent" "$speed"
+        done
+        [ "$traces" = "$ROOT/traces" ] || continue
+        report 'sweep, utilization' "$percent" % '>=' 90
+        report '  speed over the faster real allocator' "$speed" x '>=' 1.3
+    done
+}
+
+# least_time COMMAND...: the seconds of the quickest of five runs.
+least_time() {
+    for _ in 1 2 3 4 5; do
+        ./measure "$@" 2>/dev/null | tail -n 1 | cut -d ' ' -f 1
+    done | sort -n | head -n 1
+}
+
+# whole_program NAME COMMAND...: its time with each malloc, over that with libc's.
+whole_program() {
+    printf '%-10s' "$1"
+    shift
+    plain=$(least_time "$@")
+    printf ' libc %.2f s; sweep, by exec %.2fx' "$plain" \
+        "$(quotient "$(least_time "$MDRIVER" exec --mm sweep -- "$@")" "$plain")"
+    for library in $(real_allocators | tr , ' '); do
+        printf '; %s %.2fx' "${library##*/}" "$(quotient "$(least_time env LD_PRELOAD="$library" "$@")" "$plain")"
     done
     echo
 }
 
-# lead TRACES: hybrid's speed over that of the fastest real allocator, in one contest.
-lead() {
-    (cd "$HERE" && "$MDRIVER" compare --csv --mm "hybrid$(real_allocators)" "$1") >ranking
-    own=$(number "$(cell hybrid speed_ratio ranking)")
-    fastest=$(grep -v '^hybrid,' ranking >peers && cell '*' speed_ratio peers | sort -n | tail -n 1)
-    quotient "$own" "$(number "$fastest")"
-}
-
-# Only the default traces have targets. The figures of other folders are printed.
-bench_hybrid_lead() {
-    [ -n "$(real_allocators)" ] || { echo 'hybrid: mimalloc and tcmalloc are not installed' && return; }
-    for traces in "$ROOT/traces" ${TRACES:-}; do
-        for _ in 1 2 3 4 5; do lead "$traces"; done >leads
-        speed=$(sort -n leads | sed -n 3p)
-        percent=$(quotient "$(number "$(cell hybrid utilization ranking)")" 0.01)
-        if [ "$traces" = "$ROOT/traces" ]; then
-            report 'hybrid, utilization' "$percent" % '>=' 91
-            report '  speed over the faster real allocator, median of five' "$speed" x '>=' 1
-        else
-            printf 'hybrid, on %-51s %9.3f %%      %.3f x\n' "$traces" "$percent" "$speed"
-        fi
-    done
+# shellcheck disable=SC2016 # the dollars are perl's
+bench_programs() {
+    whole_program cc1 "$("${CC:-cc}" -print-prog-name=cc1)" -quiet -O2 -imultiarch "$("${CC:-cc}" -print-multiarch)" \
+        -I"$ROOT" "$ROOT/allocators/hybrid/mm.c" -o /dev/null
+    whole_program perl perl -e 'for (1 .. 20) { my %h; $h{$_} = [$_, "x" x ($_ % 50)] for 1 .. 100000 }'
 }
 
 # Each line switches one idea off.
@@ -606,17 +629,20 @@ slows() {
 }
 
 # Ten times the blocks also outgrow a cache, which slows any allocator; hence the ratio to libc.
-bench_hybrid_scaling() {
-    for live in 20000 200000; do
-        { churn "$live" $((10 * live)) && echo 'a 0 50000000'; } >scaled.rep
-        "$MDRIVER" --mm hybrid --json --meter work -f scaled.rep >"counted.$live"
-        "$MDRIVER" --mm hybrid --json -f scaled.rep >"clocked.$live"
+bench_scaling() {
+    worst=
+    for name in hybrid sweep; do
+        for live in 20000 200000; do
+            { churn "$live" $((10 * live)) && echo 'a 0 50000000'; } >scaled.rep
+            "$MDRIVER" --mm $name --json --meter work -f scaled.rep >"counted.$live"
+            "$MDRIVER" --mm $name --json -f scaled.rep >"clocked.$live"
+        done
+        report "$name, the work of its worst call, with 200,000 live" "$(figure traces.0.worst_call counted.200000)" \
+            units '<=' "${worst:-$((2 * $(figure traces.0.worst_call counted.20000)))}"
+        worst=$(figure traces.0.worst_call counted.200000)
+        slows '  work per op, over that with 20,000 live' speed_ratio counted
+        slows "  time per op, likewise, against libc's" speed_ratio clocked
     done
-    worst=$(figure traces.0.worst_call counted.20000)
-    report 'hybrid, the work of its worst call, with 200,000 live' \
-        "$(figure traces.0.worst_call counted.200000)" units '<=' $((2 * worst))
-    slows '  work per op, over that with 20,000 live' speed_ratio counted
-    slows "  time per op, likewise, against libc's" speed_ratio clocked
 }
 
 # Prints each built-in's simulated time and real nanoseconds for an op, on two cores.
