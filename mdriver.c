@@ -46,7 +46,7 @@ static const command_t COMMANDS[] = {
     {"trace stats", FOR_STATS, command_trace_stats, "[OPTIONS] [TRACE|DIR ...]",
      "Describe traces: ops, sizes, lifetimes and the best utilization.", ""},
     {"grade", FOR_GRADE, command_grade, "DIR -o OUT [OPTIONS]",
-     "Grade a class: OUT/gradebook.csv, and a folder for each student.", "confine all audit yes memory mem_sbrk time-budget " GRADE_BUDGET},
+     "Grade a class: OUT/gradebook.csv, and a folder for each student.", "confine all audit yes time-budget " GRADE_BUDGET},
     {"handout", FOR_KIT, command_handout, "-o DIR [OPTIONS]",
      "Write a student's kit.", ""},
     {"package gradescope", FOR_KIT, command_package_gradescope, "-o FILE.zip [OPTIONS]",

@@ -15,7 +15,7 @@
 #define BATCH_BYTES 1024 /* moved at once; a cache holds up to two batches of a class */
 #define BATCH_MOST 16    /* blocks */
 
-enum { CACHED_CLASSES = 24 };
+enum { CACHED_CLASSES = 18 };
 
 typedef struct {
     block_t *free;

@@ -2,6 +2,7 @@
 # Threads on simulated cores, and courses that set that lab or the collector's.
 
 LOCKED=$ROOT/tests/submissions/threads.c
+PAGES='static void *pages(size_t size) { return mmap(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }'
 
 # simulate STATUS NAME=VALUE...: the tests' own allocator with those hooks, as ./mm.c, on 4 cores.
 simulate() {
@@ -89,8 +90,9 @@ test_a_deadlock_names_each_threads_lock_and_line() {
 test_a_spinlock_that_is_never_released_is_a_deadlock() {
     flags='--workload server'
     simulate 1 'STATE=static atomic_flag lock' 'LOCK=while (atomic_flag_test_and_set(&lock))' \
-        'UNLOCK=atomic_flag_clear(&lock)' 'ON_REALLOC=LOCK'
+        'UNLOCK=atomic_flag_clear(&lock)' 'ON_REALLOC=if (size <= room) { LOCK; return payload; }'
     same "$(json runs.0.verdict)" deadlock
+    has out 'in an mm_realloc that has since returned'
 }
 
 # By hand: 187 batches of 64 are handed over, and only 4 of each pair's are live at once.
@@ -98,7 +100,7 @@ test_thread_locals_are_each_threads_own_and_hoarding_shows() {
     is_sound LOCAL=__thread LOCK= UNLOCK=
     holds "$(json runs.0.utilization) > 0.25 && $(json runs.1.utilization) < 8 / 187"
     is_sound LOCAL=_Thread_local LOCK= UNLOCK= \
-        MORE=pages 'STATE=static void *pages(size_t size) { return mmap(0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }'
+        MORE=pages "STATE=$PAGES"
 }
 
 test_what_cannot_be_simulated_is_refused_by_name() {
@@ -196,7 +198,7 @@ slow_a_class_is_graded_in_the_threads_lab() {
     needs_glibc
     mkdir class
     mdriver 0 export thread-caches --align 16 -o class/caches.c
-    hooked "$LOCKED" class/racy.c LOCK= UNLOCK=
+    hooked "$LOCKED" class/racy.c LOCK= UNLOCK= MORE=pages "STATE=$PAGES"
     course threads --cores 1,4
     same "$(cell starter grade) $(cell racy traces_passed) $(cell racy grade)" '40.00 3 20.00'
     holds "$(cell caches grade) > 80"

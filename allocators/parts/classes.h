@@ -12,8 +12,8 @@
 
 #include "heap.h"
 
-enum { STEP = ALIGNMENT > 16 ? ALIGNMENT : 16, EVEN_CLASSES = 16, CLASSES = 112, CACHE_LINE = 64 };
-enum { LARGEST_REQUEST = 1 << 30 };
+enum { STEP = ALIGNMENT > 16 ? ALIGNMENT : 16, EVEN_CLASSES = 16, CLASSES = 38, CACHE_LINE = 64 };
+enum { LARGEST_REQUEST = (1 << 30) - 64 };
 
 typedef struct {
     _Alignas(ALIGNMENT) uint16_t size_class;
@@ -35,13 +35,13 @@ static struct {
 static pthread_mutex_t growth_lock = PTHREAD_MUTEX_INITIALIZER;
 static char *first_block;
 
-/* ---- Sizes: even steps at first, and then four classes for each doubling ---- */
+/* ---- Sizes: even steps at first, and then powers of two ---- */
 
 static inline size_t size_of_class(size_t size_class)
 {
     if (size_class < EVEN_CLASSES)
         return (size_class + 1) * STEP;
-    return (size_class % 4 + 5) * STEP << (size_class / 4 - 2);
+    return (size_t)2 * EVEN_CLASSES * STEP << (size_class - EVEN_CLASSES);
 }
 
 static inline size_t class_for(size_t request)
@@ -50,10 +50,7 @@ static inline size_t class_for(size_t request)
 
     if (steps < EVEN_CLASSES)
         return steps;
-
-    size_t shift = floor_log2(steps) - 2;
-
-    return 4 * shift + 4 + (steps >> shift);
+    return EVEN_CLASSES + floor_log2(steps / EVEN_CLASSES);
 }
 
 static inline bool is_possible(size_t request)

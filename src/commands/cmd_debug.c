@@ -232,7 +232,8 @@ static void print_stop(const job_result_t *trace, const build_t *build)
 
 static int debug(const result_t *result, const debug_options_t *options)
 {
-    const job_result_t *trace = first_failure(result) ? first_failure(result) : &result->jobs[0];
+    const job_result_t *trace =
+        soonest_failure(result) ? soonest_failure(result) : &result->jobs[0];
     strings_t command = {0};
 
     report_failures(result, stdout);

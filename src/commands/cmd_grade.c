@@ -10,6 +10,10 @@ int command_grade(const request_t *request)
     adapter_t adapter;
 
     graded.machine.is_for_grade = true;
+    if (!graded.machine.memory) { /* as under a course file */
+        graded.machine.memory = MEMORY_MEM_SBRK;
+        strings_add(&graded.memory, "mem_sbrk");
+    }
     if (settings->machine.adapter && !adapter_open(&adapter, settings->machine.adapter))
         return EXIT_TROUBLE;
 

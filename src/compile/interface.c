@@ -143,8 +143,8 @@ interface_t interface_of(const strings_t *tokens)
     if (!prefix && has_init)
         return (interface_t){.prefix = "mm_"};
     if (!prefix)
-        return (interface_t){.doubt =
-                                 "it has no mm_malloc, and no other malloc that takes only a size"};
+        return (interface_t){.doubt = "it has no mm_malloc, and no other function whose name ends "
+                                      "in malloc and that takes only a size"};
     if (text_equal(prefix, "my") && takes_region(tokens))
         return (interface_t){.prefix = prefix, .takes_region = true};
     if (init && !has_init)

@@ -198,7 +198,7 @@ typedef struct {
     size_t op;
     frame_t place;
     const char *object;
-    bool has_returned; /* the call in which a lock was taken */
+    const char *returned_call; /* in which a lock was taken, if that call has returned */
 } step_taken_t;
 
 typedef enum {

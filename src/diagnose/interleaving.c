@@ -180,7 +180,9 @@ static bool tell_interleaving(const namer_t *namer, const worker_t *worker, job_
         return false;
     for (size_t i = 0, step = 1; i < MOST_CORES && step < story->count; i++) {
         if (log->stuck[i].wait.code) {
-            story->steps[step].has_returned = log->stuck[i].holder_has_returned;
+            if (log->stuck[i].holder_has_returned && story->steps[step].op < job->job.length)
+                story->steps[step].returned_call = function_of(
+                    &job->job.crew->trace.ops[story->steps[step].op], worker->plan.build);
             step += 2;
         }
     }

@@ -86,7 +86,7 @@ static bool write_results(class_t *class)
 {
     const settings_t *settings = class->grading.settings;
     const char *output = settings->output;
-    size_t leads;
+    size_t leads = 0;
 
     if (!partners_mark(class) || !gradebook_write(class))
         return false;
@@ -95,7 +95,7 @@ static bool write_results(class_t *class)
     if (!hidden_write_traces(class->grading.suite, output))
         return false;
     summary_print(class, stdout);
-    if (!leads_write(class, &leads))
+    if (settings->machine.lab == LAB_MALLOC && !leads_write(class, &leads))
         return false;
     if (leads)
         print_line(stdout, "\nLeads on copying, which are no proof: %zu, in %s/" SIMILAR, leads,

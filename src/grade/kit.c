@@ -28,6 +28,7 @@ static const struct {
     {"src/grade/kit/compile_flags.txt", "compile_flags.txt"},
     {"src/grade/kit/launch.json", ".vscode/launch.json"},
     {"docs/first-steps.md", "docs/first-steps.md"},
+    {"docs/adapters.md", "docs/adapters.md"},
     {"docs/collectors.md", "docs/collectors.md"},
     {"docs/debugging.md", "docs/debugging.md"},
     {"docs/threads.md", "docs/threads.md"},

@@ -306,6 +306,7 @@ result_t result_start(const allocator_t *allocator, const machine_t *machine,
                       const scoring_t *scoring);
 void result_add_job(result_t *result, job_t job);
 void result_add_jobs(result_t *result, const jobs_t *jobs);
+const job_result_t *soonest_failure(const result_t *result); /* by its op; or NULL */
 void result_add_traces(result_t *result, const suite_t *suite);
 void result_keep_placements(result_t *result); /* of the jobs that it has */
 

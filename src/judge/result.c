@@ -122,6 +122,16 @@ bool result_can_walk(const result_t *result)
     return result->format.header || symbols_export(&result->build.symbols, "mm_walk");
 }
 
+const job_result_t *soonest_failure(const result_t *result)
+{
+    const job_result_t *found = NULL;
+
+    for (const job_result_t *it = result->jobs; it < result->jobs + result->count; it++)
+        if (job_failed(it) && (!found || it->failure.op < found->failure.op))
+            found = it;
+    return found;
+}
+
 void result_add_jobs(result_t *result, const jobs_t *jobs)
 {
     for (size_t i = 0; i < jobs->count; i++)

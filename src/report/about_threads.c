@@ -64,7 +64,9 @@ static char *describe_wait(const step_taken_t *wait, const step_taken_t *holder)
         text_append(&text, "\n    thread %u %s it at %s%s", holder->thread + 1,
                     holder->deed == DEED_LOCK ? "took" : "last changed",
                     describe_place(&holder->place),
-                    holder->has_returned ? ", in a call that has since returned" : "");
+                    holder->returned_call
+                        ? text_format(", in an %s that has since returned", holder->returned_call)
+                        : "");
     return text;
 }
 
@@ -73,7 +75,8 @@ char *describe_interleaving(const interleaving_t *story)
     char *text = text_copy("");
 
     if (story->kind == INTERLEAVING_CUT)
-        text_append(&text, "The last time that a call was cut into:\n");
+        text_append(
+            &text, "The last time that one thread wrote a word in the middle of another's call:\n");
     if (story->kind == INTERLEAVING_LAST && story->count)
         text_append(&text, "The last steps:\n");
     for (const step_taken_t *it = story->steps; it < story->steps + story->count; it++) {

@@ -173,7 +173,7 @@ static void print_next_step(FILE *stream, const char *program, const settings_t 
     const failure_t *failure = &result->failure;
     bool small = result->job.length <= SMALL_ENOUGH || failure->op == IN_INIT;
 
-    if (failure->passes && whole->machine->lab != LAB_MALLOC)
+    if (failure->passes && whole->machine->lab != LAB_MALLOC && result == soonest_failure(whole))
         report_line(stream, PLAIN, "  Next: %s debug%s", text_quote(program),
                     settings_as_flags(settings, FOR_DEBUG));
     if (!failure->passes || result->job.kind != JOB_TRACE || failure->pass >= PASS_TIMED ||

@@ -200,7 +200,9 @@ static bool find_if_thread_safe(const allocator_t *allocator, const settings_t *
     if (!*is_safe)
         return true;
     settings.machine.lab = LAB_THREADS;
+    settings.machine.heap = DEFAULT_MACHINE.heap;
     settings.machine.max_globals = UINT32_MAX;
+    settings.machine.memory = (1 << MEMORY_KINDS) - 1;
     settings.machine.bits = NATIVE_BITS == 64 ? BITS_64 : BITS_32;
     strings_add(&settings.cores, "4");
 

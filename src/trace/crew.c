@@ -98,6 +98,7 @@ static void make_server(crew_draft_t *draft)
         uint32_t thread = turn % cores, table = (thread + turn / cores) % cores;
 
         draft->after = turn < cores ? NO_BLOCK : last_use[table];
+        add_turn(draft, thread, OP_FREE, NO_BLOCK, 0); /* free(NULL), which may forget an unlock */
         for (uint32_t i = 0; i < REQUESTS; i++)
             last_use[table] = serve_request(draft, thread, table);
     }
