@@ -9,7 +9,7 @@ slow_its_invariants_hold_through_changing_phases() {
     for align in 8 16; do
         # shellcheck disable=SC2086
         mdriver 0 --mm sweep --check -D --poison --bits 64 --align $align $SANITIZE \
-            --define BATCH=16 --define MOST_IDLE=200 --define SLAB_WORTH=16 --define SLAB_SHARE=100000 ./?.rep
+            --define BATCH=16 --define SLAB_WORTH=16 --define SLAB_SHARE=100000 ./?.rep
         lacks out Warning:
     done
 }
@@ -30,14 +30,19 @@ test_a_common_size_loses_its_tags_unless_slabs_are_off() {
 }
 
 # Without a sweep, the last request would double the heap.
-test_a_sweep_saves_the_heap_from_growing_and_its_work_is_bounded() {
-    for blocks in 100000 400000; do
-        { seq $blocks | sed 's/.*/a & 22/' && seq $blocks | sed 's/^/f /' && echo "a 0 $((blocks * 22))"; } >t.rep
+test_a_sweep_saves_the_heap_from_growing() {
+    { seq 6000 | sed 's/.*/a & 22/' && seq 6000 | sed 's/^/f /' && echo 'a 0 132000'; } >t.rep
+    mdriver 0 --mm sweep --json -c t.rep
+    holds "$(json utilization) > 0.85"
+}
+
+test_the_worst_call_does_not_grow_with_the_heap() {
+    for blocks in 40000 400000; do
+        { seq $blocks | sed 's/.*/a & 22/' && seq 1 2 $blocks | sed 's/^/f /' && echo "a 0 $blocks"; } >t.rep
         mdriver 0 --mm sweep --meter work --json -f t.rep
-        holds "$(json utilization) > 0.85"
         mv out $blocks.json
     done
-    holds "$(json traces.0.worst_call 400000.json) < 1.5 * $(json traces.0.worst_call 100000.json)"
+    holds "$(json traces.0.worst_call 400000.json) < 2 * $(json traces.0.worst_call 40000.json)"
 }
 
 # The idle blocks are too few for a sweep to be due, but the heap has no other room.

@@ -40,7 +40,7 @@ static char *base;
 static struct state {
     _Alignas(64) uint8_t *page_map; /* for each page, the class of its slots, or 0 */
     size_t last_page;               /* of the map, which stands for all that come after it */
-    int64_t slack;                  /* counts the idle blocks: see room.h */
+    size_t idle;                    /* the sum of the classes of all that is on the quick lists */
     uint32_t held, held_class;      /* the last small block to be freed, which is on no list yet */
     size_t top, end;                /* the blocks stop at the top, and the heap at the end */
     size_t slot_classes;            /* how many have slabs */

@@ -16,7 +16,8 @@
  *   1. Blocks, holes and what is left of the two runs tile the heap, up to its top.
  *   2. No hole touches another, or the top. A block has HOLE_BELOW exactly if a hole is below it.
  *   3. The bins hold exactly the holes that are not dust, and a bin's bit says if it has any.
- *   4. A quick list holds blocks and slots of its own class, and `slack` has counted them.
+ *   4. A quick list holds blocks and slots of its own class, and `idle` is the sum of their
+ * classes.
  *   5. A slab is open exactly if it has idle slots, and never has only those.
  *
  * Read blocks.h, holes.h, slabs.h, room.h and small.h, in that order, and then this file.
@@ -38,7 +39,6 @@ int mm_init(void)
         heap.class_for[half] = (uint8_t)(with_tag(2 * half) / GRAIN * 2);
     memset(base, 0, ORIGIN);
     heap.page_map = no_slabs;
-    heap.slack = FULL_SLACK;
     heap.top = heap.end = ORIGIN;
     return 0;
 }
@@ -123,13 +123,6 @@ OUT_OF_LINE void free_large(size_t payload)
     release(block, block + size_of(block));
 }
 
-INLINE void free_small(size_t payload, size_t size_class)
-{
-    hold(payload, size_class);
-    if (RARELY(heap.slack < 0))
-        sweep();
-}
-
 __attribute__((aligned(64))) void mm_free(void *payload)
 {
     if (RARELY(!payload))
@@ -140,7 +133,7 @@ __attribute__((aligned(64))) void mm_free(void *payload)
     if (RARELY(size_class >= LISTS))
         free_large(place);
     else
-        free_small(place, size_class);
+        hold(place, size_class);
 }
 
 /* ---- Resizing ---- */
@@ -234,7 +227,7 @@ __attribute__((aligned(64))) void *mm_realloc(void *payload, size_t size)
     if (RARELY(!moved))
         return NULL;
     memcpy(moved, payload, capacity);
-    free_small(place, size_class);
+    hold(place, size_class);
     return moved;
 }
 

@@ -17,21 +17,16 @@
 #define BIG_LEAST 2048   /* or when the request is for twice that share, plus this many */
 #define GROWTH_SHARE 256 /* the least that the heap grows by */
 
-/* These bound the work of one call. A free sweeps a batch if more than MOST_IDLE blocks are idle.
- */
+/* These bound the work of one call. If so many blocks make no room, the heap grows after all. */
 #define BATCH 4096
-#define MOST_IDLE 65536
-
-/* One sum counts both the idle blocks, from ONE_BLOCK up, and their classes, below that. */
-enum { ONE_BLOCK = 1 << 24, MOST_BATCHES = MOST_IDLE / BATCH + 1 };
-#define FULL_SLACK ((int64_t)MOST_IDLE * ONE_BLOCK)
+#define MOST_BATCHES 2
 
 /* While a sweep runs: the block is doomed, and so is the one below it. */
 enum { FOLLOWS = HOLE };
 
 INLINE size_t idle_bytes(void)
 {
-    return (size_t)((uint64_t)(FULL_SLACK - heap.slack) % ONE_BLOCK) * (GRAIN / 2);
+    return heap.idle * (GRAIN / 2);
 }
 
 /*
@@ -47,14 +42,12 @@ INLINE void hold(size_t block, size_t size_class)
     heap.quick[its_class] = (uint32_t)last;
     heap.held = (uint32_t)block;
     heap.held_class = (uint32_t)size_class;
-    heap.slack -= (int64_t)its_class + ONE_BLOCK;
+    heap.idle += its_class;
 }
 
-/* Holding nothing is counted as a block when the next is held, so that is taken back here. */
 INLINE void list_held(void)
 {
     hold(0, 0);
-    heap.slack += ONE_BLOCK;
 }
 
 INLINE void end_run(run_t *run)
@@ -85,7 +78,7 @@ INLINE size_t doom(uint32_t doomed[BATCH])
             doomed[count++] = (uint32_t)block;
         }
         heap.quick[size_class] = (uint32_t)block;
-        heap.slack += (int64_t)(left_before - left) * (int64_t)(size_class + ONE_BLOCK);
+        heap.idle -= (left_before - left) * size_class;
     }
     return count;
 }

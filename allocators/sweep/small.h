@@ -25,7 +25,7 @@ INLINE void *pop(size_t size_class, size_t block)
     void *payload = at(block);
 
     heap.quick[size_class] = *(uint32_t *)payload;
-    heap.slack += (int64_t)size_class + ONE_BLOCK;
+    heap.idle -= size_class;
     return payload;
 }
 
@@ -65,7 +65,7 @@ static size_t hole_for_slab(void)
 INLINE void list_slots(size_t size_class, size_t first, size_t count)
 {
     heap.quick[size_class] = (uint32_t)first;
-    heap.slack -= (int64_t)count * (int64_t)(size_class + ONE_BLOCK);
+    heap.idle += count * size_class;
 }
 
 /* These two put slots on the class's empty list. They return false if they have none. */
