@@ -172,8 +172,9 @@ typedef struct {
 } window_t;
 
 typedef struct {
-    uint64_t size_after_init;       /* of the heap */
-    size_t done;                    /* ops that returned, up to any that failed */
+    uint64_t size_after_init,
+        peak;    /* of the heap. The peak is the window's, and may be inside an op */
+    size_t done; /* ops that returned, up to any that failed */
     uint64_t *offsets, *heap_sizes; /* for each of those; NO_PLACEMENT if far from the heap */
     orders_t orders;                /* of the replay: they say where pages may lie */
     mapping_t *mappings;            /* what was mapped and unmapped, in order */

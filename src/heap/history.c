@@ -31,6 +31,7 @@ static void keep(history_t *history, const worker_t *worker, const job_result_t 
     if (job_failed(trace) && trace->failure.op < done)
         done = trace->failure.op + 1;
     history->size_after_init = status->size_after_init;
+    history->peak = status->heap_peak;
     history->done = done;
     history->offsets = copy_of(worker->shared.addresses, done, sizeof(uint64_t));
     history->heap_sizes = copy_of(worker->shared.heap_sizes, done, sizeof(uint64_t));

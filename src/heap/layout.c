@@ -502,7 +502,7 @@ bool infer_layout(result_t *result)
     if (ran && build.worker)
         ran = log_record(&log, plan, PASS_CHECKED, 1);
     if (ran && build.worker)
-        result->format = blocks_infer(&log);
+        result->format = log_has_break(&log) ? blocks_infer(&log) : infer_size(&log);
     result->layout_was_sought = true;
     log_close(&log);
     return ran;

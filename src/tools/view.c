@@ -524,11 +524,15 @@ static void write_failure(json_t *json, const rows_t *rows, const result_t *resu
 static void write_subject(json_t *json, const rows_t *rows, const subject_t *subject)
 {
     const result_t *result = subject->result;
+    bool is_whole = rows->window.end - rows->window.first == rows->trace->op_count;
 
     json_open(json, NULL, '{');
     write_text(json, "name", subject->name);
     json_text(json, "verdict", verdict_name(result->jobs[0].verdict));
     json_number(json, "utilization", result->jobs[0].utilization);
+    json_integer(json, "peak",
+                 is_whole && !first_failure(result) ? result->jobs[0].heap_bytes
+                                                    : subject->history.peak);
     json_integer(json, "walks", subject->history.walks);
     if (result->format.header)
         write_text(json, "layout", describe_layout(&result->format, NULL));

@@ -145,6 +145,8 @@ void checked_pass(pass_t pass)
     for (uint32_t i = 0, count = pass_length(); i < count; i++) {
         uint64_t work_before = work_done;
 
+        if (i > 0 && i == orders.extras.map_from) /* a page tells of its own ops' peak */
+            mem_state.peak = mem_heapsize();
         if (pass == PASS_EXPLAINED)
             fputs(END_OF_OP, stdout);
         checked_op(i);

@@ -83,6 +83,94 @@ static void walk_by_format(const format_t *format)
     }
 }
 
+/* ---- Mapped pages, where each live payload is a place to start from ---- */
+
+/* With no flag to go by, it is free unless the caller knows better. Its size is 0 if it is none. */
+static block_t block_in_pages(const format_t *format, uint64_t payload)
+{
+    const char *bytes = (char *)(uintptr_t)payload;
+    block_t block = {0};
+
+    if (in_heap(bytes - format->header, format->header))
+        block = format_block(format, payload, word_at(bytes - format->size_at), 0);
+    if (block.size <= format->header || !in_heap(bytes - format->header, (size_t)block.size))
+        return (block_t){0};
+    block.is_free = true;
+    return block;
+}
+
+/*
+ * Notes the blocks from that payload on, but only if they lead exactly to `next_live`, or to the
+ * end of a page. Returns the payload at which they stop.
+ */
+static uint64_t follow_free_blocks(const format_t *format, uint64_t from, uint64_t next_live)
+{
+    enum { MOST_IN_END_MARKER = 64 };
+    size_t count = latest.count;
+    uint64_t payload = from;
+
+    for (block_t it; payload < next_live && (it = block_in_pages(format, payload)).size;
+         payload += it.size)
+        note(it);
+    if (payload == next_live ||
+        (payload < next_live && -(payload - format->header) % mem_pagesize() <= MOST_IN_END_MARKER))
+        return payload;
+    latest.count = count;
+    return from;
+}
+
+/* Each page between may start with a block, where the very first page did. */
+static void walk_gap(const format_t *format, uint64_t from, uint64_t next_live)
+{
+    uint64_t page = mem_pagesize(), offset = format->first % page;
+
+    for (unsigned unmapped = 0; from < next_live && unmapped < 3;) {
+        from = follow_free_blocks(format, from, next_live);
+        from += 1 + (offset - from - 1) % page;
+        unmapped = in_heap((char *)(uintptr_t)from, 1) ? 0 : unmapped + 1;
+    }
+}
+
+static int by_address(const void *a, const void *b)
+{
+    uint64_t first = shared.addresses[*(const uint32_t *)a],
+             second = shared.addresses[*(const uint32_t *)b];
+
+    return (first > second) - (first < second);
+}
+
+static void walk_pages(const format_t *format, const payloads_t *payloads)
+{
+    uint64_t start = status->heap_start + orders.map_start,
+             from = start + format->first % mem_pagesize();
+    uint32_t *live = needed(malloc((payloads->live_count + 1) * sizeof *live));
+    size_t count = 0;
+
+    for (size_t i = 0; i < payloads->live_count; i++)
+        if (shared.addresses[payloads->live[i]] >= start)
+            live[count++] = payloads->live[i];
+    qsort(live, count, sizeof *live, by_address);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t payload = shared.addresses[live[i]];
+        block_t block = block_in_pages(format, payload);
+
+        walk_gap(format, from, payload);
+        from = payload + shared.ops[live[i]].size;
+        if (!block.size || block.size - format->header < shared.ops[live[i]].size)
+            continue;
+        block.is_free = false;
+        block.header = format->header;
+        block.capacity = block.size - format->header - format->footer_in_use;
+        note(block);
+        from = payload + block.size;
+    }
+    walk_gap(format, from, UINT64_MAX);
+    latest.came_sorted = false; /* which also charges the budget for the sorting here */
+    free(live);
+}
+
+/* ---- Any heap ---- */
+
 static bool can_walk(void)
 {
     return mm_walk || orders.extras.format.header;
@@ -105,8 +193,10 @@ static void walk_heap(void)
     status->phase = PHASE_WALK;
     if (mm_walk)
         mm_walk(visit);
-    else
+    else if (orders_have_break(&orders))
         walk_by_format(&orders.extras.format);
+    if (!mm_walk && orders.map_end && mem_state.mapped)
+        walk_pages(&orders.extras.format, live_payloads());
     status->phase = PHASE_DRIVER;
     if (!latest.came_sorted)
         qsort(latest.items, latest.count, sizeof *latest.items, by_payload);
@@ -147,14 +237,14 @@ uint32_t walk_find_unseen(const payloads_t *payloads)
 
 /* ---- The breakdown, and --explain ---- */
 
-/* A format tells nothing of these, so each is taken to have the rest of its last page. */
+/* One that the format does not fit is taken to have the rest of its last page. */
 static void add_up_mapped_payloads(const payloads_t *payloads)
 {
     for (size_t i = 0; i < payloads->live_count; i++) {
         uint64_t address = shared.addresses[payloads->live[i]];
         uint64_t size = shared.ops[payloads->live[i]].size;
 
-        if (address - status->heap_start >= orders.map_start)
+        if (address - status->heap_start >= orders.map_start && !claim_block(payloads->live[i]))
             status->walked_capacity += size + -(address + size) % mem_pagesize();
     }
 }

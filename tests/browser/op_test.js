@@ -116,7 +116,7 @@ module.exports = {
         await page.says('#tip', /^free block: 112 bytes at heap\+0x4$/);
         assert.strictEqual(await page.pixel(3.9, 30), '#f6eed3');
         await browser.press('t');
-        assert.strictEqual(await page.pixel(3.9, 30), '#3a3626');
+        assert.strictEqual(await page.pixel(3.9, 30), '#73683a');
     },
     async 'with no free blocks to see, it claims none'(page) {
         await page.open(BUMP);

@@ -2,7 +2,16 @@
 'use strict';
 
 const assert = require('assert');
-const {GIANT, MIXED, MIXED_WINDOW, PAGES} = require('./samples');
+const {
+    GIANT,
+    LATE_WINDOW,
+    MIXED,
+    MIXED_WINDOW,
+    MOVED_PAGES,
+    MOVED_PAGES_WINDOW,
+    PAGES,
+    TAGGED_PAGES
+} = require('./samples');
 
 const PAGE_COLOUR = '#ffffff';
 
@@ -40,6 +49,30 @@ module.exports = {
         await page.is('[3, 4, 5].map(t => heaps[0].space.breakAt(t))', [4016, 4144, 4144]);
         await page.goTo(5);
         await page.says('.deed', /^The heap shrank by 12,288 bytes. /);
+    },
+    /* 25 pages and 49 are mapped at once while the realloc copies. 5,000 bytes take 2. */
+    async 'a peak inside an op counts, in the ops that the page has'(page) {
+        await page.open(MOVED_PAGES);
+        await page.says('.summary', /^utilization 66.0%, heap 296 KiB during an op/);
+        await page.open(MOVED_PAGES_WINDOW);
+        await page.says('.summary', /^in these ops, utilization 66.0%, heap 296 KiB/);
+        await page.open(LATE_WINDOW);
+        await page.says('.summary', /^in these ops, utilization 61.0%, heap 8 KiB;/);
+    },
+    async 'the rest of a block\'s own pages is its padding'(page, browser) {
+        await page.open(MOVED_PAGES_WINDOW);
+        await page.goTo(2);
+        await browser.point(await page.cell(await browser.ask('heaps[0].madeAt(2).low')));
+        await page.says('#tip',
+                        /still live where this page ends\nheader 16, padding 688, footer 0$/);
+    },
+    /* Each block is 16 more than its request, rounded up to 16, and the page's last 16 are a
+       marker. */
+    async 'free blocks are found in shared pages'(page) {
+        await page.open(TAGGED_PAGES);
+        await page.goTo(4);
+        assert.deepStrictEqual(await page.row(0),
+                               ['hole 128', 'block 224', 'block 320', 'hole 3408']);
     },
     async 'a heap of over 4 GiB is drawn like any other'(page, browser) {
         await page.open(GIANT);

@@ -28,10 +28,12 @@ class Heap {
         this.readHoles(new Reader(data.holes));
         this.readLinks(new Reader(lists.changes));
         this.blocks = this.blockOfRow.filter(it => it).sort(byAddress);
+        this.giveOwnPages();
         this.holes.sort(byAddress);
         this.blockLives = new Lives(this.blocks);
         this.holeLives = new Lives(this.holes);
-        this.largest = this.sizes.reduce((a, b) => Math.max(a, b), 0);
+        this.largestBetweenOps = this.sizes.reduce((a, b) => Math.max(a, b), 0);
+        this.largest = Math.max(data.peak, this.largestBetweenOps);
         this.top = this.blocks.reduce((top, it) => Math.max(top, it.high), this.space.top);
         this.findCulprits();
     }
@@ -85,6 +87,29 @@ class Heap {
                 this.blockOfRow[row] =
                     {kind: 'block', row, born, died, low, start, end, room, high};
         }
+    }
+
+    /* Pages that came with a block, and never held another, are its header and its padding. */
+    giveOwnPages() {
+        const runs = new Map(this.space.runs.map(it => [`${it.born} ${it.low}`, it]));
+        const pageOf = position => position - position % 4096;
+        const during = (a, b) => a.born < b.died && b.born < a.died;
+
+        this.blocks.forEach((block, index) => {
+            const run = runs.get(`${block.born} ${pageOf(block.low)}`);
+
+            if (!run || run.high < block.high || run.high - block.high >= 4096 ||
+                block.died < run.died)
+                return;
+            for (const way of [-1, 1])
+                for (let i = index + way; this.blocks[i] && overlap(this.blocks[i], run); i += way)
+                    if (during(this.blocks[i], run))
+                        return;
+            if (sizeOf(block) < 4096 && this.holes.length) // its page may have a free block
+                return;
+            Object.assign(block, {low: run.low, room: run.high, high: run.high});
+            this.hasOwnPages = true;
+        });
     }
 
     readHoles(reader) {

@@ -64,7 +64,7 @@ function render() {
 /* Each class names what the page must have for those parts of it to show. */
 function hideWhatIsLacking() {
     const has = {
-        walked: heaps.some(it => it.walks),
+        walked: heaps.some(it => it.walks || it.hasOwnPages),
         linked: heaps.some(it => it.lists.linked),
         mapped: heaps.some(it => it.space.runs.length),
         failed: jumps.failed.length,

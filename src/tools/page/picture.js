@@ -112,6 +112,13 @@ class Picture {
 
     fits(words, room) { return this.pen.measureText(words).width <= room; }
 
+    /* The first of the choices that fits the room, or else the last of them, squeezed. */
+    textIn(room, choices, x, y, align, ink = 'faint') {
+        Object.assign(this.pen, {textAlign: align, fillStyle: Colours.of(ink)});
+        this.pen.fillText(choices.find(it => this.fits(it, room)) || choices[choices.length - 1], x,
+                          y, room);
+    }
+
     text(words, x, y, align, ink = 'faint') {
         Object.assign(this.pen, {textAlign: align, fillStyle: Colours.of(ink)});
         this.pen.fillText(words, x, y);

@@ -20,7 +20,7 @@ class Player {
             return;
         this.owed += (now - this.time) / 1000 * Math.max(3, view.ops / 15);
         this.time = now;
-        view.goTo(view.t + this.owed);
+        view.jumpTo(view.t + this.owed);
         this.owed %= 1;
         this.playing = view.t < view.trace.end;
     }

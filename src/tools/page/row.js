@@ -4,11 +4,15 @@
 /* exported layOutRow */
 
 const LEAST_WIDTH = {
-    block: 62,
-    hole: 62,
+    block: 70,
+    hole: 70,
     gap: 56,
     rest: 12
 };
+
+/* Of other heap, only what is too large for a header needs room for a label. */
+const leastWidthOf = piece =>
+    LEAST_WIDTH[piece.kind === 'rest' && sizeOf(piece) > 64 ? 'gap' : piece.kind];
 
 /* What lies between two positions where there is no block: other heap, and gaps that are none. */
 function fillers(moment, low, high) {
@@ -54,7 +58,7 @@ function nearest(row, focus, width) {
     while (first > 0 || end < row.length) {
         const goesUp = first === 0 || (end < row.length && end - middle <= middle - first);
 
-        room -= LEAST_WIDTH[row[goesUp ? end : first - 1].kind];
+        room -= leastWidthOf(row[goesUp ? end : first - 1]);
         if (room < 0)
             break;
         if (goesUp)
@@ -82,7 +86,7 @@ function weightsOf(row) {
 /* Widths follow sizes, but each piece has room for its label. The scale is found by halving. */
 function widthsOf(row, width) {
     const weights = weightsOf(row);
-    const at = scale => row.map((it, i) => Math.max(LEAST_WIDTH[it.kind], weights[i] * scale));
+    const at = scale => row.map((it, i) => Math.max(leastWidthOf(it), weights[i] * scale));
     let low = 0, high = width;
 
     for (let step = 0; step < 50; step++) {

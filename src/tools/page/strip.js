@@ -11,6 +11,7 @@
 
 const BODY_TOP = 22, BODY_HEIGHT = 32, BODY_MIDDLE = BODY_TOP + BODY_HEIGHT / 2;
 const LANES = [13, 9, 5, 1]; // the heights at which arrows run
+const LEAST_LABELLED = 36; // pixels; only a header's worth of other heap is narrower
 const MARGIN = 14; // at each end, for the sign that there is more
 
 class Strip extends Picture {
@@ -41,14 +42,12 @@ class Strip extends Picture {
         return [left, right];
     }
 
-    /* Two lines, each the first of its choices that fits. */
+    /* Two lines, each with its choices. */
     caption(left, right, ink, ...lines) {
-        lines.forEach((choices, line) => {
-            const words = choices.find(it => this.fits(it, right - left - 2));
-
-            if (words)
-                this.text(words, (left + right) / 2, BODY_MIDDLE - 7 + 14 * line, 'center', ink);
-        });
+        if (right - left >= LEAST_LABELLED)
+            lines.forEach((choices, line) =>
+                              this.textIn(right - left - 2, choices, (left + right) / 2,
+                                          BODY_MIDDLE - 7 + 14 * line, 'center', ink));
     }
 
     /* Ways to write a size, each shorter than the last. */
@@ -62,7 +61,7 @@ class Strip extends Picture {
         const block = cell.piece, size = block.end - block.start, spare = block.room - block.end;
         const [left, right] = this.tags(cell, block.start > block.low, block.high > block.room);
         const id = this.heap.trace.id[block.row], inside = right - left;
-        const padding = spare ? clamp(inside * spare / (size + spare), 3, inside - 40) : 0;
+        const padding = spare ? clamp(inside * spare / (size + spare), 3, inside - 50) : 0;
 
         this.pen.fillStyle = Colours.payload(size);
         this.pen.fillRect(left, BODY_TOP, inside, BODY_HEIGHT);
@@ -81,7 +80,7 @@ class Strip extends Picture {
 
     rest({piece, x, width}) {
         this.fill('rest', x, BODY_TOP, width, BODY_HEIGHT);
-        this.caption(x, x + width, 'faint', ['other'], this.sizes(sizeOf(piece)));
+        this.caption(x, x + width, 'ink', ['other'], this.sizes(sizeOf(piece)));
     }
 
     gap({x, width}) { this.caption(x, x + width, 'faint', ['not'], ['mapped']); }
@@ -128,13 +127,10 @@ class Strip extends Picture {
         for (const {piece, x, width} of this.cells) {
             const address = Words.hex(this.heap, piece.low);
 
-            if (piece.kind === 'hole' && heads.includes(piece.low + this.heap.lists.header)) {
-                const words = [`${address} head`, 'head'].find(it => this.fits(it, width - 2));
-
-                this.text(words, x, y, 'left', 'link');
-            } else if (this.fits(address, width - 2)) {
-                this.text(address, x, y, 'left');
-            }
+            if (piece.kind === 'hole' && heads.includes(piece.low + this.heap.lists.header))
+                this.textIn(width - 4, [`${address} head`], x, y, 'left', 'link');
+            else if (width >= LEAST_LABELLED)
+                this.textIn(width - 4, [address], x, y, 'left');
         }
     }
 

@@ -23,7 +23,13 @@ class Tip {
         const box = panel.strip.canvas.getBoundingClientRect();
         const cell = panel.strip.cellOf(panel.picked) || {x: 0};
 
-        return {heap: panel.heap, piece: panel.picked, x: box.x + cell.x, y: box.bottom - 16};
+        return {
+            heap: panel.heap,
+            piece: panel.picked,
+            x: box.x + cell.x,
+            y: box.bottom - 16,
+            panel
+        };
     }
 
     show(subject) {
@@ -35,6 +41,13 @@ class Tip {
             element.textContent = words;
         if (!subject)
             return;
+
+        /* A phone has no room to cover, so there it goes between the strip and the sentences. */
+        const isInFlow = Boolean(subject.panel) && matchMedia('(max-width: 760px)').matches;
+
+        element.classList.toggle('in-flow', isInFlow);
+        if (isInFlow && element.previousElementSibling !== subject.panel.strip.canvas)
+            subject.panel.strip.canvas.after(element);
 
         const left = clamp(subject.x + 14, 0, page.clientWidth - element.offsetWidth - 4);
         const top = clamp(subject.y + 16, 0, page.clientHeight - element.offsetHeight - 4);

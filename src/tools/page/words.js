@@ -44,7 +44,8 @@ const Words = {
     },
 
     figures(heap) {
-        const {trace} = heap, size = `heap ${Words.size(heap.largest)}`;
+        const {trace} = heap, when = heap.largest > heap.largestBetweenOps ? ' during an op' : '';
+        const size = `heap ${Words.size(heap.largest)}${when}`;
 
         if (heap.failure || heap.utilization === null)
             return heap.verdict;
@@ -87,11 +88,11 @@ const Words = {
         const trace = heap.trace, row = block.row, last = trace.rowAt(trace.died[row]);
         const verb = at => ({[REALLOC]: 'reallocated', [FREE]: 'freed'})[trace.kind[at]];
         const size = Words.many(trace.size[row], 'byte');
+        const end = trace.end < trace.length ? 'where this page ends' : 'at the end';
         const lines = [
             `block ${trace.id[row]}: ${size} at ${Words.address(heap, block.start)}`,
             `${verb(row) || 'allocated'} at line ${trace.line[row]}`,
-            last < trace.count ? `${verb(last)} at line ${trace.line[last]}`
-                               : 'still live at the end',
+            last < trace.count ? `${verb(last)} at line ${trace.line[last]}` : `still live ${end}`,
         ];
 
         if (sizeOf(block) > trace.size[row])
