@@ -1,5 +1,5 @@
 /*
- * mdriver.c - reads the command line and picks the command. docs/architecture.md is the map of
+ * mdriver.c - reads the command line and picks the command. docs/internals/architecture.md is the map of
  * the rest.
  */
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: run.sh [WORD]
 #
-# Measures the targets in docs/performance.md: each bench_* function below whose name holds WORD.
+# Measures the targets in docs/internals/performance.md: each bench_* function below whose name holds WORD.
 # TRACES (folders) add to the contests of bench_lead.
 # BASE is the commit, or the folder, of the version that bench_fresh_* and bench_grading compare with.
 # Run it on an idle machine. It exits 1 if a target is missed.

@@ -64,7 +64,7 @@ slow_hidden_traces_follow_the_secret_and_stay_hidden() {
     same "$(json traces.2.error.message results/spy/result.json)" 'misaligned, on a hidden trace'
     absent traces.0.error results/spy/result.json
     absent traces.1.error results/spy/result.json
-    has out 'mdriver --mm results/spy/source -c results/hidden-1.rep'
+    has out ' --mm results/spy/source -c results/hidden-1.rep'
     mdriver 1 --mm results/spy/source -c results/hidden-1.rep --json --bits 64
     same "$(json traces.0.verdict) $(json traces.0.error.op)" 'misaligned 3'
     set -- grade class -o results --course course/course.conf --confine available
@@ -130,8 +130,8 @@ slow_a_handout_builds_and_holds_no_secret_or_solution() {
     exits 0 ./mdriver --help=all
     lacks out collector
     lacks out --coalesce
-    lacks docs/scoring.md '](performance.md'
-    has docs/scoring.md '](debugging.md'
+    lacks docs/reference/scoring.md 'performance.md'
+    has docs/reference/scoring.md '](debugging.md'
     has .gitignore mdriver
     echo 'not C' >>mm.c
     exits 2 alone make

@@ -50,65 +50,59 @@ slow_readme() {
     follows README.md
 }
 
-slow_debugging() {
-    follows docs/debugging.md
+slow_grading() {
+    needs parallel
+    needs_32_bits
+    needs_sandbox
+    follows docs/reference/grading.md
 }
 
 slow_adapters() {
-    follows docs/adapters.md
+    follows docs/reference/adapters.md
 }
 
-slow_first_steps() {
-    follows docs/first-steps.md
+slow_students() {
+    follows docs/students.md
 }
 
 slow_threads() {
-    follows docs/threads.md
-}
-
-slow_tuning() {
-    follows docs/tuning.md
+    follows docs/labs/threads.md
 }
 
 test_submissions() {
-    follows docs/submissions.md
+    follows docs/reference/submissions.md
 }
 
 slow_instructors() {
-    needs parallel
     needs_32_bits
     needs_sandbox
     follows docs/instructors.md
 }
 
 test_policies() {
-    follows docs/policies.md
+    follows docs/labs/policies.md
 }
 
 test_traces() {
     needs_native_programs
-    follows docs/traces.md
-}
-
-test_view() {
-    follows docs/view.md
+    follows docs/reference/traces.md
 }
 
 slow_ptmalloc() {
-    follows docs/ptmalloc.md
+    follows docs/labs/ptmalloc.md
 }
 
 test_pool() {
-    follows docs/pool.md
+    follows docs/labs/pool.md
 }
 
 slow_collectors() {
-    follows docs/collectors.md
+    follows docs/labs/collectors.md
 }
 
 slow_the_commands_behind_the_measured_claims_run_on_a_small_input() {
     like_the_project
-    sed -n 's|^    \./mdriver ||p' "$ROOT"/docs/*.md >commands
+    sed -n 's|^    \./mdriver ||p' "$ROOT"/docs/*/*.md >commands
     has commands compare
     while read -r command; do
         case $command in
@@ -120,15 +114,22 @@ slow_the_commands_behind_the_measured_claims_run_on_a_small_input() {
     done <commands
 }
 
+# anchors PAGE: those that its headings get.
+anchors() {
+    sed -n 's/^#* //p' "$1" | tr '[:upper:]' '[:lower:]' | sed 's/[^a-z0-9 _-]//g; s/ /-/g'
+}
+
 test_every_page_is_listed_and_followed_and_its_links_lead_somewhere() {
-    for page in "$ROOT"/docs/*.md; do
-        has "$ROOT/README.md" "(docs/${page##*/})"
-        ! grep -q '^```console' "$page" || has "$ROOT/tests/docs_test.sh" "follows docs/${page##*/}"
+    for page in "$ROOT"/docs/*.md "$ROOT"/docs/*/*.md; do
+        has "$ROOT/README.md" "(${page#"$ROOT"/})"
+        ! grep -q '^```console' "$page" || has "$ROOT/tests/docs_test.sh" "follows ${page#"$ROOT"/}"
     done
-    for page in "$ROOT"/README.md "$ROOT"/docs/*.md "$ROOT"/traces/README.md; do
-        grep -o ']([^)#]*' "$page" | cut -c 3- >links
-        while read -r link; do
-            [ -e "${page%/*}/$link" ] || die "$page links to $link"
+    for page in "$ROOT"/*.md "$ROOT"/docs/*.md "$ROOT"/docs/*/*.md "$ROOT"/traces/README.md; do
+        grep -o ']([^)]*' "$page" | cut -c 3- >links
+        while IFS='#' read -r link anchor; do
+            target=${page%/*}/${link:-${page##*/}}
+            [ -e "$target" ] || die "$page links to $link"
+            [ -z "$anchor" ] || anchors "$target" | grep -qxF -e "$anchor" || die "$page links to $link#$anchor"
         done <links
     done
 }
@@ -139,7 +140,7 @@ test_the_kit_holds_no_solution_and_its_guides_need_none() {
     mdriver 0 handout -f t.rep -o kit
     same "$(cd kit && find . -name '*.c' ! -path './src/*' | LC_ALL=C sort | xargs)" \
         './examples/buggy.c ./memlib.c ./mm.c'
-    same "$(cat kit/README.md kit/docs/*.md | grep -o 'examples/[a-z_.]*c' | sort -u)" examples/buggy.c
+    same "$(cat kit/README.md kit/docs/*.md kit/docs/*/*.md | grep -o 'examples/[a-z_.]*c' | sort -u)" examples/buggy.c
 }
 
 test_the_kit_is_small_and_its_readme_names_all_that_is_at_its_top() {
@@ -148,5 +149,5 @@ test_the_kit_is_small_and_its_readme_names_all_that_is_at_its_top() {
     for path in kit/*; do
         case ${path##*/} in Makefile | README.md) ;; *) has kit/README.md "\`${path##*/}" ;; esac
     done
-    has kit/docs/submissions.md '(../src/compile/prices.c)'
+    has kit/docs/reference/submissions.md '(../../src/compile/prices.c)'
 }

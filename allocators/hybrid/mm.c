@@ -1,5 +1,5 @@
 /*
- * mm.c - best fit with two-byte tags, under slabs and quick lists: the mark to chase.
+ * mm.c - best fit with two-byte tags, under slabs and quick lists: the tightest.
  *
  * At the bottom is a heap like that of the lab's own mm.c: blocks with tags, and free ones, called
  * holes, that merge and are kept in bins by size. On it stand two ideas for small requests.
@@ -31,7 +31,7 @@
  *     6 slab.h    slots with no tags         13 young.h   a heap too small for tables
  *     7 quick.h   the quick lists            14 resize.h  realloc, in place
  *
- * check.h tests every invariant. docs/performance.md says what each idea is worth.
+ * check.h tests every invariant. `make bench T=hybrid_ideas` says what each idea is worth.
  */
 #include "check.h"
 #include "resize.h"

@@ -2,7 +2,7 @@
  * mm.c - a guarded pool for firmware: pool.c on one region, which grows with the heap.
  *
  * Its large headers, and its searches of whole lists, are the price of its checks. See
- * docs/pool.md.
+ * docs/labs/pool.md.
  */
 #include <stdlib.h>
 

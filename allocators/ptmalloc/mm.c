@@ -7,7 +7,7 @@
  *            <- mapped pages, with --define MMAP_MAX=65536
  *
  * Read chunk.h, arena.h, caches.h and bins.h, and then release.h and allocate.h, which are the two
- * algorithms. threads.h gives each thread an arena. See docs/ptmalloc.md.
+ * algorithms. threads.h gives each thread an arena. See docs/labs/ptmalloc.md.
  */
 #include "allocate.h"
 #include "inspect.h"

@@ -1,4 +1,4 @@
-/* Inside another course's handout, that course's settings. See docs/submissions.md. */
+/* Inside another course's handout, that course's settings. See docs/reference/submissions.md. */
 #include "commands/commands.h"
 
 #include <inttypes.h>

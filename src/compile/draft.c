@@ -427,7 +427,7 @@ bool draft_write(const allocator_t *allocator, FILE *stream)
         return fail("%s defines mm_malloc, and so needs no adapter", path);
     if (!choose_all(&draft))
         return fail("%s has no public functions that look like a malloc and a free, so write its "
-                    "adapter by hand, as docs/adapters.md shows",
+                    "adapter by hand, as docs/reference/adapters.md shows",
                     path);
     write_init(&draft);
     for (entry_t entry = ENTRY_MALLOC; entry < ENTRY_COUNT; entry++)

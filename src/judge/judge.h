@@ -202,7 +202,7 @@ bool job_is_hidden(const job_t *job);
 double job_speed_ratio(const job_result_t *result);
 double job_ops_per_second(const job_result_t *result);
 
-/* ---- score.c: the formulas, which docs/scoring.md explains ---- */
+/* ---- score.c: the formulas, which docs/reference/scoring.md explains ---- */
 
 typedef enum { MEASURE_UTILIZATION, MEASURE_SPEED, MEASURE_COUNT } measure_t;
 

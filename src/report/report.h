@@ -98,7 +98,7 @@ void report_autolab_no_score(const char *problem, FILE *stream);
 void report_findings(const result_t *result, const settings_t *settings, const char *program,
                      FILE *stream);
 
-/* ---- for_scripts.c: a scored result as JSON, with the keys of docs/scoring.md ---- */
+/* ---- for_scripts.c: a scored result as JSON, with the keys of docs/reference/scoring.md ---- */
 
 enum { RESULT_FORMAT = 1 };
 

@@ -144,7 +144,7 @@ const setting_t SETTINGS[] = {
     {"mm", 0, TEXT(mm, "NAME|FILE|DIR"), FOR_RUNS | FOR_EXEC,
      .help = "a C file, a folder that holds mm.c, or a name that --list shows; for speed only, libc or a shared library"},
     {"lab", 0, CHOICE(machine.lab, "malloc|threads|gc"), FOR_LABS, .graded = true,
-     .help = "what the file is: an allocator, a thread-safe one, or a garbage collector"},
+     .help = "which lab the file is for"},
     {"adapter", 0, TEXT(machine.adapter, "FILE"), FOR_RUNS | FOR_EXEC | FOR_CLASS, .graded = true,
      .help = "C that defines mm_malloc and its kin by the file's own functions; see `mdriver adapter`"},
     {"define", 0, LIST(tuning.defines, "K=V"), FOR_BUILDS | FOR_GC | FOR_CLASS, .graded = true, .accepts = is_definition,

@@ -15,7 +15,7 @@
 
 #include "base/base.h"
 
-#define VERSION "1.0"
+#define VERSION "2.0"
 
 /* ---- The machine that an allocator is built for and runs on, and its rules ---- */
 

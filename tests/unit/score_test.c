@@ -1,4 +1,4 @@
-/* The formulas of docs/scoring.md, on figures that can be worked by hand. */
+/* The formulas of docs/reference/scoring.md, on figures that can be worked by hand. */
 #include <math.h>
 
 #include "grade/grade_private.h"
