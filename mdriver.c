@@ -1,6 +1,6 @@
 /*
- * mdriver.c - reads the command line and picks the command. docs/internals/architecture.md is the map of
- * the rest.
+ * mdriver.c - reads the command line and picks the command. The map of the rest is
+ * docs/internals/architecture.md.
  */
 #include <stdio.h>
 #include <string.h>

@@ -564,12 +564,12 @@ bench_lead() {
         rm -f sweep.leads hybrid.leads
         for _ in 1 2 3 4 5; do
             (cd "$HERE" && "$MDRIVER" compare --csv --mm "sweep,hybrid$(real_allocators)" "$traces") >ranking
-            for name in sweep hybrid; do lead $name >>$name.leads; done
+            for name in sweep hybrid; do lead "$name" >>"$name.leads"; done
         done
         for name in hybrid sweep; do
-            speed=$(sort -n $name.leads | sed -n 3p)
-            percent=$(quotient "$(number "$(cell $name utilization ranking)")" 0.01)
-            printf '%-7s on %-51s %9.1f %%      %.2f x\n' $name "${traces#"$ROOT"/}" "$percent" "$speed"
+            speed=$(sort -n "$name.leads" | sed -n 3p)
+            percent=$(quotient "$(number "$(cell "$name" utilization ranking)")" 0.01)
+            printf '%-7s on %-51s %9.1f %%      %.2f x\n' "$name" "${traces#"$ROOT"/}" "$percent" "$speed"
         done
         [ "$traces" = "$ROOT/traces" ] || continue
         report 'sweep, utilization' "$percent" % '>=' 90
@@ -634,8 +634,8 @@ bench_scaling() {
     for name in hybrid sweep; do
         for live in 20000 200000; do
             { churn "$live" $((10 * live)) && echo 'a 0 50000000'; } >scaled.rep
-            "$MDRIVER" --mm $name --json --meter work -f scaled.rep >"counted.$live"
-            "$MDRIVER" --mm $name --json -f scaled.rep >"clocked.$live"
+            "$MDRIVER" --mm "$name" --json --meter work -f scaled.rep >"counted.$live"
+            "$MDRIVER" --mm "$name" --json -f scaled.rep >"clocked.$live"
         done
         report "$name, the work of its worst call, with 200,000 live" "$(figure traces.0.worst_call counted.200000)" \
             units '<=' "${worst:-$((2 * $(figure traces.0.worst_call counted.20000)))}"
@@ -657,7 +657,7 @@ both_clocks() {
 
 bench_threads() {
     for name in one-lock thread-caches; do
-        timed 0 threads --mm $name
+        timed 0 threads --mm "$name"
         report "threads: a verdict on $name" "$seconds" s '<=' 3
     done
     { both_clocks private && both_clocks handoff; } | tee clocks

@@ -80,7 +80,7 @@ int main(int argc, char **argv)
     mem_init();
     mm_init();
     clock_gettime(CLOCK_MONOTONIC, &start);
-    pthread_create(&second, NULL, work, &second);
+    pthread_create(&second, NULL, work, trays);
     work(NULL);
     pthread_join(second, NULL);
     clock_gettime(CLOCK_MONOTONIC, &end);

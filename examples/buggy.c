@@ -1,4 +1,4 @@
-/* One list of free blocks, first fit, no merging. It has a bug, which docs/reference/debugging.md finds. */
+/* One list of free blocks, first fit, no merging. It has a bug, which docs/students.md finds. */
 #include <string.h>
 
 #include "memlib.h"

@@ -123,7 +123,7 @@ test_help_and_version() {
     has out '--heap SIZE'
     has out '(256 MiB)'
     mdriver 0 --version
-    has out 'mdriver 1.'
+    has out 'mdriver 2.'
 }
 
 test_a_broken_course_file_stops_work_but_not_questions() {

@@ -27,7 +27,7 @@ slow_copies_rank_above_every_pair_of_different_designs() {
     sed -E 's/^(#define SEARCH_LIMIT) [0-9]+/\1 3/; s/^(#define SMALL_LIMIT) [0-9]+/\1 256/' out >class/tuned.c
     grade 0
     same "$(leads | head -n 4 | sort | tr '\n' ,)" \
-        'constant heads-in-heap,offsets step,renamed two-level,tuned the built-in hybrid,'
+        'constant heads-in-heap,offsets step,renamed two-level,tuned the built-in sweep or the built-in hybrid,'
     same "$(grep ,step, results/similar.csv | head -n 1 | cut -d , -f 6)" 1.000
     holds "$(grep ,tuned, results/similar.csv | cut -d , -f 6) < 1"
     cp results/similar.csv first.csv

@@ -168,7 +168,7 @@ naive --grow 64 POLICY_GROW
 END
     mdriver 2 --mm explicit --split BYTES t.rep
     mdriver 0 --list
-    grep -qx "ptmalloc: a model of glibc 2.36's main arena" out || die 'the title of ptmalloc'
+    grep -qx "ptmalloc: a model of glibc 2.36's malloc" out || die 'the title of ptmalloc'
     grep -qx 'buddy: a binary buddy system' out || die 'the title of buddy'
     has out 'lifo|fifo|address|size'
     sed -n '/^tlsf/,/^[a-z]/p' out >tlsf

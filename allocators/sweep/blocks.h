@@ -22,7 +22,7 @@
 
 typedef uint16_t tag_t;
 
-enum { GRAIN = ALIGNMENT > 8 ? ALIGNMENT : 8, ORIGIN = GRAIN > 16 ? GRAIN : 16 };
+enum { GRAIN = (ALIGNMENT + 7) / 8 * 8, ORIGIN = (GRAIN + 15) / 16 * 16 };
 enum { HOLE = 1, HOLE_BELOW = 2, DOOMED = 4, FLAG_BITS = 3 };
 enum { HUGE = 8190, HUGE_BYTES = HUGE / 2 * GRAIN, LARGEST = HEAP_LIMIT - 4096 };
 enum { LISTS = 2 * SMALL / GRAIN + 1, SLOT_CLASSES = 2 * SLOT_MOST / GRAIN + 2, BINS = 128 };

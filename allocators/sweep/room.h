@@ -106,7 +106,8 @@ OUT_OF_LINE void sweep(void)
         rows += !(*tag_of(doomed[i]) & FOLLOWS);
     }
     for (size_t i = 0; i < rows; i++) {
-        size_t end = doomed[i];
+        size_t end =
+            doomed[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): rows <= count */
 
         do
             end += size_of_class(class_of(end));

@@ -305,7 +305,7 @@ static int dearest_first(const void *left, const void *right)
 
 static bool has_costs(const job_result_t *job)
 {
-    return job->job.seeks_harm && job->verdict == VERDICT_VALID;
+    return job->crew && job->job.seeks_harm && job->verdict == VERDICT_VALID;
 }
 
 /* ---- The whole ---- */

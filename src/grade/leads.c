@@ -209,16 +209,30 @@ static lead_t *ranked_leads(const census_t *census, size_t *count)
     return leads;
 }
 
+/* The public allocator that a lead is to, and each other that is nearly as like; or "". */
+static char *public_names(const census_t *census, const lead_t *lead)
+{
+    const camp_t *camp = &census->camps[lead->camp], *best = &census->camps[lead->other];
+    char *names = text_copy(best->known_as ? best->known_as : "");
+
+    for (const camp_t *it = census->camps;
+         *names && camp != best && it < census->camps + census->count; it++)
+        if (it->known_as && it != best &&
+            likeness_of(camp->habits, it->habits, census->rarities).strength >=
+                fmax(LEAST_STRENGTH, lead->likeness.strength / 2))
+            text_append(&names, " or %s", it->known_as);
+    return names;
+}
+
 static void add_lead_row(table_t *table, const census_t *census, const lead_t *lead, size_t rank,
                          size_t student)
 {
-    const char *known_as = census->camps[lead->other].known_as;
 
     table_number(table, (double)rank, 0, "");
     table_text(table, PLAIN, "%s", census->class->roster.students[student].folder);
     table_text(table, PLAIN, "%s", census->class->roster.students[student].name);
     table_text(table, PLAIN, "%s", census->class->marks[student].file);
-    table_text(table, PLAIN, "%s", known_as ? known_as : "");
+    table_text(table, PLAIN, "%s", public_names(census, lead));
     table_number(table, floor(1000 * lead->likeness.alike) / 1000, 3, "");
     table_number(table, lead->likeness.strength, 3, "");
 }

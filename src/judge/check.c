@@ -1,6 +1,7 @@
 /* Checks an allocator on its jobs. */
 #include "judge/judge_private.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -205,6 +206,7 @@ static void keep_placements(const worker_t *worker, job_result_t *result)
 {
     if (result->job.kind != JOB_TRACE || worker->orders.foreign)
         return;
+    assert(worker->shared.addresses);
     result->placement_count = (size_t)worker->status.returned;
     result->placements = allocate(result->placement_count, sizeof *result->placements);
     for (size_t i = 0; i < result->placement_count; i++) {

@@ -223,12 +223,12 @@ bool threads_plot(const result_t *const *results, const strings_t *labels, const
 {
     enum { COLUMNS = 3, HEIGHT_OF_ROW = 420 };
     const job_result_t *runs = results[0]->jobs, *end = runs + results[0]->count;
-    size_t panels = 0, block = 0;
+    size_t panels = 1, block = 0;
     double fastest = 1;
     plot_t plot;
 
-    for (const job_result_t *it = runs; it < end; it++)
-        if (it == runs || !is_same_workload(it, it - 1))
+    for (const job_result_t *it = runs + 1; it < end; it++)
+        if (!is_same_workload(it, it - 1))
             panels++;
     for (size_t i = 0; i < labels->count; i++)
         for (size_t k = 0; k < results[i]->count; k++)

@@ -111,7 +111,7 @@ typedef struct {
 /*
  * Adds a file, or a folder's traces in name order, to a suite that started as {0}. In a folder,
  * what is plainly no trace is passed over, and what cannot be looked into gets a warning.
- * Finding none is an error. docs/reference/traces.md has the formats. Fails with "path:line: cause".
+ * Finding none is an error. Fails with "path:line: cause". See docs/reference/traces.md.
  */
 bool suite_add(suite_t *suite, const char *path);
 

@@ -6,6 +6,7 @@
 #include "cores.h"
 
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -129,10 +130,12 @@ static void pass_turn(void)
         next = furthest_behind(WAITS_FOR_STORE);
     if (!next && furthest_behind(WAITS_FOR_LOCK))
         end_stuck(END_DEADLOCK);
+if (!next) {
 #ifdef __GLIBC__
-    if (!next)
         setcontext(&after_threads);
 #endif
+        abort(); /* it does not return */
+    }
     spinners &= ~(1U << next->number);
     next->wait = WAITS_FOR_NOTHING;
     if (next != me)

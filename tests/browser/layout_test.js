@@ -56,8 +56,8 @@ module.exports = {
         await browser.press('ArrowUp');
         await page.says('#tip', /block/);
         await page.holds(NOTHING_OVERLAPS);
-        await page.holds(
-            `(it => it.scrollWidth <= it.clientWidth && it.scrollHeight <= it.clientHeight)(document.querySelector('pre'))`);
+        await page.holds(`[...document.querySelectorAll('pre')].every(
+            it => it.scrollWidth <= it.clientWidth && it.scrollHeight <= it.clientHeight)`);
     },
     async 'every block of a narrow strip has its name, its size and its address'(page) {
         await page.open(MIXED, 390, 844);
