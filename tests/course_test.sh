@@ -131,7 +131,7 @@ slow_a_handout_builds_and_holds_no_secret_or_solution() {
     lacks out collector
     lacks out --coalesce
     lacks docs/reference/scoring.md 'performance.md'
-    has docs/reference/scoring.md '](debugging.md'
+    has docs/reference/scoring.md '](../debugging.md'
     has .gitignore mdriver
     echo 'not C' >>mm.c
     exits 2 alone make

@@ -5,9 +5,10 @@
 # "console timed" has figures from a clock, so its numbers and spacing may differ.
 
 like_the_project() {
-    for name in mm.c traces examples allocators collectors; do
+    for name in traces examples allocators collectors; do
         cp -R "$ROOT/$name" .
     done
+    cp "$ROOT/${worked_example:-mm.c}" mm.c
     ln -s "$MDRIVER" mdriver
 }
 
@@ -62,6 +63,7 @@ slow_adapters() {
 }
 
 slow_students() {
+    worked_example=allocators/naive.c # as in a kit
     follows docs/students.md
 }
 

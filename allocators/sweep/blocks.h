@@ -6,8 +6,8 @@
  *     hole     | tag | next | previous | size | ... | its size |    the tag has its bin
  *                    ^ the block's place: an offset in the heap. 0 is none.
  *
- * A tag is two bytes: a class, and three flags. A block of n grains has the class 2n. The odd class
- * 2n + 1 is for a slot of n grains, which has no tag: see slabs.h.
+ * A tag is two bytes: a class, and three flags. A grain is the unit of size, 8 bytes or the
+ * alignment. A block of n grains has the class 2n, and a slot of n grains the class 2n + 1.
  */
 #pragma once
 

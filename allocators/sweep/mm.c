@@ -12,18 +12,22 @@
  * it. A large block is merged at once. When no hole fits and the heap would have to grow, a sweep
  * turns the idle blocks into holes, but only if there are enough of them to be worth the time.
  *
+ * A *hole* is a free block that has been merged. A *run* is a stretch from which new small blocks
+ * are cut; tiny ones have their own, or they would keep the holes of larger ones apart. A *slab* is
+ * a page of *slots*, which are blocks with no tag, and the *map* says which pages are slabs.
+ *
  * Invariants, which mm_checkheap tests:
  *   1. Blocks, holes and what is left of the two runs tile the heap, up to its top.
  *   2. No hole touches another, or the top. A block has HOLE_BELOW exactly if a hole is below it.
- *   3. The bins hold exactly the holes that are not dust, and a bin's bit says if it has any.
- *   4. A quick list holds blocks and slots of its own class, and `idle` is the sum of their
- * classes.
- *   5. A slab is open exactly if it has idle slots, and never has only those.
+ *   3. The bins hold all the holes that have room for links. A bin's bit says if it has any.
+ *   4. A quick list holds blocks or slots of one size, and `idle` has counted them.
+ *   5. A slab is on its size's list exactly if some of its slots are idle, but not all.
  *
- * Read blocks.h, holes.h, slabs.h, room.h and small.h, in that order, and then this file.
+ * It reads in this order: blocks, holes, slabs, room, small requests, the checker, and malloc.
  */
-#include "check.h"
 #include "small.h"
+
+#include "check.h"
 
 #define STEP_SHARE 8 /* buffers grow by less than this part, and arrays by a half or more */
 

@@ -30,9 +30,9 @@ INLINE size_t idle_bytes(void)
 }
 
 /*
- * Holds this block, and lists the one that was held before. That one's class has long been read,
- * so the processor need not wait for a tag to know where it stores. If none is held, place 0 goes
- * on list 0, which nothing reads.
+ * Each push is delayed by one free, so that its store need not wait for a tag to be loaded: this
+ * holds the block, and lists the one that was held before. If none was, place 0 goes on list 0,
+ * which nothing reads.
  */
 INLINE void hold(size_t block, size_t size_class)
 {
@@ -105,9 +105,8 @@ OUT_OF_LINE void sweep(void)
         doomed[rows] = doomed[i];
         rows += !(*tag_of(doomed[i]) & FOLLOWS);
     }
-    for (size_t i = 0; i < rows; i++) {
-        size_t end =
-            doomed[i]; /* NOLINT(clang-analyzer-core.uninitialized.Assign): rows <= count */
+    for (size_t i = 0; i < smaller(rows, count); i++) {
+        size_t end = doomed[i];
 
         do
             end += size_of_class(class_of(end));

@@ -192,6 +192,18 @@ static void write_lines(exporter_t *exporter, const char *start, size_t length)
         write_line(exporter, text_next_line(&at));
 }
 
+/* Writes the headers that a header starts by including, so that its opening comment follows them.
+ */
+static void write_first_includes(exporter_t *exporter, const source_t *file, const char *code)
+{
+    while (*code) {
+        char *line = text_trim(text_next_line(&code));
+
+        if (*line && !text_equal(line, "#pragma once") && !replace_include(exporter, file, line))
+            return;
+    }
+}
+
 static void write_file(exporter_t *exporter, const source_t *file)
 {
     const char *text = file->text;
@@ -201,6 +213,8 @@ static void write_file(exporter_t *exporter, const source_t *file)
 
     char *code = source_code(text);
 
+    if (text_ends(file->name, ".h"))
+        write_first_includes(exporter, file, code);
     for (const char *at = code; *at;) {
         const char *start = at;
         char *line = text_next_line(&at);

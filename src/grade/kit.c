@@ -29,7 +29,7 @@ static const struct {
     {"src/grade/kit/launch.json", ".vscode/launch.json"},
     {"docs/students.md", "docs/students.md"},
     {"docs/labs/collectors.md", "docs/labs/collectors.md"},
-    {"docs/reference/debugging.md", "docs/reference/debugging.md"},
+    {"docs/debugging.md", "docs/debugging.md"},
     {"docs/labs/threads.md", "docs/labs/threads.md"},
     {"docs/reference/scoring.md", "docs/reference/scoring.md"},
     {"docs/reference/submissions.md", "docs/reference/submissions.md"},

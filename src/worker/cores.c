@@ -130,7 +130,7 @@ static void pass_turn(void)
         next = furthest_behind(WAITS_FOR_STORE);
     if (!next && furthest_behind(WAITS_FOR_LOCK))
         end_stuck(END_DEADLOCK);
-if (!next) {
+    if (!next) {
 #ifdef __GLIBC__
         setcontext(&after_threads);
 #endif
