@@ -77,11 +77,6 @@ slow_hidden_traces_follow_the_secret_and_stay_hidden() {
     holds "$(cell good utilization) != $before"
 }
 
-# A handout is built unoptimized, to be quick, and with none of this make's settings.
-alone() {
-    env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DRIVER CFLAGS=-O0 "$@"
-}
-
 # A package is built as a handout is, so its make is lent the objects that are built already.
 on_the_platform() {
     ln -sfn "${UNIT%/*}" built

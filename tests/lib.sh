@@ -153,6 +153,11 @@ compiler() {
     chmod +x cc
 }
 
+# A handout is built unoptimized, to be quick, and with none of this make's settings.
+alone() {
+    env -u MAKEFLAGS -u MAKELEVEL -u BUILD -u DRIVER CFLAGS=-O0 "$@"
+}
+
 # grade STATUS ARGUMENT...: grades ./class on ./t.rep into ./results, with no clock.
 grade() {
     status=$1

@@ -203,14 +203,13 @@ slow_the_question_for_prairielearn_grades_a_submission() {
     mdriver 0 package prairielearn -o grade -f t.rep --meter work --bits 64 --correctness-points 100
     same "$(json externalGradingOptions.entrypoint grade/info.json)" /grade/tests/run.sh
     bump_with grade/student/mm.c
-    export CFLAGS=-O0
-    exits 0 grade/tests/run.sh
+    exits 0 alone grade/tests/run.sh
     near "$(json score grade/results/results.json)" 0.9 0.0001
     same "$(json 'tests.*.points' grade/results/results.json | xargs)" '100 80'
     mv grade/student/mm.c grade/student/mm.c.txt
-    exits 0 grade/tests/run.sh
+    exits 0 alone grade/tests/run.sh
     same "$(json gradable grade/results/results.json)" false
     echo 'no such key = 1' >>grade/tests/lab/course.conf
-    exits 0 grade/tests/run.sh
+    exits 0 alone grade/tests/run.sh
     has grade/results/results.json 'a fault of the grading machine'
 }

@@ -214,7 +214,7 @@ slow_a_class_is_graded_in_the_collector_lab() {
     same "$(cell '*' status | xargs)" 'object-lost valid out-of-memory'
     same "$(cell sound correctness) $(cell starter grade)" '60.00 0.00'
     has kit/README.md 'Garbage collector lab'
-    exits 0 make -s -C kit -j 2 CFLAGS=-O0
+    exits 0 alone make -s -C kit
     cp class/sound.c kit/mm.c
     (cd kit && ./mdriver --json) >out
     same "$(json score)" "$(json score results/sound/result.json)"

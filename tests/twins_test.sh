@@ -105,7 +105,7 @@ test_a_row_is_held_if_every_twin_fails() {
         has out 'QUITS,,GRADE'
         lacks out 'QUITS,,,,'
     done
-    sed -n 's/.*To see the failure: [^ ]*mdriver //p' out >arguments
+    sed -n 's/.*To see the failure: [^ ]* //p' out >arguments
     # shellcheck disable=SC2046 # they are words
     mdriver 1 $(cat arguments) --bits 64
     has out crash
