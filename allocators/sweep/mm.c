@@ -108,8 +108,7 @@ __attribute__((aligned(64))) void *mm_malloc(size_t size)
 
 /* ---- Freeing ---- */
 
-/* The tag is read even before a slot, where it is none, so that there is no branch to mispredict.
- */
+/* The tag is read even before a slot, where it is none, to leave no branch to mispredict. */
 INLINE size_t class_of_payload(size_t payload)
 {
     if (SLOT_MOST == 0 || !RARELY(heap.last_page))
@@ -230,7 +229,7 @@ __attribute__((aligned(64))) void *mm_realloc(void *payload, size_t size)
 
     if (RARELY(!moved))
         return NULL;
-    memcpy(moved, payload, capacity);
+    memmove(moved, payload, capacity); /* gcc would make a memcpy `rep movs`, which starts slowly */
     hold(place, size_class);
     return moved;
 }

@@ -167,8 +167,7 @@ INLINE size_t find_room(size_t size)
     return hole;
 }
 
-/* Takes at least `size` bytes, and up to `*length`, which it sets. They get no tag. 0 if it fails.
- */
+/* Takes `size` to `*length` bytes, and sets that. They get no tag. Returns 0 if it fails. */
 INLINE size_t claim(size_t size, size_t *length)
 {
     size_t place = find_room(size);
@@ -197,8 +196,7 @@ OUT_OF_LINE void *allocate_with_care(size_t size)
     return block ? mark(block, size, 0) : NULL;
 }
 
-/* Takes `size` bytes of a hole, or of the top, from `start` on. What is below them is left a hole.
- */
+/* Takes `size` bytes of a hole, or of the top, from `start` on. Any below that are left a hole. */
 static void *claim_from(size_t hole, size_t start, size_t size)
 {
     size_t floor = hole ? hole : heap.top;
