@@ -183,7 +183,8 @@ static uint64_t function_reading(const case_t *it, const suspect_t *suspect)
 
 /*
  * A word that the allocator did not write may lack its store, or be read from a wrong address. No
- * mend tells which. Nor is a missing mark known for one, where no layout is.
+ * mend tells which. Where no layout is known, nor is a missing mark; and a short copy may have
+ * followed a size that was recorded wrongly.
  */
 static bool has_known_author(const inquiry_t *inquiry, const case_t *it, const suspect_t *suspect)
 {
@@ -193,6 +194,8 @@ static bool has_known_author(const inquiry_t *inquiry, const case_t *it, const s
         return suspect->access == suspect->reader || blamed->kind == ACCESS_GROW;
     if (suspect->kind == CAUSE_UNTAKEN)
         return inquiry->ways.format.header != 0;
+    if (suspect->kind == CAUSE_WRONG_COPY && suspect->bytes < suspect->wanted)
+        return inquiry->ways.inferred.header != 0;
     return suspect->kind != CAUSE_PAYLOAD;
 }
 
