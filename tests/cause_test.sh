@@ -105,6 +105,24 @@ test_a_block_that_is_never_marked_is_blamed_on_malloc() {
     traced mm_malloc 'returned the block at heap+0x10' 'a 0 100' 'a 1 100'
 }
 
+test_a_pointer_to_a_neighbour_that_is_left_stale_is_traced() {
+    slipped chain 's/node->above->below = rest//'
+    traced split 'left the block at' 'a 0 400' 'a 1 8' 'f 0' 'a 2 16' 'a 3 300' 'f 2' 'f 1' 'a 4 400'
+    has cause 'wrong about its neighbour'
+}
+
+test_a_stale_size_of_the_block_below_is_traced() {
+    slipped size-below 's/ABOVE(block)->below = block->own//'
+    traced merge 'left the block at' 'a 0 42' 'a 1 27' 'a 2 44' 'a 3 35' 'a 4 60' 'a 5 40' 'a 6 244' \
+        'a 7 8' 'f 0' 'a 8 14' 'f 6' 'f 8' 'a 9 54' 'f 1'
+    has cause 'wrong about its neighbour'
+}
+
+test_a_short_copy_is_only_a_lead_where_the_size_may_be_what_is_wrong() {
+    slipped chain '/^static node_t .append/,/^}/s/node->room = room//'
+    led mm_realloc 'copied 0 bytes' 'a 0 21' 'r 0 100'
+}
+
 test_a_needless_null_is_a_lead() {
     slipped offsets 's/bp = grow(need)//'
     led mm_malloc 'got this far, and then returned NULL' 'a 0 100'
@@ -375,4 +393,16 @@ test_the_heap_is_split_without_a_walk() {
     has out 'Inferred from the heap'
     mdriver 0 view --mm "$ROOT/tests/submissions/layouts/offsets/mm.c" --bits 64 -f t.rep -o heap.html
     has heap.html 'Inferred from the heap: headers of 4 bytes'
+}
+
+# A cell is two pointers. The first ops take 10 and 117 of the 128 cells, from their end.
+test_sizes_may_count_headers_that_start_with_a_link() {
+    needs_32_bits
+    for bits in 32 64; do
+        cell=$((bits / 4))
+        trace t.rep "a 0 $((9 * cell))" "a 1 $((116 * cell))" 'a 2 40' 'a 3 72' 'f 2' 'f 1' 'a 4 9' 'f 3'
+        mdriver 0 --mm "$ROOT/tests/submissions/layouts/by-address/mm.c" --bits "$bits" --explain=2 -f t.rep
+        has out "0x0: $cell bytes, free"
+        has out "headers of $cell bytes with a size."
+    done
 }

@@ -94,6 +94,17 @@ test_no_damage_is_planted_against_a_rule_that_is_not_kept() {
     lacks kinds unmerged
 }
 
+test_a_checker_of_neighbours_catches_a_wrong_one() {
+    { cat "$LAYOUTS/chain/mm.c" && echo '_Bool mm_checkheap(int line) { node_t *it = bottom;
+        while (it && it->above == (node_t *)((char *)(it + 1) + it->room)) it = it->above;
+        return it == top; }'; } >mm.c
+    mdriver 0 checker --json
+    json 'damage.*.kind' >kinds
+    json 'damage.*.reaction' | paste -d = kinds - >got
+    has got neighbour=caught
+    has got unmerged=missed
+}
+
 test_a_layout_that_is_not_understood_gets_no_share() {
     mdriver 0 checker --mm "$LAYOUTS/bitmaps/mm.c" --json
     same "$(json share)" null

@@ -168,6 +168,42 @@ static void check_merged(const inspector_t *inspector, const playback_t *playbac
                                       header_of(inspector, block_payload(above))}});
 }
 
+/* The size of the lower block may be the wrong word, as that is what made the two adjacent. */
+static void check_neighbours(const inspector_t *inspector, const playback_t *playback,
+                             const block_t *below, const block_t *above)
+{
+    const format_t *format = &inspector->format;
+
+    for (neighbour_t kind = 0; kind < NEIGHBOURS; kind++) {
+        if (!format->neighbours_at[kind] || neighbour_matches(playback, format, kind, below, above))
+            continue;
+
+        word_t word = {neighbour_word(format, kind, below, above),
+                       kind == SIZE_BELOW ? AS_WORD : AS_LINK,
+                       neighbour_value(format, kind, below, above)};
+
+        report(inspector, (breach_t){BREACH_NEIGHBOUR,
+                                     block_payload(kind == POINTS_ABOVE ? below : above),
+                                     block_payload(kind == POINTS_ABOVE ? above : below),
+                                     {word, header_of(inspector, block_payload(below))}});
+    }
+}
+
+/* The last block has none above it. Its pointer may lead to a marker, but not into itself. */
+static void check_last_pointer(const inspector_t *inspector, const playback_t *playback,
+                               const block_t *last)
+{
+    uint32_t at = inspector->format.neighbours_at[POINTS_ABOVE];
+    word_t word = {block_payload(last) - at, AS_LINK, 0};
+    uint64_t target = playback_read(playback, word.address, inspector->links.width);
+
+    if (at && target > last->start && target < last->start + last->size)
+        report(inspector, (breach_t){BREACH_MIDDLE,
+                                     block_payload(last),
+                                     target,
+                                     {word, header_of(inspector, block_payload(last))}});
+}
+
 /* Whether the walk stopped at a header whose size ends its block just beyond the heap. */
 static bool overshoots(const inspector_t *inspector, const playback_t *playback, uint64_t size)
 {
@@ -191,7 +227,7 @@ static void check_end(const inspector_t *inspector, const playback_t *playback)
     if (blocks->stop + size == end + 2 * (uint64_t)inspector->format.header &&
         !playback->log->worker.orders.region)
         return; /* the last block of one that counts the footer below as part of a block */
-    if (last.address == end ||
+    if (blocks->stop - inspector->format.header == end ||
         (is_at_end && playback_writer(playback, last.address) >= FIRST_ACCESS))
         return;
     if (playback->growth >= playback->first &&
@@ -432,10 +468,14 @@ size_t inspect_heap(inspector_t *inspector, const playback_t *playback)
         report_missed_block(inspector, playback);
         return blocks->count;
     }
-    for (size_t i = 1; i < blocks->count; i++)
+    for (size_t i = 1; i < blocks->count; i++) {
         check_merged(inspector, playback, &blocks->items[i - 1], &blocks->items[i]);
+        check_neighbours(inspector, playback, &blocks->items[i - 1], &blocks->items[i]);
+    }
     for (size_t i = 0; i < blocks->count; i++)
         check_tags(inspector, playback, &blocks->items[i]);
+    if (blocks->count)
+        check_last_pointer(inspector, playback, &blocks->items[blocks->count - 1]);
     check_end(inspector, playback);
     check_lists(inspector, playback);
     return blocks->count;

@@ -207,6 +207,22 @@ static void flip_flag_below(bench_t *bench)
         put(bench, header_at(bench, run + 2), tag_at(bench, header_at(bench, run + 2)) ^ mask, 4);
 }
 
+/* A header of a block in use tells of the block beyond its neighbour, or of a longer one. */
+static void misname_neighbour(bench_t *bench)
+{
+    const block_t *run = find_run(bench, "uuu");
+    const format_t *format = &bench->inspector.format;
+
+    for (neighbour_t kind = 0; run && kind < NEIGHBOURS; kind++) {
+        block_t far = run[0];
+
+        far.size += run[1].size;
+        if (format->neighbours_at[kind] && !bench->patches.patch_count)
+            put(bench, neighbour_word(format, kind, &far, run + 2),
+                neighbour_value(format, kind, &far, run + 2), 4);
+    }
+}
+
 static void flip_footers_flag(bench_t *bench)
 {
     const block_t *run = find_run(bench, "uuu");
@@ -235,6 +251,14 @@ static void leave_apart(bench_t *bench)
             with_size(bench, tag_at(bench, footer_at(bench, run)), size), format->footer);
     if (format->below_mask)
         put(bench, above, tag_at(bench, above) ^ format->below_mask, 4);
+
+    block_t grown = run[0];
+
+    grown.size = size;
+    for (neighbour_t kind = 0; kind < NEIGHBOURS; kind++)
+        if (format->neighbours_at[kind])
+            put(bench, neighbour_word(format, kind, &grown, run + 2),
+                neighbour_value(format, kind, &grown, run + 2), 4);
     bench->playback.live[(block_payload(run + 1) - bench->log.heap_start) / 4] = 0;
     bench->playback.live_count--;
 }
@@ -311,6 +335,7 @@ static const struct {
     {"footer", "a free block's footer with another size than its header", spoil_footer, RULE(BREACH_FOOTER)},
     {"footer-flag", "a footer that says free, on a block in use", flip_footers_flag, RULE(BREACH_FOOTER)},
     {"flag", "a flag that is wrong about the block below", flip_flag_below, RULE(BREACH_BELOW_FLAG)},
+    {"neighbour", "a header that is wrong about the block beside it", misname_neighbour, RULE(BREACH_NEIGHBOUR)},
     {"unmerged", "two free blocks side by side", leave_apart, RULE(BREACH_UNMERGED)},
     {"unlisted", "a free block that is on no list", leave_unlisted, RULE(BREACH_LOST)},
     {"listed", "a block in use that is still on a list", leave_listed, RULE(BREACH_LISTED)},

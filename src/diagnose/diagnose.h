@@ -41,6 +41,7 @@ typedef enum {
     BREACH_MARKED_FREE, /* though it is live */
     BREACH_FOOTER,
     BREACH_BELOW_FLAG, /* in the block at `other`, which is above */
+    BREACH_NEIGHBOUR,  /* a word in its header is wrong about the adjacent block at `other` */
     BREACH_LISTED,     /* the link or head at `other` leads to a block in use */
     BREACH_MIDDLE,     /* ... or into the middle of one, at `other` */
     BREACH_WILD_LINK,  /* ... or to no block at all */
@@ -242,7 +243,7 @@ typedef struct {
     reaction_t reaction;
 } planted_t;
 
-enum { MOST_DAMAGES = 10 };
+enum { MOST_DAMAGES = 11 };
 
 typedef struct checker_test {
     format_t format; /* it has no header if the layout is not understood */

@@ -17,7 +17,7 @@ enum { MOST_WORDS = 4 };
 typedef struct {
     uint64_t address;
     word_role_t role; /* none after the last */
-    uint32_t wanted;  /* of a tag that may be the wrong one: what would keep the rule. Or 0. */
+    uint64_t wanted;  /* of a word that may be the wrong one: what would keep the rule. Or 0. */
 } word_t;
 
 typedef struct {

@@ -28,6 +28,29 @@ static suspect_t blame_missing_call(cause_kind_t kind, const playback_t *playbac
 
 /* ---- A block that is handed out ---- */
 
+/* The site, or the one of its callers, that is in a function which mm_malloc itself called. */
+static size_t step_of_call(const shared_t *shared, size_t site)
+{
+    for (size_t depth = 0; depth < FRAMES_KEPT; depth++)
+        if (frame_of(shared, frame_of(shared, frame_of(shared, site))))
+            site = frame_of(shared, site);
+    return site;
+}
+
+/* Whether that step of a call has written to the heap at any time. A search has not. */
+static bool ever_writes_heap(const playback_t *playback, size_t step)
+{
+    const log_t *log = playback->log;
+    const shared_t *shared = &log->worker.shared;
+
+    for (const access_t *it = playback->accesses; it < playback->accesses + playback->next; it++)
+        if (it->kind == ACCESS_STORE && it->address - log->heap_start < log->heap_bytes &&
+            site_at(shared, step_of_call(shared, it->site))->function ==
+                site_at(shared, step)->function)
+            return true;
+    return false;
+}
+
 suspect_t blame_untaken_block(const playback_t *playback)
 {
     size_t op = playback->op, write = playback->last_heap_write;
@@ -46,7 +69,12 @@ suspect_t blame_untaken_block(const playback_t *playback)
         return (suspect_t){0};
 
     suspect_t suspect = blame_missing_call(CAUSE_UNTAKEN, playback);
+    size_t last_step = step_of_call(shared, suspect.site);
 
+    if (playback->growth < playback->first && ever_writes_heap(playback, last_step)) {
+        suspect.site = last_step;
+        suspect.is_outermost = false;
+    }
     suspect.block = playback->addresses[op];
     return suspect;
 }

@@ -126,6 +126,14 @@ const block_t *blocks_find(const blocks_t *blocks, uint64_t address);
 bool footer_matches(const playback_t *playback, const format_t *format, const block_t *block,
                     uint32_t footer);
 
+/* For two adjacent blocks: where the word of that kind is, what it should be, and whether it is. */
+uint64_t neighbour_word(const format_t *format, neighbour_t kind, const block_t *below,
+                        const block_t *above);
+uint64_t neighbour_value(const format_t *format, neighbour_t kind, const block_t *below,
+                         const block_t *above);
+bool neighbour_matches(const playback_t *playback, const format_t *format, neighbour_t kind,
+                       const block_t *below, const block_t *above);
+
 /* Adds a textbook header, flag and footer that a bug hid, if the first stores suggest them. */
 format_t assume_usual_tags(format_t format, const log_t *log);
 

@@ -24,18 +24,19 @@ enum { EVERY_OP_UNTIL = 100, THEN_EVERY = 16, WIDEST_HEADER = 32 };
 /* The likeliest come first, and win a tie. */
 static const struct {
     uint32_t mask, right, left;
-} CODINGS[] = {{~7U, 0, 0}, {~3U, 0, 0}, {~0U, 1, 0}, {~0U, 2, 0}, {~0U, 0, 2},
-               {~1U, 0, 2}, {~1U, 0, 1}, {~0U, 0, 3}, {~1U, 0, 3}, {~0U >> 1, 0, 0}};
+} CODINGS[] = {{~7U, 0, 0}, {~3U, 0, 0}, {~0U, 1, 0}, {~0U, 2, 0},      {~0U, 0, 2}, {~1U, 0, 2},
+               {~1U, 0, 1}, {~0U, 0, 3}, {~1U, 0, 3}, {~0U >> 1, 0, 0}, {~0U, 0, 4}};
 static const uint32_t ADDENDS[] = {0, 4, 8, 16, 24, 32};
 
 enum { HEADERS = WIDEST_HEADER / 4, CANDIDATES = COUNT(ADDENDS) * COUNT(CODINGS) * HEADERS };
 
-static format_t candidate(size_t number)
+/* A header starts with its size, unless `least_header` says that it starts further back. */
+static format_t candidate(size_t number, uint32_t least_header)
 {
     uint32_t size_at = 4 + 4 * (uint32_t)(number % HEADERS);
     size_t coding = number / HEADERS % COUNT(CODINGS);
 
-    return (format_t){.header = size_at,
+    return (format_t){.header = size_at > least_header ? size_at : least_header,
                       .size_at = size_at,
                       .mask = CODINGS[coding].mask,
                       .right = CODINGS[coding].right,
@@ -59,18 +60,21 @@ typedef struct {
     size_t echoes;             /* the word is only the size that was asked for */
 } tally_t;
 
-static void try_on_new_block(const playback_t *playback, const bool *was_payload, tally_t *tallies)
+static void try_on_new_block(const playback_t *playback, const bool *was_payload,
+                             uint32_t least_header, tally_t *tallies)
 {
     uint64_t payload = playback->addresses[playback->op],
              request = playback->ops[playback->op].size;
 
     for (size_t i = 0; i < CANDIDATES; i++) {
-        format_t format = candidate(i);
+        format_t format = candidate(i, least_header);
         uint64_t size = format_size(&format, word_at(playback, payload - format.size_at));
         uint64_t next = payload + size - playback->log->heap_start;
 
         if (!is_written(playback, payload - format.size_at) || size < request || size % 8 ||
-            next - format.size_at > playback->heap_size)
+            next - format.header > playback->heap_size)
+            continue;
+        if (least_header && size < request + format.header)
             continue;
         tallies[i].fits++;
         if (size >= request + format.header)
@@ -78,7 +82,7 @@ static void try_on_new_block(const playback_t *playback, const bool *was_payload
         if (word_at(playback, payload - format.size_at) == request && request % 8)
             tallies[i].echoes++;
         if (is_written(playback, payload + size - format.size_at) ||
-            next - format.size_at == playback->heap_size)
+            next - format.header == playback->heap_size)
             tallies[i].lands++;
         if (was_payload[next / 4])
             tallies[i].meets++;
@@ -103,10 +107,43 @@ static uint64_t mark_payloads(const log_t *log, bool *was_payload)
     return lowest;
 }
 
-static format_t infer_size(const log_t *log)
+static bool *room_for_marks(const log_t *log)
+{
+    return allocate(((size_t)log->heap_bytes + WIDEST_HEADER) / 4 + 1, sizeof(bool));
+}
+
+/*
+ * How far before a payload the pointers that the allocator stores most often point. One to the
+ * heap's start says nothing, as many allocators keep that.
+ */
+static uint32_t usual_bias(const log_t *log)
+{
+    const access_t *accesses = log->worker.shared.accesses;
+    bool *was_payload = room_for_marks(log);
+    size_t counts[HEADERS + 1] = {0};
+    uint32_t best = 0;
+
+    mark_payloads(log, was_payload);
+    for (const access_t *it = accesses; it < accesses + log->count; it++) {
+        uint64_t offset = it->value - log->heap_start;
+
+        if (it->kind != ACCESS_STORE || offset == 0 || offset >= log->heap_bytes || offset % 4)
+            continue;
+        for (size_t words = 0; words <= HEADERS; words++)
+            if (was_payload[offset / 4 + words])
+                counts[words]++;
+    }
+    for (uint32_t words = 1; words <= HEADERS; words++)
+        if (counts[words] > counts[best])
+            best = words;
+    release(was_payload);
+    return 4 * best;
+}
+
+static format_t infer_size(const log_t *log, uint32_t least_header)
 {
     playback_t playback = playback_start(log);
-    bool *was_payload = allocate((size_t)log->heap_bytes / 4 + 1, sizeof *was_payload);
+    bool *was_payload = room_for_marks(log);
     tally_t *tallies = allocate(CANDIDATES, sizeof *tallies);
     uint64_t lowest = mark_payloads(log, was_payload);
     size_t samples = 0, best_score = 0;
@@ -115,7 +152,7 @@ static format_t infer_size(const log_t *log)
     while (samples < LEARNING_OPS && playback_next(&playback, NULL, NULL)) {
         if (playback.returned && playback.op != IN_INIT && playback.ops[playback.op].size &&
             playback.addresses[playback.op] - log->heap_start < log->heap_bytes) {
-            try_on_new_block(&playback, was_payload, tallies);
+            try_on_new_block(&playback, was_payload, least_header, tallies);
             samples++;
         }
     }
@@ -130,7 +167,7 @@ static format_t infer_size(const log_t *log)
             score += samples - tally->lands;
         if ((is_likely || is_usual) && 2 * tally->echoes < samples && score > best_score) {
             best_score = score;
-            best = candidate(i);
+            best = candidate(i, least_header);
         }
     }
     best.first = (uint32_t)lowest;
@@ -173,7 +210,7 @@ bool blocks_walk(blocks_t *blocks, const playback_t *playback, const format_t *f
         block_t found = format_block(format, payload, word_at(playback, payload - format->size_at),
                                      word_at(playback, payload - format->use_at));
 
-        if (found.size <= format->header || found.size > end - payload)
+        if (!format_allows(format, found.size) || found.size > end - payload)
             break;
         found.op = playback_block_at(playback, payload);
         if (!format->use_mask)
@@ -232,7 +269,8 @@ bool footer_matches(const playback_t *playback, const format_t *format, const bl
              tag = word_at(playback, block_payload(block) - format->size_at);
     uint32_t use_mask = format->use_at == format->size_at ? format->use_mask : 0;
 
-    if (!is_written(playback, address) || format_size(format, word) != block->size)
+    if (block->size < format->header + footer || !is_written(playback, address) ||
+        format_size(format, word) != block->size)
         return false;
     return (format->below_mask && block->is_free) || (word & use_mask) == (tag & use_mask);
 }
@@ -286,8 +324,9 @@ static void try_use_flag(format_t *format, const flag_rates_t *rates, uint32_t a
 {
     for (size_t flag = 0; flag < COUNT(FLAGS); flag++) {
         double lean = contrast(&rates->own[at / 4 - 1][flag]), strength = lean < 0 ? -lean : lean;
+        bool is_of_size = at == format->size_at && (FLAGS[flag] & format->mask) >> format->right;
 
-        if (strength <= *best)
+        if (strength <= *best || is_of_size)
             continue;
         *best = strength;
         format->use_at = at;
@@ -343,44 +382,133 @@ static void infer_footers(format_t *format, const log_t *log, blocks_t *blocks)
     }
 }
 
+uint64_t neighbour_word(const format_t *format, neighbour_t kind, const block_t *below,
+                        const block_t *above)
+{
+    return block_payload(kind == POINTS_ABOVE ? below : above) - format->neighbours_at[kind];
+}
+
+uint64_t neighbour_value(const format_t *format, neighbour_t kind, const block_t *below,
+                         const block_t *above)
+{
+    if (kind == SIZE_BELOW)
+        return (below->size - format->add) >> format->left;
+    return kind == POINTS_ABOVE ? above->start : below->start;
+}
+
+bool neighbour_matches(const playback_t *playback, const format_t *format, neighbour_t kind,
+                       const block_t *below, const block_t *above)
+{
+    uint64_t address = neighbour_word(format, kind, below, above);
+
+    return is_written(playback, address) &&
+           word_at(playback, address) == (uint32_t)neighbour_value(format, kind, below, above);
+}
+
+/* Tries each word of a header for each kind. */
+static void count_neighbours(rate_t rates[NEIGHBOURS][HEADERS], const playback_t *playback,
+                             format_t format, const block_t *below, const block_t *above)
+{
+    for (neighbour_t kind = 0; kind < NEIGHBOURS; kind++) {
+        for (uint32_t at = 4; at <= format.header; at += 4) {
+            format.neighbours_at[kind] = at;
+            count_in(&rates[kind][at / 4 - 1], below->op != NO_BLOCK,
+                     at != format.size_at &&
+                         neighbour_matches(playback, &format, kind, below, above));
+        }
+    }
+}
+
+/* A word that holds only beside free blocks is a link of a list, or a kind of footer. */
+static void infer_neighbours(format_t *format, const log_t *log, blocks_t *blocks)
+{
+    playback_t playback = playback_start(log);
+    rate_t rates[NEIGHBOURS][HEADERS] = {0};
+
+    while (blocks_next_sample(blocks, &playback, format, NULL, NULL))
+        for (size_t i = 1; i < blocks->count; i++)
+            count_neighbours(rates, &playback, *format, &blocks->items[i - 1], &blocks->items[i]);
+    playback_free(&playback);
+    for (neighbour_t kind = 0; kind < NEIGHBOURS; kind++)
+        for (uint32_t at = 4; at <= format->header; at += 4)
+            if (share(&rates[kind][at / 4 - 1], true) > 0.5)
+                format->neighbours_at[kind] = at;
+}
+
+enum { STARTS_BY_LOWEST = 64, STARTS = STARTS_BY_LOWEST + 4 };
+
+/* A place for the first payload: just below the lowest, or at the heap's start. 0 for none. */
+static uint32_t start_to_try(const format_t *format, uint32_t lowest, uint32_t number)
+{
+    enum { STEP = 8 };
+
+    if (number < STARTS_BY_LOWEST)
+        return number * STEP + format->header <= lowest ? lowest - number * STEP : 0;
+    return format->header + (number - STARTS_BY_LOWEST) * STEP;
+}
+
 /*
  * The lowest payload is that of the first block, unless it lies in a slab or that block is never
  * handed out. Then a walk from lower down reaches the end of the heap more often.
  */
 static void infer_first(format_t *format, const log_t *log, blocks_t *blocks)
 {
-    enum { STARTS = 64, STEP = 8, SAMPLES = 20 };
+    enum { SAMPLES = 20 };
     playback_t playback = playback_start(log);
-    size_t ends[STARTS] = {0}, best = 0;
-    uint32_t lowest = format->first;
+    size_t ends[STARTS] = {0};
+    uint32_t lowest = format->first, best = 0;
 
     for (size_t i = 0; i < SAMPLES && playback_next(&playback, NULL, NULL); i++) {
-        for (uint32_t k = 0; playback.returned && k < STARTS && k * STEP + format->header <= lowest;
-             k++) {
-            format->first = lowest - k * STEP;
-            if (blocks_walk(blocks, &playback, format) && playback.live_count &&
+        for (uint32_t k = 0; playback.returned && k < STARTS; k++) {
+            format->first = start_to_try(format, lowest, k);
+            if (format->first && blocks_walk(blocks, &playback, format) && playback.live_count &&
                 reached_end(blocks, &playback, format))
                 ends[k]++;
         }
     }
     playback_free(&playback);
-    for (size_t k = 1; k < STARTS; k++)
+    for (uint32_t k = 1; k < STARTS; k++)
         if (ends[k] > ends[best])
             best = k;
-    format->first = lowest - (uint32_t)best * STEP;
+    format->first = best ? start_to_try(format, lowest, best) : lowest;
+}
+
+static format_t infer_tags(const log_t *log, uint32_t least_header)
+{
+    format_t format = infer_size(log, least_header);
+    blocks_t blocks = {0};
+
+    if (format.header && log_has_break(log)) {
+        infer_first(&format, log, &blocks);
+        infer_flags(&format, log, &blocks);
+        infer_footers(&format, log, &blocks);
+        infer_neighbours(&format, log, &blocks);
+    }
+    return format;
+}
+
+/*
+ * A header may have fields before its size, and then pointers to a block show where it starts. But
+ * they may also point to the footer below, or to the end of the payload below.
+ */
+static format_t infer_format(const log_t *log)
+{
+    format_t format = infer_tags(log, 0);
+    uint32_t bias = usual_bias(log);
+
+    if (bias <= format.header || format.footer_in_use)
+        return format;
+
+    format_t wider = infer_tags(log, bias);
+
+    if (!wider.header || (format.footer && !wider.neighbours_at[SIZE_BELOW]))
+        return format;
+    return wider;
 }
 
 format_t blocks_infer(const log_t *log)
 {
-    format_t format = log_has_break(log) ? infer_size(log) : (format_t){0};
-    blocks_t blocks = {0};
-
-    if (format.header) {
-        infer_first(&format, log, &blocks);
-        infer_flags(&format, log, &blocks);
-        infer_footers(&format, log, &blocks);
-    }
-    return format;
+    return log_has_break(log) ? infer_format(log) : (format_t){0};
 }
 
 /* ---- From what is usual ---- */
@@ -502,7 +630,7 @@ bool infer_layout(result_t *result)
     if (ran && build.worker)
         ran = log_record(&log, plan, PASS_CHECKED, 1);
     if (ran && build.worker)
-        result->format = log_has_break(&log) ? blocks_infer(&log) : infer_size(&log);
+        result->format = infer_format(&log);
     result->layout_was_sought = true;
     log_close(&log);
     return ran;

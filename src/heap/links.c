@@ -6,10 +6,14 @@
 #include "base/base.h"
 #include "shared/shared.h"
 
-enum { LOWEST = -32, WORDS = 16, CODES = 4 }; /* the words tried; pointers or offsets, with bias */
+enum { LOWEST = -32, WORDS = 16 }; /* the words that are tried */
+
+/* Links are pointers or offsets. They name a payload, its header, or the footer below that. */
+enum { BIASES = 3, CODES = 2 * BIASES };
 
 typedef struct {
     size_t written, hits, nulls;
+    size_t unbiased;        /* it named a free block's payload, where links name headers */
     size_t answered[WORDS]; /* of the hits: how often that word of the target pointed back */
 } word_tally_t;
 
@@ -79,6 +83,8 @@ static void count_word(code_tally_t *code, size_t word, const playback_t *playba
     tally->written++;
     if (!target)
         tally->nulls++;
+    else if (code->links.bias && is_free_block(blocks, target - code->links.bias))
+        tally->unbiased++;
     if (!is_free_block(blocks, target))
         return;
     tally->hits++;
@@ -87,6 +93,15 @@ static void count_word(code_tally_t *code, size_t word, const playback_t *playba
         if (link_target(playback, format, &code->links, target + (uint64_t)offset_of(back)) ==
             payload)
             tally->answered[back]++;
+}
+
+/* Whether the format has another meaning for the word at that offset from a payload. */
+static bool is_known_word(const format_t *format, int64_t at)
+{
+    for (neighbour_t kind = 0; kind < NEIGHBOURS; kind++)
+        if (at < 0 && -at == format->neighbours_at[kind])
+            return true;
+    return -at == format->size_at;
 }
 
 /* Returns the number of free blocks. */
@@ -114,11 +129,17 @@ static size_t count_sample(code_tally_t *code, const playback_t *playback, const
             bool is_inside =
                 at >= -(int64_t)format->header && at + (int64_t)format->header < (int64_t)it->size;
 
-            if (is_inside && at != -(int64_t)format->size_at)
+            if (is_inside && !is_known_word(format, at))
                 count_word(code, word, playback, format, blocks, block_payload(it));
         }
     }
     return free_count;
+}
+
+/* Some lists keep the address of the link that leads to a block, in place of a link back. */
+static bool points_to_links(const word_tally_t *tally)
+{
+    return tally->unbiased > tally->hits;
 }
 
 static bool is_link(const code_tally_t *code, size_t word, size_t free_count)
@@ -126,7 +147,7 @@ static bool is_link(const code_tally_t *code, size_t word, size_t free_count)
     const word_tally_t *tally = &code->words[word];
     int64_t at = offset_of(word), width = (int64_t)code->links.width;
 
-    if (at % width != 0 || 3 * tally->written < free_count ||
+    if (at % width != 0 || 3 * tally->written < free_count || points_to_links(tally) ||
         2 * (tally->hits + tally->nulls) < tally->written)
         return false;
     if (20 * tally->hits > tally->written)
@@ -135,7 +156,7 @@ static bool is_link(const code_tally_t *code, size_t word, size_t free_count)
     /* A short run may show only NULLs. At 32 bits, the second pointer may still be 8 bytes in. */
     bool is_spaced = at == 8 && !code->links.are_offsets && code->words[word - 1].written == 0;
 
-    return at == 0 || at == width || is_spaced;
+    return at == 0 || at == width || at == -(int64_t)code->links.bias || is_spaced;
 }
 
 static links_t choose_links(const code_tally_t *code, size_t free_count)
@@ -151,9 +172,9 @@ static links_t choose_links(const code_tally_t *code, size_t free_count)
         links.at[links.count++] = offset_of(word);
     }
 
-    /* A bug may leave the second of two links unset. A word that is never read does no harm here.
-     */
-    if (links.count == 1 && links.at[0] >= 0 && links.at[0] <= (int64_t)links.width) {
+    /* A bug may leave the second of two links unset. A word that is never read does no harm. */
+    if (links.count == 1 && links.at[0] >= 0 && links.at[0] <= (int64_t)links.width &&
+        !points_to_links(&code->words[words[0] ^ links.width / 4])) {
         for (links.count = 0; links.count < 2; links.count++) {
             links.at[links.count] = (int64_t)(links.count * links.width);
             words[links.count] = (size_t)(links.at[links.count] - LOWEST) / 4;
@@ -213,9 +234,9 @@ links_t links_infer(const log_t *log, const format_t *format)
     const code_tally_t *best = codes;
 
     for (size_t i = 0; i < CODES; i++) {
-        codes[i].links.are_offsets = i >= 2;
-        codes[i].links.width = i >= 2 ? 4 : log->worker.plan.build->bits / 8;
-        codes[i].links.bias = i % 2 ? format->header : 0;
+        codes[i].links.are_offsets = i >= BIASES;
+        codes[i].links.width = i >= BIASES ? 4 : log->worker.plan.build->bits / 8;
+        codes[i].links.bias = i % BIASES * format->header;
     }
     while (blocks_next_sample(&census.blocks, &playback, format, count_if_midway, &census))
         count_codes(&census, &playback);
@@ -242,6 +263,12 @@ char *describe_layout(const format_t *format, const links_t *links)
 
     if (format->use_mask)
         text_append(&text, format->below_mask ? " and two flags" : " and a flag");
+    if (format->neighbours_at[POINTS_ABOVE])
+        text_append(&text, ", a pointer to the block above");
+    if (format->neighbours_at[POINTS_BELOW])
+        text_append(&text, ", a pointer to the block below");
+    if (format->neighbours_at[SIZE_BELOW])
+        text_append(&text, ", the size of the block below");
     if (format->footer)
         text_append(&text, ", footers on %s blocks", format->footer_in_use ? "all" : "free");
     if (links && links->count)

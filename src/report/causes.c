@@ -103,6 +103,10 @@ static char *word_breach(breach_kind_t breach, const terms_t *the)
         return text_format(
             "left the block at %s with a flag that is wrong about the one below it, at %s", other,
             block);
+    case BREACH_NEIGHBOUR:
+        return text_format("left the block at %s with a header that is wrong about its neighbour, "
+                           "at %s",
+                           block, other);
     case BREACH_LISTED:
         return text_format("left the block at %s in use, but it is still on a free list", block);
     case BREACH_MIDDLE:

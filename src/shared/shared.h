@@ -124,6 +124,9 @@ enum { MOST_PATCHES = 16 };
 
 /* ---- Blocks, and their layout as far as it could be inferred ---- */
 
+/* What a word of a header may say about the blocks on either side. */
+typedef enum { POINTS_ABOVE, POINTS_BELOW, SIZE_BELOW, NEIGHBOURS } neighbour_t;
+
 /* The fields that end in _at count the bytes before a payload. */
 typedef struct {
     uint32_t header; /* bytes; 0 if nothing is known */
@@ -138,12 +141,22 @@ typedef struct {
     /* The same, in the size's word, for the block below. */
     uint32_t below_mask, below_in_use;
 
-    uint32_t footer, footer_in_use; /* bytes, on a free block and on one in use */
+    uint32_t footer, footer_in_use;     /* bytes, on a free block and on one in use */
+    uint32_t neighbours_at[NEIGHBOURS]; /* 0 for a kind that the headers lack */
+    uint32_t unused;
 } format_t;
+
+_Static_assert(sizeof(format_t) % 8 == 0, "what follows it is laid out alike at both word sizes");
 
 static inline uint64_t format_size(const format_t *format, uint32_t word)
 {
     return ((uint64_t)(word & format->mask) >> format->right << format->left) + format->add;
+}
+
+/* A block is larger than its header. But where sizes count headers, a split may leave one alone. */
+static inline bool format_allows(const format_t *format, uint64_t size)
+{
+    return size > format->header || (size == format->header && size == format_size(format, 1));
 }
 
 /* A block of the heap, as a walk saw it: by mm_walk, or by a format. */

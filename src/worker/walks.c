@@ -69,7 +69,8 @@ static void walk_by_format(const format_t *format)
         block_t block = format_block(format, (uintptr_t)payload, word_at(payload - format->size_at),
                                      word_at(payload - format->use_at));
 
-        if (block.size <= format->header || !in_heap(payload - format->header, (size_t)block.size))
+        if (!format_allows(format, block.size) ||
+            !in_heap(payload - format->header, (size_t)block.size))
             return;
         if (block.is_free &&
             block.start + block.size > end) { /* the rest of a region is not yet heap */
@@ -93,7 +94,7 @@ static block_t block_in_pages(const format_t *format, uint64_t payload)
 
     if (in_heap(bytes - format->header, format->header))
         block = format_block(format, payload, word_at(bytes - format->size_at), 0);
-    if (block.size <= format->header || !in_heap(bytes - format->header, (size_t)block.size))
+    if (!format_allows(format, block.size) || !in_heap(bytes - format->header, (size_t)block.size))
         return (block_t){0};
     block.is_free = true;
     return block;
@@ -289,6 +290,8 @@ void walk_print(const payloads_t *payloads)
         walk_and_claim_all(payloads);
         for (size_t i = 0; i < latest.count; i++)
             print_block(&latest.items[i].block);
+        if (!latest.count)
+            puts("A walk of the heap finds no blocks.");
     } else {
         puts("To show its heap, an allocator needs mm_explain_heap or mm_walk; see mm.h.");
     }
