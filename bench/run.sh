@@ -254,7 +254,9 @@ slips_in() {
 
 bench_slips() {
     slips_in 'with boundary tags' 80 5 heads-in-heap/mm.c next-fit/mm.c offsets/mm.c tree/mm.c
-    slips_in 'in unlike designs' 75 10 bitmaps/mm.c by-address/mm.c two-level/mm.c
+    slips_in 'in other designs' 75 10 bitmaps/mm.c by-address/mm.c chain/mm.c size-below/mm.c \
+        two-level/mm.c
+    slips_in 'in designs that were not tuned to' 75 10 back-link/mm.c buddy/mm.c deferred/mm.c slabs/mm.c
 }
 
 bench_failing_runs() {
