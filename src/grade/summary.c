@@ -370,8 +370,9 @@ void summary_print(const class_t *class, FILE *stream)
             reused++;
     }
     qsort(grades, graded, sizeof *grades, ascending);
-    fprintf(stream, "%zu students on %zu traces; %zu unchanged since the last run.\n",
-            roster->count, grading->jobs.count, reused);
+    fprintf(stream, "%zu student%s on %zu trace%s; %zu unchanged since the last run.\n",
+            roster->count, roster->count == 1 ? "" : "s", grading->jobs.count,
+            grading->jobs.count == 1 ? "" : "s", reused);
     if (wrappers)
         print_line(stream, "Looked for students inside: %s", wrappers);
     if (ignored)
