@@ -286,6 +286,15 @@ test_a_harmless_quirk_is_neither_cause_nor_lead() {
         die 'the last writer of what the call read is not shown'
 }
 
+test_with_clang_a_read_before_a_write_is_seen() {
+    needs clang
+    bump_with mm.c 'GLOBALS=int tally;' 'ON_MALLOC=tally = 5' 'ON_FREE=if (++tally == 6) abort()'
+    trace t.rep 'a 0 16' 'f 0'
+    mdriver 1 --mm mm.c --cc clang --bits 64 -c t.rep
+    grep -Eq '^ +tally +word +0x5 +written by mm.c:[0-9]+ in mm_malloc\(\), op 1' out ||
+        die 'the last writer of what the call read is not shown'
+}
+
 # The same read, but now the failure follows from it.
 test_an_unwritten_word_that_the_failure_depends_on_is_the_cause() {
     bump_with mm.c 'ON_INIT=mem_sbrk(64)' 'ON_FREE=if (*(volatile unsigned *)mem_heap_lo() != 1) abort()'
@@ -398,6 +407,7 @@ test_the_heap_is_split_without_a_walk() {
 # A cell is two pointers. The first ops take 10 and 117 of the 128 cells, from their end.
 test_sizes_may_count_headers_that_start_with_a_link() {
     needs_32_bits
+    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || skip 'clang has no watched build at 32 bits'
     for bits in 32 64; do
         cell=$((bits / 4))
         trace t.rep "a 0 $((9 * cell))" "a 1 $((116 * cell))" 'a 2 40' 'a 3 72' 'f 2' 'f 1' 'a 4 9' 'f 3'

@@ -77,6 +77,8 @@ static void choose_flags(recipe_t *recipe, const machine_t *machine)
     strings_add_all(&recipe->flags, &recipe->toolchain.lenient);
     if (machine->audited)
         strings_add_all(&recipe->flags, &recipe->toolchain.hasty);
+    if (flavour == FLAVOUR_WATCHED || flavour == FLAVOUR_THREADED)
+        strings_add_all(&recipe->flags, &recipe->toolchain.watching);
     if (flavour == FLAVOUR_METERED)
         strings_split(&recipe->flags, PROCESSOR.flags, " ");
     if (machine->sanitize)

@@ -231,6 +231,7 @@ typedef struct {
     strings_t cc;       /* the compiler, with the flags that choose the machine */
     strings_t lenient;  /* flags that let old code build */
     strings_t hasty;    /* flags that make the same code sooner, but less fit for a debugger */
+    strings_t watching; /* flags that let no access go without its call, in a watched build */
     strings_t partial;  /* flags that link objects into one object */
     strings_t screened; /* flags that quote no source line, and assemble nothing yet */
     char *version;      /* such as "gcc version 12.2.0" */

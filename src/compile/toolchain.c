@@ -228,6 +228,9 @@ static void choose_clang_flags(toolchain_t *toolchain)
     strings_add(&toolchain->partial, "-fno-sanitize=all"); /* or it links a runtime in */
     strings_split(&toolchain->screened, "-fno-caret-diagnostics -fno-integrated-as", " ");
 
+    /* Or a read that comes before a write of the same word gets no call. */
+    strings_split(&toolchain->watching, "-mllvm -tsan-instrument-read-before-write", " ");
+
     /* Newer versions turn these warnings into errors. */
     strings_split(&toolchain->lenient,
                   "-Wno-unknown-warning-option -Wno-error=implicit-function-declaration "
