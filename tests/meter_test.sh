@@ -201,7 +201,7 @@ test_a_load_costs_more_when_it_misses_the_cache() {
 # under a dozen instructions.
 test_a_walk_costs_by_its_hops() {
     set -- 'GLOBALS=volatile unsigned stride; volatile char *heap;' \
-        'ON_MALLOC=for (unsigned i = 0; i < 2000; i++) heap[i * stride & 8191]'
+        'ON_MALLOC=_Pragma("GCC unroll 1") for (unsigned i = 0; i < 2000; i++) heap[i * stride & 8191]'
     holds "$(work "$@" 'ON_INIT=heap = mem_sbrk(8192); stride = 24') >= 2 * (2000 - 8) * 4.25"
     holds "$(work "$@" 'ON_INIT=heap = mem_sbrk(8192); stride = 8') <= 2 * 2000 * 12 * 9 / 64 + 300"
 }

@@ -227,9 +227,13 @@ test_grade_and_a_handout_have_the_same_default_budget() {
 }
 
 # Each replay takes about 150,000,000 units. A budget of 1 s allows 500,000,000 for the two checks.
+# By hand: the checks may use 500 million units, and an init costs 3,750 * 3,200,000 / 32, which is
+# 375 million. It takes no time, as each memcmp ends at its first byte.
 test_a_budget_cuts_off_the_later_traces() {
     for name in a b c; do trace $name.rep 'a 0 16' 'a 1 16'; done
-    mdriver 1 --mm "$BUMP" --define 'ON_INIT=for (volatile int i = 0; i < 300000000; i++)' \
+    init='char *volatile all = mem_sbrk(3200016); *all = 1'
+    init="$init; for (int i = 0; i < 3750; i++) calls += !!memcmp(all, all + 1, 3200000)"
+    mdriver 1 --mm "$BUMP" --define "ON_INIT=$init" \
         --meter work --bits 64 --time-budget 1 --json --correctness-points 30 a.rep b.rep c.rep
     same "$(json 'traces.*.verdict' | xargs) $(json grade)" 'valid timeout timeout 10'
     has out '--time-budget'
