@@ -103,6 +103,14 @@ test_thread_locals_are_each_threads_own_and_hoarding_shows() {
         MORE=pages "STATE=$PAGES"
 }
 
+# The same hoarding, in a heap that holds all that is live at once but not all that is handed over.
+test_hoarding_can_use_up_the_heap() {
+    flags='--workload handoff --heap 1M'
+    is_sound
+    simulate 1 LOCAL=__thread
+    same "$(json runs.0.verdict)" out-of-memory
+}
+
 test_what_cannot_be_simulated_is_refused_by_name() {
     simulate 1 'STATE=static pthread_mutex_t lock; static pthread_cond_t cond' 'ON_FREE=pthread_cond_signal(&cond)'
     has out 'pthread_cond_signal, which the driver cannot simulate'
