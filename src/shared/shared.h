@@ -207,6 +207,8 @@ static inline void futex_wake(_Atomic uint32_t *word)
     syscall(SYS_futex, word, WAKE, 1);
 }
 
+/* ---- The mailbox and the logs ---- */
+
 /*
  * What the judge and a worker share. A worker may be 32-bit, so every field has a fixed width and
  * is aligned to it.
@@ -654,6 +656,8 @@ static inline shared_t shared_parts(char *start, const orders_t *orders)
     return parts;
 }
 
+/* ---- Preloaded libraries ---- */
+
 /*
  * What the driver shares with a library that it preloads into a real program: one file in memory,
  * which is named in the environment. What is written there survives a crash.
@@ -718,6 +722,8 @@ typedef struct {
     _Atomic uint32_t count; /* may exceed MOST_ROWS */
     usage_t rows[MOST_ROWS];
 } usage_table_t;
+
+/* ---- Signals and time ---- */
 
 /* The signals that an instruction can cause. */
 static inline bool is_fault_signal(int number)
