@@ -407,8 +407,8 @@ test_the_heap_is_split_without_a_walk() {
 # A cell is two pointers. The first ops take 10 and 117 of the 128 cells, from their end.
 test_sizes_may_count_headers_that_start_with_a_link() {
     needs_32_bits
-    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || skip 'clang has no watched build at 32 bits'
-    for bits in 32 64; do
+    for bits in 64 32; do
+        [ "$bits" = 64 ] || needs_gcc # clang has no watched build at 32 bits
         cell=$((bits / 4))
         trace t.rep "a 0 $((9 * cell))" "a 1 $((116 * cell))" 'a 2 40' 'a 3 72' 'f 2' 'f 1' 'a 4 9' 'f 3'
         mdriver 0 --mm "$ROOT/tests/submissions/layouts/by-address/mm.c" --bits "$bits" --explain=2 -f t.rep

@@ -26,6 +26,10 @@ needs() {
     command -v "$1" >/dev/null || skip "needs $1"
 }
 
+needs_gcc() {
+    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || skip 'needs gcc'
+}
+
 needs_32_bits() {
     printf '#include <errno.h>\nint main(void) { return errno * 0; }\n' >probe.c
     { "${CC:-cc}" -m32 probe.c -o probe && ./probe; } 2>/dev/null || skip "needs a 32-bit toolchain"

@@ -305,7 +305,7 @@ test_a_confined_compiler_needs_nothing_from_the_labs_folder() {
 }
 
 slow_a_machine_without_binutils_linker_is_told_so() {
-    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || return 0 # clang looks beside itself
+    needs_gcc # clang looks beside itself
     needs_native_programs
     trace t.rep 'a 0 16'
     mkdir bin

@@ -105,7 +105,7 @@ test_cmus_flags_and_its_mean() {
 
 slow_a_file_that_only_clang_accepts_is_built_with_it() {
     needs clang
-    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || return 0
+    needs_gcc
     trace t.rep 'a 0 16'
     bump_with mm.c 'GLOBALS=static const int n = 4; char table[n];'
     mdriver 0 -c t.rep
@@ -115,7 +115,7 @@ slow_a_file_that_only_clang_accepts_is_built_with_it() {
 
 test_a_graded_file_cannot_choose_clang() {
     needs clang
-    "${CC:-cc}" -v 2>&1 | grep -q 'gcc version' || return 0
+    needs_gcc
     bump_with class/a/mm.c '#ifndef __clang__' '#error not this one' '#endif'
     grade 0
     same "$(cell a status)" compile-error

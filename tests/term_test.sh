@@ -226,9 +226,8 @@ test_grade_and_a_handout_have_the_same_default_budget() {
     has kit/course.conf 'time-budget = 120'
 }
 
-# Each replay takes about 150,000,000 units. A budget of 1 s allows 500,000,000 for the two checks.
 # By hand: the checks may use 500 million units, and an init costs 3,750 * 3,200,000 / 32, which is
-# 375 million. It takes no time, as each memcmp ends at its first byte.
+# 375 million. It runs quickly, as each memcmp ends at its first byte.
 test_a_budget_cuts_off_the_later_traces() {
     for name in a b c; do trace $name.rep 'a 0 16' 'a 1 16'; done
     init='char *volatile all = mem_sbrk(3200016); *all = 1'
